@@ -1,0 +1,74 @@
+// Package edit represents changes to the bytes of a repository's files: it
+// merges them, applies them and shows them as diffs. It does no I/O.
+package edit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// An Edit replaces the bytes [Start, End) of a file with New.
+type Edit struct {
+	File  string `json:"file"` // relative to the repository's root, with forward slashes
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	New   string `json:"new"`
+}
+
+// A Change is a file's whole content before and after. Before is nil for a
+// file that is created and After for one that is deleted; an empty file is an
+// empty slice that is not nil.
+type Change struct {
+	File          string // relative to the repository's root, with forward slashes
+	Before, After []byte
+}
+
+// ErrOverlap reports edits that cannot all be made.
+var ErrOverlap = errors.New("edits overlap")
+
+// Sort orders edits by file and position. Insertions at one place keep their
+// order.
+func Sort(edits []Edit) {
+	slices.SortStableFunc(edits, func(a, b Edit) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+	})
+}
+
+// Apply returns src with the edits made. They must all be for src's file.
+func Apply(src []byte, edits []Edit) ([]byte, error) {
+	edits = slices.Clone(edits)
+	Sort(edits)
+	out, done := make([]byte, 0, len(src)+64), 0
+	for _, e := range edits {
+		if e.Start < 0 || e.Start > e.End || e.End > len(src) {
+			return nil, fmt.Errorf("%s: edit at bytes %d-%d is outside the file's %d", e.File, e.Start, e.End, len(src))
+		}
+		if e.Start < done {
+			return nil, fmt.Errorf("%s: %w at byte %d", e.File, ErrOverlap, e.Start)
+		}
+		out = append(append(out, src[done:e.Start]...), e.New...)
+		done = e.End
+	}
+	return append(out, src[done:]...), nil
+}
+
+// Files returns the names of the files that edits touch, sorted.
+func Files(edits []Edit) []string {
+	files := make([]string, len(edits))
+	for i, e := range edits {
+		files[i] = e.File
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// ByFile groups edits by their file, keeping their order.
+func ByFile(edits []Edit) map[string][]Edit {
+	files := make(map[string][]Edit)
+	for _, e := range edits {
+		files[e.File] = append(files[e.File], e)
+	}
+	return files
+}

@@ -1,0 +1,44 @@
+package verdict
+
+import "github.com/fixfloor/fixfloor/floor"
+
+// A Report is all that one command decided.
+type Report struct {
+	Floor     floor.Floor
+	Wide      bool // sweeps were not scored
+	Decisions []Decision
+	// Problems are the parts of the workspace that could not be analysed.
+	Problems []Problem
+}
+
+// A Problem is code that does not load, or an analyzer that failed on it.
+type Problem struct {
+	Package string `json:"package,omitempty"`
+	Message string `json:"message"` // starts with file:line:column where there is one
+}
+
+// A Summary counts decisions by outcome.
+type Summary struct {
+	Applied  int `json:"applied"` // under check, those that fix would apply
+	Proposed int `json:"proposed"`
+	Skipped  int `json:"skipped"`
+	Failed   int `json:"failed"`
+}
+
+// Summary counts the report's decisions.
+func (r *Report) Summary() Summary {
+	var s Summary
+	for i := range r.Decisions {
+		switch r.Decisions[i].Status {
+		case Applied, Queued:
+			s.Applied++
+		case Awaiting:
+			s.Proposed++
+		case Skipped:
+			s.Skipped++
+		case Failed:
+			s.Failed++
+		}
+	}
+	return s
+}
