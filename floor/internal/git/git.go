@@ -1,0 +1,118 @@
+// Package git asks the git program about a repository, and gives diffs as
+// whole files before and after. Apart from what a caller hands to [Repo.Run],
+// nothing here changes the work tree, the index or a ref.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// ErrNoRepository reports a folder that is in no work tree.
+var ErrNoRepository = errors.New("not in a git repository")
+
+// A Repo is a repository with a work tree.
+type Repo struct {
+	// Root is the top of the work tree. Every file name that the methods take
+	// or give is relative to it, with forward slashes.
+	Root string
+}
+
+// Open returns the repository that holds dir.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	out, err := (&Repo{Root: dir}).Line(ctx, "rev-parse", "--show-toplevel")
+	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
+		if abs, err := filepath.Abs(dir); err == nil {
+			dir = abs
+		}
+		return nil, fmt.Errorf("%s: %w", dir, ErrNoRepository)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Repo{Root: filepath.FromSlash(out)}, nil
+}
+
+// An Error is a git command that ran and failed.
+type Error struct {
+	Args   []string
+	Code   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s: exit status %d", e.Args[0], e.Code)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], strings.TrimPrefix(e.Stderr, "fatal: "))
+}
+
+// Run runs git at the root and returns its standard output.
+func (r *Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
+	return r.RunWith(ctx, nil, nil, args...)
+}
+
+// Line is like [Repo.Run] for a command that prints one line.
+func (r *Repo) Line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.Run(ctx, args...)
+	return strings.TrimRight(string(out), "\r\n"), err
+}
+
+// RunWith is like [Repo.Run], with standard input and further environment.
+func (r *Repo) RunWith(ctx context.Context, stdin io.Reader, env []string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdin = r.Root, stdin
+	// Without optional locks git does not refresh the index as it reads it.
+	cmd.Env = append(append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"), env...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return out, &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("running git: %w", err)
+	}
+	return out, nil
+}
+
+// Path returns the place on disk of a file of the work tree.
+func (r *Repo) Path(name string) string { return filepath.Join(r.Root, filepath.FromSlash(name)) }
+
+// GitPath returns the place on disk of a file in the work tree's git folder,
+// such as "index".
+func (r *Repo) GitPath(ctx context.Context, name string) (string, error) {
+	out, err := r.Line(ctx, "rev-parse", "--git-path", name)
+	if err != nil || filepath.IsAbs(out) {
+		return out, err
+	}
+	return r.Path(out), nil
+}
+
+// Files lists the work tree: tracked files, and new ones that are not ignored.
+// A tracked file may be missing from the disk.
+func (r *Repo) Files(ctx context.Context) ([]string, error) {
+	out, err := r.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	return fields(out), err
+}
+
+// fields splits the output of a command run with -z.
+func fields(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// exited reports whether err is git's exit with the given status.
+func exited(err error, code int) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}

@@ -1,0 +1,88 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const deepen = "this is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0"
+
+// Resolve returns the ID of the commit that rev names.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	id, err := r.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	switch {
+	case !exited(err, 1):
+		return id, err
+	case r.Shallow(ctx):
+		return "", fmt.Errorf("no commit is named %q; %s", rev, deepen)
+	}
+	return "", fmt.Errorf("no commit is named %q", rev)
+}
+
+// Head returns the ID of the current commit. On a branch with no commit yet
+// it returns that of the empty tree, which every diff accepts as its base.
+func (r *Repo) Head(ctx context.Context) (string, error) {
+	id, err := r.Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	if exited(err, 1) {
+		return r.EmptyTree(ctx)
+	}
+	return id, err
+}
+
+// EmptyTree returns the ID of the tree with no files.
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
+	return r.Line(ctx, "hash-object", "-t", "tree", "--stdin")
+}
+
+// MergeBase returns the commit at which the current branch left rev.
+func (r *Repo) MergeBase(ctx context.Context, rev string) (string, error) {
+	id, err := r.Resolve(ctx, rev)
+	if err != nil {
+		return "", err
+	}
+	if _, err := r.Resolve(ctx, "HEAD"); err != nil {
+		return "", fmt.Errorf("the current branch has no commit, so it has no base in common with %s", rev)
+	}
+	base, err := r.Line(ctx, "merge-base", id, "HEAD")
+	switch {
+	case !exited(err, 1):
+		return base, err
+	case r.Shallow(ctx):
+		return "", fmt.Errorf("%s and HEAD have no commit in common; %s", rev, deepen)
+	}
+	return "", fmt.Errorf("%s and HEAD have no commit in common", rev)
+}
+
+// Shallow reports whether the clone lacks older history.
+func (r *Repo) Shallow(ctx context.Context) bool {
+	out, err := r.Line(ctx, "rev-parse", "--is-shallow-repository")
+	return err == nil && out == "true"
+}
+
+// A Commit is one entry of the history.
+type Commit struct {
+	ID      string
+	Parents []string // none for a first commit, or the oldest of a shallow clone
+	Time    time.Time
+	Subject string
+}
+
+// Log returns the commits that git log lists for args, newest first.
+func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
+	out, err := r.Run(ctx, append([]string{"log", "-z", "--no-show-signature", "--format=%H%n%P%n%cI%n%s"}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for _, entry := range fields(out) {
+		f := strings.SplitN(entry, "\n", 4)
+		if len(f) < 4 {
+			return nil, fmt.Errorf("git log: unexpected entry %q", entry)
+		}
+		when, _ := time.Parse(time.RFC3339, f[2]) // a commit may carry any date; zero will do
+		commits = append(commits, Commit{ID: f[0], Parents: strings.Fields(f[1]), Time: when, Subject: f[3]})
+	}
+	return commits, nil
+}
