@@ -1,0 +1,175 @@
+package scratch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"golang.org/x/mod/modfile"
+)
+
+// maxIgnored is the size above which an ignored file is taken for a build's
+// output, and not copied.
+const maxIgnored = 4 << 20
+
+// walk visits all that is below dir, by names relative to it with forward
+// slashes. It leaves out git's own files and fixfloor's state.
+func walk(ctx context.Context, dir string, visit func(name string, entry fs.DirEntry) error) error {
+	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil && entry != nil && entry.IsDir() && errors.Is(err, fs.ErrPermission) {
+			return fs.SkipDir // a container's volume, say, which no build can read either
+		}
+		if err != nil || file == dir {
+			return err
+		}
+		name := filepath.ToSlash(file[len(dir)+1:])
+		if entry.Name() != ".git" && name != ".fixfloor/state" {
+			return visit(name, entry)
+		}
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func (c *Copy) copyTree(ctx context.Context) error {
+	return walk(ctx, c.root, func(name string, entry fs.DirEntry) error {
+		switch {
+		case entry.IsDir():
+			// The temporary folder can itself be inside the repository.
+			if filepath.Join(c.root, name) == c.temp || entry.Name() == "node_modules" && c.isIgnored(name) {
+				return fs.SkipDir
+			}
+			return os.Mkdir(filepath.Join(c.Dir, name), 0o777)
+		case entry.Type()&fs.ModeSymlink != 0:
+			return c.copyLink(name)
+		case !entry.Type().IsRegular():
+			return nil
+		}
+		info, err := entry.Info()
+		if err == nil && (info.Size() <= maxIgnored || !c.isIgnored(name)) {
+			err = c.copyFile(name, info.Mode())
+		}
+		if c.isIgnored(name) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) {
+			return nil // logs and caches come and go
+		}
+		return err
+	})
+}
+
+// copyLink copies a symbolic link so that it cannot lead back into the original.
+func (c *Copy) copyLink(name string) error {
+	link := filepath.Join(c.root, name)
+	target, err := os.Readlink(link)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) || filepath.IsAbs(target) {
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(link), target)
+		}
+		if resolved, err := realPath(target); err == nil {
+			target = resolved
+		}
+		target = c.translate(target)
+	}
+	return os.Symlink(target, filepath.Join(c.Dir, name))
+}
+
+// translate returns the copy's path for an absolute path in the original, and
+// any other path as it is.
+func (c *Copy) translate(file string) string {
+	if rel, err := filepath.Rel(c.root, file); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join(c.Dir, rel)
+	}
+	return file
+}
+
+// linkNeighbours links in the modules outside the repository that its go.mod
+// and go.work files name by relative paths, as in "replace x => ../x".
+func (c *Copy) linkNeighbours() error {
+	for name := range c.sums {
+		for _, dir := range c.moduleDirs(name) {
+			rel := filepath.Join(filepath.Dir(name), dir)
+			link := filepath.Join(c.Dir, rel)
+			if inside, err := filepath.Rel(c.temp, link); err != nil || filepath.IsAbs(dir) || filepath.IsLocal(rel) || !filepath.IsLocal(inside) {
+				continue
+			}
+			if _, err := os.Lstat(link); err == nil || c.throughLink(link) {
+				continue
+			}
+			if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
+				return err
+			}
+			if err := os.Symlink(filepath.Join(c.root, rel), link); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// throughLink reports whether a folder above file, in the temporary folder, is
+// a link. Whatever were created there would be created among the user's files.
+func (c *Copy) throughLink(file string) bool {
+	for dir := filepath.Dir(file); len(dir) > len(c.temp); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// moduleDirs returns the folders that a go.mod or go.work file names. One that
+// does not parse names none: the go command will say what is wrong with it.
+func (c *Copy) moduleDirs(name string) (dirs []string) {
+	base := path.Base(name)
+	if base != "go.mod" && base != "go.work" {
+		return nil
+	}
+	content, err := os.ReadFile(filepath.Join(c.Dir, name))
+	if err != nil {
+		return nil
+	}
+	var replaces []*modfile.Replace
+	if mod, err := modfile.Parse(name, content, nil); err == nil {
+		replaces = mod.Replace
+	} else if work, err := modfile.ParseWork(name, content, nil); err == nil {
+		replaces = work.Replace
+		for _, use := range work.Use {
+			dirs = append(dirs, use.Path)
+		}
+	}
+	for _, r := range replaces {
+		if modfile.IsDirectoryPath(r.New.Path) {
+			dirs = append(dirs, r.New.Path)
+		}
+	}
+	return dirs
+}
+
+// copyFile copies one regular file and notes its hash.
+func (c *Copy) copyFile(name string, mode fs.FileMode) error {
+	from, err := os.Open(filepath.Join(c.root, name))
+	if err != nil {
+		return err
+	}
+	defer from.Close() //nolint:errcheck // only read
+	to, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm()|0o600)
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(to, io.TeeReader(from, hash))
+	c.sums[name] = [sha256.Size]byte(hash.Sum(nil))
+	return errors.Join(err, to.Close())
+}
