@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fixfloor/fixfloor/floor"
+)
+
+// A ruleConfig is one [rule.NAME] table. A nil or empty field was not set,
+// which leaves room for a learned entry.
+type ruleConfig struct {
+	hold       *bool
+	blast      *float64
+	derivation floor.Kind
+	noLearning bool
+}
+
+// A mention is a place where the config names a rule.
+type mention struct {
+	rule string
+	line int
+}
+
+func (p *Policy) parseConfig(data []byte) error {
+	top, err := parse(ConfigFile, data)
+	if err != nil {
+		return err
+	}
+	top.checkVersion()
+	top.allow("version", "enable", "disable", "tags", "api", "floor", "paths", "rule")
+	p.Enable, p.Disable, p.Tags = top.list("enable"), top.list("disable"), top.list("tags")
+	for _, name := range p.Enable {
+		if name != "all" {
+			p.mentions = append(p.mentions, mention{name, top.lineOfItem("enable", name)})
+		}
+	}
+	for _, name := range p.Disable {
+		p.mentions = append(p.mentions, mention{name, top.lineOfItem("disable", name)})
+	}
+	if api := top.boolean("api"); api != nil {
+		p.NoAPI = !*api
+	}
+
+	limits := top.table("floor")
+	limits.allow("confidence", "blast")
+	if x := limits.number("confidence", 1); x != nil {
+		p.Floor.Confidence = *x
+	}
+	if x := limits.number("blast", 1); x != nil {
+		p.Floor.Blast = *x
+	}
+
+	paths := top.table("paths")
+	paths.allow("signal", "published")
+	p.signal, p.published = globs(paths, "signal"), globs(paths, "published")
+
+	rules := top.table("rule")
+	p.rules = make(map[string]ruleConfig)
+	for _, name := range rules.keys() {
+		p.mentions = append(p.mentions, mention{name, rules.line(name)})
+		p.rules[name] = parseRule(name, rules.table(name))
+	}
+	return top.doc.err
+}
+
+func parseRule(name string, t table) ruleConfig {
+	t.allow("hold", "blast", "derivation", "learn")
+	r := ruleConfig{hold: t.boolean("hold"), blast: t.number("blast", 1)}
+	if learn := t.boolean("learn"); learn != nil {
+		r.noLearning = !*learn
+	}
+	if !t.has("derivation") {
+		return r
+	}
+	r.derivation = floor.Kind(t.oneOf("derivation", "rule", "codegen", "pattern", "inferred"))
+	if !isOutside(name) {
+		t.fail("derivation", `derivation is for another tool's rule, named as in [rule."tool/rule"]; %s earns its own at each site`, name)
+	}
+	return r
+}
+
+// globs reads a list of path patterns. One that could never match would
+// silently switch a guard off, so it is put right or refused.
+func globs(t table, key string) []string {
+	list := t.list(key)
+	for i, glob := range list {
+		clean := strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		switch {
+		case strings.Contains(glob, `\`):
+			t.failAt(t.lineOfItem(key, glob), "%s: write %q with forward slashes", t.name(key), glob)
+		case clean == "" || !doublestar.ValidatePattern(clean) || slices.Contains(strings.Split(clean, "/"), ".."):
+			t.failAt(t.lineOfItem(key, glob), "%s: %q is not a pattern for paths inside the repository", t.name(key), glob)
+		case clean == ".":
+			clean = "**"
+		}
+		list[i] = clean
+	}
+	return list
+}

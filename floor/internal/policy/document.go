@@ -1,0 +1,217 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2"
+)
+
+// A document is a parsed TOML file that remembers where its keys were written.
+// It keeps the first complaint, so that its readers need not check each step.
+type document struct {
+	file  string
+	lines lineIndex
+	err   error
+}
+
+// A table is one table of a document. Its getters give nil or zero for a key
+// that is absent or wrong.
+type table struct {
+	doc    *document
+	path   []string
+	values map[string]any
+}
+
+func parse(file string, data []byte) (table, error) {
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return table{}, fmt.Errorf("%s:1: the file is UTF-16; save it as UTF-8", file)
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	var values map[string]any
+	if err := toml.Unmarshal(data, &values); err != nil {
+		return table{}, syntaxError(file, data, err)
+	}
+	return table{doc: &document{file: file, lines: indexLines(data)}, values: values}, nil
+}
+
+func syntaxError(file string, data []byte, err error) error {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	decode, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %s", file, message)
+	}
+	line, column := decode.Position()
+	if lines := strings.Split(string(data), "\n"); line >= 1 && line <= len(lines) {
+		switch text := lines[line-1]; {
+		case strings.HasPrefix(text, "<<<<<<<"):
+			message = "unresolved merge conflict"
+		case strings.HasPrefix(text, "[rule.") && isOutside(text) && !strings.Contains(text, `"`):
+			message += `; a name with a slash needs quotes, as in [rule."tool/rule"]`
+		}
+	}
+	return fmt.Errorf("%s:%d:%d: %s", file, line, column, message)
+}
+
+func (t table) failAt(line int, format string, args ...any) {
+	if t.doc.err == nil {
+		t.doc.err = fmt.Errorf("%s:%d: %s", t.doc.file, line, fmt.Sprintf(format, args...))
+	}
+}
+
+func (t table) fail(key, format string, args ...any) { t.failAt(t.line(key), format, args...) }
+
+func (t table) pathTo(keys ...string) []string { return slices.Concat(t.path, keys) }
+func (t table) name(key string) string         { return strings.Join(t.pathTo(key), ".") }
+func (t table) line(key string) int            { return t.doc.lines.find(t.pathTo(key)) }
+func (t table) has(key string) bool            { return t.values[key] != nil }
+
+// lineOfItem returns the line of item in the list at key.
+func (t table) lineOfItem(key, item string) int {
+	items, _ := t.values[key].([]any)
+	i := slices.IndexFunc(items, func(v any) bool { s, ok := v.(string); return ok && s == item })
+	return t.doc.lines.find(t.pathTo(key, strconv.Itoa(i)))
+}
+
+// keys returns t's keys in the order in which they were written.
+func (t table) keys() []string {
+	return slices.SortedFunc(maps.Keys(t.values), func(a, b string) int {
+		return cmp.Or(cmp.Compare(t.line(a), t.line(b)), cmp.Compare(a, b))
+	})
+}
+
+// homes says where the keys belong that people put under the wrong heading.
+var homes = map[string]string{
+	"confidence": "under [floor]", "blast": "under [floor]",
+	"signal": "under [paths]", "published": "under [paths]",
+	"hold": "under [rule.NAME]", "derivation": "under [rule.NAME]", "learn": "under [rule.NAME]",
+	"enable": topLevel, "disable": topLevel, "tags": topLevel, "api": topLevel, "version": topLevel,
+}
+
+const topLevel = "at the top, before the first [table]"
+
+// allow complains of any key of t that is not among valid.
+func (t table) allow(valid ...string) {
+	for _, key := range t.keys() {
+		if slices.Contains(valid, key) {
+			continue
+		}
+		if home := homes[key]; home != "" && t.doc.file == ConfigFile {
+			t.fail(key, "unknown key %q; %q belongs %s", t.name(key), key, home)
+		}
+		t.fail(key, "unknown key %q%s", t.name(key), didYouMean(key, valid))
+	}
+}
+
+func didYouMean(word string, valid []string) string {
+	if len(valid) == 0 {
+		return ""
+	}
+	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(s)) }
+	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+// get returns the value at key if it is a T, and complains if it is not.
+func get[T any](t table, key, want string) (T, bool) {
+	v, ok := t.values[key].(T)
+	if !ok && t.has(key) {
+		t.fail(key, "%s must be %s, not %s", t.name(key), want, describe(t.values[key]))
+	}
+	return v, ok
+}
+
+func describe(v any) string {
+	switch v := v.(type) {
+	case string:
+		return fmt.Sprintf("the string %q", v)
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a table"
+	}
+	return fmt.Sprint(v)
+}
+
+func (t table) boolean(key string) *bool {
+	if b, ok := get[bool](t, key, "true or false"); ok {
+		return &b
+	}
+	return nil
+}
+
+func (t table) text(key string) string {
+	s, _ := get[string](t, key, "a string")
+	return s
+}
+
+func (t table) oneOf(key string, valid ...string) string {
+	s := t.text(key)
+	if !slices.Contains(valid, s) {
+		t.fail(key, "%s must be one of %s, not %q%s", t.name(key), strings.Join(valid, ", "), s, didYouMean(s, valid))
+	}
+	return s
+}
+
+// number returns the number at key, which must lie between 0 and most.
+func (t table) number(key string, most float64) *float64 {
+	want := fmt.Sprintf("a number from 0 to %v", most)
+	var x float64
+	if n, ok := t.values[key].(int64); ok {
+		x = float64(n)
+	} else if x, ok = get[float64](t, key, want); !ok {
+		return nil
+	}
+	if !(x >= 0 && x <= most) { // written so that NaN fails
+		t.fail(key, "%s must be %s, not %v", t.name(key), want, x)
+		return nil
+	}
+	return &x
+}
+
+func (t table) list(key string) []string {
+	const want = `a list of strings, such as ["a", "b"]`
+	items, _ := get[[]any](t, key, want)
+	var list []string
+	for _, item := range items {
+		s, ok := item.(string)
+		if !ok {
+			t.fail(key, "%s must be %s, but holds %s", t.name(key), want, describe(item))
+		}
+		list = append(list, s)
+	}
+	return list
+}
+
+func (t table) table(key string) table {
+	values, _ := get[map[string]any](t, key, "a table")
+	return table{t.doc, t.pathTo(key), values}
+}
+
+func (t table) tables(key string) []table {
+	items, _ := get[[]any](t, key, "a list of tables")
+	var list []table
+	for i, item := range items {
+		values, ok := item.(map[string]any)
+		if !ok {
+			t.fail(key, "%s must be a list of tables, but holds %s", t.name(key), describe(item))
+		}
+		list = append(list, table{t.doc, t.pathTo(key, strconv.Itoa(i)), values})
+	}
+	return list
+}
+
+// checkVersion refuses a file from a later fixfloor, whose keys may mean
+// something else. A file that states no version is of the first.
+func (t table) checkVersion() {
+	if v, ok := get[int64](t, "version", "a whole number"); ok && v != version {
+		t.fail("version", "the file has format version %d, but this fixfloor reads version %d", v, version)
+	}
+}
