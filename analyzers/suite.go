@@ -11,9 +11,14 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/analyzers/constsync"
+	"github.com/fixfloor/fixfloor/analyzers/handlerreturn"
+	"github.com/fixfloor/fixfloor/analyzers/hardcoded"
+	"github.com/fixfloor/fixfloor/analyzers/importorder"
 	"github.com/fixfloor/fixfloor/analyzers/internal/adopt"
 	"github.com/fixfloor/fixfloor/analyzers/internal/honnef"
 	"github.com/fixfloor/fixfloor/analyzers/internal/xtools"
+	"github.com/fixfloor/fixfloor/analyzers/stalegen"
 )
 
 // Suite holds every analyzer that fixfloor ships, including those that run
@@ -25,4 +30,10 @@ var Suite = slices.Concat(
 )
 
 // own holds the passes written for fixfloor, which tag their own fixes.
-var own = []*analysis.Analyzer{}
+var own = []*analysis.Analyzer{
+	constsync.Analyzer,
+	handlerreturn.Analyzer,
+	hardcoded.Analyzer,
+	importorder.Analyzer,
+	stalegen.Analyzer,
+}

@@ -1,0 +1,135 @@
+package stalegen
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
+	"github.com/fixfloor/fixfloor/analyzers/internal/project"
+	"github.com/fixfloor/fixfloor/floor"
+)
+
+//go:embed doc.go
+var doc string
+
+const name = "stalegen"
+
+// Analyzer reports generated files that differ from their generator's output.
+var Analyzer = &analysis.Analyzer{
+	Name: name,
+	Doc:  passdoc.Extract(doc, name),
+	Run:  run,
+	// Stale generated code is a common reason for a package not to compile.
+	RunDespiteErrors: true,
+}
+
+var directive = regexp.MustCompile(`(?m)^//go:generate[ \t]`)
+
+func run(pass *analysis.Pass) (any, error) {
+	pos, files := directives(pass)
+	if len(files) == 0 {
+		return nil, nil
+	}
+	dir := filepath.Dir(files[0])
+	args := []string{"."}
+	if strings.HasSuffix(pass.Pkg.Name(), "_test") {
+		args = nil // the rest of the folder has a pass of its own
+		for _, file := range files {
+			args = append(args, filepath.Base(file))
+		}
+	}
+	root := project.Root(dir)
+	outputs, err := generate(root, dir, args)
+	if err != nil {
+		pass.Reportf(pos, "cannot tell whether generated files are stale: %v", err)
+		return nil, nil
+	}
+	if len(outputs) == 0 {
+		return nil, nil
+	}
+
+	var names []string
+	for _, out := range outputs {
+		rel, _ := project.Rel(dir, filepath.Join(root, out.name))
+		names = append(names, filepath.ToSlash(rel))
+	}
+	if len(names) > 4 {
+		names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
+	}
+	d := analysis.Diagnostic{Pos: pos, Message: "go generate would change " + strings.Join(names, ", ")}
+	if slices.ContainsFunc(outputs, func(out output) bool { return !isText(out.after) }) {
+		d.Message += "; run it yourself, as it deletes a file or writes one that is not text"
+	} else {
+		fix := analysis.SuggestedFix{Message: "Take the output of go generate"}
+		for _, out := range outputs {
+			fix.TextEdits = append(fix.TextEdits, edits(pass, filepath.Join(root, out.name), out)...)
+		}
+		d.SuggestedFixes = []analysis.SuggestedFix{floor.Tag(fix, floor.Derivation{Kind: floor.Codegen, ID: name})}
+	}
+	pass.Report(d)
+	return nil, nil
+}
+
+func isText(data []byte) bool {
+	return data != nil && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
+}
+
+// directives returns where to report, and the files that have directives.
+func directives(pass *analysis.Pass) (pos token.Pos, files []string) {
+	for _, file := range pass.Files {
+		for _, comments := range file.Comments {
+			for _, c := range comments.List {
+				if directive.MatchString(c.Text) && pass.Fset.PositionFor(c.Pos(), false).Column == 1 {
+					if !pos.IsValid() {
+						pos = c.Pos()
+					}
+					files = append(files, project.SourceName(pass, file))
+				}
+			}
+		}
+	}
+	// Go generate sets the tag "generate", and so reads files that we do not.
+	if len(files) == 0 && len(pass.Files) > 0 && !strings.HasSuffix(pass.Pkg.Name(), "_test") {
+		for _, path := range pass.IgnoredFiles {
+			if src, err := project.Read(pass, path); err == nil && directive.Match(src) {
+				return pass.Files[0].Package, []string{path}
+			}
+		}
+	}
+	return pos, slices.Compact(files)
+}
+
+// edits turns out into edits of the file at path, which the pass need not know
+// and which need not exist.
+func edits(pass *analysis.Pass, path string, out output) []analysis.TextEdit {
+	var tf *token.File
+	for _, file := range pass.Files {
+		if f := pass.Fset.File(file.FileStart); f.Name() == path && f.Size() == len(out.before) {
+			tf = f
+		}
+	}
+	if tf == nil {
+		tf = pass.Fset.AddFile(path, -1, len(out.before))
+		tf.SetLinesForContent(out.before)
+	}
+	var list []analysis.TextEdit
+	for _, e := range udiff.Lines(string(out.before), string(out.after)) {
+		// A deletion and the insertion that follows it are one replacement.
+		if n := len(list); n > 0 && list[n-1].End == tf.Pos(e.Start) {
+			list[n-1].End, list[n-1].NewText = tf.Pos(e.End), append(list[n-1].NewText, e.New...)
+			continue
+		}
+		list = append(list, analysis.TextEdit{Pos: tf.Pos(e.Start), End: tf.Pos(e.End), NewText: []byte(e.New)})
+	}
+	return list
+}
