@@ -28,7 +28,10 @@ func writeJSON(w io.Writer, r *verdict.Report) error {
 		Decisions []verdict.Decision `json:"decisions"`
 		Problems  []verdict.Problem  `json:"problems,omitempty"`
 		Summary   verdict.Summary    `json:"summary"`
-	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Summary()})
+
+		Capabilities []verdict.Capability `json:"capabilities,omitempty"`
+		Repair       *verdict.Repair      `json:"repair,omitempty"`
+	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Summary(), r.Capabilities, r.Repair})
 }
 
 // JSON writes v as an indented document that is safe to print on a terminal.

@@ -22,6 +22,10 @@ var statusStyles = map[verdict.Status]style{
 }
 
 func writeText(w io.Writer, r *verdict.Report, o Options) {
+	if o.Command == "resolve" {
+		writeTriage(w, r, o)
+		return
+	}
 	t := terminal{w, o.Color}
 	rows := rowsOf(r)
 	widths := struct{ derivation, files, why int }{derivationWidth, len("1 files,"), 0}
@@ -63,6 +67,8 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 		t.printf("\n")
 	}
 	t.printf("%s\n", t.paint(bold, summary(r, o)))
+	t.repair(r)
+	t.capabilities(r.Capabilities)
 	for _, step := range nextSteps(r, o) {
 		t.printf("%s\n", step)
 	}

@@ -9,6 +9,10 @@ type Report struct {
 	Decisions []Decision
 	// Problems are the parts of the workspace that could not be analysed.
 	Problems []Problem
+	// Capabilities are set by the commands that can commit, push and comment.
+	Capabilities []Capability
+	// Repair is set only by repair.
+	Repair *Repair
 }
 
 // A Problem is code that does not load, or an analyzer that failed on it.

@@ -65,6 +65,8 @@ type Decision struct {
 	// Alternatives are the finding's other fixes, of which at most one, or
 	// the decision's own, may be taken.
 	Alternatives []Alternative `json:"alternatives,omitempty"`
+
+	Triage // set only by resolve
 }
 
 // Change returns what [floor.Decide] needs to know of d.
