@@ -16,12 +16,12 @@ import (
 )
 
 // Formats lists the values of [Options.Format].
-var Formats = []string{"text", "json"}
+var Formats = []string{"text", "json", "sarif", "rdjson", "github", "markdown", "html"}
 
 // Options say how a report is written.
 type Options struct {
 	Format  string // one of Formats; empty means text
-	Explain bool   // text: a line for each decision
+	Explain bool   // text: a line for each decision; SARIF and Markdown: leave nothing out
 	Diff    bool   // text: each decision's edits
 	Color   bool   // text: use terminal colours
 	Command string // the subcommand that ran, which decides what to suggest next
@@ -44,6 +44,16 @@ func Write(w io.Writer, r *verdict.Report, o Options) error {
 		writeText(out, r, o)
 	case "json":
 		err = writeJSON(out, r)
+	case "sarif":
+		err = writeSARIF(out, r, o)
+	case "rdjson":
+		err = writeRDJSON(out, r, o)
+	case "github":
+		writeGitHub(out, r, o)
+	case "markdown":
+		writeMarkdown(out, r, o)
+	case "html":
+		err = writeHTML(out, r, o)
 	}
 	if err != nil {
 		return err

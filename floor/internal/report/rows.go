@@ -98,14 +98,7 @@ func (r *row) widest() *verdict.Decision {
 	return slices.MaxFunc(r.decisions, func(a, b *verdict.Decision) int { return cmp.Compare(a.Blast.Score(), b.Blast.Score()) })
 }
 
-// act is the row's first word. A fix that failed was not applied, whatever was
-// decided for it.
-func (r *row) act() string {
-	if r.status == verdict.Failed {
-		return "failed"
-	}
-	return string(r.decisions[0].Act)
-}
+func (r *row) act() string { return act(r.decisions[0]) }
 
 // why returns what the row's reasons have in common, or else one of them.
 func (r *row) why() string {

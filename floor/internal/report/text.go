@@ -116,11 +116,8 @@ func (t terminal) excerpt(s style, mark, text string) {
 // summary ends with "0 discarded" because every finding is in one of the counts
 // before it.
 func summary(r *verdict.Report, o Options) string {
-	s, verb := r.Summary(), "applied"
-	if o.Command == "check" || slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Status == verdict.Queued }) {
-		verb = "would apply"
-	}
-	line := fmt.Sprintf("%s %d · proposed %d", verb, s.Applied, s.Proposed)
+	s := r.Summary()
+	line := fmt.Sprintf("%s %d · proposed %d", appliedVerb(r, o), s.Applied, s.Proposed)
 	if s.Skipped > 0 {
 		line += fmt.Sprintf(" · skipped %d", s.Skipped)
 	}
@@ -128,6 +125,13 @@ func summary(r *verdict.Report, o Options) string {
 		line += fmt.Sprintf(" · failed %d", s.Failed)
 	}
 	return line + " · 0 discarded"
+}
+
+func appliedVerb(r *verdict.Report, o Options) string {
+	if o.Command == "check" || slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Status == verdict.Queued }) {
+		return "would apply"
+	}
+	return "applied"
 }
 
 func nextSteps(r *verdict.Report, o Options) []string {
