@@ -39,6 +39,8 @@ type Entry struct {
 	Blast        float64   `toml:"blast,omitempty" json:"blast,omitempty"`               // widen
 	// Evidence says in a phrase what the entry was learned from.
 	Evidence string `toml:"evidence,omitempty" json:"evidence,omitempty"`
+	// Date is the day on which it was learned, in UTC, as 2006-01-02.
+	Date string `toml:"date,omitempty" json:"date,omitempty"`
 	// By is "agent" for an entry that an outside command suggested.
 	By string `toml:"by,omitempty" json:"by,omitempty"`
 }
@@ -92,11 +94,11 @@ func ParseLearned(data []byte) ([]Entry, error) {
 	top.allow("version", "entries")
 	var entries []Entry
 	for _, t := range top.tables("entries") {
-		t.allow("kind", "rule", "id", "file", "precondition", "blast", "evidence", "by")
+		t.allow("kind", "rule", "id", "file", "precondition", "blast", "evidence", "date", "by")
 		e := Entry{
 			Kind: EntryKind(t.oneOf("kind", string(Dismiss), string(Hold), string(Promote), string(Widen))),
 			Rule: t.text("rule"), ID: t.text("id"), File: t.text("file"), Precondition: t.text("precondition"),
-			Evidence: t.text("evidence"), By: t.text("by"),
+			Evidence: t.text("evidence"), Date: t.text("date"), By: t.text("by"),
 		}
 		if x := t.number("blast", MaxWiden); x != nil {
 			e.Blast = *x
