@@ -68,7 +68,7 @@ published = ["/api/*.proto"]
 
 func TestErrorsNameThePlace(t *testing.T) {
 	for _, c := range []struct{ config, learned, want string }{
-		{config: "[floor]\n\nconfidance = 0.5", want: `config.toml:3: unknown key "floor.confidance"; did you mean "confidence"?`},
+		{config: "[floor]\n\nconfidnc = 0.5", want: `config.toml:3: unknown key "floor.confidnc"; did you mean "confidence"?`},
 		{config: "# c\r\n[flor]\r\n", want: `config.toml:2: unknown key "flor"; did you mean "floor"?`},
 		{config: "\nrule = { any = { hodl = true } }", want: `config.toml:2: unknown key "rule.any.hodl"; did you mean "hold"?`},
 		{config: "blast = 0.5", want: `config.toml:1: unknown key "blast"; "blast" belongs under [floor]`},

@@ -21,7 +21,7 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 	for _, p := range r.Problems {
 		fmt.Fprintf(w, "::error title=fixfloor::%s\n", commandData.Replace(Line(p.Message)))
 	}
-	notes, files := notesOf(r, o), newSources(o)
+	notes, files := notesOf(r, o), newFileCache(o)
 	for _, status := range []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued} {
 		for n := range slices.Values(notes) {
 			if n.decision.Status != status || !n.open(o) {
@@ -39,7 +39,7 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 	fmt.Fprintln(w, summary(r, o))
 }
 
-func properties(n *note, files *sources) []string {
+func properties(n *note, files *fileCache) []string {
 	var list []string
 	add := func(name string, value any) {
 		list = append(list, name+"="+commandProperty.Replace(escapeControls(fmt.Sprint(value))))

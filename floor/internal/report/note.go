@@ -90,16 +90,16 @@ func act(d *verdict.Decision) string {
 	return string(d.Act)
 }
 
-// sources reads each file once, for the formats that place edits by line.
-type sources struct {
+// A fileCache reads each file once, for the formats that place edits by line.
+type fileCache struct {
 	read  func(string) ([]byte, error)
 	files map[string][]byte
 }
 
-func newSources(o Options) *sources { return &sources{o.Read, make(map[string][]byte)} }
+func newFileCache(o Options) *fileCache { return &fileCache{o.Read, make(map[string][]byte)} }
 
 // get returns a file's content, or nil if it cannot be had.
-func (s *sources) get(file string) []byte {
+func (s *fileCache) get(file string) []byte {
 	src, ok := s.files[file]
 	if !ok && s.read != nil {
 		if data, err := s.read(file); err == nil {

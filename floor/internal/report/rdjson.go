@@ -44,7 +44,7 @@ type (
 )
 
 func writeRDJSON(w io.Writer, r *verdict.Report, o Options) error {
-	result, files := rdResult{rdSource{"fixfloor", homePage}, []rdDiagnostic{}}, newSources(o)
+	result, files := rdResult{rdSource{"fixfloor", homePage}, []rdDiagnostic{}}, newFileCache(o)
 	for _, n := range notesOf(r, o) {
 		if !n.open(o) {
 			continue

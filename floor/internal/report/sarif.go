@@ -21,7 +21,7 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 	if o.Version != "" {
 		run.Tool.Driver.WithVersion(o.Version)
 	}
-	files, rules := newSources(o), make(map[string]int)
+	files, rules := newFileCache(o), make(map[string]int)
 	for _, n := range notesOf(r, o) {
 		d := n.decision
 		// Code scanning raises an alert even for a suppressed result.
@@ -76,7 +76,7 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 }
 
 // addFix adds a fix whole or, if SARIF cannot express some edit, not at all.
-func addFix(result *sarif.Result, files *sources, description string, edits []edit.Edit) {
+func addFix(result *sarif.Result, files *fileCache, description string, edits []edit.Edit) {
 	fix, byFile := sarif.NewFix().WithDescription(sarifMessage(Line(description))), edit.ByFile(edits)
 	for _, file := range edit.Files(edits) {
 		src, change := files.get(file), sarif.NewArtifactChange().WithArtifactLocation(artifact(file))

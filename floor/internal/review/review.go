@@ -106,10 +106,10 @@ func (s *session) ask() error {
 		if err != nil {
 			return err
 		}
-		switch key = strings.ToLower(key); {
-		case key == "yes" || key == "no" || key == "skip" || key == "quit":
+		switch key = strings.ToLower(key); key {
+		case "yes", "no", "skip", "quit":
 			key = key[:1]
-		case key == "":
+		case "":
 			continue
 		}
 		if !keys.has(key) {
