@@ -61,10 +61,10 @@ func Proposals(root string) ([]Proposal, error) {
 	return file.Proposals, nil
 }
 
-// writeFile replaces the file at path in one step, so that a reader who holds
+// replace writes the file at path in one step, so that a reader who holds
 // no lock sees either version whole.
-func writeFile(path string, data []byte) error {
-	temp := path + ".tmp" // the lock keeps other writers out
+func (s *Store) replace(path string, data []byte) error {
+	temp := statePath(s.root, "record.tmp") // the lock keeps other writers out
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
 		return err

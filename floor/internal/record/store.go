@@ -252,7 +252,7 @@ func (s *Store) setProposals(proposals []Proposal) error {
 	}
 	data, err := json.Marshal(proposalsFile{version, append([]Proposal{}, proposals...)})
 	if err == nil {
-		err = writeFile(statePath(s.root, proposalsName), append(data, '\n'))
+		err = s.replace(statePath(s.root, proposalsName), append(data, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("writing the proposals: %w", err)
