@@ -1,0 +1,170 @@
+// Package cache stores results on disk under a hash of all that they depend on.
+//
+// The cache never makes a run fail and never changes its result: an entry that
+// is missing, torn or corrupt is computed again, and one that cannot be written
+// is dropped. Entries appear by an atomic rename and equal keys hold equal
+// values, so concurrent runs need no lock.
+package cache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"encoding/hex"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// A Cache is a folder of entries. The nil Cache stores nothing.
+type Cache struct {
+	dir  string
+	salt Key // identifies the program, whose every change may change a result
+}
+
+// Default returns the cache in $FIXFLOOR_CACHE, or else in the user's cache
+// folder. It is nil if there is no such folder, or the variable is "off".
+func Default() *Cache {
+	dir := os.Getenv("FIXFLOOR_CACHE")
+	if dir == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return nil
+		}
+		dir = filepath.Join(base, "fixfloor")
+	}
+	if dir == "off" {
+		return nil
+	}
+	return Open(dir)
+}
+
+// Open returns the cache in dir, or nil if it cannot be used.
+func Open(dir string) *Cache {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil
+	}
+	c := &Cache{dir: dir}
+	salt, err := c.program()
+	if err != nil {
+		return nil
+	}
+	c.salt = salt
+	return c
+}
+
+// program hashes the running executable. That takes longer than the rest of a
+// quick run, so the hash is itself cached, by the file's stamp.
+func (c *Cache) program() (Key, error) {
+	name, err := os.Executable()
+	if err != nil {
+		return Key{}, err
+	}
+	return Memo(c, NewHash("program").String(name, Stamp(name)).Key(), func() (Key, error) {
+		data, err := os.ReadFile(name)
+		return Sum(data), err
+	})
+}
+
+// Memo returns the value stored under key, or else computes it and, unless
+// that fails, stores it. Values are encoded with [encoding/gob].
+func Memo[T any](c *Cache, key Key, compute func() (T, error)) (T, error) {
+	if value, ok := Get[T](c, key); ok {
+		return value, nil
+	}
+	value, err := compute()
+	if err == nil {
+		Put(c, key, value)
+	}
+	return value, err
+}
+
+// Get returns the value stored under key, if it is there and whole.
+func Get[T any](c *Cache, key Key) (value T, ok bool) {
+	if c == nil {
+		return value, false
+	}
+	data := c.read(key)
+	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != checksum(key, data[crc32.Size:]) {
+		return value, false
+	}
+	var decoded T
+	if gob.NewDecoder(bytes.NewReader(data[crc32.Size:])).Decode(&decoded) != nil {
+		return value, false
+	}
+	return decoded, true
+}
+
+// Put stores value under key, if it can.
+func Put[T any](c *Cache, key Key, value T) {
+	if c == nil {
+		return
+	}
+	buf := bytes.NewBuffer(make([]byte, crc32.Size, 4096))
+	if err := gob.NewEncoder(buf).Encode(value); err != nil {
+		panic(err) // a type that gob cannot encode is a bug, whatever the input
+	}
+	data := buf.Bytes()
+	binary.BigEndian.PutUint32(data, checksum(key, data[crc32.Size:]))
+	_ = writeFile(c.path(key), data) // a full or read-only disk only costs time
+}
+
+var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
+
+func checksum(key Key, data []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key[:], castagnoli()), castagnoli(), data)
+}
+
+func (c *Cache) path(key Key) string {
+	salted := NewHash("").Keys(c.salt, key).Key()
+	name := hex.EncodeToString(salted[:20])
+	return filepath.Join(c.dir, name[:2], name+entrySuffix)
+}
+
+// read returns an entry's bytes, or nil, and marks the entry as used.
+func (c *Cache) read(key Key) []byte {
+	name := c.path(key)
+	f, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil
+	}
+	if now := time.Now(); now.Sub(info.ModTime()) > trimEvery {
+		_ = os.Chtimes(name, now, now) // at worst, the entry is trimmed early
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil
+	}
+	return data
+}
+
+func writeFile(name string, data []byte) error {
+	dir, pattern := filepath.Dir(name), "*"+entrySuffix
+	f, err := os.CreateTemp(dir, pattern)
+	if os.IsNotExist(err) && os.MkdirAll(dir, 0o777) == nil {
+		f, err = os.CreateTemp(dir, pattern)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

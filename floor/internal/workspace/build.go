@@ -1,0 +1,222 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"go/build/constraint"
+	"go/version"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Build is a build configuration: it selects a package's files.
+type Build struct {
+	GOOS, GOARCH string
+	Cgo          bool
+	Tags         []string // sorted
+}
+
+// String returns the build as one would give it to the go command.
+func (b Build) String() string {
+	s := fmt.Sprintf("GOOS=%s GOARCH=%s", b.GOOS, b.GOARCH)
+	if !b.Cgo {
+		s += " CGO_ENABLED=0"
+	}
+	if len(b.Tags) > 0 {
+		s += " -tags=" + strings.Join(b.Tags, ",")
+	}
+	return s
+}
+
+// Build returns the snapshot's build.
+func (ws *Workspace) Build() Build { return ws.build }
+
+// For returns the snapshot under another build. Its dependencies stay those of
+// the present build, which is quick, and enough to tell what the workspace's
+// own files refer to. Code that uses a dependency's API for that platform alone
+// will have type errors; see [Workspace.Exactly].
+func (ws *Workspace) For(b Build) *Workspace {
+	if b.String() == ws.build.String() {
+		return ws
+	}
+	next := ws.derive()
+	next.build = b
+	return next
+}
+
+// Exactly is like [Workspace.For], but the dependencies are those of b too,
+// which costs seconds the first time.
+func (ws *Workspace) Exactly(b Build) *Workspace {
+	next := ws.derive()
+	next.build, next.deps, next.parent = b, ws.listingFor(b), nil
+	return next
+}
+
+// Includes reports whether f is part of the snapshot's build.
+func (ws *Workspace) Includes(f *File) bool { return ws.env.includes(ws.build, f) }
+
+// Constrained reports whether some builds leave f out.
+func (f *File) Constrained() bool { return f.constraint != nil || f.Cgo || len(nameTags(f.Name)) > 0 }
+
+// Constraint returns all that decides which builds include f, in a form that is
+// only good for comparing: "" if all do.
+func (f *File) Constraint() string {
+	terms := nameTags(f.Name)
+	if f.constraint != nil {
+		terms = append(terms, f.constraint.String())
+	}
+	if f.Cgo {
+		terms = append(terms, "cgo")
+	}
+	return strings.Join(slices.Compact(terms), ", ")
+}
+
+// OtherBuilds returns builds that, with the snapshot's own, include each file
+// of pkg that any build can. If beside is not nil, all of them include it too.
+func (ws *Workspace) OtherBuilds(pkg *Package, beside *File) []Build {
+	var builds []Build
+	for _, f := range pkg.Files {
+		if !f.Constrained() && beside == nil || f.standalone(pkg) {
+			continue
+		}
+		fits := func(b Build) bool { return ws.env.includes(b, f) && (beside == nil || ws.env.includes(b, beside)) }
+		if fits(ws.build) || slices.ContainsFunc(builds, fits) {
+			continue
+		}
+		if b, ok := ws.findBuild(append(f.tags(), beside.tags()...), fits); ok {
+			builds = append(builds, b)
+		}
+	}
+	return builds
+}
+
+// standalone reports whether f is a program for "go run" that only shares the
+// folder of pkg, as under "//go:build ignore".
+func (f *File) standalone(pkg *Package) bool {
+	if f.constraint == nil {
+		return false
+	}
+	if slices.Contains(f.tags(), "ignore") {
+		return true
+	}
+	return f.Package == "main" && slices.ContainsFunc(pkg.Files, func(g *File) bool {
+		return g.constraint == nil && !g.Test && g.Package != "main"
+	})
+}
+
+// findBuild searches the builds that differ from the snapshot's in their
+// platform and in the given tags, nearest first.
+func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) (Build, bool) {
+	slices.Sort(tags)
+	tags = slices.DeleteFunc(slices.Compact(tags), func(tag string) bool {
+		return knownOS[tag] || knownArch[tag] || tag == "unix" || tag == "gc" || tag == "cgo" || tag == "ignore"
+	})
+	tags = tags[:min(len(tags), 8)]
+	for _, platform := range append([]string{ws.build.GOOS + "/" + ws.build.GOARCH}, platforms...) {
+		b := Build{}
+		b.GOOS, b.GOARCH, _ = strings.Cut(platform, "/")
+		for flips := range 2 << len(tags) {
+			b.Cgo = ws.build.Cgo != (flips&1 != 0)
+			b.Tags = slices.Clone(ws.build.Tags)
+			for i, tag := range tags {
+				if flips&(2<<i) == 0 {
+					continue
+				} else if at := slices.Index(b.Tags, tag); at >= 0 {
+					b.Tags = slices.Delete(b.Tags, at, at+1)
+				} else {
+					b.Tags = append(b.Tags, tag)
+				}
+			}
+			if slices.Sort(b.Tags); fits(b) {
+				return b, true
+			}
+		}
+	}
+	return Build{}, false
+}
+
+// tags returns the tags that f's constraint mentions. f may be nil.
+func (f *File) tags() (tags []string) {
+	if f != nil && f.constraint != nil {
+		f.constraint.Eval(func(tag string) bool { // Eval visits every tag
+			tags = append(tags, tag)
+			return false
+		})
+	}
+	return tags
+}
+
+// includes is go/build's MatchFile, on a file that was already scanned.
+func (env *goEnv) includes(b Build, f *File) bool {
+	has := func(tag string) bool { return env.satisfies(b, tag) }
+	for _, tag := range nameTags(f.Name) {
+		if !has(tag) {
+			return false
+		}
+	}
+	return (b.Cgo || !f.Cgo) && (f.constraint == nil || f.constraint.Eval(has))
+}
+
+func (env *goEnv) satisfies(b Build, tag string) bool {
+	switch {
+	case tag == b.GOOS, tag == b.GOARCH, tag == "gc", tag == impliedOS[b.GOOS], slices.Contains(b.Tags, tag):
+		return true
+	case tag == "cgo":
+		return b.Cgo
+	case tag == "unix":
+		return unixOS[b.GOOS]
+	case strings.HasPrefix(tag, "go1."):
+		return constraint.GoVersion(&constraint.TagExpr{Tag: tag}) != "" && version.Compare(tag, env.language()) <= 0
+	}
+	experiment, ok := strings.CutPrefix(tag, "goexperiment.")
+	return ok && slices.Contains(strings.Split(env.GOEXPERIMENT, ","), experiment) || tag == b.GOARCH+".v1"
+}
+
+// language returns the toolchain's language version, such as "go1.26".
+func (env *goEnv) language() string {
+	release, _, _ := strings.Cut(strings.TrimPrefix(env.GOVERSION, "devel "), " ")
+	return cmp.Or(version.Lang(release), "go1.999")
+}
+
+// nameTags returns the GOOS and GOARCH that a file's name requires.
+func nameTags(name string) []string {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	stem = strings.TrimSuffix(stem, "_test")
+	at := strings.LastIndexByte(stem, '_')
+	if at < 0 {
+		return nil
+	}
+	last := stem[at+1:]
+	if before := strings.LastIndexByte(stem[:at], '_'); before >= 0 && knownArch[last] && knownOS[stem[before+1:at]] {
+		return []string{stem[before+1 : at], last}
+	}
+	if knownOS[last] || knownArch[last] {
+		return []string{last}
+	}
+	return nil
+}
+
+// The go command's names for platforms; go/build does not export them. A test
+// compares them with the toolchain's.
+var (
+	// platforms has each GOOS and GOARCH at least once, the usual ones first.
+	platforms = strings.Fields(`linux/amd64 windows/amd64 darwin/arm64 linux/arm64 linux/386 linux/arm
+		darwin/amd64 windows/arm64 windows/386 freebsd/amd64 openbsd/amd64 netbsd/amd64 dragonfly/amd64
+		solaris/amd64 illumos/amd64 aix/ppc64 plan9/amd64 android/arm64 ios/arm64 js/wasm wasip1/wasm
+		linux/loong64 linux/mips linux/mipsle linux/mips64 linux/mips64le linux/ppc64 linux/ppc64le
+		linux/riscv64 linux/s390x freebsd/arm64 freebsd/386 freebsd/arm openbsd/arm64 netbsd/arm64`)
+	unixOS    = set(`aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris`)
+	knownOS   = set(`aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1 windows zos`)
+	knownArch = set(`386 amd64 amd64p32 arm armbe arm64 arm64be loong64 mips mipsle mips64 mips64le mips64p32 mips64p32le
+		ppc ppc64 ppc64le riscv riscv64 s390 s390x sparc sparc64 wasm`)
+	impliedOS = map[string]string{"android": "linux", "illumos": "solaris", "ios": "darwin"}
+)
+
+func set(words string) map[string]bool {
+	s := make(map[string]bool)
+	for word := range strings.FieldsSeq(words) {
+		s[word] = true
+	}
+	return s
+}

@@ -1,0 +1,213 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Checked is a parsed and type-checked unit. It is large: keep what you learn
+// from it, and let it go.
+type Checked struct {
+	Unit   *Unit // nil for the library that an [Annotator] is given
+	Module *Module
+	Fset   *token.FileSet
+	Files  []*ast.File // for a unit, in the order of its Files
+	Types  *types.Package
+	Info   *types.Info
+	Sizes  types.Sizes
+	// Errors has the syntax errors or, if there are none, the type errors.
+	// The other fields are as complete as the errors allow.
+	Errors []Error
+
+	src     *source
+	visible map[*types.Package]*library
+}
+
+// An Error is a fault in a package's source.
+type Error struct {
+	File         string // relative to the root
+	Offset       int
+	Line, Column int
+	Message      string
+	Syntax       bool
+}
+
+func (e Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+}
+
+var errCycle = errors.New("import cycle not allowed")
+
+// Check parses and type-checks the unit.
+func (u *Unit) Check() *Checked { return u.Recheck(nil) }
+
+// Recheck is like Check, but takes the syntax of unchanged files from old,
+// which may be nil.
+func (u *Unit) Recheck(old *Checked) *Checked {
+	src := u.source()
+	src.eachImport(func(lib *library) { lib.loaded() })
+	c := src.check(old, nil)
+	c.Unit = u
+	return c
+}
+
+// check type-checks src, whose imports are loaded. If trim is not nil, it is
+// given each file beforehand.
+func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
+	c := &Checked{Module: src.module, Fset: src.Fset, Sizes: sizes(src.arch), src: src, visible: make(map[*types.Package]*library)}
+	for _, lib := range src.imports {
+		if lib.err == nil {
+			for _, v := range lib.loaded().visible {
+				c.visible[v.loaded().types] = v
+			}
+		}
+	}
+	size := 0
+	for i, name := range src.filenames() {
+		var file *ast.File
+		if old != nil && !slices.ContainsFunc(old.Errors, func(e Error) bool { return e.Syntax }) {
+			if at := slices.Index(old.src.files, src.files[i]); at >= 0 {
+				file = old.Files[at]
+			}
+		}
+		if file == nil {
+			file = c.parse(i, name)
+		}
+		if trim != nil {
+			trim(file)
+		} else {
+			size += int(file.FileEnd - file.FileStart)
+		}
+		c.Files = append(c.Files, file)
+	}
+	c.Info = &types.Info{
+		// The hints spare the largest maps most of their growth.
+		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/16, 1<<20)),
+		Uses:         make(map[*ast.Ident]types.Object, min(size/24, 1<<20)),
+		Defs:         make(map[*ast.Ident]types.Object),
+		Implicits:    make(map[ast.Node]types.Object),
+		Instances:    make(map[*ast.Ident]types.Instance),
+		Scopes:       make(map[ast.Node]*types.Scope),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
+		FileVersions: make(map[*ast.File]string),
+	}
+	wellFormed := len(c.Errors) == 0
+	config := &types.Config{
+		Importer: src, GoVersion: src.module.GoVersion, Sizes: c.Sizes, FakeImportC: true,
+		Error: func(err error) {
+			// A message that starts with a tab continues the last.
+			if e, ok := errors.AsType[types.Error](err); ok && wellFormed && trim == nil && !strings.HasPrefix(e.Msg, "\t") {
+				c.addError(src.Fset.PositionFor(e.Pos, false), e.Msg, false)
+			}
+		},
+	}
+	c.Types, _ = config.Check(src.path, src.Fset, c.Files, c.Info) // the errors were gathered
+	return c
+}
+
+func (c *Checked) addError(at token.Position, message string, syntax bool) {
+	c.Errors = append(c.Errors, Error{
+		File: c.src.Rel(at.Filename), Offset: at.Offset, Line: at.Line, Column: at.Column, Message: message, Syntax: syntax,
+	})
+}
+
+// parse returns the i'th file's syntax, which is empty if it cannot be read.
+func (c *Checked) parse(i int, name string) *ast.File {
+	data, err := c.ReadFile(name)
+	if c.src.dep == nil {
+		err = c.src.files[i].err
+	}
+	if err != nil || c.src.ctx.Err() != nil {
+		c.addError(token.Position{Filename: name}, errors.Join(err, c.src.ctx.Err()).Error(), true)
+		data = []byte{}
+	}
+	file, err := parser.ParseFile(c.Fset, name, data, parser.ParseComments|parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		tf := c.Fset.File(file.FileStart)
+		c.addError(tf.PositionFor(tf.Pos(list[0].Pos.Offset), false), list[0].Msg, true)
+	}
+	return file
+}
+
+// forget removes the files from the file set, once their positions are of no
+// more use.
+func (c *Checked) forget() {
+	for _, file := range c.Files {
+		if tf := c.Fset.File(file.FileStart); tf != nil {
+			c.Fset.RemoveFile(tf)
+		}
+	}
+}
+
+// ReadFile returns the content of one of the checked files, given its name in
+// the file set. For any other, it reads the disk.
+func (c *Checked) ReadFile(abs string) ([]byte, error) {
+	if c.src.dep == nil {
+		name := c.src.Rel(abs)
+		if i := slices.IndexFunc(c.src.files, func(f *File) bool { return f.Name == name }); i >= 0 {
+			return c.src.files[i].Data, nil
+		}
+	}
+	return os.ReadFile(abs)
+}
+
+// Locate returns the file, relative to the root, and the offset of pos. It
+// ignores //line directives.
+func (c *Checked) Locate(pos token.Pos) (name string, offset int) {
+	tf := c.Fset.File(pos)
+	if tf == nil {
+		return "", 0
+	}
+	return c.src.Rel(tf.Name()), tf.Offset(pos)
+}
+
+// Syntax returns the named file's syntax, or nil if it is not in the unit.
+func (c *Checked) Syntax(name string) *ast.File {
+	if i := slices.IndexFunc(c.src.files, func(f *File) bool { return f.Name == name }); i >= 0 {
+		return c.Files[i]
+	}
+	return nil
+}
+
+// Own reports whether pkg belongs to the workspace.
+func (c *Checked) Own(pkg *types.Package) bool {
+	if pkg == c.Types {
+		return c.src.dep == nil
+	}
+	lib := c.visible[pkg]
+	return lib != nil && lib.dep == nil
+}
+
+// Notes returns the [Annotator]'s notes on an object of another package, or on
+// that package if obj is nil.
+func (c *Checked) Notes(pkg *types.Package, obj types.Object) []Note {
+	if lib := c.visible[pkg]; lib != nil {
+		return lib.loaded().notes()[obj]
+	}
+	return nil
+}
+
+// Annotated yields the arguments for which Notes has any.
+func (c *Checked) Annotated() iter.Seq2[*types.Package, types.Object] {
+	return func(yield func(*types.Package, types.Object) bool) {
+		for pkg, lib := range c.visible {
+			for obj := range lib.loaded().notes() {
+				if !yield(pkg, obj) {
+					return
+				}
+			}
+		}
+	}
+}
