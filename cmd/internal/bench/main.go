@@ -1,0 +1,157 @@
+// Bench times fixfloor beside go fix and golangci-lint on a copy of a module.
+//
+// Usage:
+//
+//	go run ./cmd/internal/bench [flags] FOLDER
+//	go run ./cmd/internal/bench [flags] -generate 200000,2000000
+//
+// Each tool has caches of its own, which start empty, and runs in four states:
+// cold, with nothing changed, and after a function is added to a leaf package
+// and to a core package. The state "small" then times the commands that run on
+// each commit or agent turn. With -generate it writes a module of each size,
+// measures those, and shows how the cost grows.
+//
+// Wall and CPU time are medians, and CPU time includes child processes. Memory
+// is the peak of the largest single process. Ratios are of wall time, to go fix
+// in the same state; for the small commands, to go fix with nothing changed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+type options struct {
+	tools, states     []string
+	repeat, coldRuns  int
+	leaf, core, agent string
+	programs          map[string]string // by tool
+	progress          io.Writer
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	o := options{progress: stderr, programs: map[string]string{goFix: "go"}}
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	tools := flags.String("tools", strings.Join(allTools, ","), "the `tools` to run")
+	states := flags.String("states", strings.Join(allStates, ","), "the `states` to measure")
+	generate := flags.String("generate", "", "measure generated modules of these `sizes`, in lines")
+	ours := flags.String("fixfloor", "", "the fixfloor `binary` (default: built from this checkout)")
+	golangci := flags.String("golangci-lint", "golangci-lint", "the golangci-lint `binary`")
+	keep := flags.Bool("keep", false, "keep the copies and the caches")
+	flags.IntVar(&o.repeat, "n", 3, "runs in each warm state")
+	flags.IntVar(&o.coldRuns, "cold", 1, "runs with empty caches")
+	flags.StringVar(&o.leaf, "leaf", "", "the leaf package's import `path` (default: one with the fewest importers)")
+	flags.StringVar(&o.core, "core", "", "the core package's import `path` (default: the one with the most importers)")
+	flags.StringVar(&o.agent, "agent", "claude", "the `agent` whose hook is timed")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 1 || (flags.NArg() == 1) == (*generate != "") {
+		return errors.New("give one module's folder, or -generate; -help lists the flags")
+	}
+	if o.repeat < 1 || o.coldRuns < 1 {
+		return errors.New("-n and -cold must be at least 1")
+	}
+	var err error
+	if o.tools, err = choose(*tools, allTools); err != nil {
+		return err
+	}
+	if o.states, err = choose(*states, allStates); err != nil {
+		return err
+	}
+	var sizes []int
+	for size := range strings.FieldsFuncSeq(*generate, func(r rune) bool { return r == ',' }) {
+		n, err := strconv.Atoi(size)
+		if err != nil || n < 1 {
+			return fmt.Errorf("-generate: %q is not a number of lines", size)
+		}
+		sizes = append(sizes, n)
+	}
+
+	temp, err := os.MkdirTemp("", "fixfloor-bench-")
+	if err != nil {
+		return err
+	}
+	if *keep {
+		fmt.Fprintln(stderr, "keeping", temp)
+	} else {
+		defer func() { _ = os.RemoveAll(temp) }() // the figures stand either way
+	}
+	if slices.Contains(o.tools, fixfloor) {
+		if o.programs[fixfloor], err = specimen.Fixfloor(ctx, *ours, temp); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(o.tools, golangciLint) {
+		if o.programs[golangciLint], err = specimen.Find(*golangci); err != nil {
+			return fmt.Errorf("%w; install it, or leave it out with -tools", err)
+		}
+	}
+
+	fmt.Fprintf(stdout, "%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	var results []*result
+	one := func(name string, prepare func(dir string) (specimen.Specimen, error)) error {
+		home := filepath.Join(temp, strconv.Itoa(len(results)))
+		s, err := prepare(filepath.Join(home, "module"))
+		if err != nil {
+			return err
+		}
+		r, err := measureAll(ctx, &o, s, home)
+		if r != nil {
+			r.print(stdout, name) // an hour's figures are not lost to a late error
+		}
+		results = append(results, r)
+		return err
+	}
+	if len(sizes) == 0 {
+		return one(flags.Arg(0), func(dir string) (specimen.Specimen, error) { return specimen.Copy(ctx, flags.Arg(0), dir) })
+	}
+	for _, size := range sizes {
+		err := one("generated", func(dir string) (specimen.Specimen, error) {
+			if err := generateModule(dir, size); err != nil {
+				return specimen.Specimen{}, err
+			}
+			return specimen.Init(ctx, dir)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, r := range results[1:] {
+		r.printGrowth(stdout, results[0])
+	}
+	return nil
+}
+
+func choose(list string, known []string) ([]string, error) {
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return names, nil
+}
