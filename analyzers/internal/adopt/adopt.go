@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"github.com/fixfloor/fixfloor/floor"
 )
 
@@ -15,12 +16,25 @@ import (
 type Entry struct {
 	analyzer *analysis.Analyzer
 	terms    floor.Terms
+	check    site.Precondition // nil unless terms.Kind is floor.Rule
 }
 
-// Pattern adopts an analyzer whose fixes may change behaviour by design. The
-// reason completes a sentence such as "not applied because ...".
+// Rule adopts an analyzer whose fixes are meant to keep behaviour. A fix earns
+// [floor.Rule] where check passes, and is a [floor.Pattern] elsewhere. The
+// precondition tells users what check asks for.
+func Rule(a *analysis.Analyzer, check site.Precondition, precondition string) Entry {
+	return Entry{a, floor.Terms{Kind: floor.Rule, Precondition: precondition}, check}
+}
+
+// Pattern adopts an analyzer whose fixes may change behaviour anywhere, for a
+// reason that is shown with each of them.
 func Pattern(a *analysis.Analyzer, reason string) Entry {
 	return Entry{analyzer: a, terms: floor.Terms{Kind: floor.Pattern, Precondition: reason}}
+}
+
+// Inferred adopts an analyzer whose fixes guess what the author meant.
+func Inferred(a *analysis.Analyzer, reason string) Entry {
+	return Entry{analyzer: a, terms: floor.Terms{Kind: floor.Inferred, Precondition: reason}}
 }
 
 // OnRequest returns e, switched off until a user enables it.
@@ -38,19 +52,41 @@ func All(entries []Entry) []*analysis.Analyzer {
 	return all
 }
 
+// wrap returns a copy of the analyzer that takes its place: it has the same
+// name, flags and facts, so a driver cannot run both.
 func (e Entry) wrap() *analysis.Analyzer {
 	a := *e.analyzer
 	a.Doc = strings.TrimSpace(a.Doc) + e.terms.String()
+	if e.check != nil {
+		a.Requires = slices.Clone(a.Requires)
+		for _, req := range site.Requires {
+			if !slices.Contains(a.Requires, req) {
+				a.Requires = append(a.Requires, req)
+			}
+		}
+	}
 	a.Run = func(pass *analysis.Pass) (any, error) {
+		judge := site.NewJudge(pass)
 		inner := *pass
 		inner.Report = func(d analysis.Diagnostic) {
 			d.SuggestedFixes = slices.Clone(d.SuggestedFixes)
 			for i, fix := range d.SuggestedFixes {
-				d.SuggestedFixes[i] = floor.Tag(fix, floor.Derivation{Kind: e.terms.Kind, ID: a.Name, Reason: e.terms.Precondition})
+				d.SuggestedFixes[i] = floor.Tag(fix, e.derive(judge, d, fix))
 			}
 			pass.Report(d)
 		}
 		return e.analyzer.Run(&inner)
 	}
 	return &a
+}
+
+func (e Entry) derive(judge *site.Judge, d analysis.Diagnostic, fix analysis.SuggestedFix) floor.Derivation {
+	id := e.analyzer.Name
+	if e.check == nil {
+		return floor.Derivation{Kind: e.terms.Kind, ID: id, Reason: e.terms.Precondition}
+	}
+	if doubt := judge.Check(d, fix, e.check); doubt != nil {
+		return floor.Derivation{Kind: floor.Pattern, ID: id, Failed: string(doubt.Failed), Reason: doubt.Reason}
+	}
+	return floor.Derivation{Kind: floor.Rule, ID: id}
 }

@@ -1,0 +1,241 @@
+package honnef
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+)
+
+// for i, x := range src { dst[i] = x }  =>  copy(dst, src), or dst = src
+func copyLoop(s *site.Site) {
+	loop := site.Around[ast.Stmt](s)
+	var index, value, src ast.Expr
+	var body *ast.BlockStmt
+	if ranging, ok := loop.(*ast.RangeStmt); ok {
+		s.Shape(ranging.Tok == token.DEFINE)
+		index, value, src, body = ranging.Key, ranging.Value, ranging.X, ranging.Body
+	} else {
+		counting := loop.(*ast.ForStmt)
+		var limit ast.Expr
+		index, limit = s.CountsUp(counting)
+		s.Shape(counting.Init.(*ast.AssignStmt).Tok == token.DEFINE)
+		src, body = s.Builtin(limit, "len").Args[0], counting.Body
+	}
+	to, from := s.Assignment(s.Sole(body), token.ASSIGN)
+	dst := to.(*ast.IndexExpr).X
+	s.Shape(s.Same(to.(*ast.IndexExpr).Index, index) && (value != nil && s.Same(from, value) || isElement(s, from, src, index)))
+	for _, e := range []ast.Expr{dst, src} {
+		s.Unmentioned(e, index, value)
+		s.Pure(e)
+	}
+
+	if site.Is[*types.Array](s.Underlying(dst)) && types.Identical(s.Info.TypeOf(dst), s.Info.TypeOf(src)) {
+		for _, e := range []ast.Expr{dst, src} { // whole variables or fields cannot partly overlap
+			s.Require(site.Is[*ast.Ident](e) || site.Is[*ast.SelectorExpr](e), site.Law, "%s and %s may overlap", dst, src)
+			s.Total(e)
+			s.Invariant(e)
+		}
+		s.Expect(site.Replace(loop, "%s = %s", dst, src))
+		return
+	}
+
+	// The loop panics where copy stops short, and repeats what copy moves.
+	fresh := false
+	prev, ok := s.Prev(loop).(*ast.AssignStmt)
+	if ok && len(prev.Lhs) == 1 && prev.Tok != token.ADD_ASSIGN && s.Same(prev.Lhs[0], dst) {
+		made := s.Builtin(prev.Rhs[0], "make")
+		fresh = made != nil && s.IsLen(made.Args[1], src) && s.IsPure(made.Args[len(made.Args)-1])
+	}
+	s.Require(fresh, site.Law, "%s may be shorter than %s, or overlap it", dst, src)
+	s.Steady(src, prev, body)
+	s.SteadyPlace(dst, prev, body)
+	s.Expect(site.Replace(loop, "copy(%s, %s)", dst, src))
+}
+
+// isElement reports whether e is slice[index].
+func isElement(s *site.Site, e, slice, index ast.Expr) bool {
+	elem, ok := e.(*ast.IndexExpr)
+	return ok && s.Same(elem.X, slice) && s.Same(elem.Index, index)
+}
+
+// for _, x := range src { dst = append(dst, x) }  =>  dst = append(dst, src...)
+func appendLoop(s *site.Site) {
+	loop := site.Around[*ast.RangeStmt](s)
+	body := loop.Body.List
+	dst, value := s.Assignment(body[len(body)-1], token.ASSIGN)
+	call := s.Builtin(value, "append")
+	s.Shape(loop.Tok == token.DEFINE && len(call.Args) == 2 && !call.Ellipsis.IsValid() && s.Same(call.Args[0], dst))
+	elem := call.Args[1]
+	if len(body) > 1 { // x := src[i]
+		var x ast.Expr
+		x, elem = s.Assignment(body[0], token.DEFINE)
+		s.Shape(len(body) == 2 && s.Same(x, call.Args[1]))
+	}
+	if loop.Value == nil || !s.Same(elem, loop.Value) {
+		s.Shape(isElement(s, elem, loop.X, loop.Key))
+		s.Pure(loop.X)
+		s.Steady(loop.X, loop.Body)
+	}
+	s.Require(s.IsPrivate(dst) && ownsArray(s, s.Var(dst), loop), site.Private, "%s may share its array, which the loop fills one element at a time", dst)
+	s.Expect(site.Replace(loop, "%[1]s = append(%[1]s, %s...)", dst, loop.X))
+}
+
+// ownsArray reports whether, until loop ends, the local slice v is only made,
+// appended to, measured and returned.
+func ownsArray(s *site.Site, v *types.Var, loop ast.Stmt) bool {
+	isV := func(e ast.Expr) bool { return site.Is[*ast.Ident](e) && s.Info.ObjectOf(e.(*ast.Ident)) == v }
+	owned := func(e ast.Expr) bool {
+		grown := s.Builtin(e, "append")
+		return site.Is[*ast.CompositeLit](e) || s.Builtin(e, "make") != nil || s.Predeclared(e, "nil") || grown != nil && isV(grown.Args[0])
+	}
+	keeps := func(n ast.Node) bool {
+		assign, ok := n.(*ast.AssignStmt)
+		return ok && len(assign.Lhs) == 1 && isV(assign.Lhs[0]) && owned(assign.Rhs[0])
+	}
+	decl := s.Declaration(v)
+	spec, ok := decl.(*ast.ValueSpec)
+	if v.Kind() != types.ResultVar && !keeps(decl) && (!ok || slices.ContainsFunc(spec.Values, func(e ast.Expr) bool { return !owned(e) })) {
+		return false
+	}
+	for _, n := range append(s.Between(v.Pos(), loop), loop) {
+		if n == site.Forever {
+			return false
+		}
+		for _, id := range s.UsesIn(n, v) {
+			switch parent := s.Parent(id).(type) {
+			case *ast.ReturnStmt:
+			case *ast.CallExpr:
+				if s.Builtin(parent, "len") == nil && !keeps(s.Parent(parent)) {
+					return false
+				}
+			default:
+				if !keeps(parent) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// x, _ = <-ch  =>  x = <-ch, and likewise in range clauses
+func needlessBlank(s *site.Site) {
+	switch stmt := site.Around[ast.Stmt](s).(type) {
+	case *ast.RangeStmt:
+		s.Shape(site.IsBlank(stmt.Value))
+		if site.IsBlank(stmt.Key) {
+			s.Expect(site.Span(stmt.Key.Pos(), stmt.Range, ""))
+		} else {
+			s.Expect(site.Span(stmt.Key.End(), stmt.Value.End(), ""))
+		}
+	case *ast.AssignStmt:
+		last := stmt.Lhs[len(stmt.Lhs)-1]
+		s.Shape(site.IsBlank(last) && len(stmt.Rhs) == 1 && ast.Unparen(stmt.Rhs[0]).(*ast.UnaryExpr).Op == token.ARROW)
+		if len(stmt.Lhs) == 1 {
+			s.Expect(site.Replace(stmt, "%s", stmt.Rhs[0]))
+		} else {
+			s.Expect(site.Span(stmt.Lhs[0].End(), last.End(), ""))
+		}
+	}
+}
+
+// var x T; x = v  =>  var x T = v
+func mergedDeclaration(s *site.Site) {
+	decl := site.Around[*ast.DeclStmt](s)
+	specs := decl.Decl.(*ast.GenDecl).Specs
+	spec, next := specs[0].(*ast.ValueSpec), s.Next(decl)
+	x, value := s.Assignment(next, token.ASSIGN)
+	s.Shape(len(specs) == 1 && len(spec.Names) == 1 && spec.Values == nil && s.Same(x, spec.Names[0]))
+	s.Unmentioned(value, x)
+	s.Expect(site.Span(decl.Pos(), next.End(), "var %s %s = %s", x, spec.Type, value))
+}
+
+// var x T = v  =>  var x = v
+func redundantType(s *site.Site) {
+	spec := site.Around[*ast.ValueSpec](s)
+	s.Shape(len(spec.Values) == len(spec.Names))
+	s.Invariant(spec.Type)
+	for _, value := range spec.Values {
+		s.Require(!site.IsBlank(spec.Names[0]), site.Shape, "the declaration is there to check a type")
+		s.Invariant(value)
+		s.Require(types.Identical(s.TypeAlone(value), s.Info.TypeOf(spec.Type)), site.Law, "%s has another type by itself", value)
+	}
+	s.Expect(site.Delete(spec.Type))
+}
+
+// presence returns m[k] of if _, ok := m[k]; ok {...}. The statement's branches
+// must not use ok.
+func presence(s *site.Site, stmt *ast.IfStmt) *ast.IndexExpr {
+	init := stmt.Init.(*ast.AssignStmt)
+	entry := ast.Unparen(init.Rhs[0]).(*ast.IndexExpr)
+	s.Shape(init.Tok == token.DEFINE && site.IsBlank(init.Lhs[0]) && s.Same(stmt.Cond, init.Lhs[1]) && len(s.Uses(s.Var(stmt.Cond))) == 1)
+	s.Pure(entry)
+	return entry
+}
+
+// if _, ok := m[k]; ok { delete(m, k) }  =>  delete(m, k)
+func guardedDelete(s *site.Site) {
+	stmt := site.Around[*ast.IfStmt](s)
+	entry, call := presence(s, stmt), s.Builtin(s.Sole(stmt.Body).(*ast.ExprStmt).X, "delete")
+	s.Shape(stmt.Else == nil && s.Same(call.Args[0], entry.X) && s.Same(call.Args[1], entry.Index))
+	s.Expect(site.Replace(stmt, "%s", call))
+}
+
+// if _, ok := m[k]; ok { m[k] += v } else { m[k] = v }  =>  m[k] += v, and likewise ++ and append
+func guardedUpdate(s *site.Site) {
+	stmt := site.Around[*ast.IfStmt](s)
+	entry, update := presence(s, stmt), s.Sole(stmt.Body)
+	set, first := s.Assignment(s.Sole(stmt.Else), token.ASSIGN)
+	s.Shape(s.Same(set, entry))
+	s.Pure(first)
+	if inc, ok := update.(*ast.IncDecStmt); ok {
+		s.Shape(inc.Tok == token.INC && s.Same(inc.X, entry))
+		s.IsInt(first, 1)
+	} else if updated, value := s.Assignment(update, token.ASSIGN, token.ADD_ASSIGN); update.(*ast.AssignStmt).Tok == token.ADD_ASSIGN {
+		s.Shape(s.Same(updated, entry) && s.Same(value, first))
+		s.Discrete(value) // 0 + -0 is not -0
+	} else {
+		call, lit := s.Builtin(value, "append"), first.(*ast.CompositeLit)
+		s.Shape(s.Same(updated, entry) && s.Same(call.Args[0], entry) && !call.Ellipsis.IsValid())
+		s.Shape(slices.EqualFunc(call.Args[1:], lit.Elts, s.Same))
+		s.Require(len(lit.Elts) > 0, site.Law, "an empty slice would become nil")
+	}
+	s.Expect(site.Replace(stmt, "%s", update))
+}
+
+// switch x.(type) { case T: use(x.(T)) }  =>  switch x := x.(type) { case T: use(x) }
+func typeSwitchBinding(s *site.Site) {
+	stmt := site.Around[*ast.TypeSwitchStmt](s)
+	guard := stmt.Assign.(*ast.ExprStmt).X.(*ast.TypeAssertExpr)
+	x := s.Var(guard.X)
+	s.Steady(guard.X, site.Forever) // the clauses get a copy
+	changes := []site.Change{site.Span(guard.Pos(), guard.Pos(), "%s := ", guard.X)}
+	for _, clause := range stmt.Body.List {
+		cases := clause.(*ast.CaseClause).List
+		s.Require(s.Info.Scopes[clause].Lookup(x.Name()) == nil, site.Names, "a clause declares another %s", guard.X)
+		if len(cases) != 1 || s.Predeclared(cases[0], "nil") {
+			continue // x keeps its type
+		}
+		for _, use := range s.UsesIn(clause, x) {
+			assert, ok := s.Parent(use).(*ast.TypeAssertExpr)
+			s.Require(ok && assert.Type != nil && types.Identical(s.Info.TypeOf(assert), s.Info.TypeOf(cases[0])),
+				site.Law, "%s is also used as an interface, and would have type %s", use, cases[0])
+			s.Invariant(cases[0], assert.Type)
+			s.OnlyRead(assert)
+			changes = append(changes, site.Replace(assert, "%s", use))
+		}
+	}
+	s.Expect(changes...)
+}
+
+// select { case <-time.After(d): }  =>  time.Sleep(d)
+func sleep(s *site.Site) {
+	stmt := site.Around[*ast.SelectStmt](s)
+	clause := s.Sole(stmt.Body).(*ast.CommClause)
+	after := s.Call(clause.Comm.(*ast.ExprStmt).X.(*ast.UnaryExpr).X, "time.After")
+	s.Shape(len(clause.Body) == 0)
+	s.Expect(site.Replace(stmt, "@time.Sleep(%s)", after.Args[0]))
+}

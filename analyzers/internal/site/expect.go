@@ -1,0 +1,218 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// A Change is part of what a precondition expects a fix to do.
+//
+// Its text is a format. Nodes among the arguments stand for their own source.
+// In the format itself, $x stands for any expression or name that the fix chose,
+// and @p for the name under which standard package p is or will be imported.
+// Predeclared names in it must mean what they usually do.
+type Change struct {
+	pos, end token.Pos
+	format   string
+	args     []any
+}
+
+// Replace expects n to become the given text. If n is an expression, the text
+// must bind as one operand of whatever surrounds it.
+func Replace(n ast.Node, format string, args ...any) Change {
+	if Is[ast.Expr](n) {
+		format = "(" + format + ")"
+	}
+	return Span(n.Pos(), n.End(), format, args...)
+}
+
+// Span expects the source from pos to end to become the given text.
+func Span(pos, end token.Pos, format string, args ...any) Change {
+	return Change{pos, end, format, args}
+}
+
+// Delete expects n to go.
+func Delete(n ast.Node) Change { return Span(n.Pos(), n.End(), "") }
+
+// Args stands for the arguments of call in a [Change], with any "...".
+func (s *Site) Args(call *ast.CallExpr) string { return s.Text(call.Lparen+1, call.Rparen) }
+
+// Chosen holds what a fix wrote in place of each $x.
+type Chosen map[string]ast.Expr
+
+// Name returns the identifier that was chosen for $x.
+func (c Chosen) Name(x string) string { return c[x].(*ast.Ident).Name }
+
+// Expect requires that the fix make these changes and no others, apart from
+// imports, comments, layout and parentheses that make no difference.
+//
+// It compares syntax trees of the whole declaration, so a fix that upsets
+// precedence or drops a "..." fails without anyone having foreseen it.
+func (s *Site) Expect(changes ...Change) Chosen {
+	chosen, ok := s.Try(changes...)
+	s.Require(ok, Shape, "the edit is not the rewrite known to be equivalent")
+	return chosen
+}
+
+// Try is [Site.Expect] for an analyzer that has several ways to rewrite.
+func (s *Site) Try(changes ...Change) (Chosen, bool) {
+	want, got := map[ast.Node][]analysis.TextEdit{}, map[ast.Node][]analysis.TextEdit{}
+	for _, c := range changes {
+		decl := s.declAt(c.pos, c.end)
+		s.Shape(decl != nil)
+		want[decl] = append(want[decl], analysis.TextEdit{Pos: c.pos, End: c.end, NewText: []byte(s.render(c))})
+	}
+	for _, e := range s.Fix.TextEdits {
+		e.End = max(e.Pos, e.End)
+		if s.editsImports(e) {
+			continue
+		}
+		decl := s.declAt(e.Pos, e.End)
+		if want[decl] == nil {
+			return nil, false
+		}
+		got[decl] = append(got[decl], e)
+	}
+	m := matcher{chosen: Chosen{}}
+	for decl := range want {
+		a, b := s.parseEdited(decl, want[decl]), s.parseEdited(decl, got[decl])
+		if a == nil || b == nil || !m.match(a.Decls, b.Decls) {
+			return nil, false
+		}
+	}
+	for _, c := range changes {
+		for _, word := range words.FindAllString(c.format, -1) {
+			if word[0] == '@' {
+				s.requireImport(m.chosen.Name("_"+word[1:]), word[1:], c.pos)
+			} else if types.Universe.Lookup(word) != nil {
+				s.requirePredeclared(word, c.pos)
+			}
+		}
+	}
+	s.expected = true
+	return m.chosen, true
+}
+
+// ExpectText requires that the fix's one edit put text in place of the source
+// from pos to end. It parses nothing, so it suits comments and frequent fixes.
+func (s *Site) ExpectText(pos, end token.Pos, text string) {
+	edits := s.Fix.TextEdits
+	s.Shape(len(edits) == 1 && edits[0].Pos == pos && edits[0].End == end && string(edits[0].NewText) == text)
+	if types.Universe.Lookup(text) != nil {
+		s.requirePredeclared(text, pos)
+	}
+	s.expected = true
+}
+
+// Edits reports whether one of the fix's edits covers all of n.
+func (s *Site) Edits(n ast.Node) bool {
+	return slices.ContainsFunc(s.Fix.TextEdits, func(e analysis.TextEdit) bool { return e.Pos <= n.Pos() && n.End() <= e.End })
+}
+
+var (
+	words = regexp.MustCompile(`[$@%.]?\w+`)
+	holes = strings.NewReplacer("$", hole, "@", hole+"_")
+)
+
+func (s *Site) render(c Change) string {
+	args := slices.Clone(c.args)
+	for i, arg := range args {
+		switch n := arg.(type) {
+		case *ast.Ident:
+			args[i] = n.Name
+		case ast.Expr:
+			args[i] = "(" + s.Source(n) + ")"
+		case ast.Node:
+			args[i] = s.Source(n)
+		}
+	}
+	return fmt.Sprintf(holes.Replace(c.format), args...)
+}
+
+// declAt returns the top-level declaration that holds pos to end, or nil.
+func (s *Site) declAt(pos, end token.Pos) ast.Node {
+	for _, decl := range s.fileAt(pos).Decls {
+		if start(decl) <= pos && end <= decl.End() {
+			return decl
+		}
+	}
+	return nil
+}
+
+// start returns where decl begins, its doc comment included.
+func start(decl ast.Node) token.Pos {
+	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
+		return fn.Doc.Pos()
+	}
+	return decl.Pos()
+}
+
+func (s *Site) fileAt(pos token.Pos) *ast.File {
+	i := slices.IndexFunc(s.Pass.Files, func(f *ast.File) bool { return f.FileStart <= pos && pos <= f.FileEnd })
+	s.Shape(i >= 0)
+	return s.Pass.Files[i]
+}
+
+// editsImports reports whether e ends before the first declaration that is not
+// an import, or puts an import just before it.
+func (s *Site) editsImports(e analysis.TextEdit) bool {
+	for _, decl := range s.fileAt(e.Pos).Decls {
+		gen, ok := decl.(*ast.GenDecl)
+		if !ok || gen.Tok != token.IMPORT {
+			return e.End < start(decl) || e.End == start(decl) && strings.HasPrefix(string(e.NewText), "import ")
+		}
+	}
+	return true
+}
+
+// parseEdited returns a file that holds decl after the edits, or nil if they
+// overlap or the result does not parse.
+func (s *Site) parseEdited(decl ast.Node, edits []analysis.TextEdit) *ast.File {
+	slices.SortStableFunc(edits, func(a, b analysis.TextEdit) int {
+		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End))
+	})
+	var src strings.Builder
+	src.WriteString("package p\n")
+	pos := start(decl)
+	for _, e := range edits {
+		if e.Pos < pos {
+			return nil
+		}
+		src.WriteString(s.Text(pos, e.Pos))
+		src.Write(e.NewText)
+		pos = e.End
+	}
+	src.WriteString(s.Text(pos, decl.End()))
+	file, err := parser.ParseFile(token.NewFileSet(), "", src.String(), parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	return file
+}
+
+// Source returns the text of n.
+func (s *Site) Source(n ast.Node) string { return s.Text(n.Pos(), n.End()) }
+
+// Text returns the source from pos to end.
+func (s *Site) Text(pos, end token.Pos) string {
+	file := s.Pass.Fset.File(pos)
+	src, ok := s.sources[file]
+	if !ok {
+		if s.sources == nil {
+			s.sources = map[*token.File][]byte{}
+		}
+		src, _ = s.Pass.ReadFile(file.Name()) // an error shows as the wrong size
+		s.sources[file] = src
+	}
+	s.Require(len(src) == file.Size(), Shape, "the file cannot be read as it was analysed")
+	return string(src[file.Offset(pos):file.Offset(end)])
+}

@@ -1,0 +1,200 @@
+package site
+
+import (
+	"go/ast"
+	"go/token"
+	"iter"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// Forever stands for all code, run at any time, among the nodes given to
+// [Site.Steady].
+var Forever ast.Node = new(ast.BadStmt)
+
+// Between returns the code that may run after control passes pos, and before it
+// reaches n. Control must pass pos on every way to n.
+func (s *Site) Between(pos token.Pos, n ast.Node) (nodes []ast.Node) {
+	c := s.Cursor(n)
+	if hasGoto(c) {
+		return []ast.Node{Forever}
+	}
+	for ; c.Node().Pos() >= pos && !Is[*ast.File](c.Parent().Node()); c = c.Parent() {
+		parent := c.Parent().Node()
+		switch c.ParentEdgeKind() {
+		case edge.FuncLit_Body:
+			return []ast.Node{Forever}
+		case edge.ForStmt_Cond, edge.ForStmt_Post, edge.ForStmt_Body, edge.RangeStmt_Body:
+			nodes = append(nodes, parent) // earlier rounds
+		}
+		if Is[*ast.SelectStmt](parent) { // it waits for other goroutines
+			nodes = append(nodes, parent)
+		}
+		for prev, ok := c.PrevSibling(); ok && prev.Node().End() > pos; prev, ok = prev.PrevSibling() {
+			if c.ParentEdgeKind() != edge.IfStmt_Else || prev.ParentEdgeKind() != edge.IfStmt_Body {
+				nodes = append(nodes, prev.Node())
+			}
+		}
+		if Is[*ast.CaseClause](c.Node()) { // default runs after the cases below it are tried
+			for next, ok := c.NextSibling(); ok; next, ok = next.NextSibling() {
+				for _, e := range next.Node().(*ast.CaseClause).List {
+					nodes = append(nodes, e)
+				}
+			}
+		}
+	}
+	return nodes
+}
+
+// Beside returns the other operands of the statement that holds e. Go orders
+// calls, but leaves open when a variable is read among them, so it matters
+// whether a call of a function surrounds the read.
+func (s *Site) Beside(e ast.Expr) (nodes []ast.Node) {
+	for c := s.Cursor(e); Is[ast.Expr](c.Node()); c = c.Parent() {
+		for other := range c.Parent().Children() {
+			if other != c && Is[ast.Expr](other.Node()) {
+				nodes = append(nodes, other.Node())
+			}
+		}
+	}
+	return nodes
+}
+
+// hasGoto reports whether the declaration around c has a goto. In one that has
+// none, the order of execution follows the syntax.
+func hasGoto(c inspector.Cursor) bool {
+	for branch := range declaration(c).Preorder((*ast.BranchStmt)(nil)) {
+		if branch.Node().(*ast.BranchStmt).Tok == token.GOTO {
+			return true
+		}
+	}
+	return false
+}
+
+// dominators yields code that has always been entered before n is, nearest first.
+func (s *Site) dominators(n ast.Node) iter.Seq[ast.Node] {
+	return func(yield func(ast.Node) bool) {
+		at := s.Cursor(n)
+		if hasGoto(at) {
+			return
+		}
+		for c := range at.Enclosing() {
+			var before []ast.Node
+			switch parent := c.Parent().Node().(type) {
+			case *ast.IfStmt:
+				before = []ast.Node{parent.Init, parent.Cond}
+			case *ast.SwitchStmt:
+				before = []ast.Node{parent.Init, parent.Tag}
+			case *ast.RangeStmt:
+				if !s.mayBeArray(parent.X) {
+					before = []ast.Node{parent.X}
+				}
+			default:
+				for _, stmt := range statements(parent) {
+					if !Is[*ast.CaseClause](stmt) && !Is[*ast.CommClause](stmt) {
+						before = append(before, stmt)
+					}
+				}
+			}
+			for _, d := range slices.Backward(before) {
+				if d != nil && d.End() <= c.Node().Pos() && !yield(d) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Known yields the conditions that were tested on every way to n, with their
+// outcomes. Their operands may have changed since.
+func (s *Site) Known(n ast.Node) iter.Seq2[ast.Expr, bool] {
+	return func(yield func(ast.Expr, bool) bool) {
+		for c := range s.Cursor(n).Enclosing() {
+			more := true
+			switch c.ParentEdgeKind() {
+			case edge.IfStmt_Body, edge.IfStmt_Else:
+				more = implied(c.Parent().Node().(*ast.IfStmt).Cond, c.ParentEdgeKind() == edge.IfStmt_Body, yield)
+			case edge.BinaryExpr_Y:
+				if e := c.Parent().Node().(*ast.BinaryExpr); e.Op == token.LAND || e.Op == token.LOR {
+					more = implied(e.X, e.Op == token.LAND, yield)
+				}
+			}
+			if !more {
+				return
+			}
+		}
+		for d := range s.dominators(n) {
+			if guard, ok := d.(*ast.IfStmt); ok && len(guard.Body.List) > 0 &&
+				s.Leaves(guard.Body.List[len(guard.Body.List)-1]) && !implied(guard.Cond, false, yield) {
+				return
+			}
+		}
+	}
+}
+
+// implied yields the simple conditions that follow from the outcome of cond.
+func implied(cond ast.Expr, holds bool, yield func(ast.Expr, bool) bool) bool {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		if e.Op == token.NOT {
+			return implied(e.X, !holds, yield)
+		}
+	case *ast.BinaryExpr:
+		if e.Op == token.LAND && holds || e.Op == token.LOR && !holds {
+			return implied(e.X, holds, yield) && implied(e.Y, holds, yield)
+		}
+	}
+	return yield(ast.Unparen(cond), holds)
+}
+
+// Leaves reports whether stmt is a return, a branch or a panic.
+func (s *Site) Leaves(stmt ast.Stmt) bool {
+	if e, ok := stmt.(*ast.ExprStmt); ok {
+		return s.Builtin(e.X, "panic") != nil
+	}
+	return Is[*ast.ReturnStmt](stmt) || Is[*ast.BranchStmt](stmt)
+}
+
+// Own yields the nodes of root, apart from those in function literals.
+func Own(root ast.Node) iter.Seq[ast.Node] {
+	return func(yield func(ast.Node) bool) {
+		more := true
+		ast.Inspect(root, func(n ast.Node) bool {
+			more = more && (n == nil || yield(n))
+			return more && !Is[*ast.FuncLit](n)
+		})
+	}
+}
+
+// Encloses requires that no unlabelled break in n leave n, nor, if loop is set,
+// a continue. The fix adds or removes a statement that they would refer to.
+func (s *Site) Encloses(n ast.Node, loop bool) {
+	for c := range s.Cursor(n).Preorder((*ast.BranchStmt)(nil)) {
+		branch := c.Node().(*ast.BranchStmt)
+		targets := []ast.Node{(*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)}
+		if branch.Tok == token.BREAK {
+			targets = append(targets, (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil))
+		}
+		if branch.Label == nil && (branch.Tok == token.BREAK || branch.Tok == token.CONTINUE && loop) {
+			for target := range c.Enclosing(targets...) {
+				s.Require(Within(target.Node(), n), Flow, "a %s would refer to another statement", branch.Tok)
+				break
+			}
+		}
+	}
+}
+
+// Frameless requires that body not care which stack frame it runs in. The body
+// of a range over a function is itself compiled to a function.
+func (s *Site) Frameless(body *ast.BlockStmt) {
+	for n := range Own(body) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			fn := s.Callee(call)
+			framed := s.Predeclared(call.Fun, "recover") || fn != nil &&
+				slices.Contains([]string{"runtime.Caller", "runtime.Callers", "log.Output", "(*log.Logger).Output"}, fn.FullName())
+			s.Require(!framed, Flow, "%s would run in another stack frame", call)
+		}
+	}
+}

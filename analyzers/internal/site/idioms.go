@@ -1,0 +1,41 @@
+package site
+
+import (
+	"go/ast"
+	"go/token"
+)
+
+// CountsUp returns the index and the bound of for i := 0; i < n; i++, whose
+// body must leave the index alone.
+func (s *Site) CountsUp(loop *ast.ForStmt) (index *ast.Ident, limit ast.Expr) {
+	lhs, from := s.Assignment(loop.Init, token.DEFINE, token.ASSIGN)
+	s.IsInt(from, 0)
+	test := loop.Cond.(*ast.BinaryExpr)
+	s.Shape(test.Op == token.LSS && s.Same(test.X, lhs))
+	if inc, ok := loop.Post.(*ast.IncDecStmt); ok {
+		s.Shape(inc.Tok == token.INC && s.Same(inc.X, lhs))
+	} else {
+		stepped, step := s.Assignment(loop.Post, token.ADD_ASSIGN)
+		s.Shape(s.Same(stepped, lhs))
+		s.IsInt(step, 1)
+	}
+	s.OnlyReadIn(lhs, loop.Body)
+	return lhs.(*ast.Ident), test.Y
+}
+
+// OnlyReadIn requires that body neither assign nor point to the variable.
+func (s *Site) OnlyReadIn(variable ast.Expr, body ast.Node) {
+	for _, use := range s.UsesIn(body, s.Var(variable)) {
+		s.OnlyRead(use)
+	}
+}
+
+// Sign returns the operator that turns a condition into one boolean literal if it
+// holds and the opposite if not.
+func (s *Site) Sign(ifSo, ifNot ast.Expr) string {
+	if s.Predeclared(ifSo, "true") && s.Predeclared(ifNot, "false") {
+		return ""
+	}
+	s.Shape(s.Predeclared(ifSo, "false") && s.Predeclared(ifNot, "true"))
+	return "!"
+}

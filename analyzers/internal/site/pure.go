@@ -1,0 +1,223 @@
+package site
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// Pure requires that evaluating each expression change nothing, and give the
+// same value again while memory stays the same. It may panic.
+func (s *Site) Pure(exprs ...ast.Expr) {
+	for _, e := range exprs {
+		if part := s.impurePart(e); part != nil {
+			s.Require(false, Pure, "%s may have an effect, and would not be evaluated as before", part)
+		}
+	}
+}
+
+// IsPure reports whether [Site.Pure] holds for e.
+func (s *Site) IsPure(e ast.Expr) bool { return s.impurePart(e) == nil }
+
+// Total requires that each expression be pure, and unable to panic where it stands.
+func (s *Site) Total(exprs ...ast.Expr) {
+	s.Pure(exprs...)
+	for _, e := range exprs {
+		if part := s.firstPart(e, s.mayPanic); part != nil {
+			s.Require(false, Total, "%s may panic, and would not be evaluated as before", part)
+		}
+	}
+}
+
+// firstPart returns the first evaluated part of e for which f holds, or nil.
+func (s *Site) firstPart(e ast.Expr, f func(ast.Expr) bool) (part ast.Expr) {
+	ast.Inspect(e, func(n ast.Node) bool {
+		x, ok := n.(ast.Expr)
+		if !ok || part != nil || Is[*ast.FuncLit](x) || s.IsConstant(x) || s.Info.Types[x].IsType() {
+			return false
+		}
+		if f(x) {
+			part = x
+		}
+		return part == nil
+	})
+	return part
+}
+
+func (s *Site) impurePart(e ast.Expr) ast.Expr {
+	return s.firstPart(e, func(x ast.Expr) bool {
+		switch x := x.(type) {
+		case *ast.UnaryExpr:
+			return x.Op == token.ARROW
+		case *ast.CallExpr:
+			return s.conductOf(x) > pure
+		}
+		return false
+	})
+}
+
+// mayPanic reports whether the outermost operation of the pure expression e may panic.
+func (s *Site) mayPanic(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.Ident, *ast.ParenExpr, *ast.UnaryExpr, *ast.KeyValueExpr:
+		return false
+	case *ast.CompositeLit:
+		m, ok := s.Underlying(e).(*types.Map)
+		return ok && len(e.Elts) > 0 && !plainlyComparable(m.Key())
+	case *ast.StarExpr:
+		return !s.IsNonNil(e.X)
+	case *ast.SelectorExpr:
+		return s.selectionMayPanic(e)
+	case *ast.IndexExpr:
+		switch t := s.Underlying(e.X).(type) {
+		case *types.Map:
+			return !plainlyComparable(t.Key())
+		case *types.Array:
+			return !s.IsConstant(e.Index)
+		case *types.Signature: // an instantiation
+			return false
+		}
+	case *ast.BinaryExpr:
+		switch e.Op {
+		case token.QUO, token.REM, token.SHL, token.SHR:
+			y := s.Info.Types[e.Y].Value
+			return y == nil || constant.Sign(y) <= 0
+		case token.EQL, token.NEQ:
+			return !s.Info.Types[e.Y].IsNil() && !plainlyComparable(s.Info.TypeOf(e.X))
+		}
+		return false
+	case *ast.CallExpr:
+		return s.conductOf(e) > total
+	}
+	return true
+}
+
+func (s *Site) selectionMayPanic(e *ast.SelectorExpr) bool {
+	sel := s.Info.Selections[e]
+	if sel == nil || sel.Kind() == types.MethodExpr {
+		return false
+	}
+	t := sel.Recv()
+	direct := len(sel.Index()) == 1
+	for _, i := range sel.Index()[:len(sel.Index())-1] { // embedded fields on the way
+		if p, ok := t.Underlying().(*types.Pointer); ok {
+			t = p.Elem()
+		}
+		if t = t.Underlying().(*types.Struct).Field(i).Type(); isPointer(t) || types.IsInterface(t) {
+			return true
+		}
+	}
+	if method, ok := sel.Obj().(*types.Func); ok && direct && isPointer(method.Signature().Recv().Type()) {
+		return false // a nil receiver is passed on as it is
+	}
+	return (isPointer(sel.Recv()) || types.IsInterface(sel.Recv())) && !s.IsNonNil(e.X)
+}
+
+func plainlyComparable(t types.Type) bool {
+	return Is[*types.Basic](t.Underlying()) || isPointer(t)
+}
+
+// IsNonNil reports whether the pointer or interface p cannot be nil where it
+// stands: it has been tested, followed or freshly made, and not changed since.
+func (s *Site) IsNonNil(p ast.Expr) bool {
+	if s.isFresh(p) {
+		return true
+	}
+	if !s.IsPure(p) {
+		return false
+	}
+	since := func(pos token.Pos) bool { return s.changer(s.reads(p), s.Between(pos, p)) == nil }
+	for cond, holds := range s.Known(p) {
+		if test, ok := cond.(*ast.BinaryExpr); ok && s.Same(test.X, p) && s.Info.Types[test.Y].IsNil() &&
+			holds == (test.Op == token.NEQ) && since(test.End()) {
+			return true
+		}
+	}
+	for n := range s.dominators(p) {
+		if assign, ok := n.(*ast.AssignStmt); ok && len(assign.Lhs) == 1 &&
+			s.Same(assign.Lhs[0], p) && s.isFresh(assign.Rhs[0]) && since(n.End()) {
+			return true
+		}
+		if s.follows(n, p) && since(n.Pos()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Site) isFresh(e ast.Expr) bool {
+	addr, ok := ast.Unparen(e).(*ast.UnaryExpr)
+	return ok && addr.Op == token.AND || s.Builtin(e, "new") != nil
+}
+
+// follows reports whether running n always dereferences p.
+func (s *Site) follows(n ast.Node, p ast.Expr) (found bool) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		if e, ok := n.(ast.Expr); found || ok && s.IsConstant(e) {
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.BlockStmt: // a branch, a loop's body or a function's
+			return false
+		case *ast.IfStmt:
+			found = n.Init != nil && s.follows(n.Init, p) || s.follows(n.Cond, p)
+			return false
+		case *ast.ForStmt:
+			return false
+		case *ast.RangeStmt:
+			found = !s.mayBeArray(n.X) && s.follows(n.X, p) // an array is not always evaluated
+			return false
+		case *ast.BinaryExpr:
+			if n.Op == token.LAND || n.Op == token.LOR {
+				found = s.follows(n.X, p)
+				return false
+			}
+		case *ast.StarExpr:
+			found = s.Same(n.X, p)
+		case *ast.SelectorExpr:
+			sel := s.Info.Selections[n]
+			found = sel != nil && (sel.Kind() == types.FieldVal || types.IsInterface(sel.Recv())) && s.Same(n.X, p)
+		}
+		return true
+	})
+	return found
+}
+
+// A conduct bounds what a call may do. Each includes those before it.
+type conduct int
+
+const (
+	total    conduct = iota // returns a value that depends only on its arguments
+	pure                    // may panic instead
+	harmless                // may read the clock or allocate, but writes nothing that we can see
+	opaque                  // anything
+)
+
+func (s *Site) conductOf(call *ast.CallExpr) conduct {
+	if tv := s.Info.Types[call.Fun]; tv.IsType() {
+		if from := s.Underlying(call.Args[0]); Is[*types.Interface](from) && !types.IsInterface(tv.Type) ||
+			Is[*types.Slice](from) && !Is[*types.Slice](tv.Type.Underlying()) && !IsDiscrete(tv.Type) {
+			return pure // a slice may be too short for an array
+		}
+		return total
+	} else if tv.IsBuiltin() {
+		id, _ := ast.Unparen(call.Fun).(*ast.Ident)
+		switch {
+		case id == nil: // of package unsafe
+		case slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "complex"}, id.Name):
+			if Is[*types.Chan](s.Underlying(call.Args[0])) {
+				return harmless
+			}
+			return total
+		case id.Name == "make" || id.Name == "new" || id.Name == "panic":
+			return harmless
+		}
+		return opaque
+	}
+	if fn := s.Callee(call); fn != nil && fn.Pkg() != nil {
+		return s.libraryConduct(fn, call)
+	}
+	return opaque
+}

@@ -1,0 +1,237 @@
+// Package site holds the predicates from which preconditions are built.
+//
+// A [Precondition] reads as a list of assertions about the code around one fix.
+// The first that does not hold ends it, and becomes the [Doubt] that a person
+// sees. It must also say, through [Site.Expect], what the code is to become, so
+// that it vouches only for the rewrite that it reasoned about.
+//
+// The predicates assume a program free of data races and of tricks with package
+// unsafe. Code that panics must still panic, but the message may differ.
+package site
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"runtime"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/buildvary"
+)
+
+// Requires lists the analyzers whose results a [Judge] reads.
+var Requires = []*analysis.Analyzer{inspect.Analyzer, buildvary.Analyzer}
+
+// A Predicate names a kind of assertion. Teams' learned policies refer to these
+// names, so they must not change.
+type Predicate string
+
+const (
+	Shape   Predicate = "shape"   // the code and the edit have a form known to be equivalent
+	Pure    Predicate = "pure"    // an expression evaluated more or less often has no effect
+	Total   Predicate = "total"   // an expression evaluated earlier, or no longer, cannot panic
+	Steady  Predicate = "steady"  // an expression evaluated at another time has the same value then
+	Private Predicate = "private" // nothing else can see a variable whose life changes
+	Law     Predicate = "law"     // the operands obey the law that the rewrite relies on
+	Build   Predicate = "build"   // what the rewrite relies on is the same in every build
+	Names   Predicate = "names"   // every name still means what it did
+	Flow    Predicate = "flow"    // control goes where it did
+)
+
+// A Doubt says why a fix is not known to keep behaviour.
+type Doubt struct {
+	Failed Predicate
+	Reason string
+}
+
+// A Precondition returns normally if the fix at s is known to keep behaviour.
+//
+// It may take the matched syntax apart with plain type assertions and indexing.
+// If one of them panics, the code is not in the known shape.
+type Precondition func(s *Site)
+
+// A Judge checks the fixes of one pass. It does no work until it is given one.
+type Judge struct {
+	Pass *analysis.Pass
+	Info *types.Info
+
+	sources map[*token.File][]byte
+	uses    map[inspector.Cursor]map[types.Object][]inspector.Cursor // by the syntax searched
+	others  *otherBuilds
+}
+
+// NewJudge returns a judge for pass, whose analyzer must require [Requires].
+func NewJudge(pass *analysis.Pass) *Judge {
+	return &Judge{Pass: pass, Info: pass.TypesInfo}
+}
+
+// A Site is one fix in its surroundings.
+type Site struct {
+	*Judge
+	Diagnostic analysis.Diagnostic
+	Fix        analysis.SuggestedFix
+
+	at       inspector.Cursor // the innermost node around the diagnostic, if any
+	expected bool             // the edits have been compared with an expectation
+}
+
+// Check returns the first assertion of p that fails for fix, or nil.
+func (j *Judge) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precondition) (doubt *Doubt) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *Doubt:
+			doubt = r
+		case runtime.Error:
+			doubt = &Doubt{Shape, unknownShape}
+		default:
+			panic(r)
+		}
+	}()
+	s := &Site{Judge: j, Diagnostic: d, Fix: fix}
+	s.at, _ = j.root().FindByPos(d.Pos, max(d.Pos+1, d.End))
+	p(s)
+	s.Shape(s.expected)
+	return nil
+}
+
+const unknownShape = "the code is not in a form known to be equivalent"
+
+// Require ends the precondition unless ok. Expressions among args are printed
+// as source.
+func (s *Site) Require(ok bool, p Predicate, format string, args ...any) {
+	if ok {
+		return
+	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if e, ok := arg.(ast.Expr); ok {
+			args[i] = brief(e)
+		}
+	}
+	panic(&Doubt{p, fmt.Sprintf(format, args...)})
+}
+
+// Shape ends the precondition unless ok, when there is nothing more to say.
+func (s *Site) Shape(ok bool) { s.Require(ok, Shape, unknownShape) }
+
+func brief(e ast.Expr) string {
+	const limit = 40
+	text := []rune(types.ExprString(e))
+	if len(text) > limit {
+		return string(text[:limit]) + "..."
+	}
+	return string(text)
+}
+
+// Around returns the innermost node of type N that encloses the diagnostic.
+func Around[N ast.Node](s *Site) N {
+	for c := range s.at.Enclosing() {
+		if n, ok := c.Node().(N); ok {
+			return n
+		}
+	}
+	panic(&Doubt{Shape, unknownShape})
+}
+
+// Is reports whether x has type T.
+func Is[T any](x any) bool {
+	_, ok := x.(T)
+	return ok
+}
+
+func (j *Judge) root() inspector.Cursor {
+	return j.Pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
+}
+
+// Cursor returns the place of n in its file.
+func (s *Site) Cursor(n ast.Node) inspector.Cursor {
+	for c := range s.at.Enclosing() { // n is nearly always close by
+		if c.Node().Pos() <= n.Pos() && n.End() <= c.Node().End() {
+			if found, ok := c.FindNode(n); ok {
+				return found
+			}
+		}
+	}
+	found, ok := s.root().FindNode(n)
+	s.Shape(ok)
+	return found
+}
+
+// Parent returns the node that holds n, looking through parentheses.
+func (s *Site) Parent(n ast.Node) ast.Node { return unparen(s.Cursor(n)).Parent().Node() }
+
+// Prev returns the statement before stmt in its block, or nil.
+func (s *Site) Prev(stmt ast.Stmt) ast.Stmt { return s.sibling(stmt, -1) }
+
+// Next returns the statement after stmt in its block, or nil.
+func (s *Site) Next(stmt ast.Stmt) ast.Stmt { return s.sibling(stmt, +1) }
+
+func (s *Site) sibling(stmt ast.Stmt, step int) ast.Stmt {
+	list := statements(s.Parent(stmt))
+	if i := slices.Index(list, stmt); i >= 0 && i+step >= 0 && i+step < len(list) {
+		return list[i+step]
+	}
+	return nil
+}
+
+// Assignment returns the two sides of stmt, which must be one assignment with
+// one of the given operators.
+func (s *Site) Assignment(stmt ast.Stmt, ops ...token.Token) (lhs, rhs ast.Expr) {
+	assign := stmt.(*ast.AssignStmt)
+	s.Shape(len(assign.Lhs) == 1 && len(assign.Rhs) == 1 && slices.Contains(ops, assign.Tok))
+	return assign.Lhs[0], assign.Rhs[0]
+}
+
+// Sole returns the statement of a block that must have exactly one.
+func (s *Site) Sole(block ast.Stmt) ast.Stmt {
+	list := block.(*ast.BlockStmt).List
+	s.Shape(len(list) == 1)
+	return list[0]
+}
+
+func statements(n ast.Node) []ast.Stmt {
+	switch n := n.(type) {
+	case *ast.BlockStmt:
+		return n.List
+	case *ast.CaseClause:
+		return n.Body
+	case *ast.CommClause:
+		return n.Body
+	}
+	return nil
+}
+
+// unparen returns the outermost parentheses around c, or c.
+func unparen(c inspector.Cursor) inspector.Cursor {
+	for Is[*ast.ParenExpr](c.Parent().Node()) {
+		c = c.Parent()
+	}
+	return c
+}
+
+// function returns the innermost function around c, or nil.
+func function(c inspector.Cursor) ast.Node {
+	for f := range c.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		return f.Node()
+	}
+	return nil
+}
+
+// declaration returns the top-level declaration around c.
+func declaration(c inspector.Cursor) inspector.Cursor {
+	for !Is[*ast.File](c.Parent().Node()) {
+		c = c.Parent()
+	}
+	return c
+}
+
+// Within reports whether inner lies in outer.
+func Within(inner, outer ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}

@@ -1,0 +1,86 @@
+package site
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// Underlying returns the underlying type of e, which for a type parameter is
+// its constraint.
+func (s *Site) Underlying(e ast.Expr) types.Type { return s.Info.TypeOf(e).Underlying() }
+
+// IsConstant reports whether e is a constant expression.
+func (s *Site) IsConstant(e ast.Expr) bool { return s.Info.Types[e].Value != nil }
+
+// TypeAlone returns the type that e has with no context to convert it, as on
+// the right of :=.
+func (s *Site) TypeAlone(e ast.Expr) types.Type {
+	t := s.Info.TypeOf(e)
+	if !Is[*types.Basic](t.Underlying()) && !Is[*types.TypeParam](t) {
+		return t // only values of basic types can be untyped, nil apart
+	}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	s.Shape(!contains[*ast.FuncType](e)) // CheckExpr would add to scopes that other analyzers are reading
+	s.Shape(types.CheckExpr(s.Pass.Fset, s.Pass.Pkg, e.Pos(), e, info) == nil)
+	return types.Default(info.TypeOf(e))
+}
+
+// Discrete requires that e be an integer or a string in every build. Those are
+// totally ordered, and equal ones cannot be told apart: not so NaN and -0.
+func (s *Site) Discrete(e ast.Expr) {
+	s.Require(IsDiscrete(s.Info.TypeOf(e)), Law, "%s is not plainly an integer or a string", e)
+	if !s.IsConstant(e) {
+		s.Invariant(e)
+	}
+}
+
+// IsDiscrete reports whether t is an integer or string type.
+func IsDiscrete(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsInteger|types.IsString) != 0
+}
+
+// HasType reports whether the type of e is one of those named, as in
+// "*bytes.Buffer". A type that merely embeds one may override its methods.
+func (s *Site) HasType(e ast.Expr, names ...string) bool {
+	t, prefix := types.Unalias(s.Info.TypeOf(e)), ""
+	if p, ok := t.(*types.Pointer); ok {
+		t, prefix = types.Unalias(p.Elem()), "*"
+	}
+	return slices.Contains(names, prefix+types.TypeString(t, nil))
+}
+
+// Callee returns the function or method that call names, or nil.
+func (s *Site) Callee(call *ast.CallExpr) *types.Func {
+	fn, _ := typeutil.Callee(s.Info, call).(*types.Func)
+	return fn
+}
+
+// Call returns e, which must be a call of one of the functions named, as in
+// "strings.Index" or "(time.Time).Sub".
+func (s *Site) Call(e ast.Node, names ...string) *ast.CallExpr {
+	call := ast.Unparen(e.(ast.Expr)).(*ast.CallExpr)
+	fn := s.Callee(call)
+	s.Shape(fn != nil && slices.Contains(names, fn.FullName()))
+	return call
+}
+
+// Builtin returns e if it is a call of the built-in function, or else nil.
+func (s *Site) Builtin(e ast.Expr, name string) *ast.CallExpr {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && s.Predeclared(call.Fun, name) {
+		return call
+	}
+	return nil
+}
+
+// IsLen reports whether e is len(of).
+func (s *Site) IsLen(e, of ast.Expr) bool {
+	call := s.Builtin(e, "len")
+	return call != nil && s.Same(call.Args[0], of)
+}
+
+// Receiver returns x of the call x.f(...).
+func Receiver(call *ast.CallExpr) ast.Expr { return ast.Unparen(call.Fun).(*ast.SelectorExpr).X }

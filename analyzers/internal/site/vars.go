@@ -1,0 +1,195 @@
+package site
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// Var returns the variable that e must name.
+func (s *Site) Var(e ast.Expr) *types.Var {
+	return s.Info.ObjectOf(ast.Unparen(e).(*ast.Ident)).(*types.Var)
+}
+
+// Declaration returns the statement, specification or field that declares the
+// local variable v.
+func (s *Site) Declaration(v *types.Var) ast.Node { return s.definition(v).Parent().Node() }
+
+func (s *Site) definition(v *types.Var) inspector.Cursor {
+	def, ok := declaration(s.at).FindByPos(v.Pos(), v.Pos()+1)
+	s.Shape(ok)
+	return def
+}
+
+// Uses returns the identifiers that refer to obj, in order. The object is
+// declared either by the package or in the declaration that holds the fix.
+func (s *Site) Uses(obj types.Object) []inspector.Cursor {
+	scope := s.root()
+	if isLocal(obj) {
+		scope = declaration(s.at)
+	}
+	if s.uses[scope] == nil {
+		index := map[types.Object][]inspector.Cursor{}
+		for c := range scope.Preorder((*ast.Ident)(nil)) {
+			if used := s.Info.Uses[c.Node().(*ast.Ident)]; used != nil {
+				index[used] = append(index[used], c)
+			}
+		}
+		if s.uses == nil {
+			s.uses = map[inspector.Cursor]map[types.Object][]inspector.Cursor{}
+		}
+		s.uses[scope] = index
+	}
+	return s.uses[scope][obj]
+}
+
+// UsesIn returns the identifiers within n that refer to obj.
+func (s *Site) UsesIn(n ast.Node, obj types.Object) (ids []*ast.Ident) {
+	for n := range ast.Preorder(n) {
+		if id, ok := n.(*ast.Ident); ok && obj != nil && s.Info.Uses[id] == obj {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Unmentioned requires that n not refer to the variables that the identifiers
+// declare, which the fix removes or declares later.
+func (s *Site) Unmentioned(n ast.Node, idents ...ast.Expr) {
+	for _, id := range idents {
+		if !IsBlank(id) {
+			s.Require(s.UsesIn(n, s.Var(id)) == nil, Private, "%s is used where it would no longer have its value", id)
+		}
+	}
+}
+
+func isLocal(obj types.Object) bool { return obj.Parent() != nil && obj.Parent() != obj.Pkg().Scope() }
+
+// An access is what the surrounding code does with a variable or other place.
+type access int
+
+const (
+	read      access = iota
+	assigned         // it or a part of it is assigned
+	addressed        // a pointer to it or to a part of it is made
+)
+
+func (s *Site) accessOf(c inspector.Cursor) access {
+	for {
+		parent := c.Parent()
+		switch c.ParentEdgeKind() {
+		case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
+			return assigned
+		case edge.UnaryExpr_X:
+			if parent.Node().(*ast.UnaryExpr).Op == token.AND {
+				return addressed
+			}
+			return read
+		case edge.SliceExpr_X:
+			if s.mayBeArray(c.Node().(ast.Expr)) {
+				return addressed
+			}
+			return read
+		case edge.IndexExpr_X:
+			if !s.mayBeArray(c.Node().(ast.Expr)) {
+				return read
+			}
+		case edge.SelectorExpr_X:
+			sel := s.Info.Selections[parent.Node().(*ast.SelectorExpr)]
+			if sel == nil || isPointer(sel.Recv()) {
+				return read
+			}
+			if method, ok := sel.Obj().(*types.Func); ok {
+				if isPointer(method.Signature().Recv().Type()) {
+					return addressed
+				}
+				return read
+			}
+			if sel.Indirect() {
+				return read
+			}
+		case edge.ParenExpr_X, edge.SelectorExpr_Sel:
+		default:
+			return read
+		}
+		c = parent
+	}
+}
+
+func (s *Site) mayBeArray(e ast.Expr) bool {
+	return Is[*types.Array](s.Underlying(e)) || Is[*types.TypeParam](s.Info.TypeOf(e))
+}
+
+func isPointer(t types.Type) bool { return Is[*types.Pointer](t.Underlying()) }
+
+// OnlyRead requires that the code around e neither assign to it nor point to it.
+func (s *Site) OnlyRead(e ast.Expr) {
+	s.Require(s.accessOf(s.Cursor(e)) == read, Private, "%s is changed or pointed to, and would be a copy", e)
+}
+
+// A life sums up all that happens to a variable after its declaration.
+type life struct {
+	assigned bool // by some statement
+	captured bool // by a function literal
+	exposed  bool // code elsewhere, run by a call or through a pointer, may assign it
+}
+
+func (s *Site) lifeOf(v *types.Var) (l life) {
+	if !isLocal(v) {
+		if v.Exported() || s.otherBuilds().mentioned[v.Name()] {
+			return life{exposed: true}
+		}
+		for _, use := range s.Uses(v) {
+			l.exposed = l.exposed || s.accessOf(use) != read
+		}
+		return l
+	}
+	def := s.definition(v)
+	home := function(def)
+	l.assigned = v.Kind() == types.ResultVar || Is[*ast.RangeStmt](def.Parent().Node()) && !s.PerIteration()
+	for _, use := range s.Uses(v) {
+		away := function(use) != home
+		l.captured = l.captured || away
+		switch s.accessOf(use) {
+		case assigned:
+			l.assigned = true
+			l.exposed = l.exposed || away
+		case addressed:
+			l.exposed = true
+		}
+	}
+	l.exposed = l.exposed || l.assigned && function(s.at) != home
+	return l
+}
+
+// IsPrivate reports whether e is a local variable that only its own function's
+// statements can see: no closure, no pointer, and no caller after a panic.
+func (s *Site) IsPrivate(e ast.Expr) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	if !ok {
+		return false
+	}
+	v, ok := s.Info.ObjectOf(id).(*types.Var)
+	if !ok || !isLocal(v) || v.Kind() == types.ResultVar && contains[*ast.DeferStmt](function(s.at)) {
+		return false
+	}
+	l := s.lifeOf(v)
+	return !l.captured && !l.exposed
+}
+
+// Private requires [Site.IsPrivate].
+func (s *Site) Private(e ast.Expr) {
+	s.Require(s.IsPrivate(e), Private, "other code can see %s", e)
+}
+
+func contains[N ast.Node](root ast.Node) bool {
+	for n := range ast.Preorder(root) {
+		if Is[N](n) {
+			return true
+		}
+	}
+	return false
+}

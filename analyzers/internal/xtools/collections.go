@@ -1,0 +1,150 @@
+package xtools
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+)
+
+// for k, v := range src { dst[k] = v }  =>  maps.Copy(dst, src), or Insert or Collect
+func mapsLoop(s *site.Site) {
+	loop := site.Around[*ast.RangeStmt](s)
+	entry, value := s.Assignment(s.Sole(loop.Body), token.ASSIGN)
+	dst, key := entry.(*ast.IndexExpr).X, entry.(*ast.IndexExpr).Index
+	s.Shape(loop.Tok == token.DEFINE && s.Same(key, loop.Key) && s.Same(value, loop.Value))
+
+	// dst was evaluated for each entry, so not at all for an empty source.
+	s.Unmentioned(dst, loop.Key, loop.Value)
+	s.Total(dst)
+	s.Steady(dst, loop)
+
+	if _, ok := s.Try(site.Replace(loop, "@maps.Copy(%s, %s)", dst, loop.X)); ok {
+		return
+	}
+	if _, ok := s.Try(site.Replace(loop, "@maps.Insert(%s, %s)", dst, loop.X)); ok {
+		return
+	}
+	// dst := make(M); loop  =>  dst := maps.Collect(src)
+	prev := s.Prev(loop)
+	declared, empty := s.Assignment(prev, token.DEFINE)
+	s.Shape(s.Same(declared, dst) && site.Is[*types.Map](types.Unalias(s.Info.TypeOf(dst))))
+	s.Unmentioned(loop.X, dst)
+	if call := s.Builtin(empty, "make"); call != nil {
+		s.Total(call.Args[1:]...)
+	} else {
+		s.Shape(len(empty.(*ast.CompositeLit).Elts) == 0)
+	}
+	s.Expect(site.Span(prev.Pos(), loop.End(), "%s := @maps.Collect(%s)", dst, loop.X))
+}
+
+// for _, x := range xs { if x == needle {...} }  =>  slices.Contains(xs, needle), or ContainsFunc
+func slicesContains(s *site.Site) {
+	loop := site.Around[*ast.RangeStmt](s)
+	found := s.Sole(loop.Body).(*ast.IfStmt)
+	s.Shape(loop.Tok == token.DEFINE && found.Init == nil && found.Else == nil)
+	s.Unmentioned(found.Body, loop.Key, loop.Value)
+	search, operand := searchOf(s, loop, found.Cond)
+
+	// The operand was evaluated for each element, so not at all for an empty slice.
+	s.Unmentioned(operand, loop.Key, loop.Value)
+	s.Total(operand)
+	s.Steady(operand, loop.X, found.Cond)
+
+	body := found.Body.List
+	rest, exit := body[:len(body)-1], body[len(body)-1]
+	for _, stmt := range rest {
+		s.Encloses(stmt, true)
+	}
+	asIf := site.Span(loop.Pos(), found.Body.Pos(), "if "+search+" ", loop.X, operand)
+	closing := site.Span(found.End(), loop.End(), "")
+
+	if ret, ok := exit.(*ast.ReturnStmt); ok {
+		next, ok := s.Next(loop).(*ast.ReturnStmt)
+		if !ok || !s.Edits(next) {
+			s.Expect(asIf, closing)
+			return
+		}
+		// ... { return true } }; return false  =>  return slices.Contains(...)
+		s.Shape(len(rest) == 0 && len(ret.Results) == 1 && len(next.Results) == 1)
+		s.Expect(site.Span(loop.Pos(), next.End(), "return "+s.Sign(ret.Results[0], next.Results[0])+search, loop.X, operand))
+		return
+	}
+
+	s.Shape(exit.(*ast.BranchStmt).Tok == token.BREAK && exit.(*ast.BranchStmt).Label == nil)
+	if _, ok := s.Try(asIf, site.Delete(exit), closing); ok {
+		return
+	}
+	// ok := false; ... { ok = true; break } }  =>  ok := slices.Contains(...)
+	prev := s.Prev(loop)
+	flag, missing := s.Assignment(prev, token.DEFINE, token.ASSIGN)
+	set, present := s.Assignment(rest[0], token.ASSIGN)
+	s.Shape(len(rest) == 1 && s.Same(flag, set))
+	if prev.(*ast.AssignStmt).Tok != token.DEFINE && !s.IsPrivate(flag) {
+		s.Total(loop.X, found.Cond) // or something could see that the flag is not yet set
+		s.SteadyPlace(flag, prev)
+	}
+	if s.IsPure(loop.X) {
+		s.Steady(loop.X, prev)
+	} else {
+		s.Unmentioned(loop.X, flag)
+	}
+	s.Steady(operand, prev)
+	if site.Is[*ast.Ident](flag) {
+		s.Unmentioned(operand, flag)
+	}
+	s.Expect(site.Span(missing.Pos(), loop.End(), s.Sign(present, missing)+search, loop.X, operand))
+}
+
+// searchOf returns the call that does what cond does for each element, as a
+// format for the slice and the operand, which is the needle or the predicate.
+func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, operand ast.Expr) {
+	isElement := func(e ast.Expr) bool {
+		if elem, ok := e.(*ast.IndexExpr); ok && s.Same(elem.X, loop.X) && s.Same(elem.Index, loop.Key) {
+			s.Pure(elem.X) // it is evaluated again for each element
+			s.Steady(elem.X, cond)
+			return true
+		}
+		return loop.Value != nil && s.Same(e, loop.Value)
+	}
+	if call, ok := cond.(*ast.CallExpr); ok {
+		s.Shape(len(call.Args) == 1 && !call.Ellipsis.IsValid() && isElement(call.Args[0]))
+		return "@slices.ContainsFunc(%s, %s)", call.Fun
+	}
+	test := cond.(*ast.BinaryExpr)
+	elem, needle := test.X, test.Y
+	if !isElement(elem) {
+		elem, needle = needle, elem
+	}
+	s.Shape(test.Op == token.EQL && isElement(elem) && types.Identical(s.Info.TypeOf(elem), s.Info.TypeOf(needle)))
+	return "@slices.Contains(%s, %s)", needle
+}
+
+// sort.Slice(xs, func(i, j int) bool { return xs[i] < xs[j] })  =>  slices.Sort(xs)
+func slicesSort(s *site.Site) {
+	call := s.Call(site.Around[*ast.CallExpr](s), "sort.Slice")
+	s.Shape(site.Is[*ast.ExprStmt](s.Parent(call)))
+	slice, less := call.Args[0], call.Args[1].(*ast.FuncLit)
+	params := s.Info.TypeOf(less).(*types.Signature).Params()
+	test := s.Sole(less.Body).(*ast.ReturnStmt).Results[0].(*ast.BinaryExpr)
+	s.Shape(test.Op == token.LSS)
+	for i, e := range []ast.Expr{test.X, test.Y} {
+		elem := e.(*ast.IndexExpr)
+		s.Shape(s.Same(elem.X, slice) && s.Var(elem.Index) == params.At(i))
+		s.Discrete(elem)
+	}
+	// less evaluated the slice again for each pair, while elements moved.
+	s.Pure(slice)
+	s.Steady(slice, &ast.IncDecStmt{X: test.X})
+	s.Expect(site.Replace(call, "@slices.Sort(%s)", slice))
+}
+
+// xs[:len(xs):len(xs)]  =>  slices.Clip(xs)
+func slicesClip(s *site.Site) {
+	e := site.Around[*ast.SliceExpr](s)
+	s.Shape(e.Low == nil && s.IsLen(e.High, e.X) && s.IsLen(e.Max, e.X))
+	s.Pure(e.X)
+	s.Steady(e.X, s.Beside(e)...)
+	s.Expect(site.Replace(e, "@slices.Clip(%s)", e.X))
+}

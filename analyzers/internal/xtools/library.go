@@ -1,0 +1,146 @@
+package xtools
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+)
+
+// var n int32; atomic.AddInt32(&n, 1)  =>  var n atomic.Int32; n.Add(1)
+func atomicTypes(s *site.Site) {
+	declared := site.Around[ast.Node](s)
+	s.Require(!site.Is[*ast.Field](declared), site.Law, "fmt, reflection and conversions see the type of a field")
+	spec := declared.(*ast.ValueSpec)
+	s.Shape(len(spec.Names) == 1 && spec.Values == nil && !spec.Names[0].IsExported())
+	v := s.Var(spec.Names[0])
+	basic := types.Unalias(v.Type()).(*types.Basic).Name()
+	typ := strings.ToUpper(basic[:1]) + basic[1:]
+	s.Invariant(spec.Type)
+	if v.Kind() == types.PackageVar {
+		s.NotUsedElsewhere(v.Name())
+	}
+	changes := []site.Change{site.Replace(spec.Type, "@atomic.%s", typ)}
+	for _, use := range s.Uses(v) {
+		addr := use.Parent().Node().(*ast.UnaryExpr)
+		call := s.Parent(addr).(*ast.CallExpr)
+		verb, ok := strings.CutSuffix(s.Callee(call).Name(), typ)
+		s.Shape(ok && s.Callee(call).Pkg().Path() == "sync/atomic" && call.Args[0] == addr)
+		rest := call.Rparen
+		if len(call.Args) > 1 {
+			rest = call.Args[1].Pos()
+		}
+		changes = append(changes, site.Span(call.Pos(), rest, "%s.%s(", v.Name(), verb))
+	}
+	s.Expect(changes...)
+}
+
+// var e T; if errors.As(err, &e) {...}  =>  if e, ok := errors.AsType[T](err); ok {...}
+func errorsAsType(s *site.Site) {
+	call, stmt := s.Call(site.Around[*ast.CallExpr](s), "errors.As"), site.Around[*ast.IfStmt](s)
+	target := call.Args[1].(*ast.UnaryExpr).X
+	v := s.Var(target)
+	spec := s.Declaration(v).(*ast.ValueSpec)
+	decl := s.Parent(spec).(*ast.GenDecl)
+	s.Shape(stmt.Init == nil && len(decl.Specs) == 1 && len(spec.Names) == 1 && spec.Values == nil)
+	s.Invariant(spec.Type)
+	s.Require(!site.Is[*types.Struct](types.Unalias(v.Type())), site.Law, "errors.As also matches types assignable to %s", spec.Type)
+
+	not, success := "", ast.Stmt(stmt.Body)
+	if stmt.Cond != call {
+		s.Shape(stmt.Cond.(*ast.UnaryExpr).X == call)
+		not, success = "!", stmt.Else
+	}
+	// The target is now a new variable each time, and is zero unless found.
+	name := v.Name()
+	if uses := s.Uses(v); len(uses) == 1 {
+		name = "_"
+	} else {
+		s.Require(success != nil && len(s.UsesIn(success, v)) == len(uses)-1, site.Private, "%s is used where errors.As has not set it", target)
+	}
+	for _, n := range s.Between(decl.End(), stmt) {
+		s.Require(n != site.Forever && !site.Within(stmt, n), site.Private, "%s keeps its value from one test to the next", target)
+	}
+	chosen := s.Expect(
+		site.Delete(decl),
+		site.Span(stmt.Cond.Pos(), stmt.Cond.End(), "%s, $ok := @errors.AsType[$T](%s); %s$ok", name, call.Args[0], not))
+	s.Spells(chosen["T"], v.Type(), call.Pos())
+	s.Declares(chosen.Name("ok"), call.End(), stmt)
+}
+
+// reflect.TypeOf(T{})  =>  reflect.TypeFor[T]()
+func reflectTypeFor(s *site.Site) {
+	call := s.Call(site.Around[*ast.CallExpr](s), "reflect.TypeOf")
+	operand := call.Args[0]
+	s.Invariant(operand)
+	if fresh := s.Builtin(operand, "new"); fresh == nil || !s.Info.Types[fresh.Args[0]].IsType() {
+		s.Total(operand)
+	}
+	t, replaced := s.Info.TypeOf(operand), ast.Expr(call)
+	s.Require(!types.IsInterface(t), site.Law, "the dynamic type of %s is not its static type", operand)
+	if sel, ok := s.Parent(call).(*ast.SelectorExpr); ok && s.Edits(sel.Sel) { // TypeOf((*T)(nil)).Elem()
+		replaced = s.Call(s.Parent(sel), "(reflect.Type).Elem")
+		t = t.Underlying().(interface{ Elem() types.Type }).Elem()
+	}
+	s.Spells(s.Expect(site.Replace(replaced, "@reflect.TypeFor[$T]()"))["T"], t, call.Pos())
+}
+
+// x, ok := v.Interface().(T)  =>  x, ok := reflect.TypeAssert[T](v)
+func reflectTypeAssert(s *site.Site) {
+	assert := site.Around[*ast.TypeAssertExpr](s)
+	value := site.Receiver(s.Call(assert.X, "(reflect.Value).Interface"))
+	s.Shape(s.HasType(value, "reflect.Value") && site.Is[*types.Tuple](s.Info.TypeOf(assert)))
+	s.Expect(site.Replace(assert, "@reflect.TypeAssert[%s](%s)", assert.Type, value))
+}
+
+// unsafe.Pointer(uintptr(p) + uintptr(n))  =>  unsafe.Add(p, n)
+func unsafeFuncs(s *site.Site) {
+	sum := site.Around[*ast.BinaryExpr](s)
+	result, address := s.Parent(sum).(*ast.CallExpr), ast.Unparen(sum.X).(*ast.CallExpr)
+	s.Shape(sum.Op == token.ADD && s.Info.Types[result.Fun].IsType() && s.Predeclared(address.Fun, "uintptr"))
+	s.Shape(s.HasType(result, "unsafe.Pointer") && s.HasType(address.Args[0], "unsafe.Pointer"))
+	if _, ok := s.Try(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], sum.Y)); ok {
+		return
+	}
+	// Any integer converts to the same bits whether as uintptr or as int.
+	offset := ast.Unparen(sum.Y).(*ast.CallExpr)
+	s.Shape(s.Predeclared(offset.Fun, "uintptr") && !hasUntypedShift(s, offset))
+	s.Discrete(offset.Args[0])
+	s.Expect(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], offset.Args[0]))
+}
+
+// wg.Add(1); go func() { defer wg.Done(); ... }()  =>  wg.Go(func() {...})
+func waitGroupGo(s *site.Site) {
+	stmt := site.Around[*ast.GoStmt](s)
+	prev := s.Prev(stmt).(*ast.ExprStmt)
+	add := s.Call(prev.X, "(*sync.WaitGroup).Add")
+	s.IsInt(add.Args[0], 1)
+	group := site.Receiver(add)
+	s.Require(s.HasType(group, "sync.WaitGroup", "*sync.WaitGroup"), site.Law, "%s is not a sync.WaitGroup itself, and may have its own Go method", group)
+
+	fn := stmt.Call.Fun.(*ast.FuncLit)
+	var done ast.Stmt
+	var call ast.Expr
+	if first, ok := fn.Body.List[0].(*ast.DeferStmt); ok && s.Edits(first) {
+		done, call = first, first.Call
+	} else {
+		last := fn.Body.List[len(fn.Body.List)-1].(*ast.ExprStmt)
+		done, call = last, last.X
+		for n := range site.Own(fn.Body) {
+			s.Require(!site.Is[*ast.ReturnStmt](n) && !site.Is[*ast.DeferStmt](n), site.Flow, "Done would come after a return or a deferred call")
+		}
+	}
+	s.Shape(len(stmt.Call.Args) == 0 && s.Same(site.Receiver(s.Call(call, "(*sync.WaitGroup).Done")), group))
+
+	// The goroutine found the group anew, at some later time.
+	s.SteadyPlace(group, site.Forever)
+	if s.HasType(group, "*sync.WaitGroup") {
+		s.Steady(group, site.Forever)
+	}
+	s.Expect(
+		site.Span(prev.Pos(), fn.Pos(), "%s.Go(", group),
+		site.Delete(done),
+		site.Span(fn.End(), stmt.End(), ")"))
+}

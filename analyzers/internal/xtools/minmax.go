@@ -1,0 +1,132 @@
+package xtools
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+)
+
+// if a < b { x = a } else { x = b }  =>  x = min(a, b)
+//
+// x := a; if x > b { x = b }  =>  x := min(a, b)
+func minMax(s *site.Site) {
+	if decl := site.Around[ast.Decl](s); decl.Pos() == s.Diagnostic.Pos {
+		handWrittenMinMax(s, decl.(*ast.FuncDecl))
+		return
+	}
+	stmt := site.Around[*ast.IfStmt](s)
+	test := stmt.Cond.(*ast.BinaryExpr)
+	x, taken := s.Assignment(s.Sole(stmt.Body), token.ASSIGN)
+	s.Shape(stmt.Init == nil && !(s.IsConstant(test.X) && s.IsConstant(test.Y)))
+	s.Pure(x, test.X, test.Y)
+	for _, e := range []ast.Expr{x, test.X, test.Y} {
+		s.Discrete(e)
+		s.Require(types.Identical(s.Info.TypeOf(e), s.Info.TypeOf(x)), site.Law, "%s and %s have different types", e, x)
+	}
+	name, other := extreme(s, test, taken)
+
+	if stmt.Else != nil {
+		same, otherwise := s.Assignment(s.Sole(stmt.Else), token.ASSIGN)
+		s.Shape(s.Same(same, x) && s.Same(otherwise, other))
+		s.Expect(site.Replace(stmt, "%s = "+name+"(%s, %s)", x, test.X, test.Y))
+		return
+	}
+
+	// The bound is now read before x gets its first value, not after.
+	prev := s.Prev(stmt)
+	same, first := s.Assignment(prev, token.DEFINE, token.ASSIGN)
+	s.Shape(s.Same(same, x) && !site.Is[*types.Map](container(s, x)))
+	s.SteadyPlace(x, prev)
+	s.Require(s.IsPure(first) || s.Same(other, x), site.Pure, "%s would be evaluated once less", first)
+	if !s.Same(other, x) {
+		s.Shape(s.Same(other, first))
+		s.Steady(other, prev)
+	}
+	if site.Is[*ast.Ident](x) {
+		s.Require(s.UsesIn(taken, s.Var(x)) == nil, site.Steady, "the bound reads %s", x)
+	}
+	s.Steady(taken, prev)
+	if !s.IsPrivate(x) || !s.IsPure(first) {
+		s.Total(taken) // or it could be seen that the first assignment never happened
+	}
+	if s.IsConstant(first) && s.IsConstant(taken) {
+		s.Require(types.Identical(s.TypeAlone(first), s.TypeAlone(taken)), site.Law, "%s would have another type", x)
+	}
+	a, b := first, taken
+	if other == test.Y {
+		a, b = b, a
+	}
+	s.Expect(site.Span(prev.Pos(), stmt.End(), "%s %s "+name+"(%s, %s)", x, prev.(*ast.AssignStmt).Tok, a, b))
+}
+
+// extreme returns the built-in function that yields taken when test holds, and
+// the operand that it yields otherwise.
+func extreme(s *site.Site, test *ast.BinaryExpr, taken ast.Expr) (name string, other ast.Expr) {
+	less := test.Op == token.LSS || test.Op == token.LEQ
+	s.Shape(less || test.Op == token.GTR || test.Op == token.GEQ)
+	left := s.Same(taken, test.X)
+	s.Shape(left || s.Same(taken, test.Y))
+	name, other = "max", test.X
+	if less == left {
+		name = "min"
+	}
+	if left {
+		other = test.Y
+	}
+	return name, other
+}
+
+// container returns the underlying type of m in m[k], or nil.
+func container(s *site.Site, e ast.Expr) types.Type {
+	if index, ok := ast.Unparen(e).(*ast.IndexExpr); ok {
+		return s.Underlying(index.X)
+	}
+	return nil
+}
+
+// func min(a, b T) T { if a < b { return a }; return b }  =>  nothing
+func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
+	fn := s.Info.Defs[decl.Name].(*types.Func)
+	params, result := fn.Signature().Params(), fn.Signature().Results().At(0).Type()
+	stmt := decl.Body.List[0].(*ast.IfStmt)
+	test := stmt.Cond.(*ast.BinaryExpr)
+	otherwise := decl.Body.List[len(decl.Body.List)-1]
+	if stmt.Else != nil {
+		otherwise = s.Sole(stmt.Else)
+	}
+	name, other := extreme(s, test, s.Sole(stmt.Body).(*ast.ReturnStmt).Results[0])
+	s.Shape(stmt.Init == nil && len(decl.Body.List) <= 2 && name == fn.Name() && params.Len() == 2)
+	s.Shape(s.Same(otherwise.(*ast.ReturnStmt).Results[0], other) && s.Var(test.X) != s.Var(test.Y))
+	for _, e := range []ast.Expr{test.X, test.Y} {
+		s.Discrete(e)
+		s.Shape(s.Var(e).Kind() == types.ParamVar && types.Identical(s.Info.TypeOf(e), result))
+	}
+
+	s.NotUsedElsewhere(name)
+	for _, use := range s.Uses(fn) {
+		// Of constants, or of shifts of them, the built-in function takes its
+		// type from the context.
+		call := use.Parent().Node().(*ast.CallExpr)
+		typed := false
+		for _, arg := range call.Args {
+			typed = typed || !s.IsConstant(arg) && !hasUntypedShift(s, arg)
+		}
+		s.Require(typed, site.Law, "%s would become an untyped constant", call)
+	}
+	pos := decl.Pos()
+	if decl.Doc != nil {
+		pos = decl.Doc.Pos()
+	}
+	s.ExpectText(pos, decl.End(), "")
+}
+
+func hasUntypedShift(s *site.Site, e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if shift, ok := n.(*ast.BinaryExpr); ok && (shift.Op == token.SHL || shift.Op == token.SHR) && s.IsConstant(shift.X) {
+			return true
+		}
+	}
+	return false
+}

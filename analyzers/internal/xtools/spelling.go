@@ -1,0 +1,72 @@
+package xtools
+
+import (
+	"go/ast"
+	"go/build/constraint"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+)
+
+// interface{}  =>  any
+func anyType(s *site.Site) {
+	iface := site.Around[*ast.InterfaceType](s)
+	s.Shape(iface.Methods.NumFields() == 0)
+	s.ExpectText(iface.Pos(), iface.End(), "any")
+}
+
+// A +build line  =>  nothing
+func plusBuild(s *site.Site) {
+	pos, end := s.Diagnostic.Pos, s.Diagnostic.End
+	above := s.Text(s.Pass.Fset.File(pos).Pos(0), pos)
+	s.Shape(constraint.IsPlusBuild(s.Text(pos, end)) && slices.ContainsFunc(strings.Split(above, "\n"), constraint.IsGoBuild))
+	s.ExpectText(pos, end, "")
+}
+
+// package p // import "path"  =>  package p
+func importComment(s *site.Site) {
+	pos, end := s.Fix.TextEdits[0].Pos, s.Diagnostic.End
+	s.Shape(strings.HasPrefix(strings.TrimLeft(s.Text(pos, end), " \t/*"), `import "`))
+	s.ExpectText(pos, end, "")
+}
+
+// T{1, 2}  =>  T{X: 1, Y: 2}
+func keyedFields(s *site.Site) {
+	lit := site.Around[*ast.CompositeLit](s)
+	t := s.Info.TypeOf(lit)
+	s.InvariantType(t) // another build may have the fields in another order
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	fields := t.Underlying().(*types.Struct)
+	var changes []site.Change
+	for i, elt := range lit.Elts {
+		changes = append(changes, site.Span(elt.Pos(), elt.Pos(), "%s: ", fields.Field(i).Name()))
+	}
+	s.Expect(changes...)
+}
+
+// x = x  =>  nothing
+func selfAssignment(s *site.Site) {
+	stmt := site.Around[*ast.AssignStmt](s)
+	lhs, rhs := s.Assignment(stmt, token.ASSIGN)
+	s.Shape(s.Same(lhs, rhs) && !site.Is[*ast.IndexExpr](ast.Unparen(lhs)))
+	s.Total(lhs)
+	s.Expect(site.Delete(stmt))
+}
+
+// return x; return y  =>  return x
+func deadExit(s *site.Site) {
+	stmt := site.Around[ast.Stmt](s)
+	s.Require(s.Leaves(s.Prev(stmt)), site.Flow, "the statement does not follow a return, a branch or a panic")
+	s.Require(s.Leaves(stmt) && s.Next(stmt) == nil, site.Shape, "the code may have been switched off only for now")
+	for n := range ast.Preorder(stmt) {
+		// That also keeps every import, with whatever its package does on start.
+		s.Require(!site.Is[*ast.SelectorExpr](n) && (!site.Is[*ast.CallExpr](n) || s.Builtin(n.(ast.Expr), "panic") != nil),
+			site.Shape, "the code may have been switched off only for now")
+	}
+	s.Expect(site.Delete(stmt))
+}
