@@ -47,7 +47,7 @@ func inlined(s *site.Site) {
 		name = qualified.Sel
 	}
 	s.Invariant(e)
-	result := s.Expect(site.Replace(e, "$new"))["new"]
+	result := s.Expect(site.Span(e.Pos(), e.End(), "$new"))["new"]
 
 	switch old := s.Info.Uses[name.(*ast.Ident)].(type) {
 	case *types.TypeName:
