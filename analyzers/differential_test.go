@@ -23,7 +23,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "seed of the differential test")
-	draws = flag.Int("draws", 12, "functions that the differential test draws from each shape")
+	draws = flag.Int("draws", 24, "functions that the differential test draws from each shape")
 )
 
 // TestDifferential draws small functions from the shapes in

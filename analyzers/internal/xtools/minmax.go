@@ -19,13 +19,13 @@ func minMax(s *site.Site) {
 	stmt := site.Around[*ast.IfStmt](s)
 	test := stmt.Cond.(*ast.BinaryExpr)
 	x, taken := s.Assignment(s.Sole(stmt.Body), token.ASSIGN)
-	s.Shape(stmt.Init == nil && !(s.IsConstant(test.X) && s.IsConstant(test.Y)))
+	s.Shape(stmt.Init == nil && !s.IsConstant(test))
 	s.Pure(x, test.X, test.Y)
 	for _, e := range []ast.Expr{x, test.X, test.Y} {
 		s.Discrete(e)
 		s.Require(types.Identical(s.Info.TypeOf(e), s.Info.TypeOf(x)), site.Law, "%s and %s have different types", e, x)
 	}
-	name, other := extreme(s, test, taken)
+	name, bound, other := extreme(s, test, taken)
 
 	if stmt.Else != nil {
 		same, otherwise := s.Assignment(s.Sole(stmt.Else), token.ASSIGN)
@@ -45,37 +45,36 @@ func minMax(s *site.Site) {
 		s.Steady(other, prev)
 	}
 	if site.Is[*ast.Ident](x) {
-		s.Require(s.UsesIn(taken, s.Var(x)) == nil, site.Steady, "the bound reads %s", x)
+		s.Require(s.UsesIn(bound, s.Var(x)) == nil, site.Steady, "the bound reads %s", x)
 	}
-	s.Steady(taken, prev)
+	s.Steady(bound, prev)
 	if !s.IsPrivate(x) || !s.IsPure(first) {
-		s.Total(taken) // or it could be seen that the first assignment never happened
+		s.Total(bound) // or it could be seen that the first assignment never happened
 	}
-	if s.IsConstant(first) && s.IsConstant(taken) {
-		s.Require(types.Identical(s.TypeAlone(first), s.TypeAlone(taken)), site.Law, "%s would have another type", x)
+	if s.IsConstant(first) && s.IsConstant(bound) {
+		s.Require(types.Identical(s.TypeAlone(first), s.TypeAlone(bound)), site.Law, "%s would have another type", x)
 	}
-	a, b := first, taken
+	a, b := first, bound
 	if other == test.Y {
 		a, b = b, a
 	}
 	s.Expect(site.Span(prev.Pos(), stmt.End(), "%s %s "+name+"(%s, %s)", x, prev.(*ast.AssignStmt).Tok, a, b))
 }
 
-// extreme returns the built-in function that yields taken when test holds, and
-// the operand that it yields otherwise.
-func extreme(s *site.Site, test *ast.BinaryExpr, taken ast.Expr) (name string, other ast.Expr) {
+// extreme returns the built-in function that yields taken when test holds. It
+// also returns the operand of test that taken repeats, and the other one.
+func extreme(s *site.Site, test *ast.BinaryExpr, taken ast.Expr) (name string, bound, other ast.Expr) {
 	less := test.Op == token.LSS || test.Op == token.LEQ
 	s.Shape(less || test.Op == token.GTR || test.Op == token.GEQ)
-	left := s.Same(taken, test.X)
-	s.Shape(left || s.Same(taken, test.Y))
-	name, other = "max", test.X
-	if less == left {
-		name = "min"
+	bound, other = test.X, test.Y
+	if !s.Same(taken, bound) {
+		bound, other, less = other, bound, !less
 	}
-	if left {
-		other = test.Y
+	s.Shape(s.Same(taken, bound))
+	if less {
+		return "min", bound, other
 	}
-	return name, other
+	return "max", bound, other
 }
 
 // container returns the underlying type of m in m[k], or nil.
@@ -96,7 +95,7 @@ func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
 	if stmt.Else != nil {
 		otherwise = s.Sole(stmt.Else)
 	}
-	name, other := extreme(s, test, s.Sole(stmt.Body).(*ast.ReturnStmt).Results[0])
+	name, _, other := extreme(s, test, s.Sole(stmt.Body).(*ast.ReturnStmt).Results[0])
 	s.Shape(stmt.Init == nil && len(decl.Body.List) <= 2 && name == fn.Name() && params.Len() == 2)
 	s.Shape(s.Same(otherwise.(*ast.ReturnStmt).Results[0], other) && s.Var(test.X) != s.Var(test.Y))
 	for _, e := range []ast.Expr{test.X, test.Y} {
