@@ -12,33 +12,19 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 )
 
-// A Trial is a scratch copy of the repository with some changes made. Coverage
-// needs one, since the cover tool reads files past an overlay. It also keeps
-// what tests write out of the user's tree.
-type Trial struct {
-	runner *Runner
-	tree   *tree
-}
-
-// NewTrial returns a trial of changes, which the caller must close.
-func (r *Runner) NewTrial(ctx context.Context, changes []edit.Change) (*Trial, error) {
+// Try runs tests in a scratch copy with changes made, so that whatever they
+// write stays out of the user's tree. It first times them unchanged, once for
+// all calls, to know a hang from a slow test.
+func (r *Runner) Try(ctx context.Context, changes []edit.Change, tests []Test) (Results, error) {
+	if _, err := r.baseline(ctx, tests, true); err != nil {
+		return nil, err
+	}
 	t, err := r.open(ctx, changes, true)
 	if err != nil {
 		return nil, err
 	}
-	return &Trial{r, t}, nil
-}
-
-// Close removes the copy.
-func (t *Trial) Close() { t.tree.close() }
-
-// Run runs tests. It first times them without the changes, once for all
-// trials, to know a hang from a slow test.
-func (t *Trial) Run(ctx context.Context, tests []Test) (Results, error) {
-	if _, err := t.runner.baseline(ctx, tests, true); err != nil {
-		return nil, err
-	}
-	return t.tree.test(ctx, tests, t.runner.limit(tests))
+	defer t.close()
+	return t.test(ctx, tests, r.limit(tests))
 }
 
 // Coverage holds the blocks of code that ran, by import path and file name:
@@ -53,22 +39,28 @@ func (c Coverage) Executed(file string, line, column int) bool {
 	})
 }
 
-// Cover returns what tests execute of the given packages. If one of a
-// package's tests fails, none of them counts.
-func (t *Trial) Cover(ctx context.Context, tests []Test, packages []string) (Coverage, error) {
+// Cover returns what tests, which [Runner.Try] has run, execute of the given
+// packages. If one of a package's tests fails, none of them counts. It works in
+// the scratch copy, since the cover tool reads files past an overlay.
+func (r *Runner) Cover(ctx context.Context, changes []edit.Change, tests []Test, packages []string) (Coverage, error) {
+	t, err := r.open(ctx, changes, true)
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
 	// One run a package, or a namesake in another would add to the coverage.
 	byPackage := make(map[string][]Test)
 	for _, test := range tests {
 		byPackage[test.Package] = append(byPackage[test.Package], test)
 	}
 	coverage := make(Coverage)
-	profile := filepath.Join(t.tree.temp, "cover.out")
+	profile := filepath.Join(t.temp, "cover.out")
 	for _, tests := range byPackage {
 		if err := os.RemoveAll(profile); err != nil {
 			return nil, err
 		}
 		flags := []string{"-coverprofile=" + profile, "-coverpkg=" + strings.Join(packages, ",")}
-		results, _, err := t.tree.once(ctx, tests, t.runner.limit(tests), flags)
+		results, _, err := t.once(ctx, tests, r.limit(tests), flags)
 		if err != nil {
 			return nil, err
 		}

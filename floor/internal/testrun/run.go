@@ -5,17 +5,12 @@ package testrun
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/scratch"
 )
 
@@ -44,85 +39,19 @@ type Runner struct {
 
 	unchanged Results // of the files on disk, as far as they have been run
 	tried     map[Test]bool
+	copy      *scratch.Copy // made when first needed; as the disk is, between uses
+}
+
+// Close removes the runner's scratch copy. Its results stand even if that fails.
+func (r *Runner) Close() {
+	if r.copy != nil {
+		_ = r.copy.Remove()
+		r.copy = nil
+	}
 }
 
 // defaultLimit is the go command's own limit for a package's tests.
 const defaultLimit = 10 * time.Minute
-
-// A tree is the repository with some changes, in which commands can run.
-type tree struct {
-	run   func(context.Context, scratch.Command) (scratch.Result, error)
-	flags []string
-	temp  string
-	copy  *scratch.Copy
-}
-
-// open prepares a tree. An overlay is quick, and shares the build cache with
-// the user, but only the compiler sees it. So a change to a file that tests may
-// open takes a copy.
-func (r *Runner) open(ctx context.Context, changes []edit.Change, copied bool) (_ *tree, err error) {
-	t := &tree{flags: []string{"-json", "-vet=off", "-count=1"}}
-	if len(r.Tags) > 0 {
-		t.flags = append(t.flags, "-tags="+strings.Join(r.Tags, ","))
-	}
-	if t.temp, err = os.MkdirTemp("", "fixfloor-test-"); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			t.close()
-		}
-	}()
-	if copied || slices.ContainsFunc(changes, readAtRunTime) {
-		if t.copy, err = scratch.New(ctx, r.Root, changes...); err != nil {
-			return nil, err
-		}
-		t.run = func(ctx context.Context, cmd scratch.Command) (scratch.Result, error) {
-			cmd.Dir = r.Dir
-			return t.copy.Run(ctx, cmd)
-		}
-		return t, nil
-	}
-	t.run = func(ctx context.Context, cmd scratch.Command) (scratch.Result, error) {
-		cmd.Dir = filepath.Join(r.Root, filepath.FromSlash(r.Dir))
-		return scratch.Run(ctx, cmd)
-	}
-	overlay, err := writeOverlay(t.temp, r.Root, changes)
-	t.flags = append(t.flags, "-overlay="+overlay)
-	return t, err
-}
-
-func readAtRunTime(c edit.Change) bool {
-	return !strings.HasSuffix(c.File, ".go") || strings.Contains("/"+c.File, "/testdata/")
-}
-
-// close removes temporary files. The results stand even if it cannot.
-func (t *tree) close() {
-	_ = os.RemoveAll(t.temp)
-	if t.copy != nil {
-		_ = t.copy.Remove()
-	}
-}
-
-func writeOverlay(temp, root string, changes []edit.Change) (string, error) {
-	replace := make(map[string]string)
-	for i, c := range changes {
-		path := "" // deletes the file
-		if c.After != nil {
-			path = filepath.Join(temp, strconv.Itoa(i)+".go")
-			if err := os.WriteFile(path, c.After, 0o600); err != nil {
-				return "", err
-			}
-		}
-		replace[filepath.Join(root, filepath.FromSlash(c.File))] = path
-	}
-	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return "", err
-	}
-	overlay := filepath.Join(temp, "overlay.json")
-	return overlay, os.WriteFile(overlay, data, 0o600)
-}
 
 // test runs tests, with a time limit for each package. A test that crashes or
 // hangs takes its package's later tests with it, so those are run again.

@@ -79,7 +79,9 @@ func setup(t *testing.T) *Runner {
 		t.Fatal(err)
 	}
 	t.Setenv("ONCE", filepath.Join(t.TempDir(), "once"))
-	return &Runner{Root: root}
+	r := &Runner{Root: root}
+	t.Cleanup(r.Close)
+	return r
 }
 
 // A swap is a fix that replaces text in a file of its own.
@@ -154,12 +156,8 @@ func TestIsolate(t *testing.T) {
 
 func TestCoverSeesTheChange(t *testing.T) {
 	r := setup(t)
-	trial, err := r.NewTrial(t.Context(), []edit.Change{swap{"c.go", "x < 0", "x == 0"}.change(r)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer trial.Close()
-	coverage, err := trial.Cover(t.Context(), named("TestData"), []string{"example.com/m"})
+	changes := []edit.Change{swap{"c.go", "x < 0", "x == 0"}.change(r)}
+	coverage, err := r.Cover(t.Context(), changes, named("TestData"), []string{"example.com/m"})
 	if err != nil {
 		t.Fatal(err)
 	}
