@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
@@ -50,7 +52,12 @@ func syntaxError(file string, data []byte, err error) error {
 	}
 	line, column := decode.Position()
 	if lines := strings.Split(string(data), "\n"); line >= 1 && line <= len(lines) {
-		switch text := lines[line-1]; {
+		text := lines[line-1]
+		switch r, _ := utf8.DecodeRuneInString(text[min(max(column-1, 0), len(text)):]); {
+		case r > unicode.MaxASCII && r != utf8.RuneError: // as pasted from a web page
+			message = fmt.Sprintf("unexpected character %#U; outside a string, use plain letters, spaces and quotes", r)
+		case strings.HasPrefix(text, "```"):
+			message = "this line is a Markdown fence, not TOML"
 		case strings.HasPrefix(text, "<<<<<<<"):
 			message = "unresolved merge conflict"
 		case strings.HasPrefix(text, "[rule.") && isOutside(text) && !strings.Contains(text, `"`):
