@@ -128,9 +128,7 @@ func printsOf(ws *workspace.Workspace, files []string, check func(*workspace.Uni
 		if i < 0 {
 			u := ws.UnitOf(name)
 			if u == nil {
-				if f := ws.File(name); f != nil { // in no build, like a program for "go run"
-					prints = append(prints, Print{Name: name, Kind: File, File: name, Body: f.Hash.Short(), Exact: f.Hash.Short()})
-				}
+				prints = append(prints, Unbuilt(ws, name)...)
 				continue
 			}
 			i, checked = len(checked), append(checked, check(u))
@@ -138,4 +136,14 @@ func printsOf(ws *workspace.Workspace, files []string, check func(*workspace.Uni
 		prints = append(prints, Prints(checked[i], name)...)
 	}
 	return prints
+}
+
+// Unbuilt returns the fingerprint of a package's file that no build includes,
+// such as a program for "go run". Any edit to it has the effect body.
+func Unbuilt(ws *workspace.Workspace, name string) []Print {
+	f := ws.File(name)
+	if f == nil {
+		return nil
+	}
+	return []Print{{Name: name, Kind: File, File: name, Test: f.Test, Body: f.Hash.Short(), Exact: f.Hash.Short()}}
 }

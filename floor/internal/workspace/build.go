@@ -42,7 +42,10 @@ func (ws *Workspace) For(b Build) *Workspace {
 	}
 	next := ws.derive()
 	next.build = b
-	return next
+	if ws.parent != nil && ws.tested == "" && ws.parent.build.String() == ws.build.String() {
+		next.parent = ws.parent.For(b) // it differs in fewer files
+	}
+	return ws.remember("for "+b.String(), next)
 }
 
 // Exactly is like [Workspace.For], but the dependencies are those of b too,
@@ -50,7 +53,16 @@ func (ws *Workspace) For(b Build) *Workspace {
 func (ws *Workspace) Exactly(b Build) *Workspace {
 	next := ws.derive()
 	next.build, next.deps, next.parent = b, ws.listingFor(b), nil
-	return next
+	if ws.parent != nil {
+		next.parent = ws.parent.Exactly(b)
+	}
+	return ws.remember("exactly "+b.String(), next)
+}
+
+// remember returns the first snapshot that was derived from ws under a name.
+func (ws *Workspace) remember(name string, next *Workspace) *Workspace {
+	first, _ := ws.derived.LoadOrStore(name, next)
+	return first.(*Workspace)
 }
 
 // Includes reports whether f is part of the snapshot's build.

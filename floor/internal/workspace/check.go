@@ -129,8 +129,8 @@ func (c *Checked) parse(i int, name string) *ast.File {
 	if c.src.dep == nil {
 		err = c.src.files[i].err
 	}
-	if err != nil || c.src.ctx.Err() != nil {
-		c.addError(token.Position{Filename: name}, errors.Join(err, c.src.ctx.Err()).Error(), true)
+	if err != nil {
+		c.addError(token.Position{Filename: name}, err.Error(), true)
 		data = []byte{}
 	}
 	file, err := parser.ParseFile(c.Fset, name, data, parser.ParseComments|parser.SkipObjectResolution)

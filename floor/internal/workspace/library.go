@@ -86,11 +86,9 @@ func newLibrary(src *source) *library {
 	entry := func(kind string) cache.Key { return cache.NewHash(kind).Keys(lib.key()).Key() }
 	lib.made = sync.OnceValue(func() *artifacts {
 		made := lib.make()
-		if src.ctx.Err() == nil {
-			cache.Put(src.Cache, entry("export"), made.export)
-			if src.dep == nil {
-				cache.Put(src.Cache, entry("surface"), made.surface)
-			}
+		cache.Put(src.Cache, entry("export"), made.export)
+		if src.dep == nil {
+			cache.Put(src.Cache, entry("surface"), made.surface)
 		}
 		return made
 	})

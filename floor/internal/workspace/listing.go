@@ -264,3 +264,20 @@ func (l *listing) share(lib *library) *library {
 	}
 	return l.libraries[lib.path]
 }
+
+// PackageName returns the name that importing path declares, or "" if it cannot
+// be imported.
+func (ws *Workspace) PackageName(path string) string {
+	if pkg := ws.Package(path); pkg != nil {
+		for _, f := range pkg.Files {
+			if !f.Test && !f.standalone(pkg) {
+				return f.Package
+			}
+		}
+		return ""
+	}
+	if d, _ := ws.deps.lookup(path); d != nil {
+		return d.Name
+	}
+	return path // "unsafe" or "C"
+}

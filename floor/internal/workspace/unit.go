@@ -19,6 +19,9 @@ type Unit struct {
 	// Key hashes all that can be learnt by checking the unit. The results of
 	// analysing it may be cached under keys derived from it.
 	Key func() cache.Key
+	// SourceKey is Key without the package's files that are not in the unit,
+	// which only analyzers look at.
+	SourceKey func() cache.Key
 
 	source func() *source
 }
@@ -92,8 +95,9 @@ func (ws *Workspace) newUnit(pkg *Package, path string, files []*File, importer 
 		}
 		return src
 	})
+	u.SourceKey = sync.OnceValue(func() cache.Key { return u.source().hash("unit").Key() })
 	u.Key = sync.OnceValue(func() cache.Key {
-		h := u.source().hash("unit").String(pkg.Other...)
+		h := cache.NewHash("unit").Keys(u.SourceKey()).String(pkg.Other...)
 		for _, f := range u.Ignored() {
 			h.String(f.Name).Keys(f.Hash)
 		}

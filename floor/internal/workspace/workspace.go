@@ -40,6 +40,7 @@ type Workspace struct {
 	parent *Workspace
 	tested string
 
+	derived   sync.Map // the snapshots for other builds
 	mu        sync.Mutex
 	libraries map[string]*library // by import path; nil while being resolved
 }

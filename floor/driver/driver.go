@@ -1,0 +1,33 @@
+// Package driver turns a list of analyzers into a fixfloor command. A team that
+// has analyzers of its own builds a binary that runs them under the floor:
+//
+//	func main() {
+//		driver.Main(append(analyzers.Suite, ourrule.Analyzer)...)
+//	}
+//
+// A fix that is not tagged with [github.com/fixfloor/fixfloor/floor.Tag] is a
+// pattern, and so is proposed.
+//
+// An analyzer's findings are cached by what its package can refer to: its own
+// files, the files read through Pass.ReadFile, the imported declarations that it
+// names with the types and facts that those lead to, and all imported constants.
+// An analyzer that looks at anything else may give stale findings.
+package driver
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor/internal/cli"
+)
+
+// Main runs the command line with the given analyzers, and exits.
+func Main(analyzers ...*analysis.Analyzer) {
+	if err := analysis.Validate(analyzers); err != nil {
+		fmt.Fprintln(os.Stderr, "fixfloor:", err)
+		os.Exit(1)
+	}
+	os.Exit(cli.Run(os.Args[1:], analyzers, os.Stdin, os.Stdout, os.Stderr))
+}

@@ -1,0 +1,97 @@
+// Package cli is the fixfloor command line: one file for each command, on top of
+// the few steps that they share in app.go.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/tools/go/analysis"
+)
+
+// The exit codes besides zero.
+const (
+	exitFailed  exitCode = 1
+	exitWaiting exitCode = 2 // for a person
+	exitFixable exitCode = 3 // check found fixes that fix would apply
+)
+
+// An exitCode is the error of a command that has said all that it has to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// Run runs the command line args, without the program's name, and returns its
+// exit code.
+func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, stderr io.Writer) (code int) {
+	// The first Ctrl-C lets the command clean up, and a second ends it.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	a := &app{suite: suite, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+	defer func() {
+		if p := recover(); p != nil {
+			a.warn(fmt.Sprintf("internal error: %v\n%s", p, debug.Stack()))
+			code = int(exitFailed)
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	a.progress.clear()
+	a.cache.Trim()
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	a.warn(err.Error())
+	return int(exitFailed)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fixfloor",
+		Short: "Apply the Go fixes that are safe to apply unattended, and propose the rest",
+		Long: `fixfloor decides, fix by fix, whether an automatic fix to Go code may be applied
+with nobody watching. It is applied if it weakens no check, if its confidence is
+at least the floor's, and if its blast is at most the floor's. Any other becomes
+a proposal, with the reason.
+
+Start with "fixfloor demo", or with "fixfloor check" in a module of your own.
+
+Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to apply.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	})
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "run as if started in `DIR`")
+	_ = root.MarkPersistentFlagDirname("dir") // the flag exists
+
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.checkCommand(), a.fixCommand(), a.blastCommand(), a.rulesCommand(), a.demoCommand())
+	return root
+}
+
+// version returns the module's version, or the revision that it was built from.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,163 @@
+package patch
+
+import (
+	"bytes"
+	"errors"
+	"go/format"
+	"go/scanner"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/edit"
+)
+
+// paragraphs splits f's text at the blank lines between its declarations and
+// comments. Gofmt aligns nothing across those, so each can be formatted alone.
+func (f *File) paragraphs() (paragraphs []span) {
+	spans := []span{{f.tokens.Offset(f.syntax.Package), f.span(f.syntax.Name).end}}
+	for _, decl := range f.syntax.Decls {
+		spans = append(spans, f.span(decl))
+	}
+	for _, group := range f.syntax.Comments {
+		spans = append(spans, f.span(group))
+	}
+	slices.SortFunc(spans, compareSpans)
+	for _, s := range spans {
+		s = wholeLines(f.text, s)
+		if last := len(paragraphs) - 1; last >= 0 && s.start <= paragraphs[last].end {
+			paragraphs[last].end = max(paragraphs[last].end, s.end)
+		} else {
+			paragraphs = append(paragraphs, s)
+		}
+	}
+	return paragraphs
+}
+
+// wholeLines widens s to the start of its first line and the end of its last.
+func wholeLines(text []byte, s span) span {
+	s.start = bytes.LastIndexByte(text[:s.start], '\n') + 1
+	if s.end == s.start || text[s.end-1] != '\n' {
+		if i := bytes.IndexByte(text[s.end:], '\n'); i >= 0 {
+			s.end += i + 1
+		}
+	}
+	return s
+}
+
+// format applies sorted edits to f's text, and formats the paragraphs that they
+// touch.
+func (f *File) format(edits []edit.Edit) ([]byte, error) {
+	paragraphs := f.paragraphs()
+	// around returns the paragraphs that e touches. One between two, or one
+	// that may empty its own, takes in its neighbours, to settle the blank lines.
+	around := func(e edit.Edit) span {
+		first, last := 0, len(paragraphs)-1
+		for first < last && paragraphs[first+1].start < e.Start {
+			first++
+		}
+		for last > first && paragraphs[last-1].end-1 > e.End {
+			last--
+		}
+		if p := paragraphs[min(first+1, last)]; e.Start == p.start && e.End < p.end-1 {
+			return p
+		} else if p := paragraphs[first]; e.Start > p.start && e.End < p.end {
+			return p
+		}
+		return span{min(paragraphs[first].start, e.Start), max(paragraphs[last].end, e.End)}
+	}
+	var out []edit.Edit
+	for len(edits) > 0 {
+		region, n := around(edits[0]), 1
+		for ; n < len(edits) && around(edits[n]).start < region.end; n++ {
+			region = span{min(region.start, around(edits[n]).start), max(region.end, around(edits[n]).end)}
+		}
+		text, err := f.formatRegion(region, edits[:n])
+		if err != nil {
+			return nil, err
+		}
+		out, edits = append(out, edit.Edit{Start: region.start, End: region.end, New: string(text)}), edits[n:]
+	}
+	return edit.Apply(f.text, out)
+}
+
+func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
+	old := f.text[region.start:region.end]
+	var (
+		local   []edit.Edit
+		touched []span // in the new text, by edits that need layout
+		shift   int
+	)
+	for _, e := range edits {
+		e.Start, e.End = e.Start-region.start, e.End-region.start
+		if e.New == "" || strings.Contains(e.New, "\n") || bytes.IndexByte(old[e.Start:e.End], '\n') >= 0 {
+			touched = append(touched, span{e.Start + shift, e.Start + shift + len(e.New)})
+		}
+		local, shift = append(local, e), shift+len(e.New)-(e.End-e.Start)
+	}
+	text, err := edit.Apply(old, local)
+	if err != nil {
+		return nil, err
+	}
+	text = dropEmptiedLines(text, touched)
+
+	header := ""
+	if region.start > f.tokens.Offset(f.syntax.Package) {
+		header = "package p\n\n"
+	} else if region.end <= f.tokens.Offset(f.syntax.Package) {
+		return text, nil // comments above the package clause
+	}
+	formatted, err := gofmt(header, text)
+	if err != nil {
+		return nil, err
+	}
+	if was, err := gofmt(header, old); err == nil && bytes.Equal(was, old) {
+		return formatted, nil
+	}
+	// The author has a layout of their own: take only that of the new lines.
+	if len(touched) == 0 {
+		return text, nil
+	}
+	own := wholeLines(text, span{touched[0].start, touched[len(touched)-1].end})
+	return edit.Apply(text, slices.DeleteFunc(edit.Change{Before: text, After: formatted}.Lines(), func(e edit.Edit) bool {
+		return e.Start < own.start || e.End > own.end || !slices.ContainsFunc(touched, func(s span) bool { return s.start <= e.End && e.Start <= s.end }) ||
+			bytes.Count(text[e.Start:e.End], []byte("\n")) > countLines(text, touched)
+	}))
+}
+
+// countLines returns how many lines the spans touch, at most.
+func countLines(text []byte, spans []span) (n int) {
+	for _, s := range spans {
+		n += 1 + bytes.Count(text[s.start:s.end], []byte("\n"))
+	}
+	return n
+}
+
+// dropEmptiedLines removes each line that a deletion in its middle left blank,
+// and moves the spans to match.
+func dropEmptiedLines(text []byte, spans []span) []byte {
+	for i, s := range spans {
+		line := wholeLines(text, s)
+		if s.start != s.end || s.start == line.start || len(bytes.TrimSpace(text[line.start:line.end])) > 0 {
+			continue
+		}
+		text = slices.Delete(text, line.start, line.end)
+		move := func(offset int) int { return max(min(offset, line.start), offset-(line.end-line.start)) }
+		for j := range spans {
+			if j >= i || spans[j].end > line.start {
+				spans[j] = span{move(spans[j].start), move(spans[j].end)}
+			}
+		}
+	}
+	return text
+}
+
+// gofmt formats text as it would be after header.
+func gofmt(header string, text []byte) ([]byte, error) {
+	formatted, err := format.Source(append([]byte(header), text...))
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		return nil, errors.New("syntax error: " + list[0].Msg)
+	} else if err != nil {
+		return nil, err
+	}
+	return formatted[min(len(header), len(formatted)):], nil
+}
