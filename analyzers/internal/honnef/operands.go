@@ -71,8 +71,8 @@ func embeddedSelector(s *site.Site) {
 	if p, ok := t.(*types.Pointer); ok {
 		t = types.Unalias(p.Elem())
 	}
-	promoted, _, _ := types.LookupFieldOrMethod(t, true, s.Pass.Pkg, member.Sel.Name)
-	s.Shape(embedded(hop) && promoted == s.Info.Selections[member].Obj())
+	promoted, path, _ := types.LookupFieldOrMethod(t, true, s.Pass.Pkg, member.Sel.Name)
+	s.Shape(embedded(hop) && promoted == s.Info.Selections[member].Obj() && len(path) == 2)
 	s.InvariantType(t)
 	for field := range t.Underlying().(*types.Struct).Fields() {
 		if field.Embedded() {

@@ -62,8 +62,8 @@ func (s *Site) String(e ast.Expr) (text string, ok bool) {
 func (s *Site) varyingPart(e ast.Expr, seen map[types.Object]bool) ast.Expr {
 	return buildvary.Mentions(e, func(id *ast.Ident) bool {
 		if sel, ok := s.Parent(id).(*ast.SelectorExpr); ok && sel.Sel == id {
-			if field := s.Info.Selections[sel]; field != nil && field.Kind() == types.FieldVal {
-				return s.varyingType(field.Recv(), seen) != nil
+			if member := s.Info.Selections[sel]; member != nil {
+				return s.varyingType(member.Recv(), seen) != nil || member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[id.Name]
 			}
 		}
 		return s.varies(s.Info.Uses[id], seen)

@@ -105,11 +105,17 @@ func (s *Site) Try(changes ...Change) (Chosen, bool) {
 // ExpectText requires that the fix's one edit put text in place of the source
 // from pos to end. It parses nothing, so it suits comments and frequent fixes.
 func (s *Site) ExpectText(pos, end token.Pos, text string) {
-	edits := s.Fix.TextEdits
-	s.Shape(len(edits) == 1 && edits[0].Pos == pos && edits[0].End == end && string(edits[0].NewText) == text)
+	s.ExpectEdits(analysis.TextEdit{Pos: pos, End: end, NewText: []byte(text)})
 	if types.Universe.Lookup(text) != nil {
 		s.requirePredeclared(text, pos)
 	}
+}
+
+// ExpectEdits requires that the fix have exactly these edits.
+func (s *Site) ExpectEdits(edits ...analysis.TextEdit) {
+	s.Shape(slices.EqualFunc(s.Fix.TextEdits, edits, func(a, b analysis.TextEdit) bool {
+		return a.Pos == b.Pos && a.End == b.End && string(a.NewText) == string(b.NewText)
+	}))
 	s.expected = true
 }
 

@@ -88,7 +88,7 @@ func (s *Site) dominators(n ast.Node) iter.Seq[ast.Node] {
 			case *ast.SwitchStmt:
 				before = []ast.Node{parent.Init, parent.Tag}
 			case *ast.RangeStmt:
-				if !s.mayBeArray(parent.X) {
+				if s.evaluates(parent) {
 					before = []ast.Node{parent.X}
 				}
 			default:
@@ -105,6 +105,12 @@ func (s *Site) dominators(n ast.Node) iter.Seq[ast.Node] {
 			}
 		}
 	}
+}
+
+// evaluates reports whether loop is sure to evaluate its operand. It need not if
+// the length is a constant.
+func (s *Site) evaluates(loop *ast.RangeStmt) bool {
+	return !s.mayBeArray(loop.X) && !isPointer(s.Info.TypeOf(loop.X))
 }
 
 // Known yields the conditions that were tested on every way to n, with their

@@ -17,7 +17,7 @@ func (s *Site) libraryConduct(fn *types.Func, call *ast.CallExpr) conduct {
 			recv == "time.Time" && is("Add After Before Equal IsZero Sub Unix UnixMicro UnixMilli UnixNano"):
 			return total
 		case strings.HasPrefix(recv, "*go/types.") && is("Params Results TypeParams RecvTypeParams TypeArgs"),
-			recv == "reflect.Value" && is("Type"):
+			recv == "reflect.Value" && is("Type"), recv == "reflect.Type" && is("Elem"):
 			return pure // these parts of a type never change
 		case recv == "*strings.Builder" && is("Len String"), recv == "*bytes.Buffer" && is("Len String"):
 			return harmless

@@ -4,8 +4,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/tools/go/analysis"
 )
 
 // Lookup returns what name means at pos, or nil.
@@ -49,33 +52,32 @@ func (s *Site) requireImport(name, pkg string, pos token.Pos) {
 	if imported, ok := obj.(*types.PkgName); ok && imported.Imported().Path() == path {
 		return
 	}
+	s.Require(obj == nil && s.AddsImport(name, path), Names, "%s is not package %s here", name, path)
+}
+
+// AddsImport reports whether the fix imports the package at path under name.
+func (s *Site) AddsImport(name, path string) bool {
 	spec := strconv.Quote(path)
-	if name != pkg {
+	if !strings.HasSuffix("/"+path, "/"+name) {
 		spec = name + " " + spec
 	}
-	added := false
-	for _, e := range s.Fix.TextEdits {
-		added = added || s.editsImports(e) && strings.Contains(string(e.NewText), spec)
-	}
-	s.Require(obj == nil && added, Names, "%s is not package %s here", name, path)
+	return slices.ContainsFunc(s.Fix.TextEdits, func(e analysis.TextEdit) bool {
+		return s.editsImports(e) && strings.Contains(string(e.NewText), spec)
+	})
 }
 
 // Declares requires that the fix can declare name for the code from pos to the
 // end of holder, and refer to it in place of each of uses, without disturbing
 // any other name. The holder is the block or statement whose scope gets it.
 func (s *Site) Declares(name string, pos token.Pos, holder ast.Node, uses ...ast.Expr) {
+	s.Shape(!Is[*ast.LabeledStmt](holder)) // it has no scope
 	if name == "_" {
 		s.Shape(len(uses) == 0)
 		return
 	}
 	inside := func(obj types.Object) bool { return obj != nil && pos <= obj.Pos() && obj.Pos() < holder.End() }
 	replaced := func(id *ast.Ident) bool {
-		for _, use := range uses {
-			if Within(id, use) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(uses, func(use ast.Expr) bool { return Within(id, use) })
 	}
 	for n := range ast.Preorder(holder) {
 		if id, ok := n.(*ast.Ident); ok && id.Name == name && id.Pos() >= pos && !replaced(id) {

@@ -167,7 +167,7 @@ func (s *Site) follows(n ast.Node, p ast.Expr) (found bool) {
 		case *ast.ForStmt:
 			return false
 		case *ast.RangeStmt:
-			found = !s.mayBeArray(n.X) && s.follows(n.X, p) // an array is not always evaluated
+			found = s.evaluates(n) && s.follows(n.X, p)
 			return false
 		case *ast.BinaryExpr:
 			if n.Op == token.LAND || n.Op == token.LOR {

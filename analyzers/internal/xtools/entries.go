@@ -43,7 +43,7 @@ func Entries() []adopt.Entry {
 		adopt.Rule(modern("importcomment"), importComment,
 			"only the import comment goes."),
 		adopt.Rule(inline.Analyzer, inlined,
-			"the name is the same in every build, and is an alias, a constant equal to its replacement, or a function that passes its arguments, in order, to one other."),
+			"the name is the same in every build, and is an alias, a constant equal to its replacement, or a function that passes its arguments, in order, to one with the same types."),
 		adopt.Rule(modern("mapsloop"), mapsLoop,
 			"the destination has no effect, cannot panic, and stays the same map while the source is evaluated and copied."),
 		adopt.Rule(modern("minmax"), minMax,

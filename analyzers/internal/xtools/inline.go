@@ -57,18 +57,28 @@ func inlined(s *site.Site) {
 		}
 	default:
 		// const Old T = New may give an untyped constant a type.
-		equal := func(pkg *types.Package) bool {
-			c, ok := pkg.Scope().Lookup(lastName(result)).(*types.Const)
-			return ok && types.Identical(c.Type(), old.Type()) && constant.Compare(c.Val(), token.EQL, old.(*types.Const).Val())
-		}
-		homes := []*types.Package{old.Pkg()}
-		if qualified, ok := result.(*ast.SelectorExpr); ok {
-			homes = slices.DeleteFunc(slices.Concat(homes, old.Pkg().Imports()), func(pkg *types.Package) bool {
-				return pkg.Name() != lastName(qualified.X)
-			})
-		}
-		s.Require(len(homes) == 1 && equal(homes[0]), site.Law, "%s is not known to have the type of %s", result, e)
+		c, ok := resolve(s, result, old).(*types.Const)
+		s.Require(ok && types.Identical(c.Type(), old.Type()) && constant.Compare(c.Val(), token.EQL, old.(*types.Const).Val()),
+			site.Law, "%s is not known to have the type of %s", result, e)
 	}
+}
+
+// resolve returns what a name from the definition of old denotes, or nil if the
+// driver has not loaded it.
+func resolve(s *site.Site, name ast.Expr, old types.Object) types.Object {
+	qualified, ok := name.(*ast.SelectorExpr)
+	if !ok {
+		return s.Lookup(lastName(name), s.Diagnostic.Pos)
+	}
+	if imported, ok := s.Lookup(lastName(qualified.X), s.Diagnostic.Pos).(*types.PkgName); ok {
+		return imported.Imported().Scope().Lookup(qualified.Sel.Name)
+	}
+	for _, pkg := range append([]*types.Package{old.Pkg()}, old.Pkg().Imports()...) {
+		if s.AddsImport(lastName(qualified.X), pkg.Path()) {
+			return pkg.Scope().Lookup(qualified.Sel.Name)
+		}
+	}
+	return nil
 }
 
 func lastName(e ast.Expr) string {
@@ -78,40 +88,67 @@ func lastName(e ast.Expr) string {
 	return e.(*ast.Ident).Name
 }
 
-// old(a, b)  =>  New(a, b), perhaps with literals and names among the arguments
+// old(a, b)  =>  New(a, b), perhaps with more arguments that are names or zeros
 func inlinedCall(s *site.Site, call *ast.CallExpr) {
-	s.Invariant(call.Fun)
-	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the function would be looked up before it is called")
 	const unlike = "the result is more than a call with the same arguments"
+	old := s.Callee(call)
+	s.Invariant(call.Fun)
+	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the new function would be called directly by defer or go")
 	result, ok := s.Expect(site.Replace(call, "$new"))["new"].(*ast.CallExpr)
 	s.Require(ok && result.Ellipsis.IsValid() == call.Ellipsis.IsValid(), site.Shape, unlike)
 
-	pending := call.Args
-	if s.Callee(call).Signature().Recv() != nil {
+	var target types.Object
+	if recv := old.Signature().Recv(); recv != nil {
 		sel, ok := result.Fun.(*ast.SelectorExpr)
 		s.Require(ok && site.Alike(sel.X, site.Receiver(call)), site.Shape, unlike)
-		// Each method of a named type is found the same way; a promoted one may not be.
 		s.Require(len(s.Info.Selections[ast.Unparen(call.Fun).(*ast.SelectorExpr)].Index()) == 1, site.Names, "%s is a promoted method", call.Fun)
-		s.Require(site.Is[*types.Pointer](s.Callee(call).Signature().Recv().Type()), site.Private, "%s worked on a copy of its receiver", call.Fun)
+		// Of a value receiver, this finds only methods that also get a copy.
+		target, _, _ = types.LookupFieldOrMethod(recv.Type(), false, old.Pkg(), sel.Sel.Name)
+		s.Require(target != nil, site.Private, "%s works on a copy of its receiver", call.Fun)
 	} else {
 		s.Require(isName(result.Fun), site.Shape, unlike)
+		target = resolve(s, result.Fun, old)
 	}
+
+	// What the old function added was read after all the arguments, and is now
+	// read among them. A number might be a count of stack frames.
+	var places []int // of the old arguments among the new
 	effects := slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return !s.IsPure(e) })
-	for _, arg := range result.Args {
-		if len(pending) > 0 && site.Alike(arg, pending[0]) {
-			pending = pending[1:]
-		} else { // it was read after all the arguments, and is now read among them
-			s.Require(site.Is[*ast.BasicLit](arg) || isName(arg) && !effects, site.Shape, unlike)
+	for i, arg := range result.Args {
+		if len(places) < len(call.Args) && site.Alike(arg, call.Args[len(places)]) {
+			places = append(places, i)
+		} else {
+			lit, ok := arg.(*ast.BasicLit)
+			s.Require(ok && (lit.Kind != token.INT || lit.Value == "0") || isName(arg) && !effects, site.Shape, unlike)
 		}
 	}
-	s.Require(len(pending) == 0, site.Shape, unlike)
-	for _, arg := range call.Args {
-		// A constant was converted to the old parameter's type, which the new one need not share.
-		// Those of io/ioutil all do.
-		if s.IsConstant(arg) && !types.Identical(s.TypeAlone(arg), s.Info.TypeOf(arg)) {
-			s.Require(s.Callee(call).Pkg().Path() == "io/ioutil", site.Law, "%s may get another type", arg)
+	s.Require(len(places) == len(call.Args), site.Shape, unlike)
+	s.Require(sameConversions(s, call, target, places), site.Law, "%s is not known to take and return the same types as %s", result.Fun, call.Fun)
+}
+
+// sameConversions reports whether the arguments and results of call keep their
+// types when it calls target instead.
+func sameConversions(s *site.Site, call *ast.CallExpr, target types.Object, places []int) bool {
+	before := s.Info.TypeOf(call.Fun).(*types.Signature)
+	fn, ok := target.(*types.Func)
+	switch {
+	case s.Callee(call).Pkg().Path() == "io/ioutil":
+		return true // package os is not always loaded in full
+	case target == types.Universe.Lookup("new"):
+		return types.Identical(types.NewPointer(s.TypeAlone(call.Args[0])), s.Info.TypeOf(call))
+	case !ok || fn.Signature().TypeParams() != nil:
+		return false
+	}
+	after := fn.Signature()
+	param := func(sig *types.Signature, i int) types.Type {
+		return sig.Params().At(min(i, sig.Params().Len()-1)).Type()
+	}
+	for i, place := range places {
+		if !types.Identical(param(before, i), param(after, place)) {
+			return false
 		}
 	}
+	return types.Identical(before.Results(), after.Results()) && before.Variadic() == after.Variadic()
 }
 
 // isName reports whether e is x or p.x.

@@ -130,6 +130,9 @@ func waitGroupGo(s *site.Site) {
 		done, call = last, last.X
 		for n := range site.Own(fn.Body) {
 			s.Require(!site.Is[*ast.ReturnStmt](n) && !site.Is[*ast.DeferStmt](n), site.Flow, "Done would come after a return or a deferred call")
+			if exit, ok := n.(*ast.CallExpr); ok && s.Callee(exit) != nil {
+				s.Require(s.Callee(exit).FullName() != "runtime.Goexit", site.Flow, "Done would be called even after runtime.Goexit")
+			}
 		}
 	}
 	s.Shape(len(stmt.Call.Args) == 0 && s.Same(site.Receiver(s.Call(call, "(*sync.WaitGroup).Done")), group))

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 )
 
@@ -42,11 +44,11 @@ func keyedFields(s *site.Site) {
 		t = p.Elem()
 	}
 	fields := t.Underlying().(*types.Struct)
-	var changes []site.Change
+	var keys []analysis.TextEdit
 	for i, elt := range lit.Elts {
-		changes = append(changes, site.Span(elt.Pos(), elt.Pos(), "%s: ", fields.Field(i).Name()))
+		keys = append(keys, analysis.TextEdit{Pos: elt.Pos(), End: elt.Pos(), NewText: []byte(fields.Field(i).Name() + ": ")})
 	}
-	s.Expect(changes...)
+	s.ExpectEdits(keys...) // a table may hold thousands of these
 }
 
 // x = x  =>  nothing
