@@ -104,7 +104,8 @@ func (a *app) openLocked(ctx context.Context) (*engine.Session, *journal.Repo, e
 // of no consequence.
 func release(repo *journal.Repo) { _ = repo.Close() }
 
-// write makes a plan's changes. Every command that edits goes through it.
+// write makes a plan's changes. Every command that edits goes through it, by
+// way of [app.writeRun] unless it keeps the record itself.
 func (a *app) write(ctx context.Context, repo *journal.Repo, plan *engine.Plan) error {
 	if len(plan.Batch.Changes) > 0 {
 		if err := repo.Write(ctx, plan.Batch); err != nil {

@@ -30,7 +30,11 @@ func (a *app) check(cmd *cobra.Command, patterns []string) error {
 	if journal.Interrupted(s.Workspace.Root) {
 		a.warn("a run was cut short while it wrote; the next fix will roll its files back")
 	}
-	plan, err := s.Plan(cmd.Context(), a.planOptions(patterns))
+	opts := a.planOptions(patterns)
+	if err := a.onlyNew(cmd.Context(), s, &opts); err != nil {
+		return err
+	}
+	plan, err := s.Plan(cmd.Context(), opts)
 	if err != nil {
 		return err
 	}

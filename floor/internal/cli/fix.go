@@ -30,11 +30,14 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	defer release(repo)
 	opts := a.planOptions(patterns)
 	opts.Write = true
+	if err := a.onlyNew(ctx, s, &opts); err != nil {
+		return err
+	}
 	plan, err := s.Plan(ctx, opts)
 	if err != nil {
 		return err
 	}
-	if err := a.write(ctx, repo, plan); err != nil {
+	if err := a.writeRun(cmd, repo, plan, analyzerRun(s, opts, plan)); err != nil {
 		return err
 	}
 	return a.print(cmd, plan.Report, plan.After.ReadFile)

@@ -24,6 +24,7 @@ type flags struct {
 	selection         engine.Selection
 	wide, tests       bool
 	strict            bool
+	newFromRev        string
 }
 
 // outputFlags adds the flags that shape a report. Some commands have further formats.
@@ -57,6 +58,7 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	f.BoolVar(&a.selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
 	f.BoolVar(&a.wide, "wide", false, "do not hold a rule's fixes for spreading over many files")
 	f.BoolVar(&a.tests, "tests", false, "apply rule fixes in tests too")
+	f.StringVar(&a.newFromRev, "new-from-rev", "", "consider only findings on lines that changed since `REV`")
 	f.BoolVar(&a.strict, "strict", false, "exit with 2 if any proposal waits")
 	for _, name := range []string{"enable", "disable", "only"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(engine.Names(a.suite), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
