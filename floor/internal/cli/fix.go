@@ -18,6 +18,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
 	a.outputFlags(cmd)
 	a.floorFlags(cmd)
 	a.planFlags(cmd)
+	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
 	return cmd
 }
 

@@ -24,6 +24,7 @@ type flags struct {
 	selection         engine.Selection
 	wide, tests       bool
 	strict            bool
+	runTests          bool
 	newFromRev        string
 }
 
@@ -67,7 +68,7 @@ func (a *app) planFlags(cmd *cobra.Command) {
 
 // planOptions returns what the flags ask of a plan.
 func (a *app) planOptions(patterns []string) engine.Options {
-	return engine.Options{Patterns: patterns, Wide: a.wide, Tests: a.tests, Names: a.format.value == "html"}
+	return engine.Options{Patterns: patterns, Wide: a.wide, Tests: a.tests, RunTests: a.runTests, Names: a.format.value == "html"}
 }
 
 // override lays the flags over the config.

@@ -12,6 +12,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -50,6 +51,9 @@ type Session struct {
 	// Workspace is where plans start from.
 	Workspace *workspace.Workspace
 	*memos
+
+	disk     *workspace.Workspace // as it was loaded
+	overlaid []string             // the files in which Workspace differs from that
 }
 
 // memos hold what the cache does, for the sake of later rounds.
@@ -65,7 +69,7 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Config: cfg, Workspace: ws, memos: new(memos)}, nil
+	return &Session{Config: cfg, Workspace: ws, disk: ws, memos: new(memos)}, nil
 }
 
 // With returns a session that starts from other contents of some files, such as
@@ -73,6 +77,7 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 func (s *Session) With(overlay map[string][]byte) *Session {
 	next := *s
 	next.Workspace = s.Workspace.With(overlay)
+	next.overlaid = slices.AppendSeq(slices.Clip(s.overlaid), maps.Keys(overlay))
 	return &next
 }
 
@@ -91,6 +96,11 @@ type Options struct {
 	Wide     bool     // do not score sweeps
 	Tests    bool     // our own rule fixes in tests are neutral
 	Names    bool     // name what each fix reaches, and its tests
+	// RunTests runs the tests that fixes reach, and fails those that turn one red.
+	RunTests bool
+	// NeverRun keeps the repository's code from being run, as inside an editor
+	// or a linter. Fixes that need the evidence of a test are then proposed.
+	NeverRun bool
 	// Write says that the plan will be written, so proposals are to be placed
 	// in the files as it leaves them. Otherwise they are placed in the files
 	// as they are.

@@ -9,6 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/testrun"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -28,6 +29,8 @@ type history struct {
 	refused    map[string]*verdict.Decision // by verification or for lack of evidence
 
 	first, last []verdict.Decision // of those rounds
+
+	runner *testrun.Runner // remembers how tests end unchanged
 }
 
 func newHistory(s *Session, opts Options) *history {
@@ -41,6 +44,8 @@ func newHistory(s *Session, opts Options) *history {
 // they need, and reports whether any did.
 func (h *history) apply(ctx context.Context, r *round, picked []*candidate) (bool, error) {
 	var changes []edit.Change
+	tests := h.newProver(r)
+	defer h.runner.Close()
 	// Whenever some drop out, the rest are settled again without them.
 	for standing := 0; standing != len(picked); {
 		var err error
@@ -48,7 +53,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*candidate) (boo
 			return false, err
 		}
 		picked = h.dropRefused(picked)
-		if err := r.prove(ctx, picked); err != nil {
+		if err := tests.prove(ctx, picked); err != nil {
 			return false, err
 		}
 		standing, picked = len(picked), h.dropRefused(picked)
@@ -59,7 +64,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*candidate) (boo
 	for _, c := range picked {
 		d := c.Decision
 		h.applied = append(h.applied, h.placed(r.ws, d))
-		h.fixes = append(h.fixes, journal.Fix{ID: d.ID, Rule: d.Rule, Round: r.number, Edits: d.Edits})
+		h.fixes = append(h.fixes, journal.Fix{ID: d.ID, Rule: d.Rule, Round: r.number, Edits: d.Edits, Patches: c.Patches})
 		h.wasApplied[d.ID] = true
 	}
 	for _, c := range changes {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/patch"
 )
 
 // version is that of the journal's format: an entry as gzipped JSON.
@@ -35,16 +36,23 @@ type file struct {
 }
 
 type fix struct {
-	ID    string    `json:"id"`
-	Rule  string    `json:"rule"`
-	Round int       `json:"round"`
-	Edits []rawEdit `json:"edits"`
+	ID      string     `json:"id"`
+	Rule    string     `json:"rule"`
+	Round   int        `json:"round"`
+	Patches []rawPatch `json:"patches"`
+}
+
+type rawPatch struct {
+	File     string      `json:"file"`
+	Edits    []rawEdit   `json:"edits,omitempty"`
+	Imports  [][2]string `json:"imports,omitempty"` // name and path
+	Verbatim bool        `json:"verbatim,omitempty"`
+	Delete   bool        `json:"delete,omitempty"`
 }
 
 // A rawEdit holds its text as bytes, since JSON mangles a string that is not
 // UTF-8.
 type rawEdit struct {
-	File  string `json:"file"`
 	Start int    `json:"start"`
 	End   int    `json:"end"`
 	New   []byte `json:"new"`
@@ -54,8 +62,15 @@ func encodeFixes(fixes []Fix) []fix {
 	out := make([]fix, len(fixes))
 	for i, f := range fixes {
 		out[i] = fix{ID: f.ID, Rule: f.Rule, Round: f.Round}
-		for _, e := range f.Edits {
-			out[i].Edits = append(out[i].Edits, rawEdit{e.File, e.Start, e.End, []byte(e.New)})
+		for _, p := range f.Patches {
+			raw := rawPatch{File: p.File, Verbatim: p.Verbatim, Delete: p.Delete}
+			for _, e := range p.Edits {
+				raw.Edits = append(raw.Edits, rawEdit{e.Start, e.End, []byte(e.New)})
+			}
+			for _, imp := range p.Imports {
+				raw.Imports = append(raw.Imports, [2]string{imp.Name, imp.Path})
+			}
+			out[i].Patches = append(out[i].Patches, raw)
 		}
 	}
 	return out
@@ -65,8 +80,15 @@ func decodeFixes(fixes []fix) []Fix {
 	out := make([]Fix, len(fixes))
 	for i, f := range fixes {
 		out[i] = Fix{ID: f.ID, Rule: f.Rule, Round: f.Round}
-		for _, e := range f.Edits {
-			out[i].Edits = append(out[i].Edits, edit.Edit{File: e.File, Start: e.Start, End: e.End, New: string(e.New)})
+		for _, raw := range f.Patches {
+			p := patch.Patch{File: raw.File, Verbatim: raw.Verbatim, Delete: raw.Delete}
+			for _, e := range raw.Edits {
+				p.Edits = append(p.Edits, edit.Edit{File: raw.File, Start: e.Start, End: e.End, New: string(e.New)})
+			}
+			for _, imp := range raw.Imports {
+				p.Imports = append(p.Imports, patch.Import{Name: imp[0], Path: imp[1]})
+			}
+			out[i].Patches = append(out[i].Patches, p)
 		}
 	}
 	return out

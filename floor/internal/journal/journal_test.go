@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/patch"
 )
 
 var (
@@ -26,7 +27,9 @@ var (
 			{File: "new/deep/c.go", After: []byte{}},
 			{File: "b/b.go", Before: []byte("b"), After: []byte("B")},
 		},
-		Fixes: []Fix{{ID: "1", Rule: "r", Round: 2, Edits: []edit.Edit{{File: "a.go", End: 1, New: "\xff"}}}},
+		Fixes: []Fix{{ID: "1", Rule: "r", Round: 2, Patches: []patch.Patch{{
+			File: "a.go", Edits: []edit.Edit{{File: "a.go", End: 1, New: "\xff"}}, Imports: []patch.Import{{Name: "n", Path: "p"}},
+		}}}},
 	}
 )
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/patch"
 )
 
 // A Batch is all that one run writes.
@@ -33,8 +34,11 @@ type Fix struct {
 	Round    int
 	// Edits are in the coordinates of the files as they stood at the start of
 	// the round. They include the fix's edits to imports, which it may share
-	// with other fixes.
+	// with other fixes. The journal does not keep them.
 	Edits []edit.Edit
+	// Patches are the fix before it was formatted and given its imports. From
+	// them, any subset of a round can be made again.
+	Patches []patch.Patch
 }
 
 // An Undoing names the fixes that a batch takes back.
@@ -52,7 +56,7 @@ var ErrStale = errors.New("changed since it was read")
 // start.
 func (r *Repo) Write(ctx context.Context, b Batch) error {
 	e, paths, err := r.plan(b)
-	if err != nil || len(e.Files) == 0 {
+	if err != nil || len(e.Files) == 0 && b.Undoes == nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

@@ -17,6 +17,8 @@ type Batch struct {
 	// Changes returns how the repository differs from the disk with only the
 	// given fixes made.
 	Changes func(fixes []int) ([]edit.Change, error)
+	// Copy runs the tests in a scratch copy even if an overlay would do.
+	Copy bool
 }
 
 // A Finding is what the tests say of one fix.
@@ -45,7 +47,7 @@ func (r *Runner) Isolate(ctx context.Context, b Batch) ([]Finding, error) {
 		return nil, err
 	}
 	// Every run is made the same way, so that the way is never what differs.
-	s := &search{Runner: r, Batch: b, findings: findings, copied: slices.ContainsFunc(changes, readAtRunTime), flaky: make(map[Test]bool)}
+	s := &search{Runner: r, Batch: b, findings: findings, copied: b.Copy || slices.ContainsFunc(changes, readAtRunTime), flaky: make(map[Test]bool)}
 	if s.before, err = r.baseline(ctx, b.reached(all), s.copied); err != nil {
 		return nil, err
 	}
