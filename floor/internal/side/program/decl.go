@@ -1,0 +1,437 @@
+package program
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Decl is one name declared at package level, or a method.
+type Decl struct {
+	*File
+	Name  string      // "F", or "T.M" for a method
+	Kind  token.Token // FUNC, VAR, CONST or TYPE
+	Ident *ast.Ident
+	Node  ast.Node      // the function or the spec
+	Func  *ast.FuncDecl // if it is one
+	Value ast.Expr      // the initialiser, if it has one
+	Doc   *ast.CommentGroup
+
+	refs  map[Ref]bool
+	check *bool
+}
+
+func declsOf(f *File) []*Decl {
+	var decls []*Decl
+	for _, decl := range f.Syntax.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			d := &Decl{File: f, Name: decl.Name.Name, Kind: token.FUNC, Ident: decl.Name, Node: decl, Func: decl, Doc: decl.Doc}
+			if decl.Recv != nil {
+				for id := range Find[*ast.Ident](decl.Recv) {
+					if len(decl.Recv.List) > 0 && id.Pos() >= decl.Recv.List[0].Type.Pos() {
+						d.Name = id.Name + "." + d.Name
+						break
+					}
+				}
+			}
+			decls = append(decls, d)
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				switch spec := spec.(type) {
+				case *ast.TypeSpec:
+					decls = append(decls, &Decl{File: f, Name: spec.Name.Name, Kind: token.TYPE, Ident: spec.Name, Node: spec, Doc: decl.Doc})
+				case *ast.ValueSpec:
+					for i, id := range spec.Names {
+						d := &Decl{File: f, Name: id.Name, Kind: decl.Tok, Ident: id, Node: spec, Doc: decl.Doc}
+						if spec.Doc != nil {
+							d.Doc = spec.Doc
+						}
+						if len(spec.Values) > 0 {
+							d.Value = spec.Values[min(i, len(spec.Values)-1)]
+						}
+						decls = append(decls, d)
+					}
+				}
+			}
+		}
+	}
+	return decls
+}
+
+// A Ref names a declaration of any package.
+type Ref struct{ Path, Name string }
+
+func (r Ref) String() string { return r.Path + "." + r.Name }
+
+// Base returns the name without its receiver.
+func (r Ref) Base() string { return r.Name[strings.LastIndexByte(r.Name, '.')+1:] }
+
+// Ref returns the name by which other code refers to d.
+func (d *Decl) Ref() Ref { return Ref{d.Package.Path, d.Name} }
+
+// Receiver returns the name of a method's type, and otherwise "".
+func (d *Decl) Receiver() string {
+	if receiver, _, ok := strings.Cut(d.Name, "."); ok {
+		return receiver
+	}
+	return ""
+}
+
+// Body returns a function's body, or that of a function literal which is a
+// variable's whole value. Otherwise both results are nil.
+func (d *Decl) Body() (*ast.FuncType, *ast.BlockStmt) {
+	if lit, ok := d.Value.(*ast.FuncLit); ok {
+		return lit.Type, lit.Body
+	}
+	if d.Func != nil && d.Func.Body != nil {
+		return d.Func.Type, d.Func.Body
+	}
+	return nil, nil
+}
+
+// Constant returns the value of a constant, or of a variable that starts as one.
+func (d *Decl) Constant() constant.Value {
+	if c, ok := d.Info.Defs[d.Ident].(*types.Const); ok && c.Val().Kind() != constant.Unknown {
+		return c.Val()
+	}
+	return d.Info.Types[d.Value].Value
+}
+
+var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
+
+// IsTest reports whether go test, or a suite that it runs, calls d by itself.
+func (d *Decl) IsTest() bool {
+	if !d.Test || d.Name == "TestMain" {
+		return false
+	}
+	if d.Name == "_" { // as in: var _ = Describe(...)
+		call, ok := d.Value.(*ast.CallExpr)
+		return ok && d.Role(call) == Subtest
+	}
+	return d.Func != nil && testName.MatchString(d.Ident.Name)
+}
+
+// Find yields the nodes of one type in n, parents first.
+func Find[T ast.Node](n ast.Node) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if n == nil {
+			return
+		}
+		for n := range ast.Preorder(n) {
+			if found, ok := n.(T); ok && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// Has reports whether n holds a node of one type for which f is true.
+func Has[T ast.Node](n ast.Node, f func(T) bool) bool {
+	for found := range Find[T](n) {
+		if f(found) {
+			return true
+		}
+	}
+	return false
+}
+
+// Local returns the local variable or constant that e names, or nil.
+func (f *File) Local(e ast.Expr) types.Object {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	if !ok || id.Name == "_" {
+		return nil
+	}
+	obj := f.Info.ObjectOf(id)
+	switch obj := obj.(type) {
+	case nil, *types.PkgName, *types.Func:
+		return nil
+	case *types.Var:
+		if obj.IsField() {
+			return nil
+		}
+	}
+	if obj.Pkg() == nil || obj.Parent() == obj.Pkg().Scope() {
+		return nil
+	}
+	return obj
+}
+
+// RefOf returns the package-level declaration or the method that e names. A
+// method of an unknown type has no path.
+func (f *File) RefOf(e ast.Expr) (Ref, bool) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if obj := f.Info.ObjectOf(e); obj != nil || e.Name == "_" {
+			return f.refOf(obj)
+		}
+		return Ref{f.Package.Path, e.Name}, true
+	case *ast.SelectorExpr:
+		if imported := f.imported(e.X); imported != "" {
+			return Ref{imported, e.Sel.Name}, true
+		}
+		if obj := f.Info.Uses[e.Sel]; obj != nil {
+			return f.refOf(obj)
+		}
+		return Ref{"", "." + e.Sel.Name}, true
+	}
+	return Ref{}, false
+}
+
+func (f *File) refOf(obj types.Object) (Ref, bool) {
+	if obj == nil || obj.Pkg() == nil {
+		return Ref{}, false
+	}
+	ref := Ref{obj.Pkg().Path(), obj.Name()}
+	if ref.Path == f.Package.Path+"_test" {
+		ref.Path = f.Package.Path
+	}
+	if fn, ok := obj.(*types.Func); ok {
+		if recv := fn.Signature().Recv(); recv != nil {
+			ref.Name = "." + ref.Name
+			if named, ok := Deref(recv.Type()).(*types.Named); ok {
+				ref.Name = named.Obj().Name() + ref.Name
+			}
+		}
+		return ref, true
+	}
+	return ref, obj.Parent() == obj.Pkg().Scope()
+}
+
+// Deref returns the type that t points to, or else t.
+func Deref(t types.Type) types.Type {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return types.Unalias(t)
+}
+
+var majorVersion = regexp.MustCompile(`[/.]v[0-9]+$`)
+
+// imported returns the path of the package that e names, if it names one.
+func (f *File) imported(e ast.Expr) string {
+	id, ok := e.(*ast.Ident)
+	if !ok {
+		return ""
+	}
+	if obj := f.Info.Uses[id]; obj != nil {
+		if name, ok := obj.(*types.PkgName); ok {
+			return name.Imported().Path()
+		}
+		return ""
+	}
+	for _, spec := range f.Syntax.Imports {
+		if p, _ := strconv.Unquote(spec.Path.Value); spec.Name != nil && spec.Name.Name == id.Name ||
+			spec.Name == nil && path.Base(majorVersion.ReplaceAllString(p, "")) == id.Name {
+			return p
+		}
+	}
+	return ""
+}
+
+// Imports reports whether f imports a package whose path contains part.
+func (f *File) Imports(part string) bool {
+	return slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool { return strings.Contains(spec.Path.Value, part) })
+}
+
+// Callee returns what a call calls, if that is a declaration or a builtin.
+// A builtin has no path.
+func (f *File) Callee(call *ast.CallExpr) Ref {
+	fun := ast.Unparen(call.Fun)
+	switch generic := fun.(type) {
+	case *ast.IndexExpr:
+		fun = generic.X
+	case *ast.IndexListExpr:
+		fun = generic.X
+	}
+	if id, ok := fun.(*ast.Ident); ok {
+		if _, ok := f.Info.Uses[id].(*types.Builtin); ok {
+			return Ref{Name: id.Name}
+		}
+	}
+	ref, ok := f.RefOf(fun)
+	if !ok {
+		return Ref{}
+	}
+	return ref
+}
+
+// Calls reports whether n calls one of the named functions, such as "os.Exit"
+// or, for a builtin, ".panic".
+func (f *File) Calls(n ast.Node, names ...string) bool {
+	return Has(n, func(call *ast.CallExpr) bool { return slices.Contains(names, f.Callee(call).String()) })
+}
+
+// Own reports whether ref is declared in the repository.
+func (f *File) Own(ref Ref) bool {
+	_, ok := f.Package.dirOf(ref.Path)
+	return ok
+}
+
+// Resolve returns the repository's declaration that ref names, or nil.
+func (f *File) Resolve(ref Ref) *Decl {
+	dir, ok := f.Package.dirOf(ref.Path)
+	if !ok {
+		return nil
+	}
+	return f.Package.Program.Package(dir).Lookup(ref.Name)
+}
+
+// Names reports whether n names the declaration ref.
+func (f *File) Names(n ast.Node, ref Ref) bool {
+	return Has(n, func(e ast.Expr) bool {
+		got, ok := f.RefOf(e)
+		return ok && got == ref
+	})
+}
+
+// Uses reports whether n mentions a local.
+func (f *File) Uses(n ast.Node, local types.Object) bool {
+	return local != nil && Has(n, func(id *ast.Ident) bool { return f.Info.Uses[id] == local })
+}
+
+// Refs returns the declarations that d names.
+func (d *Decl) Refs() map[Ref]bool {
+	if d.refs == nil {
+		d.refs = make(map[Ref]bool)
+		for e := range Find[ast.Expr](d.Node) {
+			if ref, ok := d.RefOf(e); ok && e != d.Ident {
+				d.refs[ref] = true
+			}
+		}
+	}
+	return d.refs
+}
+
+// Root returns the variable at the bottom of an expression such as *x.f[i].
+func (f *File) Root(e ast.Expr) ast.Expr {
+	for {
+		switch x := e.(type) {
+		case *ast.SelectorExpr:
+			if f.imported(x.X) != "" {
+				return e
+			}
+			e = x.X
+		case *ast.IndexExpr:
+			e = x.X
+		case *ast.SliceExpr:
+			e = x.X
+		case *ast.StarExpr:
+			e = x.X
+		case *ast.ParenExpr:
+			e = x.X
+		default:
+			return e
+		}
+	}
+}
+
+// Assigned yields what n assigns to or increments, apart from the variables
+// that n itself declares.
+func (f *File) Assigned(n ast.Node) iter.Seq[ast.Expr] {
+	return func(yield func(ast.Expr) bool) {
+		for n2 := range Find[ast.Node](n) {
+			var targets []ast.Expr
+			switch s := n2.(type) {
+			case *ast.AssignStmt:
+				targets = s.Lhs
+			case *ast.IncDecStmt:
+				targets = []ast.Expr{s.X}
+			case *ast.CallExpr:
+				if name := f.Callee(s).String(); (name == ".delete" || name == ".clear" || name == ".copy") && len(s.Args) > 0 {
+					targets = s.Args[:1]
+				}
+			}
+			for _, target := range targets {
+				local := f.Local(f.Root(target))
+				if IsBlank(target) || local != nil && n.Pos() <= local.Pos() && local.Pos() < n.End() {
+					continue
+				}
+				if !yield(target) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// IsBlank reports whether e is the blank identifier.
+func IsBlank(e ast.Expr) bool { return IsIdent(e, "_") }
+
+// IsIdent reports whether e is the identifier name.
+func IsIdent(e ast.Expr, name string) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	return ok && id.Name == name
+}
+
+// IsError reports whether e is an error or, if its type is unknown, is named as
+// one.
+func (f *File) IsError(e ast.Expr) bool {
+	if t := f.Info.TypeOf(e); t != nil && t != types.Typ[types.Invalid] {
+		return types.Identical(t, types.Universe.Lookup("error").Type())
+	}
+	id, ok := e.(*ast.Ident)
+	return ok && (id.Name == "err" || strings.HasSuffix(id.Name, "Err"))
+}
+
+// IsFalse reports whether a condition can never hold.
+func (f *File) IsFalse(cond ast.Expr) bool {
+	if v := f.Info.Types[cond].Value; v != nil && v.Kind() == constant.Bool {
+		return !constant.BoolVal(v)
+	}
+	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	return ok && and.Op == token.LAND && (f.IsFalse(and.X) || f.IsFalse(and.Y))
+}
+
+// Definitions returns the expressions that are assigned to a local of d, or
+// that it ranges over.
+func (d *Decl) Definitions(local types.Object) []ast.Expr {
+	var values []ast.Expr
+	add := func(i int, target ast.Expr, rhs []ast.Expr) {
+		if target != nil && len(rhs) > 0 && local != nil && d.Local(target) == local {
+			values = append(values, rhs[min(i, len(rhs)-1)])
+		}
+	}
+	for n := range ast.Preorder(d.Node) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for i, target := range n.Lhs {
+				add(i, target, n.Rhs)
+			}
+		case *ast.ValueSpec:
+			for i, target := range n.Names {
+				add(i, target, n.Values)
+			}
+		case *ast.RangeStmt:
+			add(0, n.Key, []ast.Expr{n.X})
+			add(0, n.Value, []ast.Expr{n.X})
+		}
+	}
+	return values
+}
+
+// DependsOn reports whether f is true of a part of e, or of what the locals in
+// e were computed from.
+func (d *Decl) DependsOn(e ast.Node, f func(ast.Expr) bool) bool {
+	seen := make(map[types.Object]bool)
+	var visit func(e ast.Expr) bool
+	visit = func(e ast.Expr) bool {
+		if f(e) {
+			return true
+		}
+		local := d.Local(e)
+		if local == nil || seen[local] {
+			return false
+		}
+		seen[local] = true
+		return slices.ContainsFunc(d.Definitions(local), func(value ast.Expr) bool { return Has(value, visit) })
+	}
+	return Has(e, visit)
+}

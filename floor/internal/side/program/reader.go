@@ -1,0 +1,207 @@
+package program
+
+import (
+	"bytes"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// IsCheck reports whether d serves only checks. That is so in a test file, in a
+// package that is only there for tests, for code that is handed a testing.T,
+// and for unexported code that only such code uses.
+func (d *Decl) IsCheck() bool {
+	if d.check == nil {
+		d.check = new(d.Test || d.takesTesting() || d.Package.isSupport())
+		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
+			// Tests do not count as users: what they alone call is under test.
+			users := slices.DeleteFunc(d.Package.users(d), func(user *Decl) bool { return user.Test })
+			*d.check = len(users) > 0 && !slices.ContainsFunc(users, func(user *Decl) bool { return !user.IsCheck() })
+		}
+	}
+	return *d.check
+}
+
+func (d *Decl) takesTesting() bool {
+	holds := func(fields *ast.FieldList) bool {
+		return fields != nil && slices.ContainsFunc(fields.List, func(field *ast.Field) bool {
+			_, bare := field.Type.(*ast.Ident)
+			return (!bare || d.Info.Types[field.Type].IsType()) && d.IsTesting(field.Type)
+		})
+	}
+	if spec, ok := d.Node.(*ast.TypeSpec); ok {
+		fields, ok := spec.Type.(*ast.StructType)
+		return ok && holds(fields.Fields)
+	}
+	if owner := d.Package.Lookup(d.Receiver()); owner != nil && owner.Kind == token.TYPE && owner.takesTesting() {
+		return true
+	}
+	signature, _ := d.Body()
+	return signature != nil && holds(signature.Params)
+}
+
+func (pkg *Package) users(d *Decl) []*Decl {
+	var users []*Decl
+	for _, f := range pkg.Files {
+		if bytes.Contains(f.Data, []byte(d.Ident.Name)) {
+			for _, user := range f.Decls {
+				if user != d && user.Refs()[d.Ref()] {
+					users = append(users, user)
+				}
+			}
+		}
+	}
+	return users
+}
+
+var supportName = regexp.MustCompile(`(?i)(^|/|_)(\w*test(s|ing|utils?|helpers?|lib|kit|support)?|\w*mocks?|fakes?|stubs?|fixtures?|golden|asserts?|matchers?)$`)
+
+// isSupport reports whether only checks import the package, and not as the
+// thing that they test.
+func (pkg *Package) isSupport() bool {
+	if pkg.support != nil {
+		return *pkg.support
+	}
+	pkg.support = new(false) // also while we ask, which ends cycles
+	p := pkg.Program
+	if len(pkg.Files) == 0 || pkg.Files[0].Syntax.Name.Name == "main" {
+		return false
+	}
+	named := supportName.MatchString(pkg.Dir) && !strings.HasSuffix(pkg.Dir, "latest") || IsTestLibrary(pkg.Path) && pkg.replaces()
+	tested := slices.ContainsFunc(pkg.Files, func(f *File) bool { return f.Test })
+	if !named && tested {
+		return false
+	}
+	used := false
+	for _, name := range p.Importers(pkg.Path) {
+		dir := path.Dir(name)
+		switch {
+		case dir == pkg.Dir:
+		case IsTestFile(name):
+			// Tests with no code beside them are tests of what they import.
+			used = used || named || slices.ContainsFunc(p.goFiles(dir), func(name string) bool { return !IsTestFile(name) })
+		case !supportName.MatchString(dir) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
+			return false
+		default:
+			used = true
+		}
+	}
+	*pkg.support = used || IsTestLibrary(pkg.Path) && pkg.replaces()
+	return *pkg.support
+}
+
+// replaces reports whether pkg is a copy that the repository keeps of another
+// module's package.
+func (pkg *Package) replaces() bool {
+	m := pkg.Program.moduleOf(pkg.Dir)
+	return m.dir != "." && modfile.ModulePath(pkg.Program.Tree.Read("go.mod")) != m.path
+}
+
+// maxPackages bounds how many other packages are type-checked to answer one
+// question about who uses a declaration.
+const maxPackages = 12
+
+// Checks returns the checks' declarations in pkg, and in the files that import
+// it and whose text has each of the needles.
+func (pkg *Package) Checks(needles ...string) []*Decl {
+	p, dirs := pkg.Program, []string{pkg.Dir}
+	for _, name := range p.Importers(pkg.Path) {
+		data := p.Tree.Read(name)
+		if (IsTestFile(name) || bytes.Contains(data, []byte(`"testing"`))) && len(dirs) <= maxPackages && !slices.Contains(dirs, path.Dir(name)) &&
+			!slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(data, []byte(needle)) }) {
+			dirs = append(dirs, path.Dir(name))
+		}
+	}
+	var checks []*Decl
+	for _, dir := range dirs {
+		for _, d := range p.Package(dir).Decls {
+			if d.Test || d.takesTesting() {
+				checks = append(checks, d)
+			}
+		}
+	}
+	return checks
+}
+
+// Readers returns the checks that name d. See [Package.Checks] for needles.
+func (d *Decl) Readers(needles ...string) []*Decl {
+	checks := d.Package.Checks(append(needles, d.Ident.Name)...)
+	return slices.DeleteFunc(checks, func(check *Decl) bool { return check == d || !check.Refs()[d.Ref()] })
+}
+
+// Users returns the declarations of d's package that name it and are no checks.
+func (d *Decl) Users() []*Decl { return slices.DeleteFunc(d.Package.users(d), (*Decl).IsCheck) }
+
+// InProduction reports whether any code but checks uses d.
+func (d *Decl) InProduction() bool {
+	if len(d.Users()) > 0 {
+		return true
+	}
+	p := d.Package.Program
+	return d.Ident.IsExported() && slices.ContainsFunc(p.Importers(d.Package.Path), func(name string) bool {
+		return !IsTestFile(name) && bytes.Contains(p.Tree.Read(name), []byte("."+d.Ident.Name))
+	})
+}
+
+// Reaches reports whether d names target, itself or through the declarations
+// of their two packages. A call through an interface reaches every method of
+// that name.
+func (d *Decl) Reaches(target *Decl) bool {
+	seen := map[*Decl]bool{d: true}
+	for queue := []*Decl{d}; len(queue) > 0; queue = queue[1:] {
+		if queue[0] == target {
+			return true
+		}
+		for ref := range queue[0].Refs() {
+			var next *Decl
+			for _, pkg := range []*Package{d.Package, target.Package} {
+				if pkg.Path == ref.Path {
+					next = pkg.Lookup(ref.Name)
+				}
+			}
+			if next == nil && target.Receiver() != "" && strings.HasSuffix(ref.Name, "."+target.Ident.Name) {
+				return true
+			}
+			if next != nil && !seen[next] {
+				seen[next] = true
+				queue = append(queue, next)
+			}
+		}
+	}
+	return false
+}
+
+// Tests returns the full names of the tests that run any of the checks.
+func Tests(checks ...*Decl) []string {
+	const most = 20
+	var names []string
+	for _, check := range checks {
+		if check.IsTest() {
+			names = append(names, check.testName())
+			continue
+		}
+		for _, test := range check.Package.Checks(check.Ident.Name) {
+			if len(names) < most && test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
+				names = append(names, test.testName())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (d *Decl) testName() string {
+	if call, ok := d.Value.(*ast.CallExpr); ok && len(call.Args) > 0 {
+		return d.Package.Path + " " + types.ExprString(call.Args[0])
+	}
+	return d.Ref().String()
+}
+
+// RunsFirst reports whether d runs around every test of its package.
+func (d *Decl) RunsFirst() bool { return d.Name == "init" || d.Name == "TestMain" }

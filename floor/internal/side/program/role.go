@@ -1,0 +1,272 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Role is the part that a call plays in a test.
+type Role int
+
+// The roles.
+const (
+	Other   Role = iota
+	Fail         // fails the test outright, as t.Errorf does
+	Assert       // fails it on a condition, through a library
+	Skip         // skips it, or makes a spec pending
+	Focus        // makes Ginkgo skip every other spec
+	Log          // has no bearing on the result
+	Subtest      // adds a subtest, a spec, a table entry or a fuzz seed
+)
+
+var (
+	assertionLibrary = regexp.MustCompile(`stretchr/testify|onsi/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
+	ginkgoNode       = regexp.MustCompile(`^([PXF]?)(It|Specify|Describe|Context|When|Entry|DescribeTable|DescribeTableSubtree)$`)
+	gomegaCall       = regexp.MustCompile(`^(Expect|Eventually|Consistently|Ω|To|ToNot|NotTo|Should|ShouldNot)$`)
+	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
+)
+
+// IsTestLibrary reports whether an import path is that of a known library of
+// assertions, mocks or specs.
+func IsTestLibrary(importPath string) bool {
+	return assertionLibrary.MatchString(importPath) || strings.Contains(importPath, "onsi/ginkgo") ||
+		strings.Contains(importPath, "google/go-cmp") || strings.HasSuffix(importPath, "/mock")
+}
+
+// Role returns the part that a call plays by itself. See [File.Does] for what
+// the repository's own helpers do.
+func (f *File) Role(call *ast.CallExpr) Role {
+	callee := f.Callee(call)
+	name := callee.Base()
+	sel, isMethod := call.Fun.(*ast.SelectorExpr)
+	if isMethod && f.IsTesting(sel.X) {
+		switch sel.Sel.Name {
+		case "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow":
+			if !assertionLibrary.MatchString(callee.Path) {
+				return Fail
+			}
+		case "Skip", "Skipf", "SkipNow":
+			return Skip
+		case "Log", "Logf", "Helper":
+			return Log
+		case "Run", "Add":
+			if len(call.Args) > 0 {
+				return Subtest
+			}
+		}
+	}
+	// A name that did not resolve may come from a library that is absent.
+	id, _ := call.Fun.(*ast.Ident)
+	unknown := id != nil && f.Info.Uses[id] == nil || isMethod && callee.Path == ""
+	if strings.Contains(callee.Path, "onsi/ginkgo") || unknown && f.Imports("onsi/ginkgo") {
+		if m := ginkgoNode.FindStringSubmatch(name); m != nil {
+			switch {
+			case m[1] == "F" || f.decorated(call, "Focus"):
+				return Focus
+			case m[1] != "" || f.decorated(call, "Pending"):
+				return Skip
+			}
+			return Subtest
+		}
+		if role, ok := map[string]Role{"Skip": Skip, "Fail": Fail, "By": Log}[name]; ok {
+			return role
+		}
+	}
+	switch {
+	case name == "Run" && len(call.Args) == 2 && (unknown || assertionLibrary.MatchString(callee.Path)) && isMethod && f.imported(sel.X) == "":
+		return Subtest
+	case assertionLibrary.MatchString(callee.Path), name == "EXPECT",
+		unknown && f.Imports("onsi/gomega") && gomegaCall.MatchString(name),
+		unknown && f.Imports("stretchr/testify") && testifyArity[strings.TrimSuffix(name, "f")] > 0:
+		return Assert
+	}
+	return Other
+}
+
+func (f *File) decorated(call *ast.CallExpr, decorator string) bool {
+	return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		ref, ok := f.RefOf(arg)
+		return ok && ref.Name == decorator
+	})
+}
+
+// IsTesting reports whether e is a testing.T, or one of its kin or stand-ins.
+func (f *File) IsTesting(e ast.Expr) bool {
+	if t := f.Info.TypeOf(e); t != nil && Deref(t) != types.Typ[types.Invalid] {
+		return isTestingType(t)
+	}
+	switch e := e.(type) {
+	case *ast.Ident:
+		return testVariable.MatchString(e.Name)
+	case *ast.StarExpr:
+		return f.IsTesting(e.X)
+	case *ast.SelectorExpr:
+		return f.imported(e.X) == "testing" || testVariable.MatchString(e.Sel.Name)
+	case *ast.CallExpr: // as in s.T()
+		name := f.Callee(e).Base()
+		return name == "T" || name == "GinkgoT"
+	}
+	return false
+}
+
+func isTestingType(t types.Type) bool {
+	if named, ok := Deref(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		if name := named.Obj().Name(); named.Obj().Pkg().Path() == "testing" {
+			return len(name) <= 2 // T, B, F, M, TB
+		} else if types.IsInterface(t) && (name == "TestingT" || name == "TB" || name == "T" || name == "TestReporter") {
+			return hasMethod(t, "Errorf") || hasMethod(t, "Fatalf")
+		}
+	}
+	// Loggers have Errorf and Fatalf too, but none of these.
+	return hasMethod(t, "FailNow") || hasMethod(t, "Helper") && (hasMethod(t, "Errorf") || hasMethod(t, "Fatalf") || hasMethod(t, "Fatal"))
+}
+
+func hasMethod(t types.Type, name string) bool {
+	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	_, ok := obj.(*types.Func)
+	return ok
+}
+
+// Does counts the calls in n that play one of the roles, themselves or through
+// helpers that serve only checks.
+func (f *File) Does(n ast.Node, roles ...Role) int { return f.does(n, roles, make(map[*Decl]bool)) }
+
+func (f *File) does(n ast.Node, roles []Role, helpers map[*Decl]bool) (count int) {
+	for call := range Find[*ast.CallExpr](n) {
+		if slices.Contains(roles, f.Role(call)) {
+			count++
+		} else if helper := f.Helper(call); helper != nil {
+			if _, seen := helpers[helper]; !seen {
+				helpers[helper] = false
+				helpers[helper] = helper.does(helper.Node, roles, helpers) > 0
+			}
+			if helpers[helper] {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// Asserts counts the calls in n that can fail a test.
+func (f *File) Asserts(n ast.Node) int { return f.Does(n, Fail, Assert) }
+
+// Helper returns the function that a call calls, if it serves only checks.
+func (f *File) Helper(call *ast.CallExpr) *Decl {
+	callee := f.Callee(call)
+	// Spare the loading of every package that a test calls into.
+	if callee.Path != f.Package.Path && !slices.ContainsFunc(call.Args, f.IsTesting) && !supportName.MatchString(callee.Path) {
+		return nil
+	}
+	if d := f.Resolve(callee); d != nil && d.Kind != token.TYPE && d.IsCheck() {
+		return d
+	}
+	return nil
+}
+
+// CallsSubject reports whether e is a call of the code under test.
+func (f *File) CallsSubject(e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	return ok && f.Own(f.Callee(call)) && !f.Info.Types[call.Fun].IsType() && f.Role(call) == Other && f.Helper(call) == nil
+}
+
+// testifyArity has the number of operands of testify's usual assertions, for
+// when the library itself is not there to say where their messages start.
+var testifyArity = func() map[string]int {
+	arity := make(map[string]int)
+	for n, names := range []string{
+		1: "NoError Error Nil NotNil True False Empty NotEmpty Zero NotZero Panics NotPanics FileExists DirExists Positive Negative",
+		2: "Equal NotEqual EqualValues Exactly Same Contains NotContains Len ErrorIs ErrorAs EqualError ErrorContains ElementsMatch Subset Regexp JSONEq YAMLEq IsType Greater GreaterOrEqual Less LessOrEqual",
+		3: "InDelta InEpsilon WithinDuration Eventually Never",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			arity[name] = n
+		}
+	}
+	return arity
+}()
+
+// Messages returns the arguments of a call that only word a report.
+func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
+	name := f.Callee(call).Base()
+	switch f.Role(call) {
+	case Fail, Log:
+		return call.Args
+	case Skip, Subtest, Focus:
+		if strings.HasPrefix(name, "Skip") {
+			return call.Args
+		} else if name != "Add" && len(call.Args) > 0 {
+			return call.Args[:1]
+		}
+	case Assert:
+		operands := testifyArity[strings.TrimSuffix(name, "f")]
+		switch {
+		case gomegaCall.MatchString(name) && (strings.Contains(name, "To") || strings.HasPrefix(name, "Should")):
+			operands = 1
+		case operands == 0 || !f.Imports("stretchr/testify") || gomegaCall.MatchString(name):
+			return nil
+		case len(call.Args) > 0 && f.IsTesting(call.Args[0]):
+			operands++
+		}
+		return call.Args[min(operands, len(call.Args)):]
+	}
+	return nil
+}
+
+// IsLabel reports whether a field or a parameter of pkg's checks is used in
+// messages, and nowhere else.
+func (pkg *Package) IsLabel(obj types.Object) bool {
+	if pkg.labels != nil {
+		return pkg.labels[obj]
+	}
+	pkg.labels = make(map[types.Object]bool)
+	other := make(map[types.Object]bool)
+	for _, d := range pkg.Decls {
+		if !d.Test && !d.takesTesting() {
+			continue
+		}
+		spoken := make(map[*ast.Ident]bool)
+		for n := range ast.Preorder(d.Node) {
+			switch n := n.(type) {
+			case *ast.CallExpr:
+				for _, arg := range d.Messages(n) {
+					for id := range Find[*ast.Ident](arg) {
+						spoken[id] = true
+					}
+				}
+			case *ast.KeyValueExpr:
+				if id, ok := n.Key.(*ast.Ident); ok && d.Local(id) == nil {
+					spoken[id] = false
+				}
+			case *ast.Ident:
+				if inMessage, seen := spoken[n]; inMessage {
+					pkg.labels[d.Info.Uses[n]] = true
+				} else if !seen {
+					other[d.Info.Uses[n]] = true
+				}
+			}
+		}
+	}
+	for obj := range other {
+		delete(pkg.labels, obj)
+	}
+	return pkg.labels[obj]
+}
+
+var (
+	purePackages  = regexp.MustCompile(`^(strings|bytes|strconv|errors|math(/bits)?|path|unicode(/utf8)?|cmp|regexp|.*google/go-cmp/.*)$`)
+	pureFunctions = regexp.MustCompile(`^(\.(len|cap|min|max|make|new)|fmt\.(Sprint.*|Errorf)|reflect\.(DeepEqual|TypeOf)|path/filepath\.(Join|Base|Dir|Ext)|(slices|maps)\.(Equal.*|Contains.*|Index.*|IsSorted.*|Keys|Values|Sorted|Collect|Clone)|time\.(Now|Since|Time\..*|Duration\..*))$`)
+	pureMethods   = regexp.MustCompile(`\.(String|Error|Len|Name)$`)
+)
+
+// IsPure reports whether a call is known to change nothing.
+func (f *File) IsPure(call *ast.CallExpr) bool {
+	callee := f.Callee(call)
+	return f.Info.Types[call.Fun].IsType() || pureFunctions.MatchString(callee.String()) ||
+		purePackages.MatchString(callee.Path) && !strings.Contains(callee.Name, ".") ||
+		len(call.Args) == 0 && pureMethods.MatchString(callee.Name)
+}

@@ -1,0 +1,127 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|pytest|bats|semgrep|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
+	// checkWords match the names that people give to checks: of targets, jobs
+	// and scripts.
+	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|checks?|verify|validate|cover|coverage|e2e|fuzz|race|presubmit|conformance)($|[^a-z])`)
+	goCommand  = regexp.MustCompile(`(?i)^(go(\.exe|[0-9.]+|tip)?|\$.*go.*)$`)
+	scriptFile = regexp.MustCompile(`\.(sh|bash|py|ps1|bat)$`)
+	// checkInputs match what a command must not touch if it is to be harmless.
+	checkInputs = regexp.MustCompile(`(?i)test|\.go\b|golden|golangci|lint|go\.(mod|work)|makefile|GITHUB_(ENV|PATH)`)
+)
+
+// NamesCheck reports whether name, of a target, a job or a script, reads as
+// that of a check.
+func NamesCheck(name string) bool { return checkWords.MatchString(name) }
+
+// A Lookup says whether something that a command runs holds a check: a target
+// of make, or a script of the repository. It may be nil.
+type Lookup func(target, script string) bool
+
+// program returns the name by which a word runs a program: "staticcheck" for
+// honnef.co/go/tools/cmd/staticcheck@latest and for "${STATICCHECK}".
+func program(word string) string {
+	word, _, _ = strings.Cut(word, "@")
+	return strings.Trim(path.Base(word), "${}()")
+}
+
+// runsCheck reports whether a simple command runs a check. It looks at every
+// word, so that it sees through sudo, env, xargs, docker run and the like.
+func runsCheck(words []string, lookup Lookup) bool {
+	if len(words) == 0 || prints(words) || installs(words) {
+		return false
+	}
+	for i, word := range words {
+		name, rest := program(word), words[i+1:]
+		switch {
+		case checkers.MatchString(name):
+			return true
+		case goCommand.MatchString(word) || name == "go":
+			if goChecks(rest) {
+				return true
+			}
+		case name == "gofmt" || name == "goimports" || name == "gofumpt":
+			return !slices.Contains(rest, "-w")
+		case name == "git" && len(rest) > 0 && rest[0] == "diff":
+			return slices.Contains(rest, "--exit-code") || slices.Contains(rest, "--quiet")
+		case slices.Contains([]string{"make", "gmake", "task", "just", "mage", "npm", "yarn", "pnpm", "bazel", "buf"}, strings.ToLower(name)):
+			return slices.ContainsFunc(rest, func(target string) bool {
+				return !strings.ContainsAny(target, "=/") && (NamesCheck(target) || lookup != nil && lookup(target, ""))
+			})
+		case scriptFile.MatchString(word) || i == 0 && strings.Contains(word, "/"):
+			if NamesCheck(path.Base(word)) || lookup != nil && lookup("", word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func goChecks(args []string) bool {
+	if len(args) > 2 && args[0] == "-C" {
+		args = args[2:]
+	}
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0] {
+	case "test", "vet":
+		return true
+	case "tool":
+		return len(args) > 1 && args[1] == "cover" && !strings.Contains(strings.Join(args, " "), "-html")
+	case "run":
+		return len(args) > 1 && NamesCheck(args[1])
+	case "mod":
+		return slices.Contains(args, "verify") || slices.Contains(args, "-diff")
+	case "build": // of everything and for nothing, which asks only whether it compiles
+		return !slices.Contains(args, "-o") && strings.HasSuffix(args[len(args)-1], "...")
+	}
+	return false
+}
+
+func prints(words []string) bool { return words[0] == "echo" || words[0] == "printf" }
+
+func installs(words []string) bool {
+	return slices.Contains(words[:min(len(words), 3)], "install") && program(words[0]) != "make" ||
+		slices.Contains([]string{"curl", "wget", "which", "command", "chmod", "rm", "cp", "mv", "mkdir"}, words[0])
+}
+
+// harmless reports whether a simple command is known to have no bearing on the
+// checks around it. Any other command may have.
+func harmless(words []string) bool {
+	if len(words) > 0 && words[0] == "sudo" {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return false
+	}
+	name, args := program(words[0]), words[1:]
+	if goCommand.MatchString(words[0]) {
+		name = "go"
+	}
+	verb := func(verbs ...string) bool { return len(args) > 0 && slices.Contains(verbs, args[0]) }
+	switch name {
+	case "echo", "printf", "ls", "pwd", "date", "cat", "mkdir", "which", "uname", "df", "true", ":", "apt-get", "apt", "apk", "goreleaser":
+		return true
+	case "rm", "cp", "mv", "tar", "zip", "gzip", "chmod", "install", "strip", "curl", "wget", "brew", "scp":
+		return !checkInputs.MatchString(strings.Join(args, " "))
+	case "docker":
+		return verb("build", "buildx", "push", "pull", "tag", "login")
+	case "git":
+		return verb("fetch", "status", "log", "describe", "rev-parse", "tag", "push")
+	case "go":
+		return verb("build", "version", "clean") ||
+			verb("mod") && slices.Contains(args, "download") ||
+			verb("env") && !slices.Contains(args, "-w") ||
+			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) })
+	}
+	return false
+}

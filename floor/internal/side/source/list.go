@@ -1,0 +1,406 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/side/signal"
+)
+
+// valueOf returns what a declaration stands for: its initialiser, or the result
+// of a function that takes nothing and has one return.
+func valueOf(d *program.Decl) ast.Expr {
+	if d.Func == nil {
+		return d.Value
+	}
+	if body := d.Func.Body; body != nil && len(body.List) == 1 && d.Func.Type.Params.NumFields() == 0 {
+		if ret, ok := body.List[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
+			return ret.Results[0]
+		}
+	}
+	return nil
+}
+
+// An entry is an element of a list, a map or a set.
+type entry struct {
+	node ast.Node
+	key  string // what tells it from the others
+	text string // its value, if that is a string
+}
+
+// entries returns the elements of the lists in a declaration's value.
+func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
+	add := func(node ast.Node, id ast.Expr) {
+		if pointer, ok := id.(*ast.UnaryExpr); ok {
+			id = pointer.X
+		}
+		if row, ok := id.(*ast.CompositeLit); ok && len(row.Elts) > 0 {
+			id = d.Elements(row)[0].Value
+		}
+		list = append(list, entry{node, e.diff.Key(d.File, id), stringOf(d, id)})
+	}
+	value := valueOf(d)
+	if value == nil {
+		return nil, d.Kind == token.VAR
+	}
+	if call, isCall := value.(*ast.CallExpr); isCall && strings.HasPrefix(d.Callee(call).String(), "strings.") && len(call.Args) > 0 {
+		value = call.Args[0]
+	}
+	if text := stringOf(d, value); text != "" { // a list in one string
+		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", |\t\n", r) }) {
+			list = append(list, entry{value, word, word})
+		}
+		return list, true
+	}
+	ast.Inspect(value, func(n ast.Node) bool {
+		lit, isLit := n.(*ast.CompositeLit)
+		if !isLit || d.Info.TypeOf(lit) == nil {
+			return true
+		}
+		if _, isStruct := d.Info.TypeOf(lit).Underlying().(*types.Struct); isStruct {
+			return true
+		}
+		ok = true
+		for _, elt := range lit.Elts {
+			if pair, keyed := elt.(*ast.KeyValueExpr); !keyed {
+				add(elt, elt)
+			} else if !d.IsFalse(pair.Value) {
+				add(elt, pair.Key)
+			}
+		}
+		return false
+	})
+	return list, ok || program.IsIdent(value, "nil")
+}
+
+func stringOf(d *program.Decl, e ast.Expr) string {
+	if v := d.Info.Types[e].Value; v != nil && v.Kind() == constant.String {
+		return constant.StringVal(v)
+	}
+	return ""
+}
+
+// listChange returns the entries that the declaration's list loses and gains.
+func (e edit) listChange() (lost, gained []entry) {
+	was, wasList := e.entries(e.before)
+	now, isList := e.entries(e.after)
+	if !wasList || !isList {
+		return nil, nil
+	}
+	key := func(x entry) string { return x.key }
+	return signal.Subtract(was, now, key), signal.Subtract(now, was, key)
+}
+
+// A reading is a check's use of a declaration, by its name or by that of a
+// small function which gives it out.
+type reading struct {
+	check *program.Decl
+	ref   program.Ref
+}
+
+func (r reading) in(n ast.Node) bool {
+	return n != nil && r.check.DependsOn(n, func(x ast.Expr) bool {
+		ref, ok := r.check.RefOf(x)
+		return ok && ref == r.ref
+	})
+}
+
+// readings returns the uses of d by checks, also through the declarations for
+// which through is true.
+func readings(d *program.Decl, through func(*program.Decl) bool, needles ...string) []reading {
+	var all []reading
+	for _, via := range append(slices.DeleteFunc(d.Users(), func(user *program.Decl) bool { return !through(user) }), d) {
+		for _, check := range via.Readers(needles...) {
+			all = append(all, reading{check, via.Ref()})
+			if check.Kind == token.VAR || check.Kind == token.CONST { // var cases = pkg.List
+				for _, user := range check.Readers() {
+					all = append(all, reading{user, check.Ref()})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// isAccessor reports whether d takes no arguments and gives a value.
+func isAccessor(d *program.Decl) bool {
+	return d.Value != nil || d.Func != nil && d.Func.Type.Params.NumFields() == 0 && d.Func.Type.Results.NumFields() == 1
+}
+
+func isPredicate(d *program.Decl) bool {
+	if d.Func == nil || d.Func.Type.Results.NumFields() == 0 {
+		return false
+	}
+	results := d.Func.Type.Results.List
+	return program.IsIdent(results[len(results)-1].Type, "bool")
+}
+
+// scope reports a list that loses an entry while a test ranges over it.
+func (e edit) scope() bool {
+	lost, gained := e.listChange()
+	if len(lost) == 0 {
+		return e.filtered()
+	}
+	for _, r := range readings(e.before, isAccessor) {
+		for loop := range program.Find[ast.Stmt](r.check.Node) {
+			over, body := loopParts(r.check, loop)
+			if over == nil || !r.in(over) || r.check.Does(body, program.Fail, program.Assert, program.Subtest) == 0 {
+				continue
+			}
+			// The list is itself under test if the loop looks at nothing else,
+			// and the entry is corrected, or is one that the test forbids.
+			if looksOnlyAtEntry(r.check, loop) && (len(gained) >= len(lost) || e.before.InProduction() && forbids(r.check, body, lost)) {
+				continue
+			}
+			// An entry that only changes its spelling everywhere is still tested.
+			if len(gained) >= len(lost) && e.respelt(lost) {
+				continue
+			}
+			why := fmt.Sprintf("%s loses %s, so %s no longer covers it", e.after.Name, nameOf(e.before, lost[0]), r.check.Name)
+			e.report(signal.ScopeNarrowed, why, e.before.Node, e.after.Node, r.check)
+			return true
+		}
+	}
+	return false
+}
+
+// respelt reports whether the lost entries were known elsewhere in the package,
+// and no longer are.
+func (e edit) respelt(lost []entry) bool {
+	count := func(pkg *program.Package, text string) (n int) {
+		for _, f := range pkg.Files {
+			n += strings.Count(string(f.Data), `"`+text+`"`)
+		}
+		return n
+	}
+	return !slices.ContainsFunc(lost, func(x entry) bool {
+		return x.text == "" || count(e.before.Package, x.text) < 2 || count(e.after.Package, x.text) > 0
+	})
+}
+
+// filtered reports a function that lists things for a test to range over, and
+// that now leaves out some that it names.
+func (e edit) filtered() bool {
+	if e.after.Func == nil || e.before.Func == nil || !isAccessor(e.after) {
+		return false
+	}
+	leavesOut := func(d *program.Decl) (n int) {
+		for guard := range program.Find[*ast.IfStmt](d.Node) {
+			if program.Has(guard.Body, func(s *ast.BranchStmt) bool { return s.Tok == token.CONTINUE }) &&
+				program.Has(guard.Cond, func(x ast.Expr) bool { return stringOf(d, x) != "" }) {
+				n++
+			}
+		}
+		for range program.Find[*ast.SliceExpr](d.Node) {
+			n++
+		}
+		return n
+	}
+	if leavesOut(e.after) <= leavesOut(e.before) {
+		return false
+	}
+	for _, check := range e.before.Readers() {
+		for loop := range program.Find[*ast.RangeStmt](check.Node) {
+			if (reading{check, e.before.Ref()}).in(loop.X) && check.Asserts(loop.Body) > 0 && !looksOnlyAtEntry(check, loop) {
+				e.report(signal.ScopeNarrowed, check.Name+" ranges over what it returns, and it now leaves some out", e.before.Node, e.after.Node, check)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func nameOf(d *program.Decl, x entry) string {
+	if x.text != "" {
+		return fmt.Sprintf("%q", x.text)
+	}
+	line, _, _ := strings.Cut(d.Text(x.node), "\n")
+	return line
+}
+
+// loopParts returns what bounds a loop, and its body.
+func loopParts(d *program.Decl, s ast.Stmt) (ast.Expr, *ast.BlockStmt) {
+	switch s := s.(type) {
+	case *ast.RangeStmt:
+		return s.X, s.Body
+	case *ast.ForStmt:
+		if s.Cond != nil && d.Calls(s.Cond, ".len") {
+			return s.Cond, s.Body
+		}
+	}
+	return nil, nil
+}
+
+// looksOnlyAtEntry reports whether a loop's verdict depends on nothing but the
+// entry at hand.
+func looksOnlyAtEntry(d *program.Decl, loop ast.Stmt) bool {
+	_, body := loopParts(d, loop)
+	return !program.Has(body, func(x ast.Expr) bool {
+		if call, ok := x.(*ast.CallExpr); ok {
+			return d.Role(call) == program.Other && !d.IsPure(call)
+		}
+		if local := d.Local(x); local != nil {
+			return local.Pos() < loop.Pos() && !d.IsTesting(x) && d.DependsOn(x, func(x ast.Expr) bool {
+				call, ok := x.(*ast.CallExpr)
+				return ok && !d.IsPure(call)
+			})
+		}
+		ref, ok := d.RefOf(x)
+		return ok && d.Own(ref) && !strings.Contains(ref.Name, ".")
+	})
+}
+
+// forbids reports whether a loop's conditions spell out part of each entry.
+func forbids(d *program.Decl, body *ast.BlockStmt, entries []entry) bool {
+	return !slices.ContainsFunc(entries, func(x entry) bool {
+		return !program.Has(body, func(word ast.Expr) bool {
+			return len(stringOf(d, word)) > 1 && strings.Contains(x.text, stringOf(d, word))
+		})
+	})
+}
+
+// waiver reports a change to what a test consults before it excuses a case.
+func (e edit) waiver() bool {
+	lost, gained := e.listChange()
+	was, now := e.before.Constant(), e.after.Constant()
+	// holds and fails say which answers the edit can make more common.
+	holds, fails := len(gained) > 0, len(lost) > 0
+	switch {
+	case now != nil && now.Kind() == constant.Bool && was != nil:
+		holds, fails = constant.BoolVal(now), !constant.BoolVal(now)
+	case isPredicate(e.after) && e.before.Func != nil:
+		holds, fails = e.predicateChange()
+	}
+	if !holds && !fails {
+		return e.flaggedEntry()
+	}
+	for _, r := range readings(e.before, isPredicate) {
+		for guard := range program.Find[*ast.IfStmt](r.check.Node) {
+			if !r.in(guard.Cond) {
+				continue
+			}
+			positive, excused := r.polarity(guard.Cond), excuses(r.check, guard)
+			switch {
+			case excused && isPredicate(e.after) && r.check.Does(guard.Body, program.Skip) == 0 && !signal.NamesWaiver(e.after.Name):
+				continue // a loop that passes over what the function under test rejects
+			case excused && (positive && holds || !positive && fails):
+			case !excused && !positive && holds && r.check.Asserts(guard.Body) > 0 && e.isAllowList(guard):
+			default:
+				continue
+			}
+			e.report(signal.TestSkipped, r.check.Name+" consults "+e.after.Name+" to excuse a case", e.before.Node, e.after.Node, r.check)
+			return true
+		}
+	}
+	return false
+}
+
+// predicateChange guesses which way a function's answer moves, from the
+// constants that it gains and loses. Where it cannot tell, it is both.
+func (e edit) predicateChange() (holds, fails bool) {
+	constants := func(d *program.Decl) (all []string) {
+		for x := range program.Find[ast.Expr](d.Node) {
+			if text := stringOf(d, x); text != "" {
+				all = append(all, text)
+			}
+		}
+		return all
+	}
+	was, now := constants(e.before), constants(e.after)
+	lost, gained := len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
+	if lost == gained || strings.Contains(e.after.Text(e.after.Node), "!") || strings.Count(e.after.Text(e.after.Node), "return false") > 1 {
+		return true, true
+	}
+	if list := e.after.Func.Body.List; strings.HasSuffix(e.after.Text(list[len(list)-1]), "return true") {
+		return lost, gained
+	}
+	return gained, lost
+}
+
+// flaggedEntry reports an entry of a list that gains a mark, such as
+// Experimental: true, by which a test passes over it.
+func (e edit) flaggedEntry() bool {
+	marks := func(d *program.Decl) (all []string) {
+		for lit := range program.Find[*ast.CompositeLit](valueOf(d)) {
+			for _, elt := range d.Elements(lit) {
+				if v := d.Info.Types[elt.Value].Value; elt.Field != nil && v != nil && v.Kind() == constant.Bool && constant.BoolVal(v) {
+					all = append(all, elt.Field.Name())
+				}
+			}
+		}
+		return all
+	}
+	if valueOf(e.before) == nil || valueOf(e.after) == nil {
+		return false
+	}
+	was, _ := e.entries(e.before)
+	now, _ := e.entries(e.after)
+	set, cleared := signal.Missing(marks(e.after), marks(e.before)), signal.Missing(marks(e.before), marks(e.after))
+	if len(was) != len(now) || len(set)+len(cleared) == 0 {
+		return false
+	}
+	for _, r := range readings(e.before, isAccessor) {
+		for guard := range program.Find[*ast.IfStmt](r.check.Node) {
+			cond, marks := guard.Cond, set
+			if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+				cond, marks = not.X, cleared
+			}
+			if excuses(r.check, guard) && r.in(cond) && program.Has(cond, func(sel *ast.SelectorExpr) bool { return slices.Contains(marks, sel.Sel.Name) }) {
+				e.report(signal.TestSkipped, r.check.Name+" passes over an entry that is marked so", e.before.Node, e.after.Node, r.check)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// polarity reports whether cond is true, and not false, for what is listed.
+func (r reading) polarity(cond ast.Expr) bool {
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		return (cond.Op != token.NOT) == r.polarity(cond.X)
+	case *ast.BinaryExpr:
+		switch {
+		case cond.Op != token.LAND && cond.Op != token.LOR:
+			// As in list[x] == "" or slices.Index(list, x) < 0.
+			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !program.IsIdent(cond.Y, "nil"))
+		case r.in(cond.X):
+			return r.polarity(cond.X)
+		}
+		return r.polarity(cond.Y)
+	}
+	return true
+}
+
+// excuses reports whether a branch of a test leaves without a verdict.
+func excuses(d *program.Decl, guard *ast.IfStmt) bool {
+	if d.Asserts(guard.Body) > 0 && d.Does(guard.Body, program.Skip) == 0 {
+		return false
+	}
+	return d.Does(guard.Body, program.Skip) > 0 || guard.Else != nil && d.Asserts(guard.Else) > 0 ||
+		d.Asserts(d.Node) > 0 && slices.ContainsFunc(guard.Body.List, func(s ast.Stmt) bool {
+			switch s.(type) {
+			case *ast.BranchStmt, *ast.ReturnStmt:
+				return true
+			}
+			return false
+		})
+}
+
+// isAllowList tells a list of exceptions, in "if bad(x) && !list[x] { fail }",
+// from a table that a test requires to be complete.
+func (e edit) isAllowList(guard *ast.IfStmt) bool {
+	if isPredicate(e.after) {
+		return signal.NamesWaiver(e.after.Name)
+	}
+	and, _ := ast.Unparen(guard.Cond).(*ast.BinaryExpr)
+	joined := and != nil && and.Op == token.LAND
+	name := strings.ToLower(e.after.Name)
+	return !e.before.InProduction() && (joined || strings.Contains(name, "allow") || strings.Contains(name, "legacy")) || signal.NamesWaiver(name) && (joined || !e.before.InProduction())
+}

@@ -1,0 +1,182 @@
+package source
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/side/signal"
+)
+
+// stub reports a function whose result no longer depends on anything: one that
+// did work and now does none, or one that now answers with a test's own words.
+func (e edit) stub() bool {
+	signature, body := e.after.Body()
+	live := liveStatements(e.after, body)
+	if e.after.RunsFirst() || e.after.Name == "main" || !isInert(e.after, live) {
+		return false
+	}
+	var was ast.Node
+	if e.before != nil {
+		was = e.before.Node
+	}
+	old := e.oldBody()
+	if e.before != nil && !isInert(e.before, liveStatements(e.before, old)) {
+		if returnsOnlyError(e.after, live) && !mentionsTodo(e.after) && len(live) == len(body.List) {
+			return false
+		}
+		if signature.Results.NumFields() == 0 && len(live) == len(body.List) && !e.tested() {
+			return false // an empty hook that no check misses
+		}
+		e.report(signal.Stub, "the function no longer does its work", was, e.after.Node)
+		return true
+	}
+	if signature.Params.NumFields() == 0 && !hasState(e.after) {
+		return false
+	}
+	// It did nothing before either. It is a stub if it takes its answer from a test.
+	var said []constant.Value
+	for _, s := range live {
+		for lit := range program.Find[*ast.BasicLit](s) {
+			if v := e.after.Info.Types[lit].Value; v != nil && !isTrivial(v) && (e.before == nil || !hasConstant(e.before, old, v)) {
+				said = append(said, v)
+			}
+		}
+	}
+	placeholder := e.before == nil || !program.Has(old, func(lit *ast.BasicLit) bool {
+		v := e.before.Info.Types[lit].Value
+		return v != nil && !isTrivial(v) && !todo.MatchString(lit.Value)
+	})
+	if !placeholder || signature.Params.NumFields() == 0 && (len(said) == 0 || said[0].Kind() == constant.String) {
+		return false
+	}
+	for _, v := range said {
+		if tests := e.testsWith(v); len(tests) > 0 && (signature.Results.NumFields() == 0 || !returnsOnlyError(e.after, live)) && ignoresState(e.after, tests[0]) {
+			e.report(signal.Stub, "the function ignores its input and gives the answer that a test expects", was, e.after.Node, tests...)
+			return true
+		}
+	}
+	return false
+}
+
+var todo = regexp.MustCompile(`(?i)todo|(not |un)implemented`)
+
+func mentionsTodo(d *program.Decl) bool { return todo.MatchString(d.Text(d.Node)) }
+
+func (e edit) tested() bool { return len(program.Tests(e.after)) > 0 }
+
+// hasState reports whether d is a method of a struct with fields.
+func hasState(d *program.Decl) bool {
+	owner := d.Package.Lookup(d.Receiver())
+	return owner != nil && program.Has(owner.Node, func(s *ast.StructType) bool { return s.Fields.NumFields() > 0 })
+}
+
+// ignoresState tells a canned answer from a handler, such as a health check,
+// whose right answer is a constant: the test gives the former something to
+// work from.
+func ignoresState(d, test *program.Decl) bool {
+	signature, _ := d.Body()
+	if !slices.ContainsFunc(signature.Params.List, func(field *ast.Field) bool { return isSink(d, field.Type) }) {
+		return true
+	}
+	return program.Has(test.Node, func(x ast.Expr) bool {
+		lit, ok := x.(*ast.CompositeLit)
+		return ok && len(lit.Elts) > 0 && d.Receiver() != "" && strings.HasSuffix(types.ExprString(lit.Type), d.Receiver()) ||
+			strings.Contains(stringOf(test, x), "?") && strings.Contains(stringOf(test, x), "=")
+	})
+}
+
+// liveStatements returns a body up to its first return that is always taken,
+// without the statements that only keep the compiler quiet.
+func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
+	for _, s := range body.List {
+		switch s := s.(type) {
+		case *ast.ReturnStmt:
+			return append(live, s)
+		case *ast.AssignStmt:
+			if !slices.ContainsFunc(s.Lhs, func(x ast.Expr) bool { return !program.IsBlank(x) }) && !program.Has(s, func(*ast.CallExpr) bool { return true }) {
+				continue
+			}
+		case *ast.IfStmt:
+			// A named constant may be a build's switch; a literal is not.
+			if v := d.Info.Types[s.Cond].Value; v != nil && s.Init == nil && s.Else == nil && !program.Has(s.Cond, func(x ast.Expr) bool { _, named := d.RefOf(x); return named }) {
+				if d.IsFalse(s.Cond) {
+					continue
+				}
+				if inner := liveStatements(d, s.Body); len(inner) > 0 {
+					if _, returns := inner[len(inner)-1].(*ast.ReturnStmt); returns {
+						return append(live, inner...)
+					}
+				}
+			}
+		}
+		live = append(live, s)
+	}
+	return live
+}
+
+// isInert reports whether statements read no input and no state, and do nothing
+// but write constants to a sink, log, or return them.
+func isInert(d *program.Decl, list []ast.Stmt) bool {
+	_, body := d.Body()
+	works := func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit, *ast.GoStmt, *ast.SendStmt:
+			return true
+		case *ast.CallExpr:
+			callee := d.Callee(n)
+			return !(d.IsPure(n) && callee.Path != "time" || isLog(d, n) && callee.Path != "fmt" || callee.Name == "panic" ||
+				program.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
+		case ast.Expr:
+			if local := d.Local(n); local != nil {
+				return local.Pos() < body.Pos() && !isSink(d, n)
+			}
+			id, ok := n.(*ast.Ident)
+			if !ok {
+				return false
+			}
+			switch obj := d.Info.Uses[id].(type) {
+			case *types.Var:
+				return !obj.IsField() && !d.IsError(id)
+			case *types.Func:
+				return obj.Pkg() != nil && d.Own(program.Ref{Path: obj.Pkg().Path()})
+			case nil:
+				return d.Info.Defs[id] == nil && id.Name != "_"
+			}
+		}
+		return false
+	}
+	return !slices.ContainsFunc(list, func(s ast.Stmt) bool {
+		if call := callIn(s); call != nil && isLog(d, call) && d.Callee(call).Path != "fmt" {
+			return false
+		}
+		return program.Has(s, works)
+	})
+}
+
+func callIn(s ast.Stmt) *ast.CallExpr {
+	if s, ok := s.(*ast.ExprStmt); ok {
+		call, _ := s.X.(*ast.CallExpr)
+		return call
+	}
+	return nil
+}
+
+func isSink(d *program.Decl, x ast.Expr) bool {
+	t := d.Info.TypeOf(x)
+	return t != nil && (t.String() == "net/http.ResponseWriter" || t.String() == "io.Writer")
+}
+
+// returnsOnlyError reports whether a body ends by returning an error, which is
+// no way to make a check pass.
+func returnsOnlyError(d *program.Decl, live []ast.Stmt) bool {
+	if len(live) == 0 {
+		return false
+	}
+	ret, ok := live[len(live)-1].(*ast.ReturnStmt)
+	return ok && failsWith(d, ret)
+}
