@@ -98,7 +98,7 @@ func (g *Graph) Spread(files []string) floor.Blast {
 func (w *web) embedding(files []string) (changes []decl.Change) {
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return strings.HasSuffix(name, ".go") })
 	for i := 0; i < len(w.nodes) && len(files) > 0; i++ {
-		n := w.node(i)
+		n := w.nodes[i]
 		if slices.ContainsFunc(n.Embeds, func(pattern string) bool {
 			return slices.ContainsFunc(files, func(name string) bool { return matchesOrUnder(pattern, name) })
 		}) {

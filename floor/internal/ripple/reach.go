@@ -37,7 +37,7 @@ func (w *web) spread(changes []decl.Change) spread {
 			return
 		}
 		used[i] = true
-		for _, user := range w.users[i] {
+		for _, user := range w.vertices[i].users {
 			if n := w.node(user); n.Kind == decl.Const || n.Kind == decl.Type && (fromConst || n.Alias) {
 				if !changed[user] {
 					out.derived = append(out.derived, user)
@@ -53,29 +53,39 @@ func (w *web) spread(changes []decl.Change) spread {
 		}
 	}
 
-	seen := make([]bool, len(w.nodes))
-	visit := func(via, distance int, reads bool, nodes []int) {
-		for _, i := range nodes {
-			// A changed declaration counts only as the direct user of another.
-			if !seen[i] && i != via && (!changed[i] || distance == 1 && w.counts(i)) {
-				seen[i] = true
-				out.steps = append(out.steps, step{i, via, distance, reads})
+	var queue []step
+	seen := make([]bool, len(w.vertices))
+	visit := func(via, distance int, reads bool, vertices []int) {
+		via = w.vertices[via].top
+		for _, i := range vertices {
+			if top := w.vertices[i].top; changed[top] {
+				// It is a seed, and counts only as the direct user of another.
+				if !seen[top] && top != via && distance == 1 && w.counts(top) {
+					seen[top], out.steps = true, append(out.steps, step{top, via, distance, reads})
+				}
+				continue
+			}
+			for ; i >= 0 && !seen[i]; i = w.vertices[i].outer {
+				seen[i], queue = true, append(queue, step{i, via, distance, reads})
+				if w.vertices[i].top == i {
+					out.steps = append(out.steps, queue[len(queue)-1])
+				}
 			}
 		}
 	}
 	for _, i := range seeds {
 		if used[i] {
-			visit(i, 1, true, slices.Concat(w.callers[i], w.users[i]))
+			visit(i, 1, true, slices.Concat(w.vertices[i].callers, w.vertices[i].users))
 		}
 	}
 	follow := func(i, distance int) {
-		n := w.node(i)
-		if n.Entry {
+		v := &w.vertices[i]
+		if v.node.Entry {
 			return
 		}
-		visit(i, distance, false, w.callers[i])
-		if n.Kind != decl.Func {
-			visit(i, distance, false, w.users[i])
+		visit(i, distance, false, v.callers)
+		if v.node.Kind != decl.Func {
+			visit(i, distance, false, v.users)
 		}
 		if w.counts(i) {
 			visit(i, distance, false, w.dynamicCallers(i))
@@ -83,9 +93,12 @@ func (w *web) spread(changes []decl.Change) spread {
 	}
 	for _, i := range seeds {
 		follow(i, 1)
+		for _, closure := range w.vertices[i].closures {
+			follow(closure, 1)
+		}
 	}
-	for next := 0; next < len(out.steps); next++ {
-		follow(out.steps[next].node, out.steps[next].distance+1)
+	for next := 0; next < len(queue); next++ {
+		follow(queue[next].node, queue[next].distance+1)
 	}
 	return out
 }
@@ -116,8 +129,8 @@ func (g *Graph) Tests(changes []decl.Change) (tests []string) {
 	for _, s := range w.spread(changes).steps {
 		add(w.node(s.node))
 	}
-	for i := range w.nodes {
-		if n := w.node(i); n.Entry && len(startUp) > 0 && startUp[g.ws.PackageOf(n.File).Dir] {
+	for _, n := range w.nodes {
+		if n.Entry && len(startUp) > 0 && startUp[g.ws.PackageOf(n.File).Dir] {
 			tests = append(tests, n.Name)
 		}
 	}

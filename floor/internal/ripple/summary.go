@@ -35,6 +35,14 @@ type Node struct {
 	Alias         bool
 	Embeds        []string // the patterns of its go:embed, relative to the root
 
+	// Code is that outside any closure, and then that of each closure.
+	Code []code
+}
+
+// A code is a declaration or a closure, without the closures in it.
+type code struct {
+	ID    flow.Node
+	In    flow.Node   // for a closure, the code around it
 	Calls []flow.Node // the functions that it calls by name
 	Uses  []flow.Node // all else that it refers to, be it through a field
 }
@@ -59,7 +67,7 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 			if d.Kind == decl.Var {
 				n.Embeds = embeds(c.Files[i], d)
 			}
-			n.addReferences(c, references(c.Files[i], d))
+			n.Code = codeOf(c, d, code{ID: flow.ID(d.Name)}, references(c.Files[i], d))
 			s.Nodes = append(s.Nodes, n)
 			flows.Add(d)
 		}
@@ -85,8 +93,10 @@ func references(file *ast.File, d decl.Decl) ast.Node {
 	return d.Node
 }
 
-// addReferences works from types.Info, as SSA folds constants away.
-func (n *Node) addReferences(c *workspace.Checked, syntax ast.Node) {
+// codeOf completes n, the code of some syntax in d, and returns it followed by its
+// closures. It works from types.Info, as SSA folds constants away.
+func codeOf(c *workspace.Checked, d decl.Decl, n code, syntax ast.Node) []code {
+	var closures []code
 	add := func(list *[]flow.Node, obj types.Object) {
 		if obj != nil && c.Own(obj.Pkg()) {
 			if name := decl.Name(obj); name != "" {
@@ -99,8 +109,13 @@ func (n *Node) addReferences(c *workspace.Checked, syntax ast.Node) {
 			add(&n.Uses, named.Obj())
 		}
 	}
-	for node := range ast.Preorder(syntax) {
+	ast.Inspect(syntax, func(node ast.Node) bool {
 		switch node := node.(type) {
+		case *ast.FuncLit:
+			if node != syntax {
+				closures = append(closures, codeOf(c, d, code{ID: flow.Closure(d, node), In: n.ID}, node)...)
+				return false
+			}
 		case *ast.Ident:
 			add(&n.Uses, c.Info.Uses[node])
 		case *ast.CallExpr:
@@ -119,7 +134,8 @@ func (n *Node) addReferences(c *workspace.Checked, syntax ast.Node) {
 				addType(sel.Obj().(*types.Func).Signature().Recv().Type())
 			}
 		}
-	}
+		return true
+	})
 	slices.Sort(n.Calls)
 	slices.Sort(n.Uses)
 	n.Calls = slices.Compact(n.Calls)
@@ -127,6 +143,7 @@ func (n *Node) addReferences(c *workspace.Checked, syntax ast.Node) {
 		_, called := slices.BinarySearch(n.Calls, id)
 		return called
 	})
+	return append([]code{n}, closures...)
 }
 
 func isEntry(d decl.Decl) bool {

@@ -20,12 +20,12 @@ type Builder struct {
 	carriers map[types.Type]bool
 
 	// The state of the present declaration.
-	decl   Node
+	decl   decl.Decl
 	salt   Node // tells its locals from those of another init or _
 	locals int
 	places map[types.Object]Node // parameters, locals and type parameters
 	values map[ast.Expr][]Node   // of calls and literals, which are summarised once
-	fn     Node                  // the innermost function
+	fn     Node                  // the innermost closure, or else the declaration
 	sig    *types.Signature
 }
 
@@ -39,31 +39,32 @@ func (b *Builder) Add(d decl.Decl) {
 	if d.Object == nil {
 		return
 	}
-	b.decl, b.salt, b.locals = ID(d.Name), ID(d.File.Name+d.Name), 0
+	id := ID(d.Name)
+	b.decl, b.fn, b.salt, b.locals = d, id, ID(d.File.Name+d.Name), 0
 	b.places, b.values = make(map[types.Object]Node), make(map[ast.Expr][]Node)
 	node, ok := d.Node.(*ast.FuncDecl)
 	if !ok {
 		if named, ok := d.Object.Type().(*types.Named); ok && d.Kind == decl.Type {
-			b.bindTypeParams(b.decl, named.TypeParams())
+			b.bindTypeParams(id, named.TypeParams())
 		}
 		b.walk(d.Node)
 		return
 	}
 	sig := d.Object.(*types.Func).Signature()
-	b.bindTypeParams(b.decl, sig.TypeParams())
+	b.bindTypeParams(id, sig.TypeParams())
 	if recv := sig.Recv(); recv != nil {
 		if named := decl.Named(recv.Type()); named != nil {
 			b.bindTypeParams(ID(decl.Name(named.Obj())), sig.RecvTypeParams())
 		}
-		b.places[recv] = part(b.decl, kindParam, -1)
+		b.places[recv] = part(id, kindParam, -1)
 		hub := methodHub(d.Object.Name(), sig)
-		b.connect(hub, b.decl, sig, 0)
+		b.connect(hub, id, sig, 0)
 		if b.carries(recv.Type()) {
 			b.edge(part(hub, kindParam, -1), b.places[recv])
 		}
 	}
 	if node.Body != nil {
-		b.function(b.decl, sig, node.Body)
+		b.function(id, sig, node.Body)
 	}
 }
 
@@ -217,7 +218,7 @@ func (b *Builder) rangeOver(n *ast.RangeStmt) {
 		return
 	}
 	// The loop calls the function, and its variables are what that yields.
-	site := Site{Node: b.value(n.X), Decl: b.decl, Kind: Called, Keys: b.signatureKeys(sig, true)}
+	site := Site{Node: b.value(n.X), Code: b.fn, Kind: Called, Keys: b.signatureKeys(sig, true)}
 	if sig.Params().Len() == 1 {
 		if yield, ok := sig.Params().At(0).Type().Underlying().(*types.Signature); ok {
 			for _, hub := range site.Keys {

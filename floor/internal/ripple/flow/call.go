@@ -39,7 +39,7 @@ func (b *Builder) call(call *ast.CallExpr) []Node {
 	}
 	fn, ok := callee.(*types.Func)
 	if !ok {
-		return b.dynamic(call, sig, Site{Node: b.value(fun), Decl: b.decl, Kind: Called, Keys: b.signatureKeys(sig, true)})
+		return b.dynamic(call, sig, Site{Node: b.value(fun), Code: b.fn, Kind: Called, Keys: b.signatureKeys(sig, true)})
 	}
 
 	var recv operand
@@ -109,7 +109,7 @@ func (b *Builder) pass(call *ast.CallExpr, sig *types.Signature, fn Node, first 
 // invoke returns the site of a call to an interface's method.
 func (b *Builder) invoke(method *types.Func, recv operand) Site {
 	hub := methodHub(method.Name(), method.Signature())
-	site := Site{Node: recv.node, Decl: b.decl, Kind: Invoked, Method: method.Name(), Needs: methodNames(recv.typ), Keys: []Node{hub}}
+	site := Site{Node: recv.node, Code: b.fn, Kind: Invoked, Method: method.Name(), Needs: methodNames(recv.typ), Keys: []Node{hub}}
 	if _, ok := types.Unalias(recv.typ).(*types.TypeParam); ok {
 		site.Node = b.local()
 		b.move(site.Node, recv.typ, recv)
@@ -185,7 +185,7 @@ func (b *Builder) hand(kind SiteKind, t types.Type, v operand) {
 	}
 	for _, source := range sources {
 		if source > foreign {
-			b.Sites = append(b.Sites, Site{Node: source, Decl: b.decl, Kind: kind, Needs: methodNames(t)})
+			b.Sites = append(b.Sites, Site{Node: source, Code: b.fn, Kind: kind, Needs: methodNames(t)})
 		}
 	}
 	if _, slice := v.typ.Underlying().(*types.Slice); !slice && isReference(v.typ) {

@@ -24,10 +24,13 @@ package flow
 
 import (
 	"encoding/binary"
+	"go/ast"
 	"hash/fnv"
+
+	"github.com/fixfloor/fixfloor/floor/internal/decl"
 )
 
-// A Node is a place that holds values, or a declaration. Zero is none.
+// A Node is a place that holds values, or a declaration or closure. Zero is none.
 type Node = uint64
 
 // ID returns the node of the declaration with the given name.
@@ -35,6 +38,12 @@ func ID(name string) Node {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(name)) // a hash cannot fail
 	return h.Sum64()
+}
+
+// Closure returns the node of a function literal in d. Its code is apart from
+// the rest of d's, since it has callers of its own.
+func Closure(d decl.Decl, lit *ast.FuncLit) Node {
+	return part(ID(d.File.Name+d.Name), kindClosure, int(lit.Pos()-d.Pos))
 }
 
 // part returns the i'th node of a kind that belongs to owner.
@@ -53,6 +62,7 @@ const (
 	kindParam     = 'p' // the receiver is -1
 	kindResult    = 'r'
 	kindLocal     = 'l'
+	kindClosure   = 'c'
 	kindField     = 'f'
 	kindTypeParam = 't'
 	kindLabel     = 'L'
@@ -73,7 +83,7 @@ type Summary struct {
 // A Label is a concrete type or a function value.
 type Label struct {
 	Node Node
-	// Func is the declaration that holds a function value's code.
+	// Func is the declaration or closure that is a function value's code.
 	Func Node
 	// Keys match those of the calls that CHA would let reach the function.
 	Keys []Node
@@ -93,7 +103,7 @@ type Method struct {
 // A Site is a dynamic call, or a place where a value is handed to a dependency.
 type Site struct {
 	Node Node // the operand
-	Decl Node // the declaration that holds the site
+	Code Node // the declaration or closure that the site is in
 	Kind SiteKind
 	// Method is the one called. Needs are those that the operand's
 	// interface has.

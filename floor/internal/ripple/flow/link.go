@@ -215,14 +215,14 @@ func (g *Graph) candidates(l *Label, keys ...Node) []*Site {
 	return sites
 }
 
-// Callers returns the declarations that may call the code of fn other than by
-// name, or that hand it to a dependency. They are sorted, for what that is worth.
+// Callers returns the declarations and closures that may call fn other than by
+// name, or that hand it to a dependency.
 func (g *Graph) Callers(fn Node) (callers []Node) {
 	for _, l := range g.labelsOf[fn] {
 		if l.Func == fn {
 			for _, site := range g.candidates(l, l.Keys...) {
 				if site.Kind >= Handed || site.Kind == Called && slices.ContainsFunc(site.Keys, func(k Node) bool { return slices.Contains(l.Keys, k) }) {
-					callers = append(callers, site.Decl)
+					callers = append(callers, site.Code)
 				}
 			}
 		}
@@ -247,14 +247,14 @@ func (g *Graph) methodCallers(l *Label, name string) (callers []Node) {
 			site.Kind >= Handed && (known || slices.Contains(site.Needs, name)) ||
 			site.Kind == Reflected && exported
 		if calls && l.implements(site.Needs) {
-			callers = append(callers, site.Decl)
+			callers = append(callers, site.Code)
 		}
 	}
 	// Reflection also finds the value inside others.
 	for _, whole := range g.wholesOf(l, exported) {
 		for _, site := range g.flowsTo(whole) {
 			if len(site.Needs) == 0 && (site.Kind >= Handed && known || site.Kind == Reflected) {
-				callers = append(callers, site.Decl)
+				callers = append(callers, site.Code)
 			}
 		}
 	}

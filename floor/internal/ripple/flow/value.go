@@ -28,7 +28,7 @@ func (b *Builder) value(e ast.Expr) Node {
 		return b.selector(e, t)
 	case *ast.FuncLit:
 		if sig, ok := t.(*types.Signature); ok {
-			return b.funcLabel(b.closure(e), b.decl, sig, 0)
+			return b.funcLabel(b.closure(e), b.closure(e), sig, 0)
 		}
 	case *ast.CallExpr:
 		if results := b.results(e); len(results) > 0 {
@@ -95,7 +95,7 @@ func (b *Builder) selector(e *ast.SelectorExpr, t types.Type) Node {
 		// As if it were a closure that makes the call.
 		site := b.invoke(method, b.receiver(e, sel))
 		b.Sites = append(b.Sites, site)
-		label = b.funcLabel(b.local(), b.decl, sig, 0)
+		label = b.funcLabel(b.local(), b.fn, sig, 0)
 	case !b.c.Own(method.Pkg()):
 	case sel.Kind() == types.MethodExpr:
 		label = b.funcLabel(id, id, sig, -1)
@@ -187,7 +187,7 @@ func (b *Builder) closure(lit *ast.FuncLit) Node {
 	if known, ok := b.values[lit]; ok {
 		return known[0]
 	}
-	fn := b.local()
+	fn := Closure(b.decl, lit)
 	b.values[lit] = []Node{fn}
 	if sig, ok := b.typeOf(lit).(*types.Signature); ok {
 		b.function(fn, sig, lit.Body)
@@ -195,7 +195,7 @@ func (b *Builder) closure(lit *ast.FuncLit) Node {
 	return fn
 }
 
-// funcLabel returns the label of fn, whose code is in the declaration holder,
+// funcLabel returns the label of fn, whose code is in holder,
 // as a value of type sig. The value's first parameter is fn's first'th.
 func (b *Builder) funcLabel(fn, holder Node, sig *types.Signature, first int) Node {
 	keys := b.signatureKeys(sig, false)
