@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -76,12 +77,16 @@ func (s *Session) survey(u *workspace.Unit, analyzers []*analysis.Analyzer) *sur
 		f := r.read(d)
 		found.Fixes, all = append(found.Fixes, f), append(append(all, f), f.Others...)
 	}
+	var cgoTyped doubts
+	if usesCgo(u) {
+		cgoTyped = doubtsOf(c, func(types.Object) bool { return false })
+	}
 	for _, f := range all {
 		for _, name := range f.files() {
 			if c.Syntax(name) == nil {
 				found.Inputs.Add(u.Workspace, name)
-			} else if usesCgo(u) && !u.Workspace.File(name).Cgo && slices.Contains(untyped(c), name) {
-				f.demote("cgo", "the file uses cgo's types, which are not checked")
+			} else if !u.Workspace.File(name).Cgo && cgoTyped.touch(f.Decision.Edits) {
+				f.demote("cgo", "the code uses cgo's types, which are not checked")
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -57,7 +56,7 @@ func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, dee
 		}
 		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
 			old, now := before.For(b), after.For(b)
-			if s.needsPlatform(now, pkg, edited[pkg]) {
+			if s.needsPlatform(now, pkg, changes) {
 				old, now = before.Exactly(b), after.Exactly(b)
 			}
 			if err := s.verifyIn(old, now, pkg, files); err != nil {
@@ -84,14 +83,12 @@ func otherBuilds(ws *workspace.Workspace, pkg *workspace.Package, edited []*work
 	return slices.CompactFunc(builds, func(a, b workspace.Build) bool { return a.String() == b.String() })
 }
 
-// needsPlatform reports whether checking the edited files in ws, which has this
-// machine's dependencies, could miss an error that their own would show.
-func (s *Session) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package, edited []*workspace.File) bool {
+// needsPlatform reports whether checking changes in ws, which has this machine's
+// dependencies, could miss an error that its own platform's would show.
+func (s *Session) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package, changes []edit.Change) bool {
 	for _, u := range ws.Units(pkg) {
-		for _, f := range edited {
-			if slices.Contains(u.Files, f) && (slices.Contains(s.health(u).Untyped, f.Name) || slices.ContainsFunc(f.Imports, func(imp workspace.Import) bool {
-				return imp.Path == "syscall" || strings.HasPrefix(imp.Path, "golang.org/x/sys/")
-			})) {
+		for _, c := range changes {
+			if slices.Contains(u.Files, ws.File(c.File)) && s.health(u).Doubts.touch(edit.Change{File: c.File, Before: c.After, After: c.Before}.Lines()) {
 				return true
 			}
 		}
@@ -130,8 +127,8 @@ func (s *Session) verifyIn(before, after *workspace.Workspace, pkg *workspace.Pa
 
 // A health is the outcome of type-checking a unit.
 type health struct {
-	Errors  []workspace.Error
-	Untyped []string // see untyped
+	Errors []workspace.Error
+	Doubts doubts
 }
 
 func (s *Session) health(u *workspace.Unit) *health {
@@ -141,40 +138,10 @@ func (s *Session) health(u *workspace.Unit) *health {
 	}
 	h, _ := cache.Memo(s.Cache, key, func() (*health, error) {
 		c := u.Check()
-		return &health{Errors: c.Errors, Untyped: untyped(c)}, nil
+		return &health{Errors: c.Errors, Doubts: doubtsOf(c, isPlatformAPI)}, nil
 	})
 	s.healths.Store(key, h)
 	return h
-}
-
-// untyped returns the files of c that have errors, or use something whose type
-// is not known. The type checker says nothing of a fault that involves that.
-func untyped(c *workspace.Checked) (files []string) {
-	for _, e := range c.Errors {
-		files = append(files, e.File)
-	}
-	var invalid func(t types.Type) bool
-	invalid = func(t types.Type) bool {
-		switch t := types.Unalias(t).(type) {
-		case *types.Signature:
-			return invalid(t.Params()) || invalid(t.Results())
-		case *types.Tuple:
-			return slices.ContainsFunc(slices.Collect(t.Variables()), func(v *types.Var) bool { return invalid(v.Type()) })
-		case interface{ Elem() types.Type }:
-			return invalid(t.Elem())
-		}
-		return t.Underlying() == types.Typ[types.Invalid]
-	}
-	for id, obj := range c.Info.Uses {
-		switch obj.(type) {
-		case *types.Var, *types.Const, *types.TypeName, *types.Func:
-			if obj.Type() == nil || invalid(obj.Type()) {
-				name, _ := c.Locate(id.Pos())
-				files = append(files, name)
-			}
-		}
-	}
-	return sortedUnique(files)
 }
 
 // newErrors returns those of now that old does not have, wherever they moved to.

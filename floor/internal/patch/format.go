@@ -14,7 +14,7 @@ import (
 // paragraphs splits f's text at the blank lines between its declarations and
 // comments. Gofmt aligns nothing across those, so each can be formatted alone.
 func (f *File) paragraphs() (paragraphs []span) {
-	spans := []span{{f.tokens.Offset(f.syntax.Package), f.span(f.syntax.Name).end}}
+	spans := []span{{0, f.span(f.syntax.Name).end}}
 	for _, decl := range f.syntax.Decls {
 		spans = append(spans, f.span(decl))
 	}
@@ -87,8 +87,13 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 		touched []span // in the new text, by edits that need layout
 		shift   int
 	)
-	for _, e := range edits {
+	for i, e := range edits {
 		e.Start, e.End = e.Start-region.start, e.End-region.start
+		// A deletion that would leave its line blank takes the line.
+		if lines := wholeLines(old, span{e.Start, e.End}); e.New == "" && len(bytes.TrimSpace(old[lines.start:e.Start]))+len(bytes.TrimSpace(old[e.End:lines.end])) == 0 &&
+			(i == 0 || local[i-1].End <= lines.start) && (i == len(edits)-1 || edits[i+1].Start-region.start >= lines.end) {
+			e.Start, e.End = lines.start, lines.end
+		}
 		if e.New == "" || strings.Contains(e.New, "\n") || bytes.IndexByte(old[e.Start:e.End], '\n') >= 0 {
 			touched = append(touched, span{e.Start + shift, e.Start + shift + len(e.New)})
 		}
@@ -98,13 +103,10 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = dropEmptiedLines(text, touched)
 
 	header := ""
-	if region.start > f.tokens.Offset(f.syntax.Package) {
+	if region.start > 0 {
 		header = "package p\n\n"
-	} else if region.end <= f.tokens.Offset(f.syntax.Package) {
-		return text, nil // comments above the package clause
 	}
 	formatted, err := gofmt(header, text)
 	if err != nil {
@@ -130,25 +132,6 @@ func countLines(text []byte, spans []span) (n int) {
 		n += 1 + bytes.Count(text[s.start:s.end], []byte("\n"))
 	}
 	return n
-}
-
-// dropEmptiedLines removes each line that a deletion in its middle left blank,
-// and moves the spans to match.
-func dropEmptiedLines(text []byte, spans []span) []byte {
-	for i, s := range spans {
-		line := wholeLines(text, s)
-		if s.start != s.end || s.start == line.start || len(bytes.TrimSpace(text[line.start:line.end])) > 0 {
-			continue
-		}
-		text = slices.Delete(text, line.start, line.end)
-		move := func(offset int) int { return max(min(offset, line.start), offset-(line.end-line.start)) }
-		for j := range spans {
-			if j >= i || spans[j].end > line.start {
-				spans[j] = span{move(spans[j].start), move(spans[j].end)}
-			}
-		}
-	}
-	return text
 }
 
 // gofmt formats text as it would be after header.

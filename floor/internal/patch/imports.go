@@ -114,7 +114,9 @@ func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte
 	wasFormatted := err == nil && bytes.Equal(formatted, head)
 
 	for _, imp := range added {
-		head = addImport(head, imp)
+		if imp.Name == "_" || imp.Name == "." || f.localName(imp) == "" || f.uses(file, imp) {
+			head = addImport(head, imp)
+		}
 	}
 	for _, imp := range suspects {
 		if !f.uses(file, imp) {

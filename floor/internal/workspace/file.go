@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"fmt"
 	"go/build/constraint"
 	"go/scanner"
@@ -86,6 +87,9 @@ func (f *File) scan() {
 		switch tok {
 		case token.COMMENT:
 			if head {
+				if offset := file.Offset(pos); bytes.HasSuffix(f.Data[:offset], []byte("\n\n")) || bytes.HasSuffix(f.Data[:offset], []byte("\n\r\n")) {
+					comments.WriteString("//\n") // a new paragraph
+				}
 				comments.WriteString(lit + "\n")
 			}
 			if f.Package == "" && (constraint.IsGoBuild(lit) || constraint.IsPlusBuild(lit)) {
@@ -158,8 +162,11 @@ var (
 		`@generated|code (?:auto-?)?generated|` +
 		`(?:this|the) (?:\w+ ){0,2}(?:file|code|source) (?:is|was|has been) (?:an? )?(?:\w+[ -]?)?generated|` +
 		`(?:auto|automatically|machine)[ -]?generated|` +
-		`(?:file |source )?generated(?: automatically| code| file| by| from| with| using| on|\W*$))`)
-	doNotEdit = regexp.MustCompile(`(?:do not|don't|must not|should not)(?: be| manually| hand)? ?-?(?:edit|modif)|(?:will be|are) overwritten`)
+		`(?:file|source) generated)`)
+	// generatedOpening matches those that could also be a line in the middle
+	// of a sentence, and so count only at the start of one.
+	generatedOpening = regexp.MustCompile(`(?m)(?:\A|[^a-z,\n]\n)[/*#!=\- \t]*generated(?: automatically| code| file| by| from| with| using| on|\W*$)`)
+	doNotEdit        = regexp.MustCompile(`(?:do not|don't|must not|should not)(?: be| manually| hand)? ?-?(?:edit|modif)|(?:will be|are) overwritten`)
 )
 
 // saysGenerated reports whether the comments at the head of a file say that a
@@ -169,7 +176,7 @@ func saysGenerated(comments string) bool {
 	if !strings.Contains(comments, "generat") {
 		return strings.Contains(comments, "do not edit")
 	}
-	return generatedLine.MatchString(comments) ||
+	return generatedLine.MatchString(comments) || generatedOpening.MatchString(comments) ||
 		doNotEdit.MatchString(comments) && strings.Contains(strings.ReplaceAll(comments, "go:generate", ""), "generat") ||
 		strings.Contains(comments, "do not edit")
 }

@@ -218,7 +218,7 @@ func (b *Builder) rangeOver(n *ast.RangeStmt) {
 		return
 	}
 	// The loop calls the function, and its variables are what that yields.
-	site := Site{Node: b.value(n.X), Code: b.fn, Kind: Called, Keys: b.signatureKeys(sig, true)}
+	site := b.callSite(n.X, sig)
 	if sig.Params().Len() == 1 {
 		if yield, ok := sig.Params().At(0).Type().Underlying().(*types.Signature); ok {
 			for _, hub := range site.Keys {

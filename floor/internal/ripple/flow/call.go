@@ -39,7 +39,7 @@ func (b *Builder) call(call *ast.CallExpr) []Node {
 	}
 	fn, ok := callee.(*types.Func)
 	if !ok {
-		return b.dynamic(call, sig, Site{Node: b.value(fun), Code: b.fn, Kind: Called, Keys: b.signatureKeys(sig, true)})
+		return b.dynamic(call, sig, b.callSite(fun, sig))
 	}
 
 	var recv operand
@@ -54,7 +54,13 @@ func (b *Builder) call(call *ast.CallExpr) []Node {
 	own := b.c.Own(fn.Pkg())
 	if !own { // or an interface's method, which a dependency may implement
 		kind := handling(fn)
-		b.eachArgument(call, sig, func(_ int, t types.Type, v operand) { b.hand(kind, t, v) })
+		b.eachArgument(call, sig, func(i int, t types.Type, v operand) {
+			if lends(fn, first+i) {
+				b.hand(Lent, t, v)
+			} else {
+				b.hand(kind, t, v)
+			}
+		})
 	}
 	switch {
 	case isAbstract(fn):
@@ -104,6 +110,12 @@ func (b *Builder) pass(call *ast.CallExpr, sig *types.Signature, fn Node, first 
 		}
 	}
 	return results
+}
+
+// callSite returns the site of a call of the function value fun.
+func (b *Builder) callSite(fun ast.Expr, sig *types.Signature) Site {
+	keys := b.signatureKeys(sig, true)
+	return Site{Node: b.value(fun), Code: b.fn, Kind: Called, Keys: keys, Generic: keys[0] == methodHub("generic call", sig)}
 }
 
 // invoke returns the site of a call to an interface's method.
@@ -208,6 +220,26 @@ func handling(fn *types.Func) SiteKind {
 		return Encoded
 	}
 	return Handed
+}
+
+// lends reports whether fn's i'th parameter is a callback of the standard
+// library, like that of sort.Slice, which no result can hold.
+func lends(fn *types.Func, i int) bool {
+	sig := fn.Origin().Signature()
+	if fn.Pkg() == nil || i < 0 || i >= sig.Params().Len() {
+		return false
+	}
+	for result := range sig.Results().Variables() {
+		switch result.Type().Underlying().(type) {
+		case *types.Signature, *types.Interface:
+			if _, generic := result.Type().(*types.TypeParam); !generic && result.Type() != types.Universe.Lookup("error").Type() {
+				return false
+			}
+		}
+	}
+	first, _, _ := strings.Cut(fn.Pkg().Path(), "/")
+	_, callback := sig.Params().At(i).Type().Underlying().(*types.Signature)
+	return callback && !strings.Contains(first, ".")
 }
 
 func (b *Builder) convert(t types.Type, v operand) Node {

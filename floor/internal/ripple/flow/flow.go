@@ -18,8 +18,9 @@
 //     needs no instantiation.
 //   - Dependencies have no bodies. What is handed to one may be called by the
 //     code that hands it over, and may come back out of any: a call on a value
-//     from a dependency gets CHA's edges to all that was handed over. A call to
-//     which nothing flows at all gets all of CHA's edges.
+//     from a dependency gets CHA's edges to all that was handed over, but for
+//     the standard library's plain callbacks. A call to which nothing flows at
+//     all gets all of CHA's edges.
 package flow
 
 import (
@@ -111,16 +112,20 @@ type Site struct {
 	Needs   []string
 	Keys    []Node // see Label.Keys
 	Results []Node
+	// Generic is set if the called signature has type parameters. With no
+	// instantiation, such a call has no callees.
+	Generic bool
 }
 
 // A SiteKind says what a site does with its operand.
 type SiteKind uint8
 
-// The kinds of site. All from Handed on are in a dependency's hands.
+// The kinds of site. All from Lent on are in a dependency's hands.
 const (
 	Called    SiteKind = iota // calls a function value
 	Invoked                   // calls a method of an interface
-	Handed                    // may call it, or its interface's and well-known methods
+	Lent                      // may call the function, but does not give it back
+	Handed                    // may call it, or its interface's and well-known methods, and may give it back
 	Encoded                   // like Handed, and writes or reads its fields as data
 	Reflected                 // may call any exported method
 )

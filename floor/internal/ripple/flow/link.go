@@ -16,7 +16,7 @@ type Graph struct {
 	sitesAt       map[int32][]*Site
 	unresolved    map[Node][]*Site // by Keys or Method, the calls that nothing flows to
 	fromOutside   map[Node][]*Site // likewise, those whose operand may come from a dependency
-	handed        []bool           // by node: it flows to a dependency
+	handed        []bool           // by node: it flows to a dependency that may give it back
 	reachedSites  map[Node][]*Site // memo, by label
 	seen          []uint32         // by node: the last search that met it
 	searches      uint32
@@ -142,14 +142,18 @@ func (g *Graph) operands(keep func(*Site) bool) (nodes []Node) {
 func (g *Graph) findFallbacks() {
 	// What a dependency is handed, it may call: with its own values, and
 	// keeping the results.
-	g.handed = make([]bool, len(g.index))
-	seeds := []Node{outside}
-	g.search(g.prev, g.operands(func(s *Site) bool { return s.Kind >= Handed }), func(i int32) (results []Node) {
-		g.handed[i] = true
+	seeds, kept := []Node{outside}, g.operands(func(s *Site) bool { return s.Kind >= Handed })
+	g.search(g.prev, g.operands(func(s *Site) bool { return s.Kind >= Lent }), func(i int32) (results []Node) {
 		for _, l := range g.labelsAt[i] {
 			seeds, results = append(seeds, l.In...), append(results, l.Out...)
 		}
+		kept = append(kept, results...)
 		return results
+	})
+	g.handed = make([]bool, len(g.index))
+	g.search(g.prev, kept, func(i int32) []Node {
+		g.handed[i] = true
+		return nil
 	})
 	g.fromOutside, g.unresolved = make(map[Node][]*Site), make(map[Node][]*Site)
 	g.search(g.next, seeds, func(i int32) (results []Node) {
@@ -173,7 +177,9 @@ func (g *Graph) findFallbacks() {
 	for i, sites := range g.sitesAt {
 		if g.seen[i] != g.searches {
 			for _, site := range sites {
-				file(g.unresolved, site)
+				if !site.Generic {
+					file(g.unresolved, site)
+				}
 			}
 		}
 	}
@@ -221,7 +227,7 @@ func (g *Graph) Callers(fn Node) (callers []Node) {
 	for _, l := range g.labelsOf[fn] {
 		if l.Func == fn {
 			for _, site := range g.candidates(l, l.Keys...) {
-				if site.Kind >= Handed || site.Kind == Called && slices.ContainsFunc(site.Keys, func(k Node) bool { return slices.Contains(l.Keys, k) }) {
+				if site.Kind >= Lent || site.Kind == Called && slices.ContainsFunc(site.Keys, func(k Node) bool { return slices.Contains(l.Keys, k) }) {
 					callers = append(callers, site.Code)
 				}
 			}

@@ -1,0 +1,59 @@
+package edit
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"pgregory.net/rapid"
+)
+
+func drawChange(t *rapid.T) Change {
+	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "é", "è", "\n", "\r\n", "line\n", "other\n"}), 0, 30)
+	return Change{File: "f", Before: []byte(strings.Join(text.Draw(t, "before"), "")), After: []byte(strings.Join(text.Draw(t, "after"), ""))}
+}
+
+func TestEditsMakeTheChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawChange(t)
+		for _, edits := range [][]Edit{c.Lines(), c.Edits()} {
+			if got, err := Apply(c.Before, edits); err != nil || !bytes.Equal(got, c.After) {
+				t.Fatalf("%v give %q, %v", edits, got, err)
+			}
+			for _, e := range edits {
+				if !utf8.ValidString(e.New) || !boundary(c.Before, e.Start) || !boundary(c.Before, e.End) {
+					t.Fatalf("%v splits a character or a line end", e)
+				}
+			}
+		}
+	})
+}
+
+func TestUnifiedApplies(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawChange(t)
+		if bytes.Equal(c.Before, c.After) || len(c.Before) == 0 || len(c.After) == 0 {
+			t.Skip("no hunk with both sides")
+		}
+		diff := Unified([]Change{c})
+		files, _, err := gitdiff.Parse(strings.NewReader(diff))
+		if err != nil || len(files) != 1 {
+			t.Fatalf("%q parses as %d files, %v", diff, len(files), err)
+		}
+		var got bytes.Buffer
+		if err := gitdiff.Apply(&got, bytes.NewReader(c.Before), files[0]); err != nil || !bytes.Equal(got.Bytes(), c.After) {
+			t.Fatalf("%q gives %q, %v", diff, got.Bytes(), err)
+		}
+	})
+}
+
+func TestOldLine(t *testing.T) {
+	c := Change{Before: []byte("a\nb\nc\nd\ne\n"), After: []byte("new\na\nB\nd\ne\n")}
+	for i, want := range []int{1, 1, 2, 4, 5} {
+		if got := c.OldLine(i + 1); got != want {
+			t.Errorf("OldLine(%d) = %d, want %d", i+1, got, want)
+		}
+	}
+}
