@@ -49,3 +49,6 @@ func (s *Store) SetEntries(entries []policy.Entry) error {
 	}
 	return nil
 }
+
+// Entries returns the learned entries as they are on disk.
+func (s *Store) Entries() ([]policy.Entry, error) { return Entries(s.root) }

@@ -30,6 +30,9 @@ const (
 	proposalsName = "proposals.json"
 )
 
+// File is the record, relative to the repository's root.
+const File = ".fixfloor/state/" + recordName
+
 func statePath(root, name string) string { return filepath.Join(root, ".fixfloor", "state", name) }
 
 // A Kind says what an event records.

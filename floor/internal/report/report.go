@@ -82,6 +82,9 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// Place returns "file:line" for a command that prints lines of its own.
+func Place(file string, line int) string { return place(file, line) }
+
 // place returns "file:line", or as much of it as is known.
 func place(file string, line int) string {
 	if line > 0 {

@@ -142,6 +142,9 @@ func nextSteps(r *verdict.Report, o Options) []string {
 	if n := len(r.Problems); n > 0 {
 		steps = append(steps, fmt.Sprintf("incomplete: %s kept some code from being analysed", Count(n, "problem")))
 	}
+	if o.Command == "review" {
+		return append(steps, "fixfloor show ID prints one; accept ID or reject ID answers it")
+	}
 	if o.Command != "check" && o.Command != "fix" {
 		return steps
 	}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor/internal/record"
+	"github.com/fixfloor/fixfloor/floor/internal/report"
+	"github.com/fixfloor/fixfloor/floor/internal/review"
+	"github.com/fixfloor/fixfloor/floor/internal/verdict"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	var (
+		rules       []string
+		interactive bool
+	)
+	cmd := &cobra.Command{
+		Use:   "review",
+		Short: "Judge the open proposals, one at a time",
+		Long: `Review shows each proposal's diff, why it waits, what it reaches and which tests
+get there, and asks what to do. The answers are carried out together at the end.
+Without a terminal, or with --format, it lists the proposals.`,
+		Example: `  fixfloor review
+  fixfloor review --rule minmax`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d, proposals, err := a.waiting(cmd.Context(), rules)
+			if err != nil {
+				return err
+			}
+			if len(proposals) == 0 && a.format.value == "text" {
+				_, err := fmt.Fprintln(a.stdout, "No proposal is waiting.")
+				return err
+			}
+			if !cmd.Flags().Changed("interactive") {
+				interactive = isTerminal(a.stdin) && isTerminal(a.stdout) && !cmd.Flags().Changed("format")
+			}
+			if !interactive {
+				a.explain = true
+				return a.print(cmd, reportOf(d, proposals), reader(d.root))
+			}
+			answers, err := review.Ask(cmd.Context(), a.stdin, a.stdout, proposals, a.reportOptions(cmd, nil))
+			if errors.Is(err, context.Canceled) {
+				return errors.New("interrupted; the answers were dropped, and nothing was changed")
+			}
+			if err != nil || len(answers) == 0 {
+				return err
+			}
+			fmt.Fprintln(a.stdout)
+			return a.carryOut(cmd, d, answers)
+		},
+	}
+	cmd.Flags().StringSliceVar(&rules, "rule", nil, "only the proposals of the rules `NAMES`")
+	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "ask even without a terminal")
+	a.outputFlags(cmd)
+	a.inboxFlags(cmd)
+	return cmd
+}
+
+// waiting returns the open proposals of rules, or of all, that still fit the code.
+func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Proposal, error) {
+	d, err := a.openDesk()
+	if err == nil {
+		err = a.checkRuleNames(d.Log, rules)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := d.Open(ctx, rules)
+	if err == nil {
+		err = a.refresh(ctx, d, all)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	open := slices.DeleteFunc(slices.Clone(all), func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })
+	if n := len(all) - len(open); n > 0 {
+		a.warn("left out " + report.Count(n, "proposal") + " gone stale or since dismissed; fixfloor fix proposes afresh")
+	}
+	return d, open, nil
+}
+
+func reportOf(d *desk, proposals []*record.Proposal) *verdict.Report {
+	r := &verdict.Report{Floor: d.policy.Floor}
+	for _, p := range proposals {
+		r.Decisions = append(r.Decisions, p.Decision)
+	}
+	return r
+}
