@@ -91,6 +91,7 @@ func TestLearn(t *testing.T) {
 		"bulk counts once":    {log{}.with(record.Accepted, pure[:2]...).each(record.Accepted, pure[2:]...), ""},
 		"two preconditions":   {tenPure[:8].each(record.Accepted, scope...), ""},
 		"no precondition":     {log{}.each(record.Accepted, findings("n", 10, failing(""))...), ""},
+		"alternatives":        {log{}.each(record.Accepted, findings("n", 10, failing("pure+alternatives"))...), ""},
 		"signal":              {log{}.each(record.Accepted, findings("n", 10, signal)...), ""},
 		"gate":                {log{}.each(record.Rejected, findings("n", 4, gate)...), ""},
 		"one rejection":       {tenPure.with(record.Rejected, scope[0]), "dismiss r s0"},

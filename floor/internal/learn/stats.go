@@ -99,7 +99,7 @@ func (h *History) Replay(p *policy.Policy, f floor.Floor) Replay {
 		runs, needs := make(map[string][]*story), make(map[*story]policy.Need)
 		var proposed []*story
 		for _, s := range h.fixes(rule) {
-			if s.answer == nil && (s.last == record.Skipped || s.last == record.Failed) {
+			if s.answer == nil && s.last != record.Applied && s.last != record.Proposed {
 				continue
 			}
 			d := s.Decision()

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -132,13 +133,13 @@ func (p *Policy) wouldApply(rule string, c floor.Change) bool {
 // A limit that a person made stricter than the default is not moved.
 func (p *Policy) relax(rule string, c floor.Change) (floor.Floor, []Entry) {
 	f, standard, config := p.floorFor(rule), floor.Default(), p.rules[rule]
-	if !Releasable(c) {
+	if !releasable(c) {
 		return f, nil
 	}
 	var used []Entry
 	for _, e := range p.entriesFor(rule) {
 		switch {
-		case e.Kind == Promote && c.Derivation.Kind == floor.Pattern && e.Precondition != "" && e.Precondition == c.Derivation.Failed &&
+		case e.Kind == Promote && promotable(c.Derivation) && e.Precondition == c.Derivation.Failed &&
 			config.derivation == "" && f.Confidence > floor.Pattern.Confidence() && f.Confidence <= standard.Confidence:
 			f.Confidence = floor.Pattern.Confidence()
 			used = append(used, e)
@@ -151,9 +152,15 @@ func (p *Policy) relax(rule string, c floor.Change) (floor.Floor, []Entry) {
 	return f, used
 }
 
-// Releasable reports whether c is the sort of change that a learned entry may
+// promotable reports whether d failed a precondition that answers can speak to.
+// Having alternatives is not one: ten choices say nothing of the next.
+func promotable(d floor.Derivation) bool {
+	return d.Kind == floor.Pattern && d.Failed != "" && !slices.Contains(strings.Split(d.Failed, "+"), "alternatives")
+}
+
+// releasable reports whether c is the sort of change that a learned entry may
 // release at all, however low people have set the floor.
-func Releasable(c floor.Change) bool {
+func releasable(c floor.Change) bool {
 	return (c.Side == floor.Source || c.Side == floor.Neutral) &&
 		c.Derivation.Kind.Confidence() > floor.Inferred.Confidence() &&
 		!c.Blast.Published && !c.Blast.Regenerates && !c.Blast.Unknown
