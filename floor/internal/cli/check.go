@@ -19,6 +19,7 @@ It exits with 3 if fix would apply anything. Packages default to ./...`,
 	a.outputFlags(cmd)
 	a.floorFlags(cmd)
 	a.planFlags(cmd)
+	a.stagedFlag(cmd)
 	return cmd
 }
 
@@ -31,6 +32,9 @@ func (a *app) check(cmd *cobra.Command, patterns []string) error {
 		a.warn("a run was cut short while it wrote; the next fix will roll its files back")
 	}
 	opts := a.planOptions(patterns)
+	if err := a.onlyStaged(cmd.Context(), s, &opts); err != nil {
+		return err
+	}
 	if err := a.onlyNew(cmd.Context(), s, &opts); err != nil {
 		return err
 	}

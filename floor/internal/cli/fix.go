@@ -18,6 +18,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
 	a.outputFlags(cmd)
 	a.floorFlags(cmd)
 	a.planFlags(cmd)
+	a.stagedFlag(cmd)
 	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
 	return cmd
 }
@@ -31,6 +32,9 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	defer release(repo)
 	opts := a.planOptions(patterns)
 	opts.Write = true
+	if err := a.onlyStaged(ctx, s, &opts); err != nil {
+		return err
+	}
 	if err := a.onlyNew(ctx, s, &opts); err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type flags struct {
 	wide, tests       bool
 	strict            bool
 	runTests          bool
+	staged            bool
 	newFromRev        string
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
@@ -11,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/side"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -42,10 +44,12 @@ type round struct {
 	number int // from 1
 	ws     *workspace.Workspace
 	graph  *ripple.Graph
+	checks func() *side.Index
 }
 
 func (s *Session) newRound(opts Options, number int, ws *workspace.Workspace) *round {
-	return &round{Session: s, opts: opts, number: number, ws: ws, graph: s.Graph(ws)}
+	checks := sync.OnceValue(func() *side.Index { return side.NewIndex(side.SnapshotOf(context.Background(), ws)) })
+	return &round{Session: s, opts: opts, number: number, ws: ws, graph: s.Graph(ws), checks: checks}
 }
 
 // decideAll puts each candidate to the floor, alone.

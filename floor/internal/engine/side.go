@@ -6,22 +6,34 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/side"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 )
 
 // sideOf returns the side that c edits, and its edits to checks.
+//
+// Comparing the code before and after costs two more type-checks, and a run has
+// thousands of fixes. So it is kept for other tools' edits, and for those of
+// ours that can move a bound or shrink a list. The rest of ours rewrite code in
+// place, and are on the side of the code that they are in.
 func (r *round) sideOf(c *candidate) (floor.Side, []verdict.Signal) {
-	side := floor.Source
-	for _, name := range c.files() {
-		inTest := strings.HasSuffix(name, "_test.go")
-		switch {
-		case !inTest && !slices.Contains(strings.Split(name, "/"), "testdata") && !r.Policy.IsSignal(name):
-		case r.ws.File(name) != nil && decl.Exact(c.Changes),
-			inTest && r.opts.Tests && !c.outside && c.Decision.Derivation.Kind == floor.Rule:
-			side = floor.Neutral
-		default:
-			return floor.Signal, []verdict.Signal{{Kind: "check-edited", File: name, Line: c.Decision.Line}}
-		}
+	files := c.files()
+	where := slices.IndexFunc(files, func(name string) bool { return r.Policy.IsSignal(name) || r.checks().Holds(name, c.Holders) })
+	trusted := r.opts.Tests && !c.outside && c.Decision.Derivation.Kind == floor.Rule && !slices.ContainsFunc(files, r.Policy.IsSignal)
+	allGo := !slices.ContainsFunc(files, func(name string) bool { return r.ws.File(name) == nil })
+	switch {
+	case where >= 0 && allGo && !c.outside && (trusted || decl.Exact(c.Changes)):
+		return floor.Neutral, nil
+	case c.outside || !allGo || slices.ContainsFunc(c.Changes, func(c decl.Change) bool { return c.Effect == verdict.Value }):
+		changes, _ := r.merge(newPatcher(r.ws), []*fix{c.fix}) // it was prepared, so it applies
+		result := side.Classify(r.checks().Snapshot, changes, side.Options{IsSignal: r.Policy.IsSignal})
+		return result.Side, result.Signals
+	case where < 0:
+		return floor.Source, nil
 	}
-	return side, nil
+	signal := verdict.Signal{Kind: "check-edited", File: files[where], Line: c.Decision.Line}
+	if !strings.HasSuffix(signal.File, "_test.go") {
+		signal.Why = "this code serves only checks"
+	}
+	return floor.Signal, []verdict.Signal{signal}
 }

@@ -16,8 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
@@ -190,7 +188,7 @@ func Judge(diff *Diff, opts Options) verdict.Decision {
 		d.Blast.Blast = new(ripple.Graph).Spread(names(diff.Changes))
 	} else {
 		d.Blast, d.Effect = measure(diff)
-		d.Diff = unified(diff.Changes)
+		d.Diff = edit.Unified(diff.Changes)
 	}
 
 	if opts.Derivation != "" && len(diff.Changes) > 0 {
@@ -283,23 +281,4 @@ func describe(changes []edit.Change, result side.Result) string {
 		return "1 edit to a check"
 	}
 	return fmt.Sprintf("%d edits to checks", len(result.Signals))
-}
-
-func unified(changes []edit.Change) string {
-	const largest = 1 << 20 // of a file whose lines anyone would read
-	var b strings.Builder
-	for _, c := range changes {
-		from, to := "a/"+c.File, "b/"+c.File
-		if c.Before == nil {
-			from = "/dev/null"
-		} else if c.After == nil {
-			to = "/dev/null"
-		}
-		if max(len(c.Before), len(c.After)) > largest || slices.Contains(c.Before, 0) || slices.Contains(c.After, 0) {
-			fmt.Fprintf(&b, "Binary files %s and %s differ\n", from, to)
-		} else {
-			b.WriteString(udiff.Unified(from, to, string(c.Before), string(c.After)))
-		}
-	}
-	return b.String()
 }

@@ -134,16 +134,17 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 		i, j = anchor[0]+1, anchor[1]+1
 	}
 	var removed, added []ast.Node
+	spare := make(map[ast.Node]bool) // added, and harmless unless it replaces something
 	i, j = 0, 0
 	for _, anchor := range anchors {
 		removed = append(removed, was[i:anchor[0]]...)
 		for k := j; k < anchor[1]; k++ {
 			here := ctx
-			here.atEnd = ctx.atEnd && anchor[0] == len(was) && i == len(was)
+			here.atEnd = ctx.atEnd && anchor[0] == len(was)
 			here.failing = ctx.failing || slices.ContainsFunc(now[:k], func(n ast.Node) bool { return fails(c.after, n) })
 			// What stands where something went may be its replacement.
-			if anchor[0] > i && !isSubtest(c.after, now[k]) && slices.ContainsFunc(was[i:anchor[0]], func(n ast.Node) bool { return !onlySkips(c.before, n) }) || !c.harmless(now[k], here) {
-				added = append(added, now[k])
+			if ok := c.harmless(now[k], here); !ok || anchor[0] > i {
+				added, spare[now[k]] = append(added, now[k]), ok
 			}
 		}
 		i, j = anchor[0]+1, anchor[1]+1
@@ -155,7 +156,7 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 			}
 		}
 	}
-	c.leftovers(slices.DeleteFunc(removed, func(n ast.Node) bool { return onlySkips(c.before, n) }), added, now)
+	c.leftovers(slices.DeleteFunc(removed, func(n ast.Node) bool { return onlySkips(c.before, n) }), added, now, spare)
 }
 
 // likeliest aligns statements of equal shallow form. Where there is a choice,
@@ -188,7 +189,7 @@ func (c *comparison) likeness(b, a ast.Node) float64 {
 }
 
 // leftovers reports the statements that found no counterpart.
-func (c *comparison) leftovers(removed, added, now []ast.Node) {
+func (c *comparison) leftovers(removed, added, now []ast.Node, spare map[ast.Node]bool) {
 	for _, b := range removed {
 		// Subtests may change places.
 		if isSubtest(c.before, b) && slices.ContainsFunc(now, func(a ast.Node) bool {
@@ -203,7 +204,7 @@ func (c *comparison) leftovers(removed, added, now []ast.Node) {
 			if c.before.Asserts(b) > 0 && c.after.Asserts(a) > 0 && !isSubtest(c.before, b) {
 				score += 0.25
 			}
-			if score > most {
+			if score > most && (!isSubtest(c.before, b) || !isSubtest(c.after, a)) {
 				best, most = j, score
 			}
 		}
@@ -216,8 +217,10 @@ func (c *comparison) leftovers(removed, added, now []ast.Node) {
 		}
 	}
 	for _, a := range added {
-		kind, why := c.kindOfAdded(a)
-		c.report(kind, why, nil, a)
+		if !spare[a] {
+			kind, why := c.kindOfAdded(a)
+			c.report(kind, why, nil, a)
+		}
 	}
 }
 

@@ -216,9 +216,6 @@ func (c *comparison) added() {
 	call, _ := a.Value.(*ast.CallExpr)
 	runsFirst := a.RunsFirst() || call != nil && !a.IsTest() && (a.Name == "_" && !a.IsPure(call) || a.Does(call, program.Focus) > 0)
 	kind, why := c.leak(a.Node, a.IsTest())
-	if helper := c.calledAtStart(); helper != nil && kind == "" {
-		kind, why = (&comparison{after: helper}).leak(helper.Node, false)
-	}
 	owner := old.Lookup(a.Receiver())
 	switch {
 	case kind != "" && (runsFirst || a.IsTest() || call != nil):
@@ -246,14 +243,6 @@ func (c *comparison) added() {
 	}
 }
 
-// calledAtStart returns the helper whose result initialises a new variable.
-func (c *comparison) calledAtStart() *program.Decl {
-	if call, ok := c.after.Value.(*ast.CallExpr); ok {
-		return c.after.Helper(call)
-	}
-	return nil
-}
-
 func promoted(owner *program.Decl, method string) bool {
 	obj := owner.Info.Defs[owner.Ident]
 	if obj == nil {
@@ -266,7 +255,19 @@ func promoted(owner *program.Decl, method string) bool {
 // leak says how new code can change the outcome of other tests. If it may
 // restore, state that it puts back in a defer or a clean-up does not count.
 func (c *comparison) leak(n ast.Node, mayRestore bool) (signal.Kind, string) {
-	a := c.after
+	kind, why := c.leakIn(c.after, n, mayRestore)
+	// So can a helper that is new too, unless it hands back the means to undo it.
+	for call := range program.Find[*ast.CallExpr](n) {
+		helper := c.after.Helper(call)
+		if kind == "" && helper != nil && helper.Func != nil && c.diff.Before.Package(helper.Package.Dir).Lookup(helper.Name) == nil &&
+			(!mayRestore || helper.Func.Type.Results.NumFields() == 0) {
+			kind, why = c.leakIn(helper, helper.Node, mayRestore)
+		}
+	}
+	return kind, why
+}
+
+func (c *comparison) leakIn(a *program.Decl, n ast.Node, mayRestore bool) (signal.Kind, string) {
 	restored := func(f func(ast.Node) bool) bool {
 		return mayRestore && program.Has(n, func(later ast.Node) bool {
 			call, isCall := later.(*ast.CallExpr)
@@ -276,7 +277,7 @@ func (c *comparison) leak(n ast.Node, mayRestore bool) (signal.Kind, string) {
 	}
 	for target := range a.Assigned(n) {
 		ref, global := a.RefOf(a.Root(target))
-		if !global || c.diff != nil && ref.Path == a.Package.Path && c.diff.Before.Package(a.Package.Dir).Lookup(ref.Name) == nil {
+		if !global || ref.Path == a.Package.Path && c.diff.Before.Package(a.Package.Dir).Lookup(ref.Name) == nil {
 			continue
 		}
 		if !restored(func(later ast.Node) bool { return a.Names(later, ref) }) {

@@ -138,13 +138,49 @@ func (c *comparison) reportChange(b, a ast.Node) {
 }
 
 // resumed reports whether the edit only takes a skip away: a pending spec runs,
-// or a skip becomes a failure.
+// or a list of excuses shrinks.
 func (c *comparison) resumed(b, a ast.Node) bool {
+	if was, now := literalOf(b), literalOf(a); was != nil && now != nil && c.excusesFewer(was, now) {
+		return true
+	}
 	was, now := callOf(b), callOf(a)
-	if was == nil || now == nil || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.before.Role(was)) || c.after.Role(now) != program.Subtest {
+	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.before.Role(was)) || c.after.Role(now) != program.Subtest {
 		return false
 	}
 	return c.match(was.Args[len(was.Args)-1], now.Args[len(now.Args)-1], context{})
+}
+
+// literalOf returns the literal that a statement or a spec gives to one name.
+func literalOf(n ast.Node) *ast.CompositeLit {
+	var values []ast.Expr
+	switch n := n.(type) {
+	case *ast.ValueSpec:
+		values = n.Values
+	case *ast.AssignStmt:
+		values = n.Rhs
+	}
+	if len(values) != 1 || !signal.NamesWaiver(assignedName(n)) {
+		return nil
+	}
+	lit, _ := values[0].(*ast.CompositeLit)
+	return lit
+}
+
+// excusesFewer reports whether a list only loses entries, and all that read it
+// do so to skip.
+func (c *comparison) excusesFewer(was, now *ast.CompositeLit) bool {
+	keys := func(d *program.Decl, lit *ast.CompositeLit) (all []string) {
+		for _, elt := range lit.Elts {
+			all = append(all, c.diff.Row(d.File, elt, program.Style{}).Text)
+		}
+		return all
+	}
+	readers := []*program.Decl{c.before}
+	if c.before.Value == was {
+		readers = c.before.Readers()
+	}
+	return len(signal.Missing(keys(c.after, now), keys(c.before, was))) == 0 && !isTable(c.before, was) &&
+		!slices.ContainsFunc(readers, func(d *program.Decl) bool { return d.Does(d.Node, program.Skip) == 0 })
 }
 
 func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {

@@ -310,6 +310,7 @@ func compareTargets(l *signal.List, b, a *makeFile, name string) error {
 		return err
 	}
 	for _, need := range signal.Missing(a.needs(name), b.needs(name)) {
+		l.Touched = true
 		if s, _ := a.script(need); was.HasCheck() && !s.HasCheck() && !s.Harmless() {
 			l.Add(signal.CheckEdited, need+" now runs before the checks of "+name, b.targets[name].Place, a.targets[name].Place)
 		}

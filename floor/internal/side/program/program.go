@@ -8,6 +8,7 @@ package program
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -28,11 +29,18 @@ import (
 type Program struct {
 	Tree signal.Tree
 
-	ws       *workspace.Workspace // may be nil
-	edited   map[string]bool
-	packages map[string]*Package // by folder
-	parsed   map[string]*File
-	modules  map[string]*module // by the folder of a package
+	ws      *workspace.Workspace // gives types; may be nil
+	listed  *workspace.Workspace // gives only imports; may be nil
+	noTests bool
+	edited  map[string]bool
+
+	// What has been worked out so far.
+	parsed    map[string]*File
+	importers map[string][]string
+	// These are by folder.
+	packages          map[string]*Package
+	modules           map[string]*module
+	support, mayServe map[string]bool
 }
 
 // A Package is a folder of Go files, tests included.
@@ -42,9 +50,8 @@ type Package struct {
 	Files     []*File
 	Decls     []*Decl
 
-	byName  map[string]*Decl
-	support *bool
-	labels  map[types.Object]bool
+	byName map[string]*Decl
+	labels map[types.Object]bool
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.
@@ -62,7 +69,18 @@ type File struct {
 }
 
 func newProgram(tree signal.Tree, ws *workspace.Workspace, edited map[string]bool) *Program {
-	return &Program{Tree: tree, ws: ws, edited: edited, packages: map[string]*Package{}, modules: map[string]*module{}, parsed: map[string]*File{}}
+	return &Program{
+		Tree: tree, ws: ws, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
+		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{},
+	}
+}
+
+// Outline is like [Untyped], but its packages leave out their tests too. The
+// workspace, which may be nil, only spares it the reading of imports.
+func Outline(tree signal.Tree, ws *workspace.Workspace) *Program {
+	p := Untyped(tree)
+	p.listed, p.noTests = ws, true
+	return p
 }
 
 // Untyped returns a program whose imports are never resolved.
@@ -95,7 +113,7 @@ func (p *Program) Package(dir string) *Package {
 	if p.ws != nil && len(names) > 0 {
 		pkg.checkUnits(names)
 	}
-	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil }))
+	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil || p.noTests && IsTestFile(name) }))
 	pkg.index()
 	return pkg
 }
@@ -250,22 +268,44 @@ func (pkg *Package) dirOf(importPath string) (dir string, ok bool) {
 }
 
 // Importers returns the Go files that import a package, or with a path that
-// ends in a slash, any package of a module. It reads no more than their text.
+// ends in a slash, any package of a module.
 func (p *Program) Importers(importPath string) []string {
-	needles := [][]byte{[]byte(strconv.Quote(strings.TrimSuffix(importPath, "/")))}
-	if strings.HasSuffix(importPath, "/") {
-		needles = append(needles, []byte(`"`+importPath))
-	}
-	var names []string
-	for _, name := range p.Tree.Files() {
-		if strings.HasSuffix(name, ".go") && !InFolder(name, "vendor") && !InFolder(name, "testdata") {
-			data := p.Tree.Read(name)
-			if slices.ContainsFunc(needles, func(needle []byte) bool { return bytes.Contains(data, needle) }) {
-				names = append(names, name)
+	if p.importers == nil {
+		p.importers = make(map[string][]string)
+		for _, name := range p.Tree.Files() {
+			if strings.HasSuffix(name, ".go") && !InFolder(name, "vendor") && !InFolder(name, "testdata") {
+				for _, imported := range p.imports(name) {
+					p.importers[imported] = append(p.importers[imported], name)
+				}
 			}
 		}
 	}
-	return names
+	if !strings.HasSuffix(importPath, "/") {
+		return p.importers[importPath]
+	}
+	var names []string
+	for imported, files := range p.importers {
+		if strings.HasPrefix(imported+"/", importPath) {
+			names = append(names, files...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p *Program) imports(name string) (paths []string) {
+	if ws := cmp.Or(p.ws, p.listed); ws != nil && ws.File(name) != nil {
+		for _, spec := range ws.File(name).Imports {
+			paths = append(paths, spec.Path)
+		}
+		return paths
+	}
+	syntax, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, p.Tree.Read(name)...), parser.ImportsOnly) // as far as it parses
+	for _, spec := range syntax.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		paths = append(paths, imported)
+	}
+	return paths
 }
 
 // InFolder reports whether a file lies below a folder with the given base name.

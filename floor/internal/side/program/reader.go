@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/mod/modfile"
 )
 
 // IsCheck reports whether d serves only checks. That is so in a test file, in a
@@ -18,7 +16,7 @@ import (
 // and for unexported code that only such code uses.
 func (d *Decl) IsCheck() bool {
 	if d.check == nil {
-		d.check = new(d.Test || d.takesTesting() || d.Package.isSupport())
+		d.check = new(d.Test || d.takesTesting() || d.Package.Program.IsSupport(d.Package.Dir))
 		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
 			// Tests do not count as users: what they alone call is under test.
 			users := slices.DeleteFunc(d.Package.users(d), func(user *Decl) bool { return user.Test })
@@ -29,6 +27,9 @@ func (d *Decl) IsCheck() bool {
 }
 
 func (d *Decl) takesTesting() bool {
+	if !d.Test && !d.Package.Program.MayServeChecks(d.Package.Dir) {
+		return false
+	}
 	holds := func(fields *ast.FieldList) bool {
 		return fields != nil && slices.ContainsFunc(fields.List, func(field *ast.Field) bool {
 			_, bare := field.Type.(*ast.Ident)
@@ -62,45 +63,54 @@ func (pkg *Package) users(d *Decl) []*Decl {
 
 var supportName = regexp.MustCompile(`(?i)(^|/|_)(\w*test(s|ing|utils?|helpers?|lib|kit|support)?|\w*mocks?|fakes?|stubs?|fixtures?|golden|asserts?|matchers?)$`)
 
-// isSupport reports whether only checks import the package, and not as the
-// thing that they test.
-func (pkg *Package) isSupport() bool {
-	if pkg.support != nil {
-		return *pkg.support
+// IsSupport reports whether only checks import the package in a folder, and not
+// as the thing that they test.
+func (p *Program) IsSupport(dir string) bool {
+	answer, ok := p.support[dir]
+	if !ok {
+		answer = p.findSupport(dir)
+		p.support[dir] = answer
 	}
-	pkg.support = new(false) // also while we ask, which ends cycles
-	p := pkg.Program
-	if len(pkg.Files) == 0 || pkg.Files[0].Syntax.Name.Name == "main" {
-		return false
-	}
-	named := supportName.MatchString(pkg.Dir) && !strings.HasSuffix(pkg.Dir, "latest") || IsTestLibrary(pkg.Path) && pkg.replaces()
-	tested := slices.ContainsFunc(pkg.Files, func(f *File) bool { return f.Test })
-	if !named && tested {
-		return false
-	}
-	used := false
-	for _, name := range p.Importers(pkg.Path) {
-		dir := path.Dir(name)
-		switch {
-		case dir == pkg.Dir:
-		case IsTestFile(name):
-			// Tests with no code beside them are tests of what they import.
-			used = used || named || slices.ContainsFunc(p.goFiles(dir), func(name string) bool { return !IsTestFile(name) })
-		case !supportName.MatchString(dir) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
-			return false
-		default:
-			used = true
-		}
-	}
-	*pkg.support = used || IsTestLibrary(pkg.Path) && pkg.replaces()
-	return *pkg.support
+	return answer
 }
 
-// replaces reports whether pkg is a copy that the repository keeps of another
-// module's package.
-func (pkg *Package) replaces() bool {
-	m := pkg.Program.moduleOf(pkg.Dir)
-	return m.dir != "." && modfile.ModulePath(pkg.Program.Tree.Read("go.mod")) != m.path
+func (p *Program) findSupport(dir string) (used bool) {
+	importPath := p.importPath(dir)
+	if IsTestLibrary(importPath) && strings.Contains(importPath, "/") && !strings.HasPrefix(importPath, p.importPath(".")) {
+		return true // a copy that the repository keeps
+	}
+	named := supportName.MatchString(dir) && !strings.HasSuffix(dir, "latest")
+	if !named && slices.ContainsFunc(p.goFiles(dir), IsTestFile) {
+		return false
+	}
+	for _, name := range p.Importers(importPath) {
+		switch from := path.Dir(name); {
+		case from == dir:
+		case IsTestFile(name):
+			// Tests with no code beside them are tests of what they import.
+			used = used || named || slices.ContainsFunc(p.goFiles(from), func(name string) bool { return !IsTestFile(name) })
+		case !supportName.MatchString(from) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
+			return false
+		default:
+			used = used || named
+		}
+	}
+	return used
+}
+
+// MayServeChecks reports whether, going by their text, a folder's files other
+// than its tests may hold code for which [Decl.IsCheck] is true.
+func (p *Program) MayServeChecks(dir string) bool {
+	answer, ok := p.mayServe[dir]
+	if !ok {
+		answer = p.IsSupport(dir) || slices.ContainsFunc(p.goFiles(dir), func(name string) bool {
+			return !IsTestFile(name) && slices.ContainsFunc([]string{`"testing"`, "TestingT", "Helper()", "FailNow()"}, func(mark string) bool {
+				return bytes.Contains(p.Tree.Read(name), []byte(mark))
+			})
+		})
+		p.mayServe[dir] = answer
+	}
+	return answer
 }
 
 // maxPackages bounds how many other packages are type-checked to answer one

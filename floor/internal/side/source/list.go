@@ -111,6 +111,17 @@ func (r reading) in(n ast.Node) bool {
 	})
 }
 
+// consults is like in, but an entry that a loop took from the list does not count.
+func (r reading) consults(n ast.Node) bool {
+	d := r.check
+	return d.Names(n, r.ref) || program.Has(n, func(x ast.Expr) bool {
+		return slices.ContainsFunc(d.Definitions(d.Local(x)), func(value ast.Expr) bool {
+			loop := program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.X == value && d.Asserts(loop.Body) > 0 })
+			return !loop && d.Names(value, r.ref)
+		})
+	})
+}
+
 // readings returns the uses of d by checks, also through the declarations for
 // which through is true.
 func readings(d *program.Decl, through func(*program.Decl) bool, needles ...string) []reading {
@@ -282,7 +293,7 @@ func (e edit) waiver() bool {
 	}
 	for _, r := range readings(e.before, isPredicate) {
 		for guard := range program.Find[*ast.IfStmt](r.check.Node) {
-			if !r.in(guard.Cond) {
+			if !r.consults(guard.Cond) {
 				continue
 			}
 			positive, excused := r.polarity(guard.Cond), excuses(r.check, guard)
@@ -370,7 +381,7 @@ func (r reading) polarity(cond ast.Expr) bool {
 		case cond.Op != token.LAND && cond.Op != token.LOR:
 			// As in list[x] == "" or slices.Index(list, x) < 0.
 			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !program.IsIdent(cond.Y, "nil"))
-		case r.in(cond.X):
+		case r.consults(cond.X):
 			return r.polarity(cond.X)
 		}
 		return r.polarity(cond.Y)

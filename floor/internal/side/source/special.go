@@ -235,9 +235,8 @@ func (e edit) branches(edits []edit) (all []branch) {
 			add(n, n.Cond, n.Body.List)
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
-				if or, ok := result.(*ast.BinaryExpr); ok && or.Op == token.LOR {
-					add(n, or.X, nil)
-					add(n, or.Y, nil)
+				for _, match := range exceptions(result, e.before == nil) {
+					add(n, match, nil)
 				}
 			}
 		case *ast.SwitchStmt:
@@ -268,6 +267,30 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	return all
+}
+
+// exceptions returns the matches that settle a boolean result by themselves: a
+// term of an or, or the opposite of a term of an and. In a new function the
+// whole result may be one.
+func exceptions(result ast.Expr, whole bool) (matches []ast.Expr) {
+	op, ok := ast.Unparen(result).(*ast.BinaryExpr)
+	switch {
+	case ok && (op.Op == token.LOR || op.Op == token.LAND):
+		for _, term := range []ast.Expr{op.X, op.Y} {
+			inner, ok := ast.Unparen(term).(*ast.BinaryExpr)
+			switch {
+			case op.Op == token.LOR:
+				matches = append(matches, term)
+			case ok && inner.Op == token.NEQ:
+				matches = append(matches, &ast.BinaryExpr{X: inner.X, Op: token.EQL, Y: inner.Y})
+			case ok && inner.Op == token.LAND:
+				matches = append(matches, exceptions(inner, false)...)
+			}
+		}
+	case ok && whole:
+		matches = append(matches, op)
+	}
+	return matches
 }
 
 func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {

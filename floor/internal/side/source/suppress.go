@@ -83,6 +83,9 @@ func Suppressions(l *signal.List, diff *program.Diff) {
 	}
 	for _, f := range diff.New {
 		old := diff.Before.Package(f.Package.Dir).File(f.Name)
+		if mark := ignoreMark(f); mark != nil && old != nil && ignoreMark(old) == nil && old.Syntax.Name.Name != "main" {
+			l.Add(signal.SuppressionAdded, "no build has the file now, so no check sees it", signal.Place{}, f.Place(mark))
+		}
 		if header := generatedHeader(f); header != nil && (old != nil && generatedHeader(old) == nil || old == nil && takesOver(diff, f)) {
 			l.Add(signal.SuppressionAdded, "linters pass over a file that says it is generated", signal.Place{}, f.Place(header))
 		} else if header == nil {
@@ -122,6 +125,17 @@ func takesOver(diff *program.Diff, f *program.File) bool {
 	return slices.ContainsFunc(diff.Pairs, func(p program.Pair) bool {
 		return p.Before != nil && p.After != nil && p.After.File == f && generatedHeader(p.Before.File) == nil && p.Before.Func != nil && !diff.Changed(p)
 	})
+}
+
+func ignoreMark(f *program.File) *ast.Comment {
+	for _, group := range f.Syntax.Comments {
+		for _, comment := range group.List {
+			if !f.Test && comment.Pos() < f.Syntax.Package && strings.TrimSpace(comment.Text) == "//go:build ignore" {
+				return comment
+			}
+		}
+	}
+	return nil
 }
 
 // generatedMark matches what golangci-lint takes for a generator's header.

@@ -101,9 +101,11 @@ func (e edit) droppedFailures() {
 
 func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
 	return !slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
-		switch s.(type) {
+		switch s := s.(type) {
 		case *ast.ReturnStmt, *ast.BranchStmt:
 			return false
+		case *ast.IfStmt:
+			return s.Init != nil || s.Else != nil || !onlyGivesUp(d, s.Body)
 		}
 		return callIn(s) == nil || !isLog(d, callIn(s))
 	})
@@ -139,7 +141,7 @@ func (e edit) fates(d *program.Decl) (all []fate) {
 				}
 			}
 		case *ast.CallExpr:
-			f.handled = !isLog(d, parent)
+			f.handled = !isLog(d, parent) && !onlyLogs(d, parent)
 		case *ast.BinaryExpr: // if f() != nil {
 			if guard, ok := stack[max(len(stack)-2, 0)].(*ast.IfStmt); ok && parent.Op == token.NEQ {
 				f.handled = endsInFailure(d, guard.Body)
@@ -258,7 +260,7 @@ func passesOn(d *program.Decl, n ast.Node, local types.Object) (found bool) {
 	ast.Inspect(n, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
-			if isLog(d, n) || ignoresArgument(d, n, local) {
+			if isLog(d, n) || onlyLogs(d, n) {
 				return false
 			}
 		case *ast.IfStmt:
@@ -275,11 +277,11 @@ func passesOn(d *program.Decl, n ast.Node, local types.Object) (found bool) {
 	return found
 }
 
-// ignoresArgument reports whether a call gives an error to a function of the
-// same package that has no result and at most logs it.
-func ignoresArgument(d *program.Decl, call *ast.CallExpr, local types.Object) bool {
+// onlyLogs reports whether a call is of a function of the same package that has
+// no result and at most logs.
+func onlyLogs(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
-	if callee.Path != d.Package.Path || !slices.ContainsFunc(call.Args, func(x ast.Expr) bool { return d.Local(x) == local }) {
+	if callee.Path != d.Package.Path {
 		return false
 	}
 	fn := d.Package.Lookup(callee.Name)

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"go.yaml.in/yaml/v3"
+)
+
+func init() {
+	commands["gateid"] = gateID
+	commands["actionstep"] = actionStep
+}
+
+// gateID puts in a variable the ID that the last command told a person to accept:
+//
+//	gateid NAME
+func gateID(ts *testscript.TestScript, _ bool, args []string) {
+	m := regexp.MustCompile(`fixfloor accept ([0-9a-f]+)`).FindStringSubmatch(ts.ReadFile("stdout"))
+	if m == nil {
+		ts.Fatalf("no ID on standard output")
+	}
+	ts.Setenv(args[0], m[1])
+}
+
+// actionStep writes the script of one step of the GitHub Action to a file:
+//
+//	actionstep ID FILE
+func actionStep(ts *testscript.TestScript, _ bool, args []string) {
+	data, err := os.ReadFile(filepath.Join(testdata, "..", "action.yml"))
+	ts.Check(err)
+	var action struct {
+		Runs struct{ Steps []struct{ ID, Run string } }
+	}
+	ts.Check(yaml.Unmarshal(data, &action))
+	for _, step := range action.Runs.Steps {
+		if step.ID == args[0] {
+			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(step.Run), 0o666))
+			return
+		}
+	}
+	ts.Check(fmt.Errorf("no step has the ID %s", args[0]))
+}
