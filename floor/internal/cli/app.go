@@ -109,7 +109,7 @@ func release(repo *journal.Repo) { _ = repo.Close() }
 func (a *app) write(ctx context.Context, repo *journal.Repo, plan *engine.Plan) error {
 	if len(plan.Batch.Changes) > 0 {
 		if err := repo.Write(ctx, plan.Batch); err != nil {
-			return fmt.Errorf("nothing was changed: %w", err)
+			return err // which says what became of the files
 		}
 	}
 	plan.Written()

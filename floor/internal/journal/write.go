@@ -56,14 +56,17 @@ var ErrStale = errors.New("changed since it was read")
 // start.
 func (r *Repo) Write(ctx context.Context, b Batch) error {
 	e, paths, err := r.plan(b)
-	if err != nil || len(e.Files) == 0 && b.Undoes == nil {
-		return err
+	if err == nil {
+		err = ctx.Err()
 	}
-	if err := ctx.Err(); err != nil {
-		return err
+	if err != nil {
+		return unchanged(err)
+	}
+	if len(e.Files) == 0 && b.Undoes == nil {
+		return nil
 	}
 	if err := e.write(filepath.Join(r.dir, pendingName)); err != nil {
-		return fmt.Errorf("writing the undo journal: %w; no file was changed", err)
+		return unchanged(fmt.Errorf("writing the undo journal: %w", err))
 	}
 	written := 0
 	if err = stageAll(ctx, e.Files, paths); err == nil {
@@ -78,8 +81,10 @@ func (r *Repo) Write(ctx context.Context, b Batch) error {
 	if _, _, failed := r.rollBack(e, e.Files[:written]); failed != nil {
 		return fmt.Errorf("%w; the next run will finish rolling back, which failed too: %w", err, failed)
 	}
-	return fmt.Errorf("%w; no file was changed", err)
+	return unchanged(err)
 }
+
+func unchanged(err error) error { return fmt.Errorf("nothing was changed: %w", err) }
 
 // plan checks that b can be written, and returns its journal entry with the
 // real path of each file in it.
