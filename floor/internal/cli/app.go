@@ -28,6 +28,7 @@ type app struct {
 	progress       *progress
 	cache          *cache.Cache // set once a session is open
 	flags
+	delivery
 }
 
 // warn tells the person something on standard error.

@@ -20,6 +20,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
 	a.planFlags(cmd)
 	a.stagedFlag(cmd)
 	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
+	a.deliveryFlags(cmd)
 	return cmd
 }
 
@@ -45,5 +46,6 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	if err := a.writeRun(cmd, repo, plan, analyzerRun(s, opts, plan)); err != nil {
 		return err
 	}
-	return a.print(cmd, plan.Report, plan.After.ReadFile)
+	release(repo) // a git hook may run fixfloor
+	return a.finish(cmd, plan)
 }

@@ -87,6 +87,7 @@ Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to app
 	root.AddCommand(a.checkCommand(), a.fixCommand(), a.undoCommand(), a.blastCommand(), a.rulesCommand(), a.demoCommand())
 	root.AddCommand(a.reviewCommand(), a.showCommand(), a.acceptCommand(), a.rejectCommand(), a.logCommand(), a.statsCommand(), a.learnCommand())
 	root.AddCommand(a.gateCommand(), a.auditCommand(), a.hookCommand())
+	root.AddCommand(a.resolveCommand(), a.repairCommand())
 	return root
 }
 

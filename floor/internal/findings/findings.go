@@ -56,6 +56,18 @@ type Finding struct {
 // Name returns the name by which the config and the record know the rule.
 func (f *Finding) Name() string { return f.Tool + "/" + cmp.Or(f.Rule, "finding") }
 
+// Names returns Name, and the others by which people know the rule.
+func (f *Finding) Names() []string {
+	names := []string{f.Name()}
+	if f.Tool == "vet" {
+		names = append(names, "govet/"+f.Rule, "go-vet/"+f.Rule)
+	}
+	if f.Via != "" {
+		names = append(names, "golangci-lint/"+f.Rule, f.Via)
+	}
+	return names
+}
+
 // A Fix is a set of edits to make all together or not at all.
 type Fix struct {
 	Message string

@@ -25,6 +25,7 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(row.why()), prose(row.handle()))
 	}
 	b.WriteString("\n")
+	b.WriteString(markdownStory(r))
 	if r.Wide {
 		b.WriteString("With `--wide`, each rule's fixes were judged one by one, not as a sweep.\n\n")
 	}
@@ -80,6 +81,7 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 	for _, a := range d.Alternatives {
 		fmt.Fprintf(&b, "**Or** %s: %s\n\n%s", code(a.ID), prose(a.Fix), fenced(a.Diff))
 	}
+	b.WriteString(markdownQuestion(d))
 	if len(d.Evidence) > 0 {
 		fmt.Fprintf(&b, "**Evidence:** %s\n\n", prose(strings.Join(d.Evidence, "; ")))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/suppress"
 )
 
 // An outline is the top level of a file. For one that is not Go it has only the
@@ -25,6 +26,10 @@ type outline struct {
 	imports  []string
 	header   span // from the package clause to the end of the imports
 	comments int
+
+	fset         *token.FileSet
+	syntax       *ast.File
+	suppressions *suppress.Set // made when first needed
 }
 
 type span struct{ start, end int }
@@ -38,18 +43,18 @@ type declaration struct {
 }
 
 func outlineOf(name string, content []byte) *outline {
-	o := &outline{content: content}
+	o := &outline{content: content, fset: token.NewFileSet()}
 	if !strings.HasSuffix(name, ".go") || content == nil {
 		return o
 	}
-	file, err := parser.ParseFile(token.NewFileSet(), name, content, parser.ParseComments|parser.SkipObjectResolution)
+	file, err := parser.ParseFile(o.fset, name, content, parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return o
 	}
 	lines := func(from, to token.Pos) span {
 		return o.widen(span{int(from - file.FileStart), int(to - file.FileStart)})
 	}
-	o.header = lines(file.Package, file.Name.End())
+	o.syntax, o.header = file, lines(file.Package, file.Name.End())
 	for _, decl := range file.Decls {
 		var names []string
 		var doc *ast.CommentGroup
@@ -71,7 +76,7 @@ func outlineOf(name string, content []byte) *outline {
 		}
 		o.decls = append(o.decls, declaration{lines(start, decl.End()), names})
 	}
-	o.header.end = len(content) - len(bytes.TrimLeft(content[o.header.end:], "\r\n"))
+	o.header = o.withBlankLines(o.header)
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		o.imports = append(o.imports, imported)
@@ -107,6 +112,11 @@ func (o *outline) widen(s span) span {
 		s.end++
 	}
 	return s
+}
+
+// withBlankLines extends s over the line ends before and after it.
+func (o *outline) withBlankLines(s span) span {
+	return span{len(bytes.TrimRight(o.content[:s.start], "\r\n")), len(o.content) - len(bytes.TrimLeft(o.content[s.end:], "\r\n"))}
 }
 
 // lines returns the span of the lines from first to last, as far as they exist.
@@ -153,12 +163,12 @@ func (o *outline) names() (names []string) {
 // changeConcerns reads what a fix does to one file. The fix is inert if the
 // compiler sees the same program after it. known reports whether an import path
 // is in the standard library or the workspace.
-func changeConcerns(c edit.Change, inert bool, known func(importPath string) bool) []concern {
+func changeConcerns(before *outline, c edit.Change, inert bool, known func(importPath string) bool) []concern {
 	concerns := fileConcerns(c.File)
 	if c.After == nil {
 		return append(concerns, destructive.because("it deletes "+c.File))
 	}
-	before, after := outlineOf(c.File, c.Before), outlineOf(c.File, c.After)
+	after := outlineOf(c.File, c.After)
 	for _, e := range udiff.Lines(string(c.Before), string(c.After)) {
 		const has = "the code has"
 		_, names := before.around(before.widen(span{e.Start, e.End}))
@@ -169,7 +179,7 @@ func changeConcerns(c edit.Change, inert bool, known func(importPath string) boo
 			concerns = append(concerns, destructive.mentions(destructiveWords, has, code)...)
 		}
 	}
-	if after.header.end == 0 {
+	if after.syntax == nil {
 		return concerns // not Go, or it does not parse, which verification reports
 	}
 	for _, imported := range after.imports {

@@ -38,6 +38,17 @@ type Result struct {
 // OK reports whether the command succeeded.
 func (r Result) OK() bool { return r.Exit == 0 }
 
+// NotRun reports whether the exit code is a shell's for a command that it could
+// not find or execute.
+func (r Result) NotRun() bool { return r.Exit == 126 || r.Exit == exitNotRun || r.Exit == 9009 }
+
+// LastLine returns the last line of the output, where most commands say why
+// they failed.
+func (r Result) LastLine() string {
+	output := strings.TrimSpace(r.Output)
+	return output[strings.LastIndexByte(output, '\n')+1:]
+}
+
 // Run runs cmd with no terminal, and ends all the processes that it started
 // before returning. A command that fails or times out is a result. The error is
 // for one that cannot be started, and for the end of ctx.

@@ -11,6 +11,8 @@ type Report struct {
 	Problems []Problem
 	// Capabilities are set by the commands that can commit, push and comment.
 	Capabilities []Capability
+	// Paused says that the queued fixes were meant to be written, and were not.
+	Paused bool
 	// Repair is set only by repair.
 	Repair *Repair
 }
@@ -27,6 +29,7 @@ type Summary struct {
 	Proposed int `json:"proposed"`
 	Skipped  int `json:"skipped"`
 	Failed   int `json:"failed"`
+	Queued   int `json:"queued,omitempty"` // only in a paused report
 }
 
 // Summary counts the report's decisions.
@@ -34,8 +37,10 @@ func (r *Report) Summary() Summary {
 	var s Summary
 	for i := range r.Decisions {
 		switch r.Decisions[i].Status {
-		case Applied, Queued:
+		case Applied:
 			s.Applied++
+		case Queued:
+			s.Queued++
 		case Awaiting:
 			s.Proposed++
 		case Skipped:
@@ -43,6 +48,9 @@ func (r *Report) Summary() Summary {
 		case Failed:
 			s.Failed++
 		}
+	}
+	if !r.Paused {
+		s.Applied, s.Queued = s.Applied+s.Queued, 0
 	}
 	return s
 }

@@ -1,0 +1,49 @@
+package resolve
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/report"
+	"github.com/fixfloor/fixfloor/floor/internal/verdict"
+)
+
+// Ask shows all the open questions among decisions, and then reads an answer to
+// each. An empty line leaves one open, and the end of input the rest. No answer
+// is a default, so none is given by accident.
+func Ask(ctx context.Context, in io.Reader, out io.Writer, decisions []verdict.Decision, color bool) (Answers, error) {
+	report.Questions(out, decisions, color)
+	answers, lines := make(Answers), bufio.NewScanner(in)
+	for _, d := range decisions {
+		if d.Question == nil || d.Status != verdict.Awaiting || d.Answer != "" {
+			continue
+		}
+		for answers[d.ID] == "" {
+			fmt.Fprintf(out, "%s %s:%d [%s; recommended %s; Enter leaves it open]: ", d.ID, report.Line(d.File), d.Line, optionNames(d.Options), d.Question.Recommend)
+			more := make(chan bool, 1)
+			go func() { more <- lines.Scan() }() // a read cannot be interrupted
+			select {
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			case ok := <-more:
+				if !ok {
+					fmt.Fprintln(out)
+					return answers, lines.Err()
+				}
+			}
+			typed := strings.ToLower(strings.TrimSpace(lines.Text()))
+			if typed == "" {
+				break
+			}
+			if i := slices.IndexFunc(d.Options, func(o verdict.Option) bool { return strings.HasPrefix(o.Answer, typed) }); i >= 0 {
+				answers[d.ID] = d.Options[i].Answer
+			}
+		}
+	}
+	fmt.Fprintln(out)
+	return answers, nil
+}

@@ -1,0 +1,77 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+)
+
+// all returns the item and its duplicates.
+func (it *item) all() []*item { return append([]*item{it}, it.duplicates...) }
+
+// merge folds each finding into the first that it duplicates, which keeps the
+// sources and the distinct fixes of them all.
+func (r *run) merge() {
+	primaries := make(map[string][]*item) // by file
+	replayed := make(map[string]*item)    // by ID
+	for _, it := range r.items {
+		first := replayed[it.d.ID]
+		switch i := slices.IndexFunc(primaries[it.File], func(p *item) bool { return slices.ContainsFunc(p.all(), it.repeats) }); {
+		case it.recalled && first != nil:
+			// Both were recalled under their primary's ID.
+			it.d.ID, it.replayed = digest(it.d.ID, it.Key, it.Input)[:8], true
+			first.absorb(it)
+		case it.recalled:
+			replayed[it.d.ID] = it
+		case !it.pending():
+		case i >= 0:
+			primaries[it.File][i].absorb(it)
+		default:
+			primaries[it.File] = append(primaries[it.File], it)
+		}
+	}
+	for _, it := range r.items {
+		it.fixes = distinct(it.fixes)
+	}
+}
+
+// repeats reports whether it is another report of what other found.
+func (it *item) repeats(other *item) bool {
+	if it.Key == other.Key {
+		return true
+	}
+	if len(it.fixes) == 1 && len(other.fixes) == 1 && it.fixes[0].verdict.Diff != "" && it.fixes[0].verdict.Diff == other.fixes[0].verdict.Diff {
+		return true
+	}
+	if it.Line != other.Line || it.Column != other.Column && it.Column > 0 && other.Column > 0 || (it.Stale == "") != (other.Stale == "") {
+		return false
+	}
+	if squeeze(it.Message) == squeeze(other.Message) {
+		return it.Opinion || other.Opinion || it.Name() == other.Name() || it.Format != other.Format
+	}
+	// Versions of one check word it differently, but one run may say two things
+	// of one place.
+	return !it.Opinion && it.Rule != "" && it.Name() == other.Name() && it.Column > 0 && it.Column == other.Column && it.Format != other.Format
+}
+
+func (it *item) absorb(other *item) {
+	other.primary, it.duplicates = it, append(it.duplicates, other)
+	it.fixes, other.fixes = append(it.fixes, other.fixes...), nil
+	it.d.Source = append(it.d.Source, other.d.Source...)
+	if it.d.Rule == it.Name() && other.d.Rule != other.Name() {
+		it.d.Rule = other.d.Rule // the config has a word on that one
+	}
+	other.settle("duplicate")
+}
+
+// distinct returns one fix for each diff, the best derived first.
+func distinct(fixes []*fix) (kept []*fix) {
+	slices.SortStableFunc(fixes, func(a, b *fix) int {
+		return cmp.Compare(b.verdict.Derivation.Kind.Confidence(), a.verdict.Derivation.Kind.Confidence())
+	})
+	for _, f := range fixes {
+		if !slices.ContainsFunc(kept, func(k *fix) bool { return k.verdict.Diff == f.verdict.Diff }) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
