@@ -5,6 +5,7 @@ import (
 	"go/build/constraint"
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func LostComment(c edit.Change) string {
 	for _, comment := range comments(c.Before) {
 		if i := slices.Index(added, comment); i >= 0 {
 			added = slices.Delete(added, i, i+1)
-		} else if !constraint.IsPlusBuild(comment) { // gofmt writes those
+		} else if !constraint.IsPlusBuild(comment) && !importComment.MatchString(comment) { // those are for tools
 			gone = append(gone, comment)
 		}
 	}
@@ -34,6 +35,9 @@ func LostComment(c edit.Change) string {
 	}
 	return ""
 }
+
+// importComment matches the comment that gave a package its path before modules.
+var importComment = regexp.MustCompile(`^(//|/\*) ?import "[^" ]+"( ?\*/)?$`)
 
 // comments returns the comments in text that have words, without their layout.
 func comments(text []byte) (list []string) {
