@@ -138,7 +138,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need policy.Need) (Verdict, er
 	for _, c := range f.Files {
 		overlay[c.File] = c.After
 	}
-	site := locate(j.code, newCode(j.Workspace.With(overlay)), f)
+	site := locate(j.Graph, j.code, newCode(j.Workspace.With(overlay)), f)
 	mustExecute := need == policy.CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil
@@ -164,11 +164,10 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need policy.Need) (Verdict, er
 		return Verdict{true, "it only changes what is returned, and passes " + names(witnesses)}, nil
 	}
 
-	// A statement that the fix takes away can only be seen to run before it.
 	for _, side := range []struct {
 		changes []edit.Change
 		probes  []probe
-	}{{changes, site.added}, {j.Pending, site.removed}} {
+	}{{changes, site.with}, {j.Pending, site.without}} {
 		missed, err := j.missed(ctx, side.changes, witnesses, side.probes)
 		if err != nil {
 			return Verdict{}, err
@@ -181,7 +180,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need policy.Need) (Verdict, er
 			return v, nil
 		}
 	}
-	if len(site.added)+len(site.removed) == 0 {
+	if len(site.with)+len(site.without) == 0 {
 		return Verdict{true, "it changes no statement, and passes " + names(witnesses)}, nil
 	}
 	return Verdict{true, "the changed lines are executed, and pass, under " + names(witnesses)}, nil

@@ -85,6 +85,7 @@ func TestWeigh(t *testing.T) {
 		// Only a test that cannot fail goes this way.
 		{"*total = 0", "*total = 1", policy.PassingTests, false, "Add writes to *total, and no test that can fail executes m.go:17"},
 		{"\t\t*total = 0\n", "", policy.PassingTests, false, "executes m.go:17"},
+		{"= 50", "= 60", policy.PassingTests, false, "Add writes to *total, and no test that can fail executes m.go:22"},
 	} {
 		before := j.Workspace.File("m.go").Data
 		after := []byte(strings.Replace(string(before), c.old, c.new, 1))

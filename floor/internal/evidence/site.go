@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/ripple"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 )
 
@@ -20,8 +21,10 @@ type site struct {
 	// writes says how the changed code may write state, or is "" if it cannot.
 	writes string
 	// opaque names a changed file that coverage does not see into.
-	opaque         string
-	added, removed []probe
+	opaque string
+	// Some statements must run with the fix. Others, which it deletes or which
+	// read what it changes, are looked for in the code without it.
+	with, without []probe
 }
 
 // A probe is the start of a statement that a test must execute.
@@ -33,7 +36,7 @@ type probe struct {
 // A span is a range of bytes.
 type span struct{ start, end int }
 
-func locate(before, after *code, f Fix) site {
+func locate(g *ripple.Graph, before, after *code, f Fix) site {
 	var s site
 	for _, c := range f.Files {
 		if !strings.HasSuffix(c.File, ".go") {
@@ -55,16 +58,55 @@ func locate(before, after *code, f Fix) site {
 			}
 			shift += len(h.New) - (h.End - h.Start)
 		}
-		s.added = append(s.added, probes(after, c.File, fresh)...)
-		s.removed = append(s.removed, probes(before, c.File, cut)...)
+		s.with = append(s.with, probes(after, c.File, fresh)...)
+		s.without = append(s.without, probes(before, c.File, cut)...)
 		s.writes = cmp.Or(s.writes, writesIn(after, c.File, fresh), writesIn(before, c.File, old))
 	}
+	seen := make(map[string]bool)
 	for _, c := range f.Decls {
+		if c.Kind != decl.Func && c.Kind != decl.File && (c.Effect == verdict.Value || c.Effect == verdict.Shape) {
+			s.addReaders(g, before, c.Name, seen)
+		}
 		if c.Kind == decl.File && c.Effect != verdict.None {
 			s.writes = cmp.Or(s.writes, c.File+" changes a directive or what is initialised")
 		}
 	}
 	return s
+}
+
+// addReaders treats a change to the named constant, variable or type as an edit
+// to each statement that uses it, directly or through other such declarations.
+func (s *site) addReaders(g *ripple.Graph, c *code, name string, seen map[string]bool) {
+	if seen[name] {
+		return
+	}
+	seen[name] = true
+	for _, user := range g.Users(name) {
+		if user.Test {
+			continue
+		} else if user.Kind != decl.Func {
+			s.addReaders(g, c, user.Name, seen)
+			continue
+		}
+		fn, ok := c.function(c.ws.PackageOf(user.File), user.Name)
+		if !ok {
+			s.opaque, s.writes = user.File, cmp.Or(s.writes, user.File+" is for another build")
+			continue
+		}
+		var uses []span
+		for n := range ast.Preorder(fn.FuncDecl) {
+			if id, ok := n.(*ast.Ident); ok && fn.Info.Uses[id] != nil && decl.Name(fn.Info.Uses[id]) == name {
+				_, start := fn.Locate(id.Pos())
+				uses = append(uses, span{start, start + len(id.Name)})
+			}
+		}
+		file, start := fn.Locate(fn.Pos())
+		if uses == nil { // it uses only a field
+			uses = []span{{start, start + len("func")}}
+		}
+		s.without = append(s.without, probes(c, file, uses)...)
+		s.writes = cmp.Or(s.writes, writesIn(c, file, uses))
+	}
 }
 
 // hunks returns the runs of lines that differ.
