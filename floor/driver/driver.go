@@ -21,13 +21,18 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor/internal/cli"
+	"github.com/fixfloor/fixfloor/floor/internal/vettool"
 )
 
-// Main runs the command line with the given analyzers, and exits.
+// Main runs the command line with the given analyzers, and exits. The program
+// also serves as the tool of "go vet -vettool" and "go fix -fixtool".
 func Main(analyzers ...*analysis.Analyzer) {
 	if err := analysis.Validate(analyzers); err != nil {
 		fmt.Fprintln(os.Stderr, "fixfloor:", err)
 		os.Exit(1)
+	}
+	if vettool.Invoked(os.Args[1:]) {
+		os.Exit(vettool.Run(os.Args[1:], analyzers, os.Stdout, os.Stderr))
 	}
 	os.Exit(cli.Run(os.Args[1:], analyzers, os.Stdin, os.Stdout, os.Stderr))
 }

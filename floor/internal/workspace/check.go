@@ -154,7 +154,7 @@ func (c *Checked) forget() {
 // ReadFile returns the content of one of the checked files, given its name in
 // the file set. For any other, it reads the disk.
 func (c *Checked) ReadFile(abs string) ([]byte, error) {
-	if c.src.dep == nil {
+	if c.src != nil && c.src.dep == nil {
 		name := c.src.Rel(abs)
 		if i := slices.IndexFunc(c.src.files, func(f *File) bool { return f.Name == name }); i >= 0 {
 			return c.src.files[i].Data, nil
