@@ -146,6 +146,9 @@ func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, 
 	for i, a := range d.Alternatives {
 		edits[a.ID], p.Decision.Alternatives[i].Edits = a.Edits, nil
 	}
+	if run.Origin == Analyzer { // the names can run to megabytes, and are found afresh
+		p.Decision.Blast.Reached, p.Decision.Blast.Tests = nil, nil
+	}
 	if run.Origin != Outside {
 		return p, nil
 	}

@@ -43,6 +43,9 @@ type pageItem struct {
 	Graph  *drawing
 }
 
+// pageOrder puts first what a person must look at.
+var pageOrder = []verdict.Status{verdict.Awaiting, verdict.Applied, verdict.Queued, verdict.Failed, verdict.Skipped}
+
 func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	t, err := template.New("page.html").Funcs(template.FuncMap{
 		"line":  Line,
@@ -68,7 +71,9 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 		Command: o.Command, Version: o.Version, Summary: r.Summary(), Verb: appliedVerb(r, o), Report: r, Plot: newPlot(r.Floor),
 		Style: template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
-	for _, row := range rowsOf(r) {
+	rows := rowsOf(r)
+	slices.SortStableFunc(rows, func(a, b *row) int { return slices.Index(pageOrder, a.status) - slices.Index(pageOrder, b.status) })
+	for _, row := range rows {
 		view := pageRow{row.status, row.act(), Line(row.derivation), Count(row.files, "file"), row.blast.String(), Line(row.why()), nil}
 		for _, d := range row.decisions {
 			item := pageItem{Decision: d, Anchor: fmt.Sprint("d", len(p.Plot.Dots)), Facts: facts(d, 2*fewNames)}
@@ -80,6 +85,7 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 		}
 		p.Rows = append(p.Rows, view)
 	}
+	slices.Reverse(p.Plot.Dots) // so that what matters most is drawn on top
 	return t.Execute(w, p)
 }
 

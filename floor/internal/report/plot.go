@@ -51,7 +51,7 @@ func newPlot(f floor.Floor) plot {
 }
 
 func (p *plot) x(blast float64) int {
-	const margin = 12
+	const margin = 14
 	return p.Left + margin + int(math.Round(blast*float64(p.Right-p.Left-2*margin)))
 }
 
@@ -71,7 +71,7 @@ func (p *plot) add(d *verdict.Decision, anchor string) {
 	if d.Confidence < p.Floor.Confidence { // never stack a dot across the floor
 		room = min(room, (p.Floor.Confidence-d.Confidence)*0.85)
 	}
-	x += int((across - 0.5) * min(16, n/2))
+	x += int((across - 0.5) * min(24, n/2))
 	if d.Blast.Score() <= p.Floor.Blast {
 		x = min(x, p.FloorX)
 	} else {
