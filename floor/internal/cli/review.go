@@ -29,22 +29,19 @@ Without a terminal, or with --format, it lists the proposals.`,
   fixfloor review --rule minmax`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, proposals, err := a.waiting(cmd.Context(), rules)
+			ctx := cmd.Context()
+			d, proposals, err := a.waiting(ctx, rules)
 			if err != nil {
-				return err
-			}
-			if len(proposals) == 0 && a.format.value == "text" {
-				_, err := fmt.Fprintln(a.stdout, "No proposal is waiting.")
 				return err
 			}
 			if !cmd.Flags().Changed("interactive") {
 				interactive = isTerminal(a.stdin) && isTerminal(a.stdout) && !cmd.Flags().Changed("format")
 			}
-			if !interactive {
-				a.explain = true
-				return a.print(cmd, reportOf(d, proposals), reader(d.root))
+			if !interactive || len(proposals) == 0 {
+				return a.listProposals(cmd, d, proposals)
 			}
-			answers, err := review.Ask(cmd.Context(), a.stdin, a.stdout, proposals, a.reportOptions(cmd, nil))
+			refresh := func(next []*record.Proposal) error { return a.refresh(ctx, d, next) }
+			answers, err := review.Ask(ctx, a.stdin, a.stdout, proposals, refresh, a.reportOptions(cmd, nil))
 			if errors.Is(err, context.Canceled) {
 				return errors.New("interrupted; the answers were dropped, and nothing was changed")
 			}
@@ -62,7 +59,7 @@ Without a terminal, or with --format, it lists the proposals.`,
 	return cmd
 }
 
-// waiting returns the open proposals of rules, or of all, that still fit the code.
+// waiting returns the open proposals of rules, or of all.
 func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Proposal, error) {
 	d, err := a.openDesk()
 	if err == nil {
@@ -71,18 +68,30 @@ func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Pro
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := d.Open(ctx, rules)
-	if err == nil {
-		err = a.refresh(ctx, d, all)
+	proposals, err := d.Open(ctx, rules)
+	a.progress.clear()
+	return d, proposals, err
+}
+
+// listProposals prints those of proposals that still fit the code.
+func (a *app) listProposals(cmd *cobra.Command, d *desk, proposals []*record.Proposal) error {
+	doubtful := record.Touched(d.root, proposals)
+	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format.value) {
+		doubtful = proposals // these show reach or edits, which are not stored
 	}
-	if err != nil {
-		return nil, nil, err
+	if err := a.refresh(cmd.Context(), d, doubtful); err != nil {
+		return err
 	}
-	open := slices.DeleteFunc(slices.Clone(all), func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })
-	if n := len(all) - len(open); n > 0 {
+	open := slices.DeleteFunc(slices.Clone(proposals), func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })
+	if n := len(proposals) - len(open); n > 0 {
 		a.warn("left out " + report.Count(n, "proposal") + " gone stale or since dismissed; fixfloor fix proposes afresh")
 	}
-	return d, open, nil
+	if len(open) == 0 && a.format.value == "text" {
+		_, err := fmt.Fprintln(a.stdout, "No proposal is waiting.")
+		return err
+	}
+	a.explain = true
+	return a.print(cmd, reportOf(d, open), reader(d.root))
 }
 
 func reportOf(d *desk, proposals []*record.Proposal) *verdict.Report {

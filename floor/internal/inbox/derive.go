@@ -54,7 +54,11 @@ func (in *Inbox) derive(ctx context.Context, g group, accepted bool) (*derived, 
 	if tags == nil {
 		tags = in.Tags
 	}
-	s, err := in.Load(ctx, tags)
+	load := in.view
+	if accepted {
+		load = in.Load
+	}
+	s, err := load(ctx, tags)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +100,7 @@ func failed(pick Pick, why string) verdict.Decision {
 	return d
 }
 
-// analyse runs only the analyzers that g came from, on only its packages.
+// analyse looks for g's findings again, in only its packages.
 func analyse(ctx context.Context, s *engine.Session, g group, opts engine.Options) (*engine.Plan, error) {
 	wanted, rules, packages := make(map[string]bool), make(map[string]bool), make(map[*workspace.Package]bool)
 	for _, pick := range g {
@@ -106,13 +110,25 @@ func analyse(ctx context.Context, s *engine.Session, g group, opts engine.Option
 			packages[pkg], opts.Patterns = true, append(opts.Patterns, pkg.Path)
 		}
 	}
-	s.Enabled = slices.DeleteFunc(slices.Clone(s.Suite), func(a *analysis.Analyzer) bool { return !rules[a.Name] })
+	s.Enabled = analyzersFor(s, rules)
 	if opts.Write {
 		opts.Accept = wanted
 	} else {
 		opts.Only = func(d *verdict.Decision, _ []string) bool { return wanted[d.ID] }
 	}
 	return s.Plan(ctx, opts)
+}
+
+// analyzersFor returns analyzers that include rules. Findings are cached by the
+// set that ran, so it is better to repeat the likely set of the last run than to
+// run fewer. A generator runs only if it is wanted.
+func analyzersFor(s *engine.Session, rules map[string]bool) []*analysis.Analyzer {
+	generates := func(a *analysis.Analyzer) bool { return floor.TermsOf(a).Kind == floor.Codegen }
+	off := func(a *analysis.Analyzer) bool { return !slices.Contains(s.Enabled, a) }
+	all := slices.ContainsFunc(s.Suite, func(a *analysis.Analyzer) bool { return rules[a.Name] && off(a) && !generates(a) })
+	return slices.DeleteFunc(slices.Clone(s.Suite), func(a *analysis.Analyzer) bool {
+		return !rules[a.Name] && (generates(a) || off(a) && !all)
+	})
 }
 
 // patch plans the stored edits of outside proposals.

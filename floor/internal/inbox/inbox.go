@@ -28,6 +28,27 @@ type Inbox struct {
 	Tags    []string
 	Options engine.Options
 	Narrow  func(context.Context, *engine.Session, *engine.Options) error
+
+	viewed map[string]*engine.Session // by tags; see [Inbox.view]
+}
+
+// view returns a session for looking, which the caller may adjust. The code is
+// loaded once for them all, so it may be out of date by the time of writing.
+func (in *Inbox) view(ctx context.Context, tags []string) (*engine.Session, error) {
+	key := strings.Join(tags, " ")
+	if in.viewed[key] == nil {
+		s, err := in.Load(ctx, tags)
+		if err != nil {
+			return nil, err
+		}
+		if in.viewed == nil {
+			in.viewed = make(map[string]*engine.Session)
+		}
+		in.viewed[key] = s
+	}
+	s := *in.viewed[key]
+	s.Policy = new(*s.Policy)
+	return &s, nil
 }
 
 // A Pick is a proposal, and the ID of the one of its fixes that is meant.
@@ -151,7 +172,7 @@ func (in *Inbox) gated() []*record.Proposal {
 
 // check returns what check finds, or would with --enable all.
 func (in *Inbox) check(ctx context.Context, all bool) ([]*record.Proposal, error) {
-	s, err := in.Load(ctx, in.Tags)
+	s, err := in.view(ctx, in.Tags)
 	if err != nil {
 		return nil, err
 	}

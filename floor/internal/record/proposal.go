@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
@@ -22,6 +24,8 @@ type Proposal struct {
 	Reason string `json:"reason,omitempty"`
 	// Tags are the build tags under which it was found.
 	Tags []string `json:"tags,omitempty"`
+	// Sum is the SHA-256 of the finding's file when it was proposed.
+	Sum string `json:"sum,omitempty"`
 	// Patches hold an [Outside] proposal's edits, by its own ID and by those
 	// of its alternatives.
 	Patches map[string]Patch `json:"patches,omitempty"`
@@ -32,6 +36,28 @@ func (p *Proposal) Finding() Finding {
 	f := FindingOf(&p.Decision, p.Origin)
 	f.Source = p.Source
 	return f
+}
+
+// Touched returns those of proposals whose file has changed since they were
+// proposed. It is a cheap way to tell which may have moved or gone stale.
+func Touched(root string, proposals []*Proposal) []*Proposal {
+	files := fileSums{root, make(map[string]string)}
+	return slices.DeleteFunc(slices.Clone(proposals), func(p *Proposal) bool { return p.Since.IsZero() || p.Sum == files.of(p.Decision.File) })
+}
+
+type fileSums struct {
+	root string
+	sums map[string]string
+}
+
+// of returns the sum of a file, or "" if it cannot be read.
+func (f fileSums) of(file string) string {
+	if _, ok := f.sums[file]; !ok {
+		if data, err := os.ReadFile(filepath.Join(f.root, filepath.FromSlash(file))); err == nil {
+			f.sums[file] = sum(data)
+		}
+	}
+	return f.sums[file]
 }
 
 type proposalsFile struct {

@@ -87,6 +87,7 @@ func (s *Store) Add(run Run) error {
 		events      []Event
 		fresh, kept []Proposal
 		seen        = make(map[string]bool)
+		files       = fileSums{s.root, make(map[string]string)}
 	)
 	for i := range run.Decisions {
 		d := &run.Decisions[i]
@@ -104,6 +105,7 @@ func (s *Store) Add(run Run) error {
 			if err != nil {
 				return err
 			}
+			p.Sum = files.of(d.File)
 			if old := earlier[d.ID]; old != nil {
 				p.Since = old.Since
 				if p.Reason == "" {

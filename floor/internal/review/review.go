@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/record"
 	"github.com/fixfloor/fixfloor/floor/internal/report"
+	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 )
 
 // An Answer is a person's word on one proposal.
@@ -60,6 +61,8 @@ type session struct {
 	in      *bufio.Reader
 	out     io.Writer
 	options report.Options
+	refresh func([]*record.Proposal) error
+	fresh   map[*record.Proposal]bool
 
 	todo    []question
 	total   int // questions, answered or not
@@ -77,8 +80,15 @@ var errQuit = errors.New("quit")
 
 // Ask goes through proposals and returns the answers given until the last of
 // them, a "q" or the end of the input. If ctx ends first it returns none.
-func Ask(ctx context.Context, in io.Reader, out io.Writer, proposals []*record.Proposal, o report.Options) ([]Answer, error) {
-	s := &session{ctx: ctx, in: bufio.NewReader(in), out: out, options: o, todo: questions(proposals)}
+//
+// Proposals are passed to refresh a few at a time, just before they are shown,
+// so that the first of thousands comes at once. One that no longer waits after
+// that is passed over.
+func Ask(ctx context.Context, in io.Reader, out io.Writer, proposals []*record.Proposal, refresh func([]*record.Proposal) error, o report.Options) ([]Answer, error) {
+	s := &session{
+		ctx: ctx, in: bufio.NewReader(in), out: out, options: o,
+		refresh: refresh, fresh: make(map[*record.Proposal]bool), todo: questions(proposals),
+	}
 	s.total = len(s.todo)
 	for len(s.todo) > 0 {
 		if err := s.ask(); errors.Is(err, errQuit) {
@@ -90,9 +100,35 @@ func Ask(ctx context.Context, in io.Reader, out io.Writer, proposals []*record.P
 	return s.answers, nil
 }
 
+// lookAhead is how many questions are refreshed together.
+const lookAhead = 8
+
+// prepare refreshes the next question if need be, and some after it. A sweep
+// shows neither reach nor tests, so it goes as it is.
+func (s *session) prepare() error {
+	if q := s.todo[0]; len(q) > 1 || s.fresh[q[0]] {
+		return nil
+	}
+	var next []*record.Proposal
+	for _, q := range s.todo[:min(lookAhead, len(s.todo))] {
+		if len(q) == 1 && !s.fresh[q[0]] {
+			next, s.fresh[q[0]] = append(next, q[0]), true
+		}
+	}
+	return s.refresh(next)
+}
+
 // ask shows the next question, and prompts until something moves it on.
 func (s *session) ask() error {
+	if err := s.prepare(); err != nil {
+		return err
+	}
 	q := s.todo[0]
+	if d := &q[0].Decision; len(q) == 1 && d.Status != verdict.Awaiting {
+		fmt.Fprintf(s.out, "\npassed over %s\n", report.Line(d.ID+" at "+report.Place(d.File, d.Line)+": "+d.Why))
+		s.todo = s.todo[1:]
+		return nil
+	}
 	if err := s.show(q, false); err != nil {
 		return err
 	}

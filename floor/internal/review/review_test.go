@@ -21,10 +21,21 @@ func proposals() []*record.Proposal {
 		{ID: "a2", Rule: "a", Alternatives: []verdict.Alternative{{ID: "a2alt"}}},
 		{ID: "a3", Rule: "a", Side: floor.Signal},
 		{ID: "b2", Rule: "b", Sweep: "sw"},
+		{ID: "stale", Rule: "c"},
 	} {
+		d.Status = verdict.Awaiting
 		ps = append(ps, &record.Proposal{Decision: d})
 	}
 	return ps
+}
+
+func refresh(proposals []*record.Proposal) error {
+	for _, p := range proposals {
+		if p.Decision.ID == "stale" {
+			p.Decision.Status = verdict.Failed
+		}
+	}
+	return nil
 }
 
 // spell writes answers as "+accepted -rejected:reason", with a bar between batches.
@@ -45,7 +56,7 @@ func spell(answers []Answer) string {
 
 func TestAsk(t *testing.T) {
 	for typed, want := range map[string]string{
-		"y 2 y because y":   "+a1 | +a2alt | +a3:because | +b1 +b2",
+		"y 2 y because y y": "+a1 | +a2alt | +a3:because | +b1 +b2",
 		"a because 1 q":     "+a1 +a3:because | +a2",
 		"n ugly r  q y":     "-a1:ugly | -a2 -a3",
 		"d x s y":           "+b2",
@@ -57,7 +68,7 @@ func TestAsk(t *testing.T) {
 	} {
 		var out strings.Builder
 		in := strings.NewReader(strings.ReplaceAll(typed, " ", "\n") + "\n")
-		answers, err := Ask(t.Context(), in, &out, proposals(), report.Options{})
+		answers, err := Ask(t.Context(), in, &out, proposals(), refresh, report.Options{})
 		if got := spell(answers); err != nil || got != want {
 			t.Errorf("%q: got %q, %v; want %q\n%s", typed, got, err, want, &out)
 		}
@@ -72,7 +83,7 @@ func TestInterruptDropsTheAnswers(t *testing.T) {
 		_, _ = io.WriteString(keyboard, "y\n") // returns once it is read
 		cancel()
 	}()
-	if answers, err := Ask(ctx, in, io.Discard, proposals(), report.Options{}); answers != nil || !errors.Is(err, context.Canceled) {
+	if answers, err := Ask(ctx, in, io.Discard, proposals(), refresh, report.Options{}); answers != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", answers, err)
 	}
 }
