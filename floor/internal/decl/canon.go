@@ -109,7 +109,7 @@ func detail(n ast.Node) string {
 // wholeExpr writes e if it can be written without regard to its structure.
 func (w *Canon) wholeExpr(cur inspector.Cursor, e ast.Expr) bool {
 	tv := w.c.Info.Types[e]
-	if tv.Value != nil && tv.Value.Kind() != constant.Unknown && w.foldable(e) {
+	if tv.Value != nil && tv.Value.Kind() != constant.Unknown && w.foldable(e) && !w.counts(e) {
 		w.put("const", tv.Value.ExactString())
 		w.typ(tv.Type)
 		return true
@@ -221,6 +221,17 @@ func (w *Canon) foldable(e ast.Expr) bool {
 		}
 	}
 	return true
+}
+
+// counts reports whether e uses iota. It then has a value for each line that
+// repeats it, and only the last is recorded.
+func (w *Canon) counts(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if id, ok := n.(*ast.Ident); ok && w.c.Info.Uses[id] == types.Universe.Lookup("iota") {
+			return true
+		}
+	}
+	return false
 }
 
 // varies reports whether k is declared for each build, or each word size.

@@ -96,7 +96,7 @@ func (ws *Workspace) OtherBuilds(pkg *Package, beside *File) []Build {
 		if fits(ws.build) || slices.ContainsFunc(builds, fits) {
 			continue
 		}
-		if b, ok := ws.findBuild(append(f.tags(), beside.tags()...), fits); ok {
+		if b, ok := ws.findBuild(slices.Concat(f.tags(), nameTags(f.Name), beside.tags()), fits); ok {
 			builds = append(builds, b)
 		}
 	}
@@ -120,12 +120,20 @@ func (f *File) standalone(pkg *Package) bool {
 // findBuild searches the builds that differ from the snapshot's in their
 // platform and in the given tags, nearest first.
 func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) (Build, bool) {
+	candidates := append([]string{ws.build.GOOS + "/" + ws.build.GOARCH}, platforms...)
+	for _, goos := range tags {
+		for _, goarch := range tags {
+			if knownOS[goos] && knownArch[goarch] {
+				candidates = append(candidates, goos+"/"+goarch)
+			}
+		}
+	}
 	slices.Sort(tags)
 	tags = slices.DeleteFunc(slices.Compact(tags), func(tag string) bool {
 		return knownOS[tag] || knownArch[tag] || tag == "unix" || tag == "gc" || tag == "cgo" || tag == "ignore"
 	})
 	tags = tags[:min(len(tags), 8)]
-	for _, platform := range append([]string{ws.build.GOOS + "/" + ws.build.GOARCH}, platforms...) {
+	for _, platform := range candidates {
 		b := Build{}
 		b.GOOS, b.GOARCH, _ = strings.Cut(platform, "/")
 		for flips := range 2 << len(tags) {

@@ -74,21 +74,27 @@ func (f *File) scan() {
 		s          scanner.Scanner
 		file       = token.NewFileSet().AddFile(f.Name, -1, len(f.Data))
 		head       = true // before the first declaration other than imports
-		comments   strings.Builder
+		comments   bytes.Buffer
+		paragraph  int // where the last one starts in comments
 		plusBuild  []constraint.Expr
 		depth      int
 		prev, back token.Token // the last two tokens
 		ident      string      // the last identifier
 	)
 	f.selectors = make(map[string][]string)
+	startsParagraph := func(pos token.Pos) bool {
+		before := f.Data[:file.Offset(pos)]
+		return bytes.HasSuffix(before, []byte("\n\n")) || bytes.HasSuffix(before, []byte("\n\r\n"))
+	}
 	s.Init(file, f.Data, nil, scanner.ScanComments)
 	for {
 		pos, tok, lit := s.Scan()
 		switch tok {
 		case token.COMMENT:
 			if head {
-				if offset := file.Offset(pos); bytes.HasSuffix(f.Data[:offset], []byte("\n\n")) || bytes.HasSuffix(f.Data[:offset], []byte("\n\r\n")) {
-					comments.WriteString("//\n") // a new paragraph
+				if startsParagraph(pos) {
+					comments.WriteString("//\n")
+					paragraph = comments.Len()
 				}
 				comments.WriteString(lit + "\n")
 			}
@@ -112,7 +118,12 @@ func (f *File) scan() {
 				f.addImport(prev, ident, lit)
 			}
 		case token.FUNC, token.VAR, token.CONST, token.TYPE:
+			if head && !startsParagraph(pos) && !bytes.Contains(comments.Bytes()[paragraph:], []byte("DO NOT EDIT")) {
+				comments.Truncate(paragraph) // it speaks of the declaration
+			}
 			head = false
+		case token.PACKAGE:
+			paragraph = comments.Len()
 		case token.LPAREN, token.LBRACK, token.LBRACE:
 			if depth++; depth > MaxNesting {
 				f.err = fmt.Errorf("%s: nested deeper than the limit of %d levels", file.PositionFor(pos, false), MaxNesting)

@@ -64,7 +64,11 @@ func (b *Builder) call(call *ast.CallExpr) []Node {
 	}
 	switch {
 	case isAbstract(fn):
-		return b.dynamic(call, sig, b.invoke(fn, recv))
+		results := b.dynamic(call, sig, b.invoke(fn, recv))
+		for i := 0; i < len(results) && !own; i++ {
+			b.edge(outside, results[i])
+		}
+		return results
 	case own:
 		id := ID(decl.Name(fn))
 		if recv.node != 0 {

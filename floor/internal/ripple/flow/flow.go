@@ -124,6 +124,7 @@ type SiteKind uint8
 const (
 	Called    SiteKind = iota // calls a function value
 	Invoked                   // calls a method of an interface
+	Embedded                  // promotes its methods to a struct, which may have others
 	Lent                      // may call the function, but does not give it back
 	Handed                    // may call it, or its interface's and well-known methods, and may give it back
 	Encoded                   // like Handed, and writes or reads its fields as data

@@ -248,11 +248,13 @@ var wellKnown = regexp.MustCompile(`^((Unm|M)arshal.*|Gob(En|De)code|Append(Text
 
 func (g *Graph) methodCallers(l *Label, name string) (callers []Node) {
 	known, exported := wellKnown.MatchString(name), name[0] < 'a' && name[0] != '_'
-	for _, site := range g.candidates(l, ID(name)) {
+	sites := g.candidates(l, ID(name))
+	embedded := slices.ContainsFunc(sites, func(s *Site) bool { return s.Kind == Embedded && s.Method == name })
+	for _, site := range sites {
 		calls := site.Kind == Invoked && site.Method == name ||
 			site.Kind >= Handed && (known || slices.Contains(site.Needs, name)) ||
 			site.Kind == Reflected && exported
-		if calls && l.implements(site.Needs) {
+		if calls && (embedded || l.implements(site.Needs)) {
 			callers = append(callers, site.Code)
 		}
 	}

@@ -286,7 +286,11 @@ func (b *Builder) addMethods(label *Label, t types.Type) {
 		if isAbstract(fn) {
 			// It is promoted from an embedded interface, whose values
 			// so go wherever the struct does.
-			b.edge(b.field(decl.FieldOwner(sel, len(sel.Index())-1)), label.Node)
+			field := b.field(decl.FieldOwner(sel, len(sel.Index())-1))
+			b.edge(field, label.Node)
+			if field > foreign {
+				b.Sites = append(b.Sites, Site{Node: field, Kind: Embedded, Method: fn.Name()})
+			}
 		} else if b.c.Own(fn.Pkg()) {
 			m.Decl = ID(decl.Name(fn))
 			if fn.Exported() {
