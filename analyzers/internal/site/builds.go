@@ -60,6 +60,12 @@ func (s *Site) String(e ast.Expr) (text string, ok bool) {
 }
 
 func (s *Site) varyingPart(e ast.Expr, seen map[types.Object]bool) ast.Expr {
+	for n := range ast.Preorder(e) {
+		// An array's type does not record where its length came from.
+		if call, ok := n.(*ast.CallExpr); ok && s.IsConstant(call) && !s.Info.Types[call.Fun].IsType() && !s.IsConstant(call.Args[0]) {
+			return call
+		}
+	}
 	return buildvary.Mentions(e, func(id *ast.Ident) bool {
 		if sel, ok := s.Parent(id).(*ast.SelectorExpr); ok && sel.Sel == id {
 			if member := s.Info.Selections[sel]; member != nil {
