@@ -136,7 +136,8 @@ func slicesSort(s *site.Site) {
 	}
 	// less evaluated the slice again for each pair, while elements moved.
 	s.Pure(slice)
-	s.Steady(slice, &ast.IncDecStmt{X: test.X})
+	writesElement := &ast.IncDecStmt{X: test.X}
+	s.Steady(slice, writesElement)
 	s.Expect(site.Replace(call, "@slices.Sort(%s)", slice))
 }
 
