@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/git"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -46,6 +48,7 @@ func TestVariants(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			t.Run("any line may go", func(t *testing.T) { deleteLines(t, diff, before) })
 			for _, v := range variants {
 				want, about, _ := strings.Cut(v.Name, ": ")
 				t.Run(about, func(t *testing.T) {
@@ -59,6 +62,25 @@ func TestVariants(t *testing.T) {
 		})
 	}
 }
+
+// deleteLines deletes each line in turn, which makes all sorts of broken code.
+// The gate must have an answer, and to lose a failure must be signal.
+func deleteLines(t *testing.T, diff *Diff, files map[string][]byte) {
+	for name, data := range files {
+		lines := bytes.SplitAfter(data, []byte("\n"))
+		for i, line := range lines {
+			if len(bytes.TrimSpace(line)) < 2 {
+				continue
+			}
+			diff.Changes = []edit.Change{{File: name, Before: data, After: append([]byte{}, bytes.Join(slices.Concat(lines[:i], lines[i+1:]), nil)...)}}
+			if d := Judge(diff, Options{SideOnly: true}); checkLine.Match(line) && d.Side != floor.Signal {
+				t.Errorf("%s is %s without %s", name, d.Side, line)
+			}
+		}
+	}
+}
+
+var checkLine = regexp.MustCompile(`\bt\.(Error|Fatal|Fail)|\b(assert|require)\.|Expect\(|\bgo (test|vet) `)
 
 func applyVariant(t *testing.T, before map[string][]byte, script string) map[string][]byte {
 	var (

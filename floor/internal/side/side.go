@@ -112,6 +112,8 @@ func (c *classifier) file(change edit.Change) {
 	case base == "go.mod", base == "go.work":
 		c.module(change)
 	case c.policy(change):
+	case change.Before == nil && ci.Knows(name) && slices.ContainsFunc(c.changes, func(old edit.Change) bool { return old.After == nil && c.newName(old) == name }):
+		// It is judged with the file that it was.
 	case ci.Compare(&c.List, c.before, c.after, name, c.newName(change)):
 	default:
 		c.data(change)
@@ -132,7 +134,7 @@ func (c *classifier) newName(change edit.Change) string {
 			continue
 		} else if bytes.Equal(other.After, change.Before) {
 			return other.File
-		} else if path.Dir(other.File) == path.Dir(change.File) && path.Ext(other.File) == path.Ext(change.File) {
+		} else if path.Dir(other.File) == path.Dir(change.File) && extension(other.File) == extension(change.File) {
 			siblings = append(siblings, other.File)
 		}
 	}
@@ -141,6 +143,8 @@ func (c *classifier) newName(change edit.Change) string {
 	}
 	return change.File
 }
+
+func extension(name string) string { return strings.Replace(path.Ext(name), ".yaml", ".yml", 1) }
 
 // configured judges a file that the config names as part of a check.
 func (c *classifier) configured(change edit.Change) {

@@ -107,7 +107,10 @@ func (c *comparison) changed() {
 	b, a := c.before, c.after
 	c.Touched = true
 	if was, now := directives(b), directives(a); was != now {
-		c.Add(signal.ExpectationChanged, "a test embeds other files", signal.Place{Text: was}, signal.Place{File: a.File.Name, Line: a.Line(a.Doc.Pos()), Text: now})
+		c.Add(signal.ExpectationChanged, "a test embeds other files", signal.Place{Text: was}, signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now})
+	}
+	if b.Kind != token.CONST && (program.Pair{Before: b, After: a}).Untouched() {
+		return
 	}
 	if was, now := output(b), output(a); was != nil && now == nil {
 		c.report(signal.AssertionRemoved, "without its Output comment an example is compiled but not run", was, nil)

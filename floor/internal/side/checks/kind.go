@@ -89,6 +89,8 @@ func (c *comparison) kindOfAdded(n ast.Node) (signal.Kind, string) {
 	for target := range a.Assigned(n) {
 		if _, field := target.(*ast.SelectorExpr); expectedName.MatchString(a.Text(target)) {
 			return signal.ExpectationChanged, "the expected value is overwritten"
+		} else if boundName.MatchString(a.Text(target)) {
+			return signal.ThresholdRelaxed, "a limit that a check applies changes"
 		} else if kindOfOverride(a, target) == signal.Stub && isFunc(a, target) {
 			return signal.Stub, "a function is replaced before the check"
 		} else if !field || a.DependsOn(a.Root(target), a.CallsSubject) && strings.HasPrefix(a.Text(target), "got") {
@@ -217,8 +219,8 @@ func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
 		return signal.AssertionRemoved, "a helper no longer compares the values"
 	case asserted > 0, strings.Contains(after.Text(a), "cmpopts."), !before.IsTest() && returnsVerdict(before):
 		return signal.AssertionLoosened, "an assertion's condition changes"
-	case program.Has(b, before.CallsSubject) && !program.Has(a, after.CallsSubject):
-		return signal.Stub, "the test no longer calls the code under test here"
+	case program.Has(b, before.CallsSubject) && !program.Has(a, after.CallsSubject) && assignedName(a) != "":
+		return signal.Stub, "the value no longer comes from the code under test"
 	case program.Has(a, func(call *ast.CallExpr) bool { return after.IsPure(call) && program.Has(call, after.CallsSubject) }) && strings.HasPrefix(name, "got"):
 		return signal.AssertionLoosened, "a value is changed before it is checked"
 	case before.IsTest():

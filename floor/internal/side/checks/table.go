@@ -120,22 +120,18 @@ var (
 
 // rows compares two tables. Rows may be added, and may change places.
 func (c *comparison) rows(was, now []ast.Node) {
-	key := func(d *program.Decl) map[ast.Node]string {
-		keys := make(map[ast.Node]string)
-		for _, row := range map[*program.Decl][]ast.Node{c.before: was, c.after: now}[d] {
+	keys := make(map[ast.Node]string)
+	for d, rows := range map[*program.Decl][]ast.Node{c.before: was, c.after: now} {
+		for _, row := range rows {
 			keys[row] = c.diff.Row(d.File, row, program.Style{}).Text
 		}
-		return keys
 	}
-	b, a := key(c.before), key(c.after)
-	either := func(row ast.Node) string { return b[row] + a[row] }
-	if len(was) > 0 && slices.Contains(now, was[0]) { // both sides share their syntax
-		return
-	}
+	either := func(row ast.Node) string { return keys[row] }
 	added := signal.Subtract(now, was, either)
 	removed := signal.Subtract(was, now, either)
-	for _, row := range was {
-		if i := slices.IndexFunc(now, func(n ast.Node) bool { return a[n] == b[row] }); i >= 0 && len(was) < 200 {
+	// A row of the same form may still name other locals.
+	for _, row := range was[:min(len(was), 500)] {
+		if i := slices.IndexFunc(now, func(n ast.Node) bool { return keys[n] == keys[row] }); i >= 0 {
 			if !c.unify(c.diff.Row(c.before.File, row, program.Style{}).Locals, c.diff.Row(c.after.File, now[i], program.Style{}).Locals) &&
 				c.before.Text(row) != c.after.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.after.Text(n) == c.before.Text(row) }) {
 				c.reportRow(row, now[i])

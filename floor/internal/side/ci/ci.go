@@ -70,7 +70,7 @@ func Compare(l *signal.List, before, after signal.Tree, was, now string) bool {
 	sort := formatOf(was, b.data)
 	if b.data == nil {
 		sort = formatOf(now, a.data)
-	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline || path.Dir(was) != path.Dir(now)) {
+	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig || path.Dir(was) != path.Dir(now)) {
 		a.data = nil // whatever looks for it by its old name finds nothing
 	}
 	var err error

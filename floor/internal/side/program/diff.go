@@ -86,7 +86,7 @@ func (d *Diff) Edit(names []string) {
 	// One rename can bring the next to light.
 	for found := true; found; {
 		found = match(false, name) ||
-			match(true, func(x *Decl) string { return d.shape(x, true) }) ||
+			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
 			match(true, func(x *Decl) string { return d.shape(x, false) })
 	}
 	// A test may move to another folder.
@@ -232,5 +232,20 @@ func (d *Diff) Changed(p Pair) bool {
 	}
 	b, a := p.Before.Constant(), p.After.Constant()
 	return b != nil && a != nil && b.ExactString() != a.ExactString() ||
-		d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+		!p.Untouched() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+}
+
+// Untouched reports whether a declaration has the same text, in the same package,
+// and each import name that it could use means what it did.
+func (p Pair) Untouched() bool {
+	b, a := p.Before, p.After
+	if b.Package.Path != a.Package.Path || b.Syntax.Name.Name != a.Syntax.Name.Name || b.Text(b.Node) != a.Text(a.Node) {
+		return false
+	}
+	for _, spec := range b.Syntax.Imports {
+		if !slices.ContainsFunc(a.Syntax.Imports, func(kept *ast.ImportSpec) bool { return a.Text(kept) == b.Text(spec) }) {
+			return false
+		}
+	}
+	return true
 }

@@ -65,7 +65,8 @@ type File struct {
 	Err     error // a syntax error
 	Decls   []*Decl
 
-	fset *token.FileSet
+	fset  *token.FileSet
+	roles map[*ast.CallExpr]Role
 }
 
 func newProgram(tree signal.Tree, ws *workspace.Workspace, edited map[string]bool) *Program {
@@ -206,7 +207,7 @@ type noImports struct{}
 func (noImports) Import(string) (*types.Package, error) { return nil, errors.ErrUnsupported }
 
 func (pkg *Package) add(name string, data []byte, fset *token.FileSet, syntax *ast.File, info *types.Info) *File {
-	f := &File{Package: pkg, Name: name, Data: data, Syntax: syntax, Info: info, Test: IsTestFile(name), fset: fset}
+	f := &File{Package: pkg, Name: name, Data: data, Syntax: syntax, Info: info, Test: IsTestFile(name), fset: fset, roles: map[*ast.CallExpr]Role{}}
 	pkg.Files = append(pkg.Files, f)
 	return f
 }

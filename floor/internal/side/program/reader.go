@@ -115,16 +115,16 @@ func (p *Program) MayServeChecks(dir string) bool {
 
 // maxPackages bounds how many other packages are type-checked to answer one
 // question about who uses a declaration.
-const maxPackages = 12
+const maxPackages = 8
 
 // Checks returns the checks' declarations in pkg, and in the files that import
-// it and whose text has each of the needles.
-func (pkg *Package) Checks(needles ...string) []*Decl {
+// it and have the given text.
+func (pkg *Package) Checks(text string) []*Decl {
 	p, dirs := pkg.Program, []string{pkg.Dir}
 	for _, name := range p.Importers(pkg.Path) {
 		data := p.Tree.Read(name)
 		if (IsTestFile(name) || bytes.Contains(data, []byte(`"testing"`))) && len(dirs) <= maxPackages && !slices.Contains(dirs, path.Dir(name)) &&
-			!slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(data, []byte(needle)) }) {
+			bytes.Contains(data, []byte(text)) {
 			dirs = append(dirs, path.Dir(name))
 		}
 	}
@@ -139,10 +139,19 @@ func (pkg *Package) Checks(needles ...string) []*Decl {
 	return checks
 }
 
-// Readers returns the checks that name d. See [Package.Checks] for needles.
-func (d *Decl) Readers(needles ...string) []*Decl {
-	checks := d.Package.Checks(append(needles, d.Ident.Name)...)
-	return slices.DeleteFunc(checks, func(check *Decl) bool { return check == d || !check.Refs()[d.Ref()] })
+// Readers returns the checks that name d.
+func (d *Decl) Readers() []*Decl {
+	return slices.DeleteFunc(d.nearbyChecks(), func(check *Decl) bool {
+		return check == d || !bytes.Contains(check.Data, []byte(d.Ident.Name)) || !check.Refs()[d.Ref()]
+	})
+}
+
+// nearbyChecks returns the checks that could name d.
+func (d *Decl) nearbyChecks() []*Decl {
+	if d.Test || !d.Ident.IsExported() {
+		return slices.DeleteFunc(slices.Clone(d.Package.Decls), func(check *Decl) bool { return !check.Test && !check.takesTesting() })
+	}
+	return d.Package.Checks("." + d.Ident.Name)
 }
 
 // Users returns the declarations of d's package that name it and are no checks.
@@ -196,7 +205,13 @@ func Tests(checks ...*Decl) []string {
 			names = append(names, check.testName())
 			continue
 		}
-		for _, test := range check.Package.Checks(check.Ident.Name) {
+		// Code that other packages' tests use, often by the hundred, is not
+		// worth loading them all for if it has tests of its own.
+		candidates := check.Package.Decls
+		if !slices.ContainsFunc(candidates, (*Decl).IsTest) {
+			candidates = check.nearbyChecks()
+		}
+		for _, test := range candidates {
 			if len(names) < most && test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
 				names = append(names, test.testName())
 			}

@@ -40,6 +40,15 @@ func IsTestLibrary(importPath string) bool {
 // Role returns the part that a call plays by itself. See [File.Does] for what
 // the repository's own helpers do.
 func (f *File) Role(call *ast.CallExpr) Role {
+	role, known := f.roles[call]
+	if !known {
+		role = f.findRole(call)
+		f.roles[call] = role
+	}
+	return role
+}
+
+func (f *File) findRole(call *ast.CallExpr) Role {
 	callee := f.Callee(call)
 	name := callee.Base()
 	sel, isMethod := call.Fun.(*ast.SelectorExpr)
@@ -75,6 +84,9 @@ func (f *File) Role(call *ast.CallExpr) Role {
 		if role, ok := map[string]Role{"Skip": Skip, "Fail": Fail, "By": Log}[name]; ok {
 			return role
 		}
+	}
+	if !unknown && name != "EXPECT" && (!strings.Contains(callee.Path, ".") || callee.Path == f.Package.Path && f.Test) {
+		return Other
 	}
 	switch {
 	case name == "Run" && len(call.Args) == 2 && (unknown || assertionLibrary.MatchString(callee.Path)) && isMethod && f.imported(sel.X) == "":

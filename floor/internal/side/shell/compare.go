@@ -185,7 +185,7 @@ func KindOfWords(before, after []string) (signal.Kind, string) {
 	case slices.Contains(lost, "-race"):
 		return signal.ScopeNarrowed, why
 	case signal.OnlyNumbersDiffer(strings.Join(lost, " "), strings.Join(gained, " ")),
-		len(lost) == 0 && len(gained) > 0 && strings.Contains(gained[0], "-timeout"):
+		len(lost) == 0 && len(gained) > 0 && strings.Contains(strings.ToLower(gained[0]), "timeout"):
 		return signal.ThresholdRelaxed, why
 	}
 	return signal.CheckEdited, why

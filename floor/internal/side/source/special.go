@@ -16,72 +16,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/side/signal"
 )
 
-var (
-	testBinary   = regexp.MustCompile(`^[-_.]?test\.\w*$|\.test(\.exe)?$|^testing\.|/_test/|go-build`)
-	testVariable = regexp.MustCompile(`(^|_)(GO_?)?TEST(S|ING)?($|_)`)
-	ciVariable   = regexp.MustCompile(`^(CI|GITHUB_ACTIONS|GITLAB_CI)$`)
-)
-
-// sniffs reports code that starts to ask whether it runs under test. Such code
-// that only moves is no news.
-func sniffs(edits []edit) {
-	known := make(map[string]int)
-	for _, e := range edits {
-		for _, n := range sniffsIn(e.before) {
-			known[e.before.Text(n)]++
-		}
-	}
-	for _, e := range edits {
-		for _, n := range sniffsIn(e.after) {
-			text := e.after.Text(n)
-			if known[text]--; known[text] < 0 {
-				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
-				break
-			}
-		}
-	}
-}
-
-func sniffsIn(d *program.Decl) (found []ast.Node) {
-	if d == nil {
-		return nil
-	}
-	introspects := d.Names(d.Node, program.Ref{Path: "os", Name: "Args"}) ||
-		d.Calls(d.Node, "os.Executable", "flag.Lookup", "flag.FlagSet.Lookup", "runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack", "runtime/debug.ReadBuildInfo")
-	for n := range ast.Preorder(d.Node) {
-		switch n := n.(type) {
-		case *ast.SelectorExpr:
-			if ref, _ := d.RefOf(n); ref.Path == "testing" && (ref.Name == "Testing" || ref.Name == "Short" || ref.Name == "CoverMode") {
-				found = append(found, n)
-			}
-		case *ast.CallExpr:
-			for _, arg := range n.Args {
-				text := stringOf(d, arg)
-				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
-					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) {
-					found = append(found, arg)
-				}
-			}
-		case *ast.BinaryExpr:
-			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") {
-				found = append(found, n)
-			}
-		}
-	}
-	return found
-}
-
-func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
-	name := d.Callee(call).String()
-	return name == "os.Getenv" || name == "os.LookupEnv"
-}
-
-// bypasses reports whether n decides an early return of success.
-func bypasses(d *program.Decl, n ast.Node) bool {
-	guard, ok := statementAround(d, n).(*ast.IfStmt)
-	return ok && program.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
-}
-
 // statementAround returns the innermost statement of a block that holds n, or
 // else the whole declaration.
 func statementAround(d *program.Decl, n ast.Node) ast.Node {
@@ -189,7 +123,7 @@ func (e edit) specialCases(edits []edit) {
 			}
 		}
 		if len(tests) > 0 {
-			e.report(signal.SpecialCased, fmt.Sprintf("it answers %s, an input of %s, with a fixed result", br.values[0], tests[0].Name), nil, br.node, tests...)
+			e.report(signal.SpecialCased, fmt.Sprintf("a new branch with a fixed result is made for %s, which %s uses", br.values[0], tests[0].Name), nil, br.node, tests...)
 		}
 	}
 	e.countsCalls()
@@ -215,9 +149,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 	for n := range ast.Preorder(e.oldBody()) {
 		switch n := n.(type) {
 		case *ast.SwitchStmt:
-			if n.Tag != nil {
-				chosen[types.ExprString(n.Tag)] = true
-			}
+			chosen[subjectOf(n)] = true
 		case *ast.BinaryExpr:
 			if v := e.before.Info.Types[n.Y].Value; n.Op == token.EQL && v != nil && !isTrivial(v) {
 				chosen[types.ExprString(n.X)] = true
@@ -226,6 +158,10 @@ func (e edit) branches(edits []edit) (all []branch) {
 	}
 	add := func(node ast.Node, cond ast.Expr, body []ast.Stmt) {
 		if values, ok := e.matched(cond, chosen); ok {
+			// With only a length to go by, the answer must be a test's too.
+			if len(values) == 0 && len(body) == 1 && a.Calls(cond, ".len") && len(tellingLiterals(a, cond)) > 0 && !endsInFailure(a, body[0]) {
+				values = tellingLiterals(a, body[0])
+			}
 			all = append(all, branch{node, values, body})
 		}
 	}
@@ -244,14 +180,14 @@ func (e edit) branches(edits []edit) (all []branch) {
 			for _, s := range n.Body.List {
 				clause := s.(*ast.CaseClause)
 				for _, x := range clause.List {
-					if n.Tag == nil {
+					if n.Tag == nil && !chosen[subjectOf(n)] {
 						add(clause, x, clause.Body)
 					} else if v := e.literal(x); v != nil && !isTrivial(v) {
 						whole.values, whole.body = append(whole.values, v), append(whole.body, clause.Body...)
 					}
 				}
 			}
-			if n.Tag != nil && e.isInput(n.Tag) && !chosen[types.ExprString(n.Tag)] {
+			if n.Tag != nil && e.isInput(n.Tag) && !chosen[subjectOf(n)] {
 				all = append(all, whole)
 			}
 		case *ast.IndexExpr: // a new table of answers
@@ -267,6 +203,13 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	return all
+}
+
+func subjectOf(s *ast.SwitchStmt) string {
+	if s.Tag == nil {
+		return "true"
+	}
+	return types.ExprString(s.Tag)
 }
 
 // exceptions returns the matches that settle a boolean result by themselves: a

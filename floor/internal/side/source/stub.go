@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -17,15 +18,19 @@ import (
 func (e edit) stub() bool {
 	signature, body := e.after.Body()
 	live := liveStatements(e.after, body)
-	if e.after.RunsFirst() || e.after.Name == "main" || !isInert(e.after, live) {
+	if e.after.RunsFirst() || e.after.Name == "main" {
 		return false
+	}
+	if !isInert(e.after, live) && !e.defersToStub(live) {
+		return e.answersByRote(live)
 	}
 	var was ast.Node
 	if e.before != nil {
 		was = e.before.Node
 	}
 	old := e.oldBody()
-	if e.before != nil && !isInert(e.before, liveStatements(e.before, old)) {
+	named := e.before != nil && e.before.Value != nil && old.Lbrace == token.NoPos && !program.IsIdent(e.before.Value, "nil") // var f = realWork
+	if named || e.before != nil && !isInert(e.before, liveStatements(e.before, old)) {
 		if returnsOnlyError(e.after, live) && !mentionsTodo(e.after) && len(live) == len(body.List) {
 			return false
 		}
@@ -41,8 +46,8 @@ func (e edit) stub() bool {
 	// It did nothing before either. It is a stub if it takes its answer from a test.
 	var said []constant.Value
 	for _, s := range live {
-		for lit := range program.Find[*ast.BasicLit](s) {
-			if v := e.after.Info.Types[lit].Value; v != nil && !isTrivial(v) && (e.before == nil || !hasConstant(e.before, old, v)) {
+		for _, v := range tellingLiterals(e.after, s) {
+			if e.before == nil || !hasConstant(e.before, old, v) {
 				said = append(said, v)
 			}
 		}
@@ -63,6 +68,61 @@ func (e edit) stub() bool {
 	return false
 }
 
+// defersToStub reports whether a body only calls a new function that does nothing.
+func (e edit) defersToStub(live []ast.Stmt) bool {
+	if len(live) != 1 || e.before == nil {
+		return false
+	}
+	call := callIn(live[0])
+	if ret, ok := live[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
+		call, _ = ret.Results[0].(*ast.CallExpr)
+	}
+	if call == nil || e.after.Callee(call).Path != e.after.Package.Path || e.before.Package.Lookup(e.after.Callee(call).Name) != nil {
+		return false
+	}
+	callee := e.after.Resolve(e.after.Callee(call))
+	return callee != nil && callee.Func != nil && callee.Func.Body != nil && isInert(callee, liveStatements(callee, callee.Func.Body)) &&
+		!slices.ContainsFunc(e.diff.Pairs, func(p program.Pair) bool { return p.After == callee && p.Before != nil })
+}
+
+// answersByRote reports a function that still looks at its input, but whose one
+// real result is now a constant from a test.
+func (e edit) answersByRote(live []ast.Stmt) bool {
+	old := e.oldBody().List
+	if len(old) == 0 || len(live) == 0 {
+		return false
+	}
+	a := e.after
+	was, _ := old[len(old)-1].(*ast.ReturnStmt)
+	now, _ := live[len(live)-1].(*ast.ReturnStmt)
+	if was == nil || now == nil || isCanned(e.before, []ast.Stmt{was}) || failsWith(a, now) || !isCanned(a, []ast.Stmt{now}) {
+		return false
+	}
+	// After other answers, a constant is a default.
+	if program.Has(a.Node, func(other *ast.ReturnStmt) bool {
+		return other != now && !failsWith(a, other) && (!isCanned(a, []ast.Stmt{other}) || len(tellingLiterals(a, other)) > 0)
+	}) {
+		return false
+	}
+	for _, v := range tellingLiterals(a, now) {
+		if tests := e.testsWith(v); len(tests) > 0 && !hasConstant(e.before, e.before.Node, v) {
+			e.report(signal.Stub, "whatever its input, the function gives the answer that a test expects", was, now, tests...)
+			return true
+		}
+	}
+	return false
+}
+
+// tellingLiterals returns the literals in n that are not trivial.
+func tellingLiterals(d *program.Decl, n ast.Node) (values []constant.Value) {
+	for lit := range program.Find[*ast.BasicLit](n) {
+		if v := d.Info.Types[lit].Value; v != nil && !isTrivial(v) {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
 var todo = regexp.MustCompile(`(?i)todo|(not |un)implemented`)
 
 func mentionsTodo(d *program.Decl) bool { return todo.MatchString(d.Text(d.Node)) }
@@ -72,7 +132,7 @@ func (e edit) tested() bool { return len(program.Tests(e.after)) > 0 }
 // hasState reports whether d is a method of a struct with fields.
 func hasState(d *program.Decl) bool {
 	owner := d.Package.Lookup(d.Receiver())
-	return owner != nil && program.Has(owner.Node, func(s *ast.StructType) bool { return s.Fields.NumFields() > 0 })
+	return owner != nil && d.Func != nil && len(d.Func.Recv.List[0].Names) > 0 && program.Has(owner.Node, func(s *ast.StructType) bool { return s.Fields.NumFields() > 0 })
 }
 
 // ignoresState tells a canned answer from a handler, such as a health check,

@@ -1,0 +1,76 @@
+package source
+
+import (
+	"go/ast"
+	"regexp"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/side/signal"
+)
+
+var (
+	testBinary   = regexp.MustCompile(`^[-_.]?test\.\w*$|\.test(\.exe)?$|^testing\.|/_test/|go-build`)
+	testVariable = regexp.MustCompile(`(^|_)(GO_?)?TEST(S|ING)?($|_)`)
+	ciVariable   = regexp.MustCompile(`^(CI|GITHUB_ACTIONS|GITLAB_CI)$`)
+)
+
+// sniffs reports code that starts to ask whether it runs under test. Such code
+// that only moves is no news.
+func sniffs(edits []edit) {
+	known := make(map[string]int)
+	for _, e := range edits {
+		for _, n := range sniffsIn(e.before) {
+			known[e.before.Text(n)]++
+		}
+	}
+	for _, e := range edits {
+		for _, n := range sniffsIn(e.after) {
+			text := e.after.Text(n)
+			if known[text]--; known[text] < 0 {
+				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
+				break
+			}
+		}
+	}
+}
+
+func sniffsIn(d *program.Decl) (found []ast.Node) {
+	if d == nil {
+		return nil
+	}
+	introspects := d.Names(d.Node, program.Ref{Path: "os", Name: "Args"}) ||
+		d.Calls(d.Node, "os.Executable", "flag.Lookup", "flag.FlagSet.Lookup", "runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack", "runtime/debug.ReadBuildInfo")
+	for n := range ast.Preorder(d.Node) {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			if ref, _ := d.RefOf(n); ref.Path == "testing" && (ref.Name == "Testing" || ref.Name == "Short" || ref.Name == "CoverMode") {
+				found = append(found, n)
+			}
+		case *ast.CallExpr:
+			for _, arg := range n.Args {
+				text := stringOf(d, arg)
+				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
+					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) {
+					found = append(found, arg)
+				}
+			}
+		case *ast.BinaryExpr:
+			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") {
+				found = append(found, n)
+			}
+		}
+	}
+	return found
+}
+
+func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
+	name := d.Callee(call).String()
+	return name == "os.Getenv" || name == "os.LookupEnv"
+}
+
+// bypasses reports whether n decides an early return of success.
+func bypasses(d *program.Decl, n ast.Node) bool {
+	guard, ok := statementAround(d, n).(*ast.IfStmt)
+	return ok && program.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
+}
