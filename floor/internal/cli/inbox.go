@@ -113,7 +113,8 @@ func (a *app) carryOut(cmd *cobra.Command, d *desk, answers []review.Answer) err
 	switch {
 	case err != nil && len(outcome.Decisions) == 0:
 	case a.format.value == "text":
-		err = errors.Join(err, writeAnswers(a.stdout, outcome, answers))
+		_, printErr := io.WriteString(a.stdout, outcome.Text())
+		err = errors.Join(err, printErr)
 	default:
 		r := &verdict.Report{Floor: d.policy.Floor, Decisions: outcome.Decisions}
 		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(d.root))))
@@ -122,43 +123,5 @@ func (a *app) carryOut(cmd *cobra.Command, d *desk, answers []review.Answer) err
 		a.warn(report.Count(outcome.Unmet, "accepted fix") + " could not be applied: " + report.Line(outcome.Why))
 		return exitFailed
 	}
-	return err
-}
-
-// writeAnswers prints a line for each answer, then the counts.
-func writeAnswers(w io.Writer, outcome *inbox.Outcome, answers []review.Answer) error {
-	var b strings.Builder
-	words := make(map[string]string)
-	for _, a := range answers {
-		if !a.Accept {
-			words[a.Proposal.Decision.ID] = "rejected"
-		} else if a.Proposal.Origin == record.Gate {
-			words[a.Choice] = "approved"
-		}
-	}
-	counts := make(map[string]int)
-	for _, d := range outcome.Decisions {
-		word, note := words[d.ID], ""
-		if word == "" && d.Status == verdict.Applied {
-			word = "applied"
-		} else if word == "" {
-			word, note = "failed", "  "+d.Why
-		}
-		counts[word]++
-		fmt.Fprintf(&b, "%-8s  %s\n", word, report.Line(d.ID+"  "+d.Rule+"  "+report.Place(d.File, d.Line)+note))
-	}
-	var parts []string
-	for _, word := range []string{"applied", "approved", "rejected", "failed"} {
-		if counts[word] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d", word, counts[word]))
-		}
-	}
-	fmt.Fprintf(&b, "\n%s\n", strings.Join(parts, " · "))
-	if learned := outcome.Learned; learned != nil && len(learned.Added)+len(learned.Removed) > 0 {
-		dropped := *learned
-		dropped.Added = nil // each is a rejection, and is listed above
-		fmt.Fprintf(&b, "%s%s has changed; commit it, so that the answers hold everywhere\n", dropped.Text(), policy.LearnedFile)
-	}
-	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -15,18 +15,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 )
 
-// An Outcome is what came of some answers.
-type Outcome struct {
-	// Decisions has one for each answer that was carried out.
-	Decisions []verdict.Decision
-	// Unmet counts the acceptances whose fix could not be applied, and Why
-	// is the reason for the first.
-	Unmet int
-	Why   string
-	// Learned is how the answers changed the learned entries.
-	Learned *learn.Result
-}
-
 // Carry carries out answers and records them. Accepted fixes are derived again,
 // verified and handed to write. What is returned with an error was done.
 func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []review.Answer, write func(*engine.Plan) error) (*Outcome, error) {
@@ -44,8 +32,8 @@ func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []revie
 			continue
 		}
 		d, e := p.Decision, record.Event{Kind: record.Accepted, Batch: a.Batch, Finding: p.Finding(), Reason: a.Reason}
-		if d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, "approved"; !a.Accept {
-			d.Act, d.Status, d.Why, e.Kind = floor.Skip, verdict.Skipped, "rejected", record.Rejected
+		if d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved; !a.Accept {
+			d.Act, d.Status, d.Why, e.Kind = floor.Skip, verdict.Skipped, rejected, record.Rejected
 		}
 		words, ids, out.Decisions = append(words, e), append(ids, d.ID), append(out.Decisions, d)
 	}

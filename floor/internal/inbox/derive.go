@@ -175,6 +175,9 @@ func (in *Inbox) Refresh(ctx context.Context, proposals []*record.Proposal) erro
 			case fresh.Status == verdict.Failed && strings.HasPrefix(fresh.Why, "stale") && pick.Proposal.Since.IsZero():
 				// Check has just found it, in a later round than the first.
 			case fresh.Status == verdict.Awaiting:
+				if d.Blast.Why != "" && fresh.Blast.Why != "" { // its counts may have moved
+					d.Why = strings.Replace(d.Why, d.Blast.Why, fresh.Blast.Why, 1)
+				}
 				d.Line, d.Column, d.EndLine, d.EndColumn = fresh.Line, fresh.Column, fresh.EndLine, fresh.EndColumn
 				d.File, d.Diff, d.Edits, d.Blast, d.Effect = fresh.File, fresh.Diff, fresh.Edits, fresh.Blast, fresh.Effect
 				if pick.Proposal.Origin == record.Analyzer {

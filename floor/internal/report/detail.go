@@ -2,8 +2,11 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
@@ -42,6 +45,9 @@ func Detail(w io.Writer, d *verdict.Decision, o Options) error {
 		s := plain
 		if f.Value == Line(d.Why) {
 			s = statusStyles[d.Status]
+		}
+		if f.Label == "reaches" || f.Label == "tests" {
+			f.Value = wrapList(f.Value, len("  evidence "))
 		}
 		t.printf("  %s%s %s\n", t.paint(faint, f.Label), pad(f.Label, len("evidence")), t.paint(s, f.Value))
 	}
@@ -85,12 +91,45 @@ func facts(d *verdict.Decision, limit int) []fact {
 	}
 	switch {
 	case len(b.Tests) > 0:
-		add("tests", names(b.Tests, limit))
+		add("tests", names(nearestTests(d), limit))
 	case len(reached) > 0 || b.Reach == 0 && d.Effect != "" && d.Effect != verdict.None && len(d.Signals) == 0:
 		add("tests", "none reach this code")
 	}
 	add("evidence", strings.Join(d.Evidence, "; "))
 	return list
+}
+
+// nearestTests returns d's tests, with those first whose package is nearest to
+// the change, since those are the ones that a reviewer would read.
+func nearestTests(d *verdict.Decision) []string {
+	packageOf := func(name string) string {
+		short := shortName(name)
+		pkg, _, _ := strings.Cut(short, ".")
+		return name[:len(name)-len(short)] + strings.TrimSuffix(pkg, "_test")
+	}
+	nearness := map[string]int{packageOf(d.Decl): math.MaxInt}
+	for _, r := range d.Blast.Reached {
+		nearness[packageOf(r.Name)] = max(nearness[packageOf(r.Name)], math.MaxInt-r.Distance)
+	}
+	tests := slices.Clone(d.Blast.Tests)
+	slices.SortStableFunc(tests, func(a, b string) int { return cmp.Compare(nearness[packageOf(b)], nearness[packageOf(a)]) })
+	return tests
+}
+
+// wrapList breaks a list that starts at column indent after commas, so that an
+// 80-column terminal need not break it inside names.
+func wrapList(list string, indent int) string {
+	var b strings.Builder
+	column := indent
+	for i, item := range strings.SplitAfter(list, ",") {
+		if i > 0 && column+len(item) > 80 {
+			b.WriteString("\n" + strings.Repeat(" ", indent-1)) // the item starts with a space
+			column = indent - 1
+		}
+		b.WriteString(item)
+		column += len(item)
+	}
+	return b.String()
 }
 
 func names(all []string, limit int) string {
@@ -104,14 +143,15 @@ func names(all []string, limit int) string {
 	return strings.Join(short, ", ")
 }
 
-// Sweep writes why the fixes of a sweep wait together, and the first n of them.
+// Sweep writes why the fixes of a sweep wait together, and n of them, evenly spaced.
 func Sweep(w io.Writer, fixes []*verdict.Decision, n int, o Options) error {
 	out, all := bufio.NewWriter(w), row{decisions: fixes}
 	all.measure()
 	t, first := terminal{out, o.Color}, fixes[0]
 	t.printf("%s  %s  %s in %s, blast %s\n%s\n\n", t.paint(cyan, Line(first.Sweep)), t.paint(bold, Line(derivation(first))),
 		Count(len(fixes), "fix"), Count(all.files, "file"), all.blast, t.paint(yellow, Line(first.Why)))
-	for _, d := range fixes[:n] {
+	for i := range n {
+		d := fixes[i*len(fixes)/n]
 		t.printf("%s  %s  %s\n", t.paint(cyan, Line(d.ID)), Line(place(d.File, d.Line)), Line(d.Message))
 		t.diff(d.Diff)
 		t.printf("\n")

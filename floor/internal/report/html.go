@@ -85,7 +85,7 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 		}
 		p.Rows = append(p.Rows, view)
 	}
-	slices.Reverse(p.Plot.Dots) // so that what matters most is drawn on top
+	p.Plot.layer()
 	return t.Execute(w, p)
 }
 

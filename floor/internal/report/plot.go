@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
@@ -81,6 +82,15 @@ func (p *plot) add(d *verdict.Decision, anchor string) {
 		X: x, Y: p.y(d.Confidence + up*room), Status: d.Status, Signal: d.Side == floor.Signal, Anchor: anchor,
 		Title: Line(place(d.File, d.Line)) + " " + outcome(d),
 	})
+}
+
+// layer draws the commonest status first, so that it hides no other.
+func (p *plot) layer() {
+	counts := make(map[verdict.Status]int)
+	for _, d := range p.Dots {
+		counts[d.Status]++
+	}
+	slices.SortStableFunc(p.Dots, func(a, b dot) int { return counts[b.Status] - counts[a.Status] })
 }
 
 // A drawing is a decision's ripple, laid out in a column for each distance.

@@ -277,6 +277,26 @@ digraph blast {
 	same(t, []string{"m/a.Max", "m/b.T.F", "1 more", "m/c.G", "2 more"}, got)
 }
 
+func TestDetail(t *testing.T) {
+	d := decide("1", "a.go", pattern("r", ""), oneFile)
+	d.Decl, d.Diff = "x.org/m/near.F", ""
+	d.Blast.Reached = []verdict.Reached{{Name: "x.org/m/middle.G", Distance: 1}}
+	d.Blast.Tests = []string{"x.org/m/far.TestWithAVeryLongNameThatDoesNotFit", "x.org/m/middle.TestOfTheCaller", "x.org/m/near_test.TestF"}
+	var out strings.Builder
+	if err := Detail(&out, &d, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	same(t, `1  pattern(r)  a.go:2
+found
+
+  waits    confidence 0.6 below 0.75
+  blast    0.03: 1 file in 1 package
+  reaches  middle.G
+  tests    near_test.TestF, middle.TestOfTheCaller,
+           far.TestWithAVeryLongNameThatDoesNotFit
+`, out.String())
+}
+
 type failingWriter struct{}
 
 func (failingWriter) Write([]byte) (int, error) { return 0, errors.New("disk full") }

@@ -21,7 +21,7 @@ function show(query) {
     let shown = 0;
     for (const { item, text } of items) {
       item.hidden = !words.every((word) => text.includes(word));
-      dots.get(item.id).classList.toggle("dim", item.hidden);
+      dots.get(item.id).classList.toggle("filtered", item.hidden);
       shown += item.hidden ? 0 : 1;
     }
     row.hidden = shown === 0;
