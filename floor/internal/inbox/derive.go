@@ -180,6 +180,7 @@ func (in *Inbox) Refresh(ctx context.Context, proposals []*record.Proposal) erro
 				}
 				d.Line, d.Column, d.EndLine, d.EndColumn = fresh.Line, fresh.Column, fresh.EndLine, fresh.EndColumn
 				d.File, d.Diff, d.Edits, d.Blast, d.Effect = fresh.File, fresh.Diff, fresh.Edits, fresh.Blast, fresh.Effect
+				d.Blast.Tests = append([]string{}, d.Blast.Tests...) // measured, even if there is none
 				if pick.Proposal.Origin == record.Analyzer {
 					d.Alternatives = fresh.Alternatives
 				}

@@ -41,7 +41,7 @@ func Detail(w io.Writer, d *verdict.Decision, o Options) error {
 	if o.Explain {
 		limit = len(d.Blast.Reached) + len(d.Blast.Tests)
 	}
-	for _, f := range facts(d, limit) {
+	for _, f := range facts(d, limit, d.Blast.Tests != nil) {
 		s := plain
 		if f.Value == Line(d.Why) {
 			s = statusStyles[d.Status]
@@ -60,7 +60,9 @@ type fact struct{ Label, Value string }
 
 var whyLabels = map[verdict.Status]string{verdict.Awaiting: "waits", verdict.Skipped: "skipped", verdict.Failed: "failed"}
 
-func facts(d *verdict.Decision, limit int) []fact {
+// facts names at most limit of each list. Unless the lists were measured, an
+// empty one says nothing.
+func facts(d *verdict.Decision, limit int, measured bool) []fact {
 	var list []fact
 	add := func(label, value string) {
 		if label != "" && value != "" {
@@ -92,7 +94,7 @@ func facts(d *verdict.Decision, limit int) []fact {
 	switch {
 	case len(b.Tests) > 0:
 		add("tests", names(nearestTests(d), limit))
-	case len(reached) > 0 || b.Reach == 0 && d.Effect != "" && d.Effect != verdict.None && len(d.Signals) == 0:
+	case len(reached) > 0 || measured && d.Effect != "" && d.Effect != verdict.None && len(d.Signals) == 0 && !b.Regenerates && !b.Unknown:
 		add("tests", "none reach this code")
 	}
 	add("evidence", strings.Join(d.Evidence, "; "))

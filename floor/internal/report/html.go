@@ -76,7 +76,7 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	for _, row := range rows {
 		view := pageRow{row.status, row.act(), Line(row.derivation), Count(row.files, "file"), row.blast.String(), Line(row.why()), nil}
 		for _, d := range row.decisions {
-			item := pageItem{Decision: d, Anchor: fmt.Sprint("d", len(p.Plot.Dots)), Facts: facts(d, 2*fewNames)}
+			item := pageItem{Decision: d, Anchor: fmt.Sprint("d", len(p.Plot.Dots)), Facts: facts(d, 2*fewNames, analyses(o.Command) || d.Blast.Tests != nil)}
 			if d.Status == verdict.Awaiting && len(d.Blast.Reached) > 0 {
 				item.Graph = draw(d)
 			}
