@@ -43,7 +43,7 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 			reason = stated
 		}
 	}
-	for _, f := range facts(d, limit) {
+	for _, f := range facts(d, limit, true) {
 		if f.Label != "evidence" && (f.Label != "waits" || d.Side != floor.Signal) {
 			line(f.Label, f.Value)
 		}

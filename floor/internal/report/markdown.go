@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -22,7 +23,11 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		b.WriteString("| act | derivation | files | blast | why | ID |\n|---|---|--:|--:|---|---|\n")
 	}
 	for _, row := range rows {
-		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(row.why()), prose(row.handle()))
+		why := row.why()
+		if judgesDiffs(o.Command) && row.status != verdict.Awaiting {
+			why = cmp.Or(row.decisions[0].Why, "passed")
+		}
+		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.handle()))
 	}
 	b.WriteString("\n")
 	b.WriteString(markdownStory(r))

@@ -108,6 +108,15 @@ func TestSignalsAreShown(t *testing.T) {
 	}
 }
 
+func TestGateAppliesNothing(t *testing.T) {
+	for _, format := range []string{"markdown", "github"} {
+		out := render(t, Options{Format: format, Command: "gate"}, decide("1", "a.go", rule("gate"), oneFile))
+		if strings.Contains(out, "applied") || !strings.Contains(out, "passed 1") {
+			t.Errorf("%s:\n%s", format, out)
+		}
+	}
+}
+
 func TestJSONHasNoNulls(t *testing.T) {
 	for _, format := range []string{"json", "sarif", "rdjson"} {
 		for _, ds := range [][]verdict.Decision{nil, {decide("1", "a.go", pattern("a", ""), oneFile)}} {

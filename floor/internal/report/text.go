@@ -128,6 +128,9 @@ func summary(r *verdict.Report, o Options) string {
 }
 
 func appliedVerb(r *verdict.Report, o Options) string {
+	if judgesDiffs(o.Command) {
+		return "passed" // the diff is someone else's to apply
+	}
 	if o.Command == "check" || slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Status == verdict.Queued }) {
 		return "would apply"
 	}
