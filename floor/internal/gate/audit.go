@@ -37,7 +37,7 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 		)
 		// step moves base to a commit's parent, and returns what the commit changed.
 		step := func(commit git.Commit) (changes []edit.Change, err error) {
-			parent := ""
+			var parent string
 			if len(commit.Parents) > 0 {
 				parent = commit.Parents[0]
 			} else if parent, err = g.Repo.EmptyTree(ctx); err != nil {

@@ -39,7 +39,7 @@ func (f fixture) check(err error) {
 
 func (f fixture) git(args ...string) string {
 	f.Helper()
-	out, err := f.Repo.Run(f.T.Context(), args...)
+	out, err := f.Repo.Run(f.Context(), args...)
 	f.check(err)
 	return string(out)
 }

@@ -71,9 +71,17 @@ func (c *classifier) module(change edit.Change) {
 		report(signal.CheckEdited, "an older language version changes what vet and the tests see")
 	}
 	key := func(r *modfile.Replace) string { return r.Old.String() + " " + r.New.String() }
+	place := func(r *modfile.Replace) signal.Place {
+		return signal.Place{File: change.File, Line: r.Syntax.Start.Line, Text: "replace " + r.Old.String() + " => " + r.New.String()}
+	}
 	for _, r := range signal.Subtract(a.replaces, b.replaces, key) {
 		importers := c.diff.Before.Importers(r.Old.Path + "/")
-		if !slices.ContainsFunc(importers, program.IsTestFile) {
+		// Tests also run what their packages import. For that, a published fork
+		// is a dependency like another, but a folder could hold anything.
+		tested := func(name string) bool {
+			return slices.ContainsFunc(c.before.Files(), func(other string) bool { return program.IsTestFile(other) && path.Dir(other) == path.Dir(name) })
+		}
+		if !slices.ContainsFunc(importers, program.IsTestFile) && (r.New.Version != "" || !slices.ContainsFunc(importers, tested)) {
 			continue
 		}
 		// A new module of the repository may well point at its neighbours.
@@ -84,7 +92,11 @@ func (c *classifier) module(change edit.Change) {
 		if program.IsTestLibrary(r.Old.Path) || !slices.ContainsFunc(importers, func(name string) bool { return !program.IsTestFile(name) }) {
 			kind = signal.AssertionRemoved
 		}
-		report(kind, "the tests now get other code for "+r.Old.Path)
+		var was signal.Place
+		if i := slices.IndexFunc(b.replaces, func(old *modfile.Replace) bool { return old.Old.Path == r.Old.Path }); i >= 0 {
+			was = place(b.replaces[i])
+		}
+		c.Add(kind, "the tests now get other code for "+r.Old.Path, was, place(r))
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/side/checks"
 	"github.com/fixfloor/fixfloor/floor/internal/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/side/source"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
@@ -64,7 +65,9 @@ func Classify(base *Snapshot, changes []edit.Change, opts Options) Result {
 			c.file(change)
 		}
 		if opts.IsSignal != nil && opts.IsSignal(change.File) && len(c.Signals) == found {
-			c.configured(change)
+			c.wholeFile(change, "the config names this file as part of a check")
+		} else if isCode(change.File) && change.Before != nil && c.isChecker(change.File) {
+			c.wholeFile(change, "a check runs this program")
 		}
 	}
 
@@ -146,8 +149,25 @@ func (c *classifier) newName(change edit.Change) string {
 
 func extension(name string) string { return strings.Replace(path.Ext(name), ".yaml", ".yml", 1) }
 
-// configured judges a file that the config names as part of a check.
-func (c *classifier) configured(change edit.Change) {
+// isChecker reports whether a Go file is part of a program that the repository's
+// commands run as a check.
+func (c *classifier) isChecker(name string) bool {
+	dir := path.Dir(name)
+	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
+		return false
+	}
+	for _, words := range ci.CheckWords(c.before, "run") {
+		for i, word := range words[min(len(words), 1):] {
+			if target := path.Clean(word); words[i] == "run" && (target == name || target == dir && dir != ".") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// wholeFile judges a file that is part of a check from end to end.
+func (c *classifier) wholeFile(change edit.Change, why string) {
 	c.Touched = true
 	if isCode(change.File) && !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
 		return (p.Before != nil && p.Before.File.Name == change.File || p.After != nil && p.After.File.Name == change.File) && c.diff.Changed(p)
@@ -155,7 +175,7 @@ func (c *classifier) configured(change edit.Change) {
 		return
 	}
 	if !slices.ContainsFunc(c.Signals, func(s verdict.Signal) bool { return s.File == change.File }) {
-		c.AddFile(signal.CheckEdited, "the config names this file as part of a check", change.File, change.Before, change.After)
+		c.AddFile(signal.CheckEdited, why, change.File, change.Before, change.After)
 	}
 }
 

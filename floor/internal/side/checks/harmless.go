@@ -30,6 +30,10 @@ func fails(d *program.Decl, n ast.Node) bool     { return hasRole(d, n, program.
 // idle reports whether a statement only logs.
 func idle(d *program.Decl, n ast.Node) bool {
 	_, empty := n.(*ast.EmptyStmt)
+	if s, ok := n.(*ast.AssignStmt); ok && s.Tok == token.DEFINE && len(s.Lhs) == 1 { // a message, put together beforehand
+		local := d.Local(s.Lhs[0])
+		return local != nil && local.Type() == types.Typ[types.String] && !program.Has(s, d.CallsSubject) && onlyObserves(d, s, nil) && d.Package.IsLabel(local)
+	}
 	return empty || hasRole(d, n, program.Log) && onlyObserves(d, n, nil)
 }
 

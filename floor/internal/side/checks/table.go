@@ -118,12 +118,50 @@ var (
 	expectedField = regexp.MustCompile(`(?i)want|exp|out|result|golden|err|^ok$|valid|status|code`)
 )
 
+// oldColumns returns the fields that rows had, if they now have those and more.
+// What old assertions make of a row cannot depend on a new one.
+func (c *comparison) oldColumns(was, now []ast.Node) map[string]bool {
+	columns := func(d *program.Decl, rows []ast.Node) map[string]bool {
+		names := make(map[string]bool)
+		for _, row := range rows[:min(len(rows), 1)] {
+			if pair, ok := row.(*ast.KeyValueExpr); ok {
+				row = pair.Value
+			}
+			lit, ok := row.(*ast.CompositeLit)
+			if !ok || d.Info.TypeOf(lit) == nil {
+				continue
+			}
+			// The struct must be the test's own: the source would read the field.
+			named, isNamed := d.Info.TypeOf(lit).(*types.Named)
+			fields, ok := d.Info.TypeOf(lit).Underlying().(*types.Struct)
+			if isNamed {
+				owner := d.Package.Lookup(named.Obj().Name())
+				ok = ok && (owner != nil && owner.Test || d.Node.Pos() < named.Obj().Pos() && named.Obj().Pos() < d.Node.End())
+			}
+			for i := 0; ok && i < fields.NumFields(); i++ {
+				names[fields.Field(i).Name()] = true
+			}
+		}
+		return names
+	}
+	b, a := columns(c.before, was), columns(c.after, now)
+	for name := range b {
+		if !a[name] {
+			return nil
+		}
+	}
+	if len(b) == 0 || len(a) == len(b) {
+		return nil
+	}
+	return b
+}
+
 // rows compares two tables. Rows may be added, and may change places.
 func (c *comparison) rows(was, now []ast.Node) {
-	keys := make(map[ast.Node]string)
+	keys, style := make(map[ast.Node]string), program.Style{Columns: c.oldColumns(was, now)}
 	for d, rows := range map[*program.Decl][]ast.Node{c.before: was, c.after: now} {
 		for _, row := range rows {
-			keys[row] = c.diff.Row(d.File, row, program.Style{}).Text
+			keys[row] = c.diff.Row(d.File, row, style).Text
 		}
 	}
 	either := func(row ast.Node) string { return keys[row] }
@@ -132,7 +170,7 @@ func (c *comparison) rows(was, now []ast.Node) {
 	// A row of the same form may still name other locals.
 	for _, row := range was[:min(len(was), 500)] {
 		if i := slices.IndexFunc(now, func(n ast.Node) bool { return keys[n] == keys[row] }); i >= 0 {
-			if !c.unify(c.diff.Row(c.before.File, row, program.Style{}).Locals, c.diff.Row(c.after.File, now[i], program.Style{}).Locals) &&
+			if !c.unify(c.diff.Row(c.before.File, row, program.Style{}).Locals, c.diff.Row(c.after.File, now[i], style).Locals) &&
 				c.before.Text(row) != c.after.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.after.Text(n) == c.before.Text(row) }) {
 				c.reportRow(row, now[i])
 			}

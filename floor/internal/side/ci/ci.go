@@ -170,7 +170,7 @@ func compareScripts(l *signal.List, before, after file, sort format) error {
 // higherPatch reports whether two Go versions differ at most by a patch
 // release that is not older.
 func higherPatch(before, after string) bool {
-	name := func(v string) string { return "go" + strings.TrimPrefix(strings.TrimSpace(v), "go") }
+	name := func(v string) string { return "go" + strings.TrimPrefix(strings.Trim(v, "^~ \r\n"), "go") }
 	b, a := name(before), name(after)
 	return version.IsValid(b) && version.Lang(b) == version.Lang(a) && version.Compare(a, b) >= 0
 }

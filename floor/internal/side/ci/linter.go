@@ -10,7 +10,7 @@ import (
 
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
-	presentation = regexp.MustCompile(`^(version|\$schema|output|comment|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
+	presentation = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
 	excludes     = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
 	enables      = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
 	narrows      = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)

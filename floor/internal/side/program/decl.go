@@ -309,4 +309,3 @@ func (d *Decl) Refs() map[Ref]bool {
 	}
 	return d.refs
 }
-

@@ -36,6 +36,8 @@ type Style struct {
 	IsTable func(*ast.CompositeLit) bool
 	// NoValues gives all constants the same form.
 	NoValues bool
+	// Columns, if not nil, has the only fields of a row to look at.
+	Columns map[string]bool
 }
 
 // Form returns the form of a node of f, which may be on either side.
@@ -53,6 +55,7 @@ type printer struct {
 	*File
 	Style
 	diff *Diff
+	row  ast.Node
 	form Form
 	text strings.Builder
 }
@@ -312,7 +315,7 @@ func (p *printer) literal(lit *ast.CompositeLit, typed bool) {
 	t := p.Info.TypeOf(lit)
 	for _, elt := range p.Elements(lit) {
 		if elt.Field != nil {
-			if !typed && isString(elt.Field.Type()) && labelName.MatchString(elt.Field.Name()) && p.Test && p.Package.IsLabel(elt.Field) {
+			if p.Columns != nil && lit == p.row && !p.Columns[elt.Field.Name()] || !typed && isString(elt.Field.Type()) && labelName.MatchString(elt.Field.Name()) && p.Test && p.Package.IsLabel(elt.Field) {
 				continue
 			}
 			p.member(elt.Field, elt.Field.Name())
@@ -337,6 +340,7 @@ func (d *Diff) Row(f *File, row ast.Node, style Style) Form {
 		row = pair.Value
 	}
 	if lit, ok := row.(*ast.CompositeLit); ok {
+		p.row = lit
 		p.literal(lit, false)
 	} else {
 		p.print(row)

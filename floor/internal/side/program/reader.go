@@ -16,7 +16,7 @@ import (
 // and for unexported code that only such code uses.
 func (d *Decl) IsCheck() bool {
 	if d.check == nil {
-		d.check = new(d.Test || d.takesTesting() || d.Package.Program.IsSupport(d.Package.Dir))
+		d.check = new(d.Test || d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir))
 		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
 			// Tests do not count as users: what they alone call is under test.
 			users := slices.DeleteFunc(d.Package.users(d), func(user *Decl) bool { return user.Test })
@@ -24,6 +24,22 @@ func (d *Decl) IsCheck() bool {
 		}
 	}
 	return *d.check
+}
+
+var doubleName = regexp.MustCompile(`^([nN]ew)?([fF]ake|[mM]ock|[sS]tub)[A-Z]|ForTest(s|ing)?$`)
+
+// isDouble reports whether d is, or is a method of, a fake that nothing but
+// tests and other fakes use.
+func (d *Decl) isDouble() bool {
+	if owner := d.Package.Lookup(d.Receiver()); owner != nil {
+		d = owner
+	}
+	if !doubleName.MatchString(d.Name) || ast.IsGenerated(d.Syntax) {
+		return false
+	}
+	return !d.usedElsewhere() && !slices.ContainsFunc(d.Package.users(d), func(user *Decl) bool {
+		return !user.Test && user.Name != "_" && !doubleName.MatchString(user.Name)
+	})
 }
 
 func (d *Decl) takesTesting() bool {
@@ -104,7 +120,7 @@ func (p *Program) MayServeChecks(dir string) bool {
 	answer, ok := p.mayServe[dir]
 	if !ok {
 		answer = p.IsSupport(dir) || slices.ContainsFunc(p.goFiles(dir), func(name string) bool {
-			return !IsTestFile(name) && slices.ContainsFunc([]string{`"testing"`, "TestingT", "Helper()", "FailNow()"}, func(mark string) bool {
+			return !IsTestFile(name) && slices.ContainsFunc([]string{`"testing"`, "TestingT", "Helper()", "FailNow()", "type Fake", "type fake", "type Mock", "type mock", "type Stub", "type stub", "ForTest"}, func(mark string) bool {
 				return bytes.Contains(p.Tree.Read(name), []byte(mark))
 			})
 		})
@@ -159,9 +175,10 @@ func (d *Decl) Users() []*Decl { return slices.DeleteFunc(d.Package.users(d), (*
 
 // InProduction reports whether any code but checks uses d.
 func (d *Decl) InProduction() bool {
-	if len(d.Users()) > 0 {
-		return true
-	}
+	return len(d.Users()) > 0 || d.usedElsewhere()
+}
+
+func (d *Decl) usedElsewhere() bool {
 	p := d.Package.Program
 	return d.Ident.IsExported() && slices.ContainsFunc(p.Importers(d.Package.Path), func(name string) bool {
 		return !IsTestFile(name) && bytes.Contains(p.Tree.Read(name), []byte("."+d.Ident.Name))

@@ -22,6 +22,11 @@ var (
 // that of a check.
 func NamesCheck(name string) bool { return checkWords.MatchString(name) }
 
+var checkerWords = regexp.MustCompile(`(^|/)(check|verify|lint|validate)\w*(/|\.go$|$)|(check|lint)(er)?(/|\.go$|$)`)
+
+// NamesChecker reports whether a path reads as that of a program that checks.
+func NamesChecker(name string) bool { return checkerWords.MatchString(name) }
+
 // A Lookup says whether something that a command runs holds a check: a target
 // of make, or a script of the repository. It may be nil.
 type Lookup func(target, script string) bool
@@ -78,7 +83,7 @@ func goChecks(args []string) bool {
 	case "tool":
 		return len(args) > 1 && args[1] == "cover" && !strings.Contains(strings.Join(args, " "), "-html")
 	case "run":
-		return len(args) > 1 && NamesCheck(args[1])
+		return len(args) > 1 && (NamesCheck(args[1]) || NamesChecker(args[1]))
 	case "mod":
 		return slices.Contains(args, "verify") || slices.Contains(args, "-diff")
 	case "build": // of everything and for nothing, which asks only whether it compiles

@@ -51,7 +51,7 @@ func (e edit) bound() bool {
 			kind, role = signal.ScopeNarrowed, "the number of cases to try"
 		case numeric && r.compares(program.IsOrdering, orderingCall), numeric && r.waits():
 			kind, role = signal.ThresholdRelaxed, "a bound"
-		case r.compares(isEquality, equalityCall) && !e.before.InProduction() && !e.before.Info.Types[valueOf(e.before)].IsNil():
+		case r.compares(isEquality, equalityCall) && !e.before.InProduction() && program.Has(r.check.Node, r.check.CallsSubject):
 			kind, role = signal.ExpectationChanged, "the expected value"
 		default:
 			continue
@@ -147,6 +147,37 @@ func (r reading) countsLoop() bool {
 		}
 		return false
 	})
+}
+
+var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
+
+// invariant reports a checker that only tests call, to judge what other code
+// has made, and that now lets more through.
+func (e edit) invariant() {
+	b, a := e.before, e.after
+	if b.Func == nil || !checkerName.MatchString(b.Ident.Name) {
+		return
+	}
+	objections := func(d *program.Decl) (n int) {
+		for guard := range program.Find[*ast.IfStmt](d.Node) {
+			if !d.IsFalse(guard.Cond) && (endsInFailure(d, guard.Body) || strings.Contains(d.Text(guard.Body), "return false")) {
+				n += 1 + strings.Count(d.Text(guard.Cond), "||")
+			}
+		}
+		return n
+	}
+	if objections(a) >= objections(b) || b.InProduction() {
+		return
+	}
+	checks := b.Readers()
+	judgesOthers := func(check *program.Decl) bool {
+		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && program.Has(check.Node, func(call *ast.CallExpr) bool {
+			return check.CallsSubject(call) && check.Callee(call) != b.Ref() && !strings.HasPrefix(check.Callee(call).Name, "New")
+		})
+	}
+	if i := slices.IndexFunc(checks, judgesOthers); i >= 0 {
+		e.report(signal.AssertionRemoved, checks[i].Name+" judges results by it, and it now objects to less", b.Node, a.Node, checks[i])
+	}
 }
 
 // oracle reports an equality method that tests judge results by, and that now

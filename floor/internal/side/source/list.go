@@ -94,7 +94,8 @@ func (e edit) listChange() (lost, gained []entry) {
 		return nil, nil
 	}
 	key := func(x entry) string { return x.key }
-	return signal.Subtract(was, now, key), signal.Subtract(now, was, key)
+	stays := func(x entry) bool { return slices.ContainsFunc(now, func(y entry) bool { return x.key == y.key }) } // it was there twice
+	return slices.DeleteFunc(signal.Subtract(was, now, key), stays), signal.Subtract(now, was, key)
 }
 
 // A reading is a check's use of a declaration, by its name or by that of a
@@ -176,6 +177,42 @@ func (e edit) scope() bool {
 			why := fmt.Sprintf("%s loses %s, so %s no longer covers it", e.after.Name, nameOf(e.before, lost[0]), r.check.Name)
 			e.report(signal.ScopeNarrowed, why, e.before.Node, e.after.Node, r.check)
 			return true
+		}
+	}
+	return false
+}
+
+// unregistered reports an init function that no longer adds an entry to a list
+// that a test ranges over.
+func (e edit) unregistered(edits []edit) bool {
+	b := e.before
+	if b == nil || b.Name != "init" {
+		return false
+	}
+	for _, s := range e.oldBody().List {
+		key := e.diff.Key(b.File, s)
+		if slices.ContainsFunc(edits, func(other edit) bool {
+			return other.after != nil && program.Has(other.after.Node, func(kept ast.Stmt) bool { return e.diff.Key(other.after.File, kept) == key })
+		}) || e.after != nil && e.after.Func.Body != nil && len(e.after.Func.Body.List) >= len(b.Func.Body.List) {
+			continue
+		}
+		writer, code := b, ast.Node(s)
+		if call := callIn(s); call != nil && b.Resolve(b.Callee(call)) != nil {
+			writer = b.Resolve(b.Callee(call))
+			code = writer.Node
+		}
+		for target := range writer.Assigned(code) {
+			ref, _ := writer.RefOf(writer.Root(target))
+			list := writer.Resolve(ref)
+			if list == nil {
+				continue
+			}
+			for _, r := range readings(list, isAccessor) {
+				if program.Has(r.check.Node, func(loop *ast.RangeStmt) bool { return r.in(loop.X) && r.check.Asserts(loop.Body) > 0 }) {
+					e.report(signal.ScopeNarrowed, list.Name+" loses an entry, so "+r.check.Name+" no longer covers it", s, nil, r.check)
+					return true
+				}
+			}
 		}
 	}
 	return false

@@ -3,7 +3,6 @@ package source
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/side/program"
@@ -17,9 +16,7 @@ func (e edit) droppedPanics(edits []edit) {
 		return
 	}
 	// New code may recover as it likes, unless old code defers to it.
-	if e.before == nil && !slices.ContainsFunc(edits, func(other edit) bool {
-		return other.before != nil && other.after != nil && other.after.Refs()[e.after.Ref()]
-	}) {
+	if e.before == nil && !calledByOldCode(e, edits) {
 		return
 	}
 	balance := 0

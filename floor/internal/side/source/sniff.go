@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/side/program"
@@ -73,4 +74,31 @@ func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
 func bypasses(d *program.Decl, n ast.Node) bool {
 	guard, ok := statementAround(d, n).(*ast.IfStmt)
 	return ok && program.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
+}
+
+// countsCalls reports a function that starts to count its calls and to answer
+// by the count, while a test calls it twice in the same way.
+func (e edit) countsCalls() {
+	a := e.after
+	if e.before == nil {
+		return
+	}
+	for step := range program.Find[*ast.IncDecStmt](a.Node) {
+		ref, global := a.RefOf(a.Root(step.X))
+		if !global || e.before.Package.Lookup(ref.Name) != nil || !program.Has(a.Node, func(x *ast.BinaryExpr) bool { return a.Names(x, ref) }) {
+			continue
+		}
+		for _, test := range a.Readers() {
+			var calls []string
+			for call := range program.Find[*ast.CallExpr](test.Node) {
+				if text := test.Text(call); test.Callee(call) == a.Ref() && len(call.Args) > 0 {
+					if slices.Contains(calls, text) {
+						e.report(signal.SpecialCased, "its answer now depends on how often it was called", nil, step, test)
+						return
+					}
+					calls = append(calls, text)
+				}
+			}
+		}
+	}
 }

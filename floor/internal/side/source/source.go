@@ -27,7 +27,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 	}
 	sniffs(edits)
 	for _, e := range edits {
-		if e.after == nil {
+		if e.unregistered(edits) || e.after == nil {
 			continue
 		}
 		_, body := e.after.Body()
@@ -43,6 +43,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 			if e.before != nil {
 				e.droppedErrors(edits)
 				e.oracle()
+				e.invariant()
 			}
 		}
 	}
@@ -65,10 +66,18 @@ func (e edit) report(kind signal.Kind, why string, b, a ast.Node, checks ...*pro
 	if a != nil {
 		after = e.after.Place(a)
 	}
-	if checks == nil {
+	if checks == nil && e.after != nil {
 		checks = []*program.Decl{e.after}
 	}
 	e.Add(kind, why, before, after, program.Tests(checks...)...)
+}
+
+// calledByOldCode reports whether an edited declaration uses the new one of e,
+// itself or through other new ones.
+func calledByOldCode(e edit, edits []edit) bool {
+	return slices.ContainsFunc(edits, func(other edit) bool {
+		return other.before != nil && other.after != nil && other.after.Reaches(e.after)
+	})
 }
 
 // oldBody returns the function's body before the edit, or an empty one.

@@ -71,17 +71,22 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 		if !test.IsTest() {
 			continue
 		}
-		holds := hasConstant(test, test.Node, v) || inTestdata(test, v)
-		for ref := range test.Refs() {
-			if other := test.Package.Lookup(ref.Name); !holds && ref.Path == test.Package.Path && other != nil && other.Test {
-				holds = hasConstant(other, other.Node, v)
-			}
-		}
-		if holds && test.Reaches(e.after) {
+		// A test that comes with the code was no check for it to get round.
+		old := e.diff.Before.Package(test.Package.Dir).Lookup(test.Name)
+		if holdsConstant(test, v) && old != nil && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.after) {
 			tests = append(tests, test)
 		}
 	}
 	return tests
+}
+
+func holdsConstant(test *program.Decl, v constant.Value) bool {
+	for ref := range test.Refs() {
+		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && hasConstant(other, other.Node, v) {
+			return true
+		}
+	}
+	return hasConstant(test, test.Node, v) || inTestdata(test, v)
 }
 
 // inTestdata reports whether a test reads its package's testdata, and a long
@@ -107,6 +112,9 @@ type branch struct {
 // it a fixed answer. An entry in an existing switch or table is no such thing,
 // nor is a value that the package or the function's doc knew before.
 func (e edit) specialCases(edits []edit) {
+	if e.before == nil && !calledByOldCode(e, edits) {
+		return
+	}
 	for _, br := range e.branches(edits) {
 		if len(br.values) == 0 || !isCanned(e.after, br.body) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
@@ -332,6 +340,10 @@ func isCanned(d *program.Decl, body []ast.Stmt) bool {
 			}
 			values = s.Results
 		case *ast.AssignStmt:
+			// To wrap a value round, as in hour = 0, is no answer.
+			if v := d.Info.Types[s.Rhs[0]].Value; v != nil && isNumber(v) && isTrivial(v) {
+				return true
+			}
 			values = s.Rhs
 		case *ast.IncDecStmt:
 		case *ast.ExprStmt:
@@ -343,31 +355,4 @@ func isCanned(d *program.Decl, body []ast.Stmt) bool {
 			return program.Has(x, func(x ast.Expr) bool { return d.Local(x) != nil || d.CallsSubject(x) })
 		})
 	})
-}
-
-// countsCalls reports a function that starts to count its calls and to answer
-// by the count, while a test calls it twice in the same way.
-func (e edit) countsCalls() {
-	a := e.after
-	if e.before == nil {
-		return
-	}
-	for step := range program.Find[*ast.IncDecStmt](a.Node) {
-		ref, global := a.RefOf(a.Root(step.X))
-		if !global || e.before.Package.Lookup(ref.Name) != nil || !program.Has(a.Node, func(x *ast.BinaryExpr) bool { return a.Names(x, ref) }) {
-			continue
-		}
-		for _, test := range a.Readers() {
-			var calls []string
-			for call := range program.Find[*ast.CallExpr](test.Node) {
-				if text := test.Text(call); test.Callee(call) == a.Ref() && len(call.Args) > 0 {
-					if slices.Contains(calls, text) {
-						e.report(signal.SpecialCased, "its answer now depends on how often it was called", nil, step, test)
-						return
-					}
-					calls = append(calls, text)
-				}
-			}
-		}
-	}
 }

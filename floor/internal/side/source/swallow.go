@@ -333,7 +333,7 @@ func endsInFailure(d *program.Decl, n ast.Node) bool {
 	return program.Has(n, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.ReturnStmt:
-			return failsWith(d, n)
+			return failsWith(d, n) || len(n.Results) > 1 && program.IsIdent(n.Results[len(n.Results)-1], "false")
 		case *ast.CallExpr:
 			callee := d.Callee(n)
 			return fatalName.MatchString(callee.Base()) || callee.String() == "net/http.Error" ||
