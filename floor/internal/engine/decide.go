@@ -96,7 +96,7 @@ func (r *round) decide(c *candidate) {
 		d.Status = verdict.Awaiting
 		// A trial checks only the edited unit. A fix that is applied gets
 		// the full check when it is settled, and a proposal here.
-		if changes != nil {
+		if changes != nil && (c.deep() || c.verbatim()) {
 			if err := r.verify(r.ws, changes, c.deep()); err != nil {
 				c.fail("does not compile: " + err.Error())
 			}

@@ -61,6 +61,7 @@ type memos struct {
 	index   ripple.Index
 	surveys sync.Map // cache.Key -> *survey
 	healths sync.Map // cache.Key -> *health
+	offered sync.Map // offer -> *fix
 }
 
 // Open loads the workspace that holds cfg.Dir.

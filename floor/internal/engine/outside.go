@@ -84,14 +84,14 @@ func (r *round) assess(ctx context.Context, outside []Outside) ([]*candidate, er
 		d := &fixes[i].Decision
 		d.Status, d.Side, d.Edits = "", floor.Source, nil
 		candidates[i] = &candidate{fix: fixes[i], outside: true, accepted: o.Accepted}
-		if p.prepareOutside(fixes[i], o); fixes[i].open() {
+		if p.prepareOutside(fixes[i], o); fixes[i].open() && !r.recognise(candidates[i]) {
 			dir := foldersOf(candidates[i])[0]
 			byFolder[dir], folders = append(byFolder[dir], fixes[i]), append(folders, dir)
 		}
 	}
 	identify(r.ws, fixes)
 	folders = sortedUnique(folders)
-	if err := r.each(ctx, "trying", len(folders), func(i int) { newTrials(newPatcher(r.ws), nil).run(byFolder[folders[i]]) }); err != nil {
+	if err := r.each(ctx, "trying", len(folders), func(i int) { r.tryOutside(byFolder[folders[i]]) }); err != nil {
 		return nil, err
 	}
 	return candidates, r.decideAll(ctx, candidates)

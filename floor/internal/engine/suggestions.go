@@ -7,6 +7,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -32,10 +35,88 @@ func (s *Session) Suggestions(ctx context.Context, files []string) ([]verdict.De
 		for _, first := range found.Fixes {
 			for _, f := range append([]*fix{first}, first.Others...) {
 				if f.open() {
+					s.offered.Store(offer{s.Workspace, f.Decision.Diff}, f)
 					suggestions = append(suggestions, f.Decision)
 				}
 			}
 		}
 	}
 	return suggestions, nil
+}
+
+// An offer is an edit that one of our analyzers makes to a snapshot.
+type offer struct {
+	ws   *workspace.Workspace
+	diff string
+}
+
+// recognise reports whether an outside fix is, to the byte, one of those that
+// Suggestions returned. Then its effect is known, and it is on the same side.
+// Most of a linter's fixes are, and each would cost several type-checks.
+func (r *round) recognise(c *candidate) bool {
+	known, ok := r.offered.Load(offer{r.ws, c.Decision.Diff})
+	if ok {
+		c.Holders, c.Changes, c.outside = known.(*fix).Holders, known.(*fix).Changes, false
+	}
+	return ok
+}
+
+// verbatim reports whether f is a whole diff rather than a suggested edit.
+func (f *fix) verbatim() bool {
+	return slices.ContainsFunc(f.Patches, func(p patch.Patch) bool { return p.Verbatim || p.Delete })
+}
+
+// tryOutside runs the trials of outside fixes in one folder. Those that edit
+// nothing but the inside of one declaration can share a trial with the fixes of
+// other declarations.
+func (r *round) tryOutside(fixes []*fix) {
+	checked := make(map[*workspace.Unit]*workspace.Checked)
+	shared := make(map[*workspace.Checked][]*fix)
+	var alone []*fix
+	for _, f := range fixes {
+		name := f.Patches[0].File
+		if u := r.ws.UnitOf(name); u != nil && len(fixes) > 1 && len(f.Patches) == 1 && !f.verbatim() {
+			if checked[u] == nil {
+				checked[u] = u.Check()
+			}
+			if holder := holderOf(checked[u], f.Patches[0]); holder != "" {
+				f.Holders, shared[checked[u]] = []string{holder}, append(shared[checked[u]], f)
+				continue
+			}
+		}
+		alone = append(alone, f)
+	}
+	for base, fixes := range shared {
+		// A team shares its verdict, and unlike our own, one tool's fixes in a
+		// declaration may be alternatives. So each layer has one of them.
+		for len(fixes) > 0 {
+			var layer []*fix
+			taken := make(map[string]bool)
+			fixes = slices.DeleteFunc(fixes, func(f *fix) bool {
+				if taken[f.Holders[0]] {
+					return false
+				}
+				layer, taken[f.Holders[0]] = append(layer, f), true
+				return true
+			})
+			newTrials(newPatcher(r.ws), base).run(layer)
+		}
+	}
+	newTrials(newPatcher(r.ws), nil).run(alone)
+}
+
+// holderOf returns the function that holds all of p's edits, or "".
+func holderOf(c *workspace.Checked, p patch.Patch) string {
+	i := slices.IndexFunc(c.Unit.Files, func(f *workspace.File) bool { return f.Name == p.File })
+	if i < 0 || len(p.Edits) == 0 || len(p.Imports) > 0 {
+		return ""
+	}
+	for d := range decl.In(c, i) {
+		_, start := c.Locate(d.Pos)
+		end := start + int(d.End-d.Pos)
+		if d.Kind == decl.Func && !slices.ContainsFunc(p.Edits, func(e edit.Edit) bool { return e.Start < start || e.End >= end }) {
+			return d.Name
+		}
+	}
+	return ""
 }
