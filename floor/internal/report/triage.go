@@ -18,9 +18,9 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	for i := range r.Decisions {
 		if d := &r.Decisions[i]; isOpen(d) {
 			open = append(open, d)
-			t.question(d)
 		}
 	}
+	Questions(w, r.Decisions, o.Color)
 	counts := make(map[verdict.Status]int)
 	for _, status := range statusOrder {
 		for i := range r.Decisions {
@@ -48,7 +48,7 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	switch {
 	case len(open) > 0:
 		t.printf("\nNothing is edited until every question is answered. Run the command again with\n")
-		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", open[0].ID, open[0].Question.Recommend)
+		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", cmp.Or(open[0].Sweep, open[0].ID), open[0].Question.Recommend)
 	case counts[verdict.Failed] > 0 && counts[verdict.Queued] > 0:
 		t.printf("\nStopped at the failure, with nothing edited; --keep-going applies the rest.\n")
 	}
@@ -58,12 +58,25 @@ func isOpen(d *verdict.Decision) bool {
 	return d.Question != nil && d.Status == verdict.Awaiting && d.Answer == ""
 }
 
-// Questions writes the open questions among decisions.
+// Questions writes the open questions among decisions. A sweep is one question
+// for all its fixes, so only the first is shown in full.
 func Questions(w io.Writer, decisions []verdict.Decision, color bool) {
+	t, shown := terminal{w, color}, make(map[string]bool)
 	for i := range decisions {
-		if isOpen(&decisions[i]) {
-			terminal{w, color}.question(&decisions[i])
+		d := &decisions[i]
+		if !isOpen(d) || shown[d.Sweep] {
+			continue
 		}
+		t.question(d)
+		if d.Sweep != "" {
+			shown[d.Sweep] = true
+			for j := i + 1; j < len(decisions); j++ {
+				if like := &decisions[j]; like.Sweep == d.Sweep && isOpen(like) {
+					t.field("likewise", like.ID+"  "+Line(place(like.File, like.Line)+"  "+like.Message))
+				}
+			}
+		}
+		t.printf("\n")
 	}
 }
 
@@ -86,7 +99,6 @@ func (t terminal) question(d *verdict.Decision) {
 		}
 	}
 	t.field("recommend", d.Question.Recommend+": "+d.Question.Because)
-	t.printf("\n")
 }
 
 const labelWidth = len("option skip  ")

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,13 +18,14 @@ import (
 // is a default, so none is given by accident.
 func Ask(ctx context.Context, in io.Reader, out io.Writer, decisions []verdict.Decision, color bool) (Answers, error) {
 	report.Questions(out, decisions, color)
-	answers, lines := make(Answers), bufio.NewScanner(in)
+	answers, asked, lines := make(Answers), make(map[string]bool), bufio.NewScanner(in)
 	for _, d := range decisions {
 		if d.Question == nil || d.Status != verdict.Awaiting || d.Answer != "" {
 			continue
 		}
-		for answers[d.ID] == "" {
-			fmt.Fprintf(out, "%s %s:%d [%s; recommended %s; Enter leaves it open]: ", d.ID, report.Line(d.File), d.Line, optionNames(d.Options), d.Question.Recommend)
+		id := cmp.Or(d.Sweep, d.ID)
+		for !asked[id] && answers[id] == "" {
+			fmt.Fprintf(out, "%s %s:%d [%s; recommended %s; Enter leaves it open]: ", id, report.Line(d.File), d.Line, optionNames(d.Options), d.Question.Recommend)
 			more := make(chan bool, 1)
 			go func() { more <- lines.Scan() }() // a read cannot be interrupted
 			select {
@@ -40,9 +42,10 @@ func Ask(ctx context.Context, in io.Reader, out io.Writer, decisions []verdict.D
 				break
 			}
 			if i := slices.IndexFunc(d.Options, func(o verdict.Option) bool { return strings.HasPrefix(o.Answer, typed) }); i >= 0 {
-				answers[d.ID] = d.Options[i].Answer
+				answers[id] = d.Options[i].Answer
 			}
 		}
+		asked[id] = true
 	}
 	fmt.Fprintln(out)
 	return answers, nil

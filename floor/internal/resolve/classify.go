@@ -53,7 +53,7 @@ func (r *run) classify(ctx context.Context) (*engine.Plan, error) {
 			continue
 		}
 		why := it.d.Why
-		if it.d.Sweep != "" {
+		if it.sweep = it.d.Sweep; it.sweep != "" {
 			why += fmt.Sprintf("; --answer %s=1 takes the whole sweep, as --wide would", it.d.Sweep)
 		}
 		it.chosen, it.concerns, plan = nil, append(it.concerns, belowFloor.because(why)), nil

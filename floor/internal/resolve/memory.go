@@ -38,6 +38,7 @@ type sketch struct {
 	Target  string    `json:"target"` // see run.target
 
 	ID       string           `json:"id"` // of the primary item
+	Sweep    string           `json:"sweep,omitempty"`
 	Class    verdict.Class    `json:"class"`
 	Severity verdict.Severity `json:"severity,omitempty"`
 	Why      string           `json:"why,omitempty"`
@@ -138,7 +139,7 @@ func (r *run) recall(it *item) bool {
 	if !fixed && !s.Edition.Written.Equal(it.edition.Written) {
 		return false // the tool was run again, on the code as it is
 	}
-	it.d.ID, it.replayed = s.ID, true
+	it.d.ID, it.d.Sweep, it.replayed = s.ID, s.Sweep, true
 	switch {
 	case fixed:
 		it.settle("resolved: an earlier run fixed it")
@@ -165,7 +166,7 @@ func (r *run) remember(it *item) {
 	d := &it.primary.d
 	s := &sketch{
 		Seen: time.Now().UTC().Truncate(time.Second), Edition: it.edition, Target: r.target(it),
-		ID: d.ID, Class: d.Class, Severity: d.Severity, Why: d.Why,
+		ID: d.ID, Sweep: it.primary.sweep, Class: d.Class, Severity: d.Severity, Why: d.Why,
 	}
 	if d.Status != verdict.Applied { // after an undo, the question is open again
 		s.Answer = d.Answer

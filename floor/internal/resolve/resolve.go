@@ -72,7 +72,8 @@ type item struct {
 	duplicates []*item // of a primary one
 	fixes      []*fix  // for a primary item, those of its duplicates too
 	concerns   []concern
-	chosen     *fix // to be applied
+	sweep      string // that held it, even if an answer has since released it
+	chosen     *fix   // to be applied
 	// replayed is set if an earlier run settled and recorded the finding.
 	replayed bool
 	// recalled is set if it is classified from memory, its target having changed.
