@@ -31,6 +31,7 @@ func Main(analyzers ...*analysis.Analyzer) {
 		fmt.Fprintln(os.Stderr, "fixfloor:", err)
 		os.Exit(1)
 	}
+	paceCollector()
 	if vettool.Invoked(os.Args[1:]) {
 		os.Exit(vettool.Run(os.Args[1:], analyzers, os.Stdout, os.Stderr))
 	}

@@ -7,9 +7,7 @@
 package cache
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"encoding/hex"
 	"hash/crc32"
 	"io"
@@ -92,11 +90,7 @@ func Get[T any](c *Cache, key Key) (value T, ok bool) {
 	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != checksum(key, data[crc32.Size:]) {
 		return value, false
 	}
-	var decoded T
-	if gob.NewDecoder(bytes.NewReader(data[crc32.Size:])).Decode(&decoded) != nil {
-		return value, false
-	}
-	return decoded, true
+	return decode[T](data[crc32.Size:])
 }
 
 // Put stores value under key, if it can.
@@ -104,11 +98,7 @@ func Put[T any](c *Cache, key Key, value T) {
 	if c == nil {
 		return
 	}
-	buf := bytes.NewBuffer(make([]byte, crc32.Size, 4096))
-	if err := gob.NewEncoder(buf).Encode(value); err != nil {
-		panic(err) // a type that gob cannot encode is a bug, whatever the input
-	}
-	data := buf.Bytes()
+	data := encode(make([]byte, crc32.Size, 4096), value)
 	binary.BigEndian.PutUint32(data, checksum(key, data[crc32.Size:]))
 	_ = writeFile(c.path(key), data) // a full or read-only disk only costs time
 }

@@ -56,6 +56,9 @@ func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, dee
 		}
 		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
 			old, now := before.For(b), after.For(b)
+			if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
+				continue // it uses nothing that differs there
+			}
 			if s.needsPlatform(now, pkg, changes) {
 				old, now = before.Exactly(b), after.Exactly(b)
 			}

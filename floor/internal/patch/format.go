@@ -5,6 +5,7 @@ import (
 	"errors"
 	"go/format"
 	"go/scanner"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,6 +105,9 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 		return nil, err
 	}
 
+	if len(local) == 1 && keepsLayout(old, local[0]) {
+		return text, nil
+	}
 	header := ""
 	if region.start > 0 {
 		header = "package p\n\n"
@@ -124,6 +128,22 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 		return e.Start < own.start || e.End > own.end || !slices.ContainsFunc(touched, func(s span) bool { return s.start <= e.End && e.Start <= s.end }) ||
 			bytes.Count(text[e.Start:e.End], []byte("\n")) > countLines(text, touched)
 	}))
+}
+
+var (
+	word     = regexp.MustCompile(`^\w+$`)
+	plainEnd = regexp.MustCompile("^[^=:` \t]*( \\{)?$")
+)
+
+// keepsLayout reports whether e only puts a word at the end of a line, with
+// nothing after it or around it that gofmt aligns. Thousands of fixes are of that
+// kind, and their functions can be long.
+func keepsLayout(text []byte, e edit.Edit) bool {
+	rest, _, _ := bytes.Cut(text[e.End:], []byte("\n"))
+	line := wholeLines(text, span{e.Start, e.End})
+	near := wholeLines(text, span{max(line.start-1, 0), min(line.end+1, len(text))})
+	return word.MatchString(e.New) && plainEnd.Match(rest) && !bytes.ContainsAny(text[e.Start:e.End], " \n+-*/<>|&^%=!") &&
+		!bytes.Contains(text[near.start:near.end], []byte("//")) && !bytes.Contains(text[near.start:near.end], []byte("/*"))
 }
 
 // countLines returns how many lines the spans touch, at most.

@@ -164,7 +164,7 @@ func TestLostComment(t *testing.T) {
 		"«a() // why\n\tb()→c()»":         "// why",
 		"«a( /* how */ )→c()»":            "/* how */",
 		"«a() // why\n\tb()→// why\nc()»": "",
-		"a() // «teh→the» reason":         "",
+		"a() // «a→the» reason":           "",
 		"«a(\"// no\")→c()»":              "",
 	} {
 		if got := LostComment(apply(t, "package p\n\nfunc f() {\n\t"+body+"\n}\n")); got != want {

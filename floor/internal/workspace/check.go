@@ -29,7 +29,7 @@ type Checked struct {
 	Errors []Error
 
 	src     *source
-	visible map[*types.Package]*library
+	visible map[*types.Package]*loaded
 }
 
 // An Error is a fault in a package's source.
@@ -66,11 +66,11 @@ func (u *Unit) Recheck(old *Checked) *Checked {
 // check type-checks src, whose imports are loaded. If trim is not nil, it is
 // given each file beforehand.
 func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
-	c := &Checked{Module: src.module, Fset: src.Fset, Sizes: sizes(src.arch), src: src, visible: make(map[*types.Package]*library)}
+	c := &Checked{Module: src.module, Fset: src.Fset, Sizes: sizes(src.arch), src: src, visible: make(map[*types.Package]*loaded)}
 	for _, lib := range src.imports {
 		if lib.err == nil {
 			for _, v := range lib.loaded().visible {
-				c.visible[v.loaded().types] = v
+				c.visible[v.types] = v
 			}
 		}
 	}
@@ -186,15 +186,15 @@ func (c *Checked) Own(pkg *types.Package) bool {
 	if pkg == c.Types {
 		return c.src.dep == nil
 	}
-	lib := c.visible[pkg]
-	return lib != nil && lib.dep == nil
+	v := c.visible[pkg]
+	return v != nil && v.lib.dep == nil
 }
 
 // Notes returns the [Annotator]'s notes on an object of another package, or on
 // that package if obj is nil.
 func (c *Checked) Notes(pkg *types.Package, obj types.Object) []Note {
-	if lib := c.visible[pkg]; lib != nil {
-		return lib.loaded().notes()[obj]
+	if v := c.visible[pkg]; v != nil {
+		return v.notes()[obj]
 	}
 	return nil
 }
@@ -202,8 +202,8 @@ func (c *Checked) Notes(pkg *types.Package, obj types.Object) []Note {
 // Annotated yields the arguments for which Notes has any.
 func (c *Checked) Annotated() iter.Seq2[*types.Package, types.Object] {
 	return func(yield func(*types.Package, types.Object) bool) {
-		for pkg, lib := range c.visible {
-			for obj := range lib.loaded().notes() {
+		for pkg, v := range c.visible {
+			for obj := range v.notes() {
 				if !yield(pkg, obj) {
 					return
 				}

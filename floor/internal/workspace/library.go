@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -47,17 +48,14 @@ type library struct {
 	ready  atomic.Bool
 
 	key     func() cache.Key
-	made    func() *artifacts // made from source; only called on a cache miss
 	surface func() *surface
 	loaded  func() *loaded
+	// unloaded is the export that was made along with the surface.
+	unloaded atomic.Pointer[export]
 }
 
-// artifacts are cached apart, as a run with nothing to redo needs no export.
-type artifacts struct {
-	surface *surface
-	export  *export
-}
-
+// An export is cached apart from the surface, as a run with nothing to redo
+// needs only that.
 type export struct {
 	Name     string
 	Data     []byte   // for gcexportdata
@@ -67,8 +65,10 @@ type export struct {
 
 // loaded is a library in memory.
 type loaded struct {
+	lib     *library // the first with this API
+	serial  uint64
 	types   *types.Package
-	visible []*library // itself, and all whose types it exposes
+	visible []*loaded // itself, and all whose types it exposes
 	notes   func() map[types.Object][]Note
 }
 
@@ -83,56 +83,58 @@ func brokenLibrary(path string, err error) *library {
 func newLibrary(src *source) *library {
 	lib := &library{source: src}
 	lib.key = sync.OnceValue(func() cache.Key { return src.hash("library").Key() })
-	entry := func(kind string) cache.Key { return cache.NewHash(kind).Keys(lib.key()).Key() }
-	lib.made = sync.OnceValue(func() *artifacts {
-		made := lib.make()
-		cache.Put(src.Cache, entry("export"), made.export)
-		if src.dep == nil {
-			cache.Put(src.Cache, entry("surface"), made.surface)
-		}
-		return made
-	})
 	lib.surface = sync.OnceValue(func() *surface {
 		if src.dep != nil {
 			return &surface{All: lib.key()} // it seldom changes, so as a whole
-		} else if s, ok := cache.Get[*surface](src.Cache, entry("surface")); ok {
-			return s
 		}
-		return lib.made().surface
+		s, _ := cache.Memo(src.Cache, lib.entry("surface"), func() (*surface, error) {
+			e, s := lib.make()
+			lib.unloaded.Store(e)
+			return s, nil
+		})
+		return s
 	})
 	lib.loaded = sync.OnceValue(func() *loaded {
 		defer lib.ready.Store(true)
-		lib.surface()
-		e, ok := cache.Get[*export](src.Cache, entry("export"))
-		if !ok {
-			e = lib.made().export
+		defer lib.unloaded.Store(nil)
+		if src.dep != nil {
+			return lib.load()
 		}
-		return lib.load(e)
+		// An edit that leaves a package's API alone leaves it the same types,
+		// so that its importers need not be loaded again either.
+		identity := cache.NewHash(lib.path).Keys(lib.surface().All)
+		for _, mentioned := range lib.find(lib.surface().Mentions) {
+			identity.Uint(mentioned.loaded().serial)
+		}
+		load, _ := src.loads.LoadOrStore(identity.Key(), sync.OnceValue(lib.load))
+		return load.(func() *loaded)()
 	})
 	return lib
 }
 
+func (lib *library) entry(kind string) cache.Key { return cache.NewHash(kind).Keys(lib.key()).Key() }
+
 // make type-checks the library's source. Its errors are not reported: the
 // package's own unit will, and those of a dependency are not the user's.
-func (lib *library) make() *artifacts {
+func (lib *library) make() (e *export, s *surface) {
 	lib.eachImport(func(imported *library) { imported.loaded() })
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
 
 	c := lib.check(nil, lib.trim)
 	defer c.forget()
-	e := &export{Name: c.Types.Name()}
+	e = &export{Name: c.Types.Name()}
 	if lib.annotator != nil {
 		e.Notes = lib.annotator.Annotate(c)
 	}
 	api := walkAPI(c)
 	e.Mentions = slices.Sorted(maps.Keys(api.mentions))
 	e.Data = writeExport(lib.Fset, c.Types)
-	made := &artifacts{export: e}
+	cache.Put(lib.Cache, lib.entry("export"), e)
 	if lib.dep == nil {
-		made.surface = api.surface(e.Notes)
+		s = api.surface(e)
 	}
-	return made
+	return e, s
 }
 
 // writeExport returns nil if pkg is too broken to have export data.
@@ -179,13 +181,20 @@ func trimLiteral(n ast.Node) bool {
 // load imports the export data. The packages that it mentions are loaded whole
 // beforehand, so that the importer finds their types and has no cause to add to
 // packages that other goroutines are reading.
-func (lib *library) load(e *export) *loaded {
-	l := &loaded{visible: []*library{lib}}
+func (lib *library) load() *loaded {
+	e := lib.unloaded.Load()
+	if e == nil {
+		if e, _ = cache.Get[*export](lib.Cache, lib.entry("export")); e == nil {
+			e, _ = lib.make()
+		}
+	}
+	l := &loaded{lib: lib, serial: lib.serial.Add(1)}
+	l.visible = []*loaded{l}
 	imports := map[string]*types.Package{"unsafe": types.Unsafe}
 	for _, mentioned := range lib.find(e.Mentions) {
 		for _, v := range mentioned.loaded().visible {
-			if imports[v.path] == nil {
-				imports[v.path] = v.loaded().types
+			if imports[v.lib.path] == nil {
+				imports[v.lib.path] = v.types
 				l.visible = append(l.visible, v)
 			}
 		}
@@ -225,6 +234,7 @@ func (src *source) find(paths []string) (found []*library) {
 			}
 		}
 	}
+	slices.SortFunc(found, func(a, b *library) int { return strings.Compare(a.path, b.path) })
 	return found
 }
 

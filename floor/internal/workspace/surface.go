@@ -14,8 +14,9 @@ import (
 // A surface fingerprints a library's API, so that an importer can depend on
 // just the part that it uses.
 type surface struct {
-	Name string
-	All  cache.Key
+	Name     string
+	Mentions []string // see export
+	All      cache.Key
 	// Common covers what every importer depends on. That includes all
 	// constants, as passes look for them by type or value.
 	Common cache.Key
@@ -132,10 +133,10 @@ func (a *api) typ(from types.Object, t types.Type) {
 	}
 }
 
-func (a *api) surface(notes []Note) *surface {
-	s := &surface{Name: a.Types.Name(), Symbols: make(map[string]uint64)}
+func (a *api) surface(e *export) *surface {
+	s := &surface{Name: e.Name, Mentions: e.Mentions, Symbols: make(map[string]uint64)}
 	notesOf := make(map[string][]Note) // by the declaration that holds their object
-	for _, note := range notes {
+	for _, note := range e.Notes {
 		name, _, _ := strings.Cut(string(note.Object), ".")
 		notesOf[name] = append(notesOf[name], note)
 	}
@@ -186,9 +187,9 @@ func (a *api) describe(obj types.Object) *cache.Hash {
 		}
 	}
 	for _, ref := range a.refs[obj] {
-		if lib := a.visible[ref.Pkg()]; lib == nil {
+		if v := a.visible[ref.Pkg()]; v == nil {
 			continue
-		} else if s := lib.surface(); lib.dep != nil {
+		} else if s := v.lib.surface(); v.lib.dep != nil {
 			h.Keys(s.All)
 		} else {
 			h.Uint(s.Symbols[ref.Name()]).Keys(s.Common)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
 )
@@ -61,6 +62,8 @@ type session struct {
 	initial   Build // the build that Load was asked for
 	annotator Annotator
 	cpu       chan struct{} // bounds how many libraries hold syntax at once
+	loads     sync.Map      // the identity of a library's API -> func() *loaded
+	serial    atomic.Uint64 // of the last library loaded
 	listings  sync.Map      // platform -> func() *listing
 }
 
