@@ -133,7 +133,7 @@ func printsOf(ws *workspace.Workspace, files []string, check func(*workspace.Uni
 			}
 			i, checked = len(checked), append(checked, check(u))
 		}
-		prints = append(prints, Prints(checked[i], name)...)
+		prints = append(prints, Prints(checked[i], name, nil)...)
 	}
 	return prints
 }

@@ -43,8 +43,9 @@ type Print struct {
 }
 
 // Prints returns the fingerprints of the named file's declarations, in order,
-// and last that of the file itself. It is nil if c lacks the file.
-func Prints(c *workspace.Checked, name string) []Print {
+// and last that of the file itself. It is nil if c lacks the file. Functions for
+// which skip, if it is not nil, returns true are left out.
+func Prints(c *workspace.Checked, name string, skip func(name string) bool) []Print {
 	i := slices.IndexFunc(c.Unit.Files, func(f *workspace.File) bool { return f.Name == name })
 	if i < 0 {
 		return nil
@@ -59,7 +60,11 @@ func Prints(c *workspace.Checked, name string) []Print {
 	p.obeyed = obeyedComments(p.file)
 	var prints []Print
 	for d := range In(c, i) {
-		prints = append(prints, p.declaration(d))
+		if d.Kind == Func && skip != nil && skip(d.Name) {
+			p.directives(d, p.cursors[d.Node]) // they are not the file's
+		} else {
+			prints = append(prints, p.declaration(d))
+		}
 	}
 	return append(prints, p.rest())
 }

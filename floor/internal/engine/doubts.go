@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
@@ -61,8 +60,6 @@ func invalid(t types.Type) bool {
 	return t.Underlying() == types.Typ[types.Invalid]
 }
 
-// isPlatformAPI reports whether obj is in a package that each platform declares
-// in its own way.
 func isPlatformAPI(obj types.Object) bool {
-	return obj.Pkg() != nil && (obj.Pkg().Path() == "syscall" || strings.HasPrefix(obj.Pkg().Path(), "golang.org/x/sys/"))
+	return obj.Pkg() != nil && workspace.IsPlatformAPI(obj.Pkg().Path())
 }

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"math"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -16,11 +18,10 @@ type trials struct {
 	*patcher
 	base   *workspace.Checked // the unit that most fixes are in; may be nil
 	before map[cache.Key]*workspace.Checked
-	prints map[string][]decl.Print // of the files before, by name
 }
 
 func newTrials(p *patcher, base *workspace.Checked) *trials {
-	t := &trials{patcher: p, base: base, before: make(map[cache.Key]*workspace.Checked), prints: make(map[string][]decl.Print)}
+	t := &trials{patcher: p, base: base, before: make(map[cache.Key]*workspace.Checked)}
 	if base != nil {
 		t.before[base.Unit.Key()] = base
 	}
@@ -122,19 +123,20 @@ func (t *trials) outcome(fixes []*fix) (changes []decl.Change, failure string) {
 	var was, now []decl.Print
 	for _, change := range edited {
 		name := change.File
-		var old *workspace.Checked
+		var (
+			old  *workspace.Checked
+			skip func(string) bool
+		)
 		if u := t.ws.UnitOf(name); u != nil {
 			old = t.check(u, t.before)
-			if t.prints[name] == nil {
-				t.prints[name] = decl.Prints(old, name)
-			}
-			was = append(was, t.prints[name]...)
+			skip = bystanders(old, name, fixes)
+			was = append(was, decl.Prints(old, name, skip)...)
 		} else {
 			was = append(was, decl.Unbuilt(t.ws, name)...)
 		}
 		if u := after.UnitOf(name); u != nil {
 			c := t.check(u, checked)
-			now = append(now, decl.Prints(c, name)...)
+			now = append(now, decl.Prints(c, name, skip)...)
 			if fresh := newErrors(errorsOf(old), c.Errors); failure == "" && len(fresh) > 0 && old != nil {
 				failure = fresh[0].Error()
 			}
@@ -143,6 +145,31 @@ func (t *trials) outcome(fixes []*fix) (changes []decl.Change, failure string) {
 		}
 	}
 	return decl.Compare(was, now), failure
+}
+
+// bystanders returns a test for the functions of a file that fixes cannot have
+// changed, or nil if they may have changed any, by way of its imports.
+func bystanders(c *workspace.Checked, name string, fixes []*fix) func(string) bool {
+	var edits []edit.Edit
+	for _, f := range fixes {
+		for _, p := range f.Patches {
+			if p.File == name {
+				edits = append(edits, p.Edits...)
+			}
+		}
+	}
+	untouched, first := make(map[string]bool), math.MaxInt
+	for d := range decl.In(c, slices.Index(c.Files, c.Syntax(name))) {
+		_, start := c.Locate(d.Pos)
+		_, end := c.Locate(d.End)
+		_, repeated := untouched[d.Name]
+		untouched[d.Name] = !repeated && decl.Short(d.Name) != "init" && !(doubts{{File: name, Start: start, End: end}}).touch(edits)
+		first = min(first, start)
+	}
+	if len(edits) == 0 || slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.Start < first }) {
+		return nil
+	}
+	return func(name string) bool { return untouched[name] }
 }
 
 func (t *trials) check(u *workspace.Unit, memo map[cache.Key]*workspace.Checked) *workspace.Checked {

@@ -48,15 +48,25 @@ func (ws *Workspace) For(b Build) *Workspace {
 	return ws.remember("for "+b.String(), next)
 }
 
-// Exactly is like [Workspace.For], but the dependencies are those of b too,
-// which costs seconds the first time.
+// Exactly is like [Workspace.For], but where the workspace's own files import a
+// platform's API, they get that of b. It costs a second or so the first time.
+// All other dependencies stay as they are: to load them again would cost a large
+// program a minute for each platform.
 func (ws *Workspace) Exactly(b Build) *Workspace {
+	if b.GOOS == ws.initial.GOOS && b.GOARCH == ws.initial.GOARCH {
+		return ws.For(b)
+	}
 	next := ws.derive()
-	next.build, next.deps, next.parent = b, ws.listingFor(b), nil
-	if ws.parent != nil {
-		next.parent = ws.parent.Exactly(b)
+	next.build, next.parent = b, ws.For(b)
+	next.platform = &Workspace{
+		session: ws.session, deps: ws.listingFor(Build{GOOS: b.GOOS, GOARCH: b.GOARCH}), libraries: make(map[string]*library),
 	}
 	return ws.remember("exactly "+b.String(), next)
+}
+
+// IsPlatformAPI reports whether each platform declares the package in its own way.
+func IsPlatformAPI(path string) bool {
+	return path == "syscall" || strings.HasPrefix(path, "syscall/") || strings.HasPrefix(path, "golang.org/x/sys/")
 }
 
 // remember returns the first snapshot that was derived from ws under a name.

@@ -256,13 +256,13 @@ func (l *listing) lookup(path string) (*dependency, *library) {
 }
 
 // share returns the one library of a dependency that all snapshots use.
-func (l *listing) share(lib *library) *library {
+func (l *listing) share(path string, lib *library) *library {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.libraries[lib.path] == nil {
-		l.libraries[lib.path] = lib
+	if l.libraries[path] == nil {
+		l.libraries[path] = lib
 	}
-	return l.libraries[lib.path]
+	return l.libraries[path]
 }
 
 // PackageName returns the name that importing path declares, or "" if it cannot

@@ -42,9 +42,20 @@ func (ws *Workspace) newSource(path string, pkg *Package, files []*File) *source
 	}
 	_ = ws.deps.require(external) // all in one run; each entry holds its error
 	for _, path := range slices.Sorted(maps.Keys(src.imports)) {
-		src.imports[path] = ws.resolve(path)
+		src.imports[path] = ws.resolveImport(path)
 	}
 	return src
+}
+
+// resolveImport is resolve for an import in one of the workspace's own files.
+func (ws *Workspace) resolveImport(path string) *library {
+	lib := ws.resolve(path)
+	if ws.platform == nil || !lib.shared || lib.err == nil && !IsPlatformAPI(path) {
+		return lib
+	}
+	ws.platform.mu.Lock()
+	defer ws.platform.mu.Unlock()
+	return ws.platform.resolve(path)
 }
 
 // foreign reports whether f is outside the build that was loaded.
@@ -90,9 +101,13 @@ func (ws *Workspace) resolveDependency(path string) *library {
 	case shared != nil:
 		return shared
 	case d.Err != "":
-		return ws.deps.share(brokenLibrary(path, errors.New(d.Err)))
+		return ws.deps.share(path, brokenLibrary(path, errors.New(d.Err)))
 	}
 	src := &source{session: ws.session, path: path, module: &d.Module, arch: ws.deps.build.GOARCH, dep: d, imports: make(map[string]*library)}
+	if ws.deps.build.String() != ws.initial.String() {
+		// Its types must not be taken for those of this machine's package.
+		src.path = fmt.Sprintf("%s [%s/%s]", path, ws.deps.build.GOOS, ws.deps.build.GOARCH)
+	}
 	standalone := true
 	for _, importPath := range slices.Sorted(maps.Keys(d.Imports)) {
 		if importPath != "unsafe" && importPath != "C" {
@@ -103,7 +118,7 @@ func (ws *Workspace) resolveDependency(path string) *library {
 	}
 	lib := newLibrary(src)
 	if lib.shared = standalone; standalone {
-		return ws.deps.share(lib)
+		return ws.deps.share(path, lib)
 	}
 	// Modules may depend on each other, so this one imports the workspace.
 	if old := ws.inherited(path); old != nil && old.dep == d && ws.sameImports(old) {
@@ -124,8 +139,13 @@ func (ws *Workspace) inherited(path string) *library {
 }
 
 func (ws *Workspace) sameImports(old *library) bool {
-	for _, lib := range old.imports {
-		if (!lib.shared || lib.err != nil) && ws.resolve(lib.path) != lib {
+	for path, lib := range old.imports {
+		switch {
+		case old.dep == nil && ws.platform != nil:
+			if ws.resolveImport(path) != lib {
+				return false
+			}
+		case (!lib.shared || lib.err != nil) && ws.resolve(lib.path) != lib:
 			return false
 		}
 	}

@@ -33,6 +33,7 @@ type Workspace struct {
 	*session
 	build    Build
 	deps     *listing
+	platform *Workspace          // if not nil, it has only dependencies: see Exactly
 	packages map[string]*Package // by folder
 	overlay  map[string][]byte
 
@@ -155,7 +156,7 @@ func (s *session) Rel(abs string) string {
 
 func (ws *Workspace) derive() *Workspace {
 	return &Workspace{
-		session: ws.session, build: ws.build, deps: ws.deps, packages: ws.packages, overlay: ws.overlay,
+		session: ws.session, build: ws.build, deps: ws.deps, platform: ws.platform, packages: ws.packages, overlay: ws.overlay,
 		parent: ws, libraries: make(map[string]*library),
 	}
 }
