@@ -1,0 +1,47 @@
+package golangci
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/golangci/plugin-module-register/register"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestSettings(t *testing.T) {
+	newPlugin, err := register.GetPlugin("fixfloor")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p, err := newPlugin(map[string]float64{"blast": 0}); err != nil || p.(plugin).Blast == nil || p.(plugin).Confidence != nil {
+		t.Errorf("a blast of 0 gives %+v, %v", p, err)
+	}
+	if _, err := newPlugin(map[string]float64{"blats": 0}); err == nil || !strings.Contains(err.Error(), "blats") {
+		t.Errorf("an unknown setting gives the error %v", err)
+	}
+}
+
+// TestGolangciLint runs the scripts in testdata against the real program.
+func TestGolangciLint(t *testing.T) {
+	bin := os.Getenv("FIXFLOOR_HOSTS")
+	if bin == "" {
+		t.Skip("it needs golangci-lint with the plugin; run .ci/hosts")
+	}
+	out, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cache := t.TempDir()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars,
+				"PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "GOCACHE="+strings.TrimSpace(string(out)),
+				"FIXFLOOR_CACHE="+cache, "GOLANGCI_LINT_CACHE="+env.WorkDir+"/.cache",
+				"GOPROXY=off", "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
+			return nil
+		},
+	})
+}

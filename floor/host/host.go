@@ -1,0 +1,117 @@
+// Package host puts the floor around analyzers that run inside another driver,
+// such as golangci-lint or multichecker:
+//
+//	multichecker.Main(host.Wrap(ourrule.Analyzer, otherrule.Analyzer))
+//
+// The driver sees one analyzer, named fixfloor. Its diagnostics end with their
+// verdict, and carry a fix only if "fixfloor fix --wide" would apply it. Fixes
+// that depend on each other, as through an import that they leave unused, all
+// carry the same edits, so the driver must merge identical edits, and may apply
+// any of the fixes. A fix that edits several files is reported without its edits.
+//
+// The verdicts come from an index of the whole workspace, under the repository's
+// config. A package that the driver sees otherwise than the index does, as with
+// other build tags or unsaved edits, gets only proposals.
+//
+// A driver that caches results by package will keep a verdict after the importers
+// have changed it. Give such a driver the key that [Open] returns. For go vet and
+// go fix, use [github.com/fixfloor/fixfloor/floor/driver.Main].
+package host
+
+import (
+	"context"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor/internal/engine"
+	"github.com/fixfloor/fixfloor/floor/internal/hosted"
+)
+
+// Options override the repository's config, like the fixfloor command's flags of
+// the same names.
+type Options struct {
+	Dir                   string   // any folder of the workspace; "" is the current one
+	Tags                  []string // the driver's build tags
+	Enable, Disable, Only []string
+	Confidence, Blast     *float64
+	Tests                 bool
+}
+
+// Wrap returns the analyzer that runs analyzers under the floor. It indexes the
+// workspace of the first package that it sees in each run of the driver.
+func Wrap(analyzers ...*analysis.Analyzer) *analysis.Analyzer {
+	var (
+		mu      sync.Mutex
+		run     *token.FileSet // a driver has one for each run
+		indexed *workspace
+		err     error
+	)
+	return newAnalyzer(func(pass *analysis.Pass) (*workspace, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if run != pass.Fset {
+			run = pass.Fset
+			indexed, err = open(context.Background(), Options{Dir: folderOf(pass)}, analyzers)
+		}
+		return indexed, err
+	})
+}
+
+// Open is like [Wrap], but takes options and indexes the workspace at once, for
+// one run. The key is a word of letters and digits that changes whenever a
+// verdict does. An error is a fault in the analyzers, the options or the config.
+func Open(ctx context.Context, opts Options, analyzers ...*analysis.Analyzer) (a *analysis.Analyzer, key string, err error) {
+	w, err := open(ctx, opts, analyzers)
+	if err != nil {
+		return nil, "", err
+	}
+	return newAnalyzer(func(*analysis.Pass) (*workspace, error) { return w, nil }), fmt.Sprintf("%016x", w.index.Key().Short()), nil
+}
+
+func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*workspace, error) {
+	if err := analysis.Validate(analyzers); err != nil {
+		return nil, err
+	}
+	setup, err := hosted.Settings{
+		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast, Tests: opts.Tests,
+		Selection: engine.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
+	}.Resolve(analyzers)
+	if err != nil {
+		return nil, err
+	}
+	return &workspace{setup, setup.Index(ctx, hosted.OneFile)}, ctx.Err()
+}
+
+func newAnalyzer(workspaceOf func(*analysis.Pass) (*workspace, error)) *analysis.Analyzer {
+	return &analysis.Analyzer{
+		Name: "fixfloor",
+		Doc:  "apply the fixes that are safe to apply unattended, and propose the rest",
+		URL:  "https://pkg.go.dev/github.com/fixfloor/fixfloor/floor/host",
+		Run: func(pass *analysis.Pass) (any, error) {
+			if folderOf(pass) == "" {
+				return nil, nil // the go command wrote it all, as for a test's main
+			}
+			w, err := workspaceOf(pass)
+			if err != nil {
+				return nil, err
+			}
+			return nil, w.report(pass)
+		},
+	}
+}
+
+// folderOf returns the folder of a package's source, or "".
+func folderOf(pass *analysis.Pass) string {
+	for _, adjusted := range []bool{false, true} { // cgo's output names its source in a //line
+		for _, file := range pass.Files {
+			if name := pass.Fset.PositionFor(file.Package, adjusted).Filename; filepath.Ext(name) == ".go" && filepath.IsAbs(name) {
+				return filepath.Dir(name)
+			}
+		}
+	}
+	return ""
+}
