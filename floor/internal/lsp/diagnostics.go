@@ -1,0 +1,90 @@
+package lsp
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor"
+)
+
+const publish = "textDocument/publishDiagnostics"
+
+// diagnosed remembers what gopls publishes, and returns it with ours if there
+// are any.
+func (p *proxy) diagnosed(params object) []object {
+	name := pathOf(get[string](params, "uri"))
+	p.theirs[name] = params
+	doc := p.documents[name]
+	if doc == nil {
+		return nil
+	}
+	if doc.ours == nil {
+		doc.shown = false
+		return nil
+	}
+	return []object{p.diagnostics(doc)}
+}
+
+// diagnostics returns the notification of gopls's diagnostics and ours. One that
+// both report is shown once, as gopls's, with the verdict as its code: gopls knows
+// its own by their message when asked for their fixes.
+func (p *proxy) diagnostics(doc *document) object {
+	theirs := p.theirs[pathOf(doc.URI)]
+	all := append([]object{}, get[[]object](theirs, "diagnostics")...)
+	doc.shown = false
+	if doc.ours != nil {
+		seen := make(map[*finding]bool)
+		for _, d := range all {
+			if f := doc.ours.find(d); f != nil {
+				seen[f] = true
+				with(d, "code", f.Verdict)
+			}
+		}
+		for i := range doc.ours.Findings {
+			if f := &doc.ours.Findings[i]; !seen[f] {
+				all = append(all, f.diagnostic())
+			}
+			doc.shown = true
+		}
+	}
+	params := object{}
+	maps.Copy(params, theirs)
+	return notification(publish, with(with(with(params, "uri", doc.URI), "version", doc.Version), "diagnostics", all))
+}
+
+// retract takes our diagnostics off a file that was closed.
+func (p *proxy) retract(uri string) {
+	_ = p.send(nil, func() []object { // if the editor has gone, serve will notice
+		theirs := append([]object{}, get[[]object](p.theirs[pathOf(uri)], "diagnostics")...)
+		if doc := p.documents[pathOf(uri)]; doc != nil {
+			return []object{p.diagnostics(doc)} // it is open again
+		}
+		return []object{notification(publish, with(with(object{}, "uri", uri), "diagnostics", theirs))}
+	})
+}
+
+func (f *finding) diagnostic() object {
+	const warning, information = 2, 3
+	severity := information
+	if f.Act == floor.Skip { // there is no fix to take
+		severity = warning
+	}
+	d := with(with(object{}, "range", f.Range), "severity", severity)
+	return with(with(with(d, "source", "fixfloor"), "code", f.Rule), "message", f.Message+" ("+f.Verdict+")")
+}
+
+// find returns our finding that a diagnostic of gopls's repeats, or nil. Its
+// analyzers are of another version, so their words and ranges may differ.
+func (r *sheet) find(d object) (best *finding) {
+	at, source, message := get[span](d, "range"), get[string](d, "source"), get[string](d, "message")
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if !f.Range.meets(at) || !strings.EqualFold(source, f.Rule) && message != f.Message {
+			continue
+		}
+		if best == nil || f.Range.Start == at.Start {
+			best = f
+		}
+	}
+	return best
+}
