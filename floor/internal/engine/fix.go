@@ -48,7 +48,7 @@ func (f *fix) fail(why string) {
 
 // demote takes a rule's derivation away for a precondition that every fix has.
 func (f *fix) demote(failed, reason string) {
-	if d := &f.Decision.Derivation; d.Kind == floor.Rule || d.Kind == floor.Pattern {
+	if d := &f.Decision.Derivation; (d.Kind == floor.Rule || d.Kind == floor.Pattern) && !strings.Contains(d.Reason, reason) {
 		// Even a pattern gets the new name, so that no promotion learnt
 		// for its own precondition releases it.
 		if d.Kind == floor.Pattern && d.Reason != "" {
@@ -122,6 +122,11 @@ func (p *patcher) prepare(f *fix, edits []edit.Edit, verbatim bool) {
 		}
 		f.Patches = append(f.Patches, one)
 	}
+	p.describe(f)
+}
+
+// describe gives f the diff and edits of its patches, and judges their text.
+func (p *patcher) describe(f *fix) {
 	changes, err := p.apply([]*fix{f})
 	if err != nil {
 		f.fail("does not compile: " + err.Error())
@@ -130,10 +135,10 @@ func (p *patcher) prepare(f *fix, edits []edit.Edit, verbatim bool) {
 	if len(changes) == 0 {
 		f.skip("it changes nothing")
 	}
-	f.Decision.Diff = edit.Unified(changes)
+	f.Decision.Diff, f.Decision.Edits = edit.Unified(changes), nil
 	for _, c := range changes {
 		f.Decision.Edits = append(f.Decision.Edits, c.Edits()...)
-		if comment := patch.LostComment(c); comment != "" && !verbatim {
+		if comment := patch.LostComment(c); comment != "" && !f.Patches[0].Verbatim {
 			f.demote("comment", fmt.Sprintf("it drops the comment %q", shorten(comment)))
 		}
 		switch file := p.ws.File(c.File); {

@@ -83,6 +83,16 @@ func TestPlan(t *testing.T) {
 		rules{rewriter("r", `v int`, "v int8")},
 		[]string{"p.go:2 r failed does not compile: p_test.go:2:13: cannot use v (variable of type int8) as int value in variable declaration"},
 	}, {
+		"the code comes to need its tests",
+		"-- p.go --\npackage main\nfunc f() { print(1) }\n-- p_test.go --\npackage main\nvar one int\n",
+		rules{rewriter("r", `1`, "one")},
+		[]string{"p.go:2 r failed does not compile: p.go:2:18: one is declared only in a test"},
+	}, {
+		"a standard import that a fix forgot",
+		"-- p.go --\npackage main\nfunc f() { print(1) }\n",
+		rules{rewriter("r", `1`, `errors.New("")`)},
+		[]string{"p.go:2 r queued"},
+	}, {
 		"an importer breaks, in another build",
 		"-- internal/p/p.go --\npackage p\nconst K = 1\n-- q/q_plan9.go --\npackage q\nimport \"example.com/m/internal/p\"\nvar _ int8 = p.K\n",
 		rules{rewriter("r", `1`, "300")},

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -80,7 +82,9 @@ func (t *trials) try(batch []team) {
 	fixes := slices.Concat(batch...)
 	changes, failure := t.outcome(fixes)
 	if len(fixes) == 1 {
-		if fixes[0].Changes = changes; failure != "" {
+		if t.addMissingImport(fixes[0], failure) {
+			t.try(batch)
+		} else if fixes[0].Changes = changes; failure != "" {
 			fixes[0].fail("does not compile: " + failure)
 		}
 		return
@@ -109,6 +113,33 @@ func (t *trials) try(batch []team) {
 			}
 		}
 	}
+}
+
+// standard has the packages that fixes often use without importing them, and
+// whose names can mean no other.
+var standard = map[string]string{
+	"bytes": "bytes", "context": "context", "errors": "errors", "filepath": "path/filepath", "fmt": "fmt",
+	"http": "net/http", "io": "io", "maps": "maps", "math": "math", "net": "net", "os": "os", "slices": "slices",
+	"sort": "sort", "strconv": "strconv", "strings": "strings", "time": "time",
+}
+
+var undefined = regexp.MustCompile(`^(.*):\d+:\d+: undefined: (\w+)$`)
+
+// addMissingImport mends a fix that failed for want of a standard import, and
+// reports whether it did. Some tools leave those to goimports.
+func (t *trials) addMissingImport(f *fix, failure string) bool {
+	m := undefined.FindStringSubmatch(failure)
+	if m == nil || standard[m[2]] == "" {
+		return false
+	}
+	missing := patch.Import{Path: standard[m[2]]}
+	i := slices.IndexFunc(f.Patches, func(p patch.Patch) bool { return p.File == m[1] && !p.Verbatim && !slices.Contains(p.Imports, missing) })
+	if i < 0 {
+		return false
+	}
+	f.Patches[i].Imports = append(f.Patches[i].Imports, missing)
+	t.describe(f)
+	return true
 }
 
 // outcome returns what fixes do together, and the first error that they cause

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"go/ast"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -141,10 +143,34 @@ func (s *Session) health(u *workspace.Unit) *health {
 	}
 	h, _ := cache.Memo(s.Cache, key, func() (*health, error) {
 		c := u.Check()
-		return &health{Errors: c.Errors, Doubts: doubtsOf(c, isPlatformAPI)}, nil
+		return &health{Errors: append(c.Errors, needsTests(c)...), Doubts: doubtsOf(c, isPlatformAPI)}, nil
 	})
 	s.healths.Store(key, h)
 	return h
+}
+
+// needsTests returns an error for each use that c's code makes of its tests'
+// declarations. They are checked together, but the code must also build alone.
+func needsTests(c *workspace.Checked) (errs []workspace.Error) {
+	inTest := func(pos token.Pos) bool {
+		file := c.Fset.File(pos)
+		return file != nil && strings.HasSuffix(file.Name(), "_test.go")
+	}
+	for i, file := range c.Files {
+		if c.Unit.Files[i].Test || !c.Unit.Files[len(c.Files)-1].Test { // tests come last
+			break
+		}
+		for n := range ast.Preorder(file) {
+			id, _ := n.(*ast.Ident)
+			if obj := c.Info.Uses[id]; obj != nil && obj.Pkg() == c.Types && (obj.Pos() < file.FileStart || obj.Pos() > file.FileEnd) && inTest(obj.Pos()) {
+				at := c.Fset.PositionFor(id.Pos(), false)
+				errs = append(errs, workspace.Error{
+					File: c.Unit.Files[i].Name, Offset: at.Offset, Line: at.Line, Column: at.Column, Message: id.Name + " is declared only in a test",
+				})
+			}
+		}
+	}
+	return errs
 }
 
 // newErrors returns those of now that old does not have, wherever they moved to.

@@ -7,7 +7,9 @@
 package ripple
 
 import (
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -73,7 +75,12 @@ func (x *Index) gather(ws *workspace.Workspace, tests bool) []*summary {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, pkg := range packages {
-		workers.Go(func() error {
+		workers.Go(func() (err error) {
+			defer func() {
+				if p := recover(); p != nil {
+					err = fmt.Errorf("%v\n%s", p, debug.Stack())
+				}
+			}()
 			units := ws.AllUnits(pkg)
 			for j, u := range units {
 				check := sync.OnceValue(u.Check)
@@ -89,7 +96,9 @@ func (x *Index) gather(ws *workspace.Workspace, tests bool) []*summary {
 			return nil
 		})
 	}
-	_ = workers.Wait() // none fails
+	if err := workers.Wait(); err != nil {
+		panic(err) // in the goroutine that can report it
+	}
 	return slices.Concat(parts...)
 }
 

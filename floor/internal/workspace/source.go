@@ -208,7 +208,12 @@ func (src *source) eachImport(f func(*library)) {
 	var wg sync.WaitGroup
 	for _, lib := range src.imports {
 		if !lib.ready.Load() {
-			wg.Go(func() { f(lib) })
+			wg.Go(func() {
+				// The library panics again for the next caller, who is in
+				// a goroutine that can report it.
+				defer func() { _ = recover() }()
+				f(lib)
+			})
 		}
 	}
 	wg.Wait()

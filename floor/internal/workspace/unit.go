@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -91,6 +92,8 @@ func (ws *Workspace) newUnit(pkg *Package, path string, files []*File, importer 
 		for importPath, lib := range src.imports {
 			if path == pkg.Path && lib.leadsTo(path, leadsBack) {
 				src.imports[importPath] = brokenLibrary(lib.path, errCycle)
+			} else if !mayImport(pkg.Path, importPath) {
+				src.imports[importPath] = brokenLibrary(lib.path, errors.New("use of internal package not allowed"))
 			}
 		}
 		return src
@@ -115,6 +118,12 @@ func (u *Unit) Ignored() []*File {
 func (f *File) externalTest(pkg *Package) bool {
 	return strings.HasSuffix(f.Package, "_test") &&
 		!slices.ContainsFunc(pkg.Files, func(g *File) bool { return !g.Test && g.Package == f.Package })
+}
+
+// mayImport applies the go command's rule for internal packages.
+func mayImport(from, to string) bool {
+	at := strings.LastIndex(to+"/", "/internal/")
+	return at < 0 || strings.HasPrefix(from+"/", to[:at+1])
 }
 
 // leadsTo reports whether lib is, or imports, the workspace's package path.

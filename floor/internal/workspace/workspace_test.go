@@ -126,6 +126,7 @@ func TestErrors(t *testing.T) {
 	base := testmod.Load(t, testmod.Write(t, "-- go.mod --\nmodule example.com/m\ngo 1.21\n-- b/b.go --\npackage b\nimport _ \"example.com/m/a\"\n-- a/a.go --\npackage a\n"))
 	for code, want := range map[string]string{
 		`import _ "example.com/m/b"`:              "a/a.go:2:10: could not import example.com/m/b (import cycle not allowed)",
+		`import _ "log/internal"`:                 "a/a.go:2:10: could not import log/internal (use of internal package not allowed)",
 		`import _ "-flag"`:                        "a/a.go:2:10: could not import -flag (malformed import path)",
 		"func f() { for range 3 {} }":             "a/a.go:2:22: cannot range over 3 (untyped int constant): requires go1.22 or later",
 		"//line x.y:9\nfunc (":                    "a/a.go:3:7: expected ')', found 'EOF'",
