@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,9 @@ type entry struct {
 	text string // its value, if that is a string
 }
 
+// wordList matches a list in one string, and not prose.
+var wordList = regexp.MustCompile(`^[^\s,|]+((, ?|\|)[^\s,|]+)*$`)
+
 // entries returns the elements of the lists in a declaration's value.
 func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 	add := func(node ast.Node, id ast.Expr) {
@@ -49,10 +53,12 @@ func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 	if value == nil {
 		return nil, d.Kind == token.VAR
 	}
-	if call, isCall := value.(*ast.CallExpr); isCall && strings.HasPrefix(d.Callee(call).String(), "strings.") && len(call.Args) > 0 {
+	call, isCall := value.(*ast.CallExpr)
+	split := isCall && strings.HasPrefix(d.Callee(call).String(), "strings.") && len(call.Args) > 0
+	if split {
 		value = call.Args[0]
 	}
-	if text := stringOf(d, value); text != "" { // a list in one string
+	if text := stringOf(d, value); text != "" && (split || wordList.MatchString(text)) {
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", |\t\n", r) }) {
 			list = append(list, entry{value, word, word})
 		}
@@ -162,7 +168,7 @@ func (e edit) scope() bool {
 	for _, r := range readings(e.before, isAccessor) {
 		for loop := range program.Find[ast.Stmt](r.check.Node) {
 			over, body := loopParts(r.check, loop)
-			if over == nil || !r.in(over) || r.check.Does(body, program.Fail, program.Assert, program.Subtest) == 0 {
+			if over == nil || !r.in(over) || isOwnTable(r.check, over) || r.check.Does(body, program.Fail, program.Assert, program.Subtest) == 0 {
 				continue
 			}
 			// The list is itself under test if the loop looks at nothing else,
@@ -180,6 +186,17 @@ func (e edit) scope() bool {
 		}
 	}
 	return false
+}
+
+// isOwnTable reports whether a test spells out what it ranges over, so that a
+// list of the source is at most one of its values.
+func isOwnTable(d *program.Decl, over ast.Expr) bool {
+	values := d.Definitions(d.Local(over))
+	if len(values) == 1 {
+		over = values[0]
+	}
+	_, ok := over.(*ast.CompositeLit)
+	return ok
 }
 
 // unregistered reports an init function that no longer adds an entry to a list
