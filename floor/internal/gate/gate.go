@@ -193,7 +193,7 @@ func Judge(diff *Diff, opts Options) verdict.Decision {
 
 	if opts.Derivation != "" && len(diff.Changes) > 0 {
 		if diff.Policy.Decide(&d) != policy.NoEvidence {
-			d.Evidence = append(d.Evidence, "the gate runs no tests")
+			d.Evidence = append(d.Evidence, "under so low a floor the reached tests should pass, and the gate does not run them")
 		}
 	} else {
 		decision := floor.Decide(d.Change(), floor.Floor{Confidence: 0, Blast: math.Inf(1)})

@@ -41,6 +41,8 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	for _, item := range d.Evidence {
 		if stated, ok := strings.CutPrefix(item, ReasonLabel); ok {
 			reason = stated
+		} else {
+			line("note", Line(item))
 		}
 	}
 	for _, f := range facts(d, limit, true) {
