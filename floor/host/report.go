@@ -1,10 +1,13 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -24,7 +27,7 @@ func (w *workspace) report(pass *analysis.Pass) error {
 		tf := pass.Fset.File(file.FileStart)
 		files[tf.Name()] = tf
 	}
-	unit, why := w.lookup(pass, files)
+	unit, why := w.lookup(pass)
 	if why != nil {
 		unit = w.setup.Unindexed(pass, why)
 	}
@@ -45,22 +48,47 @@ func (w *workspace) report(pass *analysis.Pass) error {
 	return nil
 }
 
-func (w *workspace) lookup(pass *analysis.Pass, files map[string]*token.File) (*hosted.Unit, error) {
+func (w *workspace) lookup(pass *analysis.Pass) (*hosted.Unit, error) {
 	read := pass.ReadFile
 	if read == nil {
 		read = os.ReadFile
 	}
 	view := make(map[string][]byte)
-	for name, file := range files {
+	for _, file := range pass.Files {
+		name := pass.Fset.File(file.FileStart).Name()
 		data, err := read(name)
 		if err != nil {
 			return nil, err
 		}
-		if view[name] = data; len(data) != file.Size() { // some drivers read past their own overlay
-			return nil, fmt.Errorf("the driver has another text of %s", name)
+		if view[name] = data; !parsedFrom(file, data) {
+			return nil, fmt.Errorf("the driver has another text of %s", filepath.Base(name))
 		}
 	}
 	return w.index.Lookup(pass.Pkg.Path(), view)
+}
+
+// parsedFrom reports whether data has the size of file, and its names, literals
+// and operators in their places. Some drivers read past their own overlay.
+func parsedFrom(file *ast.File, data []byte) bool {
+	if len(data) != int(file.FileEnd-file.FileStart) {
+		return false
+	}
+	for n := range ast.Preorder(file) {
+		pos, text := file.FileStart, ""
+		switch n := n.(type) {
+		case *ast.Ident:
+			pos, text = n.NamePos, n.Name
+		case *ast.BasicLit:
+			pos = n.ValuePos
+			text, _, _ = strings.Cut(n.Value, "\n") // a raw string loses its carriage returns
+		case *ast.BinaryExpr:
+			pos, text = n.OpPos, n.Op.String()
+		}
+		if at := int(pos - file.FileStart); at < 0 || at > len(data) || !bytes.HasPrefix(data[at:], []byte(text)) {
+			return false
+		}
+	}
+	return true
 }
 
 func diagnostic(f hosted.Finding, file *token.File) analysis.Diagnostic {
