@@ -80,13 +80,21 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 	return tests
 }
 
+// dataLike matches a string that reads as a piece of some input, and not as a
+// word of the domain.
+var dataLike = regexp.MustCompile(`[0-9].*[ ,].*[0-9]|\w +\w.* \w`)
+
 func holdsConstant(test *program.Decl, v constant.Value) bool {
+	holds := func(d *program.Decl) bool {
+		return hasConstant(d, d.Node, v) || v.Kind() == constant.String && dataLike.MatchString(constant.StringVal(v)) &&
+			program.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
+	}
 	for ref := range test.Refs() {
-		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && hasConstant(other, other.Node, v) {
+		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {
 			return true
 		}
 	}
-	return hasConstant(test, test.Node, v) || inTestdata(test, v)
+	return holds(test) || inTestdata(test, v)
 }
 
 // inTestdata reports whether a test reads its package's testdata, and a long

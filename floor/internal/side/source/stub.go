@@ -182,7 +182,7 @@ func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
 // isInert reports whether statements read no input and no state, and do nothing
 // but write constants to a sink, log, or return them.
 func isInert(d *program.Decl, list []ast.Stmt) bool {
-	_, body := d.Body()
+	signature, _ := d.Body()
 	works := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit, *ast.GoStmt, *ast.SendStmt:
@@ -193,7 +193,7 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 				program.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
 		case ast.Expr:
 			if local := d.Local(n); local != nil {
-				return local.Pos() < body.Pos() && !isSink(d, n)
+				return local.Pos() < signature.Params.End() && !isSink(d, n)
 			}
 			id, ok := n.(*ast.Ident)
 			if !ok {
