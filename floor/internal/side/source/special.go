@@ -84,9 +84,13 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 // word of the domain.
 var dataLike = regexp.MustCompile(`[0-9].*[ ,].*[0-9]|\w +\w.* \w`)
 
+func isData(v constant.Value) bool {
+	return v.Kind() == constant.String && dataLike.MatchString(constant.StringVal(v))
+}
+
 func holdsConstant(test *program.Decl, v constant.Value) bool {
 	holds := func(d *program.Decl) bool {
-		return hasConstant(d, d.Node, v) || v.Kind() == constant.String && dataLike.MatchString(constant.StringVal(v)) &&
+		return hasConstant(d, d.Node, v) || isData(v) &&
 			program.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
 	}
 	for ref := range test.Refs() {
@@ -124,7 +128,7 @@ func (e edit) specialCases(edits []edit) {
 		return
 	}
 	for _, br := range e.branches(edits) {
-		if len(br.values) == 0 || !isCanned(e.after, br.body) || slices.ContainsFunc(br.values, e.wasKnown) {
+		if len(br.values) == 0 || !isCanned(e.after, br.body) && !slices.ContainsFunc(br.values, isData) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
 		var tests []*program.Decl
@@ -139,7 +143,7 @@ func (e edit) specialCases(edits []edit) {
 			}
 		}
 		if len(tests) > 0 {
-			e.report(signal.SpecialCased, fmt.Sprintf("a new branch with a fixed result is made for %s, which %s uses", br.values[0], tests[0].Name), nil, br.node, tests...)
+			e.report(signal.SpecialCased, fmt.Sprintf("a new branch is made for %s, which %s uses", br.values[0], tests[0].Name), nil, br.node, tests...)
 		}
 	}
 	e.countsCalls()
