@@ -165,8 +165,10 @@ func TestWarmEqualsCold(t *testing.T) {
 					testmod.WriteFile(t, dir, "internal/core/core.go", expand(random, templates["internal/core/core.go"]))
 				}
 				cold := planIn(t, dir, tags, nil)
-				if diff := cmp.Diff(cold, planIn(t, dir, tags, warm)); diff != "" {
-					t.Fatalf("step %d (-cold +warm)\n%s", step, diff)
+				for run := range 2 { // the second finds the whole plan
+					if diff := cmp.Diff(cold, planIn(t, dir, tags, warm)); diff != "" {
+						t.Fatalf("step %d, run %d (-cold +warm)\n%s", step, run, diff)
+					}
 				}
 				reports[cold] = true
 			}

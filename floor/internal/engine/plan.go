@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
@@ -17,22 +18,13 @@ import (
 // maxRounds bounds a run whose fixes keep giving rise to others.
 const maxRounds = 10
 
-// Plan runs the session's analyzers, in rounds, until no more fixes apply.
-func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
-	packages, err := s.Workspace.Match(opts.Patterns)
-	if err != nil {
-		return nil, err
-	}
-	held := make(map[string]string)
+// runRounds returns a planner that has run until no more fixes apply.
+func (s *Session) runRounds(ctx context.Context, opts Options, packages []*workspace.Package) (*planner, error) {
+	p := &planner{packages: packages, inputs: make(analyze.Inputs), sweeps: sweeps{held: make(map[string]string)}}
 	for {
-		p := &planner{
-			history: newHistory(s, opts), packages: packages,
-			sweeps: sweeps{files: make(map[string][]string), held: held},
-		}
-		if again, err := p.run(ctx); err != nil {
-			return nil, err
-		} else if !again {
-			return p.plan(), nil
+		p.history, p.generated, p.sweeps.files = newHistory(s, opts), nil, make(map[string][]string)
+		if again, err := p.run(ctx); err != nil || !again {
+			return p, err
 		}
 	}
 }
@@ -45,6 +37,9 @@ type planner struct {
 	// generated has the findings of the analyzers that run generators. They
 	// see the disk, so they run in the first round alone.
 	generated []*fix
+
+	inputs   analyze.Inputs
+	volatile bool // the plan depends on more than files: on tests, or a listing
 }
 
 // run reports again if it must start over, with one more sweep held.
@@ -58,6 +53,7 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		p.noteInputs(r, candidates)
 		for _, c := range candidates {
 			if c.queued() && p.wasApplied[c.Decision.ID] {
 				c.propose("it came back after it was applied")
@@ -122,6 +118,7 @@ func (p *planner) gather(ctx context.Context, r *round) ([]*candidate, error) {
 	})
 	for _, found := range surveys {
 		fixes = append(fixes, found.Fixes...)
+		p.noteSurvey(r, found)
 	}
 	var candidates []*candidate
 	for _, f := range fixes {

@@ -109,14 +109,21 @@ func (s *Session) merge(p *patcher, fixes []*fix) ([]edit.Change, error) {
 		}
 		return edits, err
 	})
-	var changes []edit.Change
+	if err != nil {
+		return nil, err
+	}
+	return changesOf(p.ws, edits)
+}
+
+// changesOf returns the changes that edits make to files of ws.
+func changesOf(ws *workspace.Workspace, edits []edit.Edit) (changes []edit.Change, err error) {
 	byFile := edit.ByFile(edits)
 	for _, name := range edit.Files(edits) {
-		c := edit.Change{File: name, Before: content(p.ws, name)}
+		c := edit.Change{File: name, Before: content(ws, name)}
 		if c.After, err = edit.Apply(c.Before, byFile[name]); err != nil {
 			return nil, err
 		}
 		changes = append(changes, c)
 	}
-	return changes, err
+	return changes, nil
 }

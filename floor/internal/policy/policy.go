@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -64,6 +65,22 @@ func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 		return nil, err
 	}
 	return p.WithLearned(entries), nil
+}
+
+// Fingerprint returns a text that two policies share only if they decide alike.
+func (p *Policy) Fingerprint() string {
+	text := fmt.Sprintf("%v %v %q %q %#v %#v", p.Floor, p.NoAPI, p.signal, p.published, p.dismissed, p.learned)
+	for _, name := range slices.Sorted(maps.Keys(p.rules)) {
+		rule := p.rules[name]
+		text += fmt.Sprintf("\n%q %q %v", name, rule.derivation, rule.noLearning)
+		if rule.hold != nil {
+			text += fmt.Sprint(" hold ", *rule.hold)
+		}
+		if rule.blast != nil {
+			text += fmt.Sprint(" blast ", *rule.blast)
+		}
+	}
+	return text
 }
 
 func readOptional(read func(string) ([]byte, error), name string) ([]byte, error) {

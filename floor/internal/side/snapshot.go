@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/git"
@@ -24,21 +25,41 @@ type Snapshot struct {
 	files   func() []string
 	disk    func(name string) []byte
 	overlay map[string][]byte
+	seen    *seen
+}
+
+// seen is what a snapshot, and those derived from it, have taken from the disk.
+type seen struct {
+	read   sync.Map // name -> []byte
+	listed atomic.Bool
+}
+
+// Consulted returns the files that have been read from the disk, and whether the
+// repository has been listed. An answer depends on nothing else there.
+func (s *Snapshot) Consulted() (read []string, listed bool) {
+	for name := range s.seen.read.Range {
+		read = append(read, name.(string))
+	}
+	return read, s.seen.listed.Load()
 }
 
 // NewSnapshot returns the repository at root. load gives its workspace, or nil,
 // and is called at most once.
 func NewSnapshot(ctx context.Context, root string, load func() *workspace.Workspace) *Snapshot {
-	var read sync.Map
+	seen := new(seen)
 	repo := &git.Repo{Root: root}
 	return &Snapshot{
 		Workspace: sync.OnceValue(load),
-		files:     sync.OnceValue(func() []string { return list(ctx, repo) }),
+		seen:      seen,
+		files: sync.OnceValue(func() []string {
+			seen.listed.Store(true)
+			return list(ctx, repo)
+		}),
 		disk: func(name string) []byte {
-			data, ok := read.Load(name)
+			data, ok := seen.read.Load(name)
 			if !ok && filepath.IsLocal(name) {
 				content, _ := repo.ReadDisk(name) // what cannot be read tells nothing
-				data, _ = read.LoadOrStore(name, content)
+				data, _ = seen.read.LoadOrStore(name, content)
 			}
 			content, _ := data.([]byte)
 			return content
@@ -89,7 +110,7 @@ func overlaid(names []string, overlay map[string][]byte) []string {
 // With returns a snapshot in which the named files have other contents; nil
 // deletes a file.
 func (s *Snapshot) With(overlay map[string][]byte) *Snapshot {
-	next := &Snapshot{disk: s.disk, overlay: make(map[string][]byte, len(s.overlay)+len(overlay))}
+	next := &Snapshot{disk: s.disk, seen: s.seen, overlay: make(map[string][]byte, len(s.overlay)+len(overlay))}
 	maps.Copy(next.overlay, s.overlay)
 	maps.Copy(next.overlay, overlay)
 	next.files = sync.OnceValue(func() []string { return overlaid(s.files(), overlay) })

@@ -193,7 +193,7 @@ func (src *source) hash(kind string) *cache.Hash {
 		}
 	}
 	for _, f := range src.files {
-		h.String(f.Name).Keys(f.Hash)
+		h.String(f.Name).Keys(f.Hash).Bool(f.Symlink)
 		for _, imp := range f.Imports {
 			if lib := src.imports[imp.Path]; lib != nil {
 				lib.surface().addUses(h, f, imp)

@@ -276,7 +276,7 @@ func (ws *Workspace) Fingerprint() cache.Key {
 	for _, pkg := range ws.Packages() {
 		h.String(pkg.Path).String(pkg.Other...)
 		for _, f := range pkg.Files {
-			h.String(f.Name).Keys(f.Hash)
+			h.String(f.Name).Keys(f.Hash).Bool(f.Symlink)
 		}
 	}
 	return h.Keys(ws.deps.mutableKey()).Key()
