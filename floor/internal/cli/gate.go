@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/gate"
 	"github.com/fixfloor/fixfloor/floor/internal/journal"
@@ -66,7 +67,10 @@ whole floor applies. The policy is that of the diff's base.`,
 // openGate returns the gate of the repository that holds dir.
 func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
 	a.cache = cache.Default()
-	return gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache})
+	// The gate reads no facts, but with them it shares what check has cached.
+	return gate.Open(ctx, workspace.Config{
+		Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache, Annotator: analyze.NewFacts(a.suite),
+	})
 }
 
 func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {

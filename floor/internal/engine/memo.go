@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/side"
 	"github.com/fixfloor/fixfloor/floor/internal/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -22,6 +23,17 @@ type storedPlan struct {
 	Fixes  []journal.Fix
 	Edits  []edit.Edit
 	Inputs analyze.Inputs // the files besides Go source that it depends on
+	// Listing hashes the names of the repository's files, or is zero if it does
+	// not depend on them.
+	Listing cache.Key
+}
+
+func (stored *storedPlan) current(ctx context.Context, ws *workspace.Workspace) bool {
+	return stored.Inputs.Current(ws) && (stored.Listing == cache.Key{} || stored.Listing == listing(ctx, ws))
+}
+
+func listing(ctx context.Context, ws *workspace.Workspace) cache.Key {
+	return cache.NewHash("files").String(side.SnapshotOf(ctx, ws).Files()...).Key()
 }
 
 // Plan runs the session's analyzers, in rounds, until no more fixes apply.
@@ -32,7 +44,7 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 	}
 	key, storable := s.planKey(opts, packages)
 	if storable {
-		if stored, ok := cache.Get[*storedPlan](s.Cache, key); ok && stored.Inputs.Current(s.Workspace) {
+		if stored, ok := cache.Get[*storedPlan](s.Cache, key); ok && stored.current(ctx, s.Workspace) {
 			changes, err := changesOf(s.Workspace, stored.Edits)
 			batch := journal.Batch{Changes: changes, Fixes: stored.Fixes}
 			return &Plan{Report: stored.Report, Batch: batch, After: s.Workspace.With(overlayOf(changes))}, err
@@ -45,6 +57,9 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 	plan := p.plan()
 	if storable && !p.volatile && len(plan.Report.Problems) == 0 {
 		stored := &storedPlan{Report: plan.Report, Fixes: plan.Batch.Fixes, Inputs: p.inputs}
+		if p.listed {
+			stored.Listing = listing(ctx, s.Workspace)
+		}
 		for _, c := range plan.Batch.Changes {
 			stored.Edits = append(stored.Edits, c.Lines()...)
 			storable = storable && c.Before != nil && c.After != nil
@@ -83,7 +98,8 @@ func (p *planner) noteInputs(r *round, candidates []*candidate) {
 	for _, name := range read {
 		p.addInput(name)
 	}
-	p.volatile = p.volatile || listed || slices.ContainsFunc(candidates, func(c *candidate) bool { return c.need != policy.NoEvidence })
+	p.listed = p.listed || listed
+	p.volatile = p.volatile || slices.ContainsFunc(candidates, func(c *candidate) bool { return c.need != policy.NoEvidence })
 }
 
 func (p *planner) noteSurvey(r *round, found *survey) {

@@ -39,7 +39,8 @@ type planner struct {
 	generated []*fix
 
 	inputs   analyze.Inputs
-	volatile bool // the plan depends on more than files: on tests, or a listing
+	listed   bool // the plan depends on which files there are
+	volatile bool // it depends on how tests ended
 }
 
 // run reports again if it must start over, with one more sweep held.
