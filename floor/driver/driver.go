@@ -17,6 +17,7 @@ package driver
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -31,9 +32,18 @@ func Main(analyzers ...*analysis.Analyzer) {
 		fmt.Fprintln(os.Stderr, "fixfloor:", err)
 		os.Exit(1)
 	}
-	paceCollector()
-	if vettool.Invoked(os.Args[1:]) {
-		os.Exit(vettool.Run(os.Args[1:], analyzers, os.Stdout, os.Stderr))
+	os.Exit(run(os.Args[1:], analyzers))
+}
+
+func run(args []string, analyzers []*analysis.Analyzer) int {
+	// A run makes and drops syntax at a high rate around a small live heap, and
+	// would spend a sixth of its time collecting it. The ballast makes that
+	// rarer. Its pages are never touched, so they take no memory.
+	ballast := make([]byte, 128<<20)
+	defer runtime.KeepAlive(ballast)
+
+	if vettool.Invoked(args) {
+		return vettool.Run(args, analyzers, os.Stdout, os.Stderr)
 	}
-	os.Exit(cli.Run(os.Args[1:], analyzers, os.Stdin, os.Stdout, os.Stderr))
+	return cli.Run(args, analyzers, os.Stdin, os.Stdout, os.Stderr)
 }
