@@ -104,8 +104,8 @@ func (t *tool) run(args []string) error {
 // cache or a vendor folder, and so cannot be a workspace's own in a later run.
 func immutable(cfg *unitchecker.Config) bool {
 	dir := filepath.ToSlash(cfg.Dir)
-	if cfg.ModulePath == "" {
-		return strings.HasSuffix(dir, "/src/"+cfg.ImportPath)
+	if root := os.Getenv("GOROOT"); root != "" && cfg.ModulePath == "" { // the go command sets it for its tools
+		return strings.HasPrefix(dir, filepath.ToSlash(filepath.Join(root, "src"))+"/")
 	}
 	return cfg.ModuleVersion != "" && (strings.Contains(dir, "@v") || strings.HasSuffix(dir, "/vendor/"+cfg.ImportPath))
 }
