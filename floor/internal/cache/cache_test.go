@@ -17,7 +17,7 @@ func TestMemo(t *testing.T) {
 		return value
 	}
 	get(errors.New("a failure is not stored"))
-	if get(nil) != "value" || get(nil) != "value" || calls != 2 {
+	if first, second := get(nil), get(nil); first != "value" || second != "value" || calls != 2 {
 		t.Errorf("computed %d times, want 2", calls)
 	}
 	if c = nil; get(nil) != "value" || calls != 3 {

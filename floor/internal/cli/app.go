@@ -85,6 +85,9 @@ func (a *app) openWith(ctx context.Context, p *policy.Policy) (*engine.Session, 
 // openLocked is open for a command that may write. It takes the repository's
 // lock first, so a second run waits and then sees the first one's work.
 func (a *app) openLocked(ctx context.Context) (*engine.Session, *journal.Repo, error) {
+	if err := workspace.CheckModule(a.dir); err != nil {
+		return nil, nil, err
+	}
 	root, err := a.root()
 	if err != nil {
 		return nil, nil, err

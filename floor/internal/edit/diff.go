@@ -32,11 +32,11 @@ func (c Change) Edits() []Edit {
 	for i, e := range edits {
 		old, text := c.Before[e.Start:e.End], []byte(e.New)
 		head := commonPrefix(old, text)
-		for head > 0 && !(boundary(old, head) && boundary(text, head)) {
+		for head > 0 && (!boundary(old, head) || !boundary(text, head)) {
 			head--
 		}
 		tail := commonSuffix(old[head:], text[head:])
-		for tail > 0 && !(boundary(old, len(old)-tail) && boundary(text, len(text)-tail)) {
+		for tail > 0 && (!boundary(old, len(old)-tail) || !boundary(text, len(text)-tail)) {
 			tail--
 		}
 		edits[i] = Edit{File: e.File, Start: e.Start + head, End: e.End - tail, New: string(text[head : len(text)-tail])}

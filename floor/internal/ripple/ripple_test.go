@@ -145,7 +145,7 @@ create table t;
 		change := edit.Change{File: test.file, Before: before, After: []byte(strings.Replace(string(before), test.old, test.new, 1))}
 		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, (*workspace.Unit).Check)
 		b := graph.Measure(ripple.Impact{Files: []edit.Change{change}, Decls: changes}, ripple.Options{Names: true})
-		got := b.Blast.String() + " " + b.Why
+		got := b.String() + " " + b.Why
 		for _, r := range b.Reached {
 			got += "; " + decl.Short(r.Name)
 		}

@@ -116,17 +116,36 @@ func FindRoot(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, marker := range []string{".git", "go.work", "go.mod"} {
+	if root := nearest(dir, ".git", "go.work", "go.mod"); root != "" {
+		return root, nil
+	}
+	return "", noModule(dir)
+}
+
+// CheckModule returns the error that Load would if dir is in no module, for a
+// command that would otherwise first leave its lock there.
+func CheckModule(dir string) error {
+	dir, err := realDir(dir)
+	if err == nil && nearest(dir, "go.mod", "go.work") == "" && !filepath.IsAbs(os.Getenv("GOWORK")) {
+		return noModule(dir)
+	}
+	return err
+}
+
+// nearest returns the folder, at or above dir, that has the first of the named
+// files that any has, or "".
+func nearest(dir string, names ...string) string {
+	for _, name := range names {
 		for d := dir; ; d = filepath.Dir(d) {
-			if _, err := os.Stat(filepath.Join(d, marker)); err == nil {
-				return d, nil
+			if _, err := os.Stat(filepath.Join(d, name)); err == nil {
+				return d
 			}
 			if d == filepath.Dir(d) {
 				break
 			}
 		}
 	}
-	return "", noModule(dir)
+	return ""
 }
 
 func noModule(dir string) error {
