@@ -69,12 +69,17 @@ func timeUntil(s *site.Site) {
 	s.Expect(site.Replace(call, "@time.Until(%s)", t))
 }
 
-// fmt.Sprintf("%s", x)  =>  x, or string(x)
+// fmt.Sprintf("%s", x)  =>  x, string(x) or x.String()
 func needlessSprintf(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "fmt.Sprintf")
 	format, _ := s.String(call.Args[0])
 	x := call.Args[1]
 	s.Shape(format == "%s" && len(call.Args) == 2 && !call.Ellipsis.IsValid())
+	if s.HasType(x, "time.Duration", "time.Time", "time.Month", "time.Weekday", "net.IP") { // their String cannot panic
+		s.Invariant(x)
+		s.Expect(site.Replace(call, "%s.String()", x))
+		return
+	}
 	s.Require(s.HasType(x, "string", "[]byte", "[]uint8"), site.Law, "fmt may call the methods of %s, and survives their panics", x)
 	s.Invariant(x)
 	unwrapped(s, call, x)
@@ -98,7 +103,7 @@ func unwrapped(s *site.Site, call *ast.CallExpr, x ast.Expr) {
 func sprintLiteral(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "fmt.Sprint", "fmt.Sprintf")
 	text, ok := s.String(call.Args[0])
-	s.Shape(ok && len(call.Args) == 1)
+	s.Shape(ok && len(call.Args) == 1 && s.HasType(call.Args[0], "string"))
 	s.Require(s.Callee(call).Name() == "Sprint" || !strings.Contains(text, "%"), site.Law, "%s is a format", call.Args[0])
 	s.Expect(site.Replace(call, "%s", call.Args[0]))
 }

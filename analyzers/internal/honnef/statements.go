@@ -27,6 +27,7 @@ func copyLoop(s *site.Site) {
 	to, from := s.Assignment(s.Sole(body), token.ASSIGN)
 	dst := to.(*ast.IndexExpr).X
 	s.Shape(s.Same(to.(*ast.IndexExpr).Index, index) && (value != nil && s.Same(from, value) || isElement(s, from, src, index)))
+	s.Indexed(src)
 	for _, e := range []ast.Expr{dst, src} {
 		s.Unmentioned(e, index, value)
 		s.Pure(e)
@@ -80,6 +81,8 @@ func appendLoop(s *site.Site) {
 		s.Steady(loop.X, loop.Body)
 	}
 	s.Require(s.IsPrivate(dst) && ownsArray(s, s.Var(dst), loop), site.Private, "%s may share its array, which the loop fills one element at a time", dst)
+	s.Indexed(loop.X)
+	s.CapacityUnseen(s.Info.TypeOf(dst))
 	s.Expect(site.Replace(loop, "%[1]s = append(%[1]s, %s...)", dst, loop.X))
 }
 
@@ -126,6 +129,9 @@ func needlessBlank(s *site.Site) {
 	switch stmt := site.Around[ast.Stmt](s).(type) {
 	case *ast.RangeStmt:
 		s.Shape(site.IsBlank(stmt.Value))
+		if stmt.Value != nil && site.Is[*types.Array](s.Underlying(stmt.X)) && s.IsPure(stmt.X) {
+			s.Total(stmt.X) // with one variable or none, only its length is needed
+		}
 		if site.IsBlank(stmt.Key) {
 			s.Expect(site.Span(stmt.Key.Pos(), stmt.Range, ""))
 		} else {
@@ -156,7 +162,7 @@ func mergedDeclaration(s *site.Site) {
 // var x T = v  =>  var x = v
 func redundantType(s *site.Site) {
 	spec := site.Around[*ast.ValueSpec](s)
-	s.Shape(len(spec.Values) == len(spec.Names))
+	s.Shape(s.Parent(spec).(*ast.GenDecl).Tok == token.VAR && len(spec.Values) == len(spec.Names))
 	s.Invariant(spec.Type)
 	for _, value := range spec.Values {
 		s.Require(!site.IsBlank(spec.Names[0]), site.Shape, "the declaration is there to check a type")
@@ -202,6 +208,7 @@ func guardedUpdate(s *site.Site) {
 		s.Shape(s.Same(updated, entry) && s.Same(call.Args[0], entry) && !call.Ellipsis.IsValid())
 		s.Shape(slices.EqualFunc(call.Args[1:], lit.Elts, s.Same))
 		s.Require(len(lit.Elts) > 0, site.Law, "an empty slice would become nil")
+		s.CapacityUnseen(s.Info.TypeOf(lit))
 	}
 	s.Expect(site.Replace(stmt, "%s", update))
 }

@@ -191,16 +191,3 @@ func (s *Site) Encloses(n ast.Node, loop bool) {
 		}
 	}
 }
-
-// Frameless requires that body not care which stack frame it runs in. The body
-// of a range over a function is itself compiled to a function.
-func (s *Site) Frameless(body *ast.BlockStmt) {
-	for n := range Own(body) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			fn := s.Callee(call)
-			framed := s.Predeclared(call.Fun, "recover") || fn != nil &&
-				slices.Contains([]string{"runtime.Caller", "runtime.Callers", "log.Output", "(*log.Logger).Output"}, fn.FullName())
-			s.Require(!framed, Flow, "%s would run in another stack frame", call)
-		}
-	}
-}

@@ -148,6 +148,9 @@ func (s *Site) IsNonNil(p ast.Expr) bool {
 }
 
 func (s *Site) isFresh(e ast.Expr) bool {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && s.Callee(call) != nil {
+		return slices.Contains([]string{"bytes.NewBuffer", "bytes.NewBufferString"}, s.Callee(call).FullName())
+	}
 	addr, ok := ast.Unparen(e).(*ast.UnaryExpr)
 	return ok && addr.Op == token.AND || s.Builtin(e, "new") != nil
 }

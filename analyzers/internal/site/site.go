@@ -22,10 +22,11 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/buildvary"
+	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
 )
 
 // Requires lists the analyzers whose results a [Judge] reads.
-var Requires = []*analysis.Analyzer{inspect.Analyzer, buildvary.Analyzer}
+var Requires = []*analysis.Analyzer{inspect.Analyzer, buildvary.Analyzer, startup.Analyzer}
 
 // A Predicate names a kind of assertion. Teams' learned policies refer to these
 // names, so they must not change.
@@ -97,6 +98,7 @@ func (j *Judge) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precon
 	s.at, _ = j.root().FindByPos(d.Pos, max(d.Pos+1, d.End))
 	p(s)
 	s.Shape(s.expected)
+	s.keepsImports()
 	return nil
 }
 

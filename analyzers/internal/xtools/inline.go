@@ -110,6 +110,10 @@ func inlinedCall(s *site.Site, call *ast.CallExpr) {
 		target = resolve(s, result.Fun, old)
 	}
 
+	if fn, ok := target.(*types.Func); ok {
+		s.Require(!s.CountsFrames(fn), site.Flow, "%s looks at who calls it", result.Fun)
+	}
+
 	// What the old function added was read after all the arguments, and is now
 	// read among them. A number might be a count of stack frames.
 	var places []int // of the old arguments among the new

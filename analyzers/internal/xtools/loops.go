@@ -51,6 +51,7 @@ func rangeInt(s *site.Site) {
 	}
 
 	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) {
+		s.Indexed(call.Args[0])
 		s.Expect(header("%s", call.Args[0]))
 	} else if _, ok := s.Try(header("%s", limit)); ok {
 		// The index now takes its type from the bound.
@@ -162,6 +163,7 @@ func stdIterators(s *site.Site) {
 	for _, use := range s.UsesIn(body, s.Var(index)) {
 		at := s.Parent(use).(*ast.CallExpr)
 		s.Shape(s.Same(site.Receiver(at), x) && s.Callee(at).Name() == it.at)
+		s.Steady(x, s.Between(body.Lbrace+1, at)...) // a closure may run after the loop
 		reads, changes = append(reads, at), append(changes, site.Replace(at, "$elem"))
 	}
 	name := s.Expect(changes...).Name("elem")

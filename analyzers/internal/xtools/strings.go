@@ -83,6 +83,9 @@ func stringsSeq(s *site.Site) {
 	for _, arg := range call.Args {
 		s.SteadyElements(arg, loop.Body) // separators are now sought between rounds
 	}
+	if loop.Value != nil && s.Callee(call).FullName() == "bytes.Split" {
+		s.CapacityUnseen(s.Info.TypeOf(loop.Value)) // SplitSeq clips the last piece too
+	}
 	name := call.Fun.(*ast.SelectorExpr).Sel
 	changes := []site.Change{site.Span(name.End(), name.End(), "Seq")}
 	if loop.Value != nil {
