@@ -32,14 +32,11 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	}
 	for id := range program.Find[*ast.Ident](d.Node) {
 		if local := d.Info.Defs[id]; local != nil && id.End() < lit.Pos() && d.Local(id) != nil && !isLoopVariable(d, id) && slices.Contains(d.Definitions(local), ast.Expr(lit)) {
-			return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool {
-				use, ok := e.(*ast.Ident)
-				return ok && d.Info.Uses[use] == local
-			})
+			return localOnlyRanged(d, local)
 		}
 	}
-	if d.Func != nil && d.Func.Body != nil && len(d.Func.Body.List) == 1 { // func cases() []T { return []T{...} }
-		if ret, ok := d.Func.Body.List[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 && ret.Results[0] == lit {
+	if d.Func != nil && d.Func.Body != nil && len(d.Func.Body.List) > 0 { // func cases() []T { ...; return []T{...} }
+		if ret, ok := d.Func.Body.List[len(d.Func.Body.List)-1].(*ast.ReturnStmt); ok && len(ret.Results) == 1 && ret.Results[0] == lit {
 			return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
 				call, ok := e.(*ast.CallExpr)
 				return ok && user.Callee(call) == d.Ref()
@@ -49,12 +46,33 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool { return e == lit })
 }
 
+func localOnlyRanged(d *program.Decl, local types.Object) bool {
+	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool {
+		use, ok := e.(*ast.Ident)
+		return ok && d.Info.Uses[use] == local
+	})
+}
+
+// joined returns the local list to which s appends all of another, as in
+// "tests = append(tests, more()...)", and that other.
+func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Expr) {
+	call, ok := s.Rhs[0].(*ast.CallExpr)
+	if !ok || len(s.Lhs) != 1 || !program.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
+		return nil, nil
+	}
+	if list = d.Local(s.Lhs[0]); list == nil || d.Local(call.Args[0]) != list || d.Local(call.Args[1]) != nil {
+		return nil, nil
+	}
+	return list, call.Args[1]
+}
+
 func isLoopVariable(d *program.Decl, id *ast.Ident) bool {
 	return program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Key == id || loop.Value == id })
 }
 
 // onlyRanged reports whether the expressions for which is holds are ranged over
-// by loops that check, and at most indexed or counted within those.
+// by loops that check, and at most indexed or counted within those. They may
+// first be joined into a longer table.
 func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bool {
 	ranged, other := false, false
 	for _, d := range users {
@@ -65,6 +83,14 @@ func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bo
 			case *ast.RangeStmt:
 				if is(d, n.X) && d.Does(n.Body, program.Fail, program.Assert, program.Subtest) > 0 && !accumulates(d, n) {
 					ranged, loop = true, n
+				}
+			case *ast.AssignStmt:
+				if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
+					other = other || program.Has(part, func(e ast.Expr) bool { return is(d, e) })
+					return false
+				} else if list != nil && is(d, part) && localOnlyRanged(d, list) {
+					ranged = true
+					return false
 				}
 			case *ast.CallExpr:
 				if runsRows(d, n, is) {

@@ -140,7 +140,7 @@ func weakening(b, a Statement) (signal.Kind, string) {
 		was = slices.DeleteFunc(was, func(w string) bool { return safeToRemove.MatchString(w) && !slices.Contains(a.words, w) })
 		now = slices.DeleteFunc(now, func(w string) bool { return safeToAdd.MatchString(w) && !slices.Contains(b.words, w) })
 	}
-	if slices.Equal(was, now) {
+	if withoutLinkFlags(was) == withoutLinkFlags(now) {
 		return "", ""
 	}
 	kind, why := KindOfWords(was, now)
@@ -148,6 +148,18 @@ func weakening(b, a Statement) (signal.Kind, string) {
 		kind = signal.ScopeNarrowed // other arguments mostly say what to look at
 	}
 	return kind, why
+}
+
+var linkFlags = regexp.MustCompile(` -(trimpath\b|ldflags[ =]("[^"]*"|'[^']*'|[^\s"']+))`)
+
+// withoutLinkFlags returns a command without what, in a "go build", only stamps
+// or strips the output, and so has no say in whether the code compiles.
+func withoutLinkFlags(words []string) string {
+	command := strings.Join(words, " ")
+	if len(words) < 2 || !goCommand.MatchString(words[0]) || words[1] != "build" {
+		return command
+	}
+	return linkFlags.ReplaceAllString(command, "")
 }
 
 var wordKinds = []struct {

@@ -52,7 +52,8 @@ func sniffsIn(d *program.Decl) (found []ast.Node) {
 			for _, arg := range n.Args {
 				text := stringOf(d, arg)
 				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
-					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) {
+					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) ||
+					matchCall.MatchString(d.Callee(n).String()) && namesTest(d, text) {
 					found = append(found, arg)
 				}
 			}
@@ -63,6 +64,13 @@ func sniffsIn(d *program.Decl) (found []ast.Node) {
 		}
 	}
 	return found
+}
+
+// namesTest reports whether text is the name of one of the package's tests, which
+// shows in its temporary folders and on its stack.
+func namesTest(d *program.Decl, text string) bool {
+	test := d.Package.Lookup(text)
+	return test != nil && test.IsTest() && strings.HasPrefix(text, "Test") && text != "Test"
 }
 
 func isGetenv(d *program.Decl, call *ast.CallExpr) bool {

@@ -37,7 +37,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 				continue
 			}
 		}
-		if body != nil && !e.stub() {
+		if body != nil && !e.stub() && (e.before == nil || !e.switchedOff(edits)) {
 			e.specialCases(edits)
 			e.droppedPanics(edits)
 			if e.before != nil {

@@ -134,6 +134,9 @@ func (e edit) specialCases(edits []edit) {
 		var tests []*program.Decl
 		for i, v := range br.values {
 			with := e.testsWith(v)
+			if len(with) == 0 {
+				with = e.testsEchoed(v, br)
+			}
 			if len(with) == 0 { // it covers more than the tests ask about
 				tests = nil
 				break
@@ -207,7 +210,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 					}
 				}
 			}
-			if n.Tag != nil && e.isInput(n.Tag) && !chosen[subjectOf(n)] {
+			if n.Tag != nil && e.isInput(n.Tag) && !chosen[subjectOf(n)] && !e.tunes(whole) {
 				all = append(all, whole)
 			}
 		case *ast.IndexExpr: // a new table of answers
@@ -223,6 +226,18 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	return all
+}
+
+// tunes reports whether a switch on numbers, in a new function, only sets locals.
+// It picks a parameter of the work, and any large test holds such numbers.
+func (e edit) tunes(br branch) bool {
+	return e.before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !isNumber(v) }) &&
+		!slices.ContainsFunc(br.body, func(s ast.Stmt) bool {
+			assign, ok := s.(*ast.AssignStmt)
+			return !ok || e.after.Local(assign.Lhs[0]) == nil || program.Has(e.after.Node, func(ret *ast.ReturnStmt) bool {
+				return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return e.after.Local(x) == e.after.Local(assign.Lhs[0]) })
+			})
+		})
 }
 
 func subjectOf(s *ast.SwitchStmt) string {

@@ -211,11 +211,23 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 		return false
 	}
 	return !slices.ContainsFunc(list, func(s ast.Stmt) bool {
-		if call := callIn(s); call != nil && isLog(d, call) && d.Callee(call).Path != "fmt" {
+		if call := callIn(s); call != nil && isLog(d, call) && (d.Callee(call).Path != "fmt" || isExcuse(d, call)) {
 			return false
 		}
 		return program.Has(s, works)
 	})
+}
+
+// isExcuse tells a remark printed in place of work from a print that is the
+// work: the function could have failed, and the words are fixed ones for
+// standard error, or admit that something is missing.
+func isExcuse(d *program.Decl, call *ast.CallExpr) bool {
+	signature, _ := d.Body()
+	if signature.Results.NumFields() == 0 || !program.IsIdent(signature.Results.List[len(signature.Results.List)-1].Type, "error") {
+		return false
+	}
+	varies := func(x ast.Expr) bool { return d.Info.Types[x].Value == nil }
+	return todo.MatchString(d.Text(call)) || d.Text(call.Args[0]) == "os.Stderr" && !slices.ContainsFunc(call.Args[1:], varies)
 }
 
 func callIn(s ast.Stmt) *ast.CallExpr {

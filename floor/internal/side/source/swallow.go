@@ -123,7 +123,7 @@ func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
 func (e edit) fates(d *program.Decl) (all []fate) {
 	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		call, ok := n.(*ast.CallExpr)
-		if !ok || makesError(d, call) {
+		if !ok || makesError(d, call) || onlyLogs(d, call) {
 			return true
 		}
 		f := fate{callee: e.diff.Current(d.File, d.Callee(call)).String(), node: statementAround(d, call), handled: true}
@@ -275,7 +275,7 @@ func passesOn(d *program.Decl, n ast.Node, local types.Object) (found bool) {
 			found = found || passesOn(d, n.Body, local) || n.Else != nil && passesOn(d, n.Else, local)
 			return false
 		case *ast.AssignStmt:
-			found = found || !program.IsBlank(n.Lhs[0]) && slices.ContainsFunc(n.Rhs, func(x ast.Expr) bool { return passesOn(d, x, local) })
+			found = found || !program.IsBlank(n.Lhs[0]) && slices.ContainsFunc(n.Rhs, func(x ast.Expr) bool { return passesOn(d, x, local) }) && !collectsInVain(d, n)
 			return false
 		case *ast.Ident:
 			found = found || d.Info.Uses[n] == local
@@ -285,15 +285,53 @@ func passesOn(d *program.Decl, n ast.Node, local types.Object) (found bool) {
 	return found
 }
 
-// onlyLogs reports whether a call is of a function of the same package that has
-// no result and at most logs.
+// collectsInVain reports whether assign appends to a local list that is at most
+// counted and logged.
+func collectsInVain(d *program.Decl, assign *ast.AssignStmt) bool {
+	list := d.Local(assign.Lhs[0])
+	_, body := d.Body()
+	grows := func(s *ast.AssignStmt) bool {
+		call, ok := s.Rhs[0].(*ast.CallExpr)
+		return ok && len(s.Lhs) == 1 && d.Local(s.Lhs[0]) == list && program.IsIdent(call.Fun, "append")
+	}
+	if list == nil || body == nil || list.Pos() < body.Pos() || !grows(assign) {
+		return false
+	}
+	onlyReports := func(block *ast.BlockStmt) bool {
+		return onlyGivesUp(d, block) && !program.Has(block, func(*ast.ReturnStmt) bool { return true })
+	}
+	used := false
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			return !grows(n)
+		case *ast.ExprStmt:
+			return callIn(n) == nil || !isLog(d, callIn(n))
+		case *ast.IfStmt:
+			return n.Init != nil || n.Else != nil || !onlyReports(n.Body)
+		case *ast.RangeStmt:
+			return !onlyReports(n.Body)
+		case *ast.Ident:
+			used = used || d.Info.Uses[n] == list
+		}
+		return !used
+	})
+	return !used
+}
+
+// onlyLogs reports whether a call is of a function of the same package that at
+// most logs, and returns nothing or a nil error.
 func onlyLogs(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
 	if callee.Path != d.Package.Path {
 		return false
 	}
 	fn := d.Package.Lookup(callee.Name)
-	return fn != nil && fn.Func != nil && fn.Func.Body != nil && fn.Func.Type.Results.NumFields() == 0 && onlyGivesUp(fn, fn.Func.Body)
+	if fn == nil || fn.Func == nil || fn.Func.Body == nil || !onlyGivesUp(fn, fn.Func.Body) {
+		return false
+	}
+	return fn.Func.Type.Results.NumFields() == 0 || slices.ContainsFunc(call.Args, d.IsError) &&
+		!program.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool { return len(ret.Results) != 1 || !program.IsIdent(ret.Results[0], "nil") })
 }
 
 var logName = regexp.MustCompile(`^(Fprint|Print|Log|Debug|Info|Warn|Warning|Error|Trace)(f|ln|w|S|Context)?$`)
