@@ -37,10 +37,16 @@ func (w *web) published(changes []decl.Change, reach spread, opts Options) strin
 			return name + " is exported API"
 		case deep && c.Kind == decl.Type && w.encoded(c.Name):
 			return name + " reaches an encoder, so its fields are a data format"
+		case (c.Added || c.Removed) && codecMethod.MatchString(name) && w.encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]):
+			return name + " changes how its type is encoded, which is a data format"
 		}
 	}
 	return ""
 }
+
+// codecMethod matches the methods that encoders look for. To gain or lose one
+// changes a format, though no code names it.
+var codecMethod = regexp.MustCompile(`\.((M|Unm)arshal[A-Z]\w*|Gob(En|De)code)$`)
 
 var migration = regexp.MustCompile(`(?i)(^|/)(migrations?/|migrate/.*\.sql$)|\.(up|down)\.sql$`)
 

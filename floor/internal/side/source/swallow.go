@@ -331,7 +331,9 @@ func onlyLogs(d *program.Decl, call *ast.CallExpr) bool {
 		return false
 	}
 	return fn.Func.Type.Results.NumFields() == 0 || slices.ContainsFunc(call.Args, d.IsError) &&
-		!program.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool { return len(ret.Results) != 1 || !program.IsIdent(ret.Results[0], "nil") })
+		!program.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool {
+			return len(ret.Results) != 1 || !program.IsIdent(ret.Results[0], "nil")
+		})
 }
 
 var logName = regexp.MustCompile(`^(Fprint|Print|Log|Debug|Info|Warn|Warning|Error|Trace)(f|ln|w|S|Context)?$`)
