@@ -48,23 +48,24 @@ func (g *Graph) Measure(impact Impact, opts Options) verdict.Blast {
 
 	w := g.code()
 	changes := append(slices.Clip(impact.Decls), w.embedding(files)...)
-	reach := w.spread(changes)
+	limit := float64(fullReach)
+	if opts.Names {
+		limit = math.Inf(1)
+	}
+	reach := w.spread(changes, limit)
 	for _, s := range reach.steps {
 		if s.reads {
 			files = append(files, w.node(s.node).File)
 		}
-		if w.counts(s.node) {
-			b.Reach += math.Pow(0.5, float64(s.distance-1))
-			if opts.Names {
-				b.Reached = append(b.Reached, verdict.Reached{Name: w.node(s.node).Name, Distance: s.distance, Via: w.node(s.via).Name})
-			}
+		if opts.Names && w.counts(s.node) {
+			b.Reached = append(b.Reached, verdict.Reached{Name: w.node(s.node).Name, Distance: s.distance, Via: w.node(s.via).Name})
 		}
 	}
 	for _, i := range reach.derived {
 		files = append(files, w.node(i).File)
 	}
 	spread := g.Spread(files)
-	b.Files, b.Packages, b.Reach = spread.Files, spread.Packages, math.Round(b.Reach*1000)/1000
+	b.Files, b.Packages, b.Reach = spread.Files, spread.Packages, math.Round(reach.reach*1000)/1000
 
 	published, regenerates, unknown := w.published(changes, reach, opts), g.regenerates(impact), g.unknown(impact)
 	if b.Published {
@@ -161,7 +162,9 @@ func (w *web) describe(reach spread, b floor.Blast) string {
 		why += " (" + strings.Join(packages, ", ") + ")"
 	}
 	// Few direct callers can still be a hub's.
-	if further := len(reach.steps) - len(direct[top]); float64(len(direct[top])) < b.Reach/2 {
+	if further := len(reach.steps) - len(direct[top]); further > 0 && reach.partial {
+		why += fmt.Sprintf(", and reaches at least %d more", further)
+	} else if float64(len(direct[top])) < b.Reach/2 {
 		why += fmt.Sprintf(", and reaches %d more", further)
 	}
 	return why

@@ -1,6 +1,7 @@
 package ripple
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -21,10 +22,17 @@ type step struct {
 type spread struct {
 	derived []int  // the constants and types that change with them
 	steps   []step // nearest first
+	reach   float64
+	partial bool // the search stopped at its limit
 }
 
-// spread searches breadth first, so each declaration gets its least distance.
-func (w *web) spread(changes []decl.Change) spread {
+// fullReach is the reach past which no score changes.
+const fullReach = 50
+
+// spread searches breadth first, so each declaration gets its least distance. It
+// stops once the reach is over limit, but not before it has all direct readers and
+// callers. Otherwise each fix near a hub would cost a walk of the whole program.
+func (w *web) spread(changes []decl.Change, limit float64) spread {
 	var out spread
 	changed, used := make(map[int]bool), make(map[int]bool)
 	var seeds []int
@@ -54,21 +62,34 @@ func (w *web) spread(changes []decl.Change) spread {
 	}
 
 	var queue []step
-	seen := make([]bool, len(w.vertices))
+	marks := w.marks.Get().(*[]bool)
+	seen := *marks
+	defer func() {
+		for _, s := range slices.Concat(queue, out.steps) {
+			seen[s.node] = false
+		}
+		w.marks.Put(marks)
+	}()
+	add := func(s step) {
+		if out.steps = append(out.steps, s); w.counts(s.node) {
+			out.reach += math.Ldexp(1, 1-s.distance)
+		}
+	}
 	visit := func(via, distance int, reads bool, vertices []int) {
 		via = w.vertices[via].top
 		for _, i := range vertices {
 			if top := w.vertices[i].top; changed[top] {
 				// It is a seed, and counts only as the direct user of another.
 				if !seen[top] && top != via && distance == 1 && w.counts(top) {
-					seen[top], out.steps = true, append(out.steps, step{top, via, distance, reads})
+					seen[top] = true
+					add(step{top, via, distance, reads})
 				}
 				continue
 			}
 			for ; i >= 0 && !seen[i]; i = w.vertices[i].outer {
 				seen[i], queue = true, append(queue, step{i, via, distance, reads})
 				if w.vertices[i].top == i {
-					out.steps = append(out.steps, queue[len(queue)-1])
+					add(queue[len(queue)-1])
 				}
 			}
 		}
@@ -98,13 +119,16 @@ func (w *web) spread(changes []decl.Change) spread {
 		}
 	}
 	for next := 0; next < len(queue); next++ {
+		if out.partial = out.reach > limit; out.partial {
+			break
+		}
 		follow(queue[next].node, queue[next].distance+1)
 	}
 	return out
 }
 
 // counts reports whether i holds code, and so adds to a change's reach.
-func (w *web) counts(i int) bool { return w.node(i).Kind == decl.Func || w.node(i).Kind == decl.Var }
+func (w *web) counts(i int) bool { return w.vertices[i].holdsCode }
 
 // Tests returns the names of the tests that changes reach, or are made in, sorted.
 func (g *Graph) Tests(changes []decl.Change) (tests []string) {
@@ -126,7 +150,7 @@ func (g *Graph) Tests(changes []decl.Change) (tests []string) {
 			add(w.node(i))
 		}
 	}
-	for _, s := range w.spread(changes).steps {
+	for _, s := range w.spread(changes, math.Inf(1)).steps {
 		add(w.node(s.node))
 	}
 	for _, n := range w.nodes {

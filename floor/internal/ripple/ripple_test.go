@@ -1,6 +1,7 @@
 package ripple_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -154,6 +155,21 @@ create table t;
 		}
 		if got != test.want {
 			t.Errorf("%s to %s:\n got %s\nwant %s", test.old, test.new, got, test.want)
+		}
+	}
+}
+
+func TestSearchStopsOnceTheScoreIsFull(t *testing.T) {
+	src := "-- m.go --\npackage m\nfunc leaf() {}\nfunc hub() { leaf() }\n"
+	for i := range 120 {
+		src += fmt.Sprintf("func a%d() { hub() }\nfunc b%[1]d() { a%[1]d() }\n", i)
+	}
+	graph := new(ripple.Index).Graph(testmod.Load(t, testmod.Write(t, src)))
+	impact := ripple.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Change{graph.Node("example.com/m.leaf").Change("body")}}
+	for range 2 { // a search leaves no marks for the next
+		quick, full := graph.Measure(impact, ripple.Options{}), graph.Measure(impact, ripple.Options{Names: true})
+		if quick.Reach != 61 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 120 more") {
+			t.Errorf("got %#v and, with names, %#v", quick.Blast, full.Blast)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fixfloor/fixfloor/floor/internal/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/ripple/flow"
 	"github.com/fixfloor/fixfloor/floor/internal/workspace"
 )
@@ -18,6 +19,8 @@ type web struct {
 	linked     map[string]bool
 	broken     []*workspace.Package
 
+	marks sync.Pool // of *[]bool, by vertex, all false
+
 	mu      sync.Mutex
 	flows   func() *flow.Graph
 	dynamic map[int][]int // memo of the flow graph's callers
@@ -27,14 +30,15 @@ type web struct {
 // declaration that holds it, but what reaches one closure of a function does
 // not reach the callers of its others.
 type vertex struct {
-	id       flow.Node
-	node     *Node
-	variants []*Node // of a declaration, one for each build
-	top      int     // the declaration
-	outer    int     // the code around a closure; otherwise -1
-	closures []int   // of a declaration, at any depth
-	callers  []int   // by name
-	users    []int   // other than callers
+	id        flow.Node
+	node      *Node
+	variants  []*Node // of a declaration, one for each build
+	top       int     // the declaration
+	holdsCode bool    // it is, or is in, a function or a variable
+	outer     int     // the code around a closure; otherwise -1
+	closures  []int   // of a declaration, at any depth
+	callers   []int   // by name
+	users     []int   // other than callers
 }
 
 func link(ws *workspace.Workspace, summaries []*summary) *web {
@@ -52,6 +56,7 @@ func link(ws *workspace.Workspace, summaries []*summary) *web {
 		}
 		w.generators, flows = append(w.generators, s.Generators...), append(flows, &s.Flow)
 	}
+	w.marks.New = func() any { return new(make([]bool, len(w.vertices))) }
 	w.flows = sync.OnceValue(func() *flow.Graph { return flow.Link(flows) })
 	for _, n := range w.nodes {
 		for _, c := range n.Code {
@@ -75,7 +80,7 @@ func (w *web) add(n *Node) {
 		}
 		i := len(w.vertices)
 		w.index[c.ID] = i
-		v := vertex{id: c.ID, node: n, top: w.index[n.Code[0].ID], outer: -1}
+		v := vertex{id: c.ID, node: n, top: w.index[n.Code[0].ID], outer: -1, holdsCode: n.Kind == decl.Func || n.Kind == decl.Var}
 		if c.In != 0 {
 			v.outer = w.index[c.In]
 			w.vertices[v.top].closures = append(w.vertices[v.top].closures, i)
