@@ -47,6 +47,7 @@ func (s *Session) surveyOf(u *workspace.Unit, analyzers []*analysis.Analyzer) *s
 
 func (s *Session) survey(u *workspace.Unit, analyzers []*analysis.Analyzer) *survey {
 	c := u.Check()
+	defer c.Release()
 	s.index.Add(c)
 	found := &survey{Errors: faults(c)}
 	if len(found.Errors) > 0 {

@@ -151,6 +151,11 @@ func (t *trials) outcome(fixes []*fix) (changes []decl.Change, failure string) {
 	}
 	after := t.ws.With(overlayOf(edited))
 	checked := make(map[cache.Key]*workspace.Checked)
+	defer func() {
+		for _, c := range checked {
+			c.Release()
+		}
+	}()
 	var was, now []decl.Print
 	for _, change := range edited {
 		name := change.File

@@ -143,6 +143,7 @@ func (s *Session) health(u *workspace.Unit) *health {
 	}
 	h, _ := cache.Memo(s.Cache, key, func() (*health, error) {
 		c := u.Check()
+		defer c.Release()
 		return &health{Errors: append(c.Errors, needsTests(c)...), Doubts: doubtsOf(c, isPlatformAPI)}, nil
 	})
 	s.healths.Store(key, h)

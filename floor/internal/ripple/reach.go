@@ -65,8 +65,10 @@ func (w *web) spread(changes []decl.Change, limit float64) spread {
 	marks := w.marks.Get().(*[]bool)
 	seen := *marks
 	defer func() {
-		for _, s := range slices.Concat(queue, out.steps) {
-			seen[s.node] = false
+		for _, steps := range [][]step{queue, out.steps} {
+			for _, s := range steps {
+				seen[s.node] = false
+			}
 		}
 		w.marks.Put(marks)
 	}()
@@ -78,6 +80,10 @@ func (w *web) spread(changes []decl.Change, limit float64) spread {
 	visit := func(via, distance int, reads bool, vertices []int) {
 		via = w.vertices[via].top
 		for _, i := range vertices {
+			if distance > 1 && out.reach > limit {
+				out.partial = true
+				return
+			}
 			if top := w.vertices[i].top; changed[top] {
 				// It is a seed, and counts only as the direct user of another.
 				if !seen[top] && top != via && distance == 1 && w.counts(top) {
@@ -118,10 +124,7 @@ func (w *web) spread(changes []decl.Change, limit float64) spread {
 			follow(closure, 1)
 		}
 	}
-	for next := 0; next < len(queue); next++ {
-		if out.partial = out.reach > limit; out.partial {
-			break
-		}
+	for next := 0; next < len(queue) && !out.partial; next++ {
 		follow(queue[next].node, queue[next].distance+1)
 	}
 	return out

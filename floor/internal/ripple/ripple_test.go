@@ -168,7 +168,7 @@ func TestSearchStopsOnceTheScoreIsFull(t *testing.T) {
 	impact := ripple.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Change{graph.Node("example.com/m.leaf").Change("body")}}
 	for range 2 { // a search leaves no marks for the next
 		quick, full := graph.Measure(impact, ripple.Options{}), graph.Measure(impact, ripple.Options{Names: true})
-		if quick.Reach != 61 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 120 more") {
+		if quick.Reach != 50.5 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 99 more") {
 			t.Errorf("got %#v and, with names, %#v", quick.Blast, full.Blast)
 		}
 	}

@@ -29,6 +29,7 @@ type Checked struct {
 	Errors []Error
 
 	src     *source
+	parsed  []*ast.File // those of Files that are not another's
 	visible map[*types.Package]*loaded
 }
 
@@ -84,6 +85,7 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 		}
 		if file == nil {
 			file = c.parse(i, name)
+			c.parsed = append(c.parsed, file)
 		}
 		if trim != nil {
 			trim(file)
@@ -141,10 +143,10 @@ func (c *Checked) parse(i int, name string) *ast.File {
 	return file
 }
 
-// forget removes the files from the file set, once their positions are of no
-// more use.
-func (c *Checked) forget() {
-	for _, file := range c.Files {
+// Release removes the files from the file set, which otherwise only grows. Their
+// positions mean nothing afterwards.
+func (c *Checked) Release() {
+	for _, file := range c.parsed {
 		if tf := c.Fset.File(file.FileStart); tf != nil {
 			c.Fset.RemoveFile(tf)
 		}

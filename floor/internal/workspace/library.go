@@ -122,7 +122,7 @@ func (lib *library) make() (e *export, s *surface) {
 	defer func() { <-lib.cpu }()
 
 	c := lib.check(nil, lib.trim)
-	defer c.forget()
+	defer c.Release()
 	e = &export{Name: c.Types.Name()}
 	if lib.annotator != nil {
 		e.Notes = lib.annotator.Annotate(c)
