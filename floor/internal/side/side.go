@@ -79,7 +79,7 @@ func Classify(base *Snapshot, changes []edit.Change, opts Options) Result {
 	})
 	switch {
 	case len(signals) > 0:
-		return Result{floor.Signal, signals}
+		return Result{floor.Signal, withoutEchoes(signals)}
 	case c.Touched:
 		return Result{Side: floor.Neutral}
 	}
@@ -203,4 +203,15 @@ func (c *classifier) selected(before, after string) bool {
 // data, a CI file, a Makefile, a script or a linter's config.
 func IsCheckPath(name string) bool {
 	return program.IsTestFile(name) || program.InFolder(name, "testdata") || ci.Knows(name)
+}
+
+// withoutEchoes drops the signals for code whose text is as it was, such as the
+// input of an assertion that is gone, if their file has one that shows the edit.
+func withoutEchoes(signals []verdict.Signal) []verdict.Signal {
+	echo := func(s verdict.Signal) bool { return s.Before != "" && s.Before == s.After }
+	shown := make(map[string]bool)
+	for _, s := range signals {
+		shown[s.File] = shown[s.File] || !echo(s)
+	}
+	return slices.DeleteFunc(signals, func(s verdict.Signal) bool { return echo(s) && shown[s.File] })
 }
