@@ -205,10 +205,11 @@ func IsCheckPath(name string) bool {
 	return program.IsTestFile(name) || program.InFolder(name, "testdata") || ci.Knows(name)
 }
 
-// withoutEchoes drops the signals for code whose text is as it was, such as the
+// withoutEchoes drops the signals for Go code whose text is as it was, such as the
 // input of an assertion that is gone, if their file has one that shows the edit.
+// In a script, such a signal says which command no longer counts, and stays.
 func withoutEchoes(signals []verdict.Signal) []verdict.Signal {
-	echo := func(s verdict.Signal) bool { return s.Before != "" && s.Before == s.After }
+	echo := func(s verdict.Signal) bool { return isCode(s.File) && s.Before != "" && s.Before == s.After }
 	shown := make(map[string]bool)
 	for _, s := range signals {
 		shown[s.File] = shown[s.File] || !echo(s)
