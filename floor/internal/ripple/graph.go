@@ -57,20 +57,6 @@ func (g *Graph) Callers(name string) []*Node {
 	return nil
 }
 
-// References returns the workspace's declarations that the named one refers to.
-func (g *Graph) References(name string) []*Node {
-	w := g.all()
-	var found []int
-	if i, ok := w.find(name); ok {
-		for _, n := range w.vertices[i].variants {
-			for _, c := range n.Code {
-				found = slices.AppendSeq(found, w.known(slices.Concat(c.Calls, c.Uses)))
-			}
-		}
-	}
-	return w.declarations(found)
-}
-
 // Lookup returns the one declaration that a person means by "import/path.Name",
 // "pkg.Type.Method", "Name" or "file.go:LINE". Files are relative to the root,
 // or the end of such a name.

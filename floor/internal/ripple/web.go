@@ -32,13 +32,12 @@ type web struct {
 type vertex struct {
 	id        flow.Node
 	node      *Node
-	variants  []*Node // of a declaration, one for each build
-	top       int     // the declaration
-	holdsCode bool    // it is, or is in, a function or a variable
-	outer     int     // the code around a closure; otherwise -1
-	closures  []int   // of a declaration, at any depth
-	callers   []int   // by name
-	users     []int   // other than callers
+	top       int   // the declaration
+	holdsCode bool  // it is, or is in, a function or a variable
+	outer     int   // the code around a closure; otherwise -1
+	closures  []int // of a declaration, at any depth
+	callers   []int // by name
+	users     []int // other than callers
 }
 
 func link(ws *workspace.Workspace, summaries []*summary) *web {
@@ -87,8 +86,6 @@ func (w *web) add(n *Node) {
 		}
 		w.vertices = append(w.vertices, v)
 	}
-	top := &w.vertices[w.index[n.Code[0].ID]]
-	top.variants = append(top.variants, n)
 }
 
 // known yields the indexes of those of ids that the web has.
