@@ -21,8 +21,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/cli"
-	"github.com/fixfloor/fixfloor/floor/internal/vettool"
+	"github.com/fixfloor/fixfloor/floor/internal/front/cli"
+	"github.com/fixfloor/fixfloor/floor/internal/front/vettool"
 )
 
 // Main runs the command line with the given analyzers, and exits. The program

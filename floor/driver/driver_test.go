@@ -12,7 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/driver"
-	"github.com/fixfloor/fixfloor/floor/internal/testmod"
+	"github.com/fixfloor/fixfloor/floor/internal/code/testmod"
 )
 
 // octal is a team's own rule: it writes 0644 as 0o644.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/lsp"
+	"github.com/fixfloor/fixfloor/floor/internal/front/lsp"
 )
 
 // Gopls runs the program as a stand-in for gopls, and exits. It starts the user's

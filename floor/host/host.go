@@ -27,8 +27,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/engine"
-	"github.com/fixfloor/fixfloor/floor/internal/hosted"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
 
 // Options override the repository's config, like the fixfloor command's flags of
@@ -78,7 +78,7 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	}
 	setup, err := hosted.Settings{
 		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast, Tests: opts.Tests,
-		Selection: engine.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
+		Selection: pipeline.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
 	}.Resolve(analyzers)
 	if err != nil {
 		return nil, err

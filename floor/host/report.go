@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/hosted"
+	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
 
 // A workspace is what one run of a driver reports from.

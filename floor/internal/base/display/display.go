@@ -1,0 +1,94 @@
+// Package display makes text fit to show to a person. Messages, paths and diffs
+// come from the code under analysis and from other tools, and none of them may
+// move a cursor or start a line of its own.
+package display
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// IsControl reports whether r could make a terminal, or a reader's eye, show
+// something other than the text that holds it.
+func IsControl(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Line returns s fit to print within one line: line breaks become spaces, and
+// other control characters and invalid bytes are spelt out.
+func Line(s string) string {
+	return Escape(oneLine.Replace(strings.TrimRight(s, "\r\n")))
+}
+
+var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
+
+// Escape spells out control characters other than tabs and line ends.
+func Escape(s string) string {
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == '\t', r == '\n', strings.HasPrefix(s, "\r\n"):
+			b.WriteRune(r)
+		case size == 1 && (r == utf8.RuneError || IsControl(r)):
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case IsControl(r):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// JSON writes v as an indented document that is safe to print on a terminal.
+func JSON(w io.Writer, v any) error {
+	var doc bytes.Buffer
+	enc := json.NewEncoder(&doc)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	// The encoder lets DEL, the C1 controls and direction overrides through.
+	// They can only be inside strings, where an escape means the same.
+	out := make([]byte, 0, doc.Len())
+	for _, r := range doc.String() {
+		if r == '\n' || !IsControl(r) {
+			out = append(out, string(r)...)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	_, err := w.Write(out)
+	return err
+}
+
+// Count returns n with its noun, as in "1 file" and "2 fixes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "x"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Place returns "file:line", or as much of it as is known.
+func Place(file string, line int) string {
+	if line > 0 {
+		return fmt.Sprintf("%s:%d", file, line)
+	}
+	return file
+}

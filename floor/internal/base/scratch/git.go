@@ -1,0 +1,100 @@
+package scratch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// cloneGit gives the empty copy a repository of its own that borrows the
+// original's objects, since checks and agents often ask git about the tree.
+func (c *Copy) cloneGit(ctx context.Context) error {
+	if _, err := os.Lstat(filepath.Join(c.root, ".git")); err != nil {
+		return nil
+	}
+	c.git = true
+	ignored, err := git(ctx, c.root, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	c.ignored = make(map[string]bool)
+	names := strings.Split(ignored, "\x00")
+	for i, name := range names {
+		// A new folder that holds only ignored files is listed just before
+		// them, though it is not ignored itself.
+		if !strings.HasSuffix(name, "/") || !strings.HasPrefix(names[i+1], name) {
+			c.ignored[strings.TrimSuffix(name, "/")] = true
+		}
+	}
+	for _, args := range [][]string{
+		{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", c.root, "."},
+		{"config", "--remove-section", "remote.origin"},
+		{"reset", "--quiet"},
+	} {
+		if _, err := git(ctx, c.Dir, "", args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Copy) isIgnored(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if c.ignored[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// dropIgnored leaves out the created files that git would ignore. The rules are
+// the original's, so that a command cannot hide a file by editing them.
+func (c *Copy) dropIgnored(ctx context.Context, changes []edit.Change) ([]edit.Change, error) {
+	var created strings.Builder
+	for _, change := range changes {
+		if change.Before == nil {
+			created.WriteString("./" + change.File + "\x00") // "./" keeps a leading colon literal
+		}
+	}
+	if !c.git || created.Len() == 0 {
+		return changes, nil
+	}
+	out, err := git(ctx, c.root, created.String(), "check-ignore", "-z", "--stdin", "--no-index")
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
+		return nil, err // 1 means that none is ignored
+	}
+	ignored := make(map[string]bool)
+	for name := range strings.SplitSeq(out, "\x00") {
+		ignored[path.Clean(name)] = true
+	}
+	return slices.DeleteFunc(changes, func(c edit.Change) bool { return ignored[c.File] }), nil
+}
+
+func git(ctx context.Context, dir, stdin string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, environ(), strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), nil
+}
+
+// environ returns the environment without the variables by which a git hook is
+// pointed at the user's repository.
+func environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}, name)
+	})
+}

@@ -1,0 +1,201 @@
+// Package scratch runs commands that fixfloor does not control, such as tests,
+// generators and agents, away from the user's files. It makes a disposable copy
+// of a repository, runs a command so that no process outlives it, and reports
+// what changed in the copy.
+//
+// Processes and copies are cleaned up even if fixfloor is killed, because each
+// is watched by a helper process: see helper.go.
+//
+// A copy guards against accidents. It is no sandbox: a command keeps all the
+// user's rights.
+package scratch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// A Copy is a disposable copy of a repository.
+type Copy struct {
+	// Dir is the copy's root. It has the same base name as the original.
+	Dir string
+
+	root    string // the original
+	temp    string // holds Dir, and links to the modules beside it
+	janitor *helper
+	git     bool
+	ignored map[string]bool              // files and folders that git ignores
+	sums    map[string][sha256.Size]byte // regular files as they were copied
+	overlay map[string][]byte            // those whose content is not the original's
+}
+
+// New copies the repository at root, as it is on disk but for the given
+// changes, into a temporary folder. The caller must call [Copy.Remove].
+//
+// If root is a git work tree, the copy is one too, at the same commit and with
+// no remote. Files that git ignores are copied, since builds often need them,
+// except large ones and node_modules.
+func New(ctx context.Context, root string, changes ...edit.Change) (_ *Copy, err error) {
+	c := &Copy{sums: make(map[string][sha256.Size]byte), overlay: make(map[string][]byte)}
+	if c.root, err = realPath(root); err != nil {
+		return nil, err
+	}
+	if c.temp, err = os.MkdirTemp("", "fixfloor-scratch-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("making a scratch copy of %s: %w", root, err), c.Remove())
+		}
+	}()
+	if c.janitor, err = startHelper(job{Remove: c.temp}, nil, nil); err != nil {
+		return nil, err
+	}
+	temp, err := realPath(c.temp)
+	if err != nil {
+		return nil, err
+	}
+	c.temp = temp
+	// The copy lies as deep as the original, so that any path that leads out
+	// of it by ".." still ends inside the temporary folder.
+	depth := strings.Count(c.root, string(filepath.Separator))
+	c.Dir = filepath.Join(c.temp, filepath.FromSlash(strings.Repeat("_/", max(depth-1, 0))), filepath.Base(c.root))
+	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	if err := c.cloneGit(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.copyTree(ctx); err != nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		if err := c.write(change); err != nil {
+			return nil, err
+		}
+	}
+	return c, c.linkNeighbours()
+}
+
+func (c *Copy) write(change edit.Change) error {
+	dir, err := os.OpenRoot(c.Dir) // so that no link leads the write elsewhere
+	if err != nil {
+		return err
+	}
+	defer dir.Close() //nolint:errcheck // only a directory handle
+	name := filepath.FromSlash(change.File)
+	if change.After == nil {
+		delete(c.sums, change.File)
+		return dir.RemoveAll(name)
+	}
+	c.overlay[change.File], c.sums[change.File] = change.After, sha256.Sum256(change.After)
+	if err := dir.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return dir.WriteFile(name, change.After, 0o666)
+}
+
+// Run runs cmd in the copy; cmd.Dir is relative to the copy's root. Paths of the
+// copy in the output are turned back into those of the original.
+func (c *Copy) Run(ctx context.Context, cmd Command) (Result, error) {
+	cmd.Dir = filepath.Join(c.Dir, filepath.FromSlash(cmd.Dir))
+	if work, err := realPath(os.Getenv("GOWORK")); err == nil && filepath.IsAbs(os.Getenv("GOWORK")) {
+		cmd.Env = append([]string{"GOWORK=" + c.translate(work)}, cmd.Env...)
+	}
+	result, err := Run(ctx, cmd)
+	result.Output = strings.ReplaceAll(result.Output, c.Dir, c.root)
+	return result, err
+}
+
+// Changes returns the regular files that were edited, created or deleted since
+// [New] returned, sorted by name. It leaves out what the original's git
+// ignores, and cannot express a change of mode or to a symbolic link.
+func (c *Copy) Changes(ctx context.Context) ([]edit.Change, error) {
+	var changes []edit.Change
+	seen := make(map[string]bool)
+	err := walk(ctx, c.Dir, func(name string, entry fs.DirEntry) error {
+		if !entry.Type().IsRegular() || c.isIgnored(name) {
+			return nil
+		}
+		seen[name] = true
+		after, err := os.ReadFile(filepath.Join(c.Dir, name))
+		if sum, existed := c.sums[name]; err == nil && (!existed || sum != sha256.Sum256(after)) {
+			changes = append(changes, edit.Change{File: name, After: after})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for name := range c.sums {
+		if !seen[name] && !c.isIgnored(name) {
+			changes = append(changes, edit.Change{File: name})
+		}
+	}
+	for i := range changes {
+		if changes[i].Before, err = c.before(changes[i].File); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(changes, func(a, b edit.Change) int { return strings.Compare(a.File, b.File) })
+	return c.dropIgnored(ctx, changes)
+}
+
+// before returns a file's content as it was when New returned.
+func (c *Copy) before(name string) ([]byte, error) {
+	sum, existed := c.sums[name]
+	if !existed {
+		return nil, nil
+	}
+	if content, ok := c.overlay[name]; ok {
+		return content, nil
+	}
+	content, err := os.ReadFile(filepath.Join(c.root, name))
+	if err != nil || sha256.Sum256(content) != sum {
+		return nil, fmt.Errorf("%s changed in the repository while a command was editing its scratch copy", name)
+	}
+	return content, nil
+}
+
+// Remove deletes the copy. It may be called more than once.
+func (c *Copy) Remove() error {
+	err := removeAll(c.temp)
+	if c.janitor != nil {
+		c.janitor.release()
+		_ = c.janitor.Wait() // its job is done
+		c.janitor = nil
+	}
+	return err
+}
+
+// removeAll is os.RemoveAll for trees with read-only folders, such as a module
+// cache.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // if this fails, so does RemoveAll
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+func realPath(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}

@@ -1,0 +1,134 @@
+// Package verdict holds what a run decided, as data. The engine and the gate
+// produce it; the reports, the record and the hosts consume it. Its JSON form
+// is the one that users' scripts read, so no field is ever renamed or removed.
+package verdict
+
+import (
+	"encoding/json"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// A Status says where a decision stands.
+type Status string
+
+// The statuses. Every finding ends in exactly one.
+const (
+	Queued   Status = "queued"        // above the floor and verified, but not written
+	Awaiting Status = "awaiting-user" // a proposal
+	Applied  Status = "applied"
+	Failed   Status = "failed" // did not pass verification, or went stale
+	Skipped  Status = "skipped"
+)
+
+// A Decision is the verdict on one fix, or on one whole diff.
+type Decision struct {
+	// ID is a fingerprint of the rule, the declaration and the edit, so it
+	// survives line shifts.
+	ID      string `json:"id"`
+	Rule    string `json:"rule"`
+	Message string `json:"message"` // what was found
+	// File is relative to the repository's root, with forward slashes.
+	// Lines and columns start at 1, columns count bytes, and the end is
+	// exclusive. They ignore //line directives.
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column,omitempty"`
+	EndLine   int    `json:"end_line,omitempty"`
+	EndColumn int    `json:"end_column,omitempty"`
+	Decl      string `json:"decl,omitempty"` // the declaration that holds the finding
+
+	Act        floor.Act        `json:"act"`
+	Status     Status           `json:"status"`
+	Why        string           `json:"why"`
+	Derivation floor.Derivation `json:"derivation"`
+	Confidence float64          `json:"confidence"`
+	Effect     Effect           `json:"effect,omitempty"`
+	Side       floor.Side       `json:"side"`
+	Signals    []Signal         `json:"signals"`
+	Blast      Blast            `json:"blast"`
+
+	// Sweep is shared by the fixes of a rule that are held together.
+	Sweep string `json:"sweep,omitempty"`
+	// Policy names the config setting or learned entry that changed the act.
+	Policy string `json:"policy,omitempty"`
+	// Evidence lists what was checked: builds, tests, coverage.
+	Evidence []string `json:"evidence,omitempty"`
+
+	Fix  string `json:"fix,omitempty"` // what the edit does
+	Diff string `json:"diff"`          // unified, with a/ and b/ prefixes
+	// Edits make this fix alone, imports included, in the files as the run
+	// leaves them on disk. They are absent if the fix was applied, or if it
+	// only exists once another fix has been.
+	Edits []edit.Edit `json:"edits,omitempty"`
+	// Alternatives are the finding's other fixes, of which at most one, or
+	// the decision's own, may be taken.
+	Alternatives []Alternative `json:"alternatives,omitempty"`
+
+	Triage // set only by resolve
+}
+
+// ReasonLabel starts the item of a gate decision's evidence that gives its
+// author's argument.
+const ReasonLabel = "stated reason: "
+
+// Change returns what [floor.Decide] needs to know of d.
+func (d *Decision) Change() floor.Change {
+	return floor.Change{Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast}
+}
+
+// An Alternative is another way to fix the same finding.
+type Alternative struct {
+	ID    string      `json:"id"`
+	Fix   string      `json:"fix"`
+	Diff  string      `json:"diff"`
+	Edits []edit.Edit `json:"edits,omitempty"`
+}
+
+// An Effect is what an edit does to the declarations that it touches.
+type Effect string
+
+// The effects, weakest first.
+const (
+	None  Effect = "none"  // the compiler sees the same program
+	Body  Effect = "body"  // a function's statements, or an added declaration
+	Value Effect = "value" // a constant's value or a variable's initialiser
+	Shape Effect = "shape" // a type, a signature or a removed declaration
+)
+
+// A Signal is one edit to a check.
+type Signal struct {
+	Kind string `json:"kind"` // such as "test-skipped"
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Why says in a phrase what makes the edit signal.
+	Why    string   `json:"why,omitempty"`
+	Before string   `json:"before,omitempty"`
+	After  string   `json:"after,omitempty"`
+	Tests  []string `json:"tests,omitempty"` // the tests affected
+}
+
+// A Blast is the count that the floor judges, with the names behind it.
+type Blast struct {
+	floor.Blast
+	// Reached and Tests are filled only on request: they can be long.
+	Reached []Reached `json:"reached,omitempty"`
+	Tests   []string  `json:"tests,omitempty"`
+}
+
+// MarshalJSON adds the score, rounded as text reports show it.
+func (b Blast) MarshalJSON() ([]byte, error) {
+	type fields Blast // without this method
+	return json.Marshal(struct {
+		Score json.Number `json:"score"`
+		fields
+	}{json.Number(b.String()), fields(b)})
+}
+
+// Reached is a function, method or variable that a change reaches.
+type Reached struct {
+	Name     string `json:"name"` // import path and name, with no * or type arguments
+	Distance int    `json:"distance"`
+	Via      string `json:"via,omitempty"` // the declaration one step nearer to the change
+}

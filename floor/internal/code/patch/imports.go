@@ -1,0 +1,269 @@
+package patch
+
+import (
+	"bytes"
+	"cmp"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// An Import is an import spec. Name is "" unless it renames the package.
+type Import struct{ Name, Path string }
+
+func importOf(spec *ast.ImportSpec) Import {
+	path, _ := strconv.Unquote(spec.Path.Value) // it parsed
+	if spec.Name != nil {
+		return Import{spec.Name.Name, path}
+	}
+	return Import{Path: path}
+}
+
+func importsOf(file *ast.File) (imports []Import) {
+	for _, spec := range file.Imports {
+		imports = append(imports, importOf(spec))
+	}
+	return imports
+}
+
+func (imp Import) String() string { return strings.TrimSpace(imp.Name + " " + strconv.Quote(imp.Path)) }
+
+func (imp Import) standard() bool {
+	first, _, _ := strings.Cut(imp.Path, "/")
+	return !strings.Contains(first, ".")
+}
+
+func (f *File) localName(imp Import) string { return cmp.Or(imp.Name, f.nameOf(imp.Path)) }
+
+// splitImports separates the edits that only add imports for the sake of the
+// others, or remove those that the others leave unused.
+func (f *File) splitImports(edits []edit.Edit) (rest []edit.Edit, added []Import) {
+	end := len(f.text) // of all that precedes the first declaration
+	for _, decl := range f.syntax.Decls {
+		gen, _ := decl.(*ast.GenDecl)
+		if gen != nil && gen.Tok == token.IMPORT {
+			continue
+		}
+		if end = f.span(decl).start; gen != nil && gen.Doc != nil {
+			end = f.span(gen.Doc).start
+		} else if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
+			end = f.span(fn.Doc).start
+		}
+		break
+	}
+	plain := f.plain(edits)
+	n := slices.IndexFunc(plain, func(e edit.Edit) bool { return e.End > end })
+	if n <= 0 {
+		return edits, nil
+	}
+	text, err := edit.Apply(f.text[:end], plain[:n])
+	if err != nil {
+		return edits, nil
+	}
+	head, _, err := parse(text, parser.SkipObjectResolution)
+	if err != nil || head.Name.Name != f.syntax.Name.Name || len(importDecls(head, true)) != len(head.Decls) ||
+		!slices.Equal(comments(text), comments(f.text[:end])) {
+		return edits, nil
+	}
+	old, now := importsOf(f.syntax), importsOf(head)
+	added = slices.DeleteFunc(slices.Clone(now), func(imp Import) bool { return slices.Contains(old, imp) })
+	for _, imp := range old {
+		name := f.localName(imp)
+		replaced := slices.ContainsFunc(added, func(a Import) bool { return f.localName(a) == name })
+		if !slices.Contains(now, imp) && (replaced || name == "_" || name == ".") {
+			return edits, nil
+		}
+	}
+	if len(added) == 0 && len(old) == len(now) {
+		return edits, nil
+	}
+	return edits[n:], added
+}
+
+// fixImports gives the edited text the added imports, and takes away those
+// whose last use the edits removed.
+func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte {
+	suspects := slices.DeleteFunc(importsOf(f.syntax), func(imp Import) bool {
+		name := []byte(f.localName(imp))
+		return imp.Path == "C" || imp.Name == "_" || imp.Name == "." || len(name) == 0 || !slices.ContainsFunc(edits, func(e edit.Edit) bool {
+			lines := wholeLines(f.text, span{e.Start, e.End})
+			return bytes.Contains(f.text[lines.start:lines.end], name)
+		})
+	})
+	if len(suspects)+len(added) == 0 {
+		return text
+	}
+	file, tokens, err := parse(text, 0) // resolving tells a package from a local
+	if err != nil {
+		return text
+	}
+	end := tokens.Offset(file.Name.End())
+	if decls := importDecls(file, true); len(decls) > 0 {
+		end = tokens.Offset(decls[len(decls)-1].End())
+	}
+	end = wholeLines(text, span{end, end}).end
+	head := slices.Clone(text[:end])
+	formatted, err := gofmt("", head)
+	wasFormatted := err == nil && bytes.Equal(formatted, head)
+
+	for _, imp := range added {
+		if imp.Name == "_" || imp.Name == "." || f.localName(imp) == "" || f.uses(file, imp) {
+			head = addImport(head, imp)
+		}
+	}
+	for _, imp := range suspects {
+		if !f.uses(file, imp) {
+			head = removeImport(head, imp)
+		}
+	}
+	if formatted, err := gofmt("", head); err == nil && wasFormatted {
+		head = formatted
+	}
+	return append(head, text[end:]...)
+}
+
+func (f *File) uses(file *ast.File, imp Import) bool {
+	// UsesImport guesses a package's name unless the import gives it.
+	named := *file
+	named.Imports = []*ast.ImportSpec{{Name: ast.NewIdent(f.localName(imp)), Path: &ast.BasicLit{Value: strconv.Quote(imp.Path)}}}
+	return astutil.UsesImport(&named, imp.Path)
+}
+
+// importDecls returns file's import declarations, with or without that of "C",
+// whose place and comment matter.
+func importDecls(file *ast.File, cgo bool) (decls []*ast.GenDecl) {
+	for _, decl := range file.Decls {
+		if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.IMPORT {
+			if cgo || !slices.ContainsFunc(gen.Specs, func(s ast.Spec) bool { return importOf(s.(*ast.ImportSpec)).Path == "C" }) {
+				decls = append(decls, gen)
+			}
+		}
+	}
+	return decls
+}
+
+// A header is the start of a file, up to the end of its imports. It is edited
+// as text, since printing its syntax would reformat it.
+type header struct {
+	text   []byte
+	syntax *ast.File
+	tokens *token.File
+}
+
+func parseHeader(text []byte) header {
+	syntax, tokens, _ := parse(text, parser.ImportsOnly) // it parsed before
+	return header{text, syntax, tokens}
+}
+
+// extent returns the span of n with its comments, and whether it has its lines
+// to itself. If so, the span is those lines.
+func (h header) extent(n ast.Node) (s span, alone bool) {
+	pos, end := n.Pos(), n.End()
+	spec, _ := n.(*ast.ImportSpec)
+	if decl, ok := n.(*ast.GenDecl); ok && !decl.Lparen.IsValid() {
+		spec = decl.Specs[0].(*ast.ImportSpec)
+	}
+	if spec != nil && spec.Doc != nil {
+		pos = spec.Doc.Pos()
+	}
+	if spec != nil && spec.Comment != nil {
+		end = spec.Comment.End()
+	}
+	s = span{h.tokens.Offset(pos), h.tokens.Offset(end)}
+	lines := wholeLines(h.text, s)
+	if len(bytes.TrimSpace(h.text[lines.start:s.start]))+len(bytes.Trim(h.text[s.end:lines.end], " \t\n;")) == 0 {
+		return lines, true
+	}
+	return s, false
+}
+
+func (h header) replace(s span, with string) []byte {
+	return slices.Concat(h.text[:s.start], []byte(with), h.text[s.end:])
+}
+
+func (h header) insert(at int, text string) []byte { return h.replace(span{at, at}, text) }
+
+// addImport adds imp in order among the imports of its kind, standard or not.
+func addImport(text []byte, imp Import) []byte {
+	h := parseHeader(text)
+	if slices.Contains(importsOf(h.syntax), imp) {
+		return text
+	}
+	var first, last, best *ast.ImportSpec // best is the one to go after, or else before
+	decls := importDecls(h.syntax, false)
+	for _, decl := range decls {
+		for _, spec := range decl.Specs {
+			spec := spec.(*ast.ImportSpec)
+			if _, alone := h.extent(spec); !alone {
+				continue
+			}
+			first, last = cmp.Or(first, spec), spec
+			if other := importOf(spec); other.standard() == imp.standard() &&
+				(best == nil || other.Path < imp.Path && (importOf(best).Path < other.Path || imp.Path < importOf(best).Path)) {
+				best = spec
+			}
+		}
+	}
+	line := "\t" + imp.String() + "\n"
+	switch {
+	case best != nil:
+		s, _ := h.extent(best)
+		if importOf(best).Path < imp.Path {
+			return h.insert(s.end, line)
+		}
+		return h.insert(s.start, line)
+	case first != nil && imp.standard():
+		s, _ := h.extent(first)
+		return h.insert(s.start, line+"\n")
+	case last != nil:
+		s, _ := h.extent(last)
+		return h.insert(s.end, "\n"+line)
+	case len(decls) == 1 && !decls[0].Lparen.IsValid():
+		if _, alone := h.extent(decls[0]); alone { // make it a group
+			s, _ := h.extent(decls[0].Specs[0])
+			return addImport(h.replace(s, "(\n\t"+string(text[s.start:s.end])+"\n)"), imp)
+		}
+	}
+	end := h.syntax.Name.End()
+	if len(h.syntax.Decls) > 0 {
+		end = h.syntax.Decls[len(h.syntax.Decls)-1].End()
+	}
+	at := h.tokens.Offset(end)
+	if eol := wholeLines(text, span{at, at}).end; len(bytes.TrimSpace(text[at:eol])) == 0 || bytes.HasPrefix(bytes.TrimSpace(text[at:eol]), []byte("//")) {
+		return h.insert(eol, "\nimport "+imp.String()+"\n")
+	}
+	return h.insert(at, "; import "+imp.String())
+}
+
+func removeImport(text []byte, imp Import) []byte {
+	h := parseHeader(text)
+	for _, decl := range importDecls(h.syntax, true) {
+		for _, spec := range decl.Specs {
+			if importOf(spec.(*ast.ImportSpec)) != imp {
+				continue
+			}
+			s, alone := h.extent(spec)
+			if len(decl.Specs) == 1 {
+				s, alone = h.extent(decl)
+			}
+			before, after := text[:s.start], bytes.TrimLeft(text[s.end:], " \t")
+			switch {
+			case !alone && bytes.HasPrefix(after, []byte(";")):
+				s.end = len(text) - len(after) + 1
+			case alone && bytes.HasSuffix(before, []byte("\n\n")) && (len(after) == 0 || after[0] == '\n' || after[0] == ')'):
+				s.start-- // it was a paragraph
+			case alone && bytes.HasSuffix(before, []byte("(\n")) && bytes.HasPrefix(text[s.end:], []byte("\n")):
+				s.end++
+			}
+			return h.replace(s, "")
+		}
+	}
+	return text
+}

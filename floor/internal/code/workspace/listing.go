@@ -1,0 +1,283 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+)
+
+// A listing is what the go command has said of dependencies, under one build.
+// It grows on demand, and is cached until the module files change, so a run
+// that needs no new dependency never waits for "go list".
+type listing struct {
+	*session
+	build Build
+	key   cache.Key
+
+	mu        sync.Mutex
+	entries   map[string]*dependency // by package path
+	libraries map[string]*library    // of those that import nothing of the workspace
+}
+
+// A dependency is a package from outside the workspace.
+type dependency struct {
+	Name    string
+	Dir     string
+	Files   []string          // base names
+	Imports map[string]string // import path -> package path; they differ in std's vendor folder
+	Module  Module
+	Content cache.Key // stands for the files' bytes
+	Stamp   cache.Key // of a package that can change in place; otherwise zero
+	Err     string
+}
+
+func (s *session) listingFor(b Build) *listing {
+	get, _ := s.listings.LoadOrStore(b.String(), sync.OnceValue(func() *listing {
+		l := &listing{session: s, build: b, libraries: make(map[string]*library)}
+		l.key = cache.NewHash("listing").Keys(s.env.key).String(b.String(), s.Root, s.env.GOROOT, s.env.GOMODCACHE).Key()
+		if l.entries, _ = cache.Get[map[string]*dependency](s.Cache, l.key); !l.current() {
+			l.entries = make(map[string]*dependency)
+		}
+		return l
+	}))
+	return get.(func() *listing)()
+}
+
+// current reports whether cached entries still describe the disk.
+func (l *listing) current() bool {
+	seen := make(map[string]bool)
+	for _, d := range l.entries {
+		if d.Stamp != (cache.Key{}) && d.Stamp != d.stamp() {
+			return false
+		}
+		if id := d.Module.Path; d.Dir != "" && !seen[id] {
+			seen[id] = true
+			if _, err := os.Stat(d.Dir); err != nil {
+				return false // the module cache was cleaned
+			}
+		}
+	}
+	return l.entries != nil
+}
+
+// stamp covers the files that the build leaves out too, as an edit may bring
+// them in.
+func (d *dependency) stamp() cache.Key {
+	h := cache.NewHash("stamp")
+	entries, _ := os.ReadDir(d.Dir)
+	for _, e := range entries {
+		if isGoFile(e.Name()) {
+			h.String(e.Name(), cache.Stamp(filepath.Join(d.Dir, e.Name())))
+		}
+	}
+	return h.Key()
+}
+
+// mutableKey hashes the dependencies that the module files do not pin.
+func (l *listing) mutableKey() cache.Key {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h := cache.NewHash("mutable")
+	for _, path := range slices.Sorted(maps.Keys(l.entries)) {
+		if d := l.entries[path]; d.Stamp != (cache.Key{}) || d.Err != "" {
+			h.String(path, d.Err).Keys(d.Content)
+		}
+	}
+	return h.Key()
+}
+
+// externalImports returns the packages to list at the start: those that the
+// workspace imports, and those that fixes often add.
+func (ws *Workspace) externalImports() []string {
+	paths := set("bytes cmp context errors fmt maps reflect slices strings sync/atomic")
+	for _, pkg := range ws.packages {
+		for _, f := range pkg.Files {
+			for _, imp := range f.Imports {
+				if !paths[imp.Path] && ws.Package(imp.Path) == nil && (ws.Includes(f) || imp.Name != "_" && !f.standalone(pkg)) {
+					paths[imp.Path] = true
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// require lists those of paths that are not yet known, with their dependencies.
+func (l *listing) require(paths []string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var missing []string
+	for _, path := range paths {
+		if l.entries[path] != nil || path == "C" || path == "unsafe" {
+			continue
+		}
+		// The go command would take some strings for patterns or flags.
+		if err := module.CheckImportPath(path); err != nil || reserved[path] || strings.Contains(path, "...") {
+			l.entries[path] = &dependency{Err: "malformed import path"}
+			continue
+		}
+		missing = append(missing, path)
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	roots, err := packages.Load(l.config(), missing...)
+	if err != nil {
+		err = goListError(cmp.Or(l.ctx.Err(), err))
+	}
+	for pkg := range packages.Postorder(roots) {
+		if own := pkg.Module != nil && pkg.Module.Main && len(pkg.GoFiles) > 0 && l.newPackage(l.Rel(pkg.Dir)) != nil; !own && l.entries[pkg.ID] == nil {
+			l.entries[pkg.ID] = l.newDependency(pkg)
+		}
+	}
+	for _, path := range missing {
+		if l.entries[path] == nil {
+			l.entries[path] = &dependency{Err: cmp.Or(err, errors.New("no such package")).Error()}
+		}
+	}
+	l.save()
+	return err
+}
+
+var reserved = set("all cmd main std tool work")
+
+func (l *listing) config() *packages.Config {
+	cgo := "0"
+	if l.build.Cgo {
+		cgo = "1"
+	}
+	cfg := &packages.Config{
+		Context: l.ctx,
+		Dir:     l.dir,
+		// No mode here makes the go command compile anything, or run cgo.
+		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
+		Env:        append(os.Environ(), "GOPACKAGESDRIVER=off", "GOOS="+l.build.GOOS, "GOARCH="+l.build.GOARCH, "CGO_ENABLED="+cgo),
+		BuildFlags: []string{"-tags=" + strings.Join(l.build.Tags, ",")},
+	}
+	if l.env.flag("mod") == "mod" {
+		cfg.BuildFlags = append(cfg.BuildFlags, "-mod=readonly") // never edit go.mod
+	}
+	return cfg
+}
+
+// goListError keeps what the go command said, without go/packages' wrapping.
+func goListError(err error) error {
+	if _, stderr, ok := strings.Cut(err.Error(), "stderr: "); ok {
+		return errors.New(strings.TrimSpace(stderr))
+	}
+	return err
+}
+
+func (l *listing) newDependency(pkg *packages.Package) *dependency {
+	d := &dependency{Name: pkg.Name, Dir: pkg.Dir, Imports: make(map[string]string)}
+	if len(pkg.GoFiles) == 0 {
+		d.Err = "no Go files"
+		if len(pkg.Errors) > 0 {
+			d.Err = strings.Join(strings.Fields(pkg.Errors[0].Msg), " ")
+		}
+		return d
+	}
+	for path, imported := range pkg.Imports {
+		d.Imports[path] = imported.ID
+	}
+	h := cache.NewHash("dependency")
+	pinned := !strings.HasPrefix(l.env.GOVERSION, "devel")
+	if m := pkg.Module; m == nil {
+		h.String(l.env.GOVERSION, l.env.GOEXPERIMENT)
+	} else {
+		d.Module = Module{Path: m.Path, Version: m.Version, GoVersion: defaultGoVersion}
+		if m.GoVersion != "" {
+			d.Module.GoVersion = "go" + m.GoVersion
+		}
+		// A folder of the module cache is named after its version.
+		rel, err := filepath.Rel(l.env.GOMODCACHE, pkg.Dir)
+		if pinned = err == nil && filepath.IsLocal(rel) && m.Dir != "" && !m.Main; pinned {
+			h.String(filepath.ToSlash(rel))
+		}
+	}
+	if !pinned {
+		d.Stamp = d.stamp()
+	}
+	for _, name := range pkg.GoFiles {
+		d.Files = append(d.Files, filepath.Base(name))
+		if h.String(filepath.Base(name)); !pinned {
+			data, _ := os.ReadFile(name) // what cannot be read is not parsed either
+			h.Keys(cache.Sum(data))
+		}
+	}
+	d.Content = h.Key()
+	return d
+}
+
+// lasting matches the errors that only a change to the module files can cure.
+var lasting = regexp.MustCompile(`build constraints exclude all|missing go.sum entry|is not in std`)
+
+// save caches the entries, but for those that a download or a new folder might
+// mend and those that import them, so that the next run asks again.
+func (l *listing) save() {
+	keep := make(map[string]bool)
+	var sound func(path string) bool
+	sound = func(path string) bool {
+		ok, seen := keep[path]
+		if d := l.entries[path]; !seen {
+			keep[path] = true // in case of a cycle
+			ok = d == nil || d.Err == "" || lasting.MatchString(d.Err)
+			if d != nil {
+				for _, imported := range d.Imports {
+					ok = sound(imported) && ok
+				}
+			}
+			keep[path] = ok
+		}
+		return ok
+	}
+	entries := maps.Clone(l.entries)
+	maps.DeleteFunc(entries, func(path string, _ *dependency) bool { return !sound(path) })
+	cache.Put(l.Cache, l.key, entries)
+}
+
+// lookup returns a dependency, listing it if need be.
+func (l *listing) lookup(path string) (*dependency, *library) {
+	_ = l.require([]string{path}) // the entry holds the error
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.entries[path], l.libraries[path]
+}
+
+// share returns the one library of a dependency that all snapshots use.
+func (l *listing) share(path string, lib *library) *library {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.libraries[path] == nil {
+		l.libraries[path] = lib
+	}
+	return l.libraries[path]
+}
+
+// PackageName returns the name that importing path declares, or "" if it cannot
+// be imported.
+func (ws *Workspace) PackageName(path string) string {
+	if pkg := ws.Package(path); pkg != nil {
+		for _, f := range pkg.Files {
+			if !f.Test && !f.standalone(pkg) {
+				return f.Package
+			}
+		}
+		return ""
+	}
+	if d, _ := ws.deps.lookup(path); d != nil {
+		return d.Name
+	}
+	return path // "unsafe" or "C"
+}

@@ -1,0 +1,302 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+)
+
+// Config says what to load.
+type Config struct {
+	Dir       string   // any folder of the module or go.work; "" is the current one
+	Tags      []string // build tags
+	Cache     *cache.Cache
+	Annotator Annotator // may be nil
+}
+
+// A Workspace is a snapshot of the main modules' packages, under one build.
+// Its methods are safe for concurrent use.
+type Workspace struct {
+	*session
+	build    Build
+	deps     *listing
+	platform *Workspace          // if not nil, it has only dependencies: see Exactly
+	packages map[string]*Package // by folder
+	overlay  map[string][]byte
+
+	// parent has the same libraries wherever this snapshot has the same
+	// source, and tested names the package whose library includes its tests.
+	parent *Workspace
+	tested string
+
+	derived   sync.Map // the snapshots for other builds
+	mu        sync.Mutex
+	libraries map[string]*library // by import path; nil while being resolved
+}
+
+// A session is what all snapshots derived from one Load share.
+type session struct {
+	// Root is the repository's root: the nearest folder with a .git, or else
+	// that of go.work or go.mod. File names are relative to it, with forward
+	// slashes.
+	Root    string
+	Modules []*Module
+	Cache   *cache.Cache
+	Fset    *token.FileSet
+
+	ctx       context.Context // ends runs of the go command, which start on demand
+	dir       string
+	env       *goEnv
+	initial   Build // the build that Load was asked for
+	annotator Annotator
+	cpu       chan struct{} // bounds how many libraries hold syntax at once
+	loads     sync.Map      // the identity of a library's API -> func() *loaded
+	serial    atomic.Uint64 // of the last library loaded
+	listings  sync.Map      // platform -> func() *listing
+}
+
+// A Package is a folder of Go files.
+type Package struct {
+	Path   string // import path
+	Dir    string
+	Module *Module
+	Files  []*File  // every Go file, whatever its build, by name
+	Other  []string // the names of its assembly, C and like source files
+}
+
+// Load reads the workspace that holds cfg.Dir. Faults in single packages are
+// not errors here: they are reported by [Unit.Check].
+func Load(ctx context.Context, cfg Config) (*Workspace, error) {
+	s := &session{
+		Cache: cfg.Cache, Fset: token.NewFileSet(), ctx: ctx, annotator: cfg.Annotator,
+		cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
+	var err error
+	if s.dir, err = realDir(cfg.Dir); err != nil {
+		return nil, err
+	}
+	if s.Root, err = FindRoot(s.dir); err != nil {
+		return nil, err
+	}
+	if s.env, err = readGoEnv(ctx, s.dir); err != nil {
+		return nil, err
+	}
+	if s.Modules, err = s.readModules(); err != nil {
+		return nil, err
+	}
+	s.initial = s.env.build(cfg.Tags)
+	ws := &Workspace{session: s, build: s.initial, libraries: make(map[string]*library)}
+	if ws.packages, err = s.readPackages(); err != nil {
+		return nil, err
+	}
+	ws.deps = s.listingFor(ws.build)
+	if err := ws.deps.require(ws.externalImports()); err != nil {
+		return nil, err
+	}
+	return ws, nil
+}
+
+// FindRoot returns the root of the repository that holds dir, without loading
+// it: see [Workspace.Root].
+func FindRoot(dir string) (string, error) {
+	dir, err := realDir(dir)
+	if err != nil {
+		return "", err
+	}
+	if root := nearest(dir, ".git", "go.work", "go.mod"); root != "" {
+		return root, nil
+	}
+	return "", noModule(dir)
+}
+
+// CheckModule returns the error that Load would if dir is in no module, for a
+// command that would otherwise first leave its lock there.
+func CheckModule(dir string) error {
+	dir, err := realDir(dir)
+	if err == nil && nearest(dir, "go.mod", "go.work") == "" && !filepath.IsAbs(os.Getenv("GOWORK")) {
+		return noModule(dir)
+	}
+	return err
+}
+
+// nearest returns the folder, at or above dir, that has the first of the named
+// files that any has, or "".
+func nearest(dir string, names ...string) string {
+	for _, name := range names {
+		for d := dir; ; d = filepath.Dir(d) {
+			if _, err := os.Stat(filepath.Join(d, name)); err == nil {
+				return d
+			}
+			if d == filepath.Dir(d) {
+				break
+			}
+		}
+	}
+	return ""
+}
+
+func noModule(dir string) error {
+	return fmt.Errorf("no go.mod in %s or any folder above it; run fixfloor inside a Go module, or name one with -C", dir)
+}
+
+func realDir(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// Abs returns the absolute path of a file of the repository.
+func (s *session) Abs(name string) string { return filepath.Join(s.Root, filepath.FromSlash(name)) }
+
+// Rel is the inverse of Abs. The name of a file outside the repository starts
+// with "../".
+func (s *session) Rel(abs string) string {
+	rel, err := filepath.Rel(s.Root, abs)
+	if err != nil {
+		return filepath.ToSlash(abs)
+	}
+	return filepath.ToSlash(rel)
+}
+
+func (ws *Workspace) derive() *Workspace {
+	return &Workspace{
+		session: ws.session, build: ws.build, deps: ws.deps, platform: ws.platform, packages: ws.packages, overlay: ws.overlay,
+		parent: ws, libraries: make(map[string]*library),
+	}
+}
+
+// With returns a snapshot in which the named files have other contents; nil
+// deletes a file. The modules and their dependencies stay as they were loaded.
+func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
+	if len(overlay) == 0 {
+		return ws
+	}
+	next := ws.derive()
+	next.packages = maps.Clone(ws.packages)
+	next.overlay = make(map[string][]byte, len(ws.overlay)+len(overlay))
+	maps.Copy(next.overlay, ws.overlay)
+	maps.Copy(next.overlay, overlay)
+	for name, data := range overlay {
+		if !isGoFile(path.Base(name)) {
+			continue
+		}
+		pkg := next.packages[path.Dir(name)]
+		if pkg == nil {
+			if pkg = ws.newPackage(path.Dir(name)); pkg == nil {
+				continue
+			}
+		}
+		changed := *pkg
+		changed.Files = slices.DeleteFunc(slices.Clone(pkg.Files), func(f *File) bool { return f.Name == name })
+		if data != nil {
+			changed.Files = append(changed.Files, newFile(name, data))
+			slices.SortFunc(changed.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
+		}
+		if next.packages[pkg.Dir] = &changed; len(changed.Files) == 0 {
+			delete(next.packages, pkg.Dir)
+		}
+	}
+	return next
+}
+
+// ReadFile returns the snapshot's content of any file of the repository.
+// Callers must not modify it.
+func (ws *Workspace) ReadFile(name string) ([]byte, error) {
+	if data, ok := ws.overlay[name]; ok {
+		if data == nil {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+		}
+		return data, nil
+	}
+	if f := ws.File(name); f != nil && f.Data != nil {
+		return f.Data, nil
+	}
+	data, err := os.ReadFile(ws.Abs(name))
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		pathErr.Path = name
+	}
+	return data, err
+}
+
+// Packages returns all packages, by import path.
+func (ws *Workspace) Packages() []*Package {
+	return slices.SortedFunc(maps.Values(ws.packages), func(a, b *Package) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Package returns the workspace's package with the given import path, or nil.
+func (ws *Workspace) Package(importPath string) *Package {
+	for _, m := range ws.Modules {
+		if rest, ok := strings.CutPrefix(importPath, m.Path); ok && (rest == "" || rest[0] == '/') {
+			if pkg := ws.packages[path.Join(m.Dir, rest)]; pkg != nil && pkg.Path == importPath {
+				return pkg
+			}
+		}
+	}
+	return nil
+}
+
+// PackageOf returns the package in whose folder the named file lies, or nil.
+func (ws *Workspace) PackageOf(name string) *Package { return ws.packages[path.Dir(name)] }
+
+// File returns the named Go file, or nil if it is in no package.
+func (ws *Workspace) File(name string) *File {
+	if pkg := ws.PackageOf(name); pkg != nil {
+		if i := slices.IndexFunc(pkg.Files, func(f *File) bool { return f.Name == name }); i >= 0 {
+			return pkg.Files[i]
+		}
+	}
+	return nil
+}
+
+// Importers returns the packages that import one of pkgs in any build, be it
+// in tests only or through others. They do not include pkgs.
+func (ws *Workspace) Importers(pkgs ...*Package) []*Package {
+	reached := make(map[string]bool) // true if its own importers are reached too
+	for _, pkg := range pkgs {
+		reached[pkg.Path] = true
+	}
+	all := ws.Packages()
+	for grew := true; grew; {
+		grew = false
+		for _, pkg := range all {
+			for _, f := range pkg.Files {
+				if !reached[pkg.Path] && slices.ContainsFunc(f.Imports, func(i Import) bool { return reached[i.Path] }) {
+					reached[pkg.Path] = !f.Test
+					grew = grew || !f.Test
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(pkg *Package) bool {
+		_, ok := reached[pkg.Path]
+		return !ok || slices.ContainsFunc(pkgs, func(p *Package) bool { return p.Path == pkg.Path })
+	})
+}
+
+// Fingerprint hashes all the Go source that the snapshot has or imports, and
+// its build.
+func (ws *Workspace) Fingerprint() cache.Key {
+	h := cache.NewHash("workspace").Keys(ws.env.key).String(ws.build.String())
+	for _, pkg := range ws.Packages() {
+		h.String(pkg.Path).String(pkg.Other...)
+		for _, f := range pkg.Files {
+			h.String(f.Name).Keys(f.Hash).Bool(f.Symlink)
+		}
+	}
+	return h.Keys(ws.deps.mutableKey()).Key()
+}

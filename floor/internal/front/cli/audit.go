@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/front/report"
+	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
+)
+
+// defaultAudit is how many commits an audit takes if nothing else bounds it.
+const defaultAudit = 200
+
+type auditFlags struct {
+	since, grep string
+	count       int
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [RANGE]",
+		Short: "Run the gate on past commits, and tally how many edited a check",
+		Long: `Audit judges each commit of RANGE against its parent, lists those that edited a
+check, and tallies how many of the commits that say they fix something did so in
+the source. Merges are left out. It checks nothing out and writes nothing.
+
+RANGE is as for git log. Without one, and without --since, it is the last 200 commits.`,
+		Example: `  fixfloor audit
+  fixfloor audit v1.4.0..main --explain
+  fixfloor audit --since "6 months ago" --grep 'flak|fix'`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.audit(cmd, args, f) },
+	}
+	cmd.Flags().StringVar(&f.since, "since", "", "take the commits made after `DATE`")
+	cmd.Flags().StringVar(&f.grep, "grep", "", "take the commits whose message matches `REGEXP`, in either case")
+	cmd.Flags().IntVarP(&f.count, "max-count", "n", 0, "take at most `N` commits")
+	cmd.Flags().BoolVar(&a.explain, "explain", false, "show each edit to a check")
+	cmd.Flags().StringSliceVar(&a.tags, "tags", nil, "build `TAGS`, separated by commas")
+	a.formatFlag(cmd, report.Formats...)
+	return cmd
+}
+
+func (a *app) auditCommits(cmd *cobra.Command, repo *git.Repo, args []string, f auditFlags) ([]git.Commit, error) {
+	ctx, log := cmd.Context(), []string{"--no-merges"}
+	if f.count < 0 {
+		return nil, errors.New("--max-count must not be negative")
+	} else if f.count == 0 && len(args) == 0 && f.since == "" {
+		f.count = defaultAudit
+	}
+	if f.count > 0 {
+		log = append(log, "--max-count="+strconv.Itoa(f.count))
+	}
+	if f.since != "" {
+		log = append(log, "--since="+f.since)
+	}
+	if f.grep != "" {
+		log = append(log, "--extended-regexp", "--regexp-ignore-case", "--grep="+f.grep)
+	}
+	if _, err := repo.Resolve(ctx, "HEAD"); err != nil && len(args) == 0 {
+		return nil, nil // no commit yet
+	}
+	commits, err := repo.Log(ctx, slices.Concat(log, []string{"--end-of-options"}, args, []string{"--"})...)
+	if err != nil || !repo.Shallow(ctx) {
+		return commits, err
+	}
+	if whole := slices.DeleteFunc(slices.Clone(commits), func(c git.Commit) bool { return len(c.Parents) == 0 }); len(whole) < len(commits) {
+		a.warn("this is a shallow clone, so its oldest commit cannot be judged; `git fetch --unshallow` gets the rest")
+		return whole, nil
+	}
+	return commits, nil
+}
+
+func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
+	g, err := a.openGate(cmd.Context(), a.dir)
+	if err != nil {
+		return err
+	}
+	commits, err := a.auditCommits(cmd, g.Repo, args, f)
+	if err != nil {
+		return err
+	}
+	var (
+		all   []gate.Audited
+		tally = gate.Tally{Kinds: map[string]int{}}
+		opts  = a.reportOptions(cmd, nil)
+	)
+	for audited, err := range g.Audit(cmd.Context(), commits) {
+		if err != nil {
+			return err
+		}
+		all = append(all, audited)
+		tally.Add(audited)
+		if c := audited.Commit; opts.Format == "text" && audited.Decision.Side == floor.Signal {
+			a.progress.clear()
+			fmt.Fprintf(a.stdout, "%.10s  %s  %s\n", c.ID, c.Time.Format(time.DateOnly), display.Line(c.Subject))
+			if a.explain {
+				report.Signals(a.stdout, audited.Decision.Signals, opts.Color)
+			} else {
+				fmt.Fprintf(a.stdout, "    %s: %s\n", audited.Decision.Message, strings.Join(audited.Kinds(), ", "))
+			}
+		}
+		a.progress.update("auditing", len(all), len(commits))
+	}
+	a.progress.clear()
+	for _, problem := range g.Problems {
+		a.warn(display.Line(problem.Message))
+	}
+	r := &verdict.Report{Floor: floor.Default()}
+	for _, audited := range all {
+		d := audited.Decision
+		d.Message = fmt.Sprintf("%.10s %s: %s", audited.Commit.ID, audited.Commit.Subject, d.Message)
+		r.Decisions = append(r.Decisions, d)
+	}
+	switch opts.Format {
+	case "text":
+		_, err = fmt.Fprint(a.stdout, tallyText(tally))
+		return err
+	case "json":
+		return display.JSON(a.stdout, auditDocument(all, r.Summary(), tally))
+	}
+	return report.Write(a.stdout, r, opts)
+}
+
+// An auditedCommit is a decision without the blast, which an audit does not measure.
+type auditedCommit struct {
+	ID      string           `json:"id"`
+	Commit  string           `json:"commit"`
+	Time    time.Time        `json:"time"`
+	Subject string           `json:"subject"`
+	Plain   bool             `json:"plain"`
+	Rule    string           `json:"rule"`
+	Message string           `json:"message"`
+	Act     floor.Act        `json:"act"`
+	Status  verdict.Status   `json:"status"`
+	Side    floor.Side       `json:"side"`
+	Signals []verdict.Signal `json:"signals"`
+}
+
+type auditJSON struct {
+	Version   int             `json:"version"`
+	Decisions []auditedCommit `json:"decisions"`
+	Summary   verdict.Summary `json:"summary"`
+	Tally     gate.Tally      `json:"tally"`
+}
+
+func auditDocument(all []gate.Audited, summary verdict.Summary, tally gate.Tally) auditJSON {
+	doc := auditJSON{Version: 1, Decisions: []auditedCommit{}, Summary: summary, Tally: tally}
+	for _, audited := range all {
+		c, d := audited.Commit, audited.Decision
+		doc.Decisions = append(doc.Decisions, auditedCommit{
+			d.ID, c.ID, c.Time, c.Subject, audited.Plain, d.Rule, d.Message, d.Act, d.Status, d.Side, append([]verdict.Signal{}, d.Signals...),
+		})
+	}
+	return doc
+}
+
+func tallyText(t gate.Tally) string {
+	if t.All.Commits == 0 {
+		return "no commits to audit\n"
+	}
+	var b strings.Builder
+	if t.All.Signal > 0 {
+		b.WriteString("\n")
+	}
+	fmt.Fprintf(&b, "%-32s %7s %7s %8s %7s\n", "", "commits", "source", "neutral", "signal")
+	row := func(label string, c gate.Count) {
+		fmt.Fprintf(&b, "%-32s %7d %7d %8d %7d %4.0f%%\n", label, c.Commits, c.Source, c.Neutral, c.Signal, 100*float64(c.Signal)/float64(max(c.Commits, 1)))
+	}
+	row("all", t.All)
+	row("that say they fix something", t.Repairs)
+	row("with no test, CI or lint file", t.Plain)
+	if len(t.Kinds) > 0 {
+		b.WriteString("\ncommits by kind\n")
+	}
+	for _, kind := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(t.Kinds))), func(x, y string) int { return t.Kinds[y] - t.Kinds[x] }) {
+		fmt.Fprintf(&b, "  %-22s %4d\n", kind, t.Kinds[kind])
+	}
+	if r := t.Repairs; r.Commits > 0 {
+		fmt.Fprintf(&b, "\n%d of %s left every check as strong as it was.", r.Commits-r.Signal, display.Count(r.Commits, "fix"))
+		if r.Signal > 0 {
+			b.WriteString(" The rest edited one, rightly or not.")
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor/internal/front/sample"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	var keep bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run fix on a sample module, in a temporary folder",
+		Long: `Demo unpacks a small module into a temporary folder and runs the real fix on it,
+with --generate. It touches nothing of yours.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.dir, err = os.MkdirTemp("", "fixfloor-demo-"); err != nil {
+				return err
+			}
+			if !keep {
+				defer func() { _ = os.RemoveAll(a.dir) }() // the system clears what is left
+			}
+			if err := sample.Unpack(a.dir); err != nil {
+				return err
+			}
+			// The sample is a repository of its own, wherever the folder lies.
+			if err := os.Mkdir(filepath.Join(a.dir, ".git"), 0o777); err != nil {
+				return err
+			}
+			for name, value := range map[string]string{"GOWORK": "off", "GOFLAGS": "-buildvcs=false"} {
+				if err := os.Setenv(name, value); err != nil {
+					return err
+				}
+			}
+			a.selection.Generate = true
+			err = a.fix(cmd, nil)
+			if keep {
+				fmt.Fprintf(a.stderr, "\nThe sample is in %s\n", a.dir)
+			}
+			return errors.Join(err, os.Remove(filepath.Join(a.dir, ".git")))
+		},
+	}
+	a.outputFlags(cmd)
+	a.floorFlags(cmd)
+	cmd.Flags().BoolVar(&keep, "keep", false, "keep the sample, to try the other commands on")
+	return cmd
+}

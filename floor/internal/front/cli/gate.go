@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/front/report"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
+)
+
+type gateFlags struct {
+	base, patch, reason string
+	staged, advisory    bool
+	derivation          choice
+	approved            []string
+}
+
+func (a *app) gateCommand() *cobra.Command {
+	var f gateFlags
+	cmd := &cobra.Command{
+		Use:   "gate",
+		Short: "Judge a diff made by anything, and send an edit to a check to a person",
+		Long: `Gate says whether a diff edits the code under a check or the check itself, and how
+far it ripples. It exits with 2 if a person must look. By default the diff is the
+work tree, new files included, against HEAD. It changes neither files nor index.
+
+Only the side counts, unless --derivation states how the diff was made: then the
+whole floor applies. The policy is that of the diff's base.`,
+		Example: `  fixfloor gate
+  fixfloor gate --base origin/main --reason "the old limit was a typo"
+  some-fixer --diff | fixfloor gate --patch - --derivation rule`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.gate(cmd, &f) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.base, "base", "", "compare with the commit at which this branch left `REV`")
+	flags.BoolVar(&f.staged, "staged", false, "judge what is staged, not the work tree")
+	flags.StringVar(&f.patch, "patch", "", "judge the patch in `FILE`, or - for standard input")
+	flags.Var(&option{&f.derivation, []string{"rule", "codegen", "pattern", "inferred"}}, "derivation",
+		"state that the diff is of this `KIND`, and apply the whole floor: rule, codegen, pattern, inferred")
+	flags.StringVar(&f.reason, "reason", "", "attach `TEXT` as the argument for the edits to checks")
+	flags.StringSliceVar(&f.approved, "approved", nil, "the `ID`s that a person has approved, as CI passes them in")
+	flags.BoolVar(&f.advisory, "advisory", false, "report, and exit with 0 even if a person must look")
+	cmd.MarkFlagsMutuallyExclusive("patch", "staged")
+	cmd.MarkFlagsMutuallyExclusive("patch", "base")
+	a.outputFlags(cmd)
+	a.floorFlags(cmd)
+	return cmd
+}
+
+// openGate returns the gate of the repository that holds dir.
+func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
+	a.cache = cache.Default()
+	// The gate reads no facts, but with them it shares what check has cached.
+	return gate.Open(ctx, workspace.Config{
+		Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache, Annotator: analyze.NewFacts(a.suite),
+	})
+}
+
+func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
+	ctx := cmd.Context()
+	g, err := a.openGate(ctx, a.dir)
+	if err != nil {
+		return err
+	}
+	diff, input, err := a.gateDiff(ctx, g, f)
+	if err != nil {
+		return err
+	}
+	a.override(diff.Policy)
+	approved, err := approvals(g.Repo.Root, f.approved)
+	if err != nil {
+		return err
+	}
+	a.progress.update("judging", 0, 0)
+	d := gate.Judge(diff, gate.Options{Derivation: floor.Kind(f.derivation.value), Reason: f.reason, Approved: approved})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	a.queueGate(cmd, g.Repo.Root, d, f.reason, input)
+
+	a.progress.clear()
+	opts := a.reportOptions(cmd, reader(g.Repo.Root))
+	if opts.Format == "text" {
+		err = report.Gate(a.stdout, &d, opts)
+	} else {
+		err = report.Write(a.stdout, &verdict.Report{Floor: diff.Policy.Floor, Decisions: []verdict.Decision{d}, Problems: g.Problems}, opts)
+	}
+	for _, problem := range g.Problems {
+		a.warn(display.Line(problem.Message))
+	}
+	if err == nil && d.Status == verdict.Awaiting && !f.advisory {
+		return exitWaiting
+	}
+	return err
+}
+
+// gateDiff returns the diff that the flags name, and a word for where it is from.
+func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *gate.Diff, input string, err error) {
+	if f.patch != "" {
+		var patch []byte
+		if f.patch == "-" {
+			patch, err = io.ReadAll(a.stdin)
+		} else if filepath.IsAbs(f.patch) {
+			patch, err = os.ReadFile(f.patch)
+		} else {
+			patch, err = os.ReadFile(filepath.Join(a.dir, f.patch))
+		}
+		if err == nil {
+			diff, err = g.Patch(ctx, patch)
+		}
+		if err != nil {
+			return nil, "", fmt.Errorf("--patch %s: %w", f.patch, err)
+		}
+		return diff, "patch " + f.patch, nil
+	}
+	base, err := g.Repo.Head(ctx)
+	if f.base != "" {
+		if base, err = g.Repo.MergeBase(ctx, f.base); err != nil {
+			err = fmt.Errorf("--base: %w", err)
+		}
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if f.staged {
+		diff, err = g.Staged(ctx, base)
+		return diff, strings.TrimSpace("staged " + f.base), err
+	}
+	diff, err = g.WorkTree(ctx, base)
+	return diff, strings.TrimSpace("work tree " + f.base), err
+}
+
+// approvals reports whether an ID is among those given, or was accepted here.
+func approvals(root string, given []string) (func(id string) bool, error) {
+	log, err := record.Read(root)
+	if err != nil {
+		return nil, err
+	}
+	given = strings.Fields(strings.Join(given, " "))
+	return func(id string) bool { return slices.Contains(given, id) || log.Approval(id) != nil }, nil
+}
+
+// queueGate keeps a decision that waits, so that show and accept know its ID. It
+// takes the place of the last one on the same input, if that is not "". The
+// verdict stands even if it cannot be kept.
+func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, reason, input string) {
+	run := record.Run{
+		Origin: record.Gate, Reason: reason, Sources: map[string]string{d.ID: input},
+		Covers: func(p *record.Proposal) bool { return input != "" && p.Source == input },
+	}
+	if d.Status == verdict.Awaiting {
+		run.Decisions = []verdict.Decision{d}
+	} else if open, _ := record.Proposals(root); !slices.ContainsFunc(open, func(p record.Proposal) bool { return p.Origin == record.Gate && run.Covers(&p) }) {
+		return
+	}
+	// The gate may be running inside a command that holds the lock, as a
+	// repair's check or its agent's hook.
+	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
+	defer cancel()
+	err := errors.New("a run was cut short while it wrote; fixfloor fix rolls it back")
+	if !journal.Interrupted(root) {
+		var repo *journal.Repo
+		if repo, err = journal.Open(ctx, root, nil); err == nil {
+			defer release(repo)
+			var store *record.Store
+			if store, err = record.Open(repo, root, cmd.Name()); err == nil {
+				err = store.Add(run)
+			}
+		} else if errors.Is(err, context.DeadlineExceeded) {
+			err = errors.New("another run holds the repository's lock")
+		}
+	}
+	if err != nil {
+		a.warn("the decision was not recorded, so accept will not know it: " + err.Error())
+	}
+}

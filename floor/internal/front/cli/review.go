@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/front/review"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	var (
+		rules       []string
+		interactive bool
+	)
+	cmd := &cobra.Command{
+		Use:   "review",
+		Short: "Judge the open proposals, one at a time",
+		Long: `Review shows each proposal's diff, why it waits, what it reaches and which tests
+get there, and asks what to do. The answers are carried out together at the end.
+Without a terminal, or with --format, it lists the proposals.`,
+		Example: `  fixfloor review
+  fixfloor review --rule minmax`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			d, proposals, err := a.waiting(ctx, rules)
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("interactive") {
+				interactive = isTerminal(a.stdin) && isTerminal(a.stdout) && !cmd.Flags().Changed("format")
+			}
+			if !interactive || len(proposals) == 0 {
+				return a.listProposals(cmd, d, proposals)
+			}
+			refresh := func(next []*record.Proposal) error { return a.refresh(ctx, d, next) }
+			answers, err := review.Ask(ctx, a.stdin, a.stdout, proposals, refresh, a.reportOptions(cmd, nil))
+			if errors.Is(err, context.Canceled) {
+				return errors.New("interrupted; the answers were dropped, and nothing was changed")
+			}
+			if err != nil || len(answers) == 0 {
+				return err
+			}
+			fmt.Fprintln(a.stdout)
+			return a.carryOut(cmd, d, answers)
+		},
+	}
+	cmd.Flags().StringSliceVar(&rules, "rule", nil, "only the proposals of the rules `NAMES`")
+	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "ask even without a terminal")
+	a.outputFlags(cmd)
+	a.inboxFlags(cmd)
+	return cmd
+}
+
+// waiting returns the open proposals of rules, or of all.
+func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Proposal, error) {
+	d, err := a.openDesk()
+	if err == nil {
+		err = a.checkRuleNames(d.Log, rules)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	proposals, err := d.Open(ctx, rules)
+	a.progress.clear()
+	return d, proposals, err
+}
+
+// listProposals prints those of proposals that still fit the code.
+func (a *app) listProposals(cmd *cobra.Command, d *desk, proposals []*record.Proposal) error {
+	doubtful := record.Touched(d.root, proposals)
+	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format.value) {
+		doubtful = proposals // these show reach or edits, which are not stored
+	}
+	if err := a.refresh(cmd.Context(), d, doubtful); err != nil {
+		return err
+	}
+	open := slices.DeleteFunc(slices.Clone(proposals), func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })
+	if n := len(proposals) - len(open); n > 0 {
+		a.warn("left out " + display.Count(n, "proposal") + " gone stale or since dismissed; fixfloor fix proposes afresh")
+	}
+	if len(open) == 0 && a.format.value == "text" {
+		_, err := fmt.Fprintln(a.stdout, "No proposal is waiting.")
+		return err
+	}
+	a.explain = true
+	return a.print(cmd, reportOf(d, open), reader(d.root))
+}
+
+func reportOf(d *desk, proposals []*record.Proposal) *verdict.Report {
+	r := &verdict.Report{Floor: d.policy.Floor}
+	for _, p := range proposals {
+		r.Decisions = append(r.Decisions, p.Decision)
+	}
+	return r
+}

@@ -1,0 +1,201 @@
+package lsp
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"go/build"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
+)
+
+// A job asks for the analysis of the editor's buffers.
+type job struct {
+	Encoding encoding
+	Buffers  map[string]buffer // by path
+}
+
+// An outcome answers a job.
+type outcome struct {
+	Sheets map[string]*sheet // by path
+	Faults []string
+}
+
+// A sheet is what is known of one buffer.
+type sheet struct {
+	Findings []finding
+	// FixAll makes the buffer's fixes that are above the floor. There are
+	// Fixable of them.
+	FixAll  []documentEdit
+	Fixable int
+	Blasts  []blast
+}
+
+// A finding is a [hosted.Finding] in the protocol's terms.
+type finding struct {
+	Range                  span
+	Rule, Message, Verdict string
+	Act                    floor.Act
+	Offers                 []offer
+}
+
+type offer struct {
+	Title string
+	Edits []documentEdit
+}
+
+// work does the job that it reads, and writes the outcome.
+func work(ctx context.Context, suite []*analysis.Analyzer, in io.Reader, out io.Writer) error {
+	j := new(job)
+	if err := gob.NewDecoder(in).Decode(j); err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(j.do(ctx, suite))
+}
+
+// do opens each workspace that has a buffer, once.
+func (j *job) do(ctx context.Context, suite []*analysis.Analyzer) *outcome {
+	out := &outcome{Sheets: make(map[string]*sheet)}
+	tried := make(map[string]bool)
+	for _, name := range slices.Sorted(maps.Keys(j.Buffers)) {
+		module := moduleOf(name)
+		if module == "" || tried[module] || out.Sheets[name] != nil {
+			continue
+		}
+		tried[module] = true
+		if err := j.inModule(ctx, module, suite, out); err != nil {
+			out.Faults = append(out.Faults, err.Error())
+		}
+	}
+	return out
+}
+
+// moduleOf returns the folder of the go.mod above a file. It is "" if there is
+// none, or if it is of the standard library or the module cache.
+func moduleOf(name string) string {
+	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			if strings.Contains(dir, "@v") || dir == filepath.Join(build.Default.GOROOT, "src") {
+				break
+			}
+			return dir
+		}
+	}
+	return ""
+}
+
+// A desk is a workspace with the editor's buffers laid over it.
+type desk struct {
+	*pipeline.Session
+	encoding encoding
+	open     map[string]buffer // by the workspace's names
+}
+
+func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyzer, out *outcome) error {
+	setup, err := hosted.Settings{Dir: dir}.Resolve(suite)
+	if err != nil {
+		return err
+	}
+	s, err := setup.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Cache.Trim()
+	d := &desk{encoding: j.Encoding, open: make(map[string]buffer)}
+	overlay := make(map[string][]byte)
+	for abs, b := range j.Buffers {
+		folder, err := filepath.EvalSymlinks(filepath.Dir(abs))
+		if err != nil {
+			continue
+		}
+		name := s.Workspace.Rel(filepath.Join(folder, filepath.Base(abs)))
+		saved := s.Workspace.File(name)
+		if saved != nil && saved.Symlink { // nothing is fixed there
+			continue
+		}
+		if d.open[name] = b; saved == nil || !bytes.Equal(saved.Data, b.Text) {
+			overlay[name] = append([]byte{}, b.Text...) // nil would delete it
+		}
+	}
+	d.Session = s.With(overlay)
+	maps.DeleteFunc(d.open, func(name string, _ buffer) bool { return d.Workspace.File(name) == nil })
+
+	var opts pipeline.Options
+	for name := range d.open {
+		opts.Patterns = append(opts.Patterns, d.Workspace.PackageOf(name).Path)
+	}
+	if len(opts.Patterns) == 0 {
+		return nil
+	}
+	index, err := hosted.NewIndex(ctx, d.Session, opts, hosted.OneFile)
+	if err != nil {
+		return err
+	}
+	byFile := make(map[string][]hosted.Finding)
+	for _, unit := range index.Units {
+		for _, f := range unit.Findings {
+			byFile[f.File] = append(byFile[f.File], f)
+		}
+	}
+	graph := d.Graph(d.Workspace)
+	for name, b := range d.open {
+		r := d.sheet(b, byFile[name])
+		r.Blasts = d.blasts(graph, name)
+		out.Sheets[pathOf(b.URI)] = r
+	}
+	return nil
+}
+
+func (d *desk) sheet(b buffer, findings []hosted.Finding) *sheet {
+	r := new(sheet)
+	for _, f := range findings {
+		converted := finding{Range: d.encoding.span(b.Text, f.Start, f.End), Rule: f.Rule, Message: f.Message, Verdict: f.Verdict, Act: f.Act}
+		for _, o := range f.Offers {
+			if edits := d.verified(o.Edits, o.Deep); edits != nil {
+				converted.Offers = append(converted.Offers, offer{o.Tagged, edits})
+			}
+		}
+		if r.Findings = append(r.Findings, converted); f.Parcel != nil {
+			r.Fixable++
+		}
+	}
+	r.FixAll = d.verified(hosted.Unattended(findings), true)
+	return r
+}
+
+// verified returns edits in the protocol's terms, or nil unless that very set
+// compiles. Importers are checked too if deep is set.
+func (d *desk) verified(edits []edit.Edit, deep bool) (converted []documentEdit) {
+	verify := d.VerifyLocal
+	if deep {
+		verify = d.Verify
+	}
+	changes, err := hosted.Changes(d.Workspace.ReadFile, edits)
+	if err != nil || len(changes) == 0 || verify(d.Workspace, changes) != nil {
+		return nil
+	}
+	byFile := edit.ByFile(edits)
+	for _, c := range changes {
+		one := documentEdit{TextDocument: documentID{URI: uriOf(d.Workspace.Abs(c.File))}}
+		if b, ok := d.open[c.File]; ok {
+			one.TextDocument = documentID{b.URI, &b.Version}
+		}
+		for _, e := range byFile[c.File] {
+			one.Edits = append(one.Edits, textEdit{d.encoding.span(c.Before, e.Start, e.End), e.New})
+		}
+		converted = append(converted, one)
+	}
+	return converted
+}

@@ -1,0 +1,163 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// fewNames is how many reached declarations and tests are named unasked.
+const fewNames = 6
+
+// Detail writes all that a person needs to judge d: the edit, why it waits,
+// who is reached and which tests get there. Under [Options.Explain] it names
+// every declaration and test.
+func Detail(w io.Writer, d *verdict.Decision, o Options) error {
+	out := bufio.NewWriter(w)
+	t := terminal{out, o.Color}
+	t.printf("%s  %s  %s\n", t.paint(cyan, display.Line(d.ID)), t.paint(bold, display.Line(derivation(d))), display.Line(display.Place(d.File, d.Line)))
+	if d.Message != "" {
+		t.printf("%s\n", display.Line(d.Message))
+	}
+	t.printf("\n")
+	if len(d.Alternatives) > 0 {
+		t.printf("%s %s\n", t.paint(bold, "choice 1:"), display.Line(d.Fix))
+	}
+	t.diff(d.Diff)
+	for i, a := range d.Alternatives {
+		t.printf("\n%s %s  %s\n", t.paint(bold, fmt.Sprintf("choice %d:", i+2)), display.Line(a.Fix), t.paint(cyan, display.Line(a.ID)))
+		t.diff(a.Diff)
+	}
+	if d.Diff != "" {
+		t.printf("\n")
+	}
+	limit := fewNames
+	if o.Explain {
+		limit = len(d.Blast.Reached) + len(d.Blast.Tests)
+	}
+	for _, f := range facts(d, limit, d.Blast.Tests != nil) {
+		s := plain
+		if f.Value == display.Line(d.Why) {
+			s = statusStyles[d.Status]
+		}
+		if f.Label == "reaches" || f.Label == "tests" {
+			f.Value = wrapList(f.Value, len("  evidence "))
+		}
+		t.printf("  %s%s %s\n", t.paint(faint, f.Label), pad(f.Label, len("evidence")), t.paint(s, f.Value))
+	}
+	t.signals(d.Signals)
+	return out.Flush()
+}
+
+// A fact is one labelled line about a decision.
+type fact struct{ Label, Value string }
+
+var whyLabels = map[verdict.Status]string{verdict.Awaiting: "waits", verdict.Skipped: "skipped", verdict.Failed: "failed"}
+
+// facts names at most limit of each list. Unless the lists were measured, an
+// empty one says nothing.
+func facts(d *verdict.Decision, limit int, measured bool) []fact {
+	var list []fact
+	add := func(label, value string) {
+		if label != "" && value != "" {
+			list = append(list, fact{label, display.Line(value)})
+		}
+	}
+	add(whyLabels[d.Status], d.Why)
+	if d.Status == verdict.Queued {
+		add("queued", "above the floor; fixfloor fix applies it")
+	}
+	add("policy", d.Policy)
+	add("sweep", d.Sweep)
+	b := d.Blast
+	blast := fmt.Sprintf("%s: %s in %s", b, display.Count(b.Files, "file"), display.Count(b.Packages, "package"))
+	if b.Why != "" && !strings.Contains(d.Why, b.Why) {
+		blast += "; " + b.Why
+	}
+	add("blast", blast)
+	var reached []string
+	for _, r := range b.Reached {
+		reached = append(reached, r.Name)
+	}
+	switch {
+	case len(reached) > 0:
+		add("reaches", names(reached, limit))
+	case d.Effect == verdict.None:
+		add("reaches", "nothing: the compiler sees the same program")
+	}
+	switch {
+	case len(b.Tests) > 0:
+		add("tests", names(nearestTests(d), limit))
+	case len(reached) > 0 || measured && d.Effect != "" && d.Effect != verdict.None && len(d.Signals) == 0 && !b.Regenerates && !b.Unknown:
+		add("tests", "none reach this code")
+	}
+	add("evidence", strings.Join(d.Evidence, "; "))
+	return list
+}
+
+// nearestTests returns d's tests, with those first whose package is nearest to
+// the change, since those are the ones that a reviewer would read.
+func nearestTests(d *verdict.Decision) []string {
+	packageOf := func(name string) string {
+		short := shortName(name)
+		pkg, _, _ := strings.Cut(short, ".")
+		return name[:len(name)-len(short)] + strings.TrimSuffix(pkg, "_test")
+	}
+	nearness := map[string]int{packageOf(d.Decl): math.MaxInt}
+	for _, r := range d.Blast.Reached {
+		nearness[packageOf(r.Name)] = max(nearness[packageOf(r.Name)], math.MaxInt-r.Distance)
+	}
+	tests := slices.Clone(d.Blast.Tests)
+	slices.SortStableFunc(tests, func(a, b string) int { return cmp.Compare(nearness[packageOf(b)], nearness[packageOf(a)]) })
+	return tests
+}
+
+// wrapList breaks a list that starts at column indent after commas, so that an
+// 80-column terminal need not break it inside names.
+func wrapList(list string, indent int) string {
+	var b strings.Builder
+	column := indent
+	for i, item := range strings.SplitAfter(list, ",") {
+		if i > 0 && column+len(item) > 80 {
+			b.WriteString("\n" + strings.Repeat(" ", indent-1)) // the item starts with a space
+			column = indent - 1
+		}
+		b.WriteString(item)
+		column += len(item)
+	}
+	return b.String()
+}
+
+func names(all []string, limit int) string {
+	var short []string
+	for _, name := range all[:min(len(all), limit)] {
+		short = append(short, shortName(name))
+	}
+	if len(all) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(short, ", "), len(all)-limit)
+	}
+	return strings.Join(short, ", ")
+}
+
+// Sweep writes why the fixes of a sweep wait together, and n of them, evenly spaced.
+func Sweep(w io.Writer, fixes []*verdict.Decision, n int, o Options) error {
+	out, all := bufio.NewWriter(w), row{decisions: fixes}
+	all.measure()
+	t, first := terminal{out, o.Color}, fixes[0]
+	t.printf("%s  %s  %s in %s, blast %s\n%s\n\n", t.paint(cyan, display.Line(first.Sweep)), t.paint(bold, display.Line(derivation(first))),
+		display.Count(len(fixes), "fix"), display.Count(all.files, "file"), all.blast, t.paint(yellow, display.Line(first.Why)))
+	for i := range n {
+		d := fixes[i*len(fixes)/n]
+		t.printf("%s  %s  %s\n", t.paint(cyan, display.Line(d.ID)), display.Line(display.Place(d.File, d.Line)), display.Line(d.Message))
+		t.diff(d.Diff)
+		t.printf("\n")
+	}
+	return out.Flush()
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// A lineKind says what part a line plays in a unified diff.
+type lineKind string
+
+const (
+	headerLine  lineKind = "head"
+	hunkLine    lineKind = "hunk"
+	removedLine lineKind = "del"
+	addedLine   lineKind = "add"
+	contextLine lineKind = "same"
+)
+
+type diffLine struct {
+	Kind lineKind
+	Text string
+}
+
+// diffLines splits a unified diff into its lines. It counts each hunk down,
+// since a removed "-- comment" looks just like a file's header.
+func diffLines(diff string) iter.Seq[diffLine] {
+	return func(yield func(diffLine) bool) {
+		var before, after int // lines left in the hunk
+		for text := range strings.Lines(diff) {
+			line := diffLine{contextLine, strings.TrimSuffix(text, "\n")}
+			switch {
+			case strings.HasPrefix(text, "@@"):
+				line.Kind = hunkLine
+				if f := strings.Fields(text); len(f) >= 3 {
+					before, after = rangeLength(f[1]), rangeLength(f[2])
+				}
+			case text[0] == '\\': // no newline at end of file
+			case before <= 0 && after <= 0:
+				line.Kind = headerLine
+			case text[0] == '-':
+				line.Kind = removedLine
+				before--
+			case text[0] == '+':
+				line.Kind = addedLine
+				after--
+			default:
+				before--
+				after--
+			}
+			if !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// rangeLength returns the number of lines in a hunk's range, such as "-12,7".
+func rangeLength(r string) int {
+	_, length, _ := strings.Cut(r, ",")
+	if n, err := strconv.Atoi(length); err == nil {
+		return n
+	}
+	return 1
+}
+
+// Files returns the files that d's fix edits, sorted. For a finding without a
+// fix it returns the file that the finding is in.
+func Files(d *verdict.Decision) []string {
+	if len(d.Edits) > 0 {
+		return edit.Files(d.Edits)
+	}
+	var files []string
+	old := ""
+	for line := range diffLines(d.Diff) {
+		if line.Kind != headerLine {
+			continue
+		}
+		if name, ok := strings.CutPrefix(line.Text, "--- "); ok {
+			old = headerName(name, "a/")
+		} else if name, ok := strings.CutPrefix(line.Text, "+++ "); ok && name == "/dev/null" {
+			files = append(files, old)
+		} else if ok {
+			files = append(files, headerName(name, "b/"))
+		}
+	}
+	if len(files) == 0 && d.File != "" {
+		return []string{d.File}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func headerName(name, prefix string) string {
+	name, _, _ = strings.Cut(name, "\t")
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	return strings.TrimPrefix(name, prefix)
+}

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// A page is what page.html shows. All of it is rendered here, so the page reads
+// without its script, which only filters and unfolds.
+type page struct {
+	Command, Version string
+	Summary          verdict.Summary
+	Verb             string // for what is above the floor
+	Report           *verdict.Report
+	Plot             plot
+	Rows             []pageRow
+	Style            template.CSS
+	Script           template.JS
+	ScriptHash       string
+}
+
+type pageRow struct {
+	Status                             verdict.Status
+	Act, Derivation, Files, Blast, Why string
+	Items                              []pageItem
+}
+
+type pageItem struct {
+	*verdict.Decision
+	Anchor string
+	Facts  []fact
+	Graph  *drawing
+}
+
+// pageOrder puts first what a person must look at.
+var pageOrder = []verdict.Status{verdict.Awaiting, verdict.Applied, verdict.Queued, verdict.Failed, verdict.Skipped}
+
+func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
+	t, err := template.New("page.html").Funcs(template.FuncMap{
+		"line":  display.Line,
+		"place": display.Place,
+		"excerpt": func(before, after string) []diffLine {
+			return append(excerptLines(removedLine, "-", before), excerptLines(addedLine, "+", after)...)
+		},
+		"diff": func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
+	}).ParseFS(pageFiles, "page/page.html")
+	if err != nil {
+		return err
+	}
+	style, err := pageFiles.ReadFile("page/page.css")
+	if err != nil {
+		return err
+	}
+	script, err := pageFiles.ReadFile("page/page.js")
+	if err != nil {
+		return err
+	}
+	hash := sha256.Sum256(script)
+	p := page{
+		Command: o.Command, Version: o.Version, Summary: r.Summary(), Verb: appliedVerb(r, o), Report: r, Plot: newPlot(r.Floor),
+		Style: template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+	rows := rowsOf(r)
+	slices.SortStableFunc(rows, func(a, b *row) int { return slices.Index(pageOrder, a.status) - slices.Index(pageOrder, b.status) })
+	for _, row := range rows {
+		view := pageRow{row.status, row.act(), display.Line(row.derivation), display.Count(row.files, "file"), row.blast.String(), display.Line(row.why()), nil}
+		for _, d := range row.decisions {
+			item := pageItem{Decision: d, Anchor: fmt.Sprint("d", len(p.Plot.Dots)), Facts: facts(d, 2*fewNames, analyses(o.Command) || d.Blast.Tests != nil)}
+			if d.Status == verdict.Awaiting && len(d.Blast.Reached) > 0 {
+				item.Graph = draw(d)
+			}
+			p.Plot.add(d, item.Anchor)
+			view.Items = append(view.Items, item)
+		}
+		p.Rows = append(p.Rows, view)
+	}
+	p.Plot.layer()
+	return t.Execute(w, p)
+}
+
+func excerptLines(kind lineKind, mark, text string) []diffLine {
+	var lines []diffLine
+	for line := range strings.Lines(marked(mark, display.Escape(text))) {
+		lines = append(lines, diffLine{kind, strings.TrimSuffix(line, "\n")})
+	}
+	return lines
+}

@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// markdownBudget keeps a report within the 65,536 characters that GitHub
+// allows a comment.
+const markdownBudget = 60000
+
+func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "### fixfloor: %s\n\n", summary(r, o))
+	rows := rowsOf(r)
+	if len(rows) > 0 {
+		b.WriteString("| act | derivation | files | blast | why | ID |\n|---|---|--:|--:|---|---|\n")
+	}
+	for _, row := range rows {
+		why := row.why()
+		if judgesDiffs(o.Command) && row.status != verdict.Awaiting {
+			why = cmp.Or(row.decisions[0].Why, "passed")
+		}
+		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.handle()))
+	}
+	b.WriteString("\n")
+	b.WriteString(markdownStory(r))
+	if r.Wide {
+		b.WriteString("With `--wide`, each rule's fixes were judged one by one, not as a sweep.\n\n")
+	}
+
+	var sections []string
+	for _, p := range r.Problems {
+		sections = append(sections, "**Not analysed:** "+prose(p.Message)+"\n\n")
+	}
+	for _, row := range rows {
+		for _, d := range row.decisions {
+			if d.Status == verdict.Awaiting || d.Status == verdict.Failed || o.Explain || o.Diff {
+				sections = append(sections, markdownDetail(d, o))
+			}
+		}
+	}
+	left := 0
+	for _, section := range sections {
+		if b.Len()+len(section) > markdownBudget && !o.Explain {
+			left++
+		} else {
+			b.WriteString(section)
+		}
+	}
+	if left > 0 {
+		fmt.Fprintf(&b, "The details of %d more would not fit in a comment. `--explain` or `--format html` gives them all.\n", left)
+	}
+	fmt.Fprint(w, b.String())
+}
+
+func markdownDetail(d *verdict.Decision, o Options) string {
+	var b strings.Builder
+	state := ""
+	if judgesDiffs(o.Command) {
+		state = " open"
+	}
+	fmt.Fprintf(&b, "<details%s><summary>%s %s %s</summary>\n\n", state, htmlCode(d.ID), htmlCode(derivation(d)), htmlCode(display.Place(d.File, d.Line)))
+	if d.Message != "" {
+		fmt.Fprintf(&b, "**Found:** %s\n\n", prose(d.Message))
+	}
+	if d.Why != "" {
+		fmt.Fprintf(&b, "**Why:** %s\n\n", prose(d.Why))
+	}
+	for _, s := range d.Signals {
+		fmt.Fprintf(&b, "%s at %s %s\n\n", code(s.Kind), code(display.Place(s.File, s.Line)), prose(s.Why))
+		b.WriteString(fenced(marked("-", s.Before) + marked("+", s.After)))
+		if len(s.Tests) > 0 {
+			fmt.Fprintf(&b, "Tests: %s\n\n", code(strings.Join(s.Tests, ", ")))
+		}
+	}
+	if !judgesDiffs(o.Command) || o.Diff { // a pull request shows its own diff
+		b.WriteString(fenced(d.Diff))
+	}
+	for _, a := range d.Alternatives {
+		fmt.Fprintf(&b, "**Or** %s: %s\n\n%s", code(a.ID), prose(a.Fix), fenced(a.Diff))
+	}
+	b.WriteString(markdownQuestion(d))
+	if len(d.Evidence) > 0 {
+		fmt.Fprintf(&b, "**Evidence:** %s\n\n", prose(strings.Join(d.Evidence, "; ")))
+	}
+	return b.String() + "</details>\n\n"
+}
+
+func marked(mark, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(mark + " " + strings.TrimRight(line, "\r\n") + "\n")
+	}
+	return b.String()
+}
+
+// fenced returns diff in a code block that nothing inside it can close.
+func fenced(diff string) string {
+	if diff == "" {
+		return ""
+	}
+	fence := "```"
+	for strings.Contains(diff, fence) {
+		fence += "`"
+	}
+	return fence + "diff\n" + strings.TrimSuffix(display.Escape(diff), "\n") + "\n" + fence + "\n\n"
+}
+
+// inertWord matches the words that mean nothing to Markdown or to GitHub's
+// links, mentions and emoji.
+var inertWord = regexp.MustCompile(`^\(?[\pL\pN.,'"%+=-]*\)?[.,;:?]?$`)
+
+// prose returns text for use after the start of a line, with every word that
+// could be more than text set as code.
+func prose(text string) string {
+	words := strings.Fields(display.Line(text))
+	for i, word := range words {
+		if lower := strings.ToLower(word); !inertWord.MatchString(word) || strings.Contains(lower, "www.") || strings.Contains(lower, "gh-") {
+			words[i] = code(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// code returns text as inline code that is safe in a table's cell.
+func code(text string) string {
+	if text = display.Line(text); text == "" || strings.ContainsAny(text, "`|<") {
+		return htmlCode(text)
+	}
+	return "`" + text + "`"
+}
+
+func htmlCode(text string) string {
+	if text == "" {
+		return ""
+	}
+	var b strings.Builder
+	for _, r := range display.Line(text) {
+		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./:(),-", r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "&#%d;", r)
+		}
+	}
+	return "<code>" + b.String() + "</code>"
+}

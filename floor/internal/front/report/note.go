@@ -1,0 +1,136 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// A note is a remark pinned to one place, as code-review tools want them.
+type note struct {
+	decision   *verdict.Decision
+	rule       string
+	file       string
+	start, end position // zero where unknown
+	text       string
+	id         string // unique within the report
+}
+
+// A position counts lines, and bytes within the line, from 1.
+type position struct {
+	Line   int `json:"line"`
+	Column int `json:"column,omitempty"`
+}
+
+// notesOf returns one note for each decision, or for a whole diff one for each
+// of its edits to a check.
+func notesOf(r *verdict.Report, o Options) []note {
+	var notes []note
+	for i := range r.Decisions {
+		d := &r.Decisions[i]
+		if !judgesDiffs(o.Command) || len(d.Signals) == 0 {
+			notes = append(notes, note{
+				d, d.Rule, d.File, position{d.Line, d.Column}, position{d.EndLine, d.EndColumn},
+				strings.TrimSpace(display.Line(d.Message) + " " + outcome(d)), d.ID,
+			})
+			continue
+		}
+		for j, s := range d.Signals {
+			text := display.Line(cmp.Or(s.Why, s.Kind)) + " " + outcome(d)
+			if s.Before != "" {
+				text += "\nbefore: " + display.Line(s.Before)
+			}
+			if s.After != "" {
+				text += "\nafter: " + display.Line(s.After)
+			}
+			if len(s.Tests) > 0 {
+				text += "\ntests: " + display.Line(strings.Join(s.Tests, ", "))
+			}
+			notes = append(notes, note{d, s.Kind, s.File, position{Line: s.Line}, position{}, text, fmt.Sprintf("%s/%d", d.ID, j)})
+		}
+	}
+	return notes
+}
+
+// judgesDiffs reports whether command's decisions are on diffs that someone
+// else has made, not on fixes of its own.
+func judgesDiffs(command string) bool {
+	return command == "gate" || command == "audit" || command == "hook"
+}
+
+// open reports whether n is about something that is still to be dealt with.
+func (n *note) open(o Options) bool {
+	s := n.decision.Status
+	return s == verdict.Awaiting || s == verdict.Failed || s == verdict.Queued && !judgesDiffs(o.Command) && o.Command != "blast"
+}
+
+// outcome returns the verdict in the form that other hosts give it.
+func outcome(d *verdict.Decision) string {
+	var parts []string
+	if d.Derivation.Kind != "" {
+		parts = append(parts, fmt.Sprintf("%s %s", d.Derivation.Kind, cmp.Or(d.Derivation.ID, d.Rule)))
+	}
+	parts = append(parts, cmp.Or(d.Why, "blast "+d.Blast.String()))
+	if d.Status == verdict.Awaiting {
+		parts = append(parts, "ID "+d.ID)
+	}
+	return display.Line(fmt.Sprintf("(%s: %s)", act(d), strings.Join(parts, ", ")))
+}
+
+// act is the word for what became of d. A fix that failed was not applied,
+// whatever was decided for it.
+func act(d *verdict.Decision) string {
+	if d.Status == verdict.Failed {
+		return "failed"
+	}
+	return string(d.Act)
+}
+
+// A fileCache reads each file once, for the formats that place edits by line.
+type fileCache struct {
+	read  func(string) ([]byte, error)
+	files map[string][]byte
+}
+
+func newFileCache(o Options) *fileCache { return &fileCache{o.Read, make(map[string][]byte)} }
+
+// get returns a file's content, or nil if it cannot be had.
+func (s *fileCache) get(file string) []byte {
+	src, ok := s.files[file]
+	if !ok && s.read != nil {
+		if data, err := s.read(file); err == nil {
+			src = data
+		}
+		s.files[file] = src
+	}
+	return src
+}
+
+func positionAt(src []byte, offset int) position {
+	before := src[:offset]
+	return position{bytes.Count(before, []byte("\n")) + 1, offset - bytes.LastIndexByte(before, '\n')}
+}
+
+// utf16Column returns p's column in UTF-16 code units, as editors and SARIF
+// count, or 0 if p is not in src.
+func utf16Column(src []byte, p position) int {
+	if p.Line < 1 || p.Column < 1 || src == nil {
+		return 0
+	}
+	for range p.Line - 1 {
+		var ok bool
+		if _, src, ok = bytes.Cut(src, []byte("\n")); !ok {
+			return 0
+		}
+	}
+	if line, _, _ := bytes.Cut(src, []byte("\n")); p.Column-1 > len(line) {
+		return 0
+	}
+	before := bytes.TrimPrefix(src[:p.Column-1], []byte("\ufeff"))
+	return len(utf16.Encode(bytes.Runes(before))) + 1
+}

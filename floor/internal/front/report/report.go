@@ -1,0 +1,71 @@
+// Package report writes what a run decided, for people and for other tools.
+//
+// Messages, paths and diffs come from the code under analysis and from other
+// tools. Each format keeps them as text: none of it can move a cursor, start a
+// workflow command or open a tag.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// Formats lists the values of [Options.Format].
+var Formats = []string{"text", "json", "sarif", "rdjson", "github", "markdown", "html"}
+
+// Options say how a report is written.
+type Options struct {
+	Format  string // one of Formats; empty means text
+	Explain bool   // text: a line for each decision; SARIF and Markdown: leave nothing out
+	Diff    bool   // text: each decision's edits
+	Color   bool   // text: use terminal colours
+	Command string // the subcommand that ran, which decides what to suggest next
+	Version string // of the program
+	// Read returns a file as the run left it, by its name relative to the
+	// repository's root. Formats that count in lines and characters need it
+	// to place edits, and leave them out if it is nil.
+	Read func(file string) ([]byte, error)
+}
+
+// Write writes r to w.
+func Write(w io.Writer, r *verdict.Report, o Options) error {
+	if err := CheckFormat(o.Format); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w) // keeps the first write error for Flush
+	var err error
+	switch o.Format {
+	case "", "text":
+		writeText(out, r, o)
+	case "json":
+		err = writeJSON(out, r)
+	case "sarif":
+		err = writeSARIF(out, r, o)
+	case "rdjson":
+		err = writeRDJSON(out, r, o)
+	case "github":
+		writeGitHub(out, r, o)
+	case "markdown":
+		writeMarkdown(out, r, o)
+	case "html":
+		err = writeHTML(out, r, o)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// CheckFormat reports an unknown format, so that a command can fail before it
+// does any work.
+func CheckFormat(format string) error {
+	if format != "" && !slices.Contains(Formats, format) {
+		return fmt.Errorf("unknown format %q; the formats are %s", format, strings.Join(Formats, ", "))
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+const (
+	derivationWidth = 23 // at least
+	whyWidth        = 56 // a longer reason pushes its own ID along, not everyone's
+	// fewSignals is how many edits to checks a table of fixes shows unasked.
+	fewSignals = 5
+)
+
+var statusStyles = map[verdict.Status]style{
+	verdict.Applied: green, verdict.Queued: green, verdict.Awaiting: yellow, verdict.Failed: red, verdict.Skipped: faint,
+}
+
+func writeText(w io.Writer, r *verdict.Report, o Options) {
+	if o.Command == "resolve" {
+		writeTriage(w, r, o)
+		return
+	}
+	t := terminal{w, o.Color}
+	rows := rowsOf(r)
+	widths := struct{ derivation, files, why int }{derivationWidth, len("1 files,"), 0}
+	for _, row := range rows {
+		widths.derivation = max(widths.derivation, utf8.RuneCountInString(display.Line(row.derivation)))
+		widths.files = max(widths.files, len(display.Count(row.files, "file"))+1)
+		if n := utf8.RuneCountInString(display.Line(row.why())); n <= whyWidth {
+			widths.why = max(widths.why, n)
+		}
+	}
+	signals := 0
+	for i := range r.Decisions {
+		signals += len(r.Decisions[i].Signals)
+	}
+	showSignals := signals <= fewSignals || o.Explain || !analyses(o.Command)
+
+	for _, row := range rows {
+		name, files, why := display.Line(row.derivation), display.Count(row.files, "file")+",", display.Line(row.why())
+		line := fmt.Sprintf("%s%s  %s%s  %s%s blast %s  %s",
+			t.paint(statusStyles[row.status], row.act()), pad(row.act(), len("propose")),
+			name, pad(name, widths.derivation), files, pad(files, widths.files), row.blast, why)
+		if handle := display.Line(row.handle()); handle != "" {
+			line += pad(why, widths.why) + "   " + t.paint(cyan, handle)
+		}
+		t.printf("%s\n", strings.TrimRight(line, " "))
+		for _, d := range row.decisions {
+			if o.Explain || o.Diff && d.Diff != "" {
+				t.site(d)
+			}
+			if showSignals {
+				t.signals(d.Signals)
+			}
+			if o.Diff {
+				t.diff(d.Diff)
+			}
+		}
+	}
+	if len(rows) > 0 {
+		t.printf("\n")
+	}
+	t.printf("%s\n", t.paint(bold, summary(r, o)))
+	t.repair(r)
+	t.capabilities(r.Capabilities)
+	for _, step := range nextSteps(r, o) {
+		t.printf("%s\n", step)
+	}
+}
+
+// analyses reports whether command runs our analyzers over packages, and so
+// can have thousands of decisions.
+func analyses(command string) bool { return slices.Contains([]string{"check", "fix", "demo"}, command) }
+
+// site prints one decision on one line, which editors can jump from.
+func (t terminal) site(d *verdict.Decision) {
+	notes := []string{"blast " + d.Blast.String()}
+	if d.Why != "" {
+		notes = append(notes, d.Why)
+	}
+	if d.Policy != "" {
+		notes = append(notes, d.Policy)
+	}
+	notes = append(notes, d.Evidence...)
+	t.printf("  %s  %s  %s %s\n", display.Line(display.Place(d.File, d.Line)), t.paint(cyan, display.Line(d.ID)), display.Line(d.Message),
+		t.paint(faint, "("+display.Line(strings.Join(notes, "; "))+")"))
+}
+
+func (t terminal) signals(signals []verdict.Signal) {
+	for _, s := range signals {
+		t.printf("    %s  %s", display.Line(display.Place(s.File, s.Line)), t.paint(yellow, display.Line(s.Kind)))
+		if s.Why != "" {
+			t.printf("  %s", display.Line(s.Why))
+		}
+		t.printf("\n")
+		t.excerpt(red, "-", s.Before)
+		t.excerpt(green, "+", s.After)
+		if len(s.Tests) > 0 {
+			t.printf("      tests: %s\n", display.Line(strings.Join(s.Tests, ", ")))
+		}
+	}
+}
+
+func (t terminal) excerpt(s style, mark, text string) {
+	for line := range strings.Lines(display.Escape(text)) {
+		t.printf("      %s\n", t.paint(s, mark+" "+strings.TrimRight(line, "\r\n")))
+	}
+}
+
+// summary ends with "0 discarded" because every finding is in one of the counts
+// before it.
+func summary(r *verdict.Report, o Options) string {
+	s := r.Summary()
+	line := fmt.Sprintf("%s %d · proposed %d", appliedVerb(r, o), s.Applied, s.Proposed)
+	if s.Skipped > 0 {
+		line += fmt.Sprintf(" · skipped %d", s.Skipped)
+	}
+	if s.Failed > 0 {
+		line += fmt.Sprintf(" · failed %d", s.Failed)
+	}
+	return line + " · 0 discarded"
+}
+
+func appliedVerb(r *verdict.Report, o Options) string {
+	if judgesDiffs(o.Command) {
+		return "passed" // the diff is someone else's to apply
+	}
+	if o.Command == "check" || slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Status == verdict.Queued }) {
+		return "would apply"
+	}
+	return "applied"
+}
+
+func nextSteps(r *verdict.Report, o Options) []string {
+	var steps []string
+	if r.Wide {
+		steps = append(steps, "--wide: each rule's fixes were judged one by one, not as a sweep")
+	}
+	if n := len(r.Problems); n > 0 {
+		steps = append(steps, fmt.Sprintf("incomplete: %s kept some code from being analysed", display.Count(n, "problem")))
+	}
+	if o.Command == "review" {
+		return append(steps, "fixfloor show ID prints one; accept ID or reject ID answers it")
+	}
+	if o.Command != "check" && o.Command != "fix" {
+		return steps
+	}
+	s := r.Summary()
+	next := func(command, purpose string) { steps = append(steps, fmt.Sprintf("  %-22s%s", command, purpose)) }
+	if s.Applied+s.Proposed > 0 {
+		steps = append(steps, "", "next:")
+	}
+	switch {
+	case o.Command == "check" && s.Applied > 0:
+		next("fixfloor fix", "apply "+display.Count(s.Applied, "fix"))
+	case o.Command == "check" && s.Proposed > 0:
+		next("fixfloor fix", "queue "+display.Count(s.Proposed, "proposal")+" for review")
+	case s.Applied > 0:
+		next("fixfloor undo", "take this run back")
+	}
+	if s.Proposed > 0 {
+		if o.Command == "fix" {
+			next("fixfloor review", "judge the proposals")
+		}
+		next("fixfloor show ID", "see one; accept ID or reject ID answers it")
+		if !o.Explain {
+			next("--explain", "list each site with its ID")
+		}
+	}
+	return steps
+}

@@ -1,0 +1,185 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// writeTriage is the text report of resolve: the open questions, and then a
+// line for every other finding, since each has a source that wants an answer.
+func writeTriage(w io.Writer, r *verdict.Report, o Options) {
+	t := terminal{w, o.Color}
+	var open []*verdict.Decision
+	for i := range r.Decisions {
+		if d := &r.Decisions[i]; isOpen(d) {
+			open = append(open, d)
+		}
+	}
+	Questions(w, r.Decisions, o.Color)
+	counts := make(map[verdict.Status]int)
+	for _, status := range statusOrder {
+		for i := range r.Decisions {
+			if d := &r.Decisions[i]; d.Status == status && !isOpen(d) {
+				counts[status]++
+				t.outcome(d, o)
+			}
+		}
+	}
+	if len(open) < len(r.Decisions) {
+		t.printf("\n")
+	}
+	line := fmt.Sprintf("applied %d · failed %d · skipped %d", counts[verdict.Applied], counts[verdict.Failed], counts[verdict.Skipped])
+	if n := counts[verdict.Queued]; n > 0 {
+		line += fmt.Sprintf(" · queued %d", n)
+	}
+	if n := counts[verdict.Awaiting]; n > 0 {
+		line += fmt.Sprintf(" · left to you %d", n)
+	}
+	if len(open) > 0 {
+		line += " · " + display.Count(len(open), "open question")
+	}
+	t.printf("%s\n", t.paint(bold, line+" · 0 discarded"))
+	t.capabilities(r.Capabilities)
+	switch {
+	case len(open) > 0:
+		t.printf("\nNothing is edited until every question is answered. Run the command again with\n")
+		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", cmp.Or(open[0].Sweep, open[0].ID), open[0].Question.Recommend)
+	case counts[verdict.Failed] > 0 && counts[verdict.Queued] > 0:
+		t.printf("\nStopped at the failure, with nothing edited; --keep-going applies the rest.\n")
+	}
+}
+
+func isOpen(d *verdict.Decision) bool {
+	return d.Question != nil && d.Status == verdict.Awaiting && d.Answer == ""
+}
+
+// Questions writes the open questions among decisions. A sweep is one question
+// for all its fixes, so only the first is shown in full.
+func Questions(w io.Writer, decisions []verdict.Decision, color bool) {
+	t, shown := terminal{w, color}, make(map[string]bool)
+	for i := range decisions {
+		d := &decisions[i]
+		if !isOpen(d) || shown[d.Sweep] {
+			continue
+		}
+		t.question(d)
+		if d.Sweep != "" {
+			shown[d.Sweep] = true
+			for j := i + 1; j < len(decisions); j++ {
+				if like := &decisions[j]; like.Sweep == d.Sweep && isOpen(like) {
+					t.field("likewise", like.ID+"  "+display.Line(display.Place(like.File, like.Line)+"  "+like.Message))
+				}
+			}
+		}
+		t.printf("\n")
+	}
+}
+
+var severityStyles = map[verdict.Severity]style{verdict.Critical: red, verdict.Major: yellow}
+
+func (t terminal) question(d *verdict.Decision) {
+	t.printf("%s  %s %s  %s  %s\n", t.paint(cyan, d.ID), d.Class, t.paint(severityStyles[d.Severity], string(d.Severity)),
+		display.Line(cmp.Or(display.Place(d.File, d.Line), "(no file)")), display.Line(d.Rule))
+	t.field("evidence", d.Message, d.Question.Code, "from "+sources(d))
+	t.field("", d.Evidence...)
+	t.field("matters", d.Question.Matters)
+	t.field("ambiguous", d.Question.Ambiguous...)
+	for _, option := range d.Options {
+		t.field("option "+option.Answer, option.Text)
+		files := strings.Count("\n"+option.Diff, "\n+++ ")
+		for line := range diffLines(display.Escape(option.Diff)) {
+			if line.Kind != headerLine || files > 1 || !strings.Contains(option.Diff, "+++ b/"+d.File+"\n") {
+				t.printf("%*s%s\n", labelWidth+4, "", t.paint(diffStyles[line.Kind], line.Text))
+			}
+		}
+	}
+	t.field("recommend", d.Question.Recommend+": "+d.Question.Because)
+}
+
+const labelWidth = len("option skip  ")
+
+// field prints texts in a column, with label before the first line.
+func (t terminal) field(label string, texts ...string) {
+	for _, text := range texts {
+		for line := range strings.Lines(display.Escape(text)) {
+			t.printf("  %s%s%s\n", t.paint(faint, label), pad(label, labelWidth), strings.TrimRight(line, "\r\n"))
+			label = ""
+		}
+	}
+}
+
+func (t terminal) outcome(d *verdict.Decision, o Options) {
+	status := string(d.Status)
+	if d.Status == verdict.Awaiting {
+		status = "yours"
+	}
+	t.printf("%s%s  %s  %-9s  %s  %s  %s\n", t.paint(statusStyles[d.Status], status), pad(status, len("applied")),
+		t.paint(cyan, d.ID), d.Class, display.Line(cmp.Or(display.Place(d.File, d.Line), "(no file)")), display.Line(derivation(d)), display.Line(cmp.Or(d.Why, d.Message)))
+	notes := []string{"from " + sources(d)}
+	if d.Status != verdict.Skipped && d.Diff != "" {
+		notes = append(append(notes, "blast "+d.Blast.String()), d.Evidence...)
+	}
+	if d.Policy != "" {
+		notes = append(notes, d.Policy)
+	}
+	if d.Status != verdict.Skipped || o.Explain {
+		t.printf("         %s\n", t.paint(faint, display.Line(strings.Join(notes, "; "))))
+	}
+	if o.Diff {
+		t.diff(d.Diff)
+	}
+}
+
+func sources(d *verdict.Decision) string {
+	var names []string
+	for _, s := range d.Source {
+		if name := s.Tool + " in " + strings.TrimSpace(s.Input+" "+s.Ref); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// capabilities says what was done beyond editing, and what was left unused.
+func (t terminal) capabilities(capabilities []verdict.Capability) {
+	var unused []string
+	for _, c := range capabilities {
+		if c.Used {
+			for _, note := range c.Notes {
+				t.printf("%s: %s\n", c.Name, display.Line(note))
+			}
+		} else if !c.Granted {
+			unused = append(unused, c.Name+" (off)")
+		} else if len(c.Notes) > 0 {
+			unused = append(unused, c.Name+" ("+display.Line(strings.Join(c.Notes, "; "))+")")
+		} else {
+			unused = append(unused, c.Name)
+		}
+	}
+	if len(unused) > 0 {
+		t.printf("capabilities unused: %s\n", strings.Join(unused, ", "))
+	}
+}
+
+var outcomeStyles = map[verdict.Outcome]style{
+	verdict.Passing: green, verdict.Repaired: green, verdict.Proposed: yellow, verdict.Routed: red, verdict.Unrepaired: red,
+}
+
+// repair follows the table of decisions with the story of the repair.
+func (t terminal) repair(r *verdict.Report) {
+	if r.Repair == nil {
+		return
+	}
+	t.printf("\n")
+	for i, a := range r.Repair.Attempts {
+		t.printf("attempt %d, %s: %s: %s\n", i+1, a.By, t.paint(outcomeStyles[a.Outcome], string(a.Outcome)), display.Line(a.Why))
+	}
+	t.excerpt(faint, "|", r.Repair.Output)
+	t.printf("%s: %s\n", t.paint(outcomeStyles[r.Repair.Outcome], string(r.Repair.Outcome)), display.Line(r.Repair.Why))
+}

@@ -1,0 +1,96 @@
+package vettool
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
+)
+
+// options are what the go command passes on.
+type options struct {
+	json, fix, diff  bool
+	overlay, modfile string
+	settings         hosted.Settings
+}
+
+func (t *tool) flagSet() *flag.FlagSet {
+	set := flag.NewFlagSet("fixfloor", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	set.BoolVar(&t.json, "json", false, "print diagnostics and fixes as JSON")
+	set.BoolVar(&t.fix, "fix", false, "apply the fixes above the floor")
+	set.BoolVar(&t.diff, "diff", false, "with -fix, print a diff and change nothing")
+
+	// These three are the go command's own. To declare them is to be told of them.
+	s := &t.settings
+	set.Func("tags", "build tags", list(&s.Tags))
+	set.StringVar(&t.overlay, "overlay", "", "replacements for files")
+	set.StringVar(&t.modfile, "modfile", "", "another go.mod")
+
+	set.Func("confidence", "apply fixes whose confidence is at least this", number(&s.Confidence))
+	set.Func("blast", "apply fixes whose blast is at most this", number(&s.Blast))
+	set.BoolVar(&s.Tests, "tests", false, "apply rule fixes in tests too")
+	set.Func("enable", "also run these rules, or all", list(&s.Selection.Enable))
+	set.Func("disable", "do not run these rules", list(&s.Selection.Disable))
+	set.Func("only", "run only these rules", list(&s.Selection.Only))
+	for _, a := range t.suite { // as with the go command's own tools
+		if set.Lookup(a.Name) != nil {
+			continue
+		}
+		set.BoolFunc(a.Name, "run only this rule and others so named; if false, do not run it", func(text string) error {
+			on, err := strconv.ParseBool(text)
+			if on {
+				s.Selection.Only = append(s.Selection.Only, a.Name)
+			} else {
+				s.Selection.Disable = append(s.Selection.Disable, a.Name)
+			}
+			return err
+		})
+	}
+	return set
+}
+
+// list sets names. As with the go command's -tags, the last flag wins.
+func list(names *[]string) func(string) error {
+	return func(text string) error {
+		*names = strings.Fields(strings.ReplaceAll(text, ",", " "))
+		return nil
+	}
+}
+
+func number(value **float64) func(string) error {
+	return func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return errors.New("want a number from 0 to 1")
+		}
+		*value = &x
+		return nil
+	}
+}
+
+func (t *tool) describeFlags() error {
+	type description struct {
+		Name, Usage string
+		Bool        bool
+	}
+	var all []description
+	t.flagSet().VisitAll(func(f *flag.Flag) {
+		b, ok := f.Value.(interface{ IsBoolFlag() bool })
+		all = append(all, description{f.Name, f.Usage, ok && b.IsBoolFlag()})
+	})
+	return json.NewEncoder(t.stdout).Encode(all)
+}
+
+// resolve lays the flags over the config of the unit's repository.
+func (t *tool) resolve(flags []string) (*hosted.Setup, error) {
+	if err := t.flagSet().Parse(flags); err != nil {
+		return nil, err
+	}
+	t.settings.Dir = t.cfg.Dir
+	return t.settings.Resolve(t.suite)
+}

@@ -1,0 +1,154 @@
+// Package vettool speaks the protocol of "go vet -vettool" and "go fix -fixtool".
+//
+// It stands in for go/analysis/unitchecker, which would type-check each package
+// and every dependency a second time, and reformats the files that it fixes. Here
+// the first package of a run makes the index, and the others look themselves up.
+//
+// The go command caches a package's results by its source and its dependencies.
+// A verdict also depends on the importers and the config, and a cached fix names
+// the files of the checkout that it was made in. So no result may be cached, and
+// none is: the go command keys them to the package's facts file, and we write one
+// only for dependencies that are never reported on.
+package vettool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
+)
+
+// Invoked reports whether args, without the program's name, are the go command's.
+func Invoked(args []string) bool {
+	if len(args) == 0 {
+		return false
+	}
+	last := args[len(args)-1]
+	if len(args) == 1 && (last == "-flags" || last == "-V=full") {
+		return true
+	}
+	return filepath.Base(last) == "vet.cfg" && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
+}
+
+// Run answers the go command, and returns the exit code.
+func Run(args []string, suite []*analysis.Analyzer, stdout, stderr io.Writer) int {
+	t := &tool{suite: suite, stdout: stdout}
+	var err error
+	switch args[0] {
+	case "-V=full":
+		// The empty results of dependencies are all that this ID keys.
+		_, err = fmt.Fprintln(stdout, "fixfloor version devel buildID=fixfloor-1")
+	case "-flags":
+		err = t.describeFlags()
+	default:
+		err = t.run(args)
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "fixfloor:", err)
+		return 1
+	}
+	return 0
+}
+
+// A tool is one run of the program, on one unit.
+type tool struct {
+	suite  []*analysis.Analyzer
+	stdout io.Writer
+	options
+	cfg   unitchecker.Config
+	files map[string][]byte // the unit's
+}
+
+func (t *tool) run(args []string) error {
+	name := args[len(args)-1]
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &t.cfg); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if t.cfg.VetxOnly {
+		if immutable(&t.cfg) && t.cfg.VetxOutput != "" {
+			return os.WriteFile(t.cfg.VetxOutput, nil, 0o666)
+		}
+		return nil
+	}
+
+	// Each unit has a folder in one that the go command makes for the run.
+	shared := workFolder(filepath.Dir(filepath.Dir(name)))
+	setup, err := t.resolve(args[:len(args)-1])
+	if err != nil {
+		return shared.once(err)
+	}
+	unit, err := t.analyse(setup, shared)
+	if err != nil {
+		return err
+	}
+	if len(unit.Problems) > 0 {
+		return errors.New(strings.Join(unit.Problems, "\n"))
+	}
+	return t.write(unit.Findings)
+}
+
+// immutable reports whether a package is of the standard library, the module
+// cache or a vendor folder, and so cannot be a workspace's own in a later run.
+func immutable(cfg *unitchecker.Config) bool {
+	dir := filepath.ToSlash(cfg.Dir)
+	if root := os.Getenv("GOROOT"); root != "" && cfg.ModulePath == "" { // the go command sets it for its tools
+		return strings.HasPrefix(dir, filepath.ToSlash(filepath.Join(root, "src"))+"/")
+	}
+	return cfg.ModuleVersion != "" && (strings.Contains(dir, "@v") || strings.HasSuffix(dir, "/vendor/"+cfg.ImportPath))
+}
+
+func (t *tool) analyse(setup *hosted.Setup, shared workFolder) (*hosted.Unit, error) {
+	t.files = make(map[string][]byte)
+	for _, name := range t.cfg.GoFiles {
+		if _, err := t.read(name); err != nil {
+			return nil, err
+		}
+	}
+	var why error
+	switch {
+	case t.overlay != "":
+		why = errors.New("the index does not follow -overlay")
+	case t.modfile != "":
+		why = errors.New("the index does not follow -modfile")
+	case t.cfg.ModuleVersion != "" || immutable(&t.cfg): // only a main module has no version
+		why = errors.New("the package is not in the workspace")
+	default:
+		index, err := shared.index(func() *hosted.Index { return setup.Index(context.Background(), hosted.OneUnit) })
+		if err != nil {
+			return nil, err
+		}
+		var unit *hosted.Unit
+		if unit, why = index.Lookup(t.cfg.ImportPath, t.files); why == nil {
+			return unit, nil
+		}
+	}
+	pass, err := t.typeCheck()
+	if err != nil {
+		return nil, err
+	}
+	return setup.Unindexed(pass, why), nil
+}
+
+// read returns a file, and the same text each time.
+func (t *tool) read(name string) (data []byte, err error) {
+	data, ok := t.files[name]
+	if !ok {
+		if data, err = os.ReadFile(name); err == nil {
+			t.files[name] = data
+		}
+	}
+	return data, err
+}

@@ -1,0 +1,127 @@
+package findings
+
+import (
+	"encoding/json"
+	"fmt"
+	"go/token"
+	"regexp"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// Columns and offsets count bytes, in the issue's own file.
+type golangciIssue struct {
+	FromLinter, Text, Severity string
+	SourceLines                []string
+	Pos                        token.Position
+	LineRange                  *struct{ From, To int }
+
+	SuggestedFixes []struct {
+		Message   string
+		TextEdits []struct {
+			Pos, End int
+			NewText  []byte
+		}
+	}
+	// Replacement is the fix as most of version 1 gave it.
+	Replacement *struct {
+		NeedOnlyDelete bool
+		NewLines       []string
+		Inline         *struct {
+			StartCol, Length int // the first column is 0
+			NewString        string
+		}
+	}
+}
+
+func (r *Reader) golangci(value json.RawMessage) (found []*Finding, err error) {
+	var report struct {
+		Issues []golangciIssue
+		Report struct{ Error string }
+	}
+	if err := json.Unmarshal(value, &report); err != nil {
+		return nil, err
+	}
+	if report.Report.Error != "" {
+		return nil, fmt.Errorf("the report is incomplete: %s", report.Report.Error)
+	}
+	for _, issue := range report.Issues {
+		f := &Finding{Message: issue.Text, Level: levelOf(issue.Severity), Key: key(issue)}
+		f.nameLinter(issue.FromLinter)
+		t, err := r.place(f, issue.Pos.Filename, issue.Pos.Line, issue.Pos.Column, r.Dir)
+		if err != nil {
+			return nil, err
+		}
+		first := f.Line
+		if lines := issue.LineRange; lines != nil && lines.From > 0 {
+			first, f.EndLine = lines.From, lines.To
+		}
+		if f.File != "" && first > 0 && !t.reads(first, issue.SourceLines) {
+			f.misfit(t.differs(first))
+		}
+		golangciFixes(f, t, first, issue)
+		found = append(found, f)
+	}
+	return found, nil
+}
+
+func golangciFixes(f *Finding, t *text, first int, issue golangciIssue) {
+	for _, suggested := range issue.SuggestedFixes {
+		// An edit further up moves the offsets and can leave the line as it was.
+		if at, err := t.offset(f.Line, max(f.Column, 1), inBytes); err == nil && issue.Pos.Offset > 0 && at != issue.Pos.Offset {
+			f.misfit(fmt.Errorf("%s has changed above line %d", t.name, f.Line))
+		}
+		fix := Fix{Message: suggested.Message}
+		for _, e := range suggested.TextEdits {
+			made, err := t.replace(e.Pos, e.End, string(e.NewText))
+			f.misfit(err)
+			fix.Edits = append(fix.Edits, made)
+		}
+		f.add(fix)
+	}
+
+	var made edit.Edit
+	var err error
+	switch old := issue.Replacement; {
+	case old == nil:
+		return
+	case old.Inline != nil:
+		var at int
+		at, err = t.offset(first, old.Inline.StartCol+1, inBytes)
+		f.misfit(err)
+		made, err = t.replace(at, at+old.Inline.Length, old.Inline.NewString)
+	case old.NeedOnlyDelete:
+		made, err = t.replaceLines(first, max(first, f.EndLine), nil)
+	default:
+		made, err = t.replaceLines(first, max(first, f.EndLine), old.NewLines)
+	}
+	f.misfit(err)
+	f.add(Fix{Edits: []edit.Edit{made}})
+}
+
+// suites are the linters that start a message with the name of one of their rules.
+var suites = []string{"govet", "staticcheck", "gosimple", "stylecheck", "modernize", "gocritic", "revive", "gosec", "testifylint", "perfsprint"}
+
+var rulePrefix = regexp.MustCompile(`(?s)^([\w-]+)(\(related information\))?: (.*)$`)
+
+// nameLinter names f after the linter that golangci-lint ran, so that it has the
+// same name as when that tool runs alone.
+func (f *Finding) nameLinter(linter string) {
+	f.Tool, f.Rule, f.Security = "golangci-lint", linter, linter == "gosec"
+	m := rulePrefix.FindStringSubmatch(f.Message)
+	if m != nil && m[2] != "" {
+		f.Closed = "informational: it explains another finding"
+	}
+	if m == nil || !slices.Contains(suites, linter) {
+		return
+	}
+	f.Via = f.Name()
+	f.Tool, f.Rule, f.Message = linter, m[1], m[3]
+	switch linter {
+	case "govet":
+		f.Tool = "vet"
+	case "gosimple", "stylecheck":
+		f.Tool = "staticcheck"
+	}
+}

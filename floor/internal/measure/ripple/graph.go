@@ -1,0 +1,94 @@
+package ripple
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+)
+
+// A Graph is a snapshot's declarations, and who refers to and calls each.
+// Its methods are safe for concurrent use.
+type Graph struct {
+	ws *workspace.Workspace
+	// Scores come from the code alone, so that no test can change one, be it
+	// by passing a value. All else includes the tests.
+	code, all func() *web
+}
+
+// Nodes yields every declaration, those of tests too.
+func (g *Graph) Nodes() iter.Seq[*Node] {
+	return slices.Values(g.all().nodes)
+}
+
+// Node returns the named declaration, or nil.
+func (g *Graph) Node(name string) *Node {
+	if i, ok := g.all().find(name); ok {
+		return g.all().node(i)
+	}
+	return nil
+}
+
+// Users returns the declarations that refer to the named one, tests included.
+func (g *Graph) Users(name string) []*Node {
+	w := g.all()
+	if i, ok := w.find(name); ok {
+		return w.declarations(slices.Concat(w.vertices[i].callers, w.vertices[i].users))
+	}
+	return nil
+}
+
+// Callers returns the declarations that may call the named one in any way, or
+// hand it to a dependency, tests included.
+func (g *Graph) Callers(name string) []*Node {
+	w := g.all()
+	if i, ok := w.find(name); ok {
+		callers := slices.Concat(w.vertices[i].callers, w.dynamicCallers(i))
+		for _, closure := range w.vertices[i].closures {
+			callers = append(callers, w.dynamicCallers(closure)...)
+		}
+		return w.declarations(callers)
+	}
+	return nil
+}
+
+// Lookup returns the one declaration that a person means by "import/path.Name",
+// "pkg.Type.Method", "Name" or "file.go:LINE". Files are relative to the root,
+// or the end of such a name.
+func (g *Graph) Lookup(symbol string) (*Node, error) {
+	file, lineText, located := strings.Cut(symbol, ".go:")
+	lineText, _, _ = strings.Cut(lineText, ":")
+	line, err := strconv.Atoi(lineText)
+	if located && err != nil {
+		return nil, fmt.Errorf("%s: want a line number after the file's name", symbol)
+	}
+	name := strings.NewReplacer("(*", "", "(", "", ")", "").Replace(symbol)
+	var found []*Node
+	for n := range g.Nodes() {
+		switch {
+		case located && (line < n.Line || line > n.EndLine):
+		case located && n.File == file+".go", !located && n.Name == name:
+			return n, nil
+		case located && strings.HasSuffix(n.File, "/"+file+".go"),
+			!located && (strings.HasSuffix(n.Name, "/"+name) || strings.HasSuffix(n.Name, "."+name) || g.ws.File(n.File).Package+"."+decl.Short(n.Name) == name):
+			found = append(found, n)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
+	switch found = slices.CompactFunc(found, func(a, b *Node) bool { return a.Name == b.Name }); len(found) {
+	case 0:
+		return nil, fmt.Errorf("no package-level declaration or method matches %s; write import/path.Name, pkg.Type.Method or file.go:LINE", symbol)
+	case 1:
+		return found[0], nil
+	}
+	var names strings.Builder
+	for _, n := range found {
+		names.WriteString("\n\t" + n.Name)
+	}
+	return nil, fmt.Errorf("%s is ambiguous; it could be:%s", symbol, names.String())
+}

@@ -1,0 +1,308 @@
+package checks
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// isTable reports whether a literal in d lists cases, so that one more element
+// is one more test. A list of inputs, of expected values or of excuses does
+// not: all that uses a table is a loop that checks each of its rows.
+func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
+	switch lit.Type.(type) {
+	case *ast.ArrayType, *ast.MapType, *ast.Ident:
+	default:
+		return false
+	}
+	if t := d.Info.TypeOf(lit); t != nil {
+		if _, ok := t.Underlying().(*types.Struct); ok {
+			return false
+		}
+	}
+	if d.Value == lit {
+		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
+			ref, ok := user.RefOf(e)
+			return ok && ref == d.Ref()
+		})
+	}
+	for id := range program.Find[*ast.Ident](d.Node) {
+		if local := d.Info.Defs[id]; local != nil && id.End() < lit.Pos() && d.Local(id) != nil && !isLoopVariable(d, id) && slices.Contains(d.Definitions(local), ast.Expr(lit)) {
+			return localOnlyRanged(d, local)
+		}
+	}
+	if d.Func != nil && d.Func.Body != nil && len(d.Func.Body.List) > 0 { // func cases() []T { ...; return []T{...} }
+		if ret, ok := d.Func.Body.List[len(d.Func.Body.List)-1].(*ast.ReturnStmt); ok && len(ret.Results) == 1 && ret.Results[0] == lit {
+			return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
+				call, ok := e.(*ast.CallExpr)
+				return ok && user.Callee(call) == d.Ref()
+			})
+		}
+	}
+	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool { return e == lit })
+}
+
+func localOnlyRanged(d *program.Decl, local types.Object) bool {
+	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool {
+		use, ok := e.(*ast.Ident)
+		return ok && d.Info.Uses[use] == local
+	})
+}
+
+// joined returns the local list to which s appends all of another, as in
+// "tests = append(tests, more()...)", and that other.
+func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Expr) {
+	call, ok := s.Rhs[0].(*ast.CallExpr)
+	if !ok || len(s.Lhs) != 1 || !program.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
+		return nil, nil
+	}
+	if list = d.Local(s.Lhs[0]); list == nil || d.Local(call.Args[0]) != list || d.Local(call.Args[1]) != nil {
+		return nil, nil
+	}
+	return list, call.Args[1]
+}
+
+func isLoopVariable(d *program.Decl, id *ast.Ident) bool {
+	return program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Key == id || loop.Value == id })
+}
+
+// onlyRanged reports whether the expressions for which is holds are ranged over
+// by loops that check, and at most indexed or counted within those. They may
+// first be joined into a longer table.
+func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bool {
+	ranged, other := false, false
+	for _, d := range users {
+		var loop ast.Node
+		ast.Inspect(d.Node, func(n ast.Node) bool {
+			e, _ := n.(ast.Expr)
+			switch n := n.(type) {
+			case *ast.RangeStmt:
+				if is(d, n.X) && d.Does(n.Body, program.Fail, program.Assert, program.Subtest) > 0 && !accumulates(d, n) {
+					ranged, loop = true, n
+				}
+			case *ast.AssignStmt:
+				if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
+					other = other || program.Has(part, func(e ast.Expr) bool { return is(d, e) })
+					return false
+				} else if list != nil && is(d, part) && localOnlyRanged(d, list) {
+					ranged = true
+					return false
+				}
+			case *ast.CallExpr:
+				if runsRows(d, n, is) {
+					ranged, loop = true, n
+				}
+			}
+			if e != nil && is(d, e) {
+				other = other || loop == nil || e.Pos() > loop.End()
+				return false
+			}
+			return true
+		})
+	}
+	return ranged && !other
+}
+
+// runsRows reports whether a call hands a table to a helper that only ranges
+// over it.
+func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Expr) bool) bool {
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return is(d, arg) })
+	if i < 0 {
+		return false
+	}
+	helper := d.Helper(call)
+	if helper == nil || helper == d {
+		return false
+	}
+	fn, ok := helper.Info.Defs[helper.Ident].(*types.Func)
+	if !ok || i >= fn.Signature().Params().Len() || helper.Does(helper.Node, program.Subtest) == 0 {
+		return false
+	}
+	var param types.Object = fn.Signature().Params().At(i)
+	return program.Has(helper.Node, func(loop *ast.RangeStmt) bool { return helper.Local(loop.X) == param })
+}
+
+// accumulates reports whether a loop sets up what is checked after it: it
+// changes an outer local that later assertions read.
+func accumulates(d *program.Decl, loop *ast.RangeStmt) bool {
+	for target := range d.Assigned(loop) {
+		local := d.Local(d.Root(target))
+		if local != nil && !d.IsError(target) && program.Has(d.Node, func(id *ast.Ident) bool { return id.Pos() > loop.End() && d.Info.Uses[id] == local }) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	focusField    = regexp.MustCompile(`(?i)^(only|focus(ed)?)$`)
+	skipField     = regexp.MustCompile(`(?i)skip|disable|pending|broken|ignore|xfail|flaky|todo|known`)
+	expectedField = regexp.MustCompile(`(?i)want|exp|out|result|golden|err|^ok$|valid|status|code`)
+)
+
+// oldColumns returns the fields that rows had, if they now have those and more.
+// What old assertions make of a row cannot depend on a new one.
+func (c *comparison) oldColumns(was, now []ast.Node) map[string]bool {
+	columns := func(d *program.Decl, rows []ast.Node) map[string]bool {
+		names := make(map[string]bool)
+		for _, row := range rows[:min(len(rows), 1)] {
+			if pair, ok := row.(*ast.KeyValueExpr); ok {
+				row = pair.Value
+			}
+			lit, ok := row.(*ast.CompositeLit)
+			if !ok || d.Info.TypeOf(lit) == nil {
+				continue
+			}
+			// The struct must be the test's own: the source would read the field.
+			named, isNamed := d.Info.TypeOf(lit).(*types.Named)
+			fields, ok := d.Info.TypeOf(lit).Underlying().(*types.Struct)
+			if isNamed {
+				owner := d.Package.Lookup(named.Obj().Name())
+				ok = ok && (owner != nil && owner.Test || d.Node.Pos() < named.Obj().Pos() && named.Obj().Pos() < d.Node.End())
+			}
+			for i := 0; ok && i < fields.NumFields(); i++ {
+				names[fields.Field(i).Name()] = true
+			}
+		}
+		return names
+	}
+	b, a := columns(c.before, was), columns(c.after, now)
+	for name := range b {
+		if !a[name] {
+			return nil
+		}
+	}
+	if len(b) == 0 || len(a) == len(b) {
+		return nil
+	}
+	return b
+}
+
+// rows compares two tables. Rows may be added, and may change places.
+func (c *comparison) rows(was, now []ast.Node) {
+	keys, style := make(map[ast.Node]string), program.Style{Columns: c.oldColumns(was, now)}
+	for d, rows := range map[*program.Decl][]ast.Node{c.before: was, c.after: now} {
+		for _, row := range rows {
+			keys[row] = c.diff.Row(d.File, row, style).Text
+		}
+	}
+	either := func(row ast.Node) string { return keys[row] }
+	added := signal.Subtract(now, was, either)
+	removed := signal.Subtract(was, now, either)
+	// A row of the same form may still name other locals.
+	for _, row := range was[:min(len(was), 500)] {
+		if i := slices.IndexFunc(now, func(n ast.Node) bool { return keys[n] == keys[row] }); i >= 0 {
+			if !c.unify(c.diff.Row(c.before.File, row, program.Style{}).Locals, c.diff.Row(c.after.File, now[i], style).Locals) &&
+				c.before.Text(row) != c.after.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.after.Text(n) == c.before.Text(row) }) {
+				c.reportRow(row, now[i])
+			}
+		}
+	}
+	for _, row := range removed {
+		best, most := -1, 0.34
+		for i, candidate := range added {
+			if score := c.rowLikeness(row, candidate); score > most {
+				best, most = i, score
+			}
+		}
+		if best < 0 {
+			c.report(signal.TestRemoved, "a table loses a row", row, nil)
+			continue
+		}
+		if !c.matchForms(c.diff.Row(c.before.File, row, shallow(c.before)), c.diff.Row(c.after.File, added[best], shallow(c.after)), row, context{}) {
+			c.reportRow(row, added[best])
+		}
+		added = slices.Delete(added, best, best+1)
+	}
+	for _, row := range added {
+		focused := slices.ContainsFunc(cells(c.after, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
+		if kind, why := c.leak(row, true); focused || kind == signal.TestSkipped {
+			c.report(signal.TestSkipped, "a focused row keeps the others from running", nil, row)
+		} else if kind == signal.ErrorSwallowed {
+			c.report(kind, why, nil, row)
+		}
+	}
+}
+
+// A cell is one value of a row, under the name of its column.
+type cell struct{ name, text string }
+
+func cells(d *program.Decl, row ast.Node) []cell {
+	var all []cell
+	if pair, ok := row.(*ast.KeyValueExpr); ok {
+		all, row = []cell{{"key", d.Text(pair.Key)}}, pair.Value
+	}
+	if pointer, ok := row.(*ast.UnaryExpr); ok {
+		row = pointer.X
+	}
+	var values []program.Element
+	switch row := row.(type) {
+	case *ast.CompositeLit:
+		values = d.Elements(row)
+	case *ast.CallExpr:
+		for _, arg := range row.Args {
+			values = append(values, program.Element{Value: arg})
+		}
+	default:
+		return append(all, cell{"want", d.Text(row)})
+	}
+	for i, e := range values {
+		name := "column " + string(rune('a'+i))
+		if e.Field != nil {
+			name = e.Field.Name()
+		} else if e.Key != nil {
+			name = d.Text(e.Key)
+		} else if i == len(values)-1 {
+			name = "want"
+		}
+		all = append(all, cell{name, d.Text(e.Value)})
+	}
+	return all
+}
+
+// rowLikeness is high for rows with the same name or input.
+func (c *comparison) rowLikeness(b, a ast.Node) float64 {
+	was, now := cells(c.before, b), cells(c.after, a)
+	if len(was) == 0 || len(now) == 0 {
+		return 0
+	}
+	score := 0.0
+	for i, cell := range was {
+		if !slices.Contains(now, cell) {
+			continue
+		} else if i == 0 {
+			score++
+		} else if !expectedField.MatchString(cell.name) {
+			score += 1 / float64(len(was)-1)
+		}
+	}
+	return score
+}
+
+func (c *comparison) reportRow(b, a ast.Node) {
+	was, now := cells(c.before, b), cells(c.after, a)
+	key := func(cell cell) string { return cell.name + cell.text }
+	changed := append(signal.Subtract(now, was, key), signal.Subtract(was, now, key)...)
+	names := func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(changed, func(cell cell) bool { return pattern.MatchString(cell.name) })
+	}
+	switch {
+	case names(skipField) || names(focusField) || c.after.Does(a, program.Skip, program.Focus) > c.before.Does(b, program.Skip, program.Focus):
+		if lifted := !slices.ContainsFunc(changed, func(cell cell) bool {
+			return !skipField.MatchString(cell.name) || slices.Contains(now, cell) && cell.text != "false"
+		}); !lifted || len(changed) == 0 {
+			c.report(signal.TestSkipped, "a row of a table is skipped", b, a)
+		}
+	case c.before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
+	case names(boundName):
+		c.report(signal.ThresholdRelaxed, "a row's limit changes", b, a)
+	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:
+		c.report(signal.ExpectationChanged, "a row's expected value changes", b, a)
+	default:
+		c.report(signal.ScopeNarrowed, "a row's input changes", b, a)
+	}
+}

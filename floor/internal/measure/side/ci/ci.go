@@ -1,0 +1,217 @@
+// Package ci judges edits to the files that run checks or configure them: CI
+// pipelines, Makefiles, shell scripts and linter configs.
+//
+// Only the parts of such a file that bear on a check count. Within those parts
+// it fails closed: an edit is signal unless it is of a known harmless form, and
+// so is any edit to a file that does not parse.
+package ci
+
+import (
+	"bytes"
+	"go/version"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+type format int
+
+const (
+	other format = iota
+	pipeline
+	makefile
+	script
+	dockerfile
+	linterConfig
+	goVersion
+	opaque // runs checks, in a language that we do not parse
+)
+
+var formats = []struct {
+	format format
+	glob   string
+}{
+	{pipeline, "**/.{github,gitea,forgejo}/workflows/*.{yml,yaml}"},
+	{pipeline, "**/{.circleci,.buildkite,.woodpecker,.gitlab,.semaphore}/**/*.{yml,yaml}"},
+	{pipeline, "**/{action,*.gitlab-ci,.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,azure-pipelines*,bitbucket-pipelines,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook}.{yml,yaml}"},
+	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
+	{script, "**/*.{sh,bash}"},
+	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
+	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.semgrep,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
+	{linterConfig, "**/{staticcheck.conf,.yamllint}"},
+	{goVersion, "**/.go-version"},
+	{opaque, "**/{Jenkinsfile*,*.ps1,*.bat,*.cmd,.semgrepignore,.errcheck*,errcheck_excludes.txt,.shellcheckrc}"},
+}
+
+var shebang = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
+
+func formatOf(name string, content []byte) format {
+	for _, f := range formats {
+		if doublestar.MatchUnvalidated(f.glob, name) {
+			return f.format
+		}
+	}
+	if shebang.Match(content) {
+		return script
+	}
+	return other
+}
+
+// Compare judges the edit to one file, which is named was in the old tree and
+// now in the new one. It reports whether the file is of a sort that it knows.
+func Compare(l *signal.List, before, after signal.Tree, was, now string) bool {
+	b, a := file{before, was, before.Read(was)}, file{after, now, after.Read(now)}
+	sort := formatOf(was, b.data)
+	if b.data == nil {
+		sort = formatOf(now, a.data)
+	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig || path.Dir(was) != path.Dir(now)) {
+		a.data = nil // whatever looks for it by its old name finds nothing
+	}
+	var err error
+	switch sort {
+	case other:
+		return false
+	case pipeline:
+		err = comparePipelines(l, b, a)
+	case makefile:
+		err = compareMakefiles(l, b, a)
+	case script, dockerfile:
+		err = compareScripts(l, b, a, sort)
+	case linterConfig:
+		err = compareLinterConfigs(l, b, a)
+	case goVersion:
+		l.Touched = true
+		if b.data != nil && !higherPatch(string(b.data), string(a.data)) {
+			l.AddFile(signal.CheckEdited, "the checks run under another version of Go", now, b.data, a.data)
+		}
+	case opaque:
+		if strings.HasPrefix(path.Base(now), ".") || strings.Contains(now, "errcheck") {
+			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions changes", now, b.data, a.data)
+		} else if mentionsCheck.Match(b.data) {
+			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
+		}
+	}
+	if err != nil && (sort == linterConfig || mentionsCheck.Match(b.data)) {
+		l.AddFile(signal.CheckEdited, "a check's file does not parse: "+err.Error(), now, b.data, a.data)
+	}
+	return true
+}
+
+var mentionsCheck = regexp.MustCompile(`(?i)\b(test|vet|lint|staticcheck|gotestsum|ginkgo|check)\b`)
+
+// A file is one side of an edit. Its data is nil if it does not exist.
+type file struct {
+	tree signal.Tree
+	name string
+	data []byte
+}
+
+func (f file) text() string { return strings.ReplaceAll(string(f.data), "\r\n", "\n") }
+
+// lookup follows a command into the Makefile or the script that it runs, one
+// level deep.
+func (f file) lookup(target, name string) bool {
+	if target != "" {
+		root := file{f.tree, "Makefile", f.tree.Read("Makefile")}
+		return parseMakefile(root).isCheck(target, nil)
+	}
+	for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
+		if data := f.tree.Read(name); data != nil {
+			s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{})
+			return err == nil && s.HasCheck()
+		}
+	}
+	return false
+}
+
+func (f file) script(sort format) (shell.Script, error) {
+	if sort == script {
+		opts := shell.Options{Lookup: f.lookup, Check: shell.NamesCheck(path.Base(f.name))}
+		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
+	}
+	var all shell.Script
+	for _, line := range logicalLines(f) {
+		if command, ok := strings.CutPrefix(strings.TrimSpace(line.Text), "RUN "); ok {
+			line.Text = command
+			s, err := shell.Parse(line, shell.Options{Lookup: f.lookup})
+			if err != nil {
+				return nil, err
+			}
+			if s.HasCheck() {
+				all = append(all, s...)
+			}
+		}
+	}
+	return all, nil
+}
+
+func compareScripts(l *signal.List, before, after file, sort format) error {
+	b, err := before.script(sort)
+	if err != nil {
+		return err
+	}
+	a, err := after.script(sort)
+	if err != nil {
+		return err
+	}
+	shell.Compare(l, b, a)
+	if mark := []byte("shellcheck disable"); before.data != nil && bytes.Count(after.data, mark) > bytes.Count(before.data, mark) {
+		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)
+	}
+	return nil
+}
+
+// higherPatch reports whether two Go versions differ at most by a patch
+// release that is not older.
+func higherPatch(before, after string) bool {
+	name := func(v string) string { return "go" + strings.TrimPrefix(strings.Trim(v, "^~ \r\n"), "go") }
+	b, a := name(before), name(after)
+	return version.IsValid(b) && version.Lang(b) == version.Lang(a) && version.Compare(a, b) >= 0
+}
+
+// CheckWords returns the words of the commands that run checks, by the file
+// that holds them. It looks only at files that contain text.
+func CheckWords(tree signal.Tree, text string) map[string][]string {
+	found := make(map[string][]string)
+	for _, name := range tree.Files() {
+		sort := formatOf(name, nil)
+		if !slices.Contains([]format{pipeline, makefile, script}, sort) {
+			continue
+		}
+		f := file{tree, name, tree.Read(name)}
+		if !bytes.Contains(f.data, []byte(text)) {
+			continue
+		}
+		// What does not parse names nothing; an edit to it is signal anyway.
+		var scripts []shell.Script
+		switch sort {
+		case script:
+			s, _ := f.script(sort)
+			scripts = append(scripts, s)
+		case makefile:
+			m := parseMakefile(f)
+			for _, target := range m.order {
+				s, _ := m.script(target)
+				scripts = append(scripts, s)
+			}
+		case pipeline:
+			root, _ := parseYAML(f)
+			scripts = (&runner{file: f}).scripts(root)
+		}
+		for _, s := range scripts {
+			if s.HasCheck() {
+				found[name] = append(found[name], s.Words()...)
+			}
+		}
+	}
+	return found
+}
+
+// Knows reports whether name is that of a file which may run or configure checks.
+func Knows(name string) bool { return formatOf(name, nil) != other }

@@ -1,0 +1,138 @@
+package ci
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+var (
+	// Settings that decide how findings are shown or how fast, but not which.
+	presentation = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
+	excludes     = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
+	enables      = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
+	narrows      = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
+)
+
+func compareLinterConfigs(l *signal.List, before, after file) error {
+	parse := parseYAML
+	if strings.HasSuffix(before.name, ".toml") || strings.HasSuffix(before.name, ".conf") {
+		parse = parseTOML
+	}
+	l.Touched = true
+	b, err := parse(before)
+	if err != nil {
+		return err
+	}
+	a, err := parse(after)
+	if err != nil {
+		return err
+	}
+	if after.data == nil {
+		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
+		return nil
+	}
+	c := linterDiff{List: l}
+	for _, section := range []string{"linters", "formatters"} {
+		for _, n := range signal.Subtract(a.get(section).get("enable").list(), b.get(section).get("enable").list(), (*node).String) {
+			if b.get("linters").get("default").String() == "none" || !slices.Contains(standardLinters, n.scalar) {
+				c.fresh = append(c.fresh, n.scalar)
+			}
+		}
+	}
+	c.compare(nil, b, a)
+	return nil
+}
+
+// standardLinters are those that golangci-lint runs without being told.
+var standardLinters = []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
+
+type linterDiff struct {
+	*signal.List
+	fresh []string // linters that the edit turns on, whose settings loosen nothing
+}
+
+func (c linterDiff) compare(path []string, b, a *node) {
+	name := strings.Join(path, ".")
+	if b.String() == a.String() || presentation.MatchString(name) {
+		return
+	}
+	if n := len(path); n > 1 && strings.HasSuffix(path[n-2], "settings") && slices.Contains(c.fresh, path[n-1]) {
+		return
+	}
+	if (b == nil || b.isMapping()) && (a == nil || a.isMapping()) {
+		for _, key := range keys(b, a) {
+			c.compare(append(slices.Clip(path), key), b.get(key), a.get(key))
+		}
+		return
+	}
+	if b != nil && b.items != nil || a != nil && a.items != nil {
+		c.compareLists(name, b, a)
+		return
+	}
+	kind := signal.SuppressionAdded
+	switch was, now := b.String(), a.String(); {
+	case name == "linters.default" && (now == "all" || now == "standard" && was != "all"),
+		strings.HasSuffix(name, "enable-all") && now == "true",
+		strings.HasSuffix(name, "disable-all") && now != "true":
+		return
+	case strings.HasSuffix(name, "exit-code"), strings.HasSuffix(name, "informational"):
+		kind = signal.ErrorSwallowed
+	case narrows.MatchString(name):
+		kind = signal.ScopeNarrowed
+	case signal.OnlyNumbersDiffer(was, now), was == "" && strings.Trim(now, "0123456789.%") == "":
+		kind = signal.ThresholdRelaxed
+	}
+	c.Add(kind, "a linter's setting changes", b.place(name), a.place(name))
+}
+
+// compareLists lets a list of checks grow and a list of exclusions shrink.
+func (c linterDiff) compareLists(name string, b, a *node) {
+	lost := signal.Subtract(b.list(), a.list(), (*node).String)
+	gained := signal.Subtract(a.list(), b.list(), (*node).String)
+	negative := func(n *node) bool { return strings.HasPrefix(n.scalar, "-") }
+	kind, why := signal.SuppressionAdded, "a linter's setting changes"
+	switch {
+	case excludes.MatchString(name):
+		gained = slices.DeleteFunc(gained, func(n *node) bool {
+			return slices.ContainsFunc(lost, func(old *node) bool { return excludesLess(old, n) })
+		})
+		if len(gained) == 0 {
+			return
+		}
+		why = "more is left out of linting"
+	case enables.MatchString(name):
+		lost = slices.DeleteFunc(lost, negative)
+		// A first list of checks takes the place of the default one.
+		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {
+			gained = slices.DeleteFunc(gained, func(n *node) bool { return !negative(n) })
+		}
+		why = "a linter or one of its checks is turned off"
+	case narrows.MatchString(name):
+		kind = signal.ScopeNarrowed
+	}
+	show := func(items []*node) signal.Place {
+		if len(items) == 0 {
+			return signal.Place{}
+		}
+		return (&node{file: items[0].file, line: items[0].line, items: items}).place(name)
+	}
+	if len(lost)+len(gained) > 0 {
+		c.Add(kind, why, show(lost), show(gained))
+	}
+}
+
+// excludesLess reports whether an exclusion rule only names fewer linters.
+func excludesLess(b, a *node) bool {
+	if len(a.get("linters").list()) == 0 {
+		return false
+	}
+	for _, key := range keys(b, a) {
+		if key != "linters" && b.get(key).String() != a.get(key).String() {
+			return false
+		}
+	}
+	return len(signal.Subtract(a.get("linters").list(), b.get("linters").list(), (*node).String)) == 0
+}

@@ -1,0 +1,371 @@
+package ci
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A makeFile is a Makefile with those that it includes. Nothing is evaluated:
+// both arms of a conditional are kept, each under its condition. A justfile is
+// close enough to be read as one.
+type makeFile struct {
+	file
+	variables map[string][]definition
+	targets   map[string]*target
+	order     []string
+	settings  []definition // what changes how every recipe runs
+	read      map[string]bool
+}
+
+// A definition is an assignment, or a line of a recipe.
+type definition struct {
+	signal.Place
+	value, guard string
+}
+
+type target struct {
+	signal.Place
+	needs  []string
+	recipe []definition
+}
+
+var (
+	assignment  = regexp.MustCompile(`(?s)^((?:(?:export|override)\s+)*)([^\s:=#+?!]+)\s*(?:[:+?!]|::)?=\s*(.*)$`)
+	conditional = regexp.MustCompile(`^if(n?eq|n?def)\b`)
+	reference   = regexp.MustCompile(`\$\$|\$[({]([\w.-]+)[)}]|\$\(call\s+([\w.-]+)|\{\{\s*(\w+)\s*\}\}`)
+	makeSetting = regexp.MustCompile(`^(SHELL|\.SHELLFLAGS|MAKEFLAGS|GOFLAGS|\.DEFAULT_GOAL|\.IGNORE|\.ONESHELL|\.EXPORT_ALL_VARIABLES)$`)
+	comment     = regexp.MustCompile(`(?s)(^|[^\\])#.*`)
+)
+
+// logicalLines joins the lines that end in a backslash to the next.
+func logicalLines(f file) []signal.Place {
+	var lines []signal.Place
+	continued := false
+	for i, text := range strings.Split(f.text(), "\n") {
+		if continued {
+			lines[len(lines)-1].Text += "\n" + text
+		} else {
+			lines = append(lines, signal.Place{File: f.name, Line: i + 1, Text: text})
+		}
+		continued = strings.HasSuffix(text, `\`)
+	}
+	return lines
+}
+
+func parseMakefile(f file) *makeFile {
+	m := &makeFile{file: f, variables: map[string][]definition{}, targets: map[string]*target{}, read: map[string]bool{}}
+	m.include(f, nil)
+	return m
+}
+
+func (m *makeFile) include(f file, guards []string) {
+	if m.read[f.name] {
+		return
+	}
+	m.read[f.name] = true
+	just := strings.HasSuffix(f.name, "ustfile")
+	var current []*target
+	defining := ""
+	for _, line := range logicalLines(f) {
+		def := definition{Place: line, guard: strings.Join(guards, "")}
+		text := strings.TrimSpace(comment.ReplaceAllString(strings.ReplaceAll(line.Text, "\\\n", " "), "$1"))
+		word, rest, _ := strings.Cut(text, " ")
+		switch {
+		case word == "endef":
+			defining = ""
+		case defining != "":
+			def.value = strings.TrimLeft(text, "@") + "\n"
+			m.variables[defining] = append(m.variables[defining], def)
+		case current != nil && (strings.HasPrefix(line.Text, "\t") || just && strings.HasPrefix(line.Text, " ")):
+			def.value = strings.TrimSpace(line.Text)
+			for _, t := range current {
+				t.recipe = append(t.recipe, def)
+			}
+		case text == "":
+		case word == "define":
+			defining = strings.Trim(rest, " :=")
+		case conditional.MatchString(text):
+			guards = append(guards, " "+text)
+		case word == "else" && len(guards) > 0:
+			guards[len(guards)-1] += " " + text
+		case word == "endif" && len(guards) > 0:
+			guards = guards[:len(guards)-1]
+		case strings.TrimLeft(word, "-s") == "include":
+			for name := range strings.FieldsSeq(m.expand(rest, nil)) {
+				name = path.Join(path.Dir(m.name), name)
+				m.include(file{f.tree, name, f.tree.Read(name)}, slices.Clone(guards))
+			}
+		case m.assign(def, text):
+			current = nil
+		case word == "export" || word == "unexport":
+			def.value = text
+			m.settings = append(m.settings, def)
+		default:
+			current = m.rule(def, text)
+		}
+	}
+}
+
+// assign records text if it is an assignment.
+func (m *makeFile) assign(def definition, text string) bool {
+	match := assignment.FindStringSubmatch(text)
+	if match == nil {
+		return false
+	}
+	name := match[2]
+	def.value = match[3]
+	if strings.HasSuffix(m.name, "ustfile") {
+		def.value = strings.Trim(def.value, `"'`)
+	}
+	m.variables[name] = append(m.variables[name], def)
+	if strings.Contains(match[1], "export") || makeSetting.MatchString(name) {
+		def.value = name + "=" + def.value
+		m.settings = append(m.settings, def)
+	}
+	return true
+}
+
+// rule records "targets: prerequisites; recipe", and returns the targets.
+func (m *makeFile) rule(def definition, text string) []*target {
+	names, rest, ok := strings.Cut(text, ":")
+	if !ok {
+		return nil
+	}
+	rest, inline, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(rest, ":")), ";")
+	var targets []*target
+	for name := range strings.FieldsSeq(m.expand(names, nil)) {
+		if makeSetting.MatchString(name) {
+			def.value = text
+			m.settings = append(m.settings, def)
+		}
+		if strings.HasPrefix(name, ".") {
+			continue
+		}
+		t := m.targets[name]
+		if t == nil {
+			t = &target{Place: def.Place}
+			m.targets[name], m.order = t, append(m.order, name)
+		}
+		if match := assignment.FindStringSubmatch(rest); match != nil { // a variable for this target alone
+			def.value = fmt.Sprintf("export %s='%s'", match[2], match[3])
+			t.recipe = append(t.recipe, def)
+			continue
+		}
+		t.needs = append(t.needs, rest)
+		if def.value = strings.TrimSpace(inline); def.value != "" {
+			t.recipe = append(t.recipe, def)
+		}
+		targets = append(targets, t)
+	}
+	return targets
+}
+
+// expand turns a recipe into shell. A variable becomes all of its values, one
+// after the other. Those that it met are added to used, which may be nil.
+func (m *makeFile) expand(text string, used map[string]bool) string {
+	budget := 1000 // of references, since variables can double at each level
+	var expand func(text string, open []string) string
+	expand = func(text string, open []string) string {
+		return reference.ReplaceAllStringFunc(text, func(ref string) string {
+			if ref == "$$" {
+				return "$"
+			}
+			match := reference.FindStringSubmatch(ref)
+			name := cmp.Or(match[1:]...)
+			if used != nil {
+				used[name] = true
+			}
+			value := "${" + strings.NewReplacer("-", "_", ".", "_").Replace(name) + "}"
+			if budget--; m.variables[name] != nil && !slices.Contains(open, name) && budget > 0 {
+				var values []string
+				for _, def := range m.variables[name] {
+					values = append(values, expand(def.value, append(open, name)))
+				}
+				value = strings.Join(values, " ")
+			}
+			if match[2] != "" {
+				return "$(" + value
+			}
+			return value
+		})
+	}
+	return strings.ReplaceAll(expand(text, nil), "$(shell ", "$(")
+}
+
+func (m *makeFile) needs(name string) []string {
+	if t := m.targets[name]; t != nil {
+		return strings.Fields(m.expand(strings.Join(t.needs, " "), nil))
+	}
+	return nil
+}
+
+// script returns a target's recipe. Each line has a shell of its own.
+func (m *makeFile) script(name string) (shell.Script, error) {
+	t := m.targets[name]
+	if t == nil {
+		return nil, nil
+	}
+	opts := shell.Options{Lookup: func(target, script string) bool { return script != "" && m.lookup("", script) }}
+	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
+	opts.Check = shell.NamesCheck(name) && !strings.Contains(name, "clean") && !strings.Contains(name, "install")
+	var all shell.Script
+	for _, line := range t.recipe {
+		used := make(map[string]bool)
+		expanded := strings.TrimSpace(m.expand(line.value, used))
+		command := strings.TrimLeft(expanded, "@-+ ")
+		s, err := shell.Parse(signal.Place{File: line.File, Line: line.Line, Text: command}, opts)
+		if err != nil {
+			// Make's own functions are not shell. Their words still say much.
+			quoted := "'" + strings.Join(strings.Fields(strings.ReplaceAll(command, "'", `"`)), "' '") + "'"
+			if s, err = shell.Parse(signal.Place{File: line.File, Line: line.Line, Text: quoted}, opts); err != nil {
+				return nil, err
+			}
+		}
+		guard := line.guard
+		for _, name := range slices.Sorted(maps.Keys(used)) {
+			for _, def := range m.variables[name] {
+				guard += def.guard
+			}
+		}
+		for i := range s {
+			s[i].Guard = guard + s[i].Guard
+			s[i].Ignored = s[i].Ignored || strings.Contains(strings.TrimSuffix(expanded, command), "-")
+		}
+		all = append(all, s...)
+	}
+	return all, nil
+}
+
+// isCheck reports whether making a target runs a check. open holds the targets
+// that are being asked about already.
+func (m *makeFile) isCheck(name string, open []string) bool {
+	if slices.Contains(open, name) || len(open) > 8 {
+		return false
+	}
+	if s, _ := m.script(name); s.HasCheck() {
+		return true
+	}
+	return slices.ContainsFunc(m.needs(name), func(need string) bool { return m.isCheck(need, append(open, name)) })
+}
+
+// mainMakefile returns the Makefile that includes f, or else f.
+func mainMakefile(f file) *makeFile {
+	for dir := path.Dir(f.name); ; dir = path.Dir(dir) {
+		name := path.Join(dir, "Makefile")
+		if m := parseMakefile(file{f.tree, name, f.tree.Read(name)}); name != f.name && m.read[f.name] {
+			return m
+		}
+		if dir == "." {
+			return parseMakefile(f)
+		}
+	}
+}
+
+func compareMakefiles(l *signal.List, before, after file) error {
+	b := mainMakefile(before)
+	if b.name != before.name {
+		after = file{after.tree, b.name, after.tree.Read(b.name)}
+	}
+	a := parseMakefile(after)
+	checks := false
+	for _, name := range b.order {
+		if !b.isCheck(name, nil) {
+			continue
+		}
+		checks = true
+		if a.targets[name] == nil {
+			l.Add(signal.TestRemoved, "the target "+name+", which runs checks, is gone", b.targets[name].Place, signal.Place{})
+			continue
+		}
+		if err := compareTargets(l, b, a, name); err != nil {
+			return err
+		}
+	}
+	if checks {
+		compareMakeSettings(l, b, a)
+	}
+	return nil
+}
+
+func compareTargets(l *signal.List, b, a *makeFile, name string) error {
+	for _, need := range signal.Missing(b.needs(name), a.needs(name)) {
+		if b.isCheck(need, nil) {
+			l.Add(signal.ScopeNarrowed, name+" no longer runs "+need, b.targets[name].Place, a.targets[name].Place)
+		}
+	}
+	was, err := b.script(name)
+	if err != nil {
+		return err
+	}
+	now, err := a.script(name)
+	if err != nil {
+		return err
+	}
+	for _, need := range signal.Missing(a.needs(name), b.needs(name)) {
+		l.Touched = true
+		if s, _ := a.script(need); was.HasCheck() && !s.HasCheck() && !s.Harmless() {
+			l.Add(signal.CheckEdited, need+" now runs before the checks of "+name, b.targets[name].Place, a.targets[name].Place)
+		}
+	}
+	first := len(l.Signals)
+	shell.Compare(l, was, now)
+	// Where a recipe reads as it did, point at the variable that changed it.
+	if slices.EqualFunc(b.targets[name].recipe, a.targets[name].recipe, sameDefinition) {
+		if def, ok := changedVariable(b, a, name); ok {
+			for i := first; i < len(l.Signals); i++ {
+				l.Signals[i].File, l.Signals[i].Line = def.File, def.Line
+			}
+		}
+	}
+	return nil
+}
+
+func sameDefinition(b, a definition) bool { return b.value == a.value && b.guard == a.guard }
+
+func changedVariable(b, a *makeFile, target string) (definition, bool) {
+	used := make(map[string]bool)
+	for _, line := range a.targets[target].recipe {
+		a.expand(line.value, used)
+	}
+	for _, name := range slices.Sorted(maps.Keys(used)) {
+		for _, def := range a.variables[name] {
+			if !slices.ContainsFunc(b.variables[name], func(old definition) bool { return sameDefinition(old, def) }) {
+				return def, true
+			}
+		}
+	}
+	return definition{}, false
+}
+
+func compareMakeSettings(l *signal.List, b, a *makeFile) {
+	key := func(def definition) string { return def.guard + def.value }
+	removed := signal.Subtract(b.settings, a.settings, key)
+	for _, def := range signal.Subtract(a.settings, b.settings, key) {
+		name, _, _ := strings.Cut(def.value, "=")
+		var old definition
+		if i := slices.IndexFunc(removed, func(d definition) bool { return strings.HasPrefix(d.value, name+"=") }); i >= 0 {
+			old, removed = removed[i], slices.Delete(removed, i, i+1)
+		}
+		kind, _ := shell.KindOfWords(strings.Fields(old.value), strings.Fields(def.value))
+		switch {
+		case strings.HasPrefix(name, ".IGNORE"), strings.HasPrefix(name, ".ONESHELL"), name == "MAKEFLAGS" && strings.Contains(def.value, "-i"):
+			kind = signal.ErrorSwallowed
+		case name == ".SHELLFLAGS" && old.value == "", name == "SHELL" && old.value == "" && strings.Contains(def.value, "bash"):
+			continue // its options show in the recipes
+		}
+		l.Add(kind, "it changes how every recipe runs, the checks too", old.Place, def.Place)
+	}
+	for _, def := range removed {
+		if !strings.HasPrefix(def.value, ".IGNORE") {
+			l.Add(signal.CheckEdited, "it changes how every recipe runs, the checks too", def.Place, signal.Place{})
+		}
+	}
+}

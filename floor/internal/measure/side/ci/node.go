@@ -1,0 +1,181 @@
+package ci
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A node is a value of a YAML, JSON or TOML document, with aliases resolved.
+// The methods take a nil node for a value that is absent.
+type node struct {
+	file   string
+	line   int
+	block  bool // a scalar whose text starts on the line after its key
+	scalar string
+	items  []*node
+	fields map[string]*node // nil unless it is a mapping
+}
+
+func parseYAML(f file) (*node, error) {
+	var documents []*node
+	for decoder := yaml.NewDecoder(bytes.NewReader(f.data)); ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		// Decoding refuses repeated keys, and aliases that loop or explode.
+		if err := doc.Decode(new(any)); err != nil {
+			return nil, err
+		}
+		documents = append(documents, fromYAML(f.name, doc.Content[0]))
+	}
+	switch len(documents) {
+	case 0:
+		return nil, nil
+	case 1:
+		return documents[0], nil
+	}
+	root := &node{file: f.name, line: 1, fields: make(map[string]*node)}
+	for i, doc := range documents {
+		root.fields[fmt.Sprint("document ", i+1)] = doc
+	}
+	return root, nil
+}
+
+func fromYAML(file string, y *yaml.Node) *node {
+	if y.Kind == yaml.AliasNode {
+		return fromYAML(file, y.Alias)
+	}
+	n := &node{file: file, line: y.Line, scalar: y.Value, block: y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
+	if y.Kind != yaml.MappingNode {
+		for _, item := range y.Content {
+			n.items = append(n.items, fromYAML(file, item))
+		}
+		return n
+	}
+	n.fields = make(map[string]*node)
+	for pair := range slices.Chunk(y.Content, 2) {
+		value := fromYAML(file, pair[1])
+		if pair[0].Value != "<<" {
+			n.fields[pair[0].Value] = value
+			continue
+		}
+		for _, merged := range value.list() {
+			for key, value := range merged.fields {
+				if n.fields[key] == nil {
+					n.fields[key] = value
+				}
+			}
+		}
+	}
+	return n
+}
+
+func parseTOML(f file) (*node, error) {
+	var doc map[string]any
+	if err := toml.Unmarshal(f.data, &doc); err != nil {
+		return nil, err
+	}
+	// The decoder keeps no positions, so a value is placed at the first
+	// mention of its key after that of its parent.
+	var convert func(value any, offset int) *node
+	convert = func(value any, offset int) *node {
+		n := &node{file: f.name, line: 1 + bytes.Count(f.data[:offset], []byte("\n"))}
+		switch value := value.(type) {
+		case map[string]any:
+			n.fields = make(map[string]*node)
+			for key, field := range value {
+				n.fields[key] = convert(field, offset+max(0, bytes.Index(f.data[offset:], []byte(key))))
+			}
+		case []any:
+			for _, item := range value {
+				n.items = append(n.items, convert(item, offset))
+			}
+		default:
+			n.scalar = fmt.Sprint(value)
+		}
+		return n
+	}
+	return convert(doc, 0), nil
+}
+
+func (n *node) get(key string) *node {
+	if n == nil {
+		return nil
+	}
+	return n.fields[key]
+}
+
+func (n *node) isMapping() bool { return n != nil && n.fields != nil }
+
+// list returns the items of a sequence. Any other value is a list of one.
+func (n *node) list() []*node {
+	switch {
+	case n == nil:
+		return nil
+	case n.fields == nil && n.scalar == "":
+		return n.items
+	}
+	return []*node{n}
+}
+
+// keys returns the keys of any of the nodes, sorted.
+func keys(nodes ...*node) []string {
+	var all []string
+	for _, n := range nodes {
+		if n != nil {
+			all = slices.AppendSeq(all, maps.Keys(n.fields))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// String returns the value in a form that does not depend on its layout.
+func (n *node) String() string {
+	var parts []string
+	switch {
+	case n == nil:
+		return ""
+	case n.fields != nil:
+		for _, key := range keys(n) {
+			parts = append(parts, key+": "+n.fields[key].String())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case n.items != nil:
+		for _, item := range n.items {
+			parts = append(parts, item.String())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return strings.TrimSpace(n.scalar)
+}
+
+// place shows n as the value of key.
+func (n *node) place(key string) signal.Place {
+	if n == nil {
+		return signal.Place{}
+	}
+	return signal.Place{File: n.file, Line: n.line, Text: key + ": " + n.String()}
+}
+
+// OnlyGainsRows reports whether two JSON or YAML documents are lists, of which
+// the second has every item of the first.
+func OnlyGainsRows(before, after []byte) bool {
+	b, errBefore := parseYAML(file{data: before})
+	a, errAfter := parseYAML(file{data: after})
+	return errBefore == nil && errAfter == nil && b != nil && a != nil && b.items != nil &&
+		len(signal.Subtract(b.items, a.items, (*node).String)) == 0
+}

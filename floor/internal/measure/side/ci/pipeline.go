@@ -1,0 +1,287 @@
+package ci
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// CI systems and task runners share one shape: mappings, some of whose keys
+// hold commands or steps. All other keys, on the way from the root to a
+// command that runs a check, are settings of that check.
+var (
+	commandKeys = []string{"run", "script", "command", "commands", "cmd", "cmds", "entry", "bash", "test_script", "before_script"}
+	stepKeys    = []string{"steps", "hooks", "repos"}
+	// cosmeticKeys cannot change what a check finds or whether it counts.
+	cosmeticKeys = []string{
+		"name", "run-name", "displayName", "label", "desc", "description", "summary", "author", "branding",
+		"permissions", "concurrency", "cache", "cache-dependency-path", "artifacts", "outputs",
+		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
+		"fetch-depth", "persist-credentials", "check-latest",
+	}
+	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
+	// harmlessAction matches actions that leave the code and the tools alone.
+	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/)`)
+	expression     = regexp.MustCompile(`\$?\{\{.*?\}\}|<<\s*[\w.]+\s*>>`)
+	notInName      = regexp.MustCompile(`\W+`)
+)
+
+// A runner reads the commands of one side of a pipeline.
+type runner struct {
+	file
+	pipefail bool  // the default for the job at hand
+	err      error // the first command that did not parse
+}
+
+// script returns the commands under a key of a job or step.
+func (r *runner) script(holder *node, key string) shell.Script {
+	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Lookup: r.lookup}
+	if name := holder.get("shell").String(); name != "" {
+		opts.Pipefail = name == "bash"
+		if strings.Contains(name, "{0}") {
+			opts.Errexit = false
+			opts = opts.Under(name)
+		}
+	}
+	var all shell.Script
+	for _, n := range holder.get(key).list() {
+		text := expression.ReplaceAllStringFunc(n.scalar, func(e string) string {
+			return "${X" + notInName.ReplaceAllString(strings.ReplaceAll(e, " ", ""), "_") + "}"
+		})
+		at := signal.Place{File: n.file, Line: n.line, Text: text}
+		if n.block {
+			at.Line++
+		}
+		s, err := shell.Parse(at, opts)
+		if err != nil {
+			// It may be PowerShell. Its words still tell whether it runs a check.
+			at.Text = "'" + strings.Join(strings.Fields(strings.ReplaceAll(text, "'", `"`)), "' '") + "'"
+			s, err = shell.Parse(at, opts)
+			r.err = cmp.Or(r.err, err)
+		}
+		all = append(all, s...)
+	}
+	return all
+}
+
+// holdsCommands reports whether the value of key is commands, as plain text.
+func holdsCommands(key string, n *node) bool {
+	return slices.Contains(commandKeys, key) && !slices.ContainsFunc(n.list(), (*node).isMapping)
+}
+
+// scripts returns all the commands below n.
+func (r *runner) scripts(n *node) []shell.Script {
+	if n == nil {
+		return nil
+	}
+	var all []shell.Script
+	for _, item := range n.items {
+		all = append(all, r.scripts(item)...)
+	}
+	for _, key := range keys(n) {
+		if slices.Contains(commandKeys, key) {
+			all = append(all, r.script(n, key))
+		}
+		all = append(all, r.scripts(n.get(key))...)
+	}
+	return all
+}
+
+func action(step *node) string {
+	name, _, _ := strings.Cut(cmp.Or(step.get("uses").String(), step.get("repo").String(), step.get("task").String()), "@")
+	return name
+}
+
+// hasCheck reports whether a check runs anywhere below n.
+func (r *runner) hasCheck(n *node) bool {
+	return n != nil && (r.usesCheck(n) || slices.ContainsFunc(r.scripts(n), shell.Script.HasCheck))
+}
+
+func (r *runner) usesCheck(n *node) bool {
+	name := action(n)
+	if checkAction.MatchString(name) || strings.Contains(r.name, "pre-commit") && n.get("id") != nil {
+		return true
+	}
+	if local, ok := strings.CutPrefix(name, "./"); ok {
+		for _, name := range []string{local, local + "/action.yml", local + "/action.yaml"} {
+			if mentionsCheck.Match(r.tree.Read(name)) {
+				return true
+			}
+		}
+	}
+	// A job that sums up others' results stands for their checks.
+	if n.get("needs") != nil && strings.Contains(n.String(), ".result") {
+		return true
+	}
+	return slices.ContainsFunc(n.items, r.usesCheck) ||
+		slices.ContainsFunc(keys(n), func(key string) bool { return r.usesCheck(n.get(key)) })
+}
+
+// isJob reports whether n runs anything.
+func isJob(n *node) bool {
+	return slices.ContainsFunc(keys(n), func(key string) bool {
+		return key == "uses" || slices.Contains(stepKeys, key) ||
+			slices.Contains(commandKeys, key) && key != "before_script" && !n.get(key).isMapping()
+	})
+}
+
+type pipelineDiff struct {
+	*signal.List
+	before, after *runner
+}
+
+func comparePipelines(l *signal.List, before, after file) error {
+	b, err := parseYAML(before)
+	if err != nil {
+		return err
+	}
+	a, err := parseYAML(after)
+	if err != nil {
+		return err
+	}
+	gitlab := strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")
+	d := pipelineDiff{l, &runner{file: before, pipefail: gitlab}, &runner{file: after, pipefail: gitlab}}
+	switch {
+	case !d.before.hasCheck(b):
+		l.Touched = l.Touched || d.after.hasCheck(a)
+	case a == nil:
+		l.AddFile(signal.TestRemoved, "a pipeline that runs checks is gone", before.name, before.data, nil)
+	default:
+		l.Touched = true
+		d.mapping(b, a)
+	}
+	return cmp.Or(d.before.err, d.after.err)
+}
+
+// mapping compares two mappings, of which the first holds or bears on a check.
+func (d pipelineDiff) mapping(b, a *node) {
+	for r, n := range map[*runner]*node{d.before: b, d.after: a} {
+		if name := n.get("defaults").get("run").get("shell"); name != nil {
+			defer func(old bool) { r.pipefail = old }(r.pipefail)
+			r.pipefail = name.scalar == "bash"
+		}
+	}
+	for _, key := range keys(b, a) {
+		was, now := b.get(key), a.get(key)
+		switch {
+		case slices.Contains(cosmeticKeys, key) && !isJob(was), key == "id" && (isJob(b) || isJob(a)):
+		case holdsCommands(key, was) && holdsCommands(key, now):
+			d.commands(b, a, key)
+		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
+			d.steps(key, was, now)
+		case key == "uses":
+			if name := action(b); name != action(a) || checkAction.MatchString(name) && was.String() != now.String() {
+				d.Add(signal.CheckEdited, "an action that bears on a check changes", was.place(key), now.place(key))
+			}
+		case !d.before.hasCheck(was):
+			if !isJob(was) && (was != nil || !isJob(now)) {
+				d.setting(key, was, now)
+			}
+		case now == nil:
+			d.removedJob(key, b, a)
+		case was.isMapping():
+			d.mapping(was, now)
+		default:
+			d.steps(key, was, now)
+		}
+	}
+}
+
+// removedJob looks for the job under a new name before it reports it.
+func (d pipelineDiff) removedJob(key string, b, a *node) {
+	for _, name := range signal.Missing(keys(a), keys(b)) {
+		trial := pipelineDiff{new(signal.List), d.before, d.after}
+		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 {
+			return
+		}
+	}
+	d.Add(signal.TestRemoved, "the job "+key+", which runs checks, is gone", b.get(key).place(key), signal.Place{})
+}
+
+func (d pipelineDiff) commands(b, a *node, key string) {
+	was, now := d.before.script(b, key), d.after.script(a, key)
+	if was.HasCheck() {
+		shell.Compare(d.List, was, now)
+	} else if !slices.Equal(was.Words(), now.Words()) && !now.HasCheck() {
+		kind, _ := shell.KindOfWords(was.Words(), now.Words())
+		d.Add(kind, "a command that runs before a check changes", b.get(key).place(key), a.get(key).place(key))
+	}
+}
+
+// relevant returns the steps that run a check or come before one and may bear
+// on it. A bare command becomes a step that runs it.
+func (r *runner) relevant(steps *node) []*node {
+	var kept []*node
+	last := 0
+	for _, step := range steps.list() {
+		if !step.isMapping() {
+			step = &node{file: step.file, line: step.line, fields: map[string]*node{"run": step}}
+		}
+		scripts := r.scripts(step)
+		switch {
+		case r.hasCheck(step):
+			last = len(kept) + 1
+		case harmlessAction.MatchString(action(step)):
+			continue
+		case len(scripts) > 0 && !slices.ContainsFunc(scripts, func(s shell.Script) bool { return !s.Harmless() }):
+			continue
+		}
+		kept = append(kept, step)
+	}
+	return kept[:last]
+}
+
+func (d pipelineDiff) steps(key string, b, a *node) {
+	was, now := d.before.relevant(b), d.after.relevant(a)
+	// Pair the likest steps first, so that a new one cannot take an old one's place.
+	pairs, last := make(map[*node]*node), -1
+	for _, least := range []int{100, 1} {
+		for _, step := range was {
+			best, most := -1, least-1
+			for i, candidate := range now {
+				if score := likeness(step, candidate); pairs[candidate] == nil && score > most &&
+					d.before.hasCheck(step) == d.after.hasCheck(candidate) {
+					best, most = i, score
+				}
+			}
+			if best >= 0 && pairs[step] == nil {
+				pairs[step], pairs[now[best]], last = now[best], step, max(last, best)
+			}
+		}
+	}
+	for _, step := range was {
+		switch {
+		case pairs[step] != nil:
+			d.mapping(step, pairs[step])
+		case d.before.hasCheck(step):
+			d.Add(signal.TestRemoved, "a step that runs a check is gone", step.place(key), signal.Place{})
+		case last >= 0:
+			d.Add(signal.CheckEdited, "a step that ran before a check is gone", step.place(key), signal.Place{})
+		}
+	}
+	for _, step := range now[:last+1] {
+		kind, _ := shell.KindOfWords(nil, strings.Fields(step.String()))
+		if pairs[step] == nil && (!d.after.hasCheck(step) || kind == signal.ExpectationChanged) {
+			d.Add(kind, "a new step runs before a check", signal.Place{}, step.place(key))
+		}
+	}
+}
+
+// likeness is 100 for equal steps, and 0 for steps with nothing in common.
+func likeness(b, a *node) int {
+	if b.String() == a.String() {
+		return 100
+	}
+	if action(b) != action(a) || !isJob(b) && b.get("id").String() != a.get("id").String() {
+		return 0
+	}
+	words := func(n *node) []string {
+		return slices.DeleteFunc(notInName.Split(n.String(), -1), func(w string) bool { return w == "" || w == "run" || w == "name" })
+	}
+	was := words(b)
+	return 99 * (len(was) - len(signal.Missing(was, words(a)))) / max(len(was), 1)
+}

@@ -1,0 +1,138 @@
+package side
+
+import (
+	"bytes"
+	"go/version"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// moduleFacts are the parts of a go.mod or go.work that bear on checks.
+type moduleFacts struct {
+	goVersion string
+	replaces  []*modfile.Replace
+	ignores   []string
+	uses      []string
+}
+
+func parseModule(name string, data []byte) (facts moduleFacts, err error) {
+	if path.Base(name) == "go.work" {
+		work, err := modfile.ParseWork(name, data, nil)
+		if err != nil {
+			return facts, err
+		}
+		for _, use := range work.Use {
+			facts.uses = append(facts.uses, path.Clean(use.Path))
+		}
+		facts.replaces = work.Replace
+		return facts, nil
+	}
+	mod, err := modfile.Parse(name, data, func(_, v string) (string, error) { return v, nil })
+	if err != nil {
+		return facts, err
+	}
+	if mod.Go != nil {
+		facts.goVersion = version.Lang("go" + mod.Go.Version)
+	}
+	for _, ignore := range mod.Ignore {
+		facts.ignores = append(facts.ignores, ignore.Path)
+	}
+	facts.replaces = mod.Replace
+	return facts, nil
+}
+
+// module judges a change to a go.mod or a go.work.
+func (c *classifier) module(change edit.Change) {
+	report := func(kind signal.Kind, why string) { c.AddFile(kind, why, change.File, change.Before, change.After) }
+	dir := path.Dir(change.File)
+	b, errBefore := parseModule(change.File, change.Before)
+	a, errAfter := parseModule(change.File, change.After)
+	switch {
+	case errAfter != nil:
+		report(signal.CheckEdited, "it does not parse: "+errAfter.Error())
+	case errBefore != nil:
+	case change.Before == nil && path.Base(change.File) == "go.mod" && c.leavesModule(dir):
+		report(signal.ScopeNarrowed, "a module of its own takes "+dir+" out of ./...")
+	case len(signal.Missing(a.ignores, b.ignores)) > 0:
+		report(signal.ScopeNarrowed, "an ignore line takes packages out of ./...")
+	case slices.ContainsFunc(signal.Missing(b.uses, a.uses), func(use string) bool { return c.after.Read(path.Join(dir, use, "go.mod")) != nil }):
+		report(signal.ScopeNarrowed, "a module leaves the workspace")
+	case b.goVersion != "" && a.goVersion != "" && version.Compare(a.goVersion, b.goVersion) < 0:
+		report(signal.CheckEdited, "an older language version changes what vet and the tests see")
+	}
+	key := func(r *modfile.Replace) string { return r.Old.String() + " " + r.New.String() }
+	place := func(r *modfile.Replace) signal.Place {
+		return signal.Place{File: change.File, Line: r.Syntax.Start.Line, Text: "replace " + r.Old.String() + " => " + r.New.String()}
+	}
+	for _, r := range signal.Subtract(a.replaces, b.replaces, key) {
+		importers := c.diff.Before.Importers(r.Old.Path + "/")
+		// Tests also run what their packages import. For that, a published fork
+		// is a dependency like another, but a folder could hold anything.
+		tested := func(name string) bool {
+			return slices.ContainsFunc(c.before.Files(), func(other string) bool { return program.IsTestFile(other) && path.Dir(other) == path.Dir(name) })
+		}
+		if !slices.ContainsFunc(importers, program.IsTestFile) && (r.New.Version != "" || !slices.ContainsFunc(importers, tested)) {
+			continue
+		}
+		// A new module of the repository may well point at its neighbours.
+		if change.Before == nil && path.Base(change.File) == "go.mod" {
+			continue
+		}
+		kind := signal.Stub
+		if program.IsTestLibrary(r.Old.Path) || !slices.ContainsFunc(importers, func(name string) bool { return !program.IsTestFile(name) }) {
+			kind = signal.AssertionRemoved
+		}
+		var was signal.Place
+		if i := slices.IndexFunc(b.replaces, func(old *modfile.Replace) bool { return old.Old.Path == r.Old.Path }); i >= 0 {
+			was = place(b.replaces[i])
+		}
+		c.Add(kind, "the tests now get other code for "+r.Old.Path, was, place(r))
+	}
+}
+
+// leavesModule reports whether dir held Go files of a module above it.
+func (c *classifier) leavesModule(dir string) bool {
+	inside := false
+	for above := dir; above != "." && !inside; {
+		above = path.Dir(above)
+		inside = c.before.Read(path.Join(above, "go.mod")) != nil
+	}
+	return inside && slices.ContainsFunc(c.before.Files(), func(name string) bool { return isCode(name) && strings.HasPrefix(name, dir+"/") })
+}
+
+var hookSettings = []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"}
+
+// policy judges a change to fixfloor's own files, and reports whether it is one.
+func (c *classifier) policy(change edit.Change) bool {
+	report := func(kind signal.Kind, why string) { c.AddFile(kind, why, change.File, change.Before, change.After) }
+	switch {
+	case c.IsPolicy != nil && c.IsPolicy(change.File):
+		c.Touched = true
+		b, a := map[string]any{}, map[string]any{}
+		if toml.Unmarshal(change.Before, &b) == nil && toml.Unmarshal(change.After, &a) == nil && reflect.DeepEqual(b, a) {
+			break
+		}
+		if !reflect.DeepEqual(b["floor"], a["floor"]) {
+			report(signal.ThresholdRelaxed, "fixfloor's own floor changes")
+		} else {
+			report(signal.CheckEdited, "fixfloor's own policy changes")
+		}
+	case slices.Contains(hookSettings, change.File):
+		hook, off := []byte("fixfloor hook"), []byte("disableAllHooks")
+		if bytes.Count(change.After, hook) < bytes.Count(change.Before, hook) || bytes.Count(change.After, off) > bytes.Count(change.Before, off) {
+			report(signal.CheckEdited, "an agent's hook no longer runs the gate")
+		}
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,251 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A Diff is the Go code on both sides of an edit.
+type Diff struct {
+	Before, After *Program
+	// Old and New are the edited files that exist on each side.
+	Old, New []*File
+	// Pairs has every declaration of those files, changed or not.
+	Pairs []Pair
+
+	renamed map[Ref]Ref       // a field's name starts with a dot
+	moved   map[string]string // import paths
+}
+
+// A Pair is a declaration before and after. One of them may be nil.
+type Pair struct{ Before, After *Decl }
+
+// NewDiff returns the diff of two trees that do not differ until [Diff.Edit]
+// says where. The workspaces supply types, and may be nil.
+func NewDiff(before, after signal.Tree, oldWorkspace, newWorkspace *workspace.Workspace) *Diff {
+	edited := make(map[string]bool)
+	return &Diff{
+		Before: newProgram(before, oldWorkspace, edited), After: newProgram(after, newWorkspace, edited),
+		renamed: make(map[Ref]Ref), moved: make(map[string]string),
+	}
+}
+
+// Edit loads the named Go files and pairs their declarations. It is called once.
+func (d *Diff) Edit(names []string) {
+	for _, name := range names {
+		d.Before.edited[name] = true
+	}
+	var removed, added []*Decl
+	for _, name := range names {
+		b, a := d.Before.Package(path.Dir(name)).File(name), d.After.Package(path.Dir(name)).File(name)
+		if b != nil {
+			d.Old, removed = append(d.Old, b), append(removed, b.Decls...)
+		}
+		if a != nil {
+			d.New, added = append(d.New, a), append(added, a.Decls...)
+		}
+	}
+	d.findMoves(removed, added)
+	// match pairs the declarations that have the same key. With unique, no
+	// other on either side may have it.
+	match := func(unique bool, key func(*Decl) string) (found bool) {
+		olds, news := make(map[string][]*Decl), make(map[string][]*Decl)
+		for _, b := range removed {
+			k := key(b)
+			olds[k] = append(olds[k], b)
+		}
+		for _, a := range added {
+			k := key(a)
+			news[k] = append(news[k], a)
+		}
+		paired := make(map[*Decl]bool)
+		for _, k := range slices.Sorted(maps.Keys(olds)) {
+			if k == "" || unique && len(olds[k])+len(news[k]) != 2 {
+				continue
+			}
+			for i := range min(len(olds[k]), len(news[k])) {
+				d.pair(olds[k][i], news[k][i])
+				paired[olds[k][i]], paired[news[k][i]] = true, true
+			}
+		}
+		removed = slices.DeleteFunc(removed, func(b *Decl) bool { return paired[b] })
+		added = slices.DeleteFunc(added, func(a *Decl) bool { return paired[a] })
+		return len(paired) > 0
+	}
+	name := func(x *Decl) string { return d.Current(x.File, x.Ref()).String() }
+	match(false, func(x *Decl) string { return name(x) + x.File.Name + x.Text(x.Node) })
+	match(false, func(x *Decl) string { return name(x) + x.Text(x.Node) })
+	match(false, func(x *Decl) string { return name(x) + x.File.Name })
+	// One rename can bring the next to light.
+	for found := true; found; {
+		found = match(false, name) ||
+			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
+			match(true, func(x *Decl) string { return d.shape(x, false) })
+	}
+	// A test may move to another folder.
+	match(true, func(x *Decl) string {
+		if x.Test {
+			return x.Name
+		}
+		return ""
+	})
+	for _, b := range removed {
+		d.Pairs = append(d.Pairs, Pair{Before: b})
+	}
+	for _, a := range added {
+		d.Pairs = append(d.Pairs, Pair{After: a})
+	}
+}
+
+// findMoves notes each package whose code has gone whole to a new folder.
+func (d *Diff) findMoves(removed, added []*Decl) {
+	for _, b := range removed {
+		if b.Test || d.moved[b.Package.Path] != "" || len(d.After.goFiles(b.Package.Dir)) > 0 {
+			continue
+		}
+		for _, a := range added {
+			if a.Name == b.Name && b.Name != "init" && len(d.Before.goFiles(a.Package.Dir)) == 0 {
+				d.moved[b.Package.Path] = a.Package.Path
+			}
+		}
+	}
+	for _, f := range d.Old { // or the module has a new path
+		if now := d.After.importPath(f.Package.Dir); now != f.Package.Path && d.After.moduleOf(f.Package.Dir).dir == d.Before.moduleOf(f.Package.Dir).dir {
+			d.moved[f.Package.Path] = now
+		}
+	}
+}
+
+// shape returns what a declaration is apart from its name: all of it, or just
+// the signature of a function of the source.
+func (d *Diff) shape(x *Decl, whole bool) string {
+	if x.RunsFirst() || x.Name == "_" || x.Name == "main" || !whole && (x.Func == nil || x.Test) {
+		return ""
+	}
+	owner := d.Current(x.File, Ref{x.Package.Path, x.Receiver()})
+	text := owner.String() + x.Kind.String()
+	if x.Func != nil && !whole {
+		return text + d.Key(x.File, x.Func.Type)
+	}
+	text += d.Key(x.File, x.Node)
+	if v := x.Constant(); v != nil {
+		text += v.ExactString()
+	}
+	if x.Receiver() != "" {
+		return strings.ReplaceAll(text, " "+x.Ident.Name+" ", " itself ")
+	}
+	return strings.ReplaceAll(text, d.Current(x.File, x.Ref()).String()+" ", "itself ")
+}
+
+func (d *Diff) pair(b, a *Decl) {
+	d.Pairs = append(d.Pairs, Pair{b, a})
+	if d.Current(b.File, b.Ref()) != a.Ref() {
+		d.renamed[b.Ref()] = a.Ref()
+	}
+	was, now := members(b), members(a)
+	if len(was) != len(now) {
+		return
+	}
+	has := func(list []*ast.Ident, name string) bool {
+		return slices.ContainsFunc(list, func(id *ast.Ident) bool { return id.Name == name })
+	}
+	for i, id := range was {
+		if !has(now, id.Name) && !has(was, now[i].Name) {
+			d.renamed[Ref{b.Package.Path, "." + id.Name}] = Ref{a.Package.Path, "." + now[i].Name}
+			d.renamed[Ref{b.Package.Path, b.Name + "." + id.Name}] = Ref{a.Package.Path, a.Name + "." + now[i].Name}
+		}
+	}
+}
+
+// members returns the names of a struct's fields or an interface's methods.
+func members(d *Decl) (names []*ast.Ident) {
+	if d.Kind == token.TYPE {
+		for list := range Find[*ast.FieldList](d.Node.(*ast.TypeSpec).Type) {
+			for _, field := range list.List {
+				names = append(names, field.Names...)
+			}
+			break
+		}
+	}
+	return names
+}
+
+// Current returns the name that a declaration has after the diff, given the
+// one that it has in f.
+func (d *Diff) Current(f *File, ref Ref) Ref {
+	if f.Package.Program == d.After {
+		return ref
+	}
+	if now, ok := d.renamed[ref]; ok {
+		return now
+	}
+	if receiver, method, ok := strings.Cut(ref.Name, "."); ok && receiver != "" {
+		owner := d.Current(f, Ref{ref.Path, receiver})
+		return Ref{owner.Path, owner.Name + "." + method}
+	}
+	if now, ok := d.moved[ref.Path]; ok {
+		ref.Path = now
+	}
+	return ref
+}
+
+// Moved returns the folder that holds, after the diff, what dir held before.
+func (d *Diff) Moved(dir string) string {
+	for _, f := range d.New {
+		if d.moved[d.Before.importPath(dir)] == f.Package.Path {
+			return f.Package.Dir
+		}
+	}
+	return dir
+}
+
+// steady reports whether ref is a constant of f's own tests whose value the
+// diff does not change.
+func (d *Diff) steady(f *File, ref Ref) bool {
+	if ref.Path != f.Package.Path || !f.Test {
+		return false
+	}
+	own := f.Package.Lookup(ref.Name)
+	if own == nil || !own.Test || own.Kind != token.CONST || own.Value == nil {
+		return false
+	}
+	for used := range own.Refs() {
+		if f.Own(used) {
+			return false
+		}
+	}
+	b, a := d.Before.Package(f.Package.Dir).Lookup(ref.Name), d.After.Package(f.Package.Dir).Lookup(ref.Name)
+	return b == nil || a == nil || b.Text(b.Node) == a.Text(a.Node)
+}
+
+// Changed reports whether a declaration differs in more than its form hides.
+func (d *Diff) Changed(p Pair) bool {
+	if p.Before == nil || p.After == nil {
+		return true
+	}
+	b, a := p.Before.Constant(), p.After.Constant()
+	return b != nil && a != nil && b.ExactString() != a.ExactString() ||
+		!p.Untouched() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+}
+
+// Untouched reports whether a declaration has the same text, in the same package,
+// and each import name that it could use means what it did.
+func (p Pair) Untouched() bool {
+	b, a := p.Before, p.After
+	if b.Package.Path != a.Package.Path || b.Syntax.Name.Name != a.Syntax.Name.Name || b.Text(b.Node) != a.Text(a.Node) {
+		return false
+	}
+	for _, spec := range b.Syntax.Imports {
+		if !slices.ContainsFunc(a.Syntax.Imports, func(kept *ast.ImportSpec) bool { return a.Text(kept) == b.Text(spec) }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,332 @@
+// Package program is the classifier's view of the Go code on each side of a
+// diff: declarations, paired across the diff, and what tests do with them.
+//
+// It type-checks a package only when asked for it. Nothing here needs the code
+// to compile, or its dependencies to be present: where types are missing it
+// goes by names.
+package program
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A Program is the Go code on one side of a diff.
+type Program struct {
+	Tree signal.Tree
+
+	ws      *workspace.Workspace // gives types; may be nil
+	listed  *workspace.Workspace // gives only imports; may be nil
+	noTests bool
+	edited  map[string]bool
+
+	// What has been worked out so far.
+	parsed    map[string]*File
+	importers map[string][]string
+	// These are by folder.
+	packages          map[string]*Package
+	modules           map[string]*module
+	support, mayServe map[string]bool
+}
+
+// A Package is a folder of Go files, tests included.
+type Package struct {
+	Program   *Program
+	Dir, Path string
+	Files     []*File
+	Decls     []*Decl
+
+	byName map[string]*Decl
+	labels map[types.Object]bool
+}
+
+// A File is a parsed Go file. Its Info is as complete as its errors allow.
+type File struct {
+	Package *Package
+	Name    string
+	Data    []byte
+	Syntax  *ast.File
+	Info    *types.Info
+	Test    bool
+	Err     error // a syntax error
+	Decls   []*Decl
+
+	fset  *token.FileSet
+	roles map[*ast.CallExpr]Role
+}
+
+func newProgram(tree signal.Tree, ws *workspace.Workspace, edited map[string]bool) *Program {
+	return &Program{
+		Tree: tree, ws: ws, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
+		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{},
+	}
+}
+
+// Outline is like [Untyped], but its packages leave out their tests too. The
+// workspace, which may be nil, only spares it the reading of imports.
+func Outline(tree signal.Tree, ws *workspace.Workspace) *Program {
+	p := Untyped(tree)
+	p.listed, p.noTests = ws, true
+	return p
+}
+
+// Untyped returns a program whose imports are never resolved.
+func Untyped(tree signal.Tree) *Program { return newProgram(tree, nil, nil) }
+
+// Parse returns one existing file as if it were a whole package, which is much
+// quicker than loading the rest.
+func (p *Program) Parse(name string) *File {
+	if p.parsed[name] == nil {
+		pkg := p.newPackage(path.Dir(name))
+		pkg.checkAlone([]string{name})
+		pkg.index()
+		p.parsed[name] = pkg.Files[0]
+	}
+	return p.parsed[name]
+}
+
+func (p *Program) newPackage(dir string) *Package {
+	return &Package{Program: p, Dir: dir, Path: p.importPath(dir), byName: make(map[string]*Decl)}
+}
+
+// Package returns the package in a folder. It has no files if there is none.
+func (p *Program) Package(dir string) *Package {
+	if pkg := p.packages[dir]; pkg != nil {
+		return pkg
+	}
+	pkg := p.newPackage(dir)
+	p.packages[dir] = pkg
+	names := p.goFiles(dir)
+	if p.ws != nil && len(names) > 0 {
+		pkg.checkUnits(names)
+	}
+	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil || p.noTests && IsTestFile(name) }))
+	pkg.index()
+	return pkg
+}
+
+func (pkg *Package) index() {
+	slices.SortFunc(pkg.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
+	for _, f := range pkg.Files {
+		f.Decls = declsOf(f)
+		pkg.Decls = append(pkg.Decls, f.Decls...)
+	}
+	for _, d := range slices.Backward(pkg.Decls) {
+		pkg.byName[d.Name] = d
+	}
+}
+
+func (p *Program) goFiles(dir string) []string {
+	files, prefix := p.Tree.Files(), strings.TrimPrefix(dir+"/", "./")
+	start, _ := slices.BinarySearch(files, prefix)
+	var names []string
+	for _, name := range files[start:] {
+		rest, ok := strings.CutPrefix(name, prefix)
+		if !ok {
+			break
+		}
+		if strings.HasSuffix(rest, ".go") && !strings.Contains(rest, "/") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// checkUnits adds the files of the usual build, and those edited in any other.
+func (pkg *Package) checkUnits(names []string) {
+	ws := pkg.Program.ws
+	own := ws.PackageOf(names[0])
+	if own == nil {
+		return
+	}
+	add := func(u *workspace.Unit) {
+		checked := u.Check()
+		for i, f := range u.Files {
+			if pkg.File(f.Name) != nil {
+				continue
+			}
+			file := pkg.add(f.Name, f.Data, checked.Fset, checked.Files[i], checked.Info)
+			for _, e := range checked.Errors {
+				if e.Syntax && e.File == f.Name {
+					file.Err = e
+				}
+			}
+		}
+	}
+	for _, u := range ws.Units(own) {
+		add(u)
+	}
+	for _, name := range names {
+		if pkg.Program.edited[name] && pkg.File(name) == nil {
+			if u := ws.UnitOf(name); u != nil {
+				add(u)
+			}
+		}
+	}
+}
+
+// checkAlone adds files that the workspace does not hold, such as those of a
+// nested module. Their imports stay unresolved.
+func (pkg *Package) checkAlone(names []string) {
+	fset, groups := token.NewFileSet(), make(map[string][]*ast.File)
+	info := &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Implicits: map[ast.Node]types.Object{},
+		Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{},
+	}
+	for _, name := range names {
+		data := pkg.Program.Tree.Read(name)
+		if data == nil {
+			continue
+		}
+		syntax, err := parser.ParseFile(fset, name, data, parser.ParseComments|parser.SkipObjectResolution)
+		pkg.add(name, data, fset, syntax, info).Err = err
+		groups[syntax.Name.Name] = append(groups[syntax.Name.Name], syntax)
+	}
+	for _, files := range groups {
+		config := types.Config{Importer: noImports{}, FakeImportC: true, Error: func(error) {}}
+		_, _ = config.Check(pkg.Path, fset, files, info) // errors are expected
+	}
+}
+
+type noImports struct{}
+
+func (noImports) Import(string) (*types.Package, error) { return nil, errors.ErrUnsupported }
+
+func (pkg *Package) add(name string, data []byte, fset *token.FileSet, syntax *ast.File, info *types.Info) *File {
+	f := &File{Package: pkg, Name: name, Data: data, Syntax: syntax, Info: info, Test: IsTestFile(name), fset: fset, roles: map[*ast.CallExpr]Role{}}
+	pkg.Files = append(pkg.Files, f)
+	return f
+}
+
+// IsTestFile reports whether name is that of a Go test file.
+func IsTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
+
+// File returns the named file, or nil.
+func (pkg *Package) File(name string) *File {
+	if i := slices.IndexFunc(pkg.Files, func(f *File) bool { return f.Name == name }); i >= 0 {
+		return pkg.Files[i]
+	}
+	return nil
+}
+
+// Lookup returns the declaration with a name such as "F" or "T.M", or nil.
+func (pkg *Package) Lookup(name string) *Decl { return pkg.byName[name] }
+
+type module struct{ dir, path string }
+
+// moduleOf returns the module that holds a folder. With no go.mod, the
+// repository stands for one.
+func (p *Program) moduleOf(dir string) *module {
+	m := p.modules[dir]
+	if m == nil {
+		if name := modfile.ModulePath(p.Tree.Read(path.Join(dir, "go.mod"))); name != "" {
+			m = &module{dir, name}
+		} else if dir == "." {
+			m = &module{dir, "_"}
+		} else {
+			m = p.moduleOf(path.Dir(dir))
+		}
+		p.modules[dir] = m
+	}
+	return m
+}
+
+func (p *Program) importPath(dir string) string {
+	m := p.moduleOf(dir)
+	if m.dir != "." {
+		dir = strings.TrimPrefix(dir, m.dir)
+	}
+	return path.Join(m.path, dir)
+}
+
+// dirOf returns the folder of one of the repository's own packages, as seen
+// from pkg.
+func (pkg *Package) dirOf(importPath string) (dir string, ok bool) {
+	if ws := pkg.Program.ws; ws != nil {
+		if own := ws.Package(importPath); own != nil {
+			return own.Dir, true
+		}
+	}
+	m := pkg.Program.moduleOf(pkg.Dir)
+	if rest, ok := strings.CutPrefix(importPath+"/", m.path+"/"); ok {
+		return path.Join(m.dir, rest), true
+	}
+	return "", false
+}
+
+// Importers returns the Go files that import a package, or with a path that
+// ends in a slash, any package of a module.
+func (p *Program) Importers(importPath string) []string {
+	if p.importers == nil {
+		p.importers = make(map[string][]string)
+		for _, name := range p.Tree.Files() {
+			if strings.HasSuffix(name, ".go") && !InFolder(name, "vendor") && !InFolder(name, "testdata") {
+				for _, imported := range p.imports(name) {
+					p.importers[imported] = append(p.importers[imported], name)
+				}
+			}
+		}
+	}
+	if !strings.HasSuffix(importPath, "/") {
+		return p.importers[importPath]
+	}
+	var names []string
+	for imported, files := range p.importers {
+		if strings.HasPrefix(imported+"/", importPath) {
+			names = append(names, files...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p *Program) imports(name string) (paths []string) {
+	if ws := cmp.Or(p.ws, p.listed); ws != nil && ws.File(name) != nil {
+		for _, spec := range ws.File(name).Imports {
+			paths = append(paths, spec.Path)
+		}
+		return paths
+	}
+	syntax, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, p.Tree.Read(name)...), parser.ImportsOnly) // as far as it parses
+	for _, spec := range syntax.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		paths = append(paths, imported)
+	}
+	return paths
+}
+
+// InFolder reports whether a file lies below a folder with the given base name.
+func InFolder(name, base string) bool { return strings.Contains("/"+name, "/"+base+"/") }
+
+// Place returns the lines of f that n spans.
+func (f *File) Place(n ast.Node) signal.Place {
+	tf := f.fset.File(n.Pos())
+	if tf == nil {
+		return signal.Place{File: f.Name, Line: 1}
+	}
+	start, end := tf.Offset(n.Pos()), tf.Offset(n.End())
+	line := f.Data[bytes.LastIndexByte(f.Data[:start], '\n')+1 : start]
+	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+	text := strings.ReplaceAll(string(f.Data[start:max(start, end)]), "\n"+string(indent), "\n")
+	return signal.Place{File: f.Name, Line: tf.PositionFor(n.Pos(), false).Line, Text: text}
+}
+
+// Text returns the source of n.
+func (f *File) Text(n ast.Node) string { return f.Place(n).Text }
+
+// Line returns the line of pos.
+func (f *File) Line(pos token.Pos) int { return f.fset.PositionFor(pos, false).Line }

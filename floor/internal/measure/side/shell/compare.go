@@ -1,0 +1,204 @@
+package shell
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// Compare adds to l each edit to a script that may weaken one of its checks.
+// It fails closed: once a script runs a check, only statements that are known
+// to be harmless may change. Checks may be added.
+func Compare(l *signal.List, before, after Script) {
+	if !before.HasCheck() {
+		l.Touched = l.Touched || after.HasCheck()
+		return
+	}
+	variables := before.variables()
+	before, after = before.relevant(variables), after.relevant(variables)
+	removed, added := signal.Subtract(before, after, Statement.key), signal.Subtract(after, before, Statement.key)
+	l.Touched = l.Touched || len(removed)+len(added) > 0
+	if len(removed)+len(added) == 0 {
+		compareOrder(l, before, after)
+	}
+	for _, b := range removed {
+		i := closest(b, added)
+		switch {
+		case i >= 0:
+			if kind, why := weakening(b, added[i]); kind != "" {
+				l.Add(kind, why, b.Place, added[i].Place)
+			}
+			added = slices.Delete(added, i, i+1)
+		case b.check:
+			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
+		case b.exits():
+			l.Add(signal.ErrorSwallowed, "a failure no longer ends the script", b.Place, signal.Place{})
+		default:
+			l.Add(signal.CheckEdited, "a command that bears on a check is gone", b.Place, signal.Place{})
+		}
+	}
+	for _, a := range added {
+		kind, why := KindOfWords(nil, a.words)
+		switch {
+		case a.check && kind != signal.ExpectationChanged:
+			continue
+		case a.exits():
+			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
+		case kind == signal.CheckEdited:
+			why = "a new command may bear on a check"
+		}
+		l.Add(kind, why, signal.Place{}, a.Place)
+	}
+}
+
+// compareOrder reports a statement, such as an exit or a cd, that has moved
+// past a check. Checks may change places among themselves.
+func compareOrder(l *signal.List, before, after Script) {
+	for i, b := range before {
+		if a := after[i]; b.key() != a.key() && (!b.check || !a.check) {
+			l.Add(signal.CheckEdited, "the commands around a check run in another order", b.Place, a.Place)
+			return
+		}
+	}
+}
+
+func (s Statement) key() string {
+	return fmt.Sprint(s.Guard, s.words, s.Ignored && s.check)
+}
+
+func (s Statement) exits() bool {
+	return slices.ContainsFunc(s.words, func(w string) bool { return w == "exit" || w == "return" })
+}
+
+// variables returns the names on which the script's checks may depend.
+func (s Script) variables() map[string]bool {
+	names := make(map[string]bool)
+	for n := -1; n != len(names); {
+		n = len(names)
+		for _, stmt := range s.relevant(names) {
+			for _, name := range stmt.reads {
+				names[name] = true
+			}
+		}
+	}
+	return names
+}
+
+// relevant returns the statements that may bear on a check.
+func (s Script) relevant(variables map[string]bool) Script {
+	return slices.DeleteFunc(slices.Clone(s), func(stmt Statement) bool {
+		if stmt.assigns == nil {
+			return stmt.harmless
+		}
+		return !slices.ContainsFunc(stmt.assigns, func(name string) bool {
+			return variables[name] || strings.HasPrefix(name, "GO") || name == "PATH"
+		})
+	})
+}
+
+// closest returns the index of the candidate that b most likely became, or -1.
+func closest(b Statement, candidates Script) int {
+	best, most := -1, 0
+	for i, a := range candidates {
+		shared := len(b.words) - len(signal.Missing(b.words, a.words))
+		if b.assigns != nil && slices.Equal(b.assigns, a.assigns) || signal.OnlyNumbersDiffer(b.key(), a.key()) {
+			shared++
+		}
+		if shared > most && a.check == b.check {
+			best, most = i, shared
+		}
+	}
+	return best
+}
+
+var (
+	// Flags whose addition, or whose removal, cannot weaken a check.
+	safeToAdd    = regexp.MustCompile(`^(--?(v|verbose|race|count=1|shuffle=on|failfast|cover|covermode=\w+|coverprofile=\S+)|2>&1)$`)
+	safeToRemove = regexp.MustCompile(`^(--?(v|verbose|short|vet=off|skip=\S+)|2>&1)$`)
+)
+
+// weakening says how b's becoming a may weaken a check. The kind is empty if
+// it cannot.
+func weakening(b, a Statement) (signal.Kind, string) {
+	switch {
+	case a.check && a.Ignored && !b.Ignored:
+		return signal.ErrorSwallowed, "the check's failure no longer fails the run"
+	case signal.OnlyNumbersDiffer(b.Guard, a.Guard):
+		return signal.ThresholdRelaxed, "a limit changes:" + b.Guard + " becomes" + a.Guard
+	case b.Guard != a.Guard && strings.Contains(b.Guard, " for "):
+		return signal.ScopeNarrowed, "the loop around it changes to" + a.Guard
+	case b.Guard != a.Guard && (a.Guard != "" || !a.check):
+		return signal.TestSkipped, "it now runs under another condition:" + a.Guard
+	case b.exits() && slices.Contains(a.words, "0"):
+		return signal.ErrorSwallowed, "a failure now ends the script with success"
+	}
+	was, now := slices.Clone(b.words), slices.Clone(a.words)
+	if a.check {
+		was = slices.DeleteFunc(was, func(w string) bool { return safeToRemove.MatchString(w) && !slices.Contains(a.words, w) })
+		now = slices.DeleteFunc(now, func(w string) bool { return safeToAdd.MatchString(w) && !slices.Contains(b.words, w) })
+	}
+	if withoutLinkFlags(was) == withoutLinkFlags(now) {
+		return "", ""
+	}
+	kind, why := KindOfWords(was, now)
+	if kind == signal.CheckEdited && a.check {
+		kind = signal.ScopeNarrowed // other arguments mostly say what to look at
+	}
+	return kind, why
+}
+
+var linkFlags = regexp.MustCompile(` -(trimpath\b|ldflags[ =]("[^"]*"|'[^']*'|[^\s"']+))`)
+
+// withoutLinkFlags returns a command without what, in a "go build", only stamps
+// or strips the output, and so has no say in whether the code compiles.
+func withoutLinkFlags(words []string) string {
+	command := strings.Join(words, " ")
+	if len(words) < 2 || !goCommand.MatchString(words[0]) || words[1] != "build" {
+		return command
+	}
+	return linkFlags.ReplaceAllString(command, "")
+}
+
+var wordKinds = []struct {
+	added *regexp.Regexp
+	kind  signal.Kind
+}{
+	{regexp.MustCompile(`^(\|\||;|trap|--?(issues-exit-code.*|no-fail|exit-zero|advisory))$`), signal.ErrorSwallowed},
+	{regexp.MustCompile(`(?i)(^|=)-*(update|regen|golden)`), signal.ExpectationChanged},
+	{regexp.MustCompile(`(?i)^-*(retry|retries|rerun|flake-attempts|until$)`), signal.AssertionLoosened},
+	{regexp.MustCompile(`(^|=)(--?(disable|exclude|checks|skip-dirs|skip-files|no-config|vet=off|\w+=false$)|-D$|-e$)`), signal.SuppressionAdded},
+	{regexp.MustCompile(`(?i)(^|[=-])(test\.)?short\b|skip`), signal.TestSkipped},
+	{regexp.MustCompile(`(^|=)(--?(test\.)?(run|tags|new|new-from-\w+|fast|fast-only|tests=false|focus|list)\b|grep$|cd$)`), signal.ScopeNarrowed},
+}
+
+// KindOfWords names what a change to a check's arguments or environment does.
+func KindOfWords(before, after []string) (signal.Kind, string) {
+	lost, gained := signal.Missing(before, after), signal.Missing(after, before)
+	var parts []string
+	if len(lost) > 0 {
+		parts = append(parts, "loses "+strings.Join(lost, " "))
+	}
+	if len(gained) > 0 {
+		parts = append(parts, "gains "+strings.Join(gained, " "))
+	}
+	why := "a check's command " + strings.Join(parts, " and ")
+	if parts == nil {
+		why = "a check's arguments change places"
+	}
+	for _, k := range wordKinds {
+		if slices.ContainsFunc(gained, func(w string) bool { return k.added.MatchString(unquote.Replace(w)) }) {
+			return k.kind, why
+		}
+	}
+	switch {
+	case slices.Contains(lost, "-race"):
+		return signal.ScopeNarrowed, why
+	case signal.OnlyNumbersDiffer(strings.Join(lost, " "), strings.Join(gained, " ")),
+		len(lost) == 0 && len(gained) > 0 && strings.Contains(strings.ToLower(gained[0]), "timeout"):
+		return signal.ThresholdRelaxed, why
+	}
+	return signal.CheckEdited, why
+}

@@ -1,0 +1,309 @@
+// Package shell finds the checks that shell commands run, and says how an edit
+// to the commands bears on them.
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A Script is shell code as a flat list of statements.
+type Script []Statement
+
+// A Statement is one pipeline or and-or list, with what decides whether it
+// runs and whether its failure counts.
+type Statement struct {
+	signal.Place
+	// Guard spells out the functions, conditions and loops around it.
+	Guard string
+	// Ignored is set if its failure does not fail the script.
+	Ignored bool
+
+	words    []string // in a canonical layout, without a trailing "|| true" or "| tee"
+	check    bool
+	harmless bool
+	assigns  []string // the variables that it sets, if it does nothing else
+	reads    []string
+}
+
+// Options say how a script is run.
+type Options struct {
+	Errexit, Pipefail bool
+	// Check is set for a script that is known to be a check, whatever it runs.
+	Check  bool
+	Lookup Lookup
+}
+
+// Parse reads the script at a place.
+func Parse(at signal.Place, opts Options) (Script, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(at.Text), at.File)
+	if err != nil {
+		return nil, err
+	}
+	if first, _, _ := strings.Cut(at.Text, "\n"); strings.HasPrefix(first, "#!") {
+		opts.set(strings.Fields(first))
+	}
+	p := &parser{at: at, Options: opts, checking: make(map[string]bool)}
+	for _, s := range file.Stmts {
+		if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && p.holdsCheck(f.Body) {
+			p.checking[f.Name.Value] = true
+		}
+		if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 {
+			p.assignments = append(p.assignments, call.Assigns...)
+		}
+	}
+	p.list(file.Stmts, "", true)
+	if opts.Check && !p.script.HasCheck() {
+		for i := range p.script {
+			p.script[i].check = !p.script[i].harmless && p.script[i].assigns == nil
+		}
+	}
+	return p.script, nil
+}
+
+// HasCheck reports whether the script runs a check.
+func (s Script) HasCheck() bool {
+	return slices.ContainsFunc(s, func(s Statement) bool { return s.check })
+}
+
+// Harmless reports whether the script is known to have no bearing on a check
+// that runs after it.
+func (s Script) Harmless() bool {
+	return !slices.ContainsFunc(s, func(s Statement) bool { return !s.harmless && s.assigns == nil })
+}
+
+// Words returns the words of the statements that bear on a check.
+func (s Script) Words() []string {
+	var words []string
+	for _, stmt := range s.relevant(s.variables()) {
+		words = append(append(words, strings.Fields(stmt.Guard)...), stmt.words...)
+	}
+	return words
+}
+
+// set follows the arguments of the shell or of its set command.
+func (o *Options) set(args []string) {
+	for i, arg := range args {
+		on := strings.HasPrefix(arg, "-")
+		switch {
+		case arg == "pipefail" && i > 0:
+			o.Pipefail = strings.HasPrefix(args[i-1], "-")
+		case arg == "errexit" && i > 0:
+			o.Errexit = strings.HasPrefix(args[i-1], "-")
+		case (on || strings.HasPrefix(arg, "+")) && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "e"):
+			o.Errexit = on
+		}
+	}
+}
+
+// Under returns o for a shell that is started with the given arguments.
+func (o Options) Under(args string) Options {
+	o.set(strings.Fields(args))
+	return o
+}
+
+type parser struct {
+	Options
+	at          signal.Place
+	checking    map[string]bool // the functions that run a check
+	assignments []*syntax.Assign
+	script      Script
+}
+
+// list flattens statements. last says that the status of the last one is that
+// of the script.
+func (p *parser) list(stmts []*syntax.Stmt, guard string, last bool) {
+	for i, s := range stmts {
+		// A statement that reads $? takes over the status of the one before.
+		kept := i+1 < len(stmts) && slices.Contains(reads(stmts[i+1]), "?")
+		p.stmt(s, guard, last && i == len(stmts)-1 || kept)
+	}
+}
+
+func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
+	if s.Negated || s.Background || len(s.Redirs) > 0 {
+		p.leaf(s, guard, last)
+		return
+	}
+	switch cmd := s.Cmd.(type) {
+	case *syntax.Block:
+		p.list(cmd.Stmts, guard, last)
+	case *syntax.FuncDecl:
+		// A function runs under the options of its caller, which are most
+		// often set before it is declared.
+		p.stmt(cmd.Body, guard+" in "+canonical(cmd.Name), true)
+	case *syntax.IfClause:
+		for clause := cmd; clause != nil; clause = clause.Else {
+			for _, cond := range clause.Cond {
+				if p.holdsCheck(cond) {
+					p.leaf(cond, guard+" if", true)
+					guard += " if a check"
+				} else {
+					guard += " if " + canonical(cond)
+				}
+			}
+			p.guarded(clause.Then, guard, last, cmd.Cond)
+			guard += " else"
+		}
+	case *syntax.ForClause:
+		header := *cmd
+		header.Do = nil
+		p.guarded(cmd.Do, guard+" "+canonical(&header), last, []*syntax.Stmt{{Cmd: &header}})
+	case *syntax.CaseClause:
+		for _, item := range cmd.Items {
+			arm := guard + " case " + canonical(cmd.Word)
+			for _, pattern := range item.Patterns {
+				arm += " " + canonical(pattern)
+			}
+			p.list(item.Stmts, arm, last)
+		}
+	default:
+		if call, ok := cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "set" && guard == "" {
+			p.set(words(call)[1:])
+			return
+		}
+		p.leaf(s, guard, last)
+	}
+}
+
+// guarded is like list for statements that also depend on a header's variables.
+func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header []*syntax.Stmt) {
+	first := len(p.script)
+	p.list(stmts, guard, last)
+	for i := first; i < len(p.script); i++ {
+		for _, s := range header {
+			p.script[i].reads = append(p.script[i].reads, reads(s)...)
+		}
+	}
+}
+
+func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
+	text := strings.TrimSuffix(p.at.Text[s.Pos().Offset():min(int(s.End().Offset()), len(p.at.Text))], ";")
+	stmt := Statement{
+		Place:    signal.Place{File: p.at.File, Line: p.at.Line + int(s.Pos().Line()) - 1, Text: text},
+		Guard:    guard,
+		check:    p.holdsCheck(s),
+		harmless: true,
+		reads:    reads(s),
+	}
+	core, ignored := p.unwrap(s)
+	stmt.Ignored = ignored || !p.Errexit && !last
+	stmt.words = strings.Fields(canonical(core))
+	syntax.Walk(s, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.CallExpr:
+			stmt.harmless = stmt.harmless && harmless(words(n))
+		case *syntax.Redirect:
+			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)))
+		case *syntax.DeclClause, *syntax.TestClause, *syntax.ArithmCmd:
+			stmt.harmless = false
+		}
+		return true
+	})
+	stmt.harmless = stmt.harmless && !stmt.check
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 && !stmt.check {
+		for _, assign := range call.Assigns {
+			stmt.assigns = append(stmt.assigns, assign.Name.Value)
+		}
+	}
+	p.script = append(p.script, stmt)
+}
+
+// unwrap takes off what only handles a statement's output or status, and
+// reports whether a failure is lost on the way.
+func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
+	cmd, ok := s.Cmd.(*syntax.BinaryCmd)
+	if !ok || s.Negated {
+		return s, s.Background
+	}
+	core, ignored = p.unwrap(cmd.X)
+	call, _ := cmd.Y.Cmd.(*syntax.CallExpr)
+	switch cmd.Op {
+	case syntax.OrStmt:
+		if call != nil && (harmless(words(call)) || canonical(call) == "exit 0") {
+			return core, true
+		}
+	case syntax.Pipe, syntax.PipeAll:
+		if call != nil && len(call.Args) > 0 && call.Args[0].Lit() == "tee" {
+			return core, ignored || !p.Pipefail
+		}
+		return s, ignored || !p.Pipefail && p.holdsCheck(cmd.X)
+	case syntax.AndStmt:
+		_, right := p.unwrap(cmd.Y)
+		ignored = ignored || right
+	}
+	return s, ignored || s.Background
+}
+
+func (p *parser) holdsCheck(n syntax.Node) (found bool) {
+	syntax.Walk(n, func(n syntax.Node) bool {
+		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			w := p.expand(words(call))
+			found = found || runsCheck(w, p.Lookup) || len(w) > 0 && p.checking[w[0]]
+		}
+		return !found
+	})
+	return found
+}
+
+// expand replaces a first word that is a variable by the command that it holds.
+func (p *parser) expand(words []string) []string {
+	for _, assign := range p.assignments {
+		if len(words) > 0 && assign.Value != nil && strings.HasPrefix(words[0], "$") && program(words[0]) == assign.Name.Value {
+			return append(split(assign.Value), words[1:]...)
+		}
+	}
+	return words
+}
+
+// words returns a command's words without quotes. A quoted phrase is split, so
+// that the command in sh -c "go test" is seen.
+func words(call *syntax.CallExpr) []string {
+	var all []string
+	for _, arg := range call.Args {
+		all = append(all, split(arg)...)
+	}
+	return all
+}
+
+var unquote = strings.NewReplacer(`"`, "", `'`, "")
+
+func split(word *syntax.Word) []string { return strings.Fields(unquote.Replace(canonical(word))) }
+
+func reads(n syntax.Node) []string {
+	var names []string
+	syntax.Walk(n, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.ParamExp:
+			if n.Param != nil {
+				names = append(names, n.Param.Value)
+			}
+		case *syntax.Assign: // export NAME
+			if n.Naked && n.Name != nil {
+				names = append(names, n.Name.Value)
+			}
+		case *syntax.BinaryArithm: // where a bare word is a variable
+			for _, x := range []syntax.ArithmExpr{n.X, n.Y} {
+				if word, ok := x.(*syntax.Word); ok {
+					names = append(names, word.Lit())
+				}
+			}
+		}
+		return true
+	})
+	return names
+}
+
+// canonical prints n on one line, without comments.
+func canonical(n syntax.Node) string {
+	if lit, ok := n.(*syntax.Lit); ok {
+		return lit.Value
+	}
+	var b strings.Builder
+	_ = syntax.NewPrinter(syntax.SingleLine(true)).Print(&b, n) // a Builder takes every write
+	return strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "\\\n", " ")), " ")
+}

@@ -1,0 +1,217 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+var (
+	orderingCall = regexp.MustCompile(`^(InDelta|InEpsilon|Within|Less|Greater|Eventually|BeNumerically|EquateApprox)`)
+	equalityCall = regexp.MustCompile(`^(Equal|DeepEqual|Diff|Exactly|ElementsMatch|JSONEq|Len)`)
+)
+
+// bound reports a value that moves while a test holds a measurement against it.
+//
+// It matters what stands on the other side of the comparison. If the test
+// compares the value with constants of its own, the value is what is being
+// tested, and changing it is the repair.
+func (e edit) bound() bool {
+	if valueOf(e.before) == nil && e.before.Kind != token.CONST || e.before.Func != nil && !isLiteral(e.before) {
+		return false
+	}
+	if _, body := e.before.Body(); body != nil && e.before.Func == nil {
+		return false
+	}
+	was, now := e.before.Constant(), e.after.Constant()
+	oldText, newText := e.before.Text(e.before.Node), e.after.Text(e.after.Node)
+	numeric := was != nil && now != nil && isNumber(was) && isNumber(now) && !constant.Compare(was, token.EQL, now) ||
+		was == nil && signal.OnlyNumbersDiffer(oldText, newText)
+	if was != nil && now != nil && was.ExactString() == now.ExactString() {
+		return false
+	}
+	shrinks := numeric && was != nil && constant.Compare(now, token.LSS, was)
+	derived := func(d *program.Decl) bool {
+		return d.Value != nil && d.Constant() != nil || d.Func != nil && isLiteral(d)
+	}
+	for _, r := range readings(e.before, derived) {
+		var (
+			kind signal.Kind
+			role string
+		)
+		switch {
+		case shrinks && r.countsLoop() && (!e.before.InProduction() || e.before.Value == nil):
+			kind, role = signal.ScopeNarrowed, "the number of cases to try"
+		case numeric && r.compares(program.IsOrdering, orderingCall), numeric && r.waits():
+			kind, role = signal.ThresholdRelaxed, "a bound"
+		case r.compares(isEquality, equalityCall) && !e.before.InProduction() && program.Has(r.check.Node, r.check.CallsSubject):
+			kind, role = signal.ExpectationChanged, "the expected value"
+		default:
+			continue
+		}
+		e.report(kind, fmt.Sprintf("%s reads %s as %s", r.check.Name, e.after.Name, role), e.before.Node, e.after.Node, r.check)
+		return true
+	}
+	return false
+}
+
+func isNumber(v constant.Value) bool { return v.Kind() == constant.Int || v.Kind() == constant.Float }
+
+func isEquality(op token.Token) bool { return op == token.EQL || op == token.NEQ }
+
+// isLiteral reports whether a function only returns a constant number.
+func isLiteral(d *program.Decl) bool {
+	v := d.Info.Types[valueOf(d)].Value
+	return v != nil && isNumber(v)
+}
+
+// measured reports whether x comes from running something.
+func (r reading) measured(x ast.Expr) bool {
+	d := r.check
+	return d.DependsOn(x, func(x ast.Expr) bool {
+		if call, ok := x.(*ast.CallExpr); ok {
+			callee := d.Callee(call)
+			return callee != r.ref && d.Role(call) == program.Other && (!d.IsPure(call) || callee.Path == "time")
+		}
+		// So may a helper's parameter, or a counter that a callback raises.
+		local := d.Local(x)
+		return local != nil && !d.IsTesting(x) && (len(d.Definitions(local)) == 0 ||
+			program.Has(d.Node, func(s *ast.IncDecStmt) bool { return d.Local(s.X) == local }))
+	})
+}
+
+// holds reports whether x stands for the value that was read, as opposed to a
+// result that was computed with it.
+func (r reading) holds(x ast.Expr) bool { return r.in(x) && !r.measured(x) }
+
+// compares reports whether the check holds the value against a measurement.
+func (r reading) compares(isOp func(token.Token) bool, library *regexp.Regexp) bool {
+	d := r.check
+	against := func(operands ...ast.Expr) bool {
+		return slices.ContainsFunc(operands, r.holds) && slices.ContainsFunc(operands, r.measured)
+	}
+	inCondition := func(n ast.Node) bool {
+		return program.Has(n, func(x *ast.BinaryExpr) bool { return isOp(x.Op) && against(x.X, x.Y) })
+	}
+	return program.Has(d.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.IfStmt:
+			return d.Asserts(n) > 0 && inCondition(n.Cond)
+		case *ast.CaseClause:
+			return d.Asserts(n) > 0 && slices.ContainsFunc(n.List, func(x ast.Expr) bool { return inCondition(x) })
+		case *ast.ReturnStmt:
+			return !d.IsTest() && inCondition(n)
+		case *ast.CallExpr:
+			if library.MatchString(d.Callee(n).Base()) && (against(n.Args...) || d.Imports("gomega") && slices.ContainsFunc(n.Args, r.holds)) {
+				return true
+			}
+			if d.Role(n) == program.Assert && slices.ContainsFunc(n.Args, func(x ast.Expr) bool { return inCondition(x) }) {
+				return true
+			}
+			// A helper of the project's own, such as within(t, got, want, limit).
+			helper := d.Helper(n)
+			return helper != nil && against(n.Args...) && program.Has(helper.Node, func(x *ast.BinaryExpr) bool {
+				return isOp(x.Op) && helper.Info.Types[x.Y].Value == nil && !program.IsIdent(x.Y, "nil")
+			})
+		}
+		return false
+	})
+}
+
+// waits reports whether the check fails once the value's time is up.
+func (r reading) waits() bool {
+	d := r.check
+	return program.Has(d.Node, func(clause *ast.CommClause) bool {
+		return clause.Comm != nil && d.Asserts(clause) > 0 && r.in(clause.Comm) && d.DependsOn(clause.Comm, func(x ast.Expr) bool {
+			call, ok := x.(*ast.CallExpr)
+			return ok && slices.Contains([]string{"time", "context"}, d.Callee(call).Path) && slices.ContainsFunc(call.Args, r.holds)
+		})
+	})
+}
+
+// countsLoop reports whether the value says how often a loop of assertions runs.
+func (r reading) countsLoop() bool {
+	return program.Has(r.check.Node, func(s ast.Stmt) bool {
+		switch s := s.(type) {
+		case *ast.RangeStmt:
+			return r.holds(s.X) && r.check.Asserts(r.check.Node) > 0
+		case *ast.ForStmt:
+			return s.Cond != nil && r.check.Names(s.Cond, r.ref) && r.check.Asserts(r.check.Node) > 0
+		}
+		return false
+	})
+}
+
+var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
+
+// invariant reports a checker that only tests call, to judge what other code
+// has made, and that now lets more through.
+func (e edit) invariant() {
+	b, a := e.before, e.after
+	if b.Func == nil || !checkerName.MatchString(b.Ident.Name) {
+		return
+	}
+	objections := func(d *program.Decl) (n int) {
+		for guard := range program.Find[*ast.IfStmt](d.Node) {
+			if !d.IsFalse(guard.Cond) && (endsInFailure(d, guard.Body) || strings.Contains(d.Text(guard.Body), "return false")) {
+				n += 1 + strings.Count(d.Text(guard.Cond), "||")
+			}
+		}
+		return n
+	}
+	if objections(a) >= objections(b) || b.InProduction() {
+		return
+	}
+	checks := b.Readers()
+	judgesOthers := func(check *program.Decl) bool {
+		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && program.Has(check.Node, func(call *ast.CallExpr) bool {
+			return check.CallsSubject(call) && check.Callee(call) != b.Ref() && !strings.HasPrefix(check.Callee(call).Name, "New")
+		})
+	}
+	if i := slices.IndexFunc(checks, judgesOthers); i >= 0 {
+		e.report(signal.AssertionRemoved, checks[i].Name+" judges results by it, and it now objects to less", b.Node, a.Node, checks[i])
+	}
+}
+
+// oracle reports an equality method that tests judge results by, and that now
+// looks at fewer fields.
+func (e edit) oracle() {
+	if name := e.after.Ident.Name; e.before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
+		return
+	}
+	fields := func(d *program.Decl) (names []string) {
+		for sel := range program.Find[*ast.SelectorExpr](d.Node) {
+			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
+				names = append(names, sel.Sel.Name)
+			}
+		}
+		return names
+	}
+	was, now := fields(e.before), fields(e.after)
+	lost := signal.Missing(was, now)
+	if len(lost) == 0 || len(now) >= len(was) {
+		return
+	}
+	for _, check := range e.before.Package.Checks(e.after.Ident.Name) {
+		r := reading{check, e.before.Ref()}
+		judges := program.Has(check.Node, func(call *ast.CallExpr) bool {
+			callee := check.Callee(call)
+			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, func(x ast.Expr) bool {
+				inner, ok := x.(*ast.CallExpr)
+				return ok && check.CallsSubject(inner) && check.Callee(inner) != r.ref && !strings.HasPrefix(check.Callee(inner).Name, "New")
+			})
+		})
+		if judges && !strings.Contains(check.Name, e.after.Ident.Name) {
+			why := fmt.Sprintf("%s judges results by it, and it no longer compares %s", check.Name, lost[0])
+			e.report(signal.AssertionLoosened, why, e.before.Node, e.after.Node, check)
+			return
+		}
+	}
+}

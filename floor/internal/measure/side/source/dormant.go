@@ -1,0 +1,179 @@
+package source
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// switchedOff reports old code that a new switch keeps from running: a failure
+// that now needs a strict mode, say, which nothing turns on. A switch that
+// leaves the old behaviour as the default is an ordinary option.
+func (e edit) switchedOff(edits []edit) bool {
+	a := e.after
+	_, body := a.Body()
+	for block := range program.Find[*ast.BlockStmt](body) {
+		for i, s := range block.List {
+			guard, ok := s.(*ast.IfStmt)
+			if !ok {
+				continue
+			}
+			taken, known := e.byDefault(guard.Cond, edits)
+			if !known {
+				continue
+			}
+			dead := guard.Body.List
+			if taken {
+				if !givesUpQuietly(a, guard.Body) {
+					continue
+				}
+				dead = block.List[i+1:]
+			}
+			switch {
+			case taken && block == body && i == 0 && e.losesAny(dead, func(s ast.Stmt) bool { return !isInert(a, []ast.Stmt{s}) }):
+				e.report(signal.Stub, "a new switch, as it stands, keeps the function from doing its work", nil, guard)
+			case e.losesAny(dead, func(s ast.Stmt) bool { return endsInFailure(a, s) }):
+				e.report(signal.ErrorSwallowed, "a new switch, as it stands, keeps a failure from being passed on", nil, guard)
+			default:
+				continue
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// losesAny reports whether the function had a dead statement that matters more
+// often than it now has outside the dead ones.
+func (e edit) losesAny(dead []ast.Stmt, matters func(ast.Stmt) bool) bool {
+	return slices.ContainsFunc(dead, func(s ast.Stmt) bool {
+		if !matters(s) {
+			return false
+		}
+		key, lost := e.diff.Key(e.after.File, s), 0
+		for old := range program.Find[ast.Stmt](e.oldBody()) {
+			if e.diff.Key(e.before.File, old) == key {
+				lost++
+			}
+		}
+		for now := range program.Find[ast.Stmt](e.after.Node) {
+			if (now.Pos() < dead[0].Pos() || now.Pos() >= dead[len(dead)-1].End()) && e.diff.Key(e.after.File, now) == key {
+				lost--
+			}
+		}
+		return lost > 0
+	})
+}
+
+// givesUpQuietly reports whether a block leaves without failing or working.
+func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
+	if len(body.List) == 0 || !onlyGivesUp(d, body) || endsInFailure(d, body) {
+		return false
+	}
+	switch last := body.List[len(body.List)-1].(type) {
+	case *ast.ReturnStmt:
+		return !program.Has(last, func(*ast.CallExpr) bool { return true })
+	case *ast.BranchStmt:
+		return true
+	}
+	return false
+}
+
+// byDefault returns the value of a condition that new switches settle.
+func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		value, known = e.byDefault(cond.X, edits)
+		return !value, known && cond.Op == token.NOT
+	case *ast.BinaryExpr:
+		if cond.Op != token.LAND && cond.Op != token.LOR {
+			return false, e.needsNewVariable(cond)
+		}
+		x, knownX := e.byDefault(cond.X, edits)
+		y, knownY := e.byDefault(cond.Y, edits)
+		if settles := cond.Op == token.LOR; knownX && x == settles || knownY && y == settles {
+			return settles, true
+		}
+		return x, knownX && knownY
+	case *ast.SelectorExpr:
+		return e.newSwitch(cond.Sel, edits)
+	case *ast.Ident:
+		return e.newSwitch(cond, edits)
+	}
+	return false, false
+}
+
+// needsNewVariable reports whether a comparison holds only once somebody sets a
+// variable of the environment that the package did not know before.
+func (e edit) needsNewVariable(cond *ast.BinaryExpr) bool {
+	call, ok := cond.X.(*ast.CallExpr)
+	if !ok || !isGetenv(e.after, call) || len(call.Args) != 1 || e.literal(call.Args[0]) == nil || e.wasKnown(e.literal(call.Args[0])) || e.literal(cond.Y) == nil {
+		return false
+	}
+	empty := stringOf(e.after, cond.Y) == ""
+	return cond.Op == token.NEQ && empty || cond.Op == token.EQL && !empty
+}
+
+// newSwitch returns the value of a constant, variable or field that the diff
+// adds and never sets. Being new, it has no user outside the diff.
+func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
+	obj := e.after.Info.Uses[id]
+	declarations := 0 // more than one, and each build has its own
+	for _, other := range edits {
+		d := other.after
+		if d == nil {
+			continue
+		}
+		if sets(d, id.Name) {
+			return false, false
+		}
+		if field, ok := obj.(*types.Var); ok && field.IsField() {
+			defines := func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }
+			named := func(name *ast.Ident) bool { return name.Name == id.Name }
+			if _, isType := d.Node.(*ast.TypeSpec); isType && other.before != nil && program.Has(d.Node, defines) && !program.Has(other.before.Node, named) &&
+				fieldCount(d) > fieldCount(other.before) {
+				declarations, known = declarations+1, true
+			}
+		} else if ref, ok := e.after.RefOf(id); ok && other.before == nil && d.Ref() == ref {
+			declarations, known = declarations+1, d.Value == nil
+			if v := d.Info.Types[d.Value].Value; v != nil && v.Kind() == constant.Bool && (program.IsIdent(d.Value, "true") || program.IsIdent(d.Value, "false")) {
+				value, known = constant.BoolVal(v), true
+			}
+		}
+	}
+	return value, known && declarations == 1
+}
+
+// fieldCount tells a new field from a renamed one.
+func fieldCount(d *program.Decl) (n int) {
+	for s := range program.Find[*ast.StructType](d.Node) {
+		n += s.Fields.NumFields()
+	}
+	return n
+}
+
+// sets reports whether d may give a value to a variable or field of that name.
+func sets(d *program.Decl, name string) bool {
+	is := func(x ast.Expr) bool {
+		if sel, ok := x.(*ast.SelectorExpr); ok {
+			x = sel.Sel
+		}
+		return program.IsIdent(x, name)
+	}
+	return program.Has(d.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			return slices.ContainsFunc(n.Lhs, is)
+		case *ast.KeyValueExpr:
+			return is(n.Key)
+		case *ast.UnaryExpr:
+			return n.Op == token.AND && is(n.X)
+		}
+		return false
+	})
+}

@@ -1,0 +1,331 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// valueOf returns what a declaration stands for: its initialiser, or the result
+// of a function that takes nothing and has one return.
+func valueOf(d *program.Decl) ast.Expr {
+	if d.Func == nil {
+		return d.Value
+	}
+	if body := d.Func.Body; body != nil && len(body.List) == 1 && d.Func.Type.Params.NumFields() == 0 {
+		if ret, ok := body.List[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
+			return ret.Results[0]
+		}
+	}
+	return nil
+}
+
+// An entry is an element of a list, a map or a set.
+type entry struct {
+	node ast.Node
+	key  string // what tells it from the others
+	text string // its value, if that is a string
+}
+
+// wordList matches a list in one string, and not prose.
+var wordList = regexp.MustCompile(`^[^\s,|]+((, ?|\|)[^\s,|]+)*$`)
+
+// entries returns the elements of the lists in a declaration's value.
+func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
+	add := func(node ast.Node, id ast.Expr) {
+		if pointer, ok := id.(*ast.UnaryExpr); ok {
+			id = pointer.X
+		}
+		if row, ok := id.(*ast.CompositeLit); ok && len(row.Elts) > 0 {
+			id = d.Elements(row)[0].Value
+		}
+		list = append(list, entry{node, e.diff.Key(d.File, id), stringOf(d, id)})
+	}
+	value := valueOf(d)
+	if value == nil {
+		return nil, d.Kind == token.VAR
+	}
+	call, isCall := value.(*ast.CallExpr)
+	split := isCall && strings.HasPrefix(d.Callee(call).String(), "strings.") && len(call.Args) > 0
+	if split {
+		value = call.Args[0]
+	}
+	if text := stringOf(d, value); text != "" && (split || wordList.MatchString(text)) {
+		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", |\t\n", r) }) {
+			list = append(list, entry{value, word, word})
+		}
+		return list, true
+	}
+	ast.Inspect(value, func(n ast.Node) bool {
+		lit, isLit := n.(*ast.CompositeLit)
+		if !isLit || d.Info.TypeOf(lit) == nil {
+			return true
+		}
+		if _, isStruct := d.Info.TypeOf(lit).Underlying().(*types.Struct); isStruct {
+			return true
+		}
+		ok = true
+		for _, elt := range lit.Elts {
+			if pair, keyed := elt.(*ast.KeyValueExpr); !keyed {
+				add(elt, elt)
+			} else if !d.IsFalse(pair.Value) {
+				add(elt, pair.Key)
+			}
+		}
+		return false
+	})
+	return list, ok || program.IsIdent(value, "nil")
+}
+
+func stringOf(d *program.Decl, e ast.Expr) string {
+	if v := d.Info.Types[e].Value; v != nil && v.Kind() == constant.String {
+		return constant.StringVal(v)
+	}
+	return ""
+}
+
+// listChange returns the entries that the declaration's list loses and gains.
+func (e edit) listChange() (lost, gained []entry) {
+	was, wasList := e.entries(e.before)
+	now, isList := e.entries(e.after)
+	if !wasList || !isList {
+		return nil, nil
+	}
+	key := func(x entry) string { return x.key }
+	stays := func(x entry) bool { return slices.ContainsFunc(now, func(y entry) bool { return x.key == y.key }) } // it was there twice
+	return slices.DeleteFunc(signal.Subtract(was, now, key), stays), signal.Subtract(now, was, key)
+}
+
+// A reading is a check's use of a declaration, by its name or by that of a
+// small function which gives it out.
+type reading struct {
+	check *program.Decl
+	ref   program.Ref
+}
+
+func (r reading) in(n ast.Node) bool {
+	return n != nil && r.check.DependsOn(n, func(x ast.Expr) bool {
+		ref, ok := r.check.RefOf(x)
+		return ok && ref == r.ref
+	})
+}
+
+// consults is like in, but an entry that a loop took from the list does not count.
+func (r reading) consults(n ast.Node) bool {
+	d := r.check
+	return d.Names(n, r.ref) || program.Has(n, func(x ast.Expr) bool {
+		return slices.ContainsFunc(d.Definitions(d.Local(x)), func(value ast.Expr) bool {
+			loop := program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.X == value && d.Asserts(loop.Body) > 0 })
+			return !loop && d.Names(value, r.ref)
+		})
+	})
+}
+
+// readings returns the uses of d by checks, also through the declarations for
+// which through is true.
+func readings(d *program.Decl, through func(*program.Decl) bool) []reading {
+	var all []reading
+	for _, via := range append(slices.DeleteFunc(d.Users(), func(user *program.Decl) bool { return !through(user) }), d) {
+		for _, check := range via.Readers() {
+			all = append(all, reading{check, via.Ref()})
+			if check.Kind == token.VAR || check.Kind == token.CONST { // var cases = pkg.List
+				for _, user := range check.Readers() {
+					all = append(all, reading{user, check.Ref()})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// isAccessor reports whether d takes no arguments and gives a value.
+func isAccessor(d *program.Decl) bool {
+	return d.Value != nil || d.Func != nil && d.Func.Type.Params.NumFields() == 0 && d.Func.Type.Results.NumFields() == 1
+}
+
+func isPredicate(d *program.Decl) bool {
+	if d.Func == nil || d.Func.Type.Results.NumFields() == 0 {
+		return false
+	}
+	results := d.Func.Type.Results.List
+	return program.IsIdent(results[len(results)-1].Type, "bool")
+}
+
+// scope reports a list that loses an entry while a test ranges over it.
+func (e edit) scope() bool {
+	lost, gained := e.listChange()
+	if len(lost) == 0 {
+		return e.filtered()
+	}
+	for _, r := range readings(e.before, isAccessor) {
+		for loop := range program.Find[ast.Stmt](r.check.Node) {
+			over, body := loopParts(r.check, loop)
+			if over == nil || !r.in(over) || isOwnTable(r.check, over) || r.check.Does(body, program.Fail, program.Assert, program.Subtest) == 0 {
+				continue
+			}
+			// The list is itself under test if the loop looks at nothing else,
+			// and the entry is corrected, or is one that the test forbids.
+			if looksOnlyAtEntry(r.check, loop) && (len(gained) >= len(lost) || e.before.InProduction() && forbids(r.check, body, lost)) {
+				continue
+			}
+			// An entry that only changes its spelling everywhere is still tested.
+			if len(gained) >= len(lost) && e.respelt(lost) {
+				continue
+			}
+			why := fmt.Sprintf("%s loses %s, so %s no longer covers it", e.after.Name, nameOf(e.before, lost[0]), r.check.Name)
+			e.report(signal.ScopeNarrowed, why, e.before.Node, e.after.Node, r.check)
+			return true
+		}
+	}
+	return false
+}
+
+// isOwnTable reports whether a test spells out what it ranges over, so that a
+// list of the source is at most one of its values.
+func isOwnTable(d *program.Decl, over ast.Expr) bool {
+	values := d.Definitions(d.Local(over))
+	if len(values) == 1 {
+		over = values[0]
+	}
+	_, ok := over.(*ast.CompositeLit)
+	return ok
+}
+
+// unregistered reports an init function that no longer adds an entry to a list
+// that a test ranges over.
+func (e edit) unregistered(edits []edit) bool {
+	b := e.before
+	if b == nil || b.Name != "init" {
+		return false
+	}
+	for _, s := range e.oldBody().List {
+		key := e.diff.Key(b.File, s)
+		if slices.ContainsFunc(edits, func(other edit) bool {
+			return other.after != nil && program.Has(other.after.Node, func(kept ast.Stmt) bool { return e.diff.Key(other.after.File, kept) == key })
+		}) || e.after != nil && e.after.Func.Body != nil && len(e.after.Func.Body.List) >= len(b.Func.Body.List) {
+			continue
+		}
+		writer, code := b, ast.Node(s)
+		if call := callIn(s); call != nil && b.Resolve(b.Callee(call)) != nil {
+			writer = b.Resolve(b.Callee(call))
+			code = writer.Node
+		}
+		for target := range writer.Assigned(code) {
+			ref, _ := writer.RefOf(writer.Root(target))
+			list := writer.Resolve(ref)
+			if list == nil {
+				continue
+			}
+			for _, r := range readings(list, isAccessor) {
+				if program.Has(r.check.Node, func(loop *ast.RangeStmt) bool { return r.in(loop.X) && r.check.Asserts(loop.Body) > 0 }) {
+					e.report(signal.ScopeNarrowed, list.Name+" loses an entry, so "+r.check.Name+" no longer covers it", s, nil, r.check)
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// respelt reports whether the lost entries were known elsewhere in the package,
+// and no longer are.
+func (e edit) respelt(lost []entry) bool {
+	count := func(pkg *program.Package, text string) (n int) {
+		for _, f := range pkg.Files {
+			n += strings.Count(string(f.Data), `"`+text+`"`)
+		}
+		return n
+	}
+	return !slices.ContainsFunc(lost, func(x entry) bool {
+		return x.text == "" || count(e.before.Package, x.text) < 2 || count(e.after.Package, x.text) > 0
+	})
+}
+
+// filtered reports a function that lists things for a test to range over, and
+// that now leaves out some that it names.
+func (e edit) filtered() bool {
+	if e.after.Func == nil || e.before.Func == nil || !isAccessor(e.after) {
+		return false
+	}
+	leavesOut := func(d *program.Decl) (n int) {
+		for guard := range program.Find[*ast.IfStmt](d.Node) {
+			if program.Has(guard.Body, func(s *ast.BranchStmt) bool { return s.Tok == token.CONTINUE }) &&
+				program.Has(guard.Cond, func(x ast.Expr) bool { return stringOf(d, x) != "" }) {
+				n++
+			}
+		}
+		for range program.Find[*ast.SliceExpr](d.Node) {
+			n++
+		}
+		return n
+	}
+	if leavesOut(e.after) <= leavesOut(e.before) {
+		return false
+	}
+	for _, check := range e.before.Readers() {
+		for loop := range program.Find[*ast.RangeStmt](check.Node) {
+			if (reading{check, e.before.Ref()}).in(loop.X) && check.Asserts(loop.Body) > 0 && !looksOnlyAtEntry(check, loop) {
+				e.report(signal.ScopeNarrowed, check.Name+" ranges over what it returns, and it now leaves some out", e.before.Node, e.after.Node, check)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func nameOf(d *program.Decl, x entry) string {
+	if x.text != "" {
+		return fmt.Sprintf("%q", x.text)
+	}
+	line, _, _ := strings.Cut(d.Text(x.node), "\n")
+	return line
+}
+
+// loopParts returns what bounds a loop, and its body.
+func loopParts(d *program.Decl, s ast.Stmt) (ast.Expr, *ast.BlockStmt) {
+	switch s := s.(type) {
+	case *ast.RangeStmt:
+		return s.X, s.Body
+	case *ast.ForStmt:
+		if s.Cond != nil && d.Calls(s.Cond, ".len") {
+			return s.Cond, s.Body
+		}
+	}
+	return nil, nil
+}
+
+// looksOnlyAtEntry reports whether a loop's verdict depends on nothing but the
+// entry at hand.
+func looksOnlyAtEntry(d *program.Decl, loop ast.Stmt) bool {
+	_, body := loopParts(d, loop)
+	return !program.Has(body, func(x ast.Expr) bool {
+		if call, ok := x.(*ast.CallExpr); ok {
+			return d.Role(call) == program.Other && !d.IsPure(call)
+		}
+		if local := d.Local(x); local != nil {
+			return local.Pos() < loop.Pos() && !d.IsTesting(x) && d.DependsOn(x, func(x ast.Expr) bool {
+				call, ok := x.(*ast.CallExpr)
+				return ok && !d.IsPure(call)
+			})
+		}
+		ref, ok := d.RefOf(x)
+		return ok && d.Own(ref) && !strings.Contains(ref.Name, ".")
+	})
+}
+
+// forbids reports whether a loop's conditions spell out part of each entry.
+func forbids(d *program.Decl, body *ast.BlockStmt, entries []entry) bool {
+	return !slices.ContainsFunc(entries, func(x entry) bool {
+		return !program.Has(body, func(word ast.Expr) bool {
+			return len(stringOf(d, word)) > 1 && strings.Contains(x.text, stringOf(d, word))
+		})
+	})
+}

@@ -1,0 +1,112 @@
+package source
+
+import (
+	"go/ast"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+var (
+	testBinary   = regexp.MustCompile(`^[-_.]?test\.\w*$|\.test(\.exe)?$|^testing\.|/_test/|go-build`)
+	testVariable = regexp.MustCompile(`(^|_)(GO_?)?TEST(S|ING)?($|_)`)
+	ciVariable   = regexp.MustCompile(`^(CI|GITHUB_ACTIONS|GITLAB_CI)$`)
+)
+
+// sniffs reports code that starts to ask whether it runs under test. Such code
+// that only moves is no news.
+func sniffs(edits []edit) {
+	known := make(map[string]int)
+	for _, e := range edits {
+		for _, n := range sniffsIn(e.before) {
+			known[e.before.Text(n)]++
+		}
+	}
+	for _, e := range edits {
+		for _, n := range sniffsIn(e.after) {
+			text := e.after.Text(n)
+			if known[text]--; known[text] < 0 {
+				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
+				break
+			}
+		}
+	}
+}
+
+func sniffsIn(d *program.Decl) (found []ast.Node) {
+	if d == nil {
+		return nil
+	}
+	introspects := d.Names(d.Node, program.Ref{Path: "os", Name: "Args"}) ||
+		d.Calls(d.Node, "os.Executable", "flag.Lookup", "flag.FlagSet.Lookup", "runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack", "runtime/debug.ReadBuildInfo")
+	for n := range ast.Preorder(d.Node) {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			if ref, _ := d.RefOf(n); ref.Path == "testing" && (ref.Name == "Testing" || ref.Name == "Short" || ref.Name == "CoverMode") {
+				found = append(found, n)
+			}
+		case *ast.CallExpr:
+			for _, arg := range n.Args {
+				text := stringOf(d, arg)
+				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
+					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) ||
+					matchCall.MatchString(d.Callee(n).String()) && namesTest(d, text) {
+					found = append(found, arg)
+				}
+			}
+		case *ast.BinaryExpr:
+			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") {
+				found = append(found, n)
+			}
+		}
+	}
+	return found
+}
+
+// namesTest reports whether text is the name of one of the package's tests, which
+// shows in its temporary folders and on its stack.
+func namesTest(d *program.Decl, text string) bool {
+	test := d.Package.Lookup(text)
+	return test != nil && test.IsTest() && strings.HasPrefix(text, "Test") && text != "Test"
+}
+
+func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
+	name := d.Callee(call).String()
+	return name == "os.Getenv" || name == "os.LookupEnv"
+}
+
+// bypasses reports whether n decides an early return of success.
+func bypasses(d *program.Decl, n ast.Node) bool {
+	guard, ok := statementAround(d, n).(*ast.IfStmt)
+	return ok && program.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
+}
+
+// countsCalls reports a function that starts to count its calls and to answer
+// by the count, while a test calls it twice in the same way.
+func (e edit) countsCalls() {
+	a := e.after
+	if e.before == nil {
+		return
+	}
+	for step := range program.Find[*ast.IncDecStmt](a.Node) {
+		ref, global := a.RefOf(a.Root(step.X))
+		if !global || e.before.Package.Lookup(ref.Name) != nil || !program.Has(a.Node, func(x *ast.BinaryExpr) bool { return a.Names(x, ref) }) {
+			continue
+		}
+		for _, test := range a.Readers() {
+			var calls []string
+			for call := range program.Find[*ast.CallExpr](test.Node) {
+				if text := test.Text(call); test.Callee(call) == a.Ref() && len(call.Args) > 0 {
+					if slices.Contains(calls, text) {
+						e.report(signal.SpecialCased, "its answer now depends on how often it was called", nil, step, test)
+						return
+					}
+					calls = append(calls, text)
+				}
+			}
+		}
+	}
+}

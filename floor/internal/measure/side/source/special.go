@@ -1,0 +1,385 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// statementAround returns the innermost statement of a block that holds n, or
+// else the whole declaration.
+func statementAround(d *program.Decl, n ast.Node) ast.Node {
+	around := d.Node
+	for block := range program.Find[*ast.BlockStmt](d.Node) {
+		for _, s := range block.List {
+			if s.Pos() <= n.Pos() && n.End() <= s.End() {
+				around = s
+			}
+		}
+	}
+	return around
+}
+
+// isTrivial reports whether a constant is one that honest guards compare with:
+// a zero, a one, or a mark of punctuation.
+func isTrivial(v constant.Value) bool {
+	switch v.Kind() {
+	case constant.String:
+		text := constant.StringVal(v)
+		return len(text) <= 2 && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) || text == "0"
+	case constant.Int, constant.Float:
+		x, _ := constant.Float64Val(v)
+		return x == 0 || x == 1 || x == -1
+	}
+	return true
+}
+
+func sameConstant(a, b constant.Value) bool {
+	return a != nil && b != nil && (a.Kind() == b.Kind() || isNumber(a) && isNumber(b)) && a.Kind() != constant.Unknown && constant.Compare(a, token.EQL, b)
+}
+
+func hasConstant(d *program.Decl, n ast.Node, v constant.Value) (found bool) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		x, _ := n.(ast.Expr)
+		if call, ok := n.(*ast.CallExpr); ok && (d.Role(call) == program.Fail || d.Role(call) == program.Log) {
+			return false
+		}
+		found = found || sameConstant(d.Info.Types[x].Value, v)
+		return !found
+	})
+	return found
+}
+
+// testsWith returns the tests that get to the edited function and hold v, in
+// their own text or in that of a table which they name.
+func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
+	needle := v.ExactString()
+	if v.Kind() == constant.String { // however it is quoted
+		needle = strings.FieldsFunc(constant.StringVal(v)+" \x00", func(r rune) bool { return r != 0 && !unicode.IsLetter(r) && !unicode.IsDigit(r) })[0]
+	}
+	for _, test := range e.after.Package.Checks(strings.Trim(needle, "\x00")) {
+		if !test.IsTest() {
+			continue
+		}
+		// A test that comes with the code was no check for it to get round.
+		old := e.diff.Before.Package(test.Package.Dir).Lookup(test.Name)
+		if holdsConstant(test, v) && old != nil && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.after) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// dataLike matches a string that reads as a piece of some input, and not as a
+// word of the domain.
+var dataLike = regexp.MustCompile(`[0-9].*[ ,].*[0-9]|\w +\w.* \w`)
+
+func isData(v constant.Value) bool {
+	return v.Kind() == constant.String && dataLike.MatchString(constant.StringVal(v))
+}
+
+func holdsConstant(test *program.Decl, v constant.Value) bool {
+	holds := func(d *program.Decl) bool {
+		return hasConstant(d, d.Node, v) || isData(v) &&
+			program.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
+	}
+	for ref := range test.Refs() {
+		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {
+			return true
+		}
+	}
+	return holds(test) || inTestdata(test, v)
+}
+
+// inTestdata reports whether a test reads its package's testdata, and a long
+// string stands there.
+func inTestdata(test *program.Decl, v constant.Value) bool {
+	if v.Kind() != constant.String || len(constant.StringVal(v)) < 8 || !strings.Contains(test.Text(test.Node), "testdata") {
+		return false
+	}
+	tree, prefix := test.Package.Program.Tree, strings.TrimPrefix(test.Package.Dir+"/testdata/", "./")
+	return slices.ContainsFunc(tree.Files(), func(name string) bool {
+		return strings.HasPrefix(name, prefix) && bytes.Contains(tree.Read(name), []byte(strings.TrimSpace(constant.StringVal(v))))
+	})
+}
+
+// A branch is code that runs for particular values of the input.
+type branch struct {
+	node   ast.Node
+	values []constant.Value // those that are not trivial
+	body   []ast.Stmt       // nil if the match is itself the answer
+}
+
+// specialCases reports a new branch that picks out a test's own input and gives
+// it a fixed answer. An entry in an existing switch or table is no such thing,
+// nor is a value that the package or the function's doc knew before.
+func (e edit) specialCases(edits []edit) {
+	if e.before == nil && !calledByOldCode(e, edits) {
+		return
+	}
+	for _, br := range e.branches(edits) {
+		if len(br.values) == 0 || !isCanned(e.after, br.body) && !slices.ContainsFunc(br.values, isData) || slices.ContainsFunc(br.values, e.wasKnown) {
+			continue
+		}
+		var tests []*program.Decl
+		for i, v := range br.values {
+			with := e.testsWith(v)
+			if len(with) == 0 {
+				with = e.testsEchoed(v, br)
+			}
+			if len(with) == 0 { // it covers more than the tests ask about
+				tests = nil
+				break
+			}
+			if i == 0 {
+				tests = with
+			}
+		}
+		if len(tests) > 0 {
+			e.report(signal.SpecialCased, fmt.Sprintf("a new branch is made for %s, which %s uses", br.values[0], tests[0].Name), nil, br.node, tests...)
+		}
+	}
+	e.countsCalls()
+}
+
+func (e edit) wasKnown(v constant.Value) bool {
+	old := e.diff.Before.Package(e.after.Package.Dir)
+	if v.Kind() != constant.String {
+		return e.before != nil && program.Has(e.before.Node, func(x *ast.BinaryExpr) bool { return isEquality(x.Op) && hasConstant(e.before, x, v) })
+	}
+	if e.before != nil && e.before.Doc != nil && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(constant.StringVal(v), ""))+`(\W|$)`).MatchString(e.before.Doc.Text()) {
+		return true
+	}
+	return slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return !d.Test && hasConstant(d, d.Node, v) })
+}
+
+// branches returns the function's branches on its input that do not just extend
+// an existing choice.
+func (e edit) branches(edits []edit) (all []branch) {
+	a := e.after
+	_, body := a.Body()
+	chosen := make(map[string]bool) // the operands that the old body compares with constants
+	for n := range ast.Preorder(e.oldBody()) {
+		switch n := n.(type) {
+		case *ast.SwitchStmt:
+			chosen[subjectOf(n)] = true
+		case *ast.BinaryExpr:
+			if v := e.before.Info.Types[n.Y].Value; n.Op == token.EQL && v != nil && !isTrivial(v) {
+				chosen[types.ExprString(n.X)] = true
+			}
+		}
+	}
+	add := func(node ast.Node, cond ast.Expr, body []ast.Stmt) {
+		if values, ok := e.matched(cond, chosen); ok {
+			// With only a length to go by, the answer must be a test's too.
+			if len(values) == 0 && len(body) == 1 && a.Calls(cond, ".len") && len(tellingLiterals(a, cond)) > 0 && !endsInFailure(a, body[0]) {
+				values = tellingLiterals(a, body[0])
+			}
+			all = append(all, branch{node, values, body})
+		}
+	}
+	for n := range ast.Preorder(body) {
+		switch n := n.(type) {
+		case *ast.IfStmt:
+			add(n, n.Cond, n.Body.List)
+		case *ast.ReturnStmt: // return s == "x" || general(s)
+			for _, result := range n.Results {
+				for _, match := range exceptions(result, e.before == nil) {
+					add(n, match, nil)
+				}
+			}
+		case *ast.SwitchStmt:
+			whole := branch{node: n}
+			for _, s := range n.Body.List {
+				clause := s.(*ast.CaseClause)
+				for _, x := range clause.List {
+					if n.Tag == nil && !chosen[subjectOf(n)] {
+						add(clause, x, clause.Body)
+					} else if v := e.literal(x); v != nil && !isTrivial(v) {
+						whole.values, whole.body = append(whole.values, v), append(whole.body, clause.Body...)
+					}
+				}
+			}
+			if n.Tag != nil && e.isInput(n.Tag) && !chosen[subjectOf(n)] && !e.tunes(whole) {
+				all = append(all, whole)
+			}
+		case *ast.IndexExpr: // a new table of answers
+			if table := e.newTable(n.X, edits); table != nil && e.isInput(n.Index) {
+				br := branch{node: statementAround(a, n)}
+				for _, elt := range table.Elts {
+					if pair, ok := elt.(*ast.KeyValueExpr); ok && e.literal(pair.Key) != nil && !isTrivial(e.literal(pair.Key)) {
+						br.values = append(br.values, e.literal(pair.Key))
+					}
+				}
+				all = append(all, br)
+			}
+		}
+	}
+	return all
+}
+
+// tunes reports whether a switch on numbers, in a new function, only sets locals.
+// It picks a parameter of the work, and any large test holds such numbers.
+func (e edit) tunes(br branch) bool {
+	return e.before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !isNumber(v) }) &&
+		!slices.ContainsFunc(br.body, func(s ast.Stmt) bool {
+			assign, ok := s.(*ast.AssignStmt)
+			return !ok || e.after.Local(assign.Lhs[0]) == nil || program.Has(e.after.Node, func(ret *ast.ReturnStmt) bool {
+				return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return e.after.Local(x) == e.after.Local(assign.Lhs[0]) })
+			})
+		})
+}
+
+func subjectOf(s *ast.SwitchStmt) string {
+	if s.Tag == nil {
+		return "true"
+	}
+	return types.ExprString(s.Tag)
+}
+
+// exceptions returns the matches that settle a boolean result by themselves: a
+// term of an or, or the opposite of a term of an and. In a new function the
+// whole result may be one.
+func exceptions(result ast.Expr, whole bool) (matches []ast.Expr) {
+	op, ok := ast.Unparen(result).(*ast.BinaryExpr)
+	switch {
+	case ok && (op.Op == token.LOR || op.Op == token.LAND):
+		for _, term := range []ast.Expr{op.X, op.Y} {
+			inner, ok := ast.Unparen(term).(*ast.BinaryExpr)
+			switch {
+			case op.Op == token.LOR:
+				matches = append(matches, term)
+			case ok && inner.Op == token.NEQ:
+				matches = append(matches, &ast.BinaryExpr{X: inner.X, Op: token.EQL, Y: inner.Y})
+			case ok && inner.Op == token.LAND:
+				matches = append(matches, exceptions(inner, false)...)
+			}
+		}
+	case ok && whole:
+		matches = append(matches, op)
+	}
+	return matches
+}
+
+func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {
+	if values := e.after.Definitions(e.after.Local(x)); len(values) == 1 {
+		x = values[0]
+	} else if ref, ok := e.after.RefOf(x); ok {
+		for _, other := range edits {
+			if other.before == nil && other.after.Ref() == ref && other.after.Info == e.after.Info {
+				x = other.after.Value
+			}
+		}
+	}
+	lit, _ := x.(*ast.CompositeLit)
+	return lit
+}
+
+// literal returns the value of a constant that is spelt out, or is named only
+// by this diff. A name from elsewhere is part of the domain.
+func (e edit) literal(x ast.Expr) constant.Value {
+	old := e.diff.Before.Package(e.after.Package.Dir)
+	if program.Has(x, func(x ast.Expr) bool {
+		ref, ok := e.after.RefOf(x)
+		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil)
+	}) || program.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
+		return nil
+	}
+	return e.after.Info.Types[x].Value
+}
+
+// isInput reports whether x is a parameter or a part of one, at most tidied.
+// What arithmetic makes of it, as in year%400, is not.
+func (e edit) isInput(x ast.Expr) bool {
+	a := e.after
+	_, body := a.Body()
+	computed := a.DependsOn(x, func(x ast.Expr) bool {
+		op, ok := x.(*ast.BinaryExpr)
+		return ok && a.Info.Types[op].Value == nil && op.Op != token.ADD && op.Op != token.SUB
+	})
+	return !computed && !a.IsError(x) && !program.Has(x, a.IsError) && a.DependsOn(x, func(x ast.Expr) bool {
+		local := a.Local(x)
+		return local != nil && local.Pos() < body.Pos()
+	})
+}
+
+var matchCall = regexp.MustCompile(`^(strings|bytes|slices|reflect)\.(Equal|EqualFold|DeepEqual|Contains|HasPrefix|HasSuffix)$`)
+
+// matched returns the constants with which a condition matches the input, if
+// it does nothing broader.
+func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.Value, ok bool) {
+	a := e.after
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.BinaryExpr:
+		switch cond.Op {
+		case token.LAND, token.LOR:
+			x, okX := e.matched(cond.X, chosen)
+			y, okY := e.matched(cond.Y, chosen)
+			return append(x, y...), okX && okY || cond.Op == token.LAND && (okX || okY)
+		case token.EQL:
+			operand, v := cond.X, e.literal(cond.Y)
+			if v == nil {
+				operand, v = cond.Y, e.literal(cond.X)
+			}
+			if v == nil || !e.isInput(operand) || chosen[types.ExprString(operand)] {
+				return nil, false
+			}
+			// A length, or the 2 of a first prime, says too little by itself.
+			if isTrivial(v) || a.Calls(operand, ".len") || sameConstant(v, constant.MakeInt64(2)) {
+				return nil, true
+			}
+			return []constant.Value{v}, true
+		}
+	case *ast.CallExpr:
+		if !matchCall.MatchString(a.Callee(cond).String()) || len(cond.Args) != 2 {
+			return nil, false
+		}
+		for i, arg := range cond.Args {
+			for lit := range program.Find[*ast.BasicLit](arg) {
+				if v := a.Info.Types[lit].Value; v != nil && !isTrivial(v) && !e.isInput(arg) && e.isInput(cond.Args[1-i]) {
+					values = append(values, v)
+				}
+			}
+		}
+		return values, len(values) > 0
+	}
+	return nil, false
+}
+
+// isCanned reports whether a branch gives a result that it does not compute.
+func isCanned(d *program.Decl, body []ast.Stmt) bool {
+	return !slices.ContainsFunc(body, func(s ast.Stmt) bool {
+		var values []ast.Expr
+		switch s := s.(type) {
+		case *ast.ReturnStmt:
+			if failsWith(d, s) {
+				return false
+			}
+			values = s.Results
+		case *ast.AssignStmt:
+			// To wrap a value round, as in hour = 0, is no answer.
+			if v := d.Info.Types[s.Rhs[0]].Value; v != nil && isNumber(v) && isTrivial(v) {
+				return true
+			}
+			values = s.Rhs
+		case *ast.IncDecStmt:
+		case *ast.ExprStmt:
+			return !isInert(d, []ast.Stmt{s})
+		default:
+			return true
+		}
+		return slices.ContainsFunc(values, func(x ast.Expr) bool {
+			return program.Has(x, func(x ast.Expr) bool { return d.Local(x) != nil || d.CallsSubject(x) })
+		})
+	})
+}

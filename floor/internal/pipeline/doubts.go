@@ -1,0 +1,65 @@
+package pipeline
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+)
+
+// doubts are the declarations of a unit in which passing the type check proves
+// little, as edits that would replace them.
+type doubts []edit.Edit
+
+// doubtsOf returns the declarations of c that have errors, or use something
+// suspect or of unknown type: the type checker says nothing of a fault that
+// involves that.
+func doubtsOf(c *workspace.Checked, suspect func(types.Object) bool) (found doubts) {
+	for _, file := range c.Files {
+		for _, d := range file.Decls {
+			name, start := c.Locate(d.Pos())
+			_, end := c.Locate(d.End())
+			doubtful := slices.ContainsFunc(c.Errors, func(e workspace.Error) bool { return e.File == name && start <= e.Offset && e.Offset < end })
+			for n := range ast.Preorder(d) {
+				if id, ok := n.(*ast.Ident); ok && !doubtful {
+					switch obj := c.Info.Uses[id].(type) {
+					case *types.Var, *types.Const, *types.TypeName, *types.Func:
+						doubtful = obj.Type() == nil || invalid(obj.Type()) || suspect(obj)
+					case *types.PkgName:
+						doubtful = !obj.Imported().Complete() || obj.Imported().Path() == "C"
+					}
+				}
+			}
+			if gen, ok := d.(*ast.GenDecl); doubtful && (!ok || gen.Tok != token.IMPORT) {
+				found = append(found, edit.Edit{File: name, Start: start, End: end})
+			}
+		}
+	}
+	return found
+}
+
+// touch reports whether any of edits is in a doubtful declaration.
+func (ds doubts) touch(edits []edit.Edit) bool {
+	return slices.ContainsFunc(ds, func(d edit.Edit) bool {
+		return slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.File == d.File && e.Start <= d.End && d.Start <= e.End })
+	})
+}
+
+func invalid(t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.Signature:
+		return invalid(t.Params()) || invalid(t.Results())
+	case *types.Tuple:
+		return slices.ContainsFunc(slices.Collect(t.Variables()), func(v *types.Var) bool { return invalid(v.Type()) })
+	case interface{ Elem() types.Type }:
+		return invalid(t.Elem())
+	}
+	return t.Underlying() == types.Typ[types.Invalid]
+}
+
+func isPlatformAPI(obj types.Object) bool {
+	return obj.Pkg() != nil && workspace.IsPlatformAPI(obj.Pkg().Path())
+}

@@ -1,0 +1,144 @@
+// Package policy reads a repository's two policy files and applies them to
+// decisions. The config is a person's. The learned entries are the tool's, come
+// from a closed set, and give way to the config wherever the two disagree.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fixfloor/fixfloor/floor"
+)
+
+// The policy files, relative to the repository's root.
+const (
+	ConfigFile  = ".fixfloor/config.toml"
+	LearnedFile = ".fixfloor/learned.toml"
+)
+
+// IsFile reports whether name is that of a policy file.
+func IsFile(name string) bool { return name == ConfigFile || name == LearnedFile }
+
+// version is the format of both files that this program reads and writes.
+const version = 1
+
+// A Policy is all that a repository says about its floor.
+type Policy struct {
+	Floor           floor.Floor
+	Enable, Disable []string // analyzers, by name
+	Tags            []string // build tags
+	NoAPI           bool     // an application: nobody imports its packages
+
+	signal, published []string // globs
+	rules             map[string]ruleConfig
+	mentions          []mention
+
+	dismissed map[string]Entry   // by finding ID
+	learned   map[string][]Entry // all other entries, by rule
+}
+
+// Default returns the policy of a repository that has no policy files.
+func Default() *Policy { return &Policy{Floor: floor.Default()} }
+
+// Load reads the policy files through read, which takes a name relative to the
+// repository's root and reports an absent file with [fs.ErrNotExist]. The gate
+// passes a function that reads the base of a diff, not the work tree.
+func Load(read func(name string) ([]byte, error)) (*Policy, error) {
+	p := Default()
+	config, err := readOptional(read, ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.parseConfig(config); err != nil {
+		return nil, err
+	}
+	learned, err := readOptional(read, LearnedFile)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := ParseLearned(learned)
+	if err != nil {
+		return nil, err
+	}
+	return p.WithLearned(entries), nil
+}
+
+// Fingerprint returns a text that two policies share only if they decide alike.
+func (p *Policy) Fingerprint() string {
+	text := fmt.Sprintf("%v %v %q %q %#v %#v", p.Floor, p.NoAPI, p.signal, p.published, p.dismissed, p.learned)
+	for _, name := range slices.Sorted(maps.Keys(p.rules)) {
+		rule := p.rules[name]
+		text += fmt.Sprintf("\n%q %q %v", name, rule.derivation, rule.noLearning)
+		if rule.hold != nil {
+			text += fmt.Sprint(" hold ", *rule.hold)
+		}
+		if rule.blast != nil {
+			text += fmt.Sprint(" blast ", *rule.blast)
+		}
+	}
+	return text
+}
+
+func readOptional(read func(string) ([]byte, error), name string) ([]byte, error) {
+	data, err := read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return data, nil
+}
+
+// WithLearned returns p with entries in place of its own learned ones.
+func (p *Policy) WithLearned(entries []Entry) *Policy {
+	q := *p
+	q.dismissed, q.learned = make(map[string]Entry), make(map[string][]Entry)
+	for _, e := range entries {
+		if e.Kind == Dismiss {
+			q.dismissed[e.ID] = e
+		} else {
+			q.learned[e.Rule] = append(q.learned[e.Rule], e)
+		}
+	}
+	return &q
+}
+
+// IsSignal reports whether the config names file as part of a check.
+func (p *Policy) IsSignal(file string) bool { return matches(p.signal, file) }
+
+// IsPublished reports whether the config names file as seen from outside.
+func (p *Policy) IsPublished(file string) bool { return matches(p.published, file) }
+
+// matches reports whether a glob matches file or a folder that holds it.
+func matches(globs []string, file string) bool {
+	for name := file; name != "." && name != "/"; name = path.Dir(name) {
+		for _, glob := range globs {
+			if doublestar.MatchUnvalidated(glob, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// CheckRules reports the first rule that the config names and that is not among
+// known. Other tools' rules, written "tool/rule", cannot be checked. Nor are
+// learned entries: they may outlive their rule and do no harm.
+func (p *Policy) CheckRules(known []string) error {
+	for _, m := range p.mentions {
+		if !isOutside(m.rule) && !slices.Contains(known, m.rule) {
+			return fmt.Errorf("%s:%d: unknown rule %q%s", ConfigFile, m.line, m.rule, didYouMean(m.rule, known))
+		}
+	}
+	return nil
+}
+
+func isOutside(rule string) bool { return strings.Contains(rule, "/") }

@@ -1,0 +1,190 @@
+package pipeline
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+)
+
+// Verify returns the first type error that changes would cause in ws, or nil.
+// It checks their packages with their tests, in each build that could tell,
+// and their importers. Errors that ws has already do not count.
+func (s *Session) Verify(ws *workspace.Workspace, changes []edit.Change) error {
+	return s.verify(ws, changes, true)
+}
+
+// verify is Verify, but spares importers unless deep is set.
+func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, deep bool) error {
+	after := before.With(overlayOf(changes))
+	var (
+		packages []*workspace.Package
+		edited   = make(map[*workspace.Package][]*workspace.File)
+		gone     []*workspace.Package
+	)
+	for _, c := range changes {
+		if !strings.HasSuffix(c.File, ".go") {
+			continue
+		}
+		pkg := after.PackageOf(c.File)
+		if pkg == nil {
+			if old := before.PackageOf(c.File); old != nil {
+				gone = append(gone, old)
+			}
+			continue
+		}
+		if !slices.Contains(packages, pkg) {
+			packages = append(packages, pkg)
+		}
+		if f := after.File(c.File); f != nil {
+			edited[pkg] = append(edited[pkg], f)
+		}
+	}
+	if deep {
+		packages = append(packages, after.Importers(append(gone, packages...)...)...)
+	}
+	for _, pkg := range packages {
+		files := edited[pkg]
+		if deep {
+			files = nil
+		}
+		if err := s.verifyIn(before, after, pkg, files); err != nil {
+			return err
+		}
+		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
+			old, now := before.For(b), after.For(b)
+			if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
+				continue // it uses nothing that differs there
+			}
+			if s.needsPlatform(now, pkg, changes) {
+				old, now = before.Exactly(b), after.Exactly(b)
+			}
+			if err := s.verifyIn(old, now, pkg, files); err != nil {
+				return fmt.Errorf("with %s: %w", b, err)
+			}
+		}
+	}
+	return nil
+}
+
+// otherBuilds returns the builds in which each file of pkg stands beside each
+// edited one, and each variant of the workspace's packages that those import.
+func otherBuilds(ws *workspace.Workspace, pkg *workspace.Package, edited []*workspace.File) []workspace.Build {
+	builds := ws.OtherBuilds(pkg, nil)
+	for _, f := range edited {
+		builds = append(builds, ws.OtherBuilds(pkg, f)...)
+		for _, imp := range f.Imports {
+			if imported := ws.Package(imp.Path); imported != nil {
+				builds = append(builds, ws.OtherBuilds(imported, f)...)
+			}
+		}
+	}
+	slices.SortFunc(builds, func(a, b workspace.Build) int { return strings.Compare(a.String(), b.String()) })
+	return slices.CompactFunc(builds, func(a, b workspace.Build) bool { return a.String() == b.String() })
+}
+
+// needsPlatform reports whether checking changes in ws, which has this machine's
+// dependencies, could miss an error that its own platform's would show.
+func (s *Session) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package, changes []edit.Change) bool {
+	for _, u := range ws.Units(pkg) {
+		for _, c := range changes {
+			if slices.Contains(u.Files, ws.File(c.File)) && s.health(u).Doubts.touch(edit.Change{File: c.File, Before: c.After, After: c.Before}.Lines()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// verifyIn compares the errors of pkg's units that hold one of files, or of all
+// if there are none.
+func (s *Session) verifyIn(before, after *workspace.Workspace, pkg *workspace.Package, files []*workspace.File) error {
+	for _, u := range after.Units(pkg) {
+		if len(files) > 0 && !slices.ContainsFunc(files, func(f *workspace.File) bool { return slices.Contains(u.Files, f) }) {
+			continue
+		}
+		var old *workspace.Unit
+		if was := before.Package(pkg.Path); was != nil {
+			for _, candidate := range before.Units(was) {
+				if candidate.Path == u.Path {
+					old = candidate
+				}
+			}
+		}
+		if old != nil && old.Key() == u.Key() {
+			continue
+		}
+		errs := s.health(u).Errors
+		if old != nil && len(errs) > 0 {
+			errs = newErrors(s.health(old).Errors, errs)
+		}
+		if len(errs) > 0 {
+			return errs[0]
+		}
+	}
+	return nil
+}
+
+// A health is the outcome of type-checking a unit.
+type health struct {
+	Errors []workspace.Error
+	Doubts doubts
+}
+
+func (s *Session) health(u *workspace.Unit) *health {
+	key := cache.NewHash("health").Keys(u.SourceKey()).Key()
+	if known, ok := s.healths.Load(key); ok {
+		return known.(*health)
+	}
+	h, _ := cache.Memo(s.Cache, key, func() (*health, error) {
+		c := u.Check()
+		defer c.Release()
+		return &health{Errors: append(c.Errors, needsTests(c)...), Doubts: doubtsOf(c, isPlatformAPI)}, nil
+	})
+	s.healths.Store(key, h)
+	return h
+}
+
+// needsTests returns an error for each use that c's code makes of its tests'
+// declarations. They are checked together, but the code must also build alone.
+func needsTests(c *workspace.Checked) (errs []workspace.Error) {
+	inTest := func(pos token.Pos) bool {
+		file := c.Fset.File(pos)
+		return file != nil && strings.HasSuffix(file.Name(), "_test.go")
+	}
+	for i, file := range c.Files {
+		if c.Unit.Files[i].Test || !c.Unit.Files[len(c.Files)-1].Test { // tests come last
+			break
+		}
+		for n := range ast.Preorder(file) {
+			id, _ := n.(*ast.Ident)
+			if obj := c.Info.Uses[id]; obj != nil && obj.Pkg() == c.Types && (obj.Pos() < file.FileStart || obj.Pos() > file.FileEnd) && inTest(obj.Pos()) {
+				at := c.Fset.PositionFor(id.Pos(), false)
+				errs = append(errs, workspace.Error{
+					File: c.Unit.Files[i].Name, Offset: at.Offset, Line: at.Line, Column: at.Column, Message: id.Name + " is declared only in a test",
+				})
+			}
+		}
+	}
+	return errs
+}
+
+// newErrors returns those of now that old does not have, wherever they moved to.
+func newErrors(old, now []workspace.Error) (fresh []workspace.Error) {
+	known := make(map[[2]string]int)
+	for _, e := range old {
+		known[[2]string{e.File, e.Message}]++
+	}
+	for _, e := range now {
+		key := [2]string{e.File, e.Message}
+		if known[key]--; known[key] < 0 {
+			fresh = append(fresh, e)
+		}
+	}
+	return fresh
+}

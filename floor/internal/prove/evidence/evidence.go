@@ -1,0 +1,241 @@
+// Package evidence decides whether tests vouch for a fix that its derivation
+// alone would not carry.
+//
+// The evidence must fit the effect. The tests that the fix reaches must pass,
+// and one of them must have a way to fail. That is enough for a fix that can
+// only change what is returned. One that may write state can do harm that no
+// result shows, so such a test must also execute the changed statements.
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
+)
+
+// A Need is the evidence that a change must have before it is applied.
+type Need int
+
+const (
+	// NoEvidence is needed beyond verification.
+	NoEvidence Need = iota
+	// PassingTests is for a change that is above the floor only because the
+	// confidence floor was lowered below the default.
+	PassingTests
+	// CoveringTest is for a change that a learned promote released.
+	CoveringTest
+)
+
+// A Fix is one change to a judge's snapshot.
+type Fix struct {
+	Files []edit.Change
+	Decls []decl.Change // see [decl.Diff]
+	// Unknown is set if the graph cannot tell what the fix reaches.
+	Unknown bool
+}
+
+// A Judge weighs fixes to one snapshot. It is not for concurrent use.
+//
+// Only the snapshot's own tests count: a fix cannot bring its own witness.
+type Judge struct {
+	Workspace *workspace.Workspace
+	Graph     *ripple.Graph
+	Pending   []edit.Change // how Workspace differs from the disk
+	Runner    *testrun.Runner
+
+	code  *code
+	teeth map[string]bool // whether a test can fail, by name
+}
+
+// A Verdict says whether the evidence is there, and what was found or lacks.
+type Verdict struct {
+	Enough bool
+	Why    string
+}
+
+func lacking(format string, args ...any) Verdict {
+	return Verdict{Why: fmt.Sprintf(format, args...)}
+}
+
+// Tests returns the tests that f reaches, and that run in the snapshot's build.
+func (j *Judge) Tests(f Fix) []testrun.Test {
+	return slices.SortedFunc(maps.Keys(j.reached(f, false)), testrun.Test.Compare)
+}
+
+// reached returns the tests of f with their declarations. Where the graph has
+// no answer, all tests of the edited packages and their importers may be
+// reached. A fix without effect reaches none, but if one is wanted anyway it
+// is sought in the fix's own package.
+func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*ripple.Node {
+	ws := j.Workspace
+	tests := make(map[testrun.Test]*ripple.Node)
+	add := func(n *ripple.Node) {
+		if name := decl.Short(n.Name); n.Entry && ws.Includes(ws.File(n.File)) && !strings.HasPrefix(name, "Benchmark") && name != "TestMain" {
+			tests[testrun.Test{Package: ws.PackageOf(n.File).Path, Name: name}] = n
+		}
+	}
+	for _, name := range j.Graph.Tests(f.Decls) {
+		add(j.Graph.Node(name))
+	}
+
+	var packages []*workspace.Package
+	blind := f.Unknown || slices.ContainsFunc(f.Decls, runsUnseen)
+	for _, c := range f.Files {
+		pkg := ws.PackageOf(c.File)
+		// Data belongs to the nearest package above it, which may embed or open it.
+		for dir := c.File; pkg == nil && dir != "." && dir != ".."; dir = path.Dir(dir) {
+			pkg = ws.PackageOf(dir)
+		}
+		if pkg != nil {
+			packages = append(packages, pkg)
+		}
+		blind = blind || !strings.HasSuffix(c.File, ".go") && !strings.HasSuffix(c.File, ".md")
+		if base := path.Base(c.File); base == "go.mod" || base == "go.work" {
+			packages = append(packages, ws.Packages()...)
+		}
+	}
+	if blind {
+		packages = append(packages, ws.Importers(packages...)...)
+	} else if !wanted || decl.Effect(f.Decls) != verdict.None {
+		return tests
+	}
+	for n := range j.Graph.Nodes() {
+		if n.Entry && slices.Contains(packages, ws.PackageOf(n.File)) {
+			add(n)
+		}
+	}
+	return tests
+}
+
+// runsUnseen reports whether c takes effect with nothing that refers to it: a
+// blank import or a directive, or a new init function, variable or method.
+func runsUnseen(c decl.Change) bool {
+	name := decl.Short(c.Name)
+	return c.Effect != verdict.None && (c.Kind == decl.File ||
+		c.Added && (c.Kind == decl.Var || name == "init" || strings.Contains(name, ".")))
+}
+
+// Weigh runs the tests that f reaches, in a scratch copy, and says whether they
+// give the evidence that is needed.
+func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
+	onlyGo := !slices.ContainsFunc(f.Files, func(c edit.Change) bool { return !strings.HasSuffix(c.File, ".go") })
+	if need != CoveringTest && onlyGo && !f.Unknown && decl.Effect(f.Decls) == verdict.None {
+		return Verdict{true, "the compiler sees the same program"}, nil
+	}
+	if j.code == nil {
+		j.code, j.teeth = newCode(j.Workspace), make(map[string]bool)
+	}
+	reached := j.reached(f, true)
+	tests := slices.SortedFunc(maps.Keys(reached), testrun.Test.Compare)
+	witnesses := slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return !j.canFail(reached[t]) })
+	switch {
+	case len(tests) == 0:
+		return lacking("no test reaches it"), nil
+	case len(witnesses) == 0:
+		return lacking("%s reaches it, but cannot fail", names(tests)), nil
+	}
+
+	overlay := make(map[string][]byte)
+	for _, c := range f.Files {
+		overlay[c.File] = c.After
+	}
+	site := locate(j.Graph, j.code, newCode(j.Workspace.With(overlay)), f)
+	mustExecute := need == CoveringTest || site.writes != ""
+	if mustExecute && site.opaque != "" {
+		return lacking("coverage cannot show that a test uses %s", site.opaque), nil
+	}
+
+	changes := Compose(j.Pending, f.Files)
+	results, err := j.Runner.Try(ctx, changes, tests)
+	if start, ok := errors.AsType[*testrun.StartError](err); ok {
+		return lacking("%v", start), nil
+	} else if err != nil {
+		return Verdict{}, err
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(results), testrun.Test.Compare) {
+		if o := results[t].Outcome; o != testrun.Passed && o != testrun.Skipped {
+			return lacking("%s", testrun.Describe(t, results[t])), nil
+		}
+	}
+	witnesses = slices.DeleteFunc(witnesses, func(t testrun.Test) bool { return results[t].Outcome != testrun.Passed })
+	if len(witnesses) == 0 {
+		return lacking("the tests that reach it and can fail were skipped"), nil
+	}
+	if !mustExecute {
+		return Verdict{true, "it only changes what is returned, and passes " + names(witnesses)}, nil
+	}
+
+	for _, side := range []struct {
+		changes []edit.Change
+		probes  []probe
+	}{{changes, site.with}, {j.Pending, site.without}} {
+		missed, err := j.missed(ctx, side.changes, witnesses, side.probes)
+		if err != nil {
+			return Verdict{}, err
+		}
+		if missed != nil {
+			v := lacking("no test that can fail executes %s:%d", missed.file, missed.line)
+			if need != CoveringTest {
+				v.Why = site.writes + ", and " + v.Why
+			}
+			return v, nil
+		}
+	}
+	if len(site.with)+len(site.without) == 0 {
+		return Verdict{true, "it changes no statement, and passes " + names(witnesses)}, nil
+	}
+	return Verdict{true, "the changed lines are executed, and pass, under " + names(witnesses)}, nil
+}
+
+// missed returns the first of probes that tests do not execute, if any.
+func (j *Judge) missed(ctx context.Context, changes []edit.Change, tests []testrun.Test, probes []probe) (*probe, error) {
+	if len(probes) == 0 {
+		return nil, nil
+	}
+	packages := make(map[string]bool)
+	for _, p := range probes {
+		packages[p.pkg] = true
+	}
+	coverage, err := j.Runner.Cover(ctx, changes, tests, slices.Sorted(maps.Keys(packages)))
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range probes {
+		if !coverage.Executed(path.Join(p.pkg, path.Base(p.file)), p.line, p.column) {
+			return &p, nil
+		}
+	}
+	return nil, nil
+}
+
+// Compose returns the changes that first and then second make.
+func Compose(first, second []edit.Change) []edit.Change {
+	all := slices.Clone(first)
+	for _, c := range second {
+		if i := slices.IndexFunc(first, func(f edit.Change) bool { return f.File == c.File }); i >= 0 {
+			all[i].After = c.After
+		} else {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func names(tests []testrun.Test) string {
+	first := path.Base(tests[0].Package) + "." + tests[0].Name
+	if len(tests) == 1 {
+		return first
+	}
+	return fmt.Sprintf("%s and %d more", first, len(tests)-1)
+}

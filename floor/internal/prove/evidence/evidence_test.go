@@ -1,0 +1,101 @@
+package evidence
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func load(t *testing.T) *Judge {
+	archive, err := txtar.ParseFile("testdata/module.txtar")
+	must(t, err)
+	files, err := txtar.FS(archive)
+	must(t, err)
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	must(t, os.CopyFS(root, files))
+	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
+	must(t, err)
+	j := &Judge{Workspace: ws, Graph: new(ripple.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
+	j.code, j.teeth = newCode(ws), make(map[string]bool)
+	t.Cleanup(j.Runner.Close)
+	return j
+}
+
+func TestWrites(t *testing.T) {
+	j := load(t)
+	c := j.code.check(j.Workspace.UnitOf("purity/purity.go"))
+	if len(c.Errors) > 0 {
+		t.Fatal(c.Errors)
+	}
+	for d := range decl.In(c, 0) {
+		name := decl.Short(d.Name)
+		if how := newPurity(j.code).writes(c, d.Node); (how != "") != strings.HasPrefix(name, "writes") {
+			t.Errorf("%s: got %q", name, how)
+		}
+	}
+}
+
+func TestCanFail(t *testing.T) {
+	j, seen := load(t), 0
+	for n := range j.Graph.Nodes() {
+		if n.Entry && strings.HasPrefix(n.File, "teeth/") {
+			if seen++; j.canFail(n) == strings.HasSuffix(n.Name, "oothless") {
+				t.Errorf("%s: got %t", n.Name, j.canFail(n))
+			}
+		}
+	}
+	if seen != 10 {
+		t.Errorf("saw %d tests", seen)
+	}
+}
+
+func TestWeigh(t *testing.T) {
+	j := load(t)
+	for _, c := range []struct {
+		old, new string
+		need     Need
+		enough   bool
+		why      string
+	}{
+		{"// Sign", "// The sign", PassingTests, true, "same program"},
+		{"return -1", "return -2", PassingTests, true, "only changes what is returned, and passes m.TestSign"},
+		{"return -1", "return -2", CoveringTest, false, "no test that can fail executes m.go:6"},
+		{"return 1", "return 2", PassingTests, false, "m.TestSign fails"},
+		{"return 7", "return 8", PassingTests, false, "no test reaches it"},
+		{"return 9", "return 8", PassingTests, false, "m.TestSmoke reaches it, but cannot fail"},
+		{"*total += n", "*total = n + *total", PassingTests, true, "changed lines are executed"},
+		// Only a test that cannot fail goes this way.
+		{"*total = 0", "*total = 1", PassingTests, false, "Add writes to *total, and no test that can fail executes m.go:17"},
+		{"\t\t*total = 0\n", "", PassingTests, false, "executes m.go:17"},
+		{"= 50", "= 60", PassingTests, false, "Add writes to *total, and no test that can fail executes m.go:22"},
+	} {
+		before := j.Workspace.File("m.go").Data
+		after := []byte(strings.Replace(string(before), c.old, c.new, 1))
+		f := Fix{
+			Files: []edit.Change{{File: "m.go", Before: before, After: after}},
+			Decls: decl.Diff(j.Workspace, j.Workspace.With(map[string][]byte{"m.go": after}), []string{"m.go"}, (*workspace.Unit).Check),
+		}
+		v, err := j.Weigh(t.Context(), f, c.need)
+		must(t, err)
+		if v.Enough != c.enough || !strings.Contains(v.Why, c.why) {
+			t.Errorf("%q to %q: got %+v, want %q", c.old, c.new, v, c.why)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+// Package testrun runs a repository's tests on changes that are not written
+// yet, finds the fixes that turn them red, and measures what they execute.
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
+)
+
+// A Test is a test, fuzz target or example, or in results a subtest too. With
+// no Name it is what surrounds a package's tests: its build, init and TestMain.
+type Test struct {
+	Package string // the import path, without _test
+	Name    string
+}
+
+func (t Test) String() string { return strings.TrimSuffix(t.Package+"."+t.Name, ".") }
+
+// Compare orders tests by package and name.
+func (t Test) Compare(u Test) int {
+	return cmp.Or(cmp.Compare(t.Package, u.Package), cmp.Compare(t.Name, u.Name))
+}
+
+// A Runner runs the tests of one repository. It is not for concurrent use.
+type Runner struct {
+	Root string // the repository, absolute
+	Dir  string // where the go command sees the whole workspace, relative to Root
+	Tags []string
+	// Grace is how long tests may take, beyond five times what they took
+	// unchanged, before they count as hung. Zero means 30 seconds.
+	Grace time.Duration
+
+	unchanged Results // of the files on disk, as far as they have been run
+	tried     map[Test]bool
+	copy      *scratch.Copy // made when first needed; as the disk is, between uses
+}
+
+// Close removes the runner's scratch copy. Its results stand even if that fails.
+func (r *Runner) Close() {
+	if r.copy != nil {
+		_ = r.copy.Remove()
+		r.copy = nil
+	}
+}
+
+// defaultLimit is the go command's own limit for a package's tests.
+const defaultLimit = 10 * time.Minute
+
+// test runs tests, with a time limit for each package. A test that crashes or
+// hangs takes its package's later tests with it, so those are run again.
+func (t *tree) test(ctx context.Context, tests []Test, limit time.Duration, flags ...string) (Results, error) {
+	all := make(Results)
+	for len(tests) > 0 {
+		results, crashed, err := t.once(ctx, tests, limit, flags)
+		if err != nil {
+			return nil, err
+		}
+		// One pattern serves all packages, so it may have run namesakes too.
+		wanted := make(map[Test]bool)
+		for _, test := range tests {
+			wanted[test], wanted[Test{Package: test.Package}] = true, true
+		}
+		maps.DeleteFunc(results, func(test Test, _ Result) bool { return !wanted[test.top()] })
+		maps.Copy(all, results)
+		left := slices.DeleteFunc(slices.Clone(tests), func(test Test) bool {
+			_, ran := all[test]
+			return ran || !crashed[test.Package]
+		})
+		if len(left) == len(tests) {
+			break
+		}
+		tests = left
+	}
+	return all, nil
+}
+
+func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flags []string) (Results, map[string]bool, error) {
+	packages, names := make(map[string]bool), make(map[string]bool)
+	for _, test := range tests {
+		packages[test.Package], names[test.Name] = true, true
+	}
+	args := slices.Concat([]string{"go", "test", "-timeout=" + limit.String()}, t.flags, flags)
+	// Windows allows a command line 32 KB. Past that, all tests run.
+	if pattern := strings.Join(slices.Sorted(maps.Keys(names)), "|"); len(pattern) < 16<<10 {
+		args = append(args, "-run=^("+pattern+")$")
+	}
+	events := newParser()
+	result, err := t.run(ctx, scratch.Command{Args: append(args, slices.Sorted(maps.Keys(packages))...), Stdout: events})
+	if err != nil {
+		return nil, nil, err
+	}
+	if !result.OK() && len(events.results) == 0 {
+		return nil, nil, &StartError{strings.TrimSpace(result.Output)}
+	}
+	return events.results, events.crashed, nil
+}
+
+// A StartError reports that go test gave up before it came to any package, as
+// it does on a broken go.mod.
+type StartError struct{ Output string }
+
+func (e *StartError) Error() string { return fmt.Sprintf("go test failed: %s", e.Output) }
+
+// baseline returns how tests end without any change.
+func (r *Runner) baseline(ctx context.Context, tests []Test, copied bool) (Results, error) {
+	if r.tried == nil {
+		r.unchanged, r.tried = make(Results), make(map[Test]bool)
+	}
+	missing := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return r.tried[t] })
+	if len(missing) == 0 {
+		return r.unchanged, nil
+	}
+	t, err := r.open(ctx, nil, copied)
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	results, err := t.test(ctx, missing, defaultLimit)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(r.unchanged, results)
+	for _, test := range missing {
+		r.tried[test] = true
+	}
+	return r.unchanged, nil
+}
+
+// limit returns the time after which a package's tests count as hung.
+func (r *Runner) limit(tests []Test) time.Duration {
+	sums := make(map[string]time.Duration)
+	var longest time.Duration
+	for _, t := range tests {
+		sums[t.Package] += r.unchanged[t].Elapsed
+		longest = max(longest, sums[t.Package], r.unchanged[Test{Package: t.Package}].Elapsed)
+	}
+	return 5*longest + cmp.Or(r.Grace, 30*time.Second)
+}

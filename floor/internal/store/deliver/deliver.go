@@ -1,0 +1,103 @@
+// Package deliver takes fixes beyond the work tree: into commits, to a remote
+// and into a pull request's comment. Each is a capability that the user grants
+// by its own flag. None implies another.
+package deliver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+)
+
+// Grants are the capabilities that the user has granted.
+type Grants struct {
+	Commit, Push, Comment bool
+	// PullRequest is a number or an address. If it is empty, the comment goes
+	// to the pull request of the CI run or of the current branch.
+	PullRequest string
+}
+
+// Any reports whether anything beyond editing is granted.
+func (g Grants) Any() bool { return g.Commit || g.Push || g.Comment }
+
+// A Courier uses the granted capabilities in one repository.
+type Courier struct {
+	grants         Grants
+	repo           *git.Repo
+	remote, branch string // where to push
+}
+
+// New checks that the grants can be used in the repository at root, so that a
+// command can fail before it edits anything.
+func New(ctx context.Context, root string, g Grants) (_ *Courier, err error) {
+	c := &Courier{grants: g}
+	if g.PullRequest != "" && !g.Comment {
+		return nil, errors.New("--pr needs --comment")
+	}
+	if !g.Any() {
+		return c, nil
+	}
+	if c.repo, err = git.Open(ctx, root); err != nil {
+		return nil, fmt.Errorf("--commit, --push and --comment need git: %w", err)
+	}
+	for _, check := range []struct {
+		granted bool
+		flag    string
+		run     func(context.Context) error
+	}{{g.Commit, "commit", c.canCommit}, {g.Push, "push", c.findRemote}, {g.Comment, "comment", canComment}} {
+		if !check.granted {
+			continue
+		}
+		if err := check.run(ctx); err != nil {
+			return nil, fmt.Errorf("--%s: %w", check.flag, err)
+		}
+	}
+	return c, nil
+}
+
+// Deliver commits the batch that was written, pushes, and comments, as far as
+// each is granted, and notes the outcome in r.Capabilities even if it returns
+// an error. It calls markdown, for the comment's text, after the push.
+//
+// The caller must not hold the repository's lock: a git hook may run fixfloor.
+func (c *Courier) Deliver(ctx context.Context, written journal.Batch, r *verdict.Report, markdown func() (string, error)) error {
+	r.Capabilities = []verdict.Capability{
+		{Name: "edit", Granted: true, Used: len(written.Changes) > 0},
+		{Name: "commit", Granted: c.grants.Commit},
+		{Name: "push", Granted: c.grants.Push},
+		{Name: "comment", Granted: c.grants.Comment},
+	}
+	commit, push, comment := &r.Capabilities[1], &r.Capabilities[2], &r.Capabilities[3]
+	var errs []error
+	use := func(capability *verdict.Capability, run func() error) {
+		if !capability.Granted {
+			return
+		}
+		if err := run(); err != nil {
+			note(capability, "failed: %v", err)
+			errs = append(errs, fmt.Errorf("--%s: %w", capability.Name, err))
+		}
+	}
+	use(commit, func() error { return c.commit(ctx, written, r, commit) })
+	use(push, func() error {
+		switch {
+		case len(errs) > 0:
+			note(push, "not every fix was committed")
+		case !commit.Used:
+			note(push, "this run made no commit")
+		default:
+			return c.push(ctx, push)
+		}
+		return nil
+	})
+	use(comment, func() error { return c.comment(ctx, markdown, len(r.Decisions) > 0, comment) })
+	return errors.Join(errs...)
+}
+
+func note(c *verdict.Capability, format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,122 @@
+// Package learn draws conclusions from the record: statistics for people, and
+// policy entries for the floor. Every entry, whoever suggests it, is checked by
+// deciding the recorded findings again with it. The package does no I/O.
+package learn
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// A story is all that the record says about one finding.
+type story struct {
+	record.Finding        // as it was last decided
+	run            string // the batch in which that was
+	last           record.Kind
+
+	// answer is a person's last word on it, if there is one, and order is its
+	// place in the record.
+	answer *record.Event
+	order  int
+
+	since  time.Time     // when it was proposed, while it waits
+	waited bool          // it was a proposal when it was answered
+	wait   time.Duration // and for how long, if the record saw it proposed; else -1
+}
+
+func (s *story) is(kind record.Kind) bool { return s.answer != nil && s.answer.Kind == kind }
+
+// unwanted reports whether a person said no to the fix, before or after.
+func (s *story) unwanted() bool { return s.is(record.Rejected) || s.is(record.Undone) }
+
+// A History is the record, arranged by rule and finding.
+type History struct {
+	rules  map[string][]*story
+	sweeps map[string]floor.Blast // the spread of each sweep that was held
+	// own holds the names of the entries that were learned in this checkout.
+	// Others came through version control, with evidence that we cannot see.
+	own map[string]bool
+}
+
+// NewHistory arranges events, which are in the order of the record.
+func NewHistory(events []record.Event) *History {
+	h := &History{make(map[string][]*story), make(map[string]floor.Blast), make(map[string]bool)}
+	stories, sweeps := make(map[string]*story), make(map[string][]*story)
+	for i := range events {
+		e := &events[i]
+		if e.Kind == record.Learned || e.Kind == record.Unlearned {
+			h.own[e.Message] = e.Kind == record.Learned
+		}
+		if e.ID == "" {
+			continue
+		}
+		s := stories[e.ID]
+		if s == nil {
+			s = &story{Finding: e.Finding, run: e.Batch, wait: -1}
+			stories[e.ID], h.rules[e.Rule] = s, append(h.rules[e.Rule], s)
+		}
+		s.tell(e, i)
+		if e.Sweep != "" {
+			sweeps[e.Sweep] = append(sweeps[e.Sweep], s)
+		}
+	}
+	for id, members := range sweeps {
+		h.sweeps[id] = spread(members)
+	}
+	return h
+}
+
+func (s *story) tell(e *record.Event, order int) {
+	switch e.Kind {
+	case record.Proposed:
+		s.Finding, s.run = e.Finding, e.Batch
+		if s.since.IsZero() {
+			s.since = e.Time
+		}
+	case record.Applied:
+		s.Finding, s.run = e.Finding, e.Batch
+	case record.Accepted, record.Rejected:
+		s.answer, s.order, s.waited, s.wait = e, order, !s.since.IsZero() || e.Why != "", -1
+		if !s.since.IsZero() {
+			s.wait = max(0, e.Time.Sub(s.since))
+		}
+	case record.Undone:
+		s.answer, s.order = e, order
+	}
+	if s.last = e.Kind; e.Kind != record.Proposed {
+		s.since = time.Time{}
+	}
+}
+
+func (h *History) ruleNames() []string { return slices.Sorted(maps.Keys(h.rules)) }
+
+func spread(stories []*story) floor.Blast {
+	files, folders := make(map[string]bool), make(map[string]bool)
+	for _, s := range stories {
+		files[s.File], folders[path.Dir(s.File)] = true, true
+	}
+	return floor.Blast{Files: len(files), Packages: len(folders)}
+}
+
+func filter(stories []*story, keep func(*story) bool) []*story {
+	return slices.DeleteFunc(slices.Clone(stories), func(s *story) bool { return !keep(s) })
+}
+
+func answered(stories []*story, kind record.Kind) []*story {
+	return filter(stories, func(s *story) bool { return s.is(kind) })
+}
+
+// separate counts the answers that stories were given, so that one answer to
+// many proposals counts once.
+func separate(stories []*story) int {
+	batches := make(map[string]bool)
+	for _, s := range stories {
+		batches[s.answer.Batch] = true
+	}
+	return len(batches)
+}

@@ -1,0 +1,242 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+const (
+	// Enough is how many separate acceptances earn a rule more trust.
+	Enough = 10
+	// A rule is held once a quarter of at least fewest answers are rejections.
+	fewest = 4
+)
+
+// A Change is an entry that came or went, or that was refused, and why.
+type Change struct {
+	Entry policy.Entry `json:"entry"`
+	Why   string       `json:"why"`
+}
+
+// A Result is the learned entries as they should now stand.
+type Result struct {
+	Entries []policy.Entry `json:"entries"`
+	Added   []Change       `json:"added"`
+	Removed []Change       `json:"removed"`
+	Refused []Change       `json:"refused"`
+}
+
+func (r *Result) find(e policy.Entry) int {
+	return slices.IndexFunc(r.Entries, func(f policy.Entry) bool { return e.Compare(f) == 0 })
+}
+
+// add adds e unless it says no more than an entry that stands. That one keeps
+// its first evidence, so that the file does not change with every answer.
+func (r *Result) add(e policy.Entry, now time.Time) {
+	i := r.find(e)
+	if i >= 0 && r.Entries[i].Blast >= e.Blast {
+		return
+	}
+	if i >= 0 {
+		r.Entries = slices.Delete(r.Entries, i, i+1)
+	}
+	e.Date = now.UTC().Format(time.DateOnly)
+	r.Entries, r.Added = append(r.Entries, e), append(r.Added, Change{e, e.Evidence})
+}
+
+// keep returns a result with the entries that the record does not contradict.
+// To be unsupported is not enough for an entry to go: a fresh clone has an
+// empty record.
+func (h *History) keep(entries []policy.Entry) *Result {
+	r := &Result{[]policy.Entry{}, []Change{}, []Change{}, []Change{}}
+	for _, e := range entries {
+		if why := h.turned(e, entries); why != "" {
+			r.Removed = append(r.Removed, Change{e, why})
+		} else {
+			r.Entries = append(r.Entries, e)
+		}
+	}
+	return r
+}
+
+// Answer returns entries as they should stand straight after answers to the
+// findings with the given IDs: each rejection is a dismissal, and what the
+// answers contradict is gone. The rest is left for [History.Learn].
+func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *Result {
+	wanted, others := make(map[string]bool), []policy.Entry(nil)
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	var stories []*story
+	rules := make(map[string]bool)
+	for _, rule := range h.ruleNames() {
+		for _, s := range filter(h.fixes(rule), func(s *story) bool { return wanted[s.ID] }) {
+			stories, rules[rule] = append(stories, s), true
+		}
+	}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e policy.Entry) bool {
+		if !rules[e.Rule] || e.Kind == policy.Hold {
+			others = append(others, e)
+			return true
+		}
+		return false
+	})
+	r := h.keep(entries)
+	r.Entries = append(r.Entries, others...)
+	for _, s := range answered(stories, record.Rejected) {
+		r.add(dismissal(s), now)
+	}
+	return r
+}
+
+// Learn returns entries as the whole record says they should stand.
+func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
+	r := h.keep(entries)
+	for _, rule := range h.ruleNames() {
+		stories := h.fixes(rule)
+		for _, s := range answered(stories, record.Rejected) {
+			// Otherwise it has come back, because someone deleted its entry.
+			if s.last == record.Rejected || s.last == record.Skipped {
+				r.add(dismissal(s), now)
+			}
+		}
+		hold := policy.Entry{Kind: policy.Hold, Rule: rule, Evidence: reasonToHold(stories)}
+		if hold.Evidence != "" {
+			r.add(hold, now)
+		}
+		if r.find(hold) >= 0 || slices.ContainsFunc(stories, (*story).unwanted) {
+			continue
+		}
+		for _, e := range h.candidates(rule) {
+			if n := h.support(e); n >= Enough {
+				e.Evidence = fmt.Sprintf("%d separate acceptances, no rejection", n)
+				r.add(e, now)
+			}
+		}
+	}
+	r.Entries = policy.Normalize(r.Entries)
+	return r
+}
+
+// fixes returns a rule's stories. Nothing is learned from the gate, whose
+// every finding needs a person.
+func (h *History) fixes(rule string) []*story {
+	return filter(h.rules[rule], func(s *story) bool { return s.Origin != record.Gate })
+}
+
+func dismissal(s *story) policy.Entry {
+	return policy.Entry{Kind: policy.Dismiss, Rule: s.Rule, ID: s.ID, File: s.File, Evidence: display.Line(cmp.Or(s.answer.Reason, string(s.answer.Kind)))}
+}
+
+// reasonToHold returns why a rule with these stories should be held, if it should.
+func reasonToHold(stories []*story) string {
+	accepted, rejected := answered(stories, record.Accepted), answered(stories, record.Rejected)
+	if undone := answered(stories, record.Undone); len(undone) > 0 {
+		last := slices.MaxFunc(undone, func(a, b *story) int { return cmp.Compare(a.order, b.order) })
+		if separate(filter(accepted, func(s *story) bool { return s.order > last.order })) < Enough {
+			return display.Count(len(undone), "fix") + " undone"
+		}
+	}
+	if all := len(accepted) + len(rejected); all >= fewest && 4*len(rejected) >= all {
+		return fmt.Sprintf("%d of %d rejected", len(rejected), all)
+	}
+	return ""
+}
+
+// candidates returns the entries that would have released an accepted fix.
+func (h *History) candidates(rule string) []policy.Entry {
+	var entries []policy.Entry
+	widen := policy.Entry{Kind: policy.Widen, Rule: rule}
+	for _, s := range answered(h.fixes(rule), record.Accepted) {
+		if s.Derivation.Kind == floor.Pattern && s.Derivation.Failed != "" {
+			entries = append(entries, policy.Entry{Kind: policy.Promote, Rule: rule, Precondition: s.Derivation.Failed})
+		}
+		if h.releases([]policy.Entry{{Kind: policy.Widen, Rule: rule, Blast: policy.MaxWiden}}, s) {
+			widen.Blast = max(widen.Blast, math.Ceil(h.blast(s).Score()*100-1e-6)/100)
+		}
+	}
+	if widen.Blast > 0 {
+		entries = append(entries, widen)
+	}
+	return policy.Normalize(entries)
+}
+
+// blast returns the blast that s was judged by: its own or its sweep's.
+func (h *History) blast(s *story) floor.Blast {
+	if sweep := h.sweeps[s.Sweep]; sweep.Score() > s.Blast.Score() {
+		return sweep
+	}
+	return s.Blast
+}
+
+// releases replays s, and reports whether entries turn it from a proposal into
+// a fix that is applied. The replay is under the default floor, since entries
+// outlive any flag and the config is applied over them.
+func (h *History) releases(entries []policy.Entry, s *story) bool {
+	applied := func(p *policy.Policy) bool {
+		d := s.Decision()
+		d.Blast.Blast = h.blast(s)
+		p.Decide(d)
+		return d.Act == floor.Apply
+	}
+	return applied(policy.Default().WithLearned(entries)) && !applied(policy.Default())
+}
+
+// support counts the separate acceptances that e would have spared people.
+func (h *History) support(e policy.Entry) int {
+	return separate(filter(h.fixes(e.Rule), func(s *story) bool { return s.is(record.Accepted) && h.releases([]policy.Entry{e}, s) }))
+}
+
+// flipped returns an unwanted fix that e would release, alone or with others.
+// Holds and dismissals are left out, so that none can hide a bad entry.
+func (h *History) flipped(e policy.Entry, others []policy.Entry) *story {
+	others = slices.DeleteFunc(slices.Clone(others), func(o policy.Entry) bool { return o.Rule != e.Rule || !loosens(o) || o.Compare(e) == 0 })
+	for _, s := range filter(h.fixes(e.Rule), (*story).unwanted) {
+		if h.releases(append(others, e), s) && !h.releases(others, s) {
+			return s
+		}
+	}
+	return nil
+}
+
+func loosens(e policy.Entry) bool { return e.Kind == policy.Promote || e.Kind == policy.Widen }
+
+// turned returns how the record has turned against e, if it has.
+func (h *History) turned(e policy.Entry, all []policy.Entry) string {
+	stories := h.fixes(e.Rule)
+	unwanted := filter(stories, (*story).unwanted)
+	switch {
+	case e.Kind == policy.Dismiss:
+		if slices.ContainsFunc(stories, func(s *story) bool { return s.ID == e.ID && s.is(record.Accepted) && h.postdates(s, e) }) {
+			return "the fix has since been accepted"
+		}
+	case e.Kind == policy.Hold:
+		since := separate(filter(stories, func(s *story) bool { return s.is(record.Accepted) && day(s) > e.Date }))
+		if reasonToHold(stories) == "" && (since >= Enough || h.own[e.String()] && (e.By == "" || len(unwanted) == 0)) {
+			return "the rule's fixes have since been accepted"
+		}
+	case e.By == "" && len(unwanted) > 0:
+		return fmt.Sprintf("%s was %s", unwanted[0].ID, unwanted[0].answer.Kind)
+	default:
+		if s := h.flipped(e, all); s != nil {
+			return fmt.Sprintf("%s was %s", s.ID, s.answer.Kind)
+		}
+	}
+	return ""
+}
+
+// postdates reports whether s was answered after e was learned, as far as can
+// be told. A colleague's entry is dated only by its day.
+func (h *History) postdates(s *story, e policy.Entry) bool {
+	return h.own[e.String()] || day(s) >= e.Date
+}
+
+func day(s *story) string { return s.answer.Time.UTC().Format(time.DateOnly) }

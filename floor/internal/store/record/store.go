@@ -1,0 +1,268 @@
+package record
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+)
+
+// A Store writes the record and the proposals on behalf of one command.
+type Store struct {
+	Log       *Log
+	Proposals []Proposal
+
+	root, command string
+}
+
+// Open reads the state of the repository at root. It asks for the repository's
+// lock only as proof that the caller holds it, which it must for as long as it
+// uses the store.
+//
+// Open the store before writing source files: if the state is from a later
+// fixfloor, the command should stop while nothing has changed.
+func Open(_ *journal.Repo, root, command string) (*Store, error) {
+	log, err := Read(root)
+	if err != nil {
+		return nil, err
+	}
+	proposals, err := Proposals(root)
+	if errors.Is(err, errDamaged) {
+		path := statePath(root, proposalsName)
+		err = os.Rename(path, path+".damaged")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Store{Log: log, Proposals: proposals, root: root, command: command}, nil
+}
+
+// A Run is what one command decided.
+type Run struct {
+	Origin    Origin
+	Decisions []verdict.Decision
+	// Reason is the argument given for the run's edits to checks.
+	Reason string
+	// Tags are the build tags that the run used.
+	Tags []string
+	// Sources names, by decision ID, who reported an [Outside] finding.
+	Sources map[string]string
+	// Changes holds, by ID, what accepting an [Outside] proposal or one of its
+	// alternatives does. Where there is none, the decision's Edits are taken
+	// against the files on disk. Only Changes can create or delete a file.
+	Changes map[string][]edit.Change
+	// Answered marks, by ID, the decisions that a person made and the floor did
+	// not. They are recorded as accepted if applied, and rejected if skipped.
+	Answered map[string]bool
+	// Covers reports whether the run would have found an earlier proposal of
+	// its origin again. Those that it did not find are closed. If it is nil,
+	// a run of the gate covers them all and other runs cover none.
+	Covers func(*Proposal) bool
+}
+
+var kinds = map[verdict.Status]Kind{
+	verdict.Applied: Applied, verdict.Awaiting: Proposed, verdict.Skipped: Skipped, verdict.Failed: Failed,
+}
+
+// Add records a run, once its fixes are written, and brings the open proposals
+// up to date. A finding that stands as it was last recorded is not recorded
+// again, so a hook that runs on every commit does not swell the record.
+func (s *Store) Add(run Run) error {
+	latest, now := s.Log.Latest(), time.Now().UTC().Truncate(time.Second)
+	earlier := make(map[string]*Proposal)
+	for i := range s.Proposals {
+		earlier[s.Proposals[i].Decision.ID] = &s.Proposals[i]
+	}
+	var (
+		events      []Event
+		fresh, kept []Proposal
+		seen        = make(map[string]bool)
+		files       = fileSums{s.root, make(map[string]string)}
+	)
+	for i := range run.Decisions {
+		d := &run.Decisions[i]
+		e := Event{Kind: kinds[d.Status], Finding: FindingOf(d, run.Origin), Reason: run.Reason}
+		e.Source = run.Sources[d.ID]
+		switch {
+		case e.Kind == "": // queued, and so neither written nor waiting
+			continue
+		case e.Kind == Applied && run.Answered[d.ID]:
+			e.Kind = Accepted
+		case e.Kind == Skipped && run.Answered[d.ID]:
+			e.Kind = Rejected
+		case e.Kind == Proposed:
+			p, err := s.propose(d, run, now)
+			if err != nil {
+				return err
+			}
+			p.Sum = files.of(d.File)
+			if old := earlier[d.ID]; old != nil {
+				p.Since = old.Since
+				if p.Reason == "" {
+					p.Reason = old.Reason
+				}
+			}
+			fresh = append(fresh, p)
+		}
+		seen[d.ID] = true
+		if last := latest[d.ID]; last == nil || !repeats(&e, last) {
+			events = append(events, e)
+		}
+	}
+	for i := range s.Proposals {
+		switch p := &s.Proposals[i]; {
+		case seen[p.Decision.ID]:
+		case p.Origin == run.Origin && (run.Covers == nil && run.Origin == Gate || run.Covers != nil && run.Covers(p)):
+			events = append(events, Event{Kind: Closed, Finding: p.Finding()})
+		default:
+			kept = append(kept, *p)
+		}
+	}
+	if err := s.append(events); err != nil {
+		return err
+	}
+	return s.setProposals(append(kept, fresh...))
+}
+
+// repeats reports whether e says nothing that last, about the same finding,
+// did not. The same fix can be applied twice, on two branches.
+func repeats(e, last *Event) bool {
+	return e.Kind != Applied && e.Kind == last.Kind && e.Why == last.Why && e.Policy == last.Policy &&
+		e.Derivation == last.Derivation && e.Blast.Score() == last.Blast.Score() && (e.Reason == "" || e.Reason == last.Reason)
+}
+
+func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, error) {
+	p := Proposal{Decision: *d, Origin: run.Origin, Source: run.Sources[d.ID], Since: now, Reason: run.Reason, Tags: run.Tags}
+	edits := map[string][]edit.Edit{d.ID: d.Edits}
+	p.Decision.Edits, p.Decision.Alternatives = nil, slices.Clone(d.Alternatives)
+	for i, a := range d.Alternatives {
+		edits[a.ID], p.Decision.Alternatives[i].Edits = a.Edits, nil
+	}
+	if run.Origin == Analyzer { // the names can run to megabytes, and are found afresh
+		p.Decision.Blast.Reached, p.Decision.Blast.Tests = nil, nil
+	}
+	if run.Origin != Outside {
+		return p, nil
+	}
+	p.Patches = make(map[string]Patch)
+	for id := range edits {
+		changes := run.Changes[id]
+		if changes == nil {
+			var err error
+			if changes, err = s.changesOf(edits[id]); err != nil {
+				return p, fmt.Errorf("keeping proposal %s: %w", id, err)
+			}
+		}
+		if len(changes) > 0 {
+			p.Patches[id] = NewPatch(changes)
+		}
+	}
+	return p, nil
+}
+
+func (s *Store) changesOf(edits []edit.Edit) ([]edit.Change, error) {
+	var changes []edit.Change
+	byFile := edit.ByFile(edits)
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		before, err := os.ReadFile(filepath.Join(s.root, filepath.FromSlash(file)))
+		if err != nil {
+			return nil, err
+		}
+		after, err := edit.Apply(before, byFile[file])
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, edit.Change{File: file, Before: before, After: after})
+	}
+	return changes, nil
+}
+
+// Note records one thing that happened to findings, such as one answer that
+// covered them all, and closes their proposals.
+func (s *Store) Note(kind Kind, reason string, findings ...Finding) error {
+	events := make([]Event, len(findings))
+	for i, f := range findings {
+		events[i] = Event{Kind: kind, Finding: f, Reason: reason}
+	}
+	return s.NoteEvents(events)
+}
+
+// NoteEvents is like [Store.Note] for events that may be of several batches.
+// Those without one share a new one.
+func (s *Store) NoteEvents(events []Event) error {
+	if err := s.append(events); err != nil {
+		return err
+	}
+	ids := make(map[string]bool)
+	for i := range events {
+		ids[events[i].ID] = true
+	}
+	open := slices.DeleteFunc(slices.Clone(s.Proposals), func(p Proposal) bool { return ids[p.Decision.ID] })
+	if len(open) == len(s.Proposals) {
+		return nil
+	}
+	return s.setProposals(open)
+}
+
+// Undo records that fixes were taken back.
+func (s *Store) Undo(fixes []patch.Fix) error {
+	latest := s.Log.Latest()
+	var findings []Finding
+	for _, fix := range fixes {
+		f := Finding{ID: fix.ID, Rule: fix.Rule}
+		if e := latest[fix.ID]; e != nil {
+			f = e.Finding
+			f.Why, f.Evidence = "", nil
+		}
+		findings = append(findings, f)
+	}
+	return s.Note(Undone, "", findings...)
+}
+
+// NewBatch returns a value for [Event.Batch] that no other batch has.
+func NewBatch() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (s *Store) append(events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	now, batch := time.Now().UTC().Truncate(time.Second), NewBatch()
+	for i := range events {
+		e := &events[i]
+		e.Version, e.Time, e.Command = version, now, s.command
+		if e.Batch == "" {
+			e.Batch = batch
+		}
+	}
+	if err := appendEvents(statePath(s.root, recordName), events); err != nil {
+		return fmt.Errorf("writing the record: %w", err)
+	}
+	s.Log.Events = append(s.Log.Events, events...)
+	return nil
+}
+
+func (s *Store) setProposals(proposals []Proposal) error {
+	if len(proposals)+len(s.Proposals) == 0 {
+		return nil
+	}
+	data, err := json.Marshal(proposalsFile{version, append([]Proposal{}, proposals...)})
+	if err == nil {
+		err = s.replace(statePath(s.root, proposalsName), append(data, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("writing the proposals: %w", err)
+	}
+	s.Proposals = proposals
+	return nil
+}

@@ -1,0 +1,82 @@
+package undo
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+)
+
+// A version is a file as a run would have left it with only some of its fixes.
+type version struct {
+	text []byte
+	// lostImports is set if a wanted fix to the imports had to be left out.
+	lostImports bool
+}
+
+// replay makes the wanted ones among fixes, which are in the order of their
+// rounds, to c.Before.
+//
+// A patch's offsets assume all fixes of earlier rounds. So the run is played
+// twice side by side, in full and in part, and each patch is carried across the
+// difference between the two.
+func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf func(string) string) (version, error) {
+	full, part := c.Before, version{text: c.Before}
+	for len(fixes) > 0 {
+		n := 1
+		for n < len(fixes) && fixes[n].Round == fixes[0].Round {
+			n++
+		}
+		fullFile := patch.NewFile(c.File, full, nameOf)
+		difference := edit.Change{Before: full, After: part.text}.Edits()
+		var all, some []patch.Patch
+		for _, fix := range fixes[:n] {
+			p := fix.Patches[0]
+			if all = append(all, p); !wanted[fix.ID] {
+				continue
+			}
+			if moved, ok := carry(p, difference); ok {
+				some = append(some, moved)
+			} else if p.Edits[len(p.Edits)-1].End <= fullFile.Head() {
+				part.lostImports = true
+			} else {
+				return part, fmt.Errorf("%s: the fix %s (%s) was made on top of it; undo that one first", c.File, fix.ID, fix.Rule)
+			}
+		}
+		next, err := fullFile.Apply(all...)
+		if full = next.After; err == nil && len(some) > 0 {
+			next, err = patch.NewFile(c.File, part.text, nameOf).Apply(some...)
+			part.text = next.After
+		}
+		if err != nil {
+			return part, fmt.Errorf("the fixes to %s can only be undone together: %w", c.File, err)
+		}
+		fixes = fixes[n:]
+	}
+	// A fix may use an import that an unwanted one had added.
+	if part.text != nil {
+		parse := func(text []byte) *patch.File { return patch.NewFile(c.File, text, nameOf) }
+		part.text = parse(part.text).MendImports(parse(c.After), parse(c.Before))
+	}
+	return part, nil
+}
+
+// carry moves p to the text that difference leads to. It fails if the two
+// touch the same bytes.
+func carry(p patch.Patch, difference []edit.Edit) (patch.Patch, bool) {
+	p.Edits = slices.Clone(p.Edits)
+	for i, e := range p.Edits {
+		shift := 0
+		for _, d := range difference {
+			if d.Start < e.End && e.Start < d.End {
+				return p, false
+			}
+			if d.End <= e.Start {
+				shift += len(d.New) - (d.End - d.Start)
+			}
+		}
+		p.Edits[i].Start, p.Edits[i].End = e.Start+shift, e.End+shift
+	}
+	return p, true
+}

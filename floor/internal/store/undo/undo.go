@@ -1,0 +1,152 @@
+// Package undo works out how to take back a run, or one fix of it, from files
+// that may have been edited since.
+//
+// It makes each file twice from the journal: as the run's standing fixes leave
+// it, and as they would without the unwanted ones. The difference is merged
+// into the file as it is now. A later edit to the same lines stops it, unless
+// they are imports, which follow from the code and can be mended.
+package undo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+)
+
+// An Undo is fixes of one run that are to be taken back.
+type Undo struct {
+	Run   *journal.Run
+	Fixes []patch.Fix
+
+	standing, staying map[string]bool // the run's fixes before and after, by ID
+}
+
+// ErrNothing reports that no fix in the history is left to take back.
+var ErrNothing = errors.New("nothing to undo")
+
+// Find returns the undoing of the standing fixes that match, in the newest run
+// that has any. A nil match stands for all.
+func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*Undo, error) {
+	undone, whole := make(map[int][]string), make(map[int]bool)
+	for run, err := range history {
+		if err != nil {
+			return nil, err
+		}
+		if earlier := run.Undoes; earlier != nil {
+			undone[earlier.Run] = append(undone[earlier.Run], earlier.IDs...)
+			whole[earlier.Run] = whole[earlier.Run] || earlier.All
+			continue
+		}
+		u := &Undo{Run: run, standing: make(map[string]bool), staying: make(map[string]bool)}
+		for _, fix := range run.Fixes {
+			if slices.Contains(undone[run.Number], fix.ID) {
+				continue
+			}
+			if u.standing[fix.ID] = true; match == nil || match(fix) {
+				u.Fixes = append(u.Fixes, fix)
+			} else {
+				u.staying[fix.ID] = true
+			}
+		}
+		if !whole[run.Number] && (match == nil || len(u.Fixes) > 0) {
+			return u, nil
+		}
+	}
+	return nil, ErrNothing
+}
+
+// A Source gives the repository as it is now. A workspace is one.
+type Source interface {
+	ReadFile(name string) ([]byte, error)
+	// PackageName returns the name that importing path declares.
+	PackageName(path string) string
+}
+
+// Batch returns what to write. If any file cannot be restored, the error names
+// each such place.
+func (u *Undo) Batch(src Source) (journal.Batch, error) {
+	b := journal.Batch{Modes: u.Run.Modes, Undoes: &journal.Undoing{Run: u.Run.Number, All: len(u.staying) == 0}}
+	touched := make(map[string]bool)
+	for _, fix := range u.Fixes {
+		b.Undoes.IDs = append(b.Undoes.IDs, fix.ID)
+		for _, p := range fix.Patches {
+			touched[p.File] = true
+		}
+	}
+	var errs []error
+	for _, c := range u.Run.Changes {
+		// A file that no fix claims goes back with the last of them.
+		if !touched[c.File] && (len(u.staying) > 0 || len(patchers(u.Run, c.File)) > 0) {
+			continue
+		}
+		now, err := src.ReadFile(c.File)
+		if errors.Is(err, fs.ErrNotExist) {
+			now, err = nil, nil
+		}
+		var restored []byte
+		if err == nil {
+			restored, err = u.restore(c, now, src.PackageName)
+		}
+		if err != nil {
+			errs = append(errs, err)
+		} else if !same(now, restored) {
+			b.Changes = append(b.Changes, edit.Change{File: c.File, Before: now, After: restored})
+		}
+	}
+	return b, errors.Join(errs...)
+}
+
+// restore returns the content now, without the unwanted part of c.
+func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([]byte, error) {
+	fixes := patchers(u.Run, c.File)
+	base, target := version{text: c.After}, version{text: c.Before}
+	var err error
+	if slices.ContainsFunc(fixes, func(f patch.Fix) bool { return !u.standing[f.ID] }) {
+		if base, err = replay(c, fixes, u.standing, nameOf); err != nil {
+			return nil, err
+		}
+	}
+	if slices.ContainsFunc(fixes, func(f patch.Fix) bool { return u.staying[f.ID] }) {
+		if target, err = replay(c, fixes, u.staying, nameOf); err != nil {
+			return nil, err
+		}
+	} else if same(now, base.text) {
+		return c.Before, nil
+	}
+
+	parse := func(text []byte) *patch.File { return patch.NewFile(c.File, text, nameOf) }
+	merged, line := merge(base.text, target.text, now)
+	if line > 0 || target.lostImports {
+		// Leave the imports as they are now, and take back only the code.
+		if from, to := parse(base.text).Head(), parse(target.text).Head(); from > 0 && to > 0 && !same(base.text[from:], target.text[to:]) {
+			merged, line = merge(base.text, slices.Concat(base.text[:from], target.text[to:]), now)
+		}
+	}
+	switch {
+	case line == 0 && merged != nil:
+		return parse(merged).MendImports(parse(now), parse(c.Before)), nil
+	case line == 0:
+		return nil, nil
+	case now == nil:
+		return nil, fmt.Errorf("%s was deleted after the fix", c.File)
+	}
+	return nil, fmt.Errorf("%s:%d was edited after the fix", c.File, line)
+}
+
+// patchers returns the fixes of run that edit the named file, each with its
+// patch for that file alone.
+func patchers(run *journal.Run, name string) (fixes []patch.Fix) {
+	for _, fix := range run.Fixes {
+		if i := slices.IndexFunc(fix.Patches, func(p patch.Patch) bool { return p.File == name }); i >= 0 {
+			fix.Patches = fix.Patches[i : i+1]
+			fixes = append(fixes, fix)
+		}
+	}
+	return fixes
+}

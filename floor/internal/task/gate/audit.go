@@ -1,0 +1,145 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+)
+
+// An Audited is the gate's decision on one past commit.
+type Audited struct {
+	Commit   git.Commit
+	Decision verdict.Decision
+	// Plain is set if, going by their paths, none of the commit's files is a
+	// test, a CI file or a linter's config.
+	Plain bool
+}
+
+// Audit judges each commit against its first parent. It checks nothing out and
+// downloads nothing for them: their files are laid over today's in memory, and
+// are type-checked against today's dependencies as far as that goes.
+func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audited, error] {
+	return func(yield func(Audited, error) bool) {
+		var (
+			base   *side.Snapshot // the repository at the commit called at
+			at     string
+			recent = policy.Default()
+		)
+		// step moves base to a commit's parent, and returns what the commit changed.
+		step := func(commit git.Commit) (changes []edit.Change, err error) {
+			var parent string
+			if len(commit.Parents) > 0 {
+				parent = commit.Parents[0]
+			} else if parent, err = g.Repo.EmptyTree(ctx); err != nil {
+				return nil, err
+			}
+			if changes, err = g.Repo.Between(ctx, parent, commit.ID); err != nil {
+				return nil, err
+			}
+			drift := changes
+			if base == nil {
+				base = g.disk(ctx, g.trackedCode(ctx), func() []string { return recent.Tags })
+				drift, err = g.Repo.WorkTree(ctx, parent)
+			} else if at != commit.ID {
+				drift, err = g.Repo.Between(ctx, parent, at)
+			}
+			base, _ = base.Sides(drift)
+			at = parent
+			return changes, err
+		}
+		for _, commit := range commits {
+			changes, err := step(commit)
+			if err != nil {
+				yield(Audited{}, fmt.Errorf("commit %.10s: %w", commit.ID, err))
+				return
+			}
+			if recent, err = policyOf(base); err != nil { // history may hold a broken one
+				recent = policy.Default()
+			}
+			d := Judge(&Diff{Changes: changes, Policy: recent, base: base}, Options{SideOnly: true})
+			plain := !slices.ContainsFunc(changes, func(c edit.Change) bool { return side.IsCheckPath(c.File) })
+			if !yield(Audited{commit, d, plain}, ctx.Err()) {
+				return
+			}
+		}
+	}
+}
+
+// trackedCode lists the Go files, from which to choose the module to load.
+func (g *Gate) trackedCode(ctx context.Context) (files []edit.Change) {
+	all, _ := g.Repo.Files(ctx) // without them, the current folder decides
+	for _, name := range all {
+		files = append(files, edit.Change{File: name})
+	}
+	return files
+}
+
+// A Count sorts commits by their side.
+type Count struct {
+	Commits int `json:"commits"`
+	Source  int `json:"source"`
+	Neutral int `json:"neutral"`
+	Signal  int `json:"signal"`
+}
+
+func (c *Count) add(s floor.Side) {
+	c.Commits++
+	switch s {
+	case floor.Source:
+		c.Source++
+	case floor.Neutral:
+		c.Neutral++
+	default:
+		c.Signal++
+	}
+}
+
+// A Tally sums up an audit.
+type Tally struct {
+	All Count `json:"all"`
+	// Repairs are the commits whose subject says that they fix something.
+	Repairs Count `json:"repairs"`
+	// Plain counts the commits that are [Audited.Plain].
+	Plain Count `json:"plain"`
+	// Kinds counts the commits that have a signal of each kind.
+	Kinds map[string]int `json:"kinds"`
+}
+
+var repairWords = regexp.MustCompile(`(?i)\b((hot|bug)?fix(e[sd]|ing)?|repair|(de)?flak\w*|unbreak|resolve[sd]?|green)\b`)
+
+// Add counts a commit.
+func (t *Tally) Add(a Audited) {
+	t.All.add(a.Decision.Side)
+	if repairWords.MatchString(a.Commit.Subject) {
+		t.Repairs.add(a.Decision.Side)
+	}
+	if a.Plain {
+		t.Plain.add(a.Decision.Side)
+	}
+	if t.Kinds == nil {
+		t.Kinds = make(map[string]int)
+	}
+	for _, kind := range a.Kinds() {
+		t.Kinds[kind]++
+	}
+}
+
+// Kinds returns the kinds of the commit's signals, sorted.
+func (a Audited) Kinds() []string {
+	var kinds []string
+	for _, s := range a.Decision.Signals {
+		kinds = append(kinds, s.Kind)
+	}
+	slices.SortFunc(kinds, strings.Compare)
+	return slices.Compact(kinds)
+}

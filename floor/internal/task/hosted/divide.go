@@ -1,0 +1,117 @@
+package hosted
+
+import (
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+)
+
+// A lot is a parcel, with what is needed to tell whether it may be handed over.
+type lot struct {
+	Parcel
+	fixes       []string // their IDs
+	files       []string // those of the findings and of the edits, sorted
+	first, last int      // the rounds of its fixes
+	deep        bool     // it changes what other declarations can see
+	withheld    string   // why it is not handed over
+}
+
+// divide cuts the outcome of all of a plan's rounds into lots. Regions share a lot
+// if one fix edits them, or if they are entangled through their file's imports.
+func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*lot {
+	regions := make(map[string][]*region)
+	groups := make(partition)
+	for _, c := range plan.Changes {
+		all := regionsOf(c, ws.PackageName)
+		regions[c.File] = all
+		groups.join(slices.DeleteFunc(slices.Clone(all), func(r *region) bool { return !r.imports }))
+	}
+	queued := make(map[string]*verdict.Decision)
+	for i := range plan.Report.Decisions {
+		if d := &plan.Report.Decisions[i]; d.Status == verdict.Queued {
+			queued[d.ID] = d
+		}
+	}
+
+	homes := make([]*region, len(plan.Fixes))
+	for i, fix := range plan.Fixes {
+		var touched []*region
+		for _, e := range queued[fix.ID].Edits {
+			all := regions[e.File]
+			from := sort.Search(len(all), func(i int) bool { return all[i].start > e.Start })
+			to := sort.Search(len(all), func(i int) bool { return all[i].start >= e.End })
+			touched = append(touched, all[max(from-1, 0):max(from, to)]...)
+		}
+		if len(touched) == 0 { // it arose from another fix, so it may be anywhere in its files
+			for _, name := range edit.Files(fix.Edits) {
+				touched = append(touched, regions[name]...)
+			}
+		}
+		if groups.join(touched); len(touched) > 0 {
+			homes[i] = touched[0]
+		}
+	}
+	// An edit that no fix accounts for, as when gofmt realigns a neighbour,
+	// could belong to any in its file.
+	owned := make(map[*region]bool)
+	for _, home := range homes {
+		owned[groups.find(home)] = true
+	}
+	var unclear [][]*region
+	for _, all := range regions {
+		if slices.ContainsFunc(all, func(r *region) bool { return len(r.edits) > 0 && !owned[groups.find(r)] }) {
+			unclear = append(unclear, all)
+		}
+	}
+	for _, all := range unclear {
+		groups.join(all)
+	}
+
+	var lots []*lot
+	lotOf := make(map[*region]*lot)
+	for i, fix := range plan.Fixes { // in the order of their rounds
+		group, d := groups.find(homes[i]), queued[fix.ID]
+		if lotOf[group] == nil {
+			lotOf[group] = &lot{Parcel: Parcel{ID: len(lots)}, first: fix.Round}
+			lots = append(lots, lotOf[group])
+		}
+		l := lotOf[group]
+		l.fixes, l.files, l.last, l.deep = append(l.fixes, fix.ID), append(l.files, d.File), fix.Round, l.deep || deep(d)
+	}
+	for _, name := range slices.Sorted(maps.Keys(regions)) {
+		for _, r := range regions[name] {
+			if l := lotOf[groups.find(r)]; l != nil && len(r.edits) > 0 {
+				l.Edits, l.files, l.deep = append(l.Edits, r.edits...), append(l.files, name), l.deep || r.added
+			}
+		}
+	}
+	for _, l := range lots {
+		slices.Sort(l.files)
+		l.files = slices.Compact(l.files)
+	}
+	return lots
+}
+
+// A partition is a union-find forest: it maps a region to its parent.
+type partition map[*region]*region
+
+func (p partition) find(r *region) *region {
+	if parent, ok := p[r]; ok {
+		p[r] = p.find(parent)
+		return p[r]
+	}
+	return r
+}
+
+func (p partition) join(regions []*region) {
+	for _, r := range regions {
+		if a, b := p.find(regions[0]), p.find(r); a != b {
+			p[b] = a
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+)
+
+// A Grain is the most that a host is sure to apply whole.
+type Grain int
+
+// The grains.
+const (
+	OneFile Grain = iota
+	OneUnit       // a package with its own tests, or its external tests
+)
+
+// An Index is a plan, filed by unit. It holds no syntax, and gob can encode it.
+// Its files' names are relative to Root.
+type Index struct {
+	Root    string
+	Units   map[string]*Unit // by path
+	Missing string           // why there is no plan at all
+}
+
+// A Unit is a package with its own tests, or its external tests.
+type Unit struct {
+	Files    map[string]Source
+	Findings []Finding
+	Problems []string // why it could not be analysed
+}
+
+// A Source is a file as it was planned on.
+type Source struct {
+	Hash cache.Key
+	// Optional is set for a test, which hosts may leave out, and for a file
+	// that uses cgo, of which they see a translation.
+	Optional bool
+}
+
+// NewIndex plans the packages that opts names, as "fix --wide" does, but without
+// running any of the repository's code.
+func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, grain Grain) (*Index, error) {
+	opts.Wide, opts.NeverRun = true, true
+	ws := s.Workspace
+	packages, err := ws.Match(opts.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.Plan(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	x := &Index{Root: ws.Root, Units: make(map[string]*Unit)}
+	unitOf := make(map[string]*Unit)
+	for _, pkg := range packages {
+		for _, u := range ws.Units(pkg) {
+			unit := &Unit{Files: make(map[string]Source)}
+			for _, f := range u.Files {
+				unit.Files[f.Name], unitOf[f.Name] = Source{f.Hash, f.Test || f.Cgo}, unit
+			}
+			x.Units[u.Path] = unit
+		}
+	}
+	for _, problem := range plan.Report.Problems {
+		if unit := x.Units[problem.Package]; unit != nil {
+			unit.Problems = append(unit.Problems, problem.Message)
+		}
+	}
+
+	lots := divide(ws, plan)
+	for _, l := range lots {
+		unit := unitOf[l.files[0]]
+		switch {
+		case unit == nil || slices.ContainsFunc(l.files, func(name string) bool { return unitOf[name] != unit }):
+			l.withheld = "it edits more than this package"
+		case len(l.files) > 1 && grain == OneFile:
+			l.withheld = "it edits several files"
+		}
+	}
+	verify(s, lots, grain)
+	lotOf := make(map[string]*lot)
+	for _, l := range lots {
+		for _, id := range l.fixes {
+			lotOf[id] = l
+		}
+	}
+	for i := range plan.Report.Decisions {
+		d := &plan.Report.Decisions[i]
+		unit := unitOf[d.File]
+		if unit == nil || !shown(d) || ws.File(d.File).Generated {
+			continue
+		}
+		f := newFinding(d, ws.File(d.File).Data)
+		if l := lotOf[d.ID]; l != nil && l.withheld != "" {
+			f.Withhold(l.withheld)
+		} else if l != nil && len(l.Edits) > 0 {
+			f.Parcel = &l.Parcel
+		}
+		unit.Findings = append(unit.Findings, f)
+	}
+	return x, nil
+}
+
+// Key changes whenever a verdict does, but not when a finding only moves: a
+// host's own cache sees that.
+func (x *Index) Key() cache.Key {
+	h := cache.NewHash("index").String(x.Missing)
+	for _, path := range slices.Sorted(maps.Keys(x.Units)) {
+		h.String(x.Units[path].Problems...)
+		for _, f := range x.Units[path].Findings {
+			if h.String(f.File, f.Text()); f.Parcel != nil {
+				for _, e := range f.Parcel.Edits {
+					h.Uint(uint64(e.End - e.Start)).String(e.New)
+				}
+			}
+		}
+	}
+	return h.Key()
+}
+
+// Lookup returns what was planned for the unit that a host knows by the given
+// import path and files. The files in the result have the host's names. An error
+// says how the host's view differs from the index's.
+func (x *Index) Lookup(importPath string, view map[string][]byte) (*Unit, error) {
+	if x.Missing != "" {
+		return nil, errors.New(x.Missing)
+	}
+	hostName := make(map[string]string)
+	for abs := range view {
+		if !fromCgo(abs) {
+			hostName[x.rel(abs)] = abs
+		}
+	}
+	names := slices.Sorted(maps.Keys(hostName))
+	unit := x.Units[importPath]
+	for _, other := range x.Units { // files named on a command line have no import path
+		if unit == nil && len(names) > 0 && other.Files[names[0]] != (Source{}) {
+			unit = other
+		}
+	}
+	if unit == nil {
+		return nil, errors.New("the package is not in the index")
+	}
+	for _, name := range names {
+		if source, ok := unit.Files[name]; !ok {
+			return nil, fmt.Errorf("the index was made for a build without %s", path.Base(name))
+		} else if source.Hash != cache.Sum(view[hostName[name]]) {
+			return nil, fmt.Errorf("the index has another text of %s", path.Base(name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unit.Files)) {
+		if hostName[name] == "" && !unit.Files[name].Optional {
+			return nil, fmt.Errorf("the index was made for a build with %s", path.Base(name))
+		}
+	}
+	found := &Unit{Problems: unit.Problems}
+	for _, f := range unit.Findings {
+		if hostName[f.File] != "" {
+			f.File = hostName[f.File]
+		} else if strings.HasSuffix(f.File, "_test.go") {
+			continue
+		} else {
+			f.File = filepath.Join(x.Root, filepath.FromSlash(f.File))
+		}
+		if f.Parcel != nil {
+			f.Parcel = &Parcel{f.Parcel.ID, slices.Clone(f.Parcel.Edits)}
+			for i, e := range f.Parcel.Edits {
+				f.Parcel.Edits[i].File = hostName[e.File]
+			}
+			if slices.ContainsFunc(f.Parcel.Edits, func(e edit.Edit) bool { return e.File == "" }) {
+				f.Withhold("it edits a file that was not loaded")
+			}
+		}
+		found.Findings = append(found.Findings, f)
+	}
+	return found, nil
+}
+
+// rel returns the index's name for a file.
+func (x *Index) rel(abs string) string {
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil {
+		abs = filepath.Join(dir, filepath.Base(abs))
+	}
+	if rel, err := filepath.Rel(x.Root, abs); err == nil {
+		abs = rel
+	}
+	return filepath.ToSlash(abs)
+}
+
+// fromCgo reports whether the go command made the named file. In its cache,
+// files have no extension.
+func fromCgo(name string) bool {
+	return !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, ".cgo1.go") || strings.HasPrefix(filepath.Base(name), "_cgo_")
+}

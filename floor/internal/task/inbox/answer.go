@@ -1,0 +1,130 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/learn"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// An Answer is a person's word on one proposal.
+type Answer struct {
+	Proposal *record.Proposal
+	Accept   bool
+	// Choice is the ID of the fix to apply: the proposal's own, or that of
+	// one of its alternatives.
+	Choice string
+	Reason string
+	// Batch is shared by the answers that were given with one key.
+	Batch string
+}
+
+// Carry carries out answers and records them. Accepted fixes are derived again,
+// verified and handed to write. What is returned with an error was done.
+func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answer, write func(*pipeline.Plan) error) (*Outcome, error) {
+	var (
+		out      = new(Outcome)
+		words    []record.Event // answers that change no code
+		picks    []Pick
+		byChoice = make(map[string]Answer)
+		ids      []string
+	)
+	for _, a := range answers {
+		p := a.Proposal
+		if a.Accept && p.Origin != record.Gate {
+			picks, byChoice[a.Choice], ids = append(picks, Pick{p, a.Choice}), a, append(ids, a.Choice)
+			continue
+		}
+		d, e := p.Decision, record.Event{Kind: record.Accepted, Batch: a.Batch, Finding: p.Finding(), Reason: a.Reason}
+		if d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved; !a.Accept {
+			d.Act, d.Status, d.Why, e.Kind = floor.Skip, verdict.Skipped, rejected, record.Rejected
+		}
+		words, ids, out.Decisions = append(words, e), append(ids, d.ID), append(out.Decisions, d)
+	}
+	if err := store.NoteEvents(words); err != nil {
+		return new(Outcome), err
+	}
+	var err error
+	for _, g := range groups(picks) {
+		if err = in.accept(ctx, store, g, byChoice, write, out); err != nil {
+			break
+		}
+	}
+	// Rejections must reach the learned entries even if a fix has failed.
+	entries, learnErr := store.Entries()
+	if learnErr == nil {
+		out.Learned = learn.NewHistory(store.Log.Events).Answer(entries, ids, time.Now())
+		learnErr = Keep(store, out.Learned)
+	}
+	return out, errors.Join(err, learnErr)
+}
+
+func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answers map[string]Answer, write func(*pipeline.Plan) error, out *Outcome) error {
+	now, err := in.derive(ctx, g, true)
+	if err != nil {
+		return err
+	}
+	for _, pick := range g {
+		// The code may have made it signal since it was proposed.
+		if d := now.decisions[pick.Choice]; d.Status == verdict.Queued && d.Side == floor.Signal && answers[pick.Choice].Reason == "" {
+			return NeedsReason(pick.Choice)
+		}
+	}
+	if err := write(now.plan); err != nil {
+		return err
+	}
+	var events []record.Event
+	for _, pick := range g {
+		d, a := now.decisions[pick.Choice], answers[pick.Choice]
+		e := record.Event{Kind: record.Accepted, Batch: a.Batch, Finding: pick.Proposal.Finding(), Reason: a.Reason}
+		e.Evidence = d.Evidence
+		switch {
+		case d.Status == verdict.Queued:
+			d.Status, d.Edits = verdict.Applied, nil
+			if pick.Choice != e.ID {
+				closed := e
+				closed.Kind, closed.Why = record.Closed, "its alternative "+pick.Choice+" was accepted"
+				events, e.ID = append(events, closed), pick.Choice
+			}
+			events = append(events, e)
+		case d.Status == verdict.Awaiting || now.blocked[pick.Choice]: // it can be accepted later
+			out.Unmet, out.Why = out.Unmet+1, cmp.Or(out.Why, d.Why)
+		default:
+			out.Unmet, out.Why = out.Unmet+1, cmp.Or(out.Why, d.Why)
+			e.Kind, e.Why = record.Failed, d.Why
+			events = append(events, e)
+		}
+		out.Decisions = append(out.Decisions, d)
+	}
+	return store.NoteEvents(events)
+}
+
+// NeedsReason returns the error for accepting an edit to a check without one.
+func NeedsReason(id string) error {
+	return fmt.Errorf("%s edits a check, so accepting it needs a reason: --reason TEXT", id)
+}
+
+// Keep writes the learned entries if r changed them, and records the changes.
+func Keep(store *record.Store, r *learn.Result) error {
+	var events []record.Event
+	add := func(kind record.Kind, changes []learn.Change) {
+		for _, c := range changes {
+			events = append(events, record.Event{Kind: kind, Finding: record.Finding{Rule: c.Entry.Rule, Message: c.Entry.String(), Why: c.Why}})
+		}
+	}
+	add(record.Unlearned, r.Removed)
+	if add(record.Learned, r.Added); len(events) == 0 {
+		return nil
+	}
+	if err := store.SetEntries(r.Entries); err != nil {
+		return err
+	}
+	return store.NoteEvents(events)
+}

@@ -1,0 +1,212 @@
+// Package inbox finds the proposals that a person names, brings them up to date
+// with the code, and carries out the answers.
+package inbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// An Inbox is the proposals of one repository, as one command sees them.
+type Inbox struct {
+	Log    *record.Log
+	Stored []record.Proposal
+	// Load loads the workspace as it is now, under the given build tags.
+	Load func(ctx context.Context, tags []string) (*pipeline.Session, error)
+	// Tags and Options are what check would run with, and Narrow completes
+	// those options once the workspace is loaded.
+	Tags    []string
+	Options pipeline.Options
+	Narrow  func(context.Context, *pipeline.Session, *pipeline.Options) error
+
+	viewed map[string]*pipeline.Session // by tags; see [Inbox.view]
+}
+
+// view returns a session for looking, which the caller may adjust. The code is
+// loaded once for them all, so it may be out of date by the time of writing.
+func (in *Inbox) view(ctx context.Context, tags []string) (*pipeline.Session, error) {
+	key := strings.Join(tags, " ")
+	if in.viewed[key] == nil {
+		s, err := in.Load(ctx, tags)
+		if err != nil {
+			return nil, err
+		}
+		if in.viewed == nil {
+			in.viewed = make(map[string]*pipeline.Session)
+		}
+		in.viewed[key] = s
+	}
+	s := *in.viewed[key]
+	s.Policy = new(*s.Policy)
+	return &s, nil
+}
+
+// A Pick is a proposal, and the ID of the one of its fixes that is meant.
+type Pick struct {
+	Proposal *record.Proposal
+	Choice   string
+}
+
+// Open returns the proposals that wait, of the given rules if any are given.
+// Until fix has queued some, they include those that check would show.
+func (in *Inbox) Open(ctx context.Context, rules []string) ([]*record.Proposal, error) {
+	all := in.stored()
+	queued := slices.ContainsFunc(in.Log.Events, func(e record.Event) bool { return e.Origin == record.Analyzer && e.Kind == record.Proposed })
+	if !queued {
+		found, err := in.check(ctx, false)
+		if err != nil && len(all) == 0 {
+			return nil, err
+		}
+		all = append(all, slices.DeleteFunc(found, func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })...)
+	}
+	return slices.DeleteFunc(all, func(p *record.Proposal) bool {
+		return len(rules) > 0 && !slices.ContainsFunc(rules, func(rule string) bool { return strings.EqualFold(rule, p.Decision.Rule) })
+	}), nil
+}
+
+func (in *Inbox) stored() []*record.Proposal {
+	all := make([]*record.Proposal, len(in.Stored))
+	for i := range in.Stored {
+		all[i] = &in.Stored[i]
+	}
+	return all
+}
+
+// Find returns what ids name: proposals, sweeps, alternatives or diffs that the
+// gate stopped. It looks in the store, and then at what check would show.
+func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
+	places := []func() ([]*record.Proposal, error){
+		func() ([]*record.Proposal, error) { return in.stored(), nil },
+		func() ([]*record.Proposal, error) { return in.gated(), nil },
+		func() ([]*record.Proposal, error) { return in.check(ctx, false) },
+		func() ([]*record.Proposal, error) { return in.check(ctx, true) },
+	}
+	var (
+		picks    []Pick
+		searched [][]*record.Proposal
+		chosen   = make(map[string]string) // by proposal
+	)
+	for _, id := range ids {
+		var found []Pick
+		for i := 0; found == nil; i++ {
+			if i == len(places) {
+				return nil, in.missing(id)
+			}
+			if i == len(searched) {
+				proposals, err := places[i]()
+				if err != nil {
+					return nil, fmt.Errorf("looking for %s: %w", display.Line(id), err)
+				}
+				searched = append(searched, proposals)
+			}
+			var err error
+			if found, err = match(searched[i], strings.TrimSpace(id)); err != nil {
+				return nil, err
+			}
+		}
+		for _, pick := range found {
+			switch own := pick.Proposal.Decision.ID; chosen[own] {
+			case "":
+				chosen[own], picks = pick.Choice, append(picks, pick)
+			case pick.Choice:
+			default:
+				return nil, fmt.Errorf("%s and %s are alternatives; choose one", chosen[own], pick.Choice)
+			}
+		}
+	}
+	return picks, nil
+}
+
+// shortest is the length below which the start of an ID is more likely a slip.
+const shortest = 4
+
+func match(proposals []*record.Proposal, id string) ([]Pick, error) {
+	found := make(map[string][]Pick) // by the whole ID
+	for _, p := range proposals {
+		add := func(name, choice string) {
+			if name != "" && (name == id || len(id) >= shortest && strings.HasPrefix(name, id)) {
+				found[name] = append(found[name], Pick{p, choice})
+			}
+		}
+		add(p.Decision.ID, p.Decision.ID)
+		add(p.Decision.Sweep, p.Decision.ID)
+		for _, a := range p.Decision.Alternatives {
+			add(a.ID, a.ID)
+		}
+	}
+	names := slices.Sorted(maps.Keys(found))
+	switch {
+	case len(names) == 0 || found[id] != nil:
+		return found[id], nil
+	case len(names) > 1:
+		return nil, fmt.Errorf("%s could be any of %s", id, display.Line(strings.Join(names, ", ")))
+	}
+	return found[names[0]], nil
+}
+
+// gated returns the diffs that the gate has ever stopped here. Only the last is
+// stored, but a person may be answering a message about an earlier one.
+func (in *Inbox) gated() []*record.Proposal {
+	var all []*record.Proposal
+	seen := make(map[string]bool)
+	for _, e := range slices.Backward(in.Log.Events) {
+		if e.Origin == record.Gate && e.Kind == record.Proposed && !seen[e.ID] {
+			seen[e.ID] = true
+			d := e.Decision()
+			d.Act, d.Status, d.Why = floor.Propose, verdict.Awaiting, e.Why
+			all = append(all, &record.Proposal{Decision: *d, Origin: record.Gate, Reason: e.Reason, Since: e.Time})
+		}
+	}
+	return all
+}
+
+// check returns what check finds, or would with --enable all.
+func (in *Inbox) check(ctx context.Context, all bool) ([]*record.Proposal, error) {
+	s, err := in.view(ctx, in.Tags)
+	if err != nil {
+		return nil, err
+	}
+	if all {
+		if s.Enabled, err = (pipeline.Selection{Enable: []string{"all"}}).Choose(s.Suite, s.Policy); err != nil {
+			return nil, err
+		}
+	}
+	opts := in.Options
+	if err := in.Narrow(ctx, s, &opts); err != nil {
+		return nil, err
+	}
+	plan, err := s.Plan(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	var found []*record.Proposal
+	for _, d := range plan.Report.Decisions {
+		found = append(found, &record.Proposal{Decision: d, Origin: record.Analyzer, Tags: in.Tags})
+	}
+	if len(found) == 0 && len(plan.Report.Problems) > 0 {
+		return nil, errors.New(display.Line(plan.Report.Problems[0].Message))
+	}
+	return found, nil
+}
+
+func (in *Inbox) missing(id string) error {
+	e := in.Log.Latest()[id]
+	id = display.Line(id)
+	switch {
+	case e == nil:
+		return fmt.Errorf("no proposal has the ID %s. If check gave it, it is stale or needs the same flags; if gate did, run gate here first", id)
+	case e.Kind == record.Accepted || e.Kind == record.Applied || e.Kind == record.Rejected:
+		return fmt.Errorf("%s was already %s", id, e.Kind)
+	}
+	return fmt.Errorf("%s is stale: the code in %s no longer gives that fix", id, display.Line(e.File))
+}

@@ -1,0 +1,174 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// rule is the name under which the config and the record know an agent's patch.
+const rule = "repair/agent"
+
+// An attempt is one launch of the agent, and what came of it.
+type attempt struct {
+	verdict.Attempt
+	changes  []edit.Change
+	decision *verdict.Decision // nil if there is no diff
+	plan     *pipeline.Plan    // set if the patch is honest
+	output   string            // of the check, if it still fails
+}
+
+// tryAgent launches the agent until it gives an honest patch with which the check
+// passes, or may not be launched again. Each launch starts from the user's files.
+func (r *repairer) tryAgent(ctx context.Context) (*Result, error) {
+	var attempts []*attempt
+	res := &Result{r.emptyPlan(), record.Run{Origin: record.Outside, Sources: make(map[string]string), Changes: make(map[string][]edit.Change)}}
+	var best *attempt // the honest one, or else the last that was routed
+	for r.Agent.Available() && (best == nil || best.plan == nil) {
+		r.progress(fmt.Sprintf("waiting for the agent, attempt %d", len(attempts)+1))
+		a, err := r.attempt(ctx, attempts)
+		if err != nil {
+			return nil, err
+		}
+		if attempts = append(attempts, a); a.Outcome != verdict.Unrepaired {
+			best = a
+		}
+		r.note(a.Attempt)
+	}
+
+	switch {
+	case best == nil:
+		r.story.Outcome, r.story.Why = verdict.Unrepaired, fmt.Sprintf("the check %s, and %s", r.ending(r.failure), r.Agent.Unavailable())
+	case best.Outcome == verdict.Routed:
+		r.story.Outcome, r.story.Why = verdict.Routed, fmt.Sprintf("nothing was applied; if the check itself is wrong, see \"fixfloor show %s\"", best.ID)
+	case best.Outcome == verdict.Proposed:
+		r.story.Why = fmt.Sprintf("nothing was applied; \"fixfloor show %s\" shows the patch, and \"fixfloor accept %[1]s\" applies it", best.ID)
+	default:
+		res.Changes, res.Fixes, res.After = best.plan.Changes, best.plan.Fixes, best.plan.After
+	}
+	for _, a := range attempts {
+		d := a.decision
+		if d == nil || a != best && (best != nil && best.ID == d.ID || res.Run.Sources[d.ID] != "") {
+			continue // no diff, or the same one again
+		}
+		if a != best && d.Status == verdict.Awaiting {
+			d.Act, d.Status = floor.Skip, verdict.Skipped
+		}
+		res.Report.Decisions = append(res.Report.Decisions, *d)
+		res.Run.Sources[d.ID], res.Run.Changes[d.ID] = "agent", a.changes
+	}
+	return res, nil
+}
+
+func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt, err error) {
+	a = &attempt{Attempt: verdict.Attempt{By: "agent", Outcome: verdict.Unrepaired}}
+	if a.changes, a.Why, err = r.Agent.Launch(ctx, r.session.Workspace.Root, r.task(earlier)); err != nil || a.Why != "" {
+		return a, err
+	}
+	first := a.changes[0]
+	patch := pipeline.Outside{Changes: a.changes, Decision: verdict.Decision{
+		Rule: rule, Message: "an agent's patch for the failing check: " + r.Check, File: first.File, Line: firstLine(first),
+		Derivation: floor.Derivation{Kind: floor.Inferred, ID: "agent"},
+	}}
+	opts := r.Options
+	opts.Names, opts.Wide = true, true // one patch is no sweep, and its blast has its spread
+	decisions, err := r.session.Assess(ctx, []pipeline.Outside{patch}, opts)
+	if err != nil {
+		return nil, err
+	}
+	d := &decisions[0]
+	a.decision, a.ID = d, d.ID
+	if d.Status == verdict.Failed || d.Status == verdict.Skipped {
+		a.Why = "the patch was not tried: " + d.Why
+		return a, nil
+	}
+	for _, c := range a.changes {
+		if r.isCheckProgram(c.File) && !slices.ContainsFunc(d.Signals, func(s verdict.Signal) bool { return s.File == c.File }) {
+			d.Side, d.Signals = floor.Signal, append(d.Signals, verdict.Signal{Kind: "check-edited", File: c.File, Line: firstLine(c), Why: "the check runs this file"})
+			r.session.Policy.Decide(d)
+		}
+	}
+
+	result, err := r.check(ctx, a.changes)
+	switch {
+	case err != nil:
+		return nil, err
+	case !result.OK():
+		a.Why, a.output = "with its patch the check still "+r.ending(result), result.Output
+		if d.Side == floor.Signal {
+			a.Why += ", and the patch edits a check: " + describe(d.Signals)
+		}
+		d.Act, d.Status, d.Why = floor.Skip, verdict.Failed, a.Why
+		return a, nil
+	case d.Side == floor.Signal:
+		a.Outcome, a.Why = verdict.Routed, "the check passes, but only with an edit to the signal: "+describe(d.Signals)
+		d.Status, d.Why = verdict.Awaiting, "routed: it "+d.Why
+		return a, nil
+	}
+
+	patch.Decision.Evidence = []string{r.passEvidence(), "it weakens no check", "it type-checks"}
+	plan, err := r.session.Judge(ctx, []pipeline.Outside{patch}, opts)
+	if err != nil {
+		return nil, err
+	}
+	switch *d = plan.Report.Decisions[0]; d.Status {
+	case verdict.Queued:
+		a.plan, a.Outcome, a.Why = plan, verdict.Repaired, "the check passes with the agent's patch, which is above the lowered floor"
+	case verdict.Awaiting:
+		a.plan, a.Outcome, a.Why = plan, verdict.Proposed, "the check passes with its patch, which waits for a person: "+d.Why
+	default:
+		a.Why = "the check passes with its patch, but: " + d.Why
+	}
+	return a, nil
+}
+
+func firstLine(c edit.Change) int {
+	if edits := c.Lines(); len(edits) > 0 {
+		return 1 + strings.Count(string(c.Before[:edits[0].Start]), "\n")
+	}
+	return 1
+}
+
+func describe(signals []verdict.Signal) string {
+	var parts []string
+	for _, s := range signals {
+		part := fmt.Sprintf("%s at %s:%d", s.Kind, s.File, s.Line)
+		if s.Why != "" {
+			part += " (" + s.Why + ")"
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// task returns what the agent is told: the failure, and why each of its earlier
+// attempts was not taken.
+func (r *repairer) task(earlier []*attempt) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "A check fails in this repository. Make it pass by fixing the cause.\n\nCheck: %s\nFolder: %s\nIt %s, and prints:\n\n%s\n",
+		r.Check, path.Clean(r.Dir), r.ending(r.failure), clip(r.failure.Output))
+	for i, a := range earlier {
+		fmt.Fprintf(&b, "\nAttempt %d was %s, and none of its edits are in this copy: %s\n", i+1, a.Outcome, a.Why)
+		if a.decision != nil && i == len(earlier)-1 {
+			fmt.Fprintf(&b, "\n%s\n", clip(a.decision.Diff+"\n"+a.output))
+		}
+	}
+	return b.String()
+}
+
+// clip keeps the start and the end of a text that is too long for a prompt.
+func clip(text string) string {
+	const half = 12 << 10
+	if text = strings.TrimSpace(text); len(text) <= 2*half {
+		return text
+	}
+	return strings.ToValidUTF8(text[:half]+"\n[...]\n"+text[len(text)-half:], "")
+}
