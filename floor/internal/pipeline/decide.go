@@ -11,8 +11,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
@@ -43,7 +44,7 @@ type round struct {
 	opts   Options
 	number int // from 1
 	ws     *workspace.Workspace
-	graph  *ripple.Graph
+	graph  *graph.Graph
 	checks func() *side.Index
 }
 
@@ -61,7 +62,7 @@ func (r *round) decide(c *candidate) {
 	d := &c.Decision
 	d.Confidence = d.Derivation.Kind.Confidence()
 	if !c.open() {
-		d.Blast.Blast = r.graph.Spread(c.files())
+		d.Blast.Blast = blast.Spread(c.files())
 		return
 	}
 	for _, other := range c.Others {
@@ -69,7 +70,7 @@ func (r *round) decide(c *candidate) {
 			d.Alternatives = append(d.Alternatives, verdict.Alternative{ID: o.ID, Fix: o.Fix, Diff: o.Diff, Edits: o.Edits})
 		}
 	}
-	impact := ripple.Impact{Decls: c.Changes}
+	impact := blast.Impact{Decls: c.Changes}
 	for _, name := range c.files() {
 		impact.Files = append(impact.Files, edit.Change{File: name})
 	}
@@ -81,9 +82,9 @@ func (r *round) decide(c *candidate) {
 	if d.Effect = decl.Effect(c.Changes); d.Effect == verdict.None && slices.ContainsFunc(c.files(), func(name string) bool { return r.ws.PackageOf(name) == nil || !isGo(name) }) {
 		d.Effect = verdict.Value // data, whose meaning cannot be compared
 	}
-	d.Blast = r.graph.Measure(impact, r.BlastOptions(r.opts.Names))
-	d.Blast.Regenerates = d.Blast.Regenerates || d.Derivation.Kind == floor.Codegen
 	d.Side, d.Signals = r.sideOf(c)
+	d.Blast = blast.Measure(r.graph, impact, r.BlastOptions(*d, r.opts.Names))
+	d.Blast.Regenerates = d.Blast.Regenerates || d.Derivation.Kind == floor.Codegen
 
 	c.need = r.Policy.Decide(d)
 	if c.accepted {
@@ -130,7 +131,7 @@ func (w *sweeps) hold(r *round, candidates []*candidate) (late bool) {
 			files = append(files, c.files()...)
 		}
 		files = sortedUnique(files)
-		if decision := r.Policy.DecideSweep(rule, r.graph.Spread(files)); w.held[rule] == "" && decision.Act == floor.Apply {
+		if decision := r.Policy.DecideSweep(rule, blast.Spread(files)); w.held[rule] == "" && decision.Act == floor.Apply {
 			w.files[rule] = files
 			continue
 		} else if w.held[rule] == "" {

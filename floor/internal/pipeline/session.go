@@ -19,6 +19,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fixfloor/fixfloor/floor"
+
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
 
@@ -26,9 +28,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
@@ -58,7 +61,7 @@ type Session struct {
 
 // memos hold what the cache does, for the sake of later rounds.
 type memos struct {
-	index   ripple.Index
+	index   graph.Index
 	surveys sync.Map // cache.Key -> *survey
 	healths sync.Map // cache.Key -> *health
 	offered sync.Map // offer -> *fix
@@ -84,11 +87,18 @@ func (s *Session) With(overlay map[string][]byte) *Session {
 
 // Graph returns the graph of the session's workspace, or of a snapshot derived
 // from it. Keep it for as long as the snapshot is of use.
-func (s *Session) Graph(ws *workspace.Workspace) *ripple.Graph { return s.index.Graph(ws) }
+func (s *Session) Graph(ws *workspace.Workspace) *graph.Graph { return s.index.Graph(ws) }
 
-// BlastOptions returns the policy's say in a blast.
-func (s *Session) BlastOptions(names bool) ripple.Options {
-	return ripple.Options{NoAPI: s.Policy.NoAPI, IsPublished: s.Policy.IsPublished, Names: names}
+// BlastOptions returns the policy's say in a blast. d is the decision that the
+// blast is for, complete but for that.
+func (s *Session) BlastOptions(d verdict.Decision, names bool) blast.Options {
+	passes := func(b floor.Blast) bool {
+		trial := d
+		trial.Blast.Blast = b
+		s.Policy.Decide(&trial)
+		return trial.Act == floor.Apply
+	}
+	return blast.Options{NoAPI: s.Policy.NoAPI, IsPublished: s.Policy.IsPublished, Names: names, Passes: passes}
 }
 
 // Options say what to plan.

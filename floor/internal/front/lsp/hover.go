@@ -12,7 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 )
 
 // A blast is what to add to the hover of one declaration's names in a buffer.
@@ -42,7 +42,7 @@ func (p *proxy) hover(r request, result object) object {
 
 // blasts measures each constant and function of the workspace that a file names.
 // That is done ahead, as a hover cannot wait.
-func (d *desk) blasts(graph *ripple.Graph, file string) (blasts []blast) {
+func (d *desk) blasts(graph *graph.Graph, file string) (blasts []blast) {
 	u := d.Workspace.UnitOf(file)
 	if u == nil {
 		return nil

@@ -19,8 +19,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -50,7 +50,7 @@ type Fix struct {
 // Only the snapshot's own tests count: a fix cannot bring its own witness.
 type Judge struct {
 	Workspace *workspace.Workspace
-	Graph     *ripple.Graph
+	Graph     *graph.Graph
 	Pending   []edit.Change // how Workspace differs from the disk
 	Runner    *testrun.Runner
 
@@ -77,16 +77,18 @@ func (j *Judge) Tests(f Fix) []testrun.Test {
 // no answer, all tests of the edited packages and their importers may be
 // reached. A fix without effect reaches none, but if one is wanted anyway it
 // is sought in the fix's own package.
-func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*ripple.Node {
+func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 	ws := j.Workspace
-	tests := make(map[testrun.Test]*ripple.Node)
-	add := func(n *ripple.Node) {
+	tests := make(map[testrun.Test]*graph.Node)
+	add := func(n *graph.Node) {
 		if name := decl.Short(n.Name); n.Entry && ws.Includes(ws.File(n.File)) && !strings.HasPrefix(name, "Benchmark") && name != "TestMain" {
 			tests[testrun.Test{Package: ws.PackageOf(n.File).Path, Name: name}] = n
 		}
 	}
 	for _, name := range j.Graph.Tests(f.Decls) {
-		add(j.Graph.Node(name))
+		if n := j.Graph.Node(name); n != nil { // nil if f adds it
+			add(n)
+		}
 	}
 
 	var packages []*workspace.Package

@@ -10,8 +10,8 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -32,7 +32,7 @@ func load(t *testing.T) *Judge {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Judge{Workspace: ws, Graph: new(ripple.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
+	j := &Judge{Workspace: ws, Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
 	j.code, j.teeth = newCode(ws), make(map[string]bool)
 	t.Cleanup(j.Runner.Close)
 	return j

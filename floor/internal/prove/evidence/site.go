@@ -13,7 +13,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 )
 
 // A site is what a fix changes, as far as evidence goes.
@@ -36,7 +36,7 @@ type probe struct {
 // A span is a range of bytes.
 type span struct{ start, end int }
 
-func locate(g *ripple.Graph, before, after *code, f Fix) site {
+func locate(g *graph.Graph, before, after *code, f Fix) site {
 	var s site
 	for _, c := range f.Files {
 		if !strings.HasSuffix(c.File, ".go") {
@@ -76,7 +76,7 @@ func locate(g *ripple.Graph, before, after *code, f Fix) site {
 
 // addReaders treats a change to the named constant, variable or type as an edit
 // to each statement that uses it, directly or through other such declarations.
-func (s *site) addReaders(g *ripple.Graph, c *code, name string, seen map[string]bool) {
+func (s *site) addReaders(g *graph.Graph, c *code, name string, seen map[string]bool) {
 	if seen[name] {
 		return
 	}

@@ -11,13 +11,13 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
 )
 
 // canFail reports whether a test has a way to fail, other than a crash in the
 // code that it runs.
-func (j *Judge) canFail(test *ripple.Node) bool {
+func (j *Judge) canFail(test *graph.Node) bool {
 	can, known := j.teeth[test.Name]
 	if !known {
 		fn, ok := j.code.function(j.Workspace.PackageOf(test.File), test.Name)

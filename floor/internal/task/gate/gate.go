@@ -22,8 +22,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
@@ -185,9 +186,18 @@ func Judge(diff *Diff, opts Options) verdict.Decision {
 		d.File, d.Line = diff.Changes[0].File, 1
 	}
 	if opts.SideOnly {
-		d.Blast.Blast = new(ripple.Graph).Spread(names(diff.Changes))
+		d.Blast.Blast = blast.Spread(names(diff.Changes))
 	} else {
-		d.Blast, d.Effect = measure(diff)
+		var passes func(floor.Blast) bool
+		if opts.Derivation != "" {
+			passes = func(b floor.Blast) bool {
+				trial := d
+				trial.Blast.Blast = b
+				diff.Policy.Decide(&trial)
+				return trial.Act == floor.Apply
+			}
+		}
+		d.Blast, d.Effect = measure(diff, passes)
 		d.Diff = edit.Unified(diff.Changes)
 	}
 
@@ -219,7 +229,7 @@ func names(changes []edit.Change) []string {
 	return files
 }
 
-func measure(diff *Diff) (verdict.Blast, verdict.Effect) {
+func measure(diff *Diff, passes func(floor.Blast) bool) (verdict.Blast, verdict.Effect) {
 	if len(diff.Changes) == 0 {
 		return verdict.Blast{}, verdict.None
 	}
@@ -227,29 +237,24 @@ func measure(diff *Diff) (verdict.Blast, verdict.Effect) {
 	before, after := diff.base.Sides(diff.Changes)
 	was, now := before.Workspace(), after.Workspace()
 	var (
-		blast  = verdict.Blast{Blast: new(ripple.Graph).Spread(files)}
+		b      = verdict.Blast{Blast: blast.Spread(files)}
 		effect verdict.Effect
 	)
 	if now != nil {
-		impact := ripple.Impact{Files: diff.Changes, Decls: decl.Diff(was, now, files, (*workspace.Unit).Check)}
-		// The users of what is gone can only be found before it went.
-		ws := now
-		if slices.ContainsFunc(impact.Decls, func(c decl.Change) bool { return c.Removed && !c.Test }) {
-			ws = was
-		}
-		blast = new(ripple.Index).Graph(ws).Measure(impact, ripple.Options{NoAPI: diff.Policy.NoAPI, IsPublished: diff.Policy.IsPublished, Names: true})
+		impact := blast.Impact{Files: diff.Changes, Decls: decl.Diff(was, now, files, (*workspace.Unit).Check)}
+		b = blast.Measure(new(graph.Index).Graph(was), impact, blast.Options{NoAPI: diff.Policy.NoAPI, IsPublished: diff.Policy.IsPublished, Names: true, Passes: passes})
 		if !slices.ContainsFunc(files, func(name string) bool { return !strings.HasSuffix(name, ".go") }) {
 			effect = decl.Effect(impact.Decls)
 		}
 	}
 	for _, name := range files {
 		built := strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !strings.Contains("/"+name, "/testdata/")
-		if built && (now == nil || was.File(name) == nil && now.File(name) == nil) && !blast.Published && !blast.Regenerates {
-			blast.Unknown, blast.Why, effect = true, name+" is in no module that loads", ""
+		if built && (now == nil || was.File(name) == nil && now.File(name) == nil) && !b.Published && !b.Regenerates {
+			b.Unknown, b.Why, effect = true, name+" is in no module that loads", ""
 			break
 		}
 	}
-	return blast, effect
+	return b, effect
 }
 
 // fingerprint covers the edits to checks and nothing else, not even their lines,

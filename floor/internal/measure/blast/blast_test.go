@@ -1,4 +1,4 @@
-package ripple_test
+package blast_test
 
 import (
 	"fmt"
@@ -8,9 +8,10 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/testmod"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 )
 
 // In each case, callers are the functions that can call T.M or target. A decoy
@@ -62,7 +63,7 @@ func init() { spared(D{}, decoy) }
 			t.Fatal(errs)
 		}
 		var got []string
-		for _, n := range new(ripple.Index).Graph(after).Callers("example.com/m." + test.callee) {
+		for _, n := range new(graph.Index).Graph(after).Callers("example.com/m." + test.callee) {
 			got = append(got, decl.Short(n.Name))
 		}
 		if slices.Sort(got); strings.Join(got, " ") != test.callers {
@@ -124,7 +125,7 @@ var _ string = lib.F()
 -- db/migrations/1.sql --
 create table t;
 `))
-	graph := new(ripple.Index).Graph(ws)
+	g := new(graph.Index).Graph(ws)
 	for _, test := range []struct{ file, old, new, want string }{
 		{"internal/k/k.go", "Base = 1", "Base = 2", "1.00 Limit is exported API"},
 		{"api.go", "Size() int", "Size() int8", "1.00 hidden.Size is exported API"},
@@ -145,7 +146,7 @@ create table t;
 		before, _ := ws.ReadFile(test.file)
 		change := edit.Change{File: test.file, Before: before, After: []byte(strings.Replace(string(before), test.old, test.new, 1))}
 		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, (*workspace.Unit).Check)
-		b := graph.Measure(ripple.Impact{Files: []edit.Change{change}, Decls: changes}, ripple.Options{Names: true})
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true})
 		got := b.String() + " " + b.Why
 		for _, r := range b.Reached {
 			got += "; " + decl.Short(r.Name)
@@ -164,10 +165,10 @@ func TestSearchStopsOnceTheScoreIsFull(t *testing.T) {
 	for i := range 120 {
 		src += fmt.Sprintf("func a%d() { hub() }\nfunc b%[1]d() { a%[1]d() }\n", i)
 	}
-	graph := new(ripple.Index).Graph(testmod.Load(t, testmod.Write(t, src)))
-	impact := ripple.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Change{graph.Node("example.com/m.leaf").Change("body")}}
+	g := new(graph.Index).Graph(testmod.Load(t, testmod.Write(t, src)))
+	impact := blast.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Change{g.Node("example.com/m.leaf").Change("body")}}
 	for range 2 { // a search leaves no marks for the next
-		quick, full := graph.Measure(impact, ripple.Options{}), graph.Measure(impact, ripple.Options{Names: true})
+		quick, full := blast.Measure(g, impact, blast.Options{}), blast.Measure(g, impact, blast.Options{Names: true})
 		if quick.Reach != 50.5 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 99 more") {
 			t.Errorf("got %#v and, with names, %#v", quick.Blast, full.Blast)
 		}

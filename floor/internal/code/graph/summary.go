@@ -1,4 +1,4 @@
-package ripple
+package graph
 
 import (
 	"go/ast"
@@ -10,15 +10,15 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph/flow"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple/flow"
 )
 
 // A summary is the part of the graph that some files of a unit make.
 type summary struct {
 	Nodes      []Node
 	Flow       flow.Summary
-	Generators []generator
+	Generators []Generator
 	Linked     []string // the declarations that go:linkname or cgo's export names
 	Broken     bool     // the files have errors, so that edges may be missing
 }
@@ -148,11 +148,16 @@ func codeOf(c *workspace.Checked, d decl.Decl, n code, syntax ast.Node) []code {
 
 func isEntry(d decl.Decl) bool {
 	fn, ok := d.Node.(*ast.FuncDecl)
-	if !ok || !d.File.Test || fn.Recv != nil || fn.Name.Name == "TestMain" {
+	return ok && d.File.Test && fn.Recv == nil && isEntryName(fn.Name.Name)
+}
+
+// isEntryName reports whether "go test" runs the function with the given short name.
+func isEntryName(name string) bool {
+	if name == "TestMain" || strings.Contains(name, ".") {
 		return false
 	}
 	return slices.ContainsFunc([]string{"Test", "Benchmark", "Fuzz", "Example"}, func(prefix string) bool {
-		rest, ok := strings.CutPrefix(fn.Name.Name, prefix)
+		rest, ok := strings.CutPrefix(name, prefix)
 		return ok && (rest == "" || rest[0] < 'a' || rest[0] > 'z')
 	})
 }

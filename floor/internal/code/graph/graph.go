@@ -1,4 +1,4 @@
-package ripple
+package graph
 
 import (
 	"cmp"
@@ -92,3 +92,13 @@ func (g *Graph) Lookup(symbol string) (*Node, error) {
 	}
 	return nil, fmt.Errorf("%s is ambiguous; it could be:%s", symbol, names.String())
 }
+
+// Workspace returns the snapshot that g is the graph of.
+func (g *Graph) Workspace() *workspace.Workspace { return g.ws }
+
+// Broken returns the packages whose code has errors, so that edges may be missing.
+func (g *Graph) Broken() []*workspace.Package { return g.code().broken }
+
+// Encoded reports whether values of the named type reach an encoder, alone or
+// inside others, so that its fields are a data format.
+func (g *Graph) Encoded(name string) bool { return g.code().encoded(name) }

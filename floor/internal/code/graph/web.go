@@ -1,4 +1,4 @@
-package ripple
+package graph
 
 import (
 	"iter"
@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph/flow"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple/flow"
 )
 
 // A web is a linked set of summaries. Its vertices go by their index.
@@ -15,7 +15,7 @@ type web struct {
 	vertices   []vertex
 	index      map[flow.Node]int
 	nodes      []*Node // a name has one for each build that declares it
-	generators []generator
+	generators []Generator
 	linked     map[string]bool
 	broken     []*workspace.Package
 

@@ -1,4 +1,5 @@
-package ripple
+// Package blast measures how much of a program a change can disturb.
+package blast
 
 import (
 	"cmp"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -18,7 +21,8 @@ import (
 
 // An Impact is a change, as much of it as its blast depends on.
 type Impact struct {
-	// Files are the edited files. Contents are only needed for go.mod.
+	// Files are the edited files. Contents are needed only for those that are
+	// created, or are not Go.
 	Files []edit.Change
 	// Decls is what became of their declarations: see [decl.Diff].
 	Decls []decl.Change
@@ -29,51 +33,56 @@ type Options struct {
 	NoAPI       bool                   // nothing imports the workspace
 	IsPublished func(file string) bool // may be nil
 	Names       bool                   // fill in Reached and Tests
+	// Passes reports whether the change would be applied with a given blast. It
+	// is nil if the verdict does not hang on the blast.
+	Passes func(floor.Blast) bool
 }
 
-// Measure returns the blast of a change. The graph may be of the workspace
-// before it or after.
-func (g *Graph) Measure(impact Impact, opts Options) verdict.Blast {
+// fullReach is the reach past which no score changes.
+const fullReach = 50
+
+// Measure returns the blast of a change. The graph is that of the workspace
+// before it.
+func Measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 	var b verdict.Blast
 	files := make([]string, len(impact.Files))
 	for i, f := range impact.Files {
 		files[i] = f.File
 	}
-	b.Blast = g.Spread(files)
+	b.Blast = Spread(files)
 	if why := publishedFile(impact, opts); why != "" {
 		b.Published, b.Why = true, why
 	}
-	if len(impact.Decls) == 0 && !slices.ContainsFunc(files, func(name string) bool { return g.ws.File(name) == nil || g.ws.File(name).Generated }) {
+	if len(impact.Decls) == 0 && !slices.ContainsFunc(files, func(name string) bool { return g.Workspace().File(name) == nil || g.Workspace().File(name).Generated }) {
 		return b // spares building the graph
 	}
 
-	w := g.code()
-	changes := append(slices.Clip(impact.Decls), w.embedding(files)...)
+	changes := append(slices.Clip(impact.Decls), g.Embedding(files)...)
 	limit := float64(fullReach)
 	if opts.Names {
 		limit = math.Inf(1)
 	}
-	reach := w.spread(changes, limit)
-	for _, s := range reach.steps {
-		if s.reads {
-			files = append(files, w.node(s.node).File)
+	reach := g.Reach(changes, limit)
+	for _, s := range reach.Steps {
+		if s.Reads {
+			files = append(files, s.Node.File)
 		}
-		if opts.Names && w.counts(s.node) {
-			b.Reached = append(b.Reached, verdict.Reached{Name: w.node(s.node).Name, Distance: s.distance, Via: w.node(s.via).Name})
+		if opts.Names && s.Node.HoldsCode() {
+			b.Reached = append(b.Reached, verdict.Reached{Name: s.Node.Name, Distance: s.Distance, Via: s.Via.Name})
 		}
 	}
-	for _, i := range reach.derived {
-		files = append(files, w.node(i).File)
+	for _, n := range reach.Derived {
+		files = append(files, n.File)
 	}
-	spread := g.Spread(files)
-	b.Files, b.Packages, b.Reach = spread.Files, spread.Packages, math.Round(reach.reach*1000)/1000
+	spread := Spread(files)
+	b.Files, b.Packages, b.Reach = spread.Files, spread.Packages, math.Round(reach.Sum*1000)/1000
 
-	published, regenerates, unknown := w.published(changes, reach, opts), g.regenerates(impact), g.unknown(impact)
+	published, regenerates, unknown := published(g, changes, reach, opts), regenerates(g, impact), unknown(g, impact)
 	if b.Published {
 		published = b.Why
 	}
 	b.Published, b.Regenerates, b.Unknown = published != "", regenerates != "", unknown != ""
-	b.Why = cmp.Or(published, regenerates, unknown, w.describe(reach, b.Blast), b.Why)
+	b.Why = cmp.Or(published, regenerates, unknown, describe(reach, b.Blast), b.Why)
 	if opts.Names {
 		slices.SortFunc(b.Reached, func(a, b verdict.Reached) int { return cmp.Or(a.Distance-b.Distance, cmp.Compare(a.Name, b.Name)) })
 		b.Tests = g.Tests(changes)
@@ -82,7 +91,7 @@ func (g *Graph) Measure(impact Impact, opts Options) verdict.Blast {
 }
 
 // Spread returns the blast of edits to the named files that reach nothing.
-func (g *Graph) Spread(files []string) floor.Blast {
+func Spread(files []string) floor.Blast {
 	distinct, packages := make(map[string]bool), make(map[string]bool)
 	for _, name := range files {
 		if distinct[name] = true; strings.HasSuffix(name, ".go") {
@@ -96,51 +105,23 @@ func (g *Graph) Spread(files []string) floor.Blast {
 	return b
 }
 
-// embedding returns a change of value for each variable that embeds one of files.
-func (w *web) embedding(files []string) (changes []decl.Change) {
-	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return strings.HasSuffix(name, ".go") })
-	for i := 0; i < len(w.nodes) && len(files) > 0; i++ {
-		n := w.nodes[i]
-		if slices.ContainsFunc(n.Embeds, func(pattern string) bool {
-			return slices.ContainsFunc(files, func(name string) bool { return matchesOrUnder(pattern, name) })
-		}) {
-			changes = append(changes, n.Change(verdict.Value))
-		}
-	}
-	return changes
-}
-
-func matchesOrUnder(pattern, name string) bool {
-	for ; name != "." && name != "/"; name = path.Dir(name) {
-		if ok, _ := path.Match(pattern, name); ok {
-			return true
-		}
-	}
-	return false
-}
-
-// Change returns a supposed change to n, for asking what it would reach.
-func (n *Node) Change(effect verdict.Effect) decl.Change {
-	return decl.Change{Print: decl.Print{Name: n.Name, Kind: n.Kind, File: n.File, Test: n.Test, API: n.API}, Effect: effect, Respelt: true}
-}
-
 // describe names the changed declaration with the most direct readers or
 // callers, unless the edits' own spread weighs more than they do.
-func (w *web) describe(reach spread, b floor.Blast) string {
-	direct := make(map[int][]step)
-	top := -1
-	for _, s := range reach.steps {
-		if s.distance == 1 && w.counts(s.node) {
-			if direct[s.via] = append(direct[s.via], s); top < 0 || len(direct[s.via]) > len(direct[top]) {
-				top = s.via
+func describe(reach graph.Reach, b floor.Blast) string {
+	direct := make(map[*graph.Node][]graph.Step)
+	var top *graph.Node
+	for _, s := range reach.Steps {
+		if s.Distance == 1 && s.Node.HoldsCode() {
+			if direct[s.Via] = append(direct[s.Via], s); top == nil || len(direct[s.Via]) > len(direct[top]) {
+				top = s.Via
 			}
 		}
 	}
-	if top < 0 || !direct[top][0].reads && (floor.Blast{Reach: b.Reach}).Score()*2 < b.Score() {
+	if top == nil || !direct[top][0].Reads && (floor.Blast{Reach: b.Reach}).Score()*2 < b.Score() {
 		return ""
 	}
 	verb, noun := "called", "function"
-	switch w.node(top).Kind {
+	switch top.Kind {
 	case decl.Const, decl.Var:
 		verb = "read"
 	case decl.Type:
@@ -148,22 +129,22 @@ func (w *web) describe(reach spread, b floor.Blast) string {
 	}
 	var packages []string
 	for _, s := range direct[top] {
-		n := w.node(s.node)
+		n := s.Node
 		if packages = append(packages, path.Dir(n.File)); n.Kind != decl.Func {
 			noun = "declaration"
 		}
 	}
 	slices.Sort(packages)
 	packages = slices.Compact(packages)
-	why := fmt.Sprintf("%s is %s by %s in %s", decl.Short(w.node(top).Name), verb, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
-	if direct[top][0].reads && len(packages) > 1 && len(packages) <= 6 && packages[0] != "." {
+	why := fmt.Sprintf("%s is %s by %s in %s", decl.Short(top.Name), verb, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
+	if direct[top][0].Reads && len(packages) > 1 && len(packages) <= 6 && packages[0] != "." {
 		for i, dir := range packages {
 			packages[i] = path.Base(dir)
 		}
 		why += " (" + strings.Join(packages, ", ") + ")"
 	}
 	// Few direct callers can still be a hub's.
-	if further := len(reach.steps) - len(direct[top]); further > 0 && reach.partial {
+	if further := len(reach.Steps) - len(direct[top]); further > 0 && reach.Partial {
 		why += fmt.Sprintf(", and reaches at least %d more", further)
 	} else if float64(len(direct[top])) < b.Reach/2 {
 		why += fmt.Sprintf(", and reaches %d more", further)
@@ -172,28 +153,27 @@ func (w *web) describe(reach spread, b floor.Blast) string {
 }
 
 // unknown returns why the reach of a change cannot be computed, if so.
-func (g *Graph) unknown(impact Impact) string {
-	w := g.code()
+func unknown(g *graph.Graph, impact Impact) string {
 	for _, f := range impact.Files {
-		if pkg := g.ws.PackageOf(f.File); pkg != nil && slices.Contains(pkg.Other, f.File) {
+		if pkg := g.Workspace().PackageOf(f.File); pkg != nil && slices.Contains(pkg.Other, f.File) {
 			return f.File + " is not Go"
 		}
 	}
 	for _, c := range impact.Decls {
-		pkg, name := g.ws.PackageOf(c.File), decl.Short(c.Name)
+		pkg, name := g.Workspace().PackageOf(c.File), decl.Short(c.Name)
 		if c.Effect == verdict.None || c.Added || c.Test || c.Kind == decl.File || pkg == nil {
 			continue
 		}
-		if w.linked[c.Name] {
+		if g.Linked(c.Name) {
 			return name + " is named by //go:linkname or //export"
 		}
 		for _, other := range pkg.Other {
-			if data, _ := g.ws.ReadFile(other); strings.EqualFold(path.Ext(other), ".s") && assemblyUses(string(data), name) {
+			if data, _ := g.Workspace().ReadFile(other); strings.EqualFold(path.Ext(other), ".s") && assemblyUses(string(data), name) {
 				return name + " is named in " + other
 			}
 		}
-		for _, broken := range w.broken {
-			if broken == pkg || slices.Contains(g.ws.Importers(pkg), broken) {
+		for _, broken := range g.Broken() {
+			if broken == pkg || slices.Contains(g.Workspace().Importers(pkg), broken) {
 				return broken.Path + " does not load"
 			}
 		}

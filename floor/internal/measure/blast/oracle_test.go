@@ -1,4 +1,4 @@
-package ripple_test
+package blast_test
 
 import (
 	"cmp"
@@ -24,9 +24,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/testmod"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/ripple"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 )
 
 // TestAgreesWithVTA holds the graph to go/callgraph/vta on real code: it must
@@ -36,7 +37,7 @@ import (
 func TestAgreesWithVTA(t *testing.T) {
 	t.Parallel()
 	dir := cmp.Or(os.Getenv("FIXFLOOR_ORACLE"), testmod.Copy(t, "github.com/google/go-cmp"))
-	graph := new(ripple.Index).Graph(testmod.Load(t, dir))
+	g := new(graph.Index).Graph(testmod.Load(t, dir))
 	pkgs, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.LoadAllSyntax}, "./...")
 	if err != nil {
 		t.Fatal(err)
@@ -44,13 +45,13 @@ func TestAgreesWithVTA(t *testing.T) {
 	prog, _ := ssautil.Packages(pkgs, ssa.InstantiateGenerics)
 	prog.Build()
 
-	edges := func(g *callgraph.Graph) map[[2]string]bool {
-		g.DeleteSyntheticNodes()
+	edges := func(calls *callgraph.Graph) map[[2]string]bool {
+		calls.DeleteSyntheticNodes()
 		found := make(map[[2]string]bool)
-		for _, node := range g.Nodes {
+		for _, node := range calls.Nodes {
 			for _, e := range node.Out {
 				caller, callee := holder(e.Caller.Func), holder(e.Callee.Func)
-				if caller != callee && graph.Node(caller) != nil && graph.Node(callee) != nil {
+				if caller != callee && g.Node(caller) != nil && g.Node(callee) != nil {
 					found[[2]string{caller, callee}] = true
 				}
 			}
@@ -59,8 +60,8 @@ func TestAgreesWithVTA(t *testing.T) {
 	}
 	want, loose := edges(vta.CallGraph(ssautil.AllFunctions(prog), nil)), edges(cha.CallGraph(prog))
 	got := make(map[[2]string]bool)
-	for callee := range graph.Nodes() {
-		for _, caller := range graph.Callers(callee.Name) {
+	for callee := range g.Nodes() {
+		for _, caller := range g.Callers(callee.Name) {
 			if !callee.Test && !caller.Test && callee.Kind == decl.Func && caller.Kind == decl.Func && caller != callee {
 				got[[2]string{caller.Name, callee.Name}] = true
 			}
@@ -94,26 +95,26 @@ func TestAgreesWithTheCompiler(t *testing.T) {
 	t.Parallel()
 	dir := testmod.Copy(t, "golang.org/x/mod")
 	ws := testmod.Load(t, dir)
-	graph := new(ripple.Index).Graph(ws)
+	g := new(graph.Index).Graph(ws)
 	before, differed := compile(t, dir), 0
 	for _, symbol := range []string{
 		"zip.MaxZipFile", "tlog.pathBase", "zip.MaxGoMod", "note.algEd25519",
 		"module.PseudoVersionTimestampFormat", "module.importPath", "modfile._IDENT",
 	} {
-		node, err := graph.Lookup(symbol)
+		node, err := g.Lookup(symbol)
 		if err != nil {
 			t.Fatal(err)
 		}
 		change := changeConstant(t, ws, node)
 		after := ws.With(map[string][]byte{change.File: change.After})
 		changes := decl.Diff(ws, after, []string{change.File}, (*workspace.Unit).Check)
-		blast := graph.Measure(ripple.Impact{Files: []edit.Change{change}, Decls: changes}, ripple.Options{Names: true})
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true})
 
 		testmod.WriteFile(t, dir, change.File, string(change.After))
 		for name, code := range compile(t, dir) {
-			if n := graph.Node(name); code != before[name] && n != nil && n.Kind == decl.Func {
+			if n := g.Node(name); code != before[name] && n != nil && n.Kind == decl.Func {
 				differed++
-				if !slices.ContainsFunc(blast.Reached, func(r verdict.Reached) bool { return r.Name == name }) {
+				if !slices.ContainsFunc(b.Reached, func(r verdict.Reached) bool { return r.Name == name }) {
 					t.Errorf("changing %s changes the code of %s, which is not reached", symbol, name)
 				}
 			}
@@ -127,7 +128,7 @@ func TestAgreesWithTheCompiler(t *testing.T) {
 
 // changeConstant gives a constant another value, and moves no line. Before one
 // in an iota block it puts a blank.
-func changeConstant(t *testing.T, ws *workspace.Workspace, node *ripple.Node) edit.Change {
+func changeConstant(t *testing.T, ws *workspace.Workspace, node *graph.Node) edit.Change {
 	c := ws.UnitOf(node.File).Check()
 	for d := range decl.In(c, slices.Index(c.Unit.Files, ws.File(node.File))) {
 		if d.Name != node.Name {

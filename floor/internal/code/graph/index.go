@@ -1,10 +1,10 @@
-// Package ripple measures how far a change reaches: through the readers of what
+// Package graph finds what a change reaches: through the readers of what
 // it changes, and then through their callers.
 //
 // The [Graph] covers the whole workspace, in every build, whatever packages a
 // command was asked about. It is linked from one cached summary for each unit,
 // so after an edit only the units that the edit reaches are checked again.
-package ripple
+package graph
 
 import (
 	"fmt"

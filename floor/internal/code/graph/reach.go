@@ -1,4 +1,4 @@
-package ripple
+package graph
 
 import (
 	"math"
@@ -25,9 +25,6 @@ type spread struct {
 	reach   float64
 	partial bool // the search stopped at its limit
 }
-
-// fullReach is the reach past which no score changes.
-const fullReach = 50
 
 // spread searches breadth first, so each declaration gets its least distance. It
 // stops once the reach is over limit, but not before it has all direct readers and
@@ -151,6 +148,8 @@ func (g *Graph) Tests(changes []decl.Change) (tests []string) {
 	for _, c := range changes {
 		if i, ok := w.find(c.Name); ok && c.Effect != verdict.None {
 			add(w.node(i))
+		} else if c.Added && c.Test && c.Kind == decl.Func && isEntryName(decl.Short(c.Name)) {
+			tests = append(tests, c.Name)
 		}
 	}
 	for _, s := range w.spread(changes, math.Inf(1)).steps {
@@ -168,3 +167,38 @@ func (g *Graph) Tests(changes []decl.Change) (tests []string) {
 // isSuiteMethod reports whether name is like "Suite.TestX", which a library
 // finds by reflection.
 func isSuiteMethod(name string) bool { return strings.Contains(name, ".Test") }
+
+// A Reach is all that some changes reach.
+type Reach struct {
+	Derived []*Node // the constants and types that change with them
+	Steps   []Step  // nearest first
+	Sum     float64 // see [floor.Blast.Reach]
+	Partial bool    // the search stopped at its limit
+}
+
+// A Step is a declaration that a change reaches.
+type Step struct {
+	Node, Via *Node
+	Distance  int
+	// Reads is set for a direct reader or user of a changed value or shape.
+	// The change is as good as an edit to it.
+	Reads bool
+}
+
+// Reach returns what changes reach in the code, without the tests. It may stop
+// once the sum is over limit.
+func (g *Graph) Reach(changes []decl.Change, limit float64) Reach {
+	w := g.code()
+	found := w.spread(changes, limit)
+	reach := Reach{Sum: found.reach, Partial: found.partial}
+	for _, i := range found.derived {
+		reach.Derived = append(reach.Derived, w.node(i))
+	}
+	for _, s := range found.steps {
+		reach.Steps = append(reach.Steps, Step{w.node(s.node), w.node(s.via), s.distance, s.reads})
+	}
+	return reach
+}
+
+// HoldsCode reports whether n is a function or a variable, and so adds to a reach.
+func (n *Node) HoldsCode() bool { return n.Kind == decl.Func || n.Kind == decl.Var }

@@ -1,10 +1,12 @@
-package ripple
+package blast
 
 import (
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 
 	"golang.org/x/mod/modfile"
 
@@ -14,14 +16,14 @@ import (
 
 // published returns how changes can be seen from outside the repository, if
 // they can.
-func (w *web) published(changes []decl.Change, reach spread, opts Options) string {
+func published(g *graph.Graph, changes []decl.Change, reach graph.Reach, opts Options) string {
 	changes = slices.Clip(changes)
-	for _, i := range reach.derived {
+	for _, n := range reach.Derived {
 		effect := verdict.Value
-		if w.node(i).Kind == decl.Type {
+		if n.Kind == decl.Type {
 			effect = verdict.Shape
 		}
-		changes = append(changes, w.node(i).Change(effect))
+		changes = append(changes, n.Change(effect))
 	}
 	for _, c := range changes {
 		name, deep := decl.Short(c.Name), c.Effect == verdict.Value || c.Effect == verdict.Shape
@@ -35,9 +37,9 @@ func (w *web) published(changes []decl.Change, reach spread, opts Options) strin
 			return name + " is added to the exported API"
 		case c.API && !opts.NoAPI && deep:
 			return name + " is exported API"
-		case deep && c.Kind == decl.Type && w.encoded(c.Name):
+		case deep && c.Kind == decl.Type && g.Encoded(c.Name):
 			return name + " reaches an encoder, so its fields are a data format"
-		case (c.Added || c.Removed) && codecMethod.MatchString(name) && w.encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]):
+		case (c.Added || c.Removed) && codecMethod.MatchString(name) && g.Encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]):
 			return name + " changes how its type is encoded, which is a data format"
 		}
 	}
