@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 //go:embed doc.go
@@ -28,7 +29,7 @@ const name = "hardcoded"
 var Analyzer = &analysis.Analyzer{
 	Name:     name,
 	Doc:      passdoc.Extract(doc, name),
-	Requires: []*analysis.Analyzer{inspect.Analyzer},
+	Requires: []*analysis.Analyzer{inspect.Analyzer, fact.Builds},
 	Run:      run,
 }
 

@@ -2,13 +2,10 @@ package hardcoded
 
 import (
 	"go/ast"
-	"go/build"
-	"go/build/constraint"
 	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,11 +13,12 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // An index finds the workspace's constants that one package can use. It looks
-// at a package or a file only when a literal leads there. It needs no facts,
-// which would make drivers run the pass on every dependency.
+// at a package or a file only when a literal leads there. It exports no
+// facts, which would make drivers run the pass on every dependency.
 type index struct {
 	pass      *analysis.Pass
 	root      string
@@ -107,6 +105,9 @@ func filter(list []*types.Const, keep func(*types.Const) bool) (kept []*types.Co
 // dependable reports whether c is known to have this one value in every build,
 // and is not deprecated.
 func (x *index) dependable(c *types.Const) bool {
+	if x.pass.ResultOf[fact.Builds].(*fact.Variance).Object(c, nil) {
+		return false
+	}
 	path := project.FileName(x.pass, c.Pos())
 	file, ok := x.files[path]
 	if !ok {
@@ -115,74 +116,22 @@ func (x *index) dependable(c *types.Const) bool {
 		}
 		x.files[path] = file
 	}
-	if file == nil || constrained(path, file) {
-		return false
-	}
-	_, doc := declaration(file, c.Name())
-	return !strings.Contains(doc, "Deprecated:") && selfContained(c.Pkg(), file, c.Name())
+	return file != nil && !strings.Contains(comments(file, c.Name()), "Deprecated:")
 }
 
-// constrained reports whether some builds leave the file out.
-func constrained(path string, file *ast.File) bool {
-	for _, comments := range file.Comments {
-		for _, c := range comments.List {
-			if c.Pos() < file.Package && (constraint.IsGoBuild(c.Text) || constraint.IsPlusBuild(c.Text)) {
-				return true
-			}
-		}
-	}
-	// A name that suits a system which does not exist suits them all.
-	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader("package p")), nil
-	}}
-	matches, err := nowhere.MatchFile(filepath.Split(path))
-	return err != nil || !matches
-}
-
-// declaration returns the expression that gives the named constant its value,
-// and the comments on it.
-func declaration(file *ast.File, name string) (ast.Expr, string) {
+// comments returns the comments on the named constant of file.
+func comments(file *ast.File, name string) string {
 	for _, decl := range file.Decls {
 		decl, ok := decl.(*ast.GenDecl)
 		if !ok || decl.Tok != token.CONST {
 			continue
 		}
-		var values []ast.Expr
 		for _, spec := range decl.Specs {
 			spec := spec.(*ast.ValueSpec)
-			if spec.Values != nil {
-				values = spec.Values
-			}
-			for i, id := range spec.Names {
-				if id.Name == name && i < len(values) {
-					return values[i], decl.Doc.Text() + spec.Doc.Text() + spec.Comment.Text()
-				}
+			if slices.ContainsFunc(spec.Names, func(id *ast.Ident) bool { return id.Name == name }) {
+				return decl.Doc.Text() + spec.Doc.Text() + spec.Comment.Text()
 			}
 		}
 	}
-	return nil, ""
-}
-
-// selfContained reports whether the named constant is made only of literals,
-// iota and like constants of the same file. Anything else, runtime.GOOS or
-// ^uint(0) say, may differ between builds.
-func selfContained(pkg *types.Package, file *ast.File, name string) bool {
-	value, _ := declaration(file, name)
-	if value == nil {
-		return false
-	}
-	ok := true
-	ast.Inspect(value, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.SelectorExpr:
-			ok = false
-		case *ast.UnaryExpr:
-			ok = ok && n.Op != token.XOR
-		case *ast.Ident:
-			_, conversion := pkg.Scope().Lookup(n.Name).(*types.TypeName)
-			ok = ok && (conversion || n.Name == "iota" || selfContained(pkg, file, n.Name))
-		}
-		return ok
-	})
-	return ok
+	return ""
 }

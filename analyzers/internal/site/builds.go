@@ -9,15 +9,14 @@ import (
 	"go/version"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/analyzers/internal/buildvary"
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Invariant requires that each expression have the same type, and if constant
 // the same value, in every build that includes the fix's file.
 func (s *Site) Invariant(exprs ...ast.Expr) {
-	seen := map[types.Object]bool{}
 	for _, e := range exprs {
-		if part := s.varyingPart(e, seen); part != nil {
+		if part := s.varyingPart(e); part != nil {
 			s.Require(false, Build, "%s may differ in another build", part)
 		}
 		s.InvariantType(s.Info.TypeOf(e))
@@ -27,7 +26,7 @@ func (s *Site) Invariant(exprs ...ast.Expr) {
 // InvariantType requires that t be the same in every build that includes the
 // fix's file. It does not look at fields or methods.
 func (s *Site) InvariantType(t types.Type) {
-	if name := s.varyingType(t, map[types.Object]bool{}); name != nil {
+	if name := s.builds().Type(t, s.fileAt(s.Diagnostic.Pos)); name != nil {
 		s.Require(false, Build, "type %s may differ in another build", name.Name())
 	}
 }
@@ -59,78 +58,30 @@ func (s *Site) String(e ast.Expr) (text string, ok bool) {
 	return constant.StringVal(value), true
 }
 
-func (s *Site) varyingPart(e ast.Expr, seen map[types.Object]bool) ast.Expr {
-	for n := range ast.Preorder(e) {
-		// An array's type does not record where its length came from.
-		if call, ok := n.(*ast.CallExpr); ok && s.IsConstant(call) && !s.Info.Types[call.Fun].IsType() && !s.IsConstant(call.Args[0]) {
-			return call
-		}
+func (s *Site) varyingPart(e ast.Expr) ast.Expr {
+	if part := s.builds().Expr(e, s.fileAt(s.Diagnostic.Pos)); part != nil {
+		return part
 	}
-	return buildvary.Mentions(e, func(id *ast.Ident) bool {
-		if sel, ok := s.Parent(id).(*ast.SelectorExpr); ok && sel.Sel == id {
-			if member := s.Info.Selections[sel]; member != nil {
-				return s.varyingType(member.Recv(), seen) != nil || member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[id.Name]
+	// A method that only another build declares can hide a promoted member.
+	var part ast.Expr
+	ast.Inspect(e, func(n ast.Node) bool {
+		if sel, ok := n.(*ast.SelectorExpr); ok && part == nil {
+			member := s.Info.Selections[sel]
+			if member != nil && member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[sel.Sel.Name] {
+				part = sel.Sel
 			}
 		}
-		return s.varies(s.Info.Uses[id], seen)
+		return !Is[*ast.FuncLit](n) && !Is[*ast.CompositeLit](n)
 	})
+	return part
 }
 
-func (s *Site) varyingType(t types.Type, seen map[types.Object]bool) *types.TypeName {
-	switch t := t.(type) {
-	case interface{ Obj() *types.TypeName }:
-		if s.varies(t.Obj(), seen) {
-			return t.Obj()
-		}
-	case interface{ Elem() types.Type }:
-		return s.varyingType(t.Elem(), seen)
-	}
-	return nil
-}
-
-// varies reports whether obj may mean something else in another build. What
-// the fix's own file declares comes and goes with it, so there only what the
-// declaration mentions counts.
-func (s *Site) varies(obj types.Object, seen map[types.Object]bool) (varies bool) {
-	if obj == nil || obj.Pkg() == nil || seen[obj] {
-		return false
-	}
-	seen[obj] = true
-	file := s.fileAt(s.Diagnostic.Pos)
-	if obj.Pkg() != s.Pass.Pkg || obj.Pos() < file.FileStart || obj.Pos() > file.FileEnd {
-		return s.builds().Varies(obj)
-	}
-	def, _ := s.Cursor(file).FindByPos(obj.Pos(), obj.Pos()+1)
-	from := func(exprs ...ast.Expr) {
-		for _, e := range exprs {
-			varies = varies || s.varyingPart(e, seen) != nil
-		}
-	}
-	switch parent := def.Parent().Node().(type) {
-	case *ast.ValueSpec, *ast.TypeSpec:
-		buildvary.Definitions(def.Parent().Parent().Node().(ast.Decl), func(name *ast.Ident, exprs []ast.Expr) {
-			if name == def.Node() {
-				from(exprs...)
-			}
-		})
-	case *ast.AssignStmt: // x := c takes its type from the constant
-		for _, e := range parent.Rhs {
-			if s.Info.Types[e].Value != nil {
-				from(e)
-			}
-		}
-	}
-	return varies
-}
-
-func (s *Site) builds() *buildvary.Result {
-	return s.Pass.ResultOf[buildvary.Analyzer].(*buildvary.Result)
-}
+func (s *Site) builds() *fact.Variance { return s.Pass.ResultOf[fact.Builds].(*fact.Variance) }
 
 // NoOtherMember requires that no other build give t a method of this name.
 func (s *Site) NoOtherMember(t *types.Named, name string) {
 	if pkg := t.Obj().Pkg(); pkg != s.Pass.Pkg {
-		s.Require(s.builds().Uniform(pkg), Build, "%s may have other methods in another build", t.Obj().Name())
+		s.Require(!s.builds().Package(pkg), Build, "%s may have other methods in another build", t.Obj().Name())
 		return
 	}
 	s.Require(!s.otherBuilds().methods[name], Build, "another build declares a method %s", name)
@@ -165,12 +116,7 @@ func (s *Site) otherBuilds() *otherBuilds {
 		if file.Name.Name != s.Pass.Pkg.Name() {
 			continue
 		}
-		for _, decl := range file.Decls {
-			buildvary.Definitions(decl, func(id *ast.Ident, _ []ast.Expr) { o.declared[id.Name] = true })
-			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil {
-				o.methods[fn.Name.Name] = true
-			}
-		}
+		o.declare(file)
 		for n := range ast.Preorder(file) {
 			if id, ok := n.(*ast.Ident); ok {
 				o.mentioned[id.Name] = true
@@ -179,6 +125,28 @@ func (s *Site) otherBuilds() *otherBuilds {
 	}
 	s.others = o
 	return o
+}
+
+func (o *otherBuilds) declare(file *ast.File) {
+	ast.Inspect(file, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.File, *ast.GenDecl:
+			return true
+		case *ast.TypeSpec:
+			o.declared[n.Name.Name] = true
+		case *ast.ValueSpec:
+			for _, id := range n.Names {
+				o.declared[id.Name] = true
+			}
+		case *ast.FuncDecl:
+			if n.Recv != nil {
+				o.methods[n.Name.Name] = true
+			} else {
+				o.declared[n.Name.Name] = true
+			}
+		}
+		return false
+	})
 }
 
 // PerIteration reports whether each round of a loop in the fix's file has its

@@ -21,12 +21,12 @@ import (
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/fixfloor/fixfloor/analyzers/internal/buildvary"
 	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Requires lists the analyzers whose results a [Judge] reads.
-var Requires = []*analysis.Analyzer{inspect.Analyzer, buildvary.Analyzer, startup.Analyzer}
+var Requires = []*analysis.Analyzer{inspect.Analyzer, fact.Builds, startup.Analyzer}
 
 // A Predicate names a kind of assertion. Teams' learned policies refer to these
 // names, so they must not change.

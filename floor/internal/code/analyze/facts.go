@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/objectpath"
 
+	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -24,7 +25,8 @@ type Facts struct {
 	analyzers []*analysis.Analyzer // those that have facts, by name
 }
 
-// NewFacts returns the annotator for analyzers and all that they require.
+// NewFacts returns the annotator for analyzers and all that they require. It
+// always includes [fact.Builds], which [Variance] draws on.
 func NewFacts(analyzers []*analysis.Analyzer) *Facts {
 	f := new(Facts)
 	seen := make(map[*analysis.Analyzer]bool)
@@ -40,8 +42,15 @@ func NewFacts(analyzers []*analysis.Analyzer) *Facts {
 		}
 	}
 	visit(analyzers)
+	visit([]*analysis.Analyzer{fact.Builds})
 	slices.SortStableFunc(f.analyzers, func(a, b *analysis.Analyzer) int { return cmp.Compare(a.Name, b.Name) })
 	return f
+}
+
+// Variance returns what varies by build in c.
+func Variance(c *workspace.Checked) *fact.Variance {
+	result, _ := fact.Builds.Run(newRunner(c).newPass(fact.Builds)) // it has no errors
+	return result.(*fact.Variance)
 }
 
 // bodyFilters says, for the analyzers whose facts are understood, which

@@ -8,7 +8,7 @@ import (
 )
 
 // A Change is what an edit did to one declaration. One whose effect is none
-// differs only in naming a constant for its value, or in its Note.
+// differs only in naming a constant of the workspace for its value, or in its Note.
 type Change struct {
 	Print  // as it is afterwards, or was before it was removed
 	Effect verdict.Effect
@@ -105,8 +105,8 @@ func Effect(changes []Change) verdict.Effect {
 }
 
 // Exact reports whether changes leave the program the same to the letter: their
-// effect is none, and no constant was put for its value, or its value for it.
-// A check that is edited in that way is as strong as it was.
+// effect is none, and no constant of the workspace was put for its value, or its
+// value for it. A check that is edited in that way is as strong as it was.
 func Exact(changes []Change) bool {
 	return !slices.ContainsFunc(changes, func(c Change) bool { return c.Respelt || c.Effect != verdict.None })
 }

@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -82,6 +84,23 @@ func describeSpec(decl *ast.GenDecl, spec ast.Spec) (kind Kind, names []*ast.Ide
 		pos, _ = span(decl, decl.Doc, nil)
 	}
 	return kind, names, pos, end
+}
+
+// Repeated returns the spec that gives the constants of spec their values. That
+// is spec itself, or if it has none, the last before it in its group that does.
+func Repeated(file *ast.File, spec *ast.ValueSpec) *ast.ValueSpec {
+	if len(spec.Values) > 0 {
+		return spec
+	}
+	i := sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() >= spec.End() })
+	specs := file.Decls[i].(*ast.GenDecl).Specs
+	before := sort.Search(len(specs), func(i int) bool { return specs[i].Pos() >= spec.Pos() })
+	for _, earlier := range slices.Backward(specs[:before]) {
+		if earlier := earlier.(*ast.ValueSpec); len(earlier.Values) > 0 {
+			return earlier
+		}
+	}
+	return spec
 }
 
 func span(n ast.Node, doc, comment *ast.CommentGroup) (pos, end token.Pos) {

@@ -5,15 +5,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/ast/inspector"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -37,8 +34,8 @@ type Print struct {
 	Body  uint64 // its statements, and the comments that tools obey
 	Tags  uint64 // its struct tags; zero if it has none
 	Note  uint64 // the comment after a constant, which stringer may read
-	// Exact covers the whole syntax, and tells a named constant from its
-	// value, as the other hashes do not.
+	// Exact covers the whole syntax in its exact form: see [canon.File.Exact].
+	// The other hashes take any constant for its value.
 	Exact uint64
 }
 
@@ -50,18 +47,13 @@ func Prints(c *workspace.Checked, name string, skip func(name string) bool) []Pr
 	if i < 0 {
 		return nil
 	}
-	p := &printer{c: c, file: c.Files[i], src: c.Unit.Files[i], api: APIOf(c)}
-	p.root = inspector.New(c.Files[i : i+1]).Root()
-	p.cursors = make(map[ast.Node]inspector.Cursor)
-	p.root.Inspect([]ast.Node{(*ast.FuncDecl)(nil), (*ast.ValueSpec)(nil), (*ast.TypeSpec)(nil)}, func(cur inspector.Cursor) bool {
-		p.cursors[cur.Node()] = cur
-		return false
-	})
-	p.obeyed = obeyedComments(p.file)
+	p := &printer{c: c, file: c.Files[i], src: c.Unit.Files[i], api: APIOf(c), canon: canon.NewFile(c, c.Files[i])}
+	p.obeyed = p.canon.Obeyed()
+	p.claimed = make(map[*ast.Comment]bool)
 	var prints []Print
 	for d := range In(c, i) {
 		if d.Kind == Func && skip != nil && skip(d.Name) {
-			p.directives(d, p.cursors[d.Node]) // they are not the file's
+			p.claim(d) // they are not the file's
 		} else {
 			prints = append(prints, p.declaration(d))
 		}
@@ -74,8 +66,7 @@ type printer struct {
 	file    *ast.File
 	src     *workspace.File
 	api     API
-	root    inspector.Cursor
-	cursors map[ast.Node]inspector.Cursor
+	canon   *canon.File
 	obeyed  []*ast.Comment
 	claimed map[*ast.Comment]bool // those inside a declaration
 	ordered []string              // what runs at start-up, in order
@@ -93,24 +84,22 @@ func (p *printer) declaration(d Decl) Print {
 	_, out.End = p.c.Locate(d.End)
 	out.API = p.api.Has(d)
 
-	cur := p.cursors[d.Node]
-	exact, loose := NewCanon(p.c), NewCanon(p.c)
-	loose.fold = true
-	syntax, directives := loose.Form(cur), p.directives(d, cur)
-	out.Exact, out.Body = hash(exact.Form(cur), directives), hash(directives)
-	if len(exact.tags) > 0 {
-		slices.Sort(exact.tags)
-		out.Tags = hash(slices.Compact(exact.tags)...)
+	exact, loose := p.canon.Exact(), p.canon.Loose()
+	directives := p.directives(d)
+	out.Exact, out.Body = hash(exact.Form(d.Node), directives), hash(directives)
+	if len(exact.Tags) > 0 {
+		slices.Sort(exact.Tags)
+		out.Tags = hash(slices.Compact(exact.Tags)...)
 	}
 	if d.Object == nil {
 		out.Shape = out.Exact
 		return out
 	}
-	typ := loose.TypeForm(d.Object.Type())
 	switch node := d.Node.(type) {
 	case *ast.FuncDecl:
+		syntax, typ := loose.Form(node), loose.TypeForm(d.Object.Type(), node.Type)
 		if recv := d.Object.(*types.Func).Signature().Recv(); recv != nil {
-			typ += loose.TypeForm(recv.Type())
+			typ += loose.TypeForm(recv.Type(), nil)
 		}
 		out.Shape, out.Body = hash(typ), hash(syntax, directives)
 		if node.Recv == nil && node.Name.Name == "init" {
@@ -119,26 +108,30 @@ func (p *printer) declaration(d Decl) Print {
 			out.Exact ^= out.Body
 		}
 	case *ast.TypeSpec:
-		out.Shape, out.Interface = hash(syntax), types.IsInterface(d.Object.Type())
+		out.Shape, out.Interface = hash(loose.Form(node)), types.IsInterface(d.Object.Type())
 	case *ast.ValueSpec:
-		out.Shape = hash(typ)
-		p.value(&out, d, cur, loose, directives)
+		out.Shape = hash(loose.TypeForm(d.Object.Type(), node.Type))
+		p.value(&out, d, loose, directives)
 	}
 	return out
 }
 
-func (p *printer) value(out *Print, d Decl, cur inspector.Cursor, loose *Canon, directives string) {
+func (p *printer) value(out *Print, d Decl, loose *canon.Printer, directives string) {
 	spec := d.Node.(*ast.ValueSpec)
+	exprs := spec.Values
+	if d.Kind == Const {
+		exprs = Repeated(p.file, spec).Values
+	}
 	var values []string
 	// With a value each, the names of one line are apart.
 	at := slices.IndexFunc(spec.Names, func(id *ast.Ident) bool { return id.Pos() == d.Object.Pos() })
-	for i := range spec.Values {
-		if i == at || len(spec.Values) != len(spec.Names) {
-			values = append(values, loose.Form(cur.ChildAt(edge.ValueSpec_Values, i)))
+	for i, e := range exprs {
+		if i == at || len(exprs) != len(spec.Names) {
+			values = append(values, loose.Form(e))
 		}
 	}
 	if k, ok := d.Object.(*types.Const); ok {
-		if !slices.ContainsFunc(spec.Values, func(e ast.Expr) bool { return !loose.foldable(e) }) {
+		if !slices.ContainsFunc(exprs, func(e ast.Expr) bool { return !loose.Folds(e) }) {
 			values = nil
 		}
 		out.Value = hash(append(values, k.Val().ExactString())...)
@@ -156,36 +149,35 @@ func (p *printer) value(out *Print, d Decl, cur inspector.Cursor, loose *Canon, 
 		values = append(values, directives)
 	}
 	out.Value = hash(values...)
-	for range cur.Preorder((*ast.CallExpr)(nil)) {
-		p.ordered = append(p.ordered, d.Name)
-		break
+	for n := range ast.Preorder(spec) {
+		if _, ok := n.(*ast.CallExpr); ok {
+			p.ordered = append(p.ordered, d.Name)
+			break
+		}
 	}
 }
 
-// directives returns the comments in d that tools obey, each with the place of
-// the code that it applies to.
-func (p *printer) directives(d Decl, cur inspector.Cursor) string {
-	var out strings.Builder
+// claim returns the comments in d that tools obey.
+func (p *printer) claim(d Decl) (comments []*ast.Comment) {
 	lineOf := func(pos token.Pos) int { return p.c.Fset.PositionFor(pos, false).Line }
 	for _, comment := range p.obeyed {
-		if comment.Pos() < d.Pos || comment.Pos() >= d.End && lineOf(comment.Pos()) != lineOf(d.End) {
-			continue
+		if d.Pos <= comment.Pos() && (comment.Pos() < d.End || lineOf(comment.Pos()) == lineOf(d.End)) {
+			p.claimed[comment] = true
+			comments = append(comments, comment)
 		}
-		before := 0
-		for n := range cur.Preorder() {
-			switch n.Node().(type) {
-			case ast.Stmt, *ast.Field:
-				if n.Node().Pos() < comment.Pos() {
-					before++
-				}
-			}
-		}
-		out.WriteString(strconv.Itoa(before) + strings.TrimSpace(comment.Text) + "\n")
-		if p.claimed == nil {
-			p.claimed = make(map[*ast.Comment]bool)
-		}
-		p.claimed[comment] = true
 	}
+	return comments
+}
+
+// directives returns the text of the comments in d that tools obey, each with
+// the place of the code that it applies to.
+func (p *printer) directives(d Decl) string {
+	var out strings.Builder
+	for _, comment := range p.claim(d) {
+		out.WriteString(p.canon.Anchor(comment, d.Node, p.src.Data) + strings.TrimSpace(comment.Text) + "\n")
+	}
+	fn, _ := d.Node.(*ast.FuncDecl)
+	out.WriteString(canon.Output(p.file, fn).Text())
 	return out.String()
 }
 
@@ -199,19 +191,14 @@ func (p *printer) rest() Print {
 		}
 	}
 	slices.Sort(parts) // packages start in the order of their paths, not of their imports
-	for cur := range p.root.Preorder((*ast.ImportSpec)(nil)) {
-		if spec := cur.Node().(*ast.ImportSpec); spec.Path.Value == `"C"` {
-			if preamble := cmp.Or(spec.Doc, cur.Parent().Node().(*ast.GenDecl).Doc); preamble != nil {
-				for _, comment := range preamble.List {
-					parts = append(parts, comment.Text)
-				}
-			}
-		}
-	}
+	parts = append(parts, cgoPreamble(p.file)...)
 	for _, comment := range p.obeyed {
 		if !p.claimed[comment] {
-			parts = append(parts, strings.TrimSpace(comment.Text))
+			parts = append(parts, strings.TrimSpace(comment.Text), p.following(comment))
 		}
+	}
+	if slices.ContainsFunc(p.c.Errors, func(e workspace.Error) bool { return e.Syntax && e.File == p.src.Name }) {
+		parts = append(parts, string(p.src.Data)) // the tree lacks some of it
 	}
 	if p.src.Generated {
 		parts = append(parts, "generated")
@@ -228,21 +215,34 @@ func (p *printer) rest() Print {
 	return out
 }
 
-var (
-	// obeyed matches the comments that a compiler, generator or linter acts on.
-	obeyed = regexp.MustCompile(`^(//|/\*)(line |export |extern |sys(nb)?\s|[a-z0-9]+:[a-z0-9]|\s*\+[a-z]|` +
-		`\s*(?i:nolint|lint:|noinspection|nosonar|nosemgrep|revive:|coverage[:-]))|#nosec|//\s*nolint`)
-	exampleOutput = regexp.MustCompile(`(?i)^(//|/\*)\s*(unordered )?output:`)
-)
+// following names the code that comes after a comment between declarations.
+func (p *printer) following(comment *ast.Comment) string {
+	if comment.Pos() < p.file.Package {
+		return "package"
+	}
+	for d := range In(p.c, slices.Index(p.c.Files, p.file)) {
+		if comment.Pos() < d.Pos {
+			return d.Name
+		}
+	}
+	return ""
+}
 
-func obeyedComments(file *ast.File) (comments []*ast.Comment) {
-	for _, group := range file.Comments {
-		output := false
-		for _, comment := range group.List {
-			if output = output || exampleOutput.MatchString(comment.Text); output || obeyed.MatchString(comment.Text) {
-				comments = append(comments, comment)
+// cgoPreamble returns the comments above import "C".
+func cgoPreamble(file *ast.File) (lines []string) {
+	for _, decl := range file.Decls {
+		decl, ok := decl.(*ast.GenDecl)
+		if !ok || decl.Tok != token.IMPORT {
+			break
+		}
+		for _, spec := range decl.Specs {
+			spec := spec.(*ast.ImportSpec)
+			if doc := cmp.Or(spec.Doc, decl.Doc); spec.Path.Value == `"C"` && doc != nil {
+				for _, comment := range doc.List {
+					lines = append(lines, comment.Text)
+				}
 			}
 		}
 	}
-	return comments
+	return lines
 }

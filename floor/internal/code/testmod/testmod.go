@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -61,7 +62,7 @@ func Copy(t testing.TB, module string) string {
 // Load loads the workspace in dir, with a cache of its own.
 func Load(t testing.TB, dir string) *workspace.Workspace {
 	t.Helper()
-	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: dir, Cache: cache.Open(t.TempDir())})
+	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: dir, Cache: cache.Open(t.TempDir()), Annotator: analyze.NewFacts(nil)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -95,7 +96,7 @@ func (c testCase) judge(t *testing.T, shared *cache.Cache, opts Options) verdict
 	writeFiles(t, root, map[string][]byte{".git/keep": {}})
 	writeFiles(t, root, c.before)
 	writeFiles(t, root, c.after)
-	g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: shared}}
+	g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: shared, Annotator: analyze.NewFacts(nil)}}
 	diff, err := g.newDiff(t.Context(), c.changes(), c.changes())
 	if err != nil {
 		t.Fatal(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -43,7 +44,7 @@ func TestVariants(t *testing.T) {
 				return before[f.Name] != nil
 			})
 			writeFiles(t, root, before)
-			g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: sharedCache}}
+			g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: sharedCache, Annotator: analyze.NewFacts(nil)}}
 			diff, err := g.newDiff(t.Context(), nil, nil)
 			if err != nil {
 				t.Fatal(err)

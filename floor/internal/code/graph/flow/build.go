@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -15,6 +16,7 @@ type Builder struct {
 	Summary
 	c        *workspace.Checked
 	info     *types.Info
+	printer  *canon.Printer
 	labelled map[Node]bool
 	edges    map[[2]Node]bool
 	carriers map[types.Type]bool
@@ -31,7 +33,7 @@ type Builder struct {
 
 // NewBuilder returns a builder for declarations of c.
 func NewBuilder(c *workspace.Checked) *Builder {
-	return &Builder{c: c, info: c.Info, labelled: make(map[Node]bool), edges: make(map[[2]Node]bool), carriers: make(map[types.Type]bool)}
+	return &Builder{c: c, info: c.Info, printer: canon.NewFile(c, nil).Loose(), labelled: make(map[Node]bool), edges: make(map[[2]Node]bool), carriers: make(map[types.Type]bool)}
 }
 
 // Add summarises d.

@@ -161,7 +161,7 @@ func methodHub(name string, sig *types.Signature) Node {
 // call of one. A signature with type parameters matches all of the same arity.
 func (b *Builder) signatureKeys(sig *types.Signature, call bool) []Node {
 	genericCall, genericFunc := methodHub("generic call", sig), methodHub("generic func", sig)
-	form := decl.NewCanon(b.c).TypeForm(sig)
+	form := b.printer.TypeForm(sig, nil)
 	switch generic := strings.Contains(form, "$T"); {
 	case generic && call:
 		return []Node{genericCall, genericFunc}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -109,15 +110,13 @@ func (c *comparison) changed() {
 	if was, now := directives(b), directives(a); was != now {
 		c.Add(signal.ExpectationChanged, "a test embeds other files", signal.Place{Text: was}, signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now})
 	}
-	if b.Kind != token.CONST && (program.Pair{Before: b, After: a}).Untouched() {
-		return
-	}
-	if was, now := output(b), output(a); was != nil && now == nil {
+	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
 		c.report(signal.AssertionRemoved, "without its Output comment an example is compiled but not run", was, nil)
 	} else if was != nil && strings.TrimSpace(was.Text()) != strings.TrimSpace(now.Text()) {
 		c.report(signal.ExpectationChanged, "an example's expected output changes", was, now)
 	}
 	switch {
+	case b.Kind != token.CONST && (program.Pair{Before: b, After: a}).Respelt():
 	case b.Func != nil && a.Func != nil:
 		if b.Func.Recv != nil && a.Func.Recv != nil && !c.match(b.Func.Recv, a.Func.Recv, context{}) || !c.match(b.Func.Type, a.Func.Type, context{}) {
 			c.report(signal.CheckEdited, "a helper's signature changes", b.Func.Type, a.Func.Type)
@@ -165,29 +164,11 @@ func directives(d *program.Decl) (text string) {
 	if d.Doc != nil {
 		for _, comment := range d.Doc.List {
 			if strings.HasPrefix(comment.Text, "//go:embed") {
-				text += comment.Text + "\n"
+				text += strings.TrimSpace(comment.Text) + "\n"
 			}
 		}
 	}
 	return text
-}
-
-var outputMarker = regexp.MustCompile(`(?i)^\s*(unordered )?output:`)
-
-// output returns the comment by which go test checks an example: the last one.
-func output(d *program.Decl) *ast.CommentGroup {
-	if !strings.HasPrefix(d.Name, "Example") || d.Func == nil {
-		return nil
-	}
-	for _, group := range slices.Backward(d.Syntax.Comments) {
-		if d.Node.Pos() < group.Pos() && group.End() < d.Node.End() {
-			if outputMarker.MatchString(group.Text()) {
-				return group
-			}
-			break
-		}
-	}
-	return nil
 }
 
 // removed judges a declaration that is gone. One that nothing calls by itself
@@ -316,7 +297,7 @@ func compareImports(l *signal.List, diff *program.Diff) {
 		return places
 	}
 	was, now := blanks(diff.Old), blanks(diff.New)
-	text := func(p signal.Place) string { return p.Text }
+	text := func(p signal.Place) string { return p.Text[strings.IndexAny(p.Text, "\"`")+1:] } // the path
 	for _, p := range signal.Subtract(was, now, text) {
 		l.Add(signal.CheckEdited, "the tests no longer run this package's init", p, signal.Place{})
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -239,13 +240,13 @@ func cells(d *program.Decl, row ast.Node) []cell {
 	if pointer, ok := row.(*ast.UnaryExpr); ok {
 		row = pointer.X
 	}
-	var values []program.Element
+	var values []canon.Element
 	switch row := row.(type) {
 	case *ast.CompositeLit:
 		values = d.Elements(row)
 	case *ast.CallExpr:
 		for _, arg := range row.Args {
-			values = append(values, program.Element{Value: arg})
+			values = append(values, canon.Element{Value: arg})
 		}
 	default:
 		return append(all, cell{"want", d.Text(row)})

@@ -6,11 +6,11 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
-	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
 // A Decl is one name declared at package level, or a method.
@@ -213,28 +213,8 @@ func Deref(t types.Type) types.Type {
 	return types.Unalias(t)
 }
 
-var majorVersion = regexp.MustCompile(`[/.]v[0-9]+$`)
-
 // imported returns the path of the package that e names, if it names one.
-func (f *File) imported(e ast.Expr) string {
-	id, ok := e.(*ast.Ident)
-	if !ok {
-		return ""
-	}
-	if obj := f.Info.Uses[id]; obj != nil {
-		if name, ok := obj.(*types.PkgName); ok {
-			return name.Imported().Path()
-		}
-		return ""
-	}
-	for _, spec := range f.Syntax.Imports {
-		if p, _ := strconv.Unquote(spec.Path.Value); spec.Name != nil && spec.Name.Name == id.Name ||
-			spec.Name == nil && path.Base(majorVersion.ReplaceAllString(p, "")) == id.Name {
-			return p
-		}
-	}
-	return ""
-}
+func (f *File) imported(e ast.Expr) string { return canon.Imported(f.Info, f.Syntax, e) }
 
 // Imports reports whether f imports a package whose path contains part.
 func (f *File) Imports(part string) bool {

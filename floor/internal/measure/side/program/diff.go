@@ -22,6 +22,7 @@ type Diff struct {
 
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
+	retyped map[Ref]bool      // the types that are declared otherwise than they were
 }
 
 // A Pair is a declaration before and after. One of them may be nil.
@@ -33,7 +34,7 @@ func NewDiff(before, after signal.Tree, oldWorkspace, newWorkspace *workspace.Wo
 	edited := make(map[string]bool)
 	return &Diff{
 		Before: newProgram(before, oldWorkspace, edited), After: newProgram(after, newWorkspace, edited),
-		renamed: make(map[Ref]Ref), moved: make(map[string]string),
+		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool),
 	}
 }
 
@@ -53,6 +54,7 @@ func (d *Diff) Edit(names []string) {
 		}
 	}
 	d.findMoves(removed, added)
+	d.findRetyped(removed, added)
 	// match pairs the declarations that have the same key. With unique, no
 	// other on either side may have it.
 	match := func(unique bool, key func(*Decl) string) (found bool) {
@@ -82,6 +84,12 @@ func (d *Diff) Edit(names []string) {
 	name := func(x *Decl) string { return d.Current(x.File, x.Ref()).String() }
 	match(false, func(x *Decl) string { return name(x) + x.File.Name + x.Text(x.Node) })
 	match(false, func(x *Decl) string { return name(x) + x.Text(x.Node) })
+	match(false, func(x *Decl) string { // of several with one name, as _ may have
+		if x.Name == "_" || x.Name == "init" {
+			return x.File.Name + x.ExactForm()
+		}
+		return ""
+	})
 	match(false, func(x *Decl) string { return name(x) + x.File.Name })
 	// One rename can bring the next to light.
 	for found := true; found; {
@@ -119,6 +127,19 @@ func (d *Diff) findMoves(removed, added []*Decl) {
 	for _, f := range d.Old { // or the module has a new path
 		if now := d.After.importPath(f.Package.Dir); now != f.Package.Path && d.After.moduleOf(f.Package.Dir).dir == d.Before.moduleOf(f.Package.Dir).dir {
 			d.moved[f.Package.Path] = now
+		}
+	}
+}
+
+// findRetyped notes each type that keeps its name and changes its declaration.
+func (d *Diff) findRetyped(removed, added []*Decl) {
+	old := make(map[Ref]*Decl)
+	for _, b := range removed {
+		old[b.Ref()] = b
+	}
+	for _, a := range added {
+		if b := old[a.Ref()]; b != nil && a.Kind == token.TYPE && !(Pair{b, a}).Respelt() {
+			d.retyped[a.Ref()] = true
 		}
 	}
 }
@@ -232,12 +253,18 @@ func (d *Diff) Changed(p Pair) bool {
 	}
 	b, a := p.Before.Constant(), p.After.Constant()
 	return b != nil && a != nil && b.ExactString() != a.ExactString() ||
-		!p.Untouched() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+		!p.Respelt() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
 }
 
-// Untouched reports whether a declaration has the same text, in the same package,
+// Respelt reports whether a declaration is the same code, in the same words or
+// in others. Its comments may differ.
+func (p Pair) Respelt() bool {
+	return p.untouched() || p.Before.ExactForm() == p.After.ExactForm()
+}
+
+// untouched reports whether a declaration has the same text, in the same package,
 // and each import name that it could use means what it did.
-func (p Pair) Untouched() bool {
+func (p Pair) untouched() bool {
 	b, a := p.Before, p.After
 	if b.Package.Path != a.Package.Path || b.Syntax.Name.Name != a.Syntax.Name.Name || b.Text(b.Node) != a.Text(a.Node) {
 		return false

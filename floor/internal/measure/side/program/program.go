@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -52,6 +53,7 @@ type Package struct {
 
 	byName map[string]*Decl
 	labels map[types.Object]bool
+	units  []*workspace.Checked
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.
@@ -66,6 +68,7 @@ type File struct {
 	Decls   []*Decl
 
 	fset  *token.FileSet
+	canon *canon.File
 	roles map[*ast.CallExpr]Role
 }
 
@@ -155,6 +158,7 @@ func (pkg *Package) checkUnits(names []string) {
 	}
 	add := func(u *workspace.Unit) {
 		checked := u.Check()
+		pkg.units = append(pkg.units, checked)
 		for i, f := range u.Files {
 			if pkg.File(f.Name) != nil {
 				continue
@@ -198,7 +202,8 @@ func (pkg *Package) checkAlone(names []string) {
 	}
 	for _, files := range groups {
 		config := types.Config{Importer: noImports{}, FakeImportC: true, Error: func(error) {}}
-		_, _ = config.Check(pkg.Path, fset, files, info) // errors are expected
+		checked, _ := config.Check(pkg.Path, fset, files, info) // errors are expected
+		pkg.units = append(pkg.units, &workspace.Checked{Module: new(workspace.Module), Fset: fset, Files: files, Types: checked, Info: info})
 	}
 }
 
