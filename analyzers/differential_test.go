@@ -41,7 +41,7 @@ func TestDifferential(t *testing.T) {
 	dir := unpack(t, append(module, txtar.File{Name: "before.go", Data: []byte(source)}))
 
 	var variants []variant
-	for _, o := range offers(t, dir) {
+	for _, o := range offers(t, dir, adopted) {
 		if _, shaped := shapes[o.ID]; shaped && filepath.Base(o.pkg.Fset.File(o.Pos).Name()) == "before.go" {
 			variants = append(variants, apply(o, source))
 		}

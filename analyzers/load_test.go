@@ -13,6 +13,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/adopt"
 	"github.com/fixfloor/fixfloor/analyzers/internal/honnef"
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"github.com/fixfloor/fixfloor/analyzers/internal/xtools"
 	"github.com/fixfloor/fixfloor/floor"
 )
@@ -53,14 +54,15 @@ func readArchive(t *testing.T, name string) *txtar.Archive {
 	return archive
 }
 
-// offers returns every fix of the adopted analyzers for the module in dir.
-func offers(t *testing.T, dir string) (all []offer) {
+// offers returns every fix of the analyzers for the module in dir. A bug in a
+// precondition fails the test, whatever verdict the caller expects.
+func offers(t testing.TB, dir string, analyzers []*analysis.Analyzer) (all []offer) {
 	t.Helper()
 	pkgs, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: goEnv}, "./...")
 	if err != nil || packages.PrintErrors(pkgs) > 0 {
 		t.Fatalf("the module does not load: %v", err)
 	}
-	graph, err := checker.Analyze(adopted, pkgs, nil)
+	graph, err := checker.Analyze(analyzers, pkgs, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,6 +75,9 @@ func offers(t *testing.T, dir string) (all []offer) {
 				derivation, _, ok := floor.ParseTag(fix.Message)
 				if !ok || derivation.ID != action.Analyzer.Name || (derivation.Kind == floor.Rule) != (derivation.Reason == "") {
 					t.Errorf("%s: bad tag on %q", action, fix.Message)
+				}
+				if derivation.Failed == string(site.Internal) {
+					t.Errorf("%s: %s: %s", action.Package.Fset.Position(d.Pos), derivation.ID, derivation.Reason)
 				}
 				all = append(all, offer{derivation, d, fix.TextEdits, action.Package})
 			}

@@ -31,7 +31,7 @@ func TestSites(t *testing.T) {
 	dir := unpack(t, files)
 
 	got := map[string]floor.Derivation{} // by place and analyzer
-	for _, o := range offers(t, dir) {
+	for _, o := range offers(t, dir, adopted) {
 		pos := o.pkg.Fset.Position(o.Pos)
 		key := fmt.Sprintf("%s:%d %s", filepath.Base(pos.Filename), pos.Line, o.ID)
 		if _, seen := got[key]; !seen {

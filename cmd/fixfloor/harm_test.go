@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/fixfloor/fixfloor/floor"
 )
 
 // TestHarm runs fix on cases in which other fixers do harm, and on plain ones.
@@ -28,12 +30,12 @@ func TestHarm(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			judgeHarm(t, archive)
+			runHarmCase(t, archive)
 		})
 	}
 }
 
-func judgeHarm(t *testing.T, archive *txtar.Archive) {
+func runHarmCase(t *testing.T, archive *txtar.Archive) {
 	header := make(map[string][]string)
 	for line := range strings.Lines(string(archive.Comment)) {
 		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
@@ -54,9 +56,17 @@ func judgeHarm(t *testing.T, archive *txtar.Archive) {
 	if header["gone"] == nil {
 		args = append(args, "--enable", "all", "--wide")
 	}
-	var report struct{ Decisions []json.RawMessage }
+	var report struct {
+		Decisions []struct{ Derivation floor.Derivation }
+	}
 	if err := json.Unmarshal(mustRun(t, dir, nil, args...), &report); err != nil {
 		t.Fatal(err)
+	}
+	for _, d := range report.Decisions {
+		// The fix is held back, so the case would pass for the wrong reason.
+		if d.Derivation.Failed == "internal" {
+			t.Errorf("%s: %s", d.Derivation, d.Derivation.Reason)
+		}
 	}
 	if header["reported"] != nil && len(report.Decisions) == 0 {
 		t.Error("the finding was not reported")

@@ -66,12 +66,12 @@ func (e Entry) wrap() *analysis.Analyzer {
 		}
 	}
 	a.Run = func(pass *analysis.Pass) (any, error) {
-		judge := site.NewJudge(pass)
+		checker := site.NewChecker(pass)
 		inner := *pass
 		inner.Report = func(d analysis.Diagnostic) {
 			d.SuggestedFixes = slices.Clone(d.SuggestedFixes)
 			for i, fix := range d.SuggestedFixes {
-				d.SuggestedFixes[i] = floor.Tag(fix, e.derive(judge, d, fix))
+				d.SuggestedFixes[i] = floor.Tag(fix, e.derive(checker, d, fix))
 			}
 			pass.Report(d)
 		}
@@ -80,13 +80,20 @@ func (e Entry) wrap() *analysis.Analyzer {
 	return &a
 }
 
-func (e Entry) derive(judge *site.Judge, d analysis.Diagnostic, fix analysis.SuggestedFix) floor.Derivation {
+func (e Entry) derive(checker *site.Checker, d analysis.Diagnostic, fix analysis.SuggestedFix) floor.Derivation {
 	id := e.analyzer.Name
 	if e.check == nil {
 		return floor.Derivation{Kind: e.terms.Kind, ID: id, Reason: e.terms.Precondition}
 	}
-	if doubt := judge.Check(d, fix, e.check); doubt != nil {
-		return floor.Derivation{Kind: floor.Pattern, ID: id, Failed: string(doubt.Failed), Reason: doubt.Reason}
+	failure := checker.Check(d, fix, e.check)
+	if failure == nil {
+		return floor.Derivation{Kind: floor.Rule, ID: id}
 	}
-	return floor.Derivation{Kind: floor.Rule, ID: id}
+	kind := floor.Pattern
+	if failure.Predicate == site.Internal {
+		// Nothing is known of the site. No learned entry releases an inferred
+		// fix, and no config can vouch for one.
+		kind = floor.Inferred
+	}
+	return floor.Derivation{Kind: kind, ID: id, Failed: string(failure.Predicate), Reason: failure.Reason}
 }

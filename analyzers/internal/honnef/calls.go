@@ -73,7 +73,7 @@ func timeUntil(s *site.Site) {
 func needlessSprintf(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "fmt.Sprintf")
 	format, _ := s.String(call.Args[0])
-	x := call.Args[1]
+	x := site.At(call.Args, 1)
 	s.Shape(format == "%s" && len(call.Args) == 2 && !call.Ellipsis.IsValid())
 	if s.HasType(x, "time.Duration", "time.Time", "time.Month", "time.Weekday", "net.IP") { // their String cannot panic
 		s.Invariant(x)
@@ -102,7 +102,7 @@ func unwrapped(s *site.Site, call *ast.CallExpr, x ast.Expr) {
 // fmt.Sprint("text")  =>  "text"
 func sprintLiteral(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "fmt.Sprint", "fmt.Sprintf")
-	text, ok := s.String(call.Args[0])
+	text, ok := s.String(site.At(call.Args, 0))
 	s.Shape(ok && len(call.Args) == 1 && s.HasType(call.Args[0], "string"))
 	s.Require(s.Callee(call).Name() == "Sprint" || !strings.Contains(text, "%"), site.Law, "%s is a format", call.Args[0])
 	s.Expect(site.Replace(call, "%s", call.Args[0]))
@@ -122,8 +122,8 @@ func errorf(s *site.Site) {
 // w.WriteString(fmt.Sprintf(...))  =>  fmt.Fprintf(w, ...)
 func fprint(s *site.Site) {
 	call := site.Around[*ast.CallExpr](s)
-	w, text := site.Receiver(call), ast.Unparen(call.Args[0])
-	if conv := text.(*ast.CallExpr); s.Info.Types[conv.Fun].IsType() {
+	w, text := site.Receiver(call), ast.Unparen(site.At(call.Args, 0))
+	if conv := site.As[*ast.CallExpr](text); s.Info.Types[conv.Fun].IsType() {
 		text = conv.Args[0]
 	}
 	inner := s.Call(text, "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln")
@@ -165,6 +165,7 @@ func headerKey(s *site.Site) {
 func statusCode(s *site.Site) {
 	lit := site.Around[*ast.BasicLit](s)
 	name := s.Expect(site.Replace(lit, "@http.$name")).Name("name")
-	named := s.Callee(s.Parent(lit).(*ast.CallExpr)).Pkg().Scope().Lookup(name).(*types.Const)
+	fn := site.NonNil(s.Callee(site.As[*ast.CallExpr](s.Parent(lit))))
+	named := site.As[*types.Const](fn.Pkg().Scope().Lookup(name))
 	s.Shape(constant.Compare(named.Val(), token.EQL, s.Info.Types[lit].Value))
 }

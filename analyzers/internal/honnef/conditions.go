@@ -72,8 +72,8 @@ func negation(s *site.Site, cond ast.Expr) string {
 // for { if done { break }; ... }  =>  for !done {...}
 func loopCondition(s *site.Site) {
 	loop, exit := site.Around[*ast.ForStmt](s), site.Around[*ast.IfStmt](s)
-	branch := s.Sole(exit.Body).(*ast.BranchStmt)
-	s.Shape(loop.Init == nil && loop.Cond == nil && loop.Post == nil && loop.Body.List[0] == exit)
+	branch := site.As[*ast.BranchStmt](s.Sole(exit.Body))
+	s.Shape(loop.Init == nil && loop.Cond == nil && loop.Post == nil && site.At(loop.Body.List, 0) == exit)
 	s.Shape(exit.Init == nil && exit.Else == nil && branch.Tok == token.BREAK && branch.Label == nil)
 	s.Expect(site.Span(loop.Pos(), exit.End(), "for %s {", negation(s, exit.Cond)))
 }
@@ -81,7 +81,7 @@ func loopCondition(s *site.Site) {
 // x := false; if cond { x = true }  =>  x := cond
 func conditionalFlag(s *site.Site) {
 	decl := site.Around[*ast.AssignStmt](s)
-	stmt := s.Next(decl).(*ast.IfStmt)
+	stmt := site.As[*ast.IfStmt](s.Next(decl))
 	x, first := s.Assignment(decl, token.DEFINE)
 	same, second := s.Assignment(s.Sole(stmt.Body), token.ASSIGN)
 	s.Shape(stmt.Init == nil && stmt.Else == nil && s.Same(same, x))
@@ -100,7 +100,7 @@ type tagger struct {
 func (t *tagger) cases(conds ...ast.Expr) string {
 	var values []string
 	for _, cond := range conds {
-		test := ast.Unparen(cond).(*ast.BinaryExpr)
+		test := site.As[*ast.BinaryExpr](ast.Unparen(cond))
 		if test.Op == token.LOR {
 			values = append(values, t.cases(test.X, test.Y))
 			continue
@@ -126,7 +126,7 @@ func taggedSwitch(s *site.Site) {
 	stmt := site.Around[*ast.SwitchStmt](s)
 	s.Shape(stmt.Tag == nil)
 	t := &tagger{s: s}
-	var changes []site.Change
+	var changes []site.Rewrite
 	for _, clause := range stmt.Body.List {
 		if clause := clause.(*ast.CaseClause); clause.List != nil {
 			changes = append(changes, site.Span(clause.List[0].Pos(), clause.Colon, "%s", t.cases(clause.List...)))
@@ -147,7 +147,7 @@ func ifChain(s *site.Site) {
 			clauses.WriteString("default:" + inside(block))
 			break
 		}
-		link := next.(*ast.IfStmt)
+		link := site.As[*ast.IfStmt](next)
 		s.Shape(link.Init == nil)
 		clauses.WriteString("case " + t.cases(link.Cond) + ":" + inside(link.Body))
 		next = link.Else

@@ -11,7 +11,7 @@ import (
 // xs[a:len(xs)]  =>  xs[a:]
 func sliceToLen(s *site.Site) {
 	high := site.Around[*ast.CallExpr](s)
-	e := s.Parent(high).(*ast.SliceExpr)
+	e := site.As[*ast.SliceExpr](s.Parent(high))
 	s.Shape(!e.Slice3 && s.IsLen(e.High, e.X))
 	s.Pure(e.X)
 	s.Steady(e.X, s.Beside(high)...)
@@ -21,19 +21,19 @@ func sliceToLen(s *site.Site) {
 // T{A: x.A, B: x.B}  =>  T(x)
 func structConversion(s *site.Site) {
 	lit := site.Around[*ast.CompositeLit](s)
-	fields := s.Underlying(lit).(*types.Struct)
+	fields := site.As[*types.Struct](s.Underlying(lit))
 	s.Shape(len(lit.Elts) == fields.NumFields())
 	var x ast.Expr
 	for i, elt := range lit.Elts {
 		name := fields.Field(i).Name()
 		if keyed, ok := elt.(*ast.KeyValueExpr); ok {
-			name, elt = keyed.Key.(*ast.Ident).Name, keyed.Value
+			name, elt = site.As[*ast.Ident](keyed.Key).Name, keyed.Value
 		}
-		sel := elt.(*ast.SelectorExpr)
+		sel := site.As[*ast.SelectorExpr](elt)
 		s.Shape(sel.Sel.Name == name && (x == nil || s.Same(sel.X, x)))
 		x = sel.X
 	}
-	s.Shape(types.IdenticalIgnoreTags(s.Underlying(x), fields))
+	s.Shape(x != nil && types.IdenticalIgnoreTags(s.Underlying(x), fields))
 	s.Invariant(lit, x)
 	s.Pure(x)
 	s.Steady(x, s.Beside(lit)...)
@@ -50,7 +50,7 @@ func yoda(s *site.Site) {
 // x.Embedded.f  =>  x.f
 func embeddedSelector(s *site.Site) {
 	hop := site.Around[*ast.SelectorExpr](s)
-	member := s.Parent(hop).(*ast.SelectorExpr)
+	member := site.As[*ast.SelectorExpr](s.Parent(hop))
 
 	// Dropping either of two names in a row may be right, and both wrong.
 	embedded := func(e ast.Expr) bool {
@@ -65,7 +65,7 @@ func embeddedSelector(s *site.Site) {
 
 	// One level down, a rival in another build is either the outer type's own
 	// member, or makes the selector ambiguous, which does not compile.
-	s.Require(len(s.Info.Selections[hop].Index()) == 1 && len(s.Info.Selections[member].Index()) == 1,
+	s.Require(len(site.NonNil(s.Info.Selections[hop]).Index()) == 1 && len(site.NonNil(s.Info.Selections[member]).Index()) == 1,
 		site.Names, "%s is promoted through further embedded fields", member)
 	t := types.Unalias(s.Info.TypeOf(hop.X))
 	if p, ok := t.(*types.Pointer); ok {
@@ -74,7 +74,7 @@ func embeddedSelector(s *site.Site) {
 	promoted, path, _ := types.LookupFieldOrMethod(t, true, s.Pass.Pkg, member.Sel.Name)
 	s.Shape(embedded(hop) && promoted == s.Info.Selections[member].Obj() && len(path) == 2)
 	s.InvariantType(t)
-	for field := range t.Underlying().(*types.Struct).Fields() {
+	for field := range site.As[*types.Struct](t.Underlying()).Fields() {
 		if field.Embedded() {
 			s.InvariantType(field.Type())
 		}

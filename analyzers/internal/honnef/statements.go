@@ -18,15 +18,16 @@ func copyLoop(s *site.Site) {
 		s.Shape(ranging.Tok == token.DEFINE)
 		index, value, src, body = ranging.Key, ranging.Value, ranging.X, ranging.Body
 	} else {
-		counting := loop.(*ast.ForStmt)
+		counting := site.As[*ast.ForStmt](loop)
 		var limit ast.Expr
 		index, limit = s.CountsUp(counting)
-		s.Shape(counting.Init.(*ast.AssignStmt).Tok == token.DEFINE)
-		src, body = s.Builtin(limit, "len").Args[0], counting.Body
+		s.Shape(site.As[*ast.AssignStmt](counting.Init).Tok == token.DEFINE)
+		src, body = site.NonNil(s.Builtin(limit, "len")).Args[0], counting.Body
 	}
 	to, from := s.Assignment(s.Sole(body), token.ASSIGN)
-	dst := to.(*ast.IndexExpr).X
-	s.Shape(s.Same(to.(*ast.IndexExpr).Index, index) && (value != nil && s.Same(from, value) || isElement(s, from, src, index)))
+	elem := site.As[*ast.IndexExpr](to)
+	dst := elem.X
+	s.Shape(s.Same(elem.Index, index) && (value != nil && s.Same(from, value) || isElement(s, from, src, index)))
 	s.Indexed(src)
 	for _, e := range []ast.Expr{dst, src} {
 		s.Unmentioned(e, index, value)
@@ -48,7 +49,7 @@ func copyLoop(s *site.Site) {
 	prev, ok := s.Prev(loop).(*ast.AssignStmt)
 	if ok && len(prev.Lhs) == 1 && prev.Tok != token.ADD_ASSIGN && s.Same(prev.Lhs[0], dst) {
 		made := s.Builtin(prev.Rhs[0], "make")
-		fresh = made != nil && s.IsLen(made.Args[1], src) && s.IsPure(made.Args[len(made.Args)-1])
+		fresh = made != nil && s.IsLen(site.At(made.Args, 1), src) && s.IsPure(made.Args[len(made.Args)-1])
 	}
 	s.Require(fresh, site.Law, "%s may be shorter than %s, or overlap it", dst, src)
 	s.Steady(src, prev, body)
@@ -66,8 +67,8 @@ func isElement(s *site.Site, e, slice, index ast.Expr) bool {
 func appendLoop(s *site.Site) {
 	loop := site.Around[*ast.RangeStmt](s)
 	body := loop.Body.List
-	dst, value := s.Assignment(body[len(body)-1], token.ASSIGN)
-	call := s.Builtin(value, "append")
+	dst, value := s.Assignment(site.Last(body), token.ASSIGN)
+	call := site.NonNil(s.Builtin(value, "append"))
 	s.Shape(loop.Tok == token.DEFINE && len(call.Args) == 2 && !call.Ellipsis.IsValid() && s.Same(call.Args[0], dst))
 	elem := call.Args[1]
 	if len(body) > 1 { // x := src[i]
@@ -128,18 +129,19 @@ func ownsArray(s *site.Site, v *types.Var, loop ast.Stmt) bool {
 func needlessBlank(s *site.Site) {
 	switch stmt := site.Around[ast.Stmt](s).(type) {
 	case *ast.RangeStmt:
-		s.Shape(site.IsBlank(stmt.Value))
+		s.Shape(stmt.Key != nil && site.IsBlank(stmt.Value))
 		if stmt.Value != nil && site.Is[*types.Array](s.Underlying(stmt.X)) && s.IsPure(stmt.X) {
 			s.Total(stmt.X) // with one variable or none, only its length is needed
 		}
 		if site.IsBlank(stmt.Key) {
 			s.Expect(site.Span(stmt.Key.Pos(), stmt.Range, ""))
 		} else {
+			s.Shape(stmt.Value != nil)
 			s.Expect(site.Span(stmt.Key.End(), stmt.Value.End(), ""))
 		}
 	case *ast.AssignStmt:
 		last := stmt.Lhs[len(stmt.Lhs)-1]
-		s.Shape(site.IsBlank(last) && len(stmt.Rhs) == 1 && ast.Unparen(stmt.Rhs[0]).(*ast.UnaryExpr).Op == token.ARROW)
+		s.Shape(site.IsBlank(last) && len(stmt.Rhs) == 1 && site.As[*ast.UnaryExpr](ast.Unparen(stmt.Rhs[0])).Op == token.ARROW)
 		if len(stmt.Lhs) == 1 {
 			s.Expect(site.Replace(stmt, "%s", stmt.Rhs[0]))
 		} else {
@@ -151,8 +153,8 @@ func needlessBlank(s *site.Site) {
 // var x T; x = v  =>  var x T = v
 func mergedDeclaration(s *site.Site) {
 	decl := site.Around[*ast.DeclStmt](s)
-	specs := decl.Decl.(*ast.GenDecl).Specs
-	spec, next := specs[0].(*ast.ValueSpec), s.Next(decl)
+	specs := site.As[*ast.GenDecl](decl.Decl).Specs
+	spec, next := site.As[*ast.ValueSpec](site.At(specs, 0)), s.Next(decl)
 	x, value := s.Assignment(next, token.ASSIGN)
 	s.Shape(len(specs) == 1 && len(spec.Names) == 1 && spec.Values == nil && s.Same(x, spec.Names[0]))
 	s.Unmentioned(value, x)
@@ -162,7 +164,7 @@ func mergedDeclaration(s *site.Site) {
 // var x T = v  =>  var x = v
 func redundantType(s *site.Site) {
 	spec := site.Around[*ast.ValueSpec](s)
-	s.Shape(s.Parent(spec).(*ast.GenDecl).Tok == token.VAR && len(spec.Values) == len(spec.Names))
+	s.Shape(site.As[*ast.GenDecl](s.Parent(spec)).Tok == token.VAR && len(spec.Values) == len(spec.Names))
 	s.Invariant(spec.Type)
 	for _, value := range spec.Values {
 		s.Require(!site.IsBlank(spec.Names[0]), site.Shape, "the declaration is there to check a type")
@@ -175,9 +177,9 @@ func redundantType(s *site.Site) {
 // presence returns m[k] of if _, ok := m[k]; ok {...}. The statement's branches
 // must not use ok.
 func presence(s *site.Site, stmt *ast.IfStmt) *ast.IndexExpr {
-	init := stmt.Init.(*ast.AssignStmt)
-	entry := ast.Unparen(init.Rhs[0]).(*ast.IndexExpr)
-	s.Shape(init.Tok == token.DEFINE && site.IsBlank(init.Lhs[0]) && s.Same(stmt.Cond, init.Lhs[1]) && len(s.Uses(s.Var(stmt.Cond))) == 1)
+	init := site.As[*ast.AssignStmt](stmt.Init)
+	entry := site.As[*ast.IndexExpr](ast.Unparen(init.Rhs[0]))
+	s.Shape(init.Tok == token.DEFINE && site.IsBlank(init.Lhs[0]) && s.Same(stmt.Cond, site.At(init.Lhs, 1)) && len(s.Uses(s.Var(stmt.Cond))) == 1)
 	s.Pure(entry)
 	return entry
 }
@@ -185,8 +187,8 @@ func presence(s *site.Site, stmt *ast.IfStmt) *ast.IndexExpr {
 // if _, ok := m[k]; ok { delete(m, k) }  =>  delete(m, k)
 func guardedDelete(s *site.Site) {
 	stmt := site.Around[*ast.IfStmt](s)
-	entry, call := presence(s, stmt), s.Builtin(s.Sole(stmt.Body).(*ast.ExprStmt).X, "delete")
-	s.Shape(stmt.Else == nil && s.Same(call.Args[0], entry.X) && s.Same(call.Args[1], entry.Index))
+	entry, call := presence(s, stmt), site.NonNil(s.Builtin(site.As[*ast.ExprStmt](s.Sole(stmt.Body)).X, "delete"))
+	s.Shape(stmt.Else == nil && s.Same(call.Args[0], entry.X) && s.Same(site.At(call.Args, 1), entry.Index))
 	s.Expect(site.Replace(stmt, "%s", call))
 }
 
@@ -200,11 +202,13 @@ func guardedUpdate(s *site.Site) {
 	if inc, ok := update.(*ast.IncDecStmt); ok {
 		s.Shape(inc.Tok == token.INC && s.Same(inc.X, entry))
 		s.IsInt(first, 1)
-	} else if updated, value := s.Assignment(update, token.ASSIGN, token.ADD_ASSIGN); update.(*ast.AssignStmt).Tok == token.ADD_ASSIGN {
+	} else if site.As[*ast.AssignStmt](update).Tok == token.ADD_ASSIGN {
+		updated, value := s.Assignment(update, token.ADD_ASSIGN)
 		s.Shape(s.Same(updated, entry) && s.Same(value, first))
 		s.Discrete(value) // 0 + -0 is not -0
 	} else {
-		call, lit := s.Builtin(value, "append"), first.(*ast.CompositeLit)
+		updated, value := s.Assignment(update, token.ASSIGN)
+		call, lit := site.NonNil(s.Builtin(value, "append")), site.As[*ast.CompositeLit](first)
 		s.Shape(s.Same(updated, entry) && s.Same(call.Args[0], entry) && !call.Ellipsis.IsValid())
 		s.Shape(slices.EqualFunc(call.Args[1:], lit.Elts, s.Same))
 		s.Require(len(lit.Elts) > 0, site.Law, "an empty slice would become nil")
@@ -216,10 +220,10 @@ func guardedUpdate(s *site.Site) {
 // switch x.(type) { case T: use(x.(T)) }  =>  switch x := x.(type) { case T: use(x) }
 func typeSwitchBinding(s *site.Site) {
 	stmt := site.Around[*ast.TypeSwitchStmt](s)
-	guard := stmt.Assign.(*ast.ExprStmt).X.(*ast.TypeAssertExpr)
+	guard := site.As[*ast.TypeAssertExpr](site.As[*ast.ExprStmt](stmt.Assign).X)
 	x := s.Var(guard.X)
 	s.Steady(guard.X, site.Forever) // the clauses get a copy
-	changes := []site.Change{site.Span(guard.Pos(), guard.Pos(), "%s := ", guard.X)}
+	changes := []site.Rewrite{site.Span(guard.Pos(), guard.Pos(), "%s := ", guard.X)}
 	for _, clause := range stmt.Body.List {
 		cases := clause.(*ast.CaseClause).List
 		s.Require(s.Info.Scopes[clause].Lookup(x.Name()) == nil, site.Names, "a clause declares another %s", guard.X)
@@ -241,8 +245,8 @@ func typeSwitchBinding(s *site.Site) {
 // select { case <-time.After(d): }  =>  time.Sleep(d)
 func sleep(s *site.Site) {
 	stmt := site.Around[*ast.SelectStmt](s)
-	clause := s.Sole(stmt.Body).(*ast.CommClause)
-	after := s.Call(clause.Comm.(*ast.ExprStmt).X.(*ast.UnaryExpr).X, "time.After")
+	clause := site.As[*ast.CommClause](s.Sole(stmt.Body))
+	after := s.Call(site.As[*ast.UnaryExpr](site.As[*ast.ExprStmt](clause.Comm).X).X, "time.After")
 	s.Shape(len(clause.Body) == 0)
 	s.Expect(site.Replace(stmt, "@time.Sleep(%s)", after.Args[0]))
 }

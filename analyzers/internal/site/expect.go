@@ -14,13 +14,13 @@ import (
 	"golang.org/x/tools/go/analysis"
 )
 
-// A Change is part of what a precondition expects a fix to do.
+// A Rewrite is part of what a precondition expects a fix to do.
 //
 // Its text is a format. Nodes among the arguments stand for their own source.
 // In the format itself, $x stands for any expression or name that the fix chose,
 // and @p for the name under which standard package p is or will be imported.
 // Predeclared names in it must mean what they usually do.
-type Change struct {
+type Rewrite struct {
 	pos, end token.Pos
 	format   string
 	args     []any
@@ -28,7 +28,7 @@ type Change struct {
 
 // Replace expects n to become the given text. If n is an expression, the text
 // must bind as one operand of whatever surrounds it.
-func Replace(n ast.Node, format string, args ...any) Change {
+func Replace(n ast.Node, format string, args ...any) Rewrite {
 	if Is[ast.Expr](n) {
 		format = "(" + format + ")"
 	}
@@ -36,35 +36,35 @@ func Replace(n ast.Node, format string, args ...any) Change {
 }
 
 // Span expects the source from pos to end to become the given text.
-func Span(pos, end token.Pos, format string, args ...any) Change {
-	return Change{pos, end, format, args}
+func Span(pos, end token.Pos, format string, args ...any) Rewrite {
+	return Rewrite{pos, end, format, args}
 }
 
 // Delete expects n to go.
-func Delete(n ast.Node) Change { return Span(n.Pos(), n.End(), "") }
+func Delete(n ast.Node) Rewrite { return Span(n.Pos(), n.End(), "") }
 
-// Args stands for the arguments of call in a [Change], with any "...".
+// Args stands for the arguments of call in a [Rewrite], with any "...".
 func (s *Site) Args(call *ast.CallExpr) string { return s.Text(call.Lparen+1, call.Rparen) }
 
 // Chosen holds what a fix wrote in place of each $x.
 type Chosen map[string]ast.Expr
 
 // Name returns the identifier that was chosen for $x.
-func (c Chosen) Name(x string) string { return c[x].(*ast.Ident).Name }
+func (c Chosen) Name(x string) string { return As[*ast.Ident](c[x]).Name }
 
 // Expect requires that the fix make these changes and no others, apart from
 // imports, comments, layout and parentheses that make no difference.
 //
 // It compares syntax trees of the whole declaration, so a fix that upsets
 // precedence or drops a "..." fails without anyone having foreseen it.
-func (s *Site) Expect(changes ...Change) Chosen {
+func (s *Site) Expect(changes ...Rewrite) Chosen {
 	chosen, ok := s.Try(changes...)
 	s.Require(ok, Shape, "the edit is not the rewrite known to be equivalent")
 	return chosen
 }
 
 // Try is [Site.Expect] for an analyzer that has several ways to rewrite.
-func (s *Site) Try(changes ...Change) (Chosen, bool) {
+func (s *Site) Try(changes ...Rewrite) (Chosen, bool) {
 	want, got := map[ast.Node][]analysis.TextEdit{}, map[ast.Node][]analysis.TextEdit{}
 	for _, c := range changes {
 		decl := s.declAt(c.pos, c.end)
@@ -129,7 +129,7 @@ var (
 	holes = strings.NewReplacer("$", hole, "@", hole+"_")
 )
 
-func (s *Site) render(c Change) string {
+func (s *Site) render(c Rewrite) string {
 	args := slices.Clone(c.args)
 	for i, arg := range args {
 		switch n := arg.(type) {

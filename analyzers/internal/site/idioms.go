@@ -10,7 +10,7 @@ import (
 func (s *Site) CountsUp(loop *ast.ForStmt) (index *ast.Ident, limit ast.Expr) {
 	lhs, from := s.Assignment(loop.Init, token.DEFINE, token.ASSIGN)
 	s.IsInt(from, 0)
-	test := loop.Cond.(*ast.BinaryExpr)
+	test := As[*ast.BinaryExpr](loop.Cond)
 	s.Shape(test.Op == token.LSS && s.Same(test.X, lhs))
 	if inc, ok := loop.Post.(*ast.IncDecStmt); ok {
 		s.Shape(inc.Tok == token.INC && s.Same(inc.X, lhs))
@@ -20,7 +20,7 @@ func (s *Site) CountsUp(loop *ast.ForStmt) (index *ast.Ident, limit ast.Expr) {
 		s.IsInt(step, 1)
 	}
 	s.OnlyReadIn(lhs, loop.Body)
-	return lhs.(*ast.Ident), test.Y
+	return As[*ast.Ident](lhs), test.Y
 }
 
 // OnlyReadIn requires that body neither assign nor point to the variable.

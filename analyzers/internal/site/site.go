@@ -1,7 +1,7 @@
 // Package site holds the predicates from which preconditions are built.
 //
 // A [Precondition] reads as a list of assertions about the code around one fix.
-// The first that does not hold ends it, and becomes the [Doubt] that a person
+// The first that does not hold ends it, and becomes the [Failure] that a person
 // sees. It must also say, through [Site.Expect], what the code is to become, so
 // that it vouches only for the rewrite that it reasoned about.
 //
@@ -14,7 +14,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"runtime"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -25,7 +24,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
-// Requires lists the analyzers whose results a [Judge] reads.
+// Requires lists the analyzers whose results a [Checker] reads.
 var Requires = []*analysis.Analyzer{inspect.Analyzer, fact.Builds, startup.Analyzer}
 
 // A Predicate names a kind of assertion. Teams' learned policies refer to these
@@ -42,22 +41,25 @@ const (
 	Build   Predicate = "build"   // what the rewrite relies on is the same in every build
 	Names   Predicate = "names"   // every name still means what it did
 	Flow    Predicate = "flow"    // control goes where it did
+
+	// Internal is no assertion: the precondition has a bug, and panicked.
+	Internal Predicate = "internal"
 )
 
-// A Doubt says why a fix is not known to keep behaviour.
-type Doubt struct {
-	Failed Predicate
-	Reason string
+// A Failure says why a fix is not known to keep behaviour.
+type Failure struct {
+	Predicate Predicate
+	Reason    string
 }
 
 // A Precondition returns normally if the fix at s is known to keep behaviour.
 //
-// It may take the matched syntax apart with plain type assertions and indexing.
-// If one of them panics, the code is not in the known shape.
+// It takes the matched syntax apart with [As], [At] and [NonNil]. A plain type
+// assertion or index is for what cannot fail; if it does, that is [Internal].
 type Precondition func(s *Site)
 
-// A Judge checks the fixes of one pass. It does no work until it is given one.
-type Judge struct {
+// A Checker checks the fixes of one pass. It does no work until it is given one.
+type Checker struct {
 	Pass *analysis.Pass
 	Info *types.Info
 
@@ -66,14 +68,14 @@ type Judge struct {
 	others  *otherBuilds
 }
 
-// NewJudge returns a judge for pass, whose analyzer must require [Requires].
-func NewJudge(pass *analysis.Pass) *Judge {
-	return &Judge{Pass: pass, Info: pass.TypesInfo}
+// NewChecker returns a checker for pass, whose analyzer must require [Requires].
+func NewChecker(pass *analysis.Pass) *Checker {
+	return &Checker{Pass: pass, Info: pass.TypesInfo}
 }
 
 // A Site is one fix in its surroundings.
 type Site struct {
-	*Judge
+	*Checker
 	Diagnostic analysis.Diagnostic
 	Fix        analysis.SuggestedFix
 
@@ -82,27 +84,24 @@ type Site struct {
 }
 
 // Check returns the first assertion of p that fails for fix, or nil.
-func (j *Judge) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precondition) (doubt *Doubt) {
+func (c *Checker) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precondition) (failure *Failure) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
-		case *Doubt:
-			doubt = r
-		case runtime.Error:
-			doubt = &Doubt{Shape, unknownShape}
+		case *Failure:
+			failure = r
 		default:
-			panic(r)
+			// One fix is in question, not the analyzer's other findings.
+			failure = &Failure{Internal, fmt.Sprintf("internal error in fixfloor's precondition, please report it: %v", r)}
 		}
 	}()
-	s := &Site{Judge: j, Diagnostic: d, Fix: fix}
-	s.at, _ = j.root().FindByPos(d.Pos, max(d.Pos+1, d.End))
+	s := &Site{Checker: c, Diagnostic: d, Fix: fix}
+	s.at, _ = c.root().FindByPos(d.Pos, max(d.Pos+1, d.End))
 	p(s)
 	s.Shape(s.expected)
 	s.keepsImports()
 	return nil
 }
-
-const unknownShape = "the code is not in a form known to be equivalent"
 
 // Require ends the precondition unless ok. Expressions among args are printed
 // as source.
@@ -116,11 +115,8 @@ func (s *Site) Require(ok bool, p Predicate, format string, args ...any) {
 			args[i] = brief(e)
 		}
 	}
-	panic(&Doubt{p, fmt.Sprintf(format, args...)})
+	panic(&Failure{p, fmt.Sprintf(format, args...)})
 }
-
-// Shape ends the precondition unless ok, when there is nothing more to say.
-func (s *Site) Shape(ok bool) { s.Require(ok, Shape, unknownShape) }
 
 func brief(e ast.Expr) string {
 	const limit = 40
@@ -131,24 +127,14 @@ func brief(e ast.Expr) string {
 	return string(text)
 }
 
-// Around returns the innermost node of type N that encloses the diagnostic.
-func Around[N ast.Node](s *Site) N {
-	for c := range s.at.Enclosing() {
-		if n, ok := c.Node().(N); ok {
-			return n
-		}
-	}
-	panic(&Doubt{Shape, unknownShape})
-}
-
 // Is reports whether x has type T.
 func Is[T any](x any) bool {
 	_, ok := x.(T)
 	return ok
 }
 
-func (j *Judge) root() inspector.Cursor {
-	return j.Pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
+func (c *Checker) root() inspector.Cursor {
+	return c.Pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
 }
 
 // Cursor returns the place of n in its file.
@@ -180,21 +166,6 @@ func (s *Site) sibling(stmt ast.Stmt, step int) ast.Stmt {
 		return list[i+step]
 	}
 	return nil
-}
-
-// Assignment returns the two sides of stmt, which must be one assignment with
-// one of the given operators.
-func (s *Site) Assignment(stmt ast.Stmt, ops ...token.Token) (lhs, rhs ast.Expr) {
-	assign := stmt.(*ast.AssignStmt)
-	s.Shape(len(assign.Lhs) == 1 && len(assign.Rhs) == 1 && slices.Contains(ops, assign.Tok))
-	return assign.Lhs[0], assign.Rhs[0]
-}
-
-// Sole returns the statement of a block that must have exactly one.
-func (s *Site) Sole(block ast.Stmt) ast.Stmt {
-	list := block.(*ast.BlockStmt).List
-	s.Shape(len(list) == 1)
-	return list[0]
 }
 
 func statements(n ast.Node) []ast.Stmt {

@@ -180,11 +180,11 @@ func (s *Site) elements(e ast.Expr) []place {
 
 // changer returns a part of the given code that may write to one of reads, or nil.
 func (s *Site) changer(reads []place, during []ast.Node) ast.Node {
-	exposed := func(p place) bool { return p.root == nil || s.lifeOf(p.root).exposed }
+	exposed := func(p place) bool { return p.root == nil || s.usageOf(p.root).exposed }
 	anyExposed := slices.ContainsFunc(reads, exposed)
 	for _, root := range during {
 		if root == Forever {
-			if anyExposed || slices.ContainsFunc(reads, func(p place) bool { return s.lifeOf(p.root).assigned }) {
+			if anyExposed || slices.ContainsFunc(reads, func(p place) bool { return s.usageOf(p.root).assigned }) {
 				return root
 			}
 			continue
@@ -252,9 +252,11 @@ func overlap(a, b place) bool {
 	if Is[*types.TypeParam](a.typ) || Is[*types.TypeParam](b.typ) {
 		return true
 	}
-	if alike := types.IdenticalIgnoreTags(a.typ.Underlying(), b.typ.Underlying()); a.kind == entry || b.kind == entry {
+	alike := types.IdenticalIgnoreTags(a.typ.Underlying(), b.typ.Underlying())
+	if a.kind == entry || b.kind == entry {
 		return a.kind == b.kind && alike
-	} else if alike {
+	}
+	if alike {
 		return a.kind == anywhere || b.kind == anywhere || a.kind == b.kind && a.field == b.field
 	}
 	return holds(a.typ, b.typ) || holds(b.typ, a.typ)

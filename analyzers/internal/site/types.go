@@ -62,7 +62,7 @@ func (s *Site) Callee(call *ast.CallExpr) *types.Func {
 // Call returns e, which must be a call of one of the functions named, as in
 // "strings.Index" or "(time.Time).Sub".
 func (s *Site) Call(e ast.Node, names ...string) *ast.CallExpr {
-	call := ast.Unparen(e.(ast.Expr)).(*ast.CallExpr)
+	call := As[*ast.CallExpr](ast.Unparen(As[ast.Expr](e)))
 	fn := s.Callee(call)
 	s.Shape(fn != nil && slices.Contains(names, fn.FullName()))
 	return call
@@ -83,4 +83,4 @@ func (s *Site) IsLen(e, of ast.Expr) bool {
 }
 
 // Receiver returns x of the call x.f(...).
-func Receiver(call *ast.CallExpr) ast.Expr { return ast.Unparen(call.Fun).(*ast.SelectorExpr).X }
+func Receiver(call *ast.CallExpr) ast.Expr { return As[*ast.SelectorExpr](ast.Unparen(call.Fun)).X }

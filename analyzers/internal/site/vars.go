@@ -11,7 +11,7 @@ import (
 
 // Var returns the variable that e must name.
 func (s *Site) Var(e ast.Expr) *types.Var {
-	return s.Info.ObjectOf(ast.Unparen(e).(*ast.Ident)).(*types.Var)
+	return As[*types.Var](s.Info.ObjectOf(As[*ast.Ident](ast.Unparen(e))))
 }
 
 // Declaration returns the statement, specification or field that declares the
@@ -130,39 +130,39 @@ func (s *Site) OnlyRead(e ast.Expr) {
 	s.Require(s.accessOf(s.Cursor(e)) == read, Private, "%s is changed or pointed to, and would be a copy", e)
 }
 
-// A life sums up all that happens to a variable after its declaration.
-type life struct {
+// A usage sums up all that happens to a variable after its declaration.
+type usage struct {
 	assigned bool // by some statement
 	captured bool // by a function literal
 	exposed  bool // code elsewhere, run by a call or through a pointer, may assign it
 }
 
-func (s *Site) lifeOf(v *types.Var) (l life) {
+func (s *Site) usageOf(v *types.Var) (u usage) {
 	if !isLocal(v) {
 		if v.Exported() || s.otherBuilds().mentioned[v.Name()] {
-			return life{exposed: true}
+			return usage{exposed: true}
 		}
 		for _, use := range s.Uses(v) {
-			l.exposed = l.exposed || s.accessOf(use) != read
+			u.exposed = u.exposed || s.accessOf(use) != read
 		}
-		return l
+		return u
 	}
 	def := s.definition(v)
 	home := function(def)
-	l.assigned = v.Kind() == types.ResultVar || Is[*ast.RangeStmt](def.Parent().Node()) && !s.PerIteration()
+	u.assigned = v.Kind() == types.ResultVar || Is[*ast.RangeStmt](def.Parent().Node()) && !s.PerIteration()
 	for _, use := range s.Uses(v) {
 		away := function(use) != home
-		l.captured = l.captured || away
+		u.captured = u.captured || away
 		switch s.accessOf(use) {
 		case assigned:
-			l.assigned = true
-			l.exposed = l.exposed || away
+			u.assigned = true
+			u.exposed = u.exposed || away
 		case addressed:
-			l.exposed = true
+			u.exposed = true
 		}
 	}
-	l.exposed = l.exposed || l.assigned && function(s.at) != home
-	return l
+	u.exposed = u.exposed || u.assigned && function(s.at) != home
+	return u
 }
 
 // IsPrivate reports whether e is a local variable that only its own function's
@@ -176,8 +176,8 @@ func (s *Site) IsPrivate(e ast.Expr) bool {
 	if !ok || !isLocal(v) || v.Kind() == types.ResultVar && contains[*ast.DeferStmt](function(s.at)) {
 		return false
 	}
-	l := s.lifeOf(v)
-	return !l.captured && !l.exposed
+	u := s.usageOf(v)
+	return !u.captured && !u.exposed
 }
 
 // Private requires [Site.IsPrivate].

@@ -11,8 +11,9 @@ import (
 // for k, v := range src { dst[k] = v }  =>  maps.Copy(dst, src), or Insert or Collect
 func mapsLoop(s *site.Site) {
 	loop := site.Around[*ast.RangeStmt](s)
-	entry, value := s.Assignment(s.Sole(loop.Body), token.ASSIGN)
-	dst, key := entry.(*ast.IndexExpr).X, entry.(*ast.IndexExpr).Index
+	lhs, value := s.Assignment(s.Sole(loop.Body), token.ASSIGN)
+	entry := site.As[*ast.IndexExpr](lhs)
+	dst, key := entry.X, entry.Index
 	s.Shape(loop.Tok == token.DEFINE && s.Same(key, loop.Key) && s.Same(value, loop.Value))
 
 	// dst was evaluated for each entry, so not at all for an empty source.
@@ -34,7 +35,7 @@ func mapsLoop(s *site.Site) {
 	if call := s.Builtin(empty, "make"); call != nil {
 		s.Total(call.Args[1:]...)
 	} else {
-		s.Shape(len(empty.(*ast.CompositeLit).Elts) == 0)
+		s.Shape(len(site.As[*ast.CompositeLit](empty).Elts) == 0)
 	}
 	s.Expect(site.Span(prev.Pos(), loop.End(), "%s := @maps.Collect(%s)", dst, loop.X))
 }
@@ -42,7 +43,7 @@ func mapsLoop(s *site.Site) {
 // for _, x := range xs { if x == needle {...} }  =>  slices.Contains(xs, needle), or ContainsFunc
 func slicesContains(s *site.Site) {
 	loop := site.Around[*ast.RangeStmt](s)
-	found := s.Sole(loop.Body).(*ast.IfStmt)
+	found := site.As[*ast.IfStmt](s.Sole(loop.Body))
 	s.Shape(loop.Tok == token.DEFINE && found.Init == nil && found.Else == nil)
 	s.Unmentioned(found.Body, loop.Key, loop.Value)
 	search, operand := searchOf(s, loop, found.Cond)
@@ -52,8 +53,8 @@ func slicesContains(s *site.Site) {
 	s.Total(operand)
 	s.Steady(operand, loop.X, found.Cond)
 
-	body := found.Body.List
-	rest, exit := body[:len(body)-1], body[len(body)-1]
+	exit := site.Last(found.Body.List)
+	rest := found.Body.List[:len(found.Body.List)-1]
 	for _, stmt := range rest {
 		s.Encloses(stmt, true)
 	}
@@ -72,16 +73,17 @@ func slicesContains(s *site.Site) {
 		return
 	}
 
-	s.Shape(exit.(*ast.BranchStmt).Tok == token.BREAK && exit.(*ast.BranchStmt).Label == nil)
+	branch := site.As[*ast.BranchStmt](exit)
+	s.Shape(branch.Tok == token.BREAK && branch.Label == nil)
 	if _, ok := s.Try(asIf, site.Delete(exit), closing); ok {
 		return
 	}
 	// ok := false; ... { ok = true; break } }  =>  ok := slices.Contains(...)
 	prev := s.Prev(loop)
 	flag, missing := s.Assignment(prev, token.DEFINE, token.ASSIGN)
-	set, present := s.Assignment(rest[0], token.ASSIGN)
+	set, present := s.Assignment(site.At(rest, 0), token.ASSIGN)
 	s.Shape(len(rest) == 1 && s.Same(flag, set))
-	if prev.(*ast.AssignStmt).Tok != token.DEFINE && !s.IsPrivate(flag) {
+	if site.As[*ast.AssignStmt](prev).Tok != token.DEFINE && !s.IsPrivate(flag) {
 		s.Total(loop.X, found.Cond) // or something could see that the flag is not yet set
 		s.SteadyPlace(flag, prev)
 	}
@@ -112,7 +114,7 @@ func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, 
 		s.Shape(len(call.Args) == 1 && !call.Ellipsis.IsValid() && isElement(call.Args[0]))
 		return "@slices.ContainsFunc(%s, %s)", call.Fun
 	}
-	test := cond.(*ast.BinaryExpr)
+	test := site.As[*ast.BinaryExpr](cond)
 	elem, needle := test.X, test.Y
 	if !isElement(elem) {
 		elem, needle = needle, elem
@@ -125,12 +127,12 @@ func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, 
 func slicesSort(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "sort.Slice")
 	s.Shape(site.Is[*ast.ExprStmt](s.Parent(call)))
-	slice, less := call.Args[0], call.Args[1].(*ast.FuncLit)
-	params := s.Info.TypeOf(less).(*types.Signature).Params()
-	test := s.Sole(less.Body).(*ast.ReturnStmt).Results[0].(*ast.BinaryExpr)
-	s.Shape(test.Op == token.LSS)
+	slice, less := call.Args[0], site.As[*ast.FuncLit](site.At(call.Args, 1))
+	params := site.As[*types.Signature](s.Info.TypeOf(less)).Params()
+	test := site.As[*ast.BinaryExpr](s.Returned(s.Sole(less.Body)))
+	s.Shape(test.Op == token.LSS && params.Len() == 2)
 	for i, e := range []ast.Expr{test.X, test.Y} {
-		elem := e.(*ast.IndexExpr)
+		elem := site.As[*ast.IndexExpr](e)
 		s.Shape(s.Same(elem.X, slice) && s.Var(elem.Index) == params.At(i))
 		s.Discrete(elem)
 	}

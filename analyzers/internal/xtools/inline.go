@@ -14,16 +14,16 @@ import (
 func newExpr(s *site.Site) {
 	if decl, ok := site.Around[ast.Decl](s).(*ast.FuncDecl); ok && decl.Name.Pos() == s.Diagnostic.Pos {
 		// The helper itself: return &x  =>  return new(x)
-		addr := s.Sole(decl.Body).(*ast.ReturnStmt).Results[0].(*ast.UnaryExpr)
+		addr := site.As[*ast.UnaryExpr](s.Returned(s.Sole(site.NonNil(decl.Body))))
 		s.Shape(addr.Op == token.AND && s.Var(addr.X).Kind() == types.ParamVar)
 		s.Expect(site.Replace(addr, "new(%s)", addr.X))
 		return
 	}
 	call := site.Around[*ast.CallExpr](s)
-	arg := call.Args[0]
-	s.Require(s.Callee(call).Signature().Recv() == nil, site.Total, "the receiver of %s would no longer be evaluated", call.Fun)
+	arg := site.At(call.Args, 0)
+	s.Require(site.NonNil(s.Callee(call)).Signature().Recv() == nil, site.Total, "the receiver of %s would no longer be evaluated", call.Fun)
 	s.Invariant(call.Fun, arg) // the pointer now takes its type from the argument
-	s.Require(types.Identical(s.TypeAlone(arg), s.Underlying(call).(*types.Pointer).Elem()), site.Law, "new(%s) has another type", arg)
+	s.Require(types.Identical(s.TypeAlone(arg), site.As[*types.Pointer](s.Underlying(call)).Elem()), site.Law, "new(%s) has another type", arg)
 	s.ExpectText(call.Fun.Pos(), call.Fun.End(), "new")
 }
 
@@ -49,17 +49,20 @@ func inlined(s *site.Site) {
 	s.Invariant(e)
 	result := s.Expect(site.Span(e.Pos(), e.End(), "$new"))["new"]
 
-	switch old := s.Info.Uses[name.(*ast.Ident)].(type) {
+	id := site.As[*ast.Ident](name)
+	switch old := s.Info.Uses[id].(type) {
 	case *types.TypeName:
 		s.Shape(old.IsAlias())
-		if v, ok := s.Info.Defs[name.(*ast.Ident)].(*types.Var); ok { // an embedded field is named after its type
+		if v, ok := s.Info.Defs[id].(*types.Var); ok { // an embedded field is named after its type
 			s.Require(lastName(result) == v.Name(), site.Names, "the field %s would be renamed", v.Name())
 		}
-	default:
+	case *types.Const:
 		// const Old T = New may give an untyped constant a type.
 		c, ok := resolve(s, result, old).(*types.Const)
-		s.Require(ok && types.Identical(c.Type(), old.Type()) && constant.Compare(c.Val(), token.EQL, old.(*types.Const).Val()),
+		s.Require(ok && types.Identical(c.Type(), old.Type()) && constant.Compare(c.Val(), token.EQL, old.Val()),
 			site.Law, "%s is not known to have the type of %s", result, e)
+	default:
+		s.Require(false, site.Law, "%s is not known to have the type of %s", result, e)
 	}
 }
 
@@ -85,13 +88,13 @@ func lastName(e ast.Expr) string {
 	if sel, ok := e.(*ast.SelectorExpr); ok {
 		return sel.Sel.Name
 	}
-	return e.(*ast.Ident).Name
+	return site.As[*ast.Ident](e).Name
 }
 
 // old(a, b)  =>  New(a, b), perhaps with more arguments that are names or zeros
 func inlinedCall(s *site.Site, call *ast.CallExpr) {
 	const unlike = "the result is more than a call with the same arguments"
-	old := s.Callee(call)
+	old := site.NonNil(s.Callee(call))
 	s.Invariant(call.Fun)
 	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the new function would be called directly by defer or go")
 	result, ok := s.Expect(site.Replace(call, "$new"))["new"].(*ast.CallExpr)
@@ -101,7 +104,7 @@ func inlinedCall(s *site.Site, call *ast.CallExpr) {
 	if recv := old.Signature().Recv(); recv != nil {
 		sel, ok := result.Fun.(*ast.SelectorExpr)
 		s.Require(ok && site.Alike(sel.X, site.Receiver(call)), site.Shape, unlike)
-		s.Require(len(s.Info.Selections[ast.Unparen(call.Fun).(*ast.SelectorExpr)].Index()) == 1, site.Names, "%s is a promoted method", call.Fun)
+		s.Require(len(s.Info.Selections[site.As[*ast.SelectorExpr](ast.Unparen(call.Fun))].Index()) == 1, site.Names, "%s is a promoted method", call.Fun)
 		// Of a value receiver, this finds only methods that also get a copy.
 		target, _, _ = types.LookupFieldOrMethod(recv.Type(), false, old.Pkg(), sel.Sel.Name)
 		s.Require(target != nil, site.Private, "%s works on a copy of its receiver", call.Fun)
@@ -133,13 +136,13 @@ func inlinedCall(s *site.Site, call *ast.CallExpr) {
 // sameConversions reports whether the arguments and results of call keep their
 // types when it calls target instead.
 func sameConversions(s *site.Site, call *ast.CallExpr, target types.Object, places []int) bool {
-	before := s.Info.TypeOf(call.Fun).(*types.Signature)
+	before := site.As[*types.Signature](s.Info.TypeOf(call.Fun))
 	fn, ok := target.(*types.Func)
 	switch {
 	case s.Callee(call).Pkg().Path() == "io/ioutil":
 		return true // package os is not always loaded in full
 	case target == types.Universe.Lookup("new"):
-		return types.Identical(types.NewPointer(s.TypeAlone(call.Args[0])), s.Info.TypeOf(call))
+		return types.Identical(types.NewPointer(s.TypeAlone(site.At(call.Args, 0))), s.Info.TypeOf(call))
 	case !ok || fn.Signature().TypeParams() != nil:
 		return false
 	}

@@ -13,20 +13,20 @@ import (
 func atomicTypes(s *site.Site) {
 	declared := site.Around[ast.Node](s)
 	s.Require(!site.Is[*ast.Field](declared), site.Law, "fmt, reflection and conversions see the type of a field")
-	spec := declared.(*ast.ValueSpec)
+	spec := site.As[*ast.ValueSpec](declared)
 	s.Shape(len(spec.Names) == 1 && spec.Values == nil && !spec.Names[0].IsExported())
 	v := s.Var(spec.Names[0])
-	basic := types.Unalias(v.Type()).(*types.Basic).Name()
+	basic := site.As[*types.Basic](types.Unalias(v.Type())).Name()
 	typ := strings.ToUpper(basic[:1]) + basic[1:]
 	s.Invariant(spec.Type)
 	if v.Kind() == types.PackageVar {
 		s.NotUsedElsewhere(v.Name())
 	}
-	changes := []site.Change{site.Replace(spec.Type, "@atomic.%s", typ)}
+	changes := []site.Rewrite{site.Replace(spec.Type, "@atomic.%s", typ)}
 	for _, use := range s.Uses(v) {
-		addr := use.Parent().Node().(*ast.UnaryExpr)
-		call := s.Parent(addr).(*ast.CallExpr)
-		verb, ok := strings.CutSuffix(s.Callee(call).Name(), typ)
+		addr := site.As[*ast.UnaryExpr](use.Parent().Node())
+		call := site.As[*ast.CallExpr](s.Parent(addr))
+		verb, ok := strings.CutSuffix(site.NonNil(s.Callee(call)).Name(), typ)
 		s.Shape(ok && s.Callee(call).Pkg().Path() == "sync/atomic" && call.Args[0] == addr)
 		rest := call.Rparen
 		if len(call.Args) > 1 {
@@ -40,17 +40,17 @@ func atomicTypes(s *site.Site) {
 // var e T; if errors.As(err, &e) {...}  =>  if e, ok := errors.AsType[T](err); ok {...}
 func errorsAsType(s *site.Site) {
 	call, stmt := s.Call(site.Around[*ast.CallExpr](s), "errors.As"), site.Around[*ast.IfStmt](s)
-	target := call.Args[1].(*ast.UnaryExpr).X
+	target := site.As[*ast.UnaryExpr](site.At(call.Args, 1)).X
 	v := s.Var(target)
-	spec := s.Declaration(v).(*ast.ValueSpec)
-	decl := s.Parent(spec).(*ast.GenDecl)
+	spec := site.As[*ast.ValueSpec](s.Declaration(v))
+	decl := site.As[*ast.GenDecl](s.Parent(spec))
 	s.Shape(stmt.Init == nil && len(decl.Specs) == 1 && len(spec.Names) == 1 && spec.Values == nil)
 	s.Invariant(spec.Type)
 	s.Require(!site.Is[*types.Struct](types.Unalias(v.Type())), site.Law, "errors.As also matches types assignable to %s", spec.Type)
 
 	not, success := "", ast.Stmt(stmt.Body)
 	if stmt.Cond != call {
-		s.Shape(stmt.Cond.(*ast.UnaryExpr).X == call)
+		s.Shape(site.As[*ast.UnaryExpr](stmt.Cond).X == call)
 		not, success = "!", stmt.Else
 	}
 	// The target is now a new variable each time, and is zero unless found.
@@ -82,7 +82,7 @@ func reflectTypeFor(s *site.Site) {
 	s.Require(!types.IsInterface(t), site.Law, "the dynamic type of %s is not its static type", operand)
 	if sel, ok := s.Parent(call).(*ast.SelectorExpr); ok && s.Edits(sel.Sel) { // TypeOf((*T)(nil)).Elem()
 		replaced = s.Call(s.Parent(sel), "(reflect.Type).Elem")
-		t = t.Underlying().(interface{ Elem() types.Type }).Elem()
+		t = site.As[interface{ Elem() types.Type }](t.Underlying()).Elem()
 	}
 	s.Spells(s.Expect(site.Replace(replaced, "@reflect.TypeFor[$T]()"))["T"], t, call.Pos())
 }
@@ -98,14 +98,14 @@ func reflectTypeAssert(s *site.Site) {
 // unsafe.Pointer(uintptr(p) + uintptr(n))  =>  unsafe.Add(p, n)
 func unsafeFuncs(s *site.Site) {
 	sum := site.Around[*ast.BinaryExpr](s)
-	result, address := s.Parent(sum).(*ast.CallExpr), ast.Unparen(sum.X).(*ast.CallExpr)
+	result, address := site.As[*ast.CallExpr](s.Parent(sum)), site.As[*ast.CallExpr](ast.Unparen(sum.X))
 	s.Shape(sum.Op == token.ADD && s.Info.Types[result.Fun].IsType() && s.Predeclared(address.Fun, "uintptr"))
 	s.Shape(s.HasType(result, "unsafe.Pointer") && s.HasType(address.Args[0], "unsafe.Pointer"))
 	if _, ok := s.Try(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], sum.Y)); ok {
 		return
 	}
 	// Any integer converts to the same bits whether as uintptr or as int.
-	offset := ast.Unparen(sum.Y).(*ast.CallExpr)
+	offset := site.As[*ast.CallExpr](ast.Unparen(sum.Y))
 	s.Shape(s.Predeclared(offset.Fun, "uintptr") && !hasUntypedShift(s, offset))
 	s.Discrete(offset.Args[0])
 	s.Expect(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], offset.Args[0]))
@@ -114,19 +114,19 @@ func unsafeFuncs(s *site.Site) {
 // wg.Add(1); go func() { defer wg.Done(); ... }()  =>  wg.Go(func() {...})
 func waitGroupGo(s *site.Site) {
 	stmt := site.Around[*ast.GoStmt](s)
-	prev := s.Prev(stmt).(*ast.ExprStmt)
+	prev := site.As[*ast.ExprStmt](s.Prev(stmt))
 	add := s.Call(prev.X, "(*sync.WaitGroup).Add")
 	s.IsInt(add.Args[0], 1)
 	group := site.Receiver(add)
 	s.Require(s.HasType(group, "sync.WaitGroup", "*sync.WaitGroup"), site.Law, "%s is not a sync.WaitGroup itself, and may have its own Go method", group)
 
-	fn := stmt.Call.Fun.(*ast.FuncLit)
+	fn := site.As[*ast.FuncLit](stmt.Call.Fun)
 	var done ast.Stmt
 	var call ast.Expr
-	if first, ok := fn.Body.List[0].(*ast.DeferStmt); ok && s.Edits(first) {
+	if first, ok := site.At(fn.Body.List, 0).(*ast.DeferStmt); ok && s.Edits(first) {
 		done, call = first, first.Call
 	} else {
-		last := fn.Body.List[len(fn.Body.List)-1].(*ast.ExprStmt)
+		last := site.As[*ast.ExprStmt](site.Last(fn.Body.List))
 		done, call = last, last.X
 		for n := range site.Own(fn.Body) {
 			s.Require(!site.Is[*ast.ReturnStmt](n) && !site.Is[*ast.DeferStmt](n), site.Flow, "Done would come after a return or a deferred call")

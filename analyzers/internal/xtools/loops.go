@@ -16,7 +16,7 @@ func forVar(s *site.Site) {
 	s.Shape(loop.Tok == token.DEFINE && assign.Tok == token.DEFINE)
 	for i, lhs := range assign.Lhs {
 		// The loop's variable takes the copy's place, so it must have no other use.
-		original := s.Var(assign.Rhs[i])
+		original := s.Var(site.At(assign.Rhs, i))
 		s.Shape(site.Alike(lhs, assign.Rhs[i]) && loop.Pos() < original.Pos() && original.Pos() < loop.X.Pos())
 		s.Shape(len(s.Uses(original)) == 1)
 		s.NotRedeclared(s.Var(lhs))
@@ -37,7 +37,7 @@ func rangeInt(s *site.Site) {
 	s.Require(site.IsDiscrete(s.Info.TypeOf(index)), site.Law, "%s is not plainly an integer", index)
 
 	head := index.Name + " := range "
-	if loop.Init.(*ast.AssignStmt).Tok == token.ASSIGN {
+	if site.As[*ast.AssignStmt](loop.Init).Tok == token.ASSIGN {
 		// Range leaves the index one lower, or untouched if it does not run.
 		head = index.Name + " = range "
 		s.Private(index)
@@ -46,7 +46,7 @@ func rangeInt(s *site.Site) {
 	} else if s.UsesIn(loop.Body, s.Var(index)) == nil {
 		head = "range "
 	}
-	header := func(format string, x ast.Expr) site.Change {
+	header := func(format string, x ast.Expr) site.Rewrite {
 		return site.Span(loop.Init.Pos(), loop.Post.End(), "%s"+format, head, x)
 	}
 
@@ -70,8 +70,8 @@ func rangeInt(s *site.Site) {
 func slicesBackward(s *site.Site) {
 	loop := site.Around[*ast.ForStmt](s)
 	index, from := s.Assignment(loop.Init, token.DEFINE)
-	last, test, step := from.(*ast.BinaryExpr), loop.Cond.(*ast.BinaryExpr), loop.Post.(*ast.IncDecStmt)
-	slice := s.Builtin(last.X, "len").Args[0]
+	last, test, step := site.As[*ast.BinaryExpr](from), site.As[*ast.BinaryExpr](loop.Cond), site.As[*ast.IncDecStmt](loop.Post)
+	slice := site.NonNil(s.Builtin(last.X, "len")).Args[0]
 	s.Shape(last.Op == token.SUB && test.Op == token.GEQ && s.Same(test.X, index) && step.Tok == token.DEC && s.Same(step.X, index))
 	s.IsInt(last.Y, 1)
 	s.IsInt(test.Y, 0)
@@ -102,7 +102,7 @@ func slicesBackward(s *site.Site) {
 	} else if keepsIndex {
 		vars = s.Source(index) + ", $elem"
 	}
-	changes := []site.Change{site.Span(loop.Init.Pos(), loop.Post.End(), vars+" := range @slices.Backward(%s)", slice)}
+	changes := []site.Rewrite{site.Span(loop.Init.Pos(), loop.Post.End(), vars+" := range @slices.Backward(%s)", slice)}
 	var first ast.Expr // x of a leading x := xs[i], which moves into the header
 	if reads != nil && s.Edits(loop.Body.List[0]) {
 		var value ast.Expr
@@ -143,33 +143,34 @@ func stdIterators(s *site.Site) {
 		body         *ast.BlockStmt
 	)
 	if counting, ok := loop.(*ast.ForStmt); ok {
-		s.Shape(counting.Init.(*ast.AssignStmt).Tok == token.DEFINE)
+		s.Shape(site.As[*ast.AssignStmt](counting.Init).Tok == token.DEFINE)
 		index, count = s.CountsUp(counting)
 		body = counting.Body
 	} else {
-		ranging := loop.(*ast.RangeStmt)
+		ranging := site.As[*ast.RangeStmt](loop)
 		s.Shape(ranging.Tok == token.DEFINE)
 		index, count, body = ranging.Key, ranging.X, ranging.Body
 	}
-	x := site.Receiver(count.(*ast.CallExpr))
-	it, known := iterators[s.Callee(count.(*ast.CallExpr)).FullName()]
+	length := site.As[*ast.CallExpr](count)
+	x := site.Receiver(length)
+	it, known := iterators[site.NonNil(s.Callee(length)).FullName()]
 	s.Require(known && s.HasType(x, it.typ), site.Law, "the parts of %s may change, or not all be available", x)
 	s.Pure(x)
 	s.Steady(x, body)
 	s.Frameless(body)
 
-	changes := []site.Change{site.Span(index.Pos(), body.Pos(), it.vars+" := range %s.%s() ", x, it.all)}
+	changes := []site.Rewrite{site.Span(index.Pos(), body.Pos(), it.vars+" := range %s.%s() ", x, it.all)}
 	var reads []ast.Expr
 	for _, use := range s.UsesIn(body, s.Var(index)) {
-		at := s.Parent(use).(*ast.CallExpr)
-		s.Shape(s.Same(site.Receiver(at), x) && s.Callee(at).Name() == it.at)
+		at := site.As[*ast.CallExpr](s.Parent(use))
+		s.Shape(s.Same(site.Receiver(at), x) && site.NonNil(s.Callee(at)).Name() == it.at)
 		s.Steady(x, s.Between(body.Lbrace+1, at)...) // a closure may run after the loop
 		reads, changes = append(reads, at), append(changes, site.Replace(at, "$elem"))
 	}
 	name := s.Expect(changes...).Name("elem")
 
 	var first ast.Expr // elem := x.At(i) stays, as elem := elem
-	if assign, ok := s.Parent(reads[0]).(*ast.AssignStmt); ok && assign.Tok == token.DEFINE && s.Source(assign.Lhs[0]) == name &&
+	if assign, ok := s.Parent(site.At(reads, 0)).(*ast.AssignStmt); ok && assign.Tok == token.DEFINE && s.Source(assign.Lhs[0]) == name &&
 		site.Within(assign, body.List[0]) && len(assign.Lhs) == 1 {
 		first = assign.Lhs[0]
 		s.Declares(name, body.Pos(), loop, reads[0])

@@ -13,13 +13,13 @@ import (
 // x := a; if x > b { x = b }  =>  x := min(a, b)
 func minMax(s *site.Site) {
 	if decl := site.Around[ast.Decl](s); decl.Pos() == s.Diagnostic.Pos {
-		handWrittenMinMax(s, decl.(*ast.FuncDecl))
+		handWrittenMinMax(s, site.As[*ast.FuncDecl](decl))
 		return
 	}
 	stmt := site.Around[*ast.IfStmt](s)
-	test := stmt.Cond.(*ast.BinaryExpr)
+	test := site.As[*ast.BinaryExpr](stmt.Cond)
 	x, taken := s.Assignment(s.Sole(stmt.Body), token.ASSIGN)
-	s.Shape(stmt.Init == nil && !s.IsConstant(test))
+	s.Shape(stmt.Init == nil && !s.IsConstant(test) && !site.IsBlank(x))
 	s.Pure(x, test.X, test.Y)
 	for _, e := range []ast.Expr{x, test.X, test.Y} {
 		s.Discrete(e)
@@ -58,7 +58,7 @@ func minMax(s *site.Site) {
 	if other == test.Y {
 		a, b = b, a
 	}
-	s.Expect(site.Span(prev.Pos(), stmt.End(), "%s %s "+name+"(%s, %s)", x, prev.(*ast.AssignStmt).Tok, a, b))
+	s.Expect(site.Span(prev.Pos(), stmt.End(), "%s %s "+name+"(%s, %s)", x, site.As[*ast.AssignStmt](prev).Tok, a, b))
 }
 
 // extreme returns the built-in function that yields taken when test holds. It
@@ -87,17 +87,18 @@ func container(s *site.Site, e ast.Expr) types.Type {
 
 // func min(a, b T) T { if a < b { return a }; return b }  =>  nothing
 func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
-	fn := s.Info.Defs[decl.Name].(*types.Func)
+	fn := site.As[*types.Func](s.Info.Defs[decl.Name])
+	s.Shape(decl.Body != nil && fn.Signature().Results().Len() == 1)
 	params, result := fn.Signature().Params(), fn.Signature().Results().At(0).Type()
-	stmt := decl.Body.List[0].(*ast.IfStmt)
-	test := stmt.Cond.(*ast.BinaryExpr)
-	otherwise := decl.Body.List[len(decl.Body.List)-1]
+	stmt := site.As[*ast.IfStmt](site.At(decl.Body.List, 0))
+	test := site.As[*ast.BinaryExpr](stmt.Cond)
+	otherwise := site.Last(decl.Body.List)
 	if stmt.Else != nil {
 		otherwise = s.Sole(stmt.Else)
 	}
-	name, _, other := extreme(s, test, s.Sole(stmt.Body).(*ast.ReturnStmt).Results[0])
+	name, _, other := extreme(s, test, s.Returned(s.Sole(stmt.Body)))
 	s.Shape(stmt.Init == nil && len(decl.Body.List) <= 2 && name == fn.Name() && params.Len() == 2)
-	s.Shape(s.Same(otherwise.(*ast.ReturnStmt).Results[0], other) && s.Var(test.X) != s.Var(test.Y))
+	s.Shape(s.Same(s.Returned(otherwise), other) && s.Var(test.X) != s.Var(test.Y))
 	for _, e := range []ast.Expr{test.X, test.Y} {
 		s.Discrete(e)
 		s.Shape(s.Var(e).Kind() == types.ParamVar && types.Identical(s.Info.TypeOf(e), result))
@@ -107,7 +108,7 @@ func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
 	for _, use := range s.Uses(fn) {
 		// Of constants, or of shifts of them, the built-in function takes its
 		// type from the context.
-		call := use.Parent().Node().(*ast.CallExpr)
+		call := site.As[*ast.CallExpr](use.Parent().Node())
 		typed := false
 		for _, arg := range call.Args {
 			typed = typed || !s.IsConstant(arg) && !hasUntypedShift(s, arg)

@@ -30,7 +30,7 @@ func plusBuild(s *site.Site) {
 
 // package p // import "path"  =>  package p
 func importComment(s *site.Site) {
-	pos, end := s.Fix.TextEdits[0].Pos, s.Diagnostic.End
+	pos, end := site.At(s.Fix.TextEdits, 0).Pos, s.Diagnostic.End
 	s.Shape(strings.HasPrefix(strings.TrimLeft(s.Text(pos, end), " \t/*"), `import "`))
 	s.ExpectText(pos, end, "")
 }
@@ -43,7 +43,7 @@ func keyedFields(s *site.Site) {
 	if p, ok := t.Underlying().(*types.Pointer); ok {
 		t = p.Elem()
 	}
-	fields := t.Underlying().(*types.Struct)
+	fields := site.As[*types.Struct](t.Underlying())
 	var keys []analysis.TextEdit
 	for i, elt := range lit.Elts {
 		keys = append(keys, analysis.TextEdit{Pos: elt.Pos(), End: elt.Pos(), NewText: []byte(fields.Field(i).Name() + ": ")})

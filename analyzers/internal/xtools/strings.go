@@ -35,9 +35,9 @@ func stringsCutPrefix(s *site.Site) {
 		}
 	}
 	// The trim now happens with the test, and its result is a plain variable.
-	between := s.Between(test.End(), trim)
+	between := s.Between(test.End(), site.NonNil(trim))
 	for i, arg := range test.Args {
-		s.Shape(s.Same(arg, trim.Args[i]))
+		s.Shape(s.Same(arg, site.At(trim.Args, i)))
 		s.Pure(arg)
 		s.Steady(arg, between...)
 		s.SteadyElements(arg, between...)
@@ -53,10 +53,10 @@ func stringsCutPrefix(s *site.Site) {
 func trimAndCompare(s *site.Site, stmt *ast.IfStmt) {
 	rest, value := s.Assignment(stmt.Init, token.DEFINE)
 	trim := s.Call(value, "strings.TrimPrefix", "strings.TrimSuffix")
-	text, test := trim.Args[0], stmt.Cond.(*ast.BinaryExpr)
+	text, test := trim.Args[0], site.As[*ast.BinaryExpr](stmt.Cond)
 	s.Shape(test.Op == token.NEQ && (s.Same(test.X, rest) && s.Same(test.Y, text) || s.Same(test.X, text) && s.Same(test.Y, rest)))
 	s.Pure(text)
-	affix, _ := s.String(trim.Args[1])
+	affix, _ := s.String(site.At(trim.Args, 1))
 	s.Require(affix != "", site.Law, "%s may be empty, and then it is found though nothing is trimmed", trim.Args[1])
 
 	name := s.Source(rest)
@@ -73,9 +73,9 @@ func stringsSeq(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), inBoth("Split", "Fields")...)
 	loop, direct := s.Parent(call).(*ast.RangeStmt)
 	if !direct { // parts := Split(s, sep); for ... range parts
-		prev := s.Parent(call).(ast.Stmt)
+		prev := site.As[ast.Stmt](s.Parent(call))
 		parts, _ := s.Assignment(prev, token.DEFINE)
-		loop = s.Next(prev).(*ast.RangeStmt)
+		loop = site.As[*ast.RangeStmt](s.Next(prev))
 		s.Shape(s.Same(loop.X, parts) && len(s.Uses(s.Var(parts))) == 1)
 	}
 	s.Shape(site.IsBlank(loop.Key) && (loop.Value == nil || site.Is[*ast.Ident](loop.Value)))
@@ -86,8 +86,8 @@ func stringsSeq(s *site.Site) {
 	if loop.Value != nil && s.Callee(call).FullName() == "bytes.Split" {
 		s.CapacityUnseen(s.Info.TypeOf(loop.Value)) // SplitSeq clips the last piece too
 	}
-	name := call.Fun.(*ast.SelectorExpr).Sel
-	changes := []site.Change{site.Span(name.End(), name.End(), "Seq")}
+	name := site.As[*ast.SelectorExpr](call.Fun).Sel
+	changes := []site.Rewrite{site.Span(name.End(), name.End(), "Seq")}
 	if loop.Value != nil {
 		changes = append(changes, site.Span(loop.Key.Pos(), loop.Value.Pos(), ""))
 	} else if loop.Key != nil {
@@ -106,15 +106,15 @@ func stringsBuilder(s *site.Site) {
 	var first ast.Expr
 	decl := s.Declaration(v)
 	if spec, ok := decl.(*ast.ValueSpec); ok {
-		s.Shape(len(spec.Names) == 1 && !s.Parent(spec).(*ast.GenDecl).Lparen.IsValid())
+		s.Shape(len(spec.Names) == 1 && !site.As[*ast.GenDecl](s.Parent(spec)).Lparen.IsValid())
 		decl = s.Parent(spec)
 		if spec.Values != nil {
 			first = spec.Values[0]
 		}
 	} else {
-		_, first = s.Assignment(decl.(ast.Stmt), token.DEFINE)
+		_, first = s.Assignment(site.As[ast.Stmt](decl), token.DEFINE)
 	}
-	changes := []site.Change{site.Replace(decl, "var %s @strings.Builder", text)}
+	changes := []site.Rewrite{site.Replace(decl, "var %s @strings.Builder", text)}
 	if first != nil {
 		// An empty constant is dropped, so it must be empty in every build.
 		if value, ok := s.Info.Types[first]; ok && value.Value != nil && value.Value.ExactString() == `""` {
@@ -146,11 +146,11 @@ func stringsCut(s *site.Site) {
 		return
 	}
 	s.Call(call, inBoth("Index", "IndexByte", "LastIndex", "LastIndexByte")...)
-	decl := s.Parent(call).(ast.Stmt)
+	decl := site.As[ast.Stmt](s.Parent(call))
 	index, _ := s.Assignment(decl, token.DEFINE)
-	s.Shape(s.Info.Defs[index.(*ast.Ident)] != nil)
+	s.Shape(len(call.Args) == 2 && s.Info.Defs[site.As[*ast.Ident](index)] != nil)
 
-	var changes []site.Change
+	var changes []site.Rewrite
 	uses := map[string][]ast.Expr{}
 	for _, use := range s.Uses(s.Var(index)) {
 		e, role := cutUse(s, call, use.Node().(*ast.Ident))
@@ -196,21 +196,22 @@ func cutUse(s *site.Site, call *ast.CallExpr, index *ast.Ident) (e ast.Expr, rol
 	text, sep := call.Args[0], call.Args[1]
 	if found, ok := testsFound(s, s.Parent(index), index); ok {
 		if found {
-			return s.Parent(index).(ast.Expr), "$ok"
+			return site.As[ast.Expr](s.Parent(index)), "$ok"
 		}
-		return s.Parent(index).(ast.Expr), "!$ok"
+		return site.As[ast.Expr](s.Parent(index)), "!$ok"
 	}
 
 	slice, ok := s.Parent(index).(*ast.SliceExpr)
-	if role = "$before"; ok {
+	if ok {
+		role = "$before"
 		s.Shape(slice.High == index)
 		if slice.Low != nil {
 			s.IsInt(slice.Low, 0)
 		}
 	} else {
 		role = "$after"
-		sum := s.Parent(index).(*ast.BinaryExpr)
-		slice = s.Parent(sum).(*ast.SliceExpr)
+		sum := site.As[*ast.BinaryExpr](s.Parent(index))
+		slice = site.As[*ast.SliceExpr](s.Parent(sum))
 		s.Shape(sum.Op == token.ADD && slice.Low == sum && slice.High == nil)
 		width := sum.Y
 		if width == index {
@@ -276,13 +277,13 @@ func testsFound(s *site.Site, n ast.Node, index *ast.Ident) (found, ok bool) {
 // x := strings.Split(s, sep)[0]  =>  x, _, _ := strings.Cut(s, sep)
 func firstOfSplit(s *site.Site, first *ast.IndexExpr) {
 	call := s.Call(first.X, "strings.Split", "strings.SplitN")
-	assign := s.Parent(first).(ast.Stmt)
+	assign := site.As[ast.Stmt](s.Parent(first))
 	x, _ := s.Assignment(assign, token.DEFINE)
 	s.IsInt(first.Index, 0)
 	if len(call.Args) == 3 {
 		s.IsInt(call.Args[2], 2)
 	}
-	sep, _ := s.String(call.Args[1])
+	sep, _ := s.String(site.At(call.Args, 1))
 	s.Require(sep != "", site.Law, "%s may be empty, and then Split yields characters", call.Args[1])
 	s.Expect(site.Replace(assign, "%s, _, _ := @strings.Cut(%s, %s)", x, call.Args[0], call.Args[1]))
 }
