@@ -62,7 +62,8 @@ func TestWrap(t *testing.T) {
 	}
 
 	before := key()
-	if write("internal/limits/limits.go", "// Moved.\n"+source); key() != before {
+	write("internal/limits/limits.go", "// Moved.\n"+source)
+	if key() != before {
 		t.Error("the key changed though no verdict did")
 	}
 	for _, pkg := range []string{"a", "b", "c", "d", "e"} {

@@ -60,7 +60,8 @@ func (w *workspace) lookup(pass *analysis.Pass) (*hosted.Unit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if view[name] = data; !parsedFrom(file, data) {
+		view[name] = data
+		if !parsedFrom(file, data) {
 			return nil, fmt.Errorf("the driver has another text of %s", filepath.Base(name))
 		}
 	}
@@ -93,13 +94,14 @@ func parsedFrom(file *ast.File, data []byte) bool {
 
 func diagnostic(f hosted.Finding, file *token.File) analysis.Diagnostic {
 	d := analysis.Diagnostic{Pos: file.Pos(f.Start), End: file.Pos(f.End), Category: f.Rule}
-	if f.Parcel != nil && file.Position(d.Pos).Filename != file.Name() {
+	if f.EditSet != nil && file.Position(d.Pos).Filename != file.Name() {
 		// golangci-lint would make the edits in the file that is named.
 		f.Withhold("a //line directive names another file")
 	}
-	if d.Message = f.Text(); f.Parcel != nil {
+	d.Message = f.Text()
+	if f.EditSet != nil {
 		fix := analysis.SuggestedFix{Message: f.Offers[0].Tagged}
-		for _, e := range f.Parcel.Edits {
+		for _, e := range f.EditSet.Edits {
 			fix.TextEdits = append(fix.TextEdits, analysis.TextEdit{Pos: file.Pos(e.Start), End: file.Pos(e.End), NewText: []byte(e.New)})
 		}
 		d.SuggestedFixes = []analysis.SuggestedFix{fix}

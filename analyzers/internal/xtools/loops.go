@@ -109,7 +109,8 @@ func slicesBackward(s *site.Site) {
 		first, value = s.Assignment(loop.Body.List[0], token.DEFINE)
 		s.Shape(value == reads[0])
 		s.NotRedeclared(s.Var(first))
-		changes, reads = append(changes, site.Delete(loop.Body.List[0])), reads[1:]
+		changes = append(changes, site.Delete(loop.Body.List[0]))
+		reads = reads[1:]
 	}
 	for _, elem := range reads {
 		changes = append(changes, site.Replace(elem, "$elem"))
@@ -165,7 +166,8 @@ func stdIterators(s *site.Site) {
 		at := site.As[*ast.CallExpr](s.Parent(use))
 		s.Shape(s.Same(site.Receiver(at), x) && site.NonNil(s.Callee(at)).Name() == it.at)
 		s.Steady(x, s.Between(body.Lbrace+1, at)...) // a closure may run after the loop
-		reads, changes = append(reads, at), append(changes, site.Replace(at, "$elem"))
+		reads = append(reads, at)
+		changes = append(changes, site.Replace(at, "$elem"))
 	}
 	name := s.Expect(changes...).Name("elem")
 

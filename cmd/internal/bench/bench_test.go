@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
 // The test binary stands in for a tool, and logs what each run finds.
@@ -101,7 +101,7 @@ func TestRatios(t *testing.T) {
 }
 
 func TestGeneratedModuleWorks(t *testing.T) {
-	s := specimen.Specimen{Dir: t.TempDir()}
+	s := workcopy.Module{Dir: t.TempDir()}
 	if err := generateModule(s.Dir, 2000); err != nil {
 		t.Fatal(err)
 	}

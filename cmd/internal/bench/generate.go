@@ -69,7 +69,8 @@ func generateModule(dir string, lines int) error {
 			write(fmt.Sprintf("%s/entity%d.go", p.Path, e), "entity", data)
 			write(fmt.Sprintf("%s/entity%d_test.go", p.Path, e), "test", data)
 		}
-		if all = append(all, p); len(all)%areaSize == 0 || written >= lines {
+		all = append(all, p)
+		if len(all)%areaSize == 0 || written >= lines {
 			write(fmt.Sprintf("cmd/area%d/main.go", area), "main", slices.Clone(all[area*areaSize:]))
 		}
 	}

@@ -22,26 +22,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	if err != nil && !errors.Is(err, flag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
-}
+func main() { workcopy.Main("bench", run) }
 
 type options struct {
 	tools, states     []string
@@ -91,29 +81,25 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		sizes = append(sizes, n)
 	}
 
-	temp, err := os.MkdirTemp("", "fixfloor-bench-")
+	temp, cleanup, err := workcopy.TempDir("fixfloor-bench-", *keep, stderr)
 	if err != nil {
 		return err
 	}
-	if *keep {
-		fmt.Fprintln(stderr, "keeping", temp)
-	} else {
-		defer func() { _ = os.RemoveAll(temp) }() // the figures stand either way
-	}
+	defer cleanup()
 	if slices.Contains(o.tools, fixfloor) {
-		if o.programs[fixfloor], err = specimen.Fixfloor(ctx, *ours, temp); err != nil {
+		if o.programs[fixfloor], err = workcopy.Fixfloor(ctx, *ours, temp); err != nil {
 			return err
 		}
 	}
 	if slices.Contains(o.tools, golangciLint) {
-		if o.programs[golangciLint], err = specimen.Find(*golangci); err != nil {
+		if o.programs[golangciLint], err = workcopy.Find(*golangci); err != nil {
 			return fmt.Errorf("%w; install it, or leave it out with -tools", err)
 		}
 	}
 
 	fmt.Fprintf(stdout, "%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	var results []*result
-	one := func(name string, prepare func(dir string) (specimen.Specimen, error)) error {
+	one := func(name string, prepare func(dir string) (workcopy.Module, error)) error {
 		home := filepath.Join(temp, strconv.Itoa(len(results)))
 		s, err := prepare(filepath.Join(home, "module"))
 		if err != nil {
@@ -127,14 +113,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if len(sizes) == 0 {
-		return one(flags.Arg(0), func(dir string) (specimen.Specimen, error) { return specimen.Copy(ctx, flags.Arg(0), dir) })
+		return one(flags.Arg(0), func(dir string) (workcopy.Module, error) { return workcopy.Copy(ctx, flags.Arg(0), dir) })
 	}
 	for _, size := range sizes {
-		err := one("generated", func(dir string) (specimen.Specimen, error) {
+		err := one("generated", func(dir string) (workcopy.Module, error) {
 			if err := generateModule(dir, size); err != nil {
-				return specimen.Specimen{}, err
+				return workcopy.Module{}, err
 			}
-			return specimen.Init(ctx, dir)
+			return workcopy.Init(ctx, dir)
 		})
 		if err != nil {
 			return err

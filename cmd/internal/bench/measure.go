@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
 const (
@@ -45,15 +45,15 @@ type sample struct {
 // A session measures one module.
 type session struct {
 	*options
-	specimen.Specimen
+	workcopy.Module
 	caches string
 	result *result
 	edits  int // so that no two edits are alike, and no cache has seen one
 }
 
 // measureAll returns what it has measured even if it fails.
-func measureAll(ctx context.Context, o *options, module specimen.Specimen, home string) (*result, error) {
-	s := &session{options: o, Specimen: module, caches: filepath.Join(home, "caches"), result: new(result)}
+func measureAll(ctx context.Context, o *options, module workcopy.Module, home string) (*result, error) {
+	s := &session{options: o, Module: module, caches: filepath.Join(home, "caches"), result: new(result)}
 	var err error
 	// Listing also downloads the dependencies, which no tool should pay for.
 	if s.result.leaf, s.result.core, err = choosePackages(ctx, module, o.leaf, o.core); err != nil {

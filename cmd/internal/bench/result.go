@@ -35,7 +35,9 @@ func (r *result) add(state, name string, s sample) {
 		w = &row{state: state, name: name}
 		r.rows = append(r.rows, w)
 	}
-	w.walls, w.cpus, w.memory = append(w.walls, s.wall), append(w.cpus, s.cpu), max(w.memory, s.memory)
+	w.walls = append(w.walls, s.wall)
+	w.cpus = append(w.cpus, s.cpu)
+	w.memory = max(w.memory, s.memory)
 }
 
 // median returns the median in seconds.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
 // A target is a package to edit.
@@ -28,7 +28,7 @@ type target struct {
 // choosePackages returns the named packages, or for an empty name chooses one.
 // The core has the most importers. The leaf has the fewest but for none, which
 // would be a command or dead code, and is of middling size among those.
-func choosePackages(ctx context.Context, s specimen.Specimen, leafPath, corePath string) (leaf, core target, err error) {
+func choosePackages(ctx context.Context, s workcopy.Module, leafPath, corePath string) (leaf, core target, err error) {
 	out, err := s.Output(ctx, "go", "list", "-test", "-json=ImportPath,ForTest,Dir,GoFiles,Deps", "./...")
 	if err != nil {
 		return leaf, core, err

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
 // An evaluation is the work on one module.
 type evaluation struct {
 	*options
-	specimen.Specimen
+	workcopy.Module
 	out           io.Writer
 	before, after string // commits
 	faults        int
@@ -26,7 +26,8 @@ type evaluation struct {
 
 // verdict prints the outcome of one check: fine, or the faults that it found.
 func (e *evaluation) verdict(check, fine string, faults []string) {
-	if e.faults += len(faults); len(faults) > 0 {
+	e.faults += len(faults)
+	if len(faults) > 0 {
 		fine = "FAILED\n  " + strings.Join(faults, "\n  ")
 	}
 	fmt.Fprintf(e.out, "%s: %s\n", check, fine)

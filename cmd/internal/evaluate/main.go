@@ -20,25 +20,15 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/fixfloor/fixfloor/cmd/internal/specimen"
+	"github.com/fixfloor/fixfloor/cmd/internal/workcopy"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	if err != nil && !errors.Is(err, flag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "evaluate:", err)
-		os.Exit(1)
-	}
-}
+func main() { workcopy.Main("evaluate", run) }
 
 type options struct {
 	fixfloor              string
@@ -70,16 +60,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return errors.New("give modules' folders; -help lists the flags")
 	}
 
-	temp, err := os.MkdirTemp("", "fixfloor-evaluate-")
+	temp, cleanup, err := workcopy.TempDir("fixfloor-evaluate-", o.keeps, stderr)
 	if err != nil {
 		return err
 	}
-	if o.keeps {
-		fmt.Fprintln(stderr, "keeping", temp)
-	} else {
-		defer func() { _ = os.RemoveAll(temp) }() // the findings stand either way
-	}
-	if o.fixfloor, err = specimen.Fixfloor(ctx, o.fixfloor, temp); err != nil {
+	defer cleanup()
+	if o.fixfloor, err = workcopy.Fixfloor(ctx, o.fixfloor, temp); err != nil {
 		return err
 	}
 
@@ -93,7 +79,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		e := &evaluation{options: &o, out: stdout}
 		// Some tests expect their repository's folder to have its name.
 		name, _, _ := strings.Cut(filepath.Base(abs), "@")
-		if e.Specimen, err = specimen.Copy(ctx, abs, filepath.Join(temp, strconv.Itoa(i), name)); err == nil {
+		if e.Module, err = workcopy.Copy(ctx, abs, filepath.Join(temp, strconv.Itoa(i), name)); err == nil {
 			err = e.run(ctx)
 		}
 		if ctx.Err() != nil {

@@ -76,7 +76,8 @@ func (f *File) format(edits []edit.Edit) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		out, edits = append(out, edit.Edit{Start: region.start, End: region.end, New: string(text)}), edits[n:]
+		out = append(out, edit.Edit{Start: region.start, End: region.end, New: string(text)})
+		edits = edits[n:]
 	}
 	return edit.Apply(f.text, out)
 }
@@ -98,7 +99,8 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 		if e.New == "" || strings.Contains(e.New, "\n") || bytes.IndexByte(old[e.Start:e.End], '\n') >= 0 {
 			touched = append(touched, span{e.Start + shift, e.Start + shift + len(e.New)})
 		}
-		local, shift = append(local, e), shift+len(e.New)-(e.End-e.Start)
+		local = append(local, e)
+		shift = shift + len(e.New) - (e.End - e.Start)
 	}
 	text, err := edit.Apply(old, local)
 	if err != nil {

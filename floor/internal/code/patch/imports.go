@@ -51,7 +51,8 @@ func (f *File) splitImports(edits []edit.Edit) (rest []edit.Edit, added []Import
 		if gen != nil && gen.Tok == token.IMPORT {
 			continue
 		}
-		if end = f.span(decl).start; gen != nil && gen.Doc != nil {
+		end = f.span(decl).start
+		if gen != nil && gen.Doc != nil {
 			end = f.span(gen.Doc).start
 		} else if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
 			end = f.span(fn.Doc).start

@@ -133,7 +133,9 @@ func (f *File) Apply(patches ...Patch) (edit.Change, error) {
 		if p.Delete {
 			return change, nil
 		}
-		edits, imports, tidy = append(edits, p.Edits...), append(imports, p.Imports...), tidy && !p.Verbatim
+		edits = append(edits, p.Edits...)
+		imports = append(imports, p.Imports...)
+		tidy = tidy && !p.Verbatim
 	}
 	var err error
 	if change.After, err = edit.Apply(f.data, edits); err != nil || !tidy {

@@ -52,7 +52,7 @@ func (a *app) answerCommand(accept bool, reasonUsage string, cmd *cobra.Command)
 		if len(ids) > 0 && len(rules) > 0 {
 			return errors.New("give IDs or --rule, not both")
 		}
-		d, err := a.openDesk()
+		d, err := a.openInbox()
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (a *app) answerCommand(accept bool, reasonUsage string, cmd *cobra.Command)
 
 // picksOf returns the open proposals of rules. Nobody has chosen among a
 // proposal's alternatives, so it cannot be accepted this way.
-func (a *app) picksOf(cmd *cobra.Command, d *desk, rules []string, accept bool) ([]inbox.Pick, error) {
+func (a *app) picksOf(cmd *cobra.Command, d *repoInbox, rules []string, accept bool) ([]inbox.Pick, error) {
 	if err := a.checkRuleNames(d.Log, rules); err != nil {
 		return nil, err
 	}

@@ -102,7 +102,8 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		}
 		all = append(all, audited)
 		tally.Add(audited)
-		if c := audited.Commit; opts.Format == "text" && audited.Decision.Side == floor.Signal {
+		if opts.Format == "text" && audited.Decision.Side == floor.Signal {
+			c := audited.Commit
 			a.progress.clear()
 			fmt.Fprintf(a.stdout, "%.10s  %s  %s\n", c.ID, c.Time.Format(time.DateOnly), display.Line(c.Subject))
 			if a.explain {

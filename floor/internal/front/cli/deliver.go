@@ -14,8 +14,8 @@ import (
 
 // A delivery is how far beyond the work tree a command may take its fixes.
 type delivery struct {
-	grants  deliver.Grants
-	courier *deliver.Courier
+	grants deliver.Grants
+	client *deliver.Client
 }
 
 // deliveryFlags adds the capabilities' flags to cmd, and has it check them before
@@ -29,7 +29,7 @@ func (a *app) deliveryFlags(cmd *cobra.Command) {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		root, err := a.root()
 		if err == nil {
-			a.courier, err = deliver.New(cmd.Context(), root, a.grants)
+			a.client, err = deliver.New(cmd.Context(), root, a.grants)
 		}
 		return err
 	}
@@ -42,7 +42,7 @@ func (a *app) finish(cmd *cobra.Command, plan *pipeline.Plan) error {
 	// Only resolve must account for capabilities that nobody asked for.
 	if a.grants.Any() || cmd.Name() == "resolve" {
 		a.progress.clear()
-		failure = a.courier.Deliver(cmd.Context(), journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}, plan.Report, func() (string, error) {
+		failure = a.client.Deliver(cmd.Context(), journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}, plan.Report, func() (string, error) {
 			var text strings.Builder
 			opts := a.reportOptions(cmd, plan.After.ReadFile)
 			opts.Format, opts.Color, opts.Explain = "markdown", false, false

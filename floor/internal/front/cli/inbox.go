@@ -29,15 +29,15 @@ func (a *app) inboxFlags(cmd *cobra.Command) {
 	}
 }
 
-// A desk is a repository's proposals, with what is needed to show them.
-type desk struct {
+// A repoInbox is a repository's proposals, with what is needed to show them.
+type repoInbox struct {
 	*inbox.Inbox
 	root   string
 	policy *policy.Policy
 }
 
-// openDesk reads the proposals. It takes no lock and writes nothing.
-func (a *app) openDesk() (*desk, error) {
+// openInbox reads the proposals. It takes no lock and writes nothing.
+func (a *app) openInbox() (*repoInbox, error) {
 	root, err := a.root()
 	if err != nil {
 		return nil, err
@@ -60,14 +60,15 @@ func (a *app) openDesk() (*desk, error) {
 	if in.Stored, err = record.Proposals(root); err != nil {
 		return nil, err
 	}
-	return &desk{in, root, p}, nil
+	return &repoInbox{in, root, p}, nil
 }
 
 // refresh brings proposals up to date. Those that are stored can be shown even
 // if that fails.
-func (a *app) refresh(ctx context.Context, d *desk, proposals []*record.Proposal) error {
+func (a *app) refresh(ctx context.Context, d *repoInbox, proposals []*record.Proposal) error {
 	err := d.Refresh(ctx, proposals)
-	if a.progress.clear(); err != nil && ctx.Err() == nil {
+	a.progress.clear()
+	if err != nil && ctx.Err() == nil {
 		a.warn("showing proposals as they were stored: " + err.Error())
 	}
 	return ctx.Err()
@@ -97,7 +98,7 @@ func (a *app) completeIDs(*cobra.Command, []string, string) (ids []cobra.Complet
 }
 
 // carryOut acts on answers under the repository's lock, and says what came of them.
-func (a *app) carryOut(cmd *cobra.Command, d *desk, answers []inbox.Answer) error {
+func (a *app) carryOut(cmd *cobra.Command, d *repoInbox, answers []inbox.Answer) error {
 	ctx := cmd.Context()
 	repo, err := journal.Open(ctx, d.root, a.warn)
 	if err != nil {

@@ -34,7 +34,8 @@ func newProgress(w io.Writer) *progress {
 func (p *progress) update(stage string, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.text = stage; total > 0 {
+	p.text = stage
+	if total > 0 {
 		p.text = fmt.Sprintf("%s: %d of %d", stage, done, total)
 	}
 	if p.w != nil && p.timer == nil {

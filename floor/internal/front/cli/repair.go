@@ -88,7 +88,8 @@ func (a *app) repair(cmd *cobra.Command, req repair.Request) error {
 			return err
 		}
 		err = a.writeRun(cmd, repo, res.Plan, res.Run)
-		if release(repo); err != nil {
+		release(repo)
+		if err != nil {
 			return err
 		}
 	}

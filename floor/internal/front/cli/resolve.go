@@ -114,7 +114,8 @@ func (a *app) readInput(name string) (input resolve.Input, err error) {
 		input.Data, err = io.ReadAll(a.stdin)
 		return input, err
 	}
-	if input.Name = name; !filepath.IsAbs(name) {
+	input.Name = name
+	if !filepath.IsAbs(name) {
 		name = filepath.Join(a.dir, name)
 	}
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
@@ -137,7 +138,8 @@ func (a *app) resolve(cmd *cobra.Command, req resolve.Request) error {
 		if err != nil {
 			return err
 		}
-		if req.Answers = given; len(given) > 0 {
+		req.Answers = given
+		if len(given) > 0 {
 			if res, err = a.resolveOnce(cmd, req); err != nil {
 				return err
 			}

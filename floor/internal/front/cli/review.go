@@ -21,7 +21,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "review",
-		Short: "Judge the open proposals, one at a time",
+		Short: "Answer the open proposals, one at a time",
 		Long: `Review shows each proposal's diff, why it waits, what it reaches and which tests
 get there, and asks what to do. The answers are carried out together at the end.
 Without a terminal, or with --format, it lists the proposals.`,
@@ -60,8 +60,8 @@ Without a terminal, or with --format, it lists the proposals.`,
 }
 
 // waiting returns the open proposals of rules, or of all.
-func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Proposal, error) {
-	d, err := a.openDesk()
+func (a *app) waiting(ctx context.Context, rules []string) (*repoInbox, []*record.Proposal, error) {
+	d, err := a.openInbox()
 	if err == nil {
 		err = a.checkRuleNames(d.Log, rules)
 	}
@@ -74,12 +74,12 @@ func (a *app) waiting(ctx context.Context, rules []string) (*desk, []*record.Pro
 }
 
 // listProposals prints those of proposals that still fit the code.
-func (a *app) listProposals(cmd *cobra.Command, d *desk, proposals []*record.Proposal) error {
-	doubtful := record.Touched(d.root, proposals)
+func (a *app) listProposals(cmd *cobra.Command, d *repoInbox, proposals []*record.Proposal) error {
+	outdated := record.Touched(d.root, proposals)
 	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format.value) {
-		doubtful = proposals // these show reach or edits, which are not stored
+		outdated = proposals // these show reach or edits, which are not stored
 	}
-	if err := a.refresh(cmd.Context(), d, doubtful); err != nil {
+	if err := a.refresh(cmd.Context(), d, outdated); err != nil {
 		return err
 	}
 	open := slices.DeleteFunc(slices.Clone(proposals), func(p *record.Proposal) bool { return p.Decision.Status != verdict.Awaiting })
@@ -94,7 +94,7 @@ func (a *app) listProposals(cmd *cobra.Command, d *desk, proposals []*record.Pro
 	return a.print(cmd, reportOf(d, open), reader(d.root))
 }
 
-func reportOf(d *desk, proposals []*record.Proposal) *verdict.Report {
+func reportOf(d *repoInbox, proposals []*record.Proposal) *verdict.Report {
 	r := &verdict.Report{Floor: d.policy.Floor}
 	for _, p := range proposals {
 		r.Decisions = append(r.Decisions, p.Decision)

@@ -28,7 +28,7 @@ and test that is reached.`,
 }
 
 func (a *app) show(cmd *cobra.Command, ids []string) error {
-	d, err := a.openDesk()
+	d, err := a.openInbox()
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,8 @@ func (a *app) stats(*cobra.Command, []string) error {
 	history := learn.NewHistory(log.Events)
 	rules, total := history.Stats(time.Now())
 	var replays []learn.Replay
-	if other := *p; a.confidence.set || a.blast.set {
+	if a.confidence.set || a.blast.set {
+		other := *p
 		a.override(&other)
 		replays = []learn.Replay{history.Replay(p, p.Floor), history.Replay(p, other.Floor)}
 	}

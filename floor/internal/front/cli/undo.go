@@ -76,10 +76,11 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 	}
 
 	a.progress.clear()
-	verb := "would undo"
+	verb := "undid"
 	if dryRun {
+		verb = "would undo"
 		report.Changes(a.stdout, batch.Changes, colorful(a.stdout))
-	} else if verb, err = "undid", repo.Write(ctx, batch); err != nil {
+	} else if err := repo.Write(ctx, batch); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "%s %s in %s, from the run of %s\n", verb, countByRule(u.Fixes),

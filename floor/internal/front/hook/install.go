@@ -28,7 +28,7 @@ func (a Agent) Install(root string) (changed bool, err error) {
 	data, err := a.withHook(old)
 	if err != nil {
 		byHand, _ := a.withHook(nil)
-		return false, fmt.Errorf("%s: %w\nNothing was written. Mend the file, or add this to it by hand:\n%s", a.Settings, err, byHand)
+		return false, fmt.Errorf("%s: %w\nNothing was written. Correct the file, or add this to it by hand:\n%s", a.Settings, err, byHand)
 	}
 	if data == nil {
 		return false, nil

@@ -31,7 +31,7 @@ func within(kind, parent string) bool { return kind == parent || strings.HasPref
 func (p *proxy) actions(r request, theirs []object) []object {
 	// Editors run these with nobody watching, and they have not met the floor.
 	all := slices.DeleteFunc(append([]object{}, theirs...), func(a object) bool { return within(get[string](a, "kind"), fixAll) })
-	known := p.sheetFor(r)
+	known := p.resultFor(r)
 	if known == nil {
 		return all
 	}
@@ -67,7 +67,7 @@ func (p *proxy) actions(r request, theirs []object) []object {
 }
 
 // fixedBy returns our finding that a quick fix of gopls's is for, or nil.
-func (r *sheet) fixedBy(action object) *finding {
+func (r *bufferResult) fixedBy(action object) *finding {
 	if within(get[string](action, "kind"), quickFix) {
 		for _, d := range get[[]object](action, "diagnostics") {
 			if f := r.find(d); f != nil {

@@ -75,7 +75,7 @@ func (f *finding) diagnostic() object {
 
 // find returns our finding that a diagnostic of gopls's repeats, or nil. Its
 // analyzers are of another version, so their words and ranges may differ.
-func (r *sheet) find(d object) (best *finding) {
+func (r *bufferResult) find(d object) (best *finding) {
 	at, source, message := get[span](d, "range"), get[string](d, "source"), get[string](d, "message")
 	for i := range r.Findings {
 		f := &r.Findings[i]

@@ -16,16 +16,16 @@ type buffer struct {
 // A document is an open Go file, and what is known of it.
 type document struct {
 	buffer
-	ours  *sheet // for this very version, or nil
-	shown bool   // the editor has diagnostics that we touched
+	ours  *bufferResult // for this very version, or nil
+	shown bool          // the editor has diagnostics that we touched
 }
 
 func (p *proxy) documentOf(params object) *document {
 	return p.documents[pathOf(get[documentID](params, "textDocument").URI)]
 }
 
-// sheetFor returns what is known of the version that a request was about, or nil.
-func (p *proxy) sheetFor(r request) *sheet {
+// resultFor returns what is known of the version that a request was about, or nil.
+func (p *proxy) resultFor(r request) *bufferResult {
 	if doc := p.documentOf(r.params); doc != nil && doc.Version == r.version {
 		return doc.ours
 	}
@@ -72,7 +72,8 @@ func (p *proxy) synchronize(method string, params object) {
 		doc.Version, doc.ours = get[int](item, "version"), nil
 		doc.Text = p.encoding.apply(doc.Text, get[[]contentChange](params, "contentChanges"))
 	case method == "textDocument/didClose" && doc != nil:
-		if delete(p.documents, name); doc.shown {
+		delete(p.documents, name)
+		if doc.shown {
 			p.running.Go(func() { p.retract(uri) })
 		}
 	case method == "workspace/didChangeWorkspaceFolders":

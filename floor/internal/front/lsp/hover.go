@@ -23,7 +23,7 @@ type blast struct {
 
 // hover adds to gopls's hover the blast of what is under the cursor.
 func (p *proxy) hover(r request, result object) object {
-	known, contents := p.sheetFor(r), get[object](result, "contents")
+	known, contents := p.resultFor(r), get[object](result, "contents")
 	if known == nil || contents == nil {
 		return result
 	}
@@ -42,7 +42,7 @@ func (p *proxy) hover(r request, result object) object {
 
 // blasts measures each constant and function of the workspace that a file names.
 // That is done ahead, as a hover cannot wait.
-func (d *desk) blasts(graph *graph.Graph, file string) (blasts []blast) {
+func (d *editorView) blasts(graph *graph.Graph, file string) (blasts []blast) {
 	u := d.Workspace.UnitOf(file)
 	if u == nil {
 		return nil

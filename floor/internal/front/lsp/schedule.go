@@ -32,7 +32,8 @@ func (p *proxy) invalidate(delay time.Duration) {
 	if a.stopped {
 		return
 	}
-	if a.cancel(); a.fresh {
+	a.cancel()
+	if a.fresh {
 		a.fresh, a.done = false, make(chan struct{})
 	}
 	j := &job{Encoding: p.encoding, Buffers: make(map[string]buffer)}
@@ -70,7 +71,7 @@ func (p *proxy) refresh(ctx context.Context, j *job) {
 		p.analysis.fresh = true
 		close(p.analysis.done)
 		for name, doc := range p.documents {
-			if doc.ours = out.Sheets[name]; doc.shown || doc.ours != nil && len(doc.ours.Findings) > 0 {
+			if doc.ours = out.Results[name]; doc.shown || doc.ours != nil && len(doc.ours.Findings) > 0 {
 				messages = append(messages, p.diagnostics(doc))
 			}
 		}
@@ -83,7 +84,8 @@ func (p *proxy) await() {
 	timeout := time.After(patience)
 	for {
 		var now run
-		if p.guard(func() { now = p.analysis }); now.fresh || now.stopped {
+		p.guard(func() { now = p.analysis })
+		if now.fresh || now.stopped {
 			return
 		}
 		select {
@@ -96,7 +98,8 @@ func (p *proxy) await() {
 
 func (p *proxy) stop() {
 	a := &p.analysis
-	if a.cancel(); !a.fresh && !a.stopped {
+	a.cancel()
+	if !a.fresh && !a.stopped {
 		close(a.done)
 	}
 	a.stopped = true

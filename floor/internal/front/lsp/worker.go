@@ -29,12 +29,14 @@ type job struct {
 
 // An outcome answers a job.
 type outcome struct {
-	Sheets map[string]*sheet // by path
-	Faults []string
+	// Results are by path. Their key stays as released, since a proxy that is
+	// still running after an upgrade starts the new program as its worker.
+	Results map[string]*bufferResult `json:"Sheets"`
+	Faults  []string
 }
 
-// A sheet is what is known of one buffer.
-type sheet struct {
+// A bufferResult is what is known of one buffer.
+type bufferResult struct {
 	Findings []finding
 	// FixAll makes the buffer's fixes that are above the floor. There are
 	// Fixable of them.
@@ -67,11 +69,11 @@ func work(ctx context.Context, suite []*analysis.Analyzer, in io.Reader, out io.
 
 // do opens each workspace that has a buffer, once.
 func (j *job) do(ctx context.Context, suite []*analysis.Analyzer) *outcome {
-	out := &outcome{Sheets: make(map[string]*sheet)}
+	out := &outcome{Results: make(map[string]*bufferResult)}
 	tried := make(map[string]bool)
 	for _, name := range slices.Sorted(maps.Keys(j.Buffers)) {
 		module := moduleOf(name)
-		if module == "" || tried[module] || out.Sheets[name] != nil {
+		if module == "" || tried[module] || out.Results[name] != nil {
 			continue
 		}
 		tried[module] = true
@@ -96,8 +98,8 @@ func moduleOf(name string) string {
 	return ""
 }
 
-// A desk is a workspace with the editor's buffers laid over it.
-type desk struct {
+// A editorView is a workspace with the editor's buffers laid over it.
+type editorView struct {
 	*pipeline.Session
 	encoding encoding
 	open     map[string]buffer // by the workspace's names
@@ -113,7 +115,7 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 		return err
 	}
 	defer s.Cache.Trim()
-	d := &desk{encoding: j.Encoding, open: make(map[string]buffer)}
+	d := &editorView{encoding: j.Encoding, open: make(map[string]buffer)}
 	overlay := make(map[string][]byte)
 	for abs, b := range j.Buffers {
 		folder, err := filepath.EvalSymlinks(filepath.Dir(abs))
@@ -125,7 +127,8 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 		if saved != nil && saved.Symlink { // nothing is fixed there
 			continue
 		}
-		if d.open[name] = b; saved == nil || !bytes.Equal(saved.Data, b.Text) {
+		d.open[name] = b
+		if saved == nil || !bytes.Equal(saved.Data, b.Text) {
 			overlay[name] = append([]byte{}, b.Text...) // nil would delete it
 		}
 	}
@@ -151,15 +154,15 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 	}
 	graph := d.Graph(d.Workspace)
 	for name, b := range d.open {
-		r := d.sheet(b, byFile[name])
+		r := d.result(b, byFile[name])
 		r.Blasts = d.blasts(graph, name)
-		out.Sheets[pathOf(b.URI)] = r
+		out.Results[pathOf(b.URI)] = r
 	}
 	return nil
 }
 
-func (d *desk) sheet(b buffer, findings []hosted.Finding) *sheet {
-	r := new(sheet)
+func (d *editorView) result(b buffer, findings []hosted.Finding) *bufferResult {
+	r := new(bufferResult)
 	for _, f := range findings {
 		converted := finding{Range: d.encoding.span(b.Text, f.Start, f.End), Rule: f.Rule, Message: f.Message, Verdict: f.Verdict, Act: f.Act}
 		for _, o := range f.Offers {
@@ -167,7 +170,8 @@ func (d *desk) sheet(b buffer, findings []hosted.Finding) *sheet {
 				converted.Offers = append(converted.Offers, offer{o.Tagged, edits})
 			}
 		}
-		if r.Findings = append(r.Findings, converted); f.Parcel != nil {
+		r.Findings = append(r.Findings, converted)
+		if f.EditSet != nil {
 			r.Fixable++
 		}
 	}
@@ -177,7 +181,7 @@ func (d *desk) sheet(b buffer, findings []hosted.Finding) *sheet {
 
 // verified returns edits in the protocol's terms, or nil unless that very set
 // compiles. Importers are checked too if deep is set.
-func (d *desk) verified(edits []edit.Edit, deep bool) (converted []documentEdit) {
+func (d *editorView) verified(edits []edit.Edit, deep bool) (converted []documentEdit) {
 	verify := d.VerifyLocal
 	if deep {
 		verify = d.Verify

@@ -31,7 +31,7 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.handle()))
 	}
 	b.WriteString("\n")
-	b.WriteString(markdownStory(r))
+	b.WriteString(markdownRepair(r))
 	if r.Wide {
 		b.WriteString("With `--wide`, each rule's fixes were judged one by one, not as a sweep.\n\n")
 	}

@@ -27,7 +27,8 @@ func decide(id, file string, derivation floor.Derivation, blast floor.Blast) ver
 		Diff: fmt.Sprintf("--- a/%s\n+++ b/%s\n@@ -2 +2 @@\n--- old\n+++ new\n", file, file),
 	}
 	decision := floor.Decide(d.Change(), floor.Default())
-	if d.Act, d.Why = decision.Act, decision.Why; d.Act == floor.Propose {
+	d.Act, d.Why = decision.Act, decision.Why
+	if d.Act == floor.Propose {
 		d.Status = verdict.Awaiting
 	}
 	return d

@@ -171,7 +171,7 @@ var outcomeStyles = map[verdict.Outcome]style{
 	verdict.Passing: green, verdict.Repaired: green, verdict.Proposed: yellow, verdict.Routed: red, verdict.Unrepaired: red,
 }
 
-// repair follows the table of decisions with the story of the repair.
+// repair follows the table of decisions with how the repair went.
 func (t terminal) repair(r *verdict.Report) {
 	if r.Repair == nil {
 		return

@@ -22,8 +22,8 @@ func markdownQuestion(d *verdict.Decision) string {
 	return b.String()
 }
 
-// markdownStory returns how a repair went and what became of the capabilities.
-func markdownStory(r *verdict.Report) string {
+// markdownRepair returns how a repair went and what became of the capabilities.
+func markdownRepair(r *verdict.Report) string {
 	var b strings.Builder
 	if r.Repair != nil {
 		fmt.Fprintf(&b, "**%s** %s: %s\n\n", r.Repair.Outcome, code(r.Repair.Check), prose(r.Repair.Why))

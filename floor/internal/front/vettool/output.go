@@ -100,9 +100,9 @@ func (t *tool) tree(findings []hosted.Finding) map[string]map[string][]diagnosti
 	var all []diagnostic
 	for _, f := range findings {
 		d := diagnostic{Category: f.Rule, Posn: t.position(f.File, f.Start), End: t.position(f.File, f.End), Message: f.Text()}
-		if f.Parcel != nil {
+		if f.EditSet != nil {
 			fix := suggestedFix{Message: f.Offers[0].Tagged}
-			for _, e := range f.Parcel.Edits {
+			for _, e := range f.EditSet.Edits {
 				fix.Edits = append(fix.Edits, textEdit(e))
 			}
 			d.Fixes = []suggestedFix{fix}

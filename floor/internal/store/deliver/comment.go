@@ -38,7 +38,7 @@ func canComment(context.Context) error {
 
 // comment updates our comment on the pull request or, if there is none and the
 // report has news, adds it.
-func (c *Courier) comment(ctx context.Context, markdown func() (string, error), news bool, capability *verdict.Capability) error {
+func (c *Client) comment(ctx context.Context, markdown func() (string, error), news bool, capability *verdict.Capability) error {
 	view := []string{"pr", "view", "--json", "url,comments"}
 	if c.grants.PullRequest != "" {
 		view = append(view, "--", c.grants.PullRequest)
@@ -96,7 +96,7 @@ func (c *Courier) comment(ctx context.Context, markdown func() (string, error), 
 	return nil
 }
 
-func (c *Courier) gh(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+func (c *Client) gh(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	var stderr bytes.Buffer

@@ -16,7 +16,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
-func (c *Courier) canCommit(ctx context.Context) error {
+func (c *Client) canCommit(ctx context.Context) error {
 	if _, err := c.repo.Resolve(ctx, "HEAD"); err != nil {
 		return errors.New("the branch has no commit to build on")
 	}
@@ -43,7 +43,7 @@ func (c *Courier) canCommit(ctx context.Context) error {
 // commit makes one commit a rule. A rule gets a second only if its fixes and
 // another rule's build on each other. A fix to lines that the user has changed
 // and not committed stays in the work tree.
-func (c *Courier) commit(ctx context.Context, b journal.Batch, r *verdict.Report, capability *verdict.Capability) error {
+func (c *Client) commit(ctx context.Context, b journal.Batch, r *verdict.Report, capability *verdict.Capability) error {
 	if len(b.Fixes) == 0 {
 		note(capability, "no fix was applied")
 		return nil
@@ -52,8 +52,8 @@ func (c *Courier) commit(ctx context.Context, b journal.Batch, r *verdict.Report
 	for i := range r.Decisions {
 		decisions[r.Decisions[i].ID] = &r.Decisions[i]
 	}
-	w := newWeave(b)
-	s, err := newStage(ctx, c.repo, w)
+	sp := newSplitter(b)
+	s, err := newStage(ctx, c.repo, sp)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c *Courier) commit(ctx context.Context, b journal.Batch, r *verdict.Report
 		note(capability, "%s %s is applied but not committed: %s", b.Fixes[fix].Rule, b.Fixes[fix].ID, why)
 	}
 	for len(pending) > 0 {
-		group := nextGroup(w, b.Fixes, pending, done)
+		group := nextGroup(sp, b.Fixes, pending, done)
 		if len(group) == 0 {
 			break
 		}
@@ -77,7 +77,7 @@ func (c *Courier) commit(ctx context.Context, b journal.Batch, r *verdict.Report
 			next = done
 			group = slices.DeleteFunc(group, func(fix int) bool {
 				_, err := s.versions(ctx, with(next, fix), edit.Files(b.Fixes[fix].Edits))
-				if err == nil && !w.ready(fix, next) {
+				if err == nil && !sp.ready(fix, next) {
 					err = errBuildsOn
 				}
 				if err != nil {
@@ -120,7 +120,7 @@ func with(set map[int]bool, fixes ...int) map[int]bool {
 
 // nextGroup returns the pending fixes of the first rule that can be committed
 // whole, or else as many as possible of the first that can be begun.
-func nextGroup(w *weave, fixes []patch.Fix, pending []int, done map[int]bool) (partial []int) {
+func nextGroup(sp *splitter, fixes []patch.Fix, pending []int, done map[int]bool) (partial []int) {
 	tried := make(map[string]bool)
 	for _, first := range pending {
 		rule := fixes[first].Rule
@@ -133,8 +133,9 @@ func nextGroup(w *weave, fixes []patch.Fix, pending []int, done map[int]bool) (p
 		for _, fix := range pending {
 			switch {
 			case fixes[fix].Rule != rule:
-			case w.ready(fix, set):
-				group, set[fix] = append(group, fix), true
+			case sp.ready(fix, set):
+				group = append(group, fix)
+				set[fix] = true
 			default:
 				whole = false
 			}

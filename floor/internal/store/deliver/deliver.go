@@ -24,8 +24,8 @@ type Grants struct {
 // Any reports whether anything beyond editing is granted.
 func (g Grants) Any() bool { return g.Commit || g.Push || g.Comment }
 
-// A Courier uses the granted capabilities in one repository.
-type Courier struct {
+// A Client uses the granted capabilities in one repository.
+type Client struct {
 	grants         Grants
 	repo           *git.Repo
 	remote, branch string // where to push
@@ -33,8 +33,8 @@ type Courier struct {
 
 // New checks that the grants can be used in the repository at root, so that a
 // command can fail before it edits anything.
-func New(ctx context.Context, root string, g Grants) (_ *Courier, err error) {
-	c := &Courier{grants: g}
+func New(ctx context.Context, root string, g Grants) (_ *Client, err error) {
+	c := &Client{grants: g}
 	if g.PullRequest != "" && !g.Comment {
 		return nil, errors.New("--pr needs --comment")
 	}
@@ -64,7 +64,7 @@ func New(ctx context.Context, root string, g Grants) (_ *Courier, err error) {
 // an error. It calls markdown, for the comment's text, after the push.
 //
 // The caller must not hold the repository's lock: a git hook may run fixfloor.
-func (c *Courier) Deliver(ctx context.Context, written journal.Batch, r *verdict.Report, markdown func() (string, error)) error {
+func (c *Client) Deliver(ctx context.Context, written journal.Batch, r *verdict.Report, markdown func() (string, error)) error {
 	r.Capabilities = []verdict.Capability{
 		{Name: "edit", Granted: true, Used: len(written.Changes) > 0},
 		{Name: "commit", Granted: c.grants.Commit},

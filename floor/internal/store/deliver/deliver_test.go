@@ -150,18 +150,18 @@ func TestSharedImports(t *testing.T) {
 		return edit.Edit{File: "p.go", Start: i, End: i + len(s), New: with}
 	}
 	add, remove := edit.Edit{File: "p.go", Start: 11, End: 11, New: "import \"now\"\n"}, at("import \"old\"\n", "")
-	w := newWeave(journal.Batch{
+	sp := newSplitter(journal.Batch{
 		Changes: []edit.Change{{File: "p.go", Before: []byte(src), After: []byte("package p\n\nimport \"now\"\n\nvar a, b = now.A, now.B\n")}},
 		Fixes:   []patch.Fix{{Edits: []edit.Edit{add, remove, at("old.A", "now.A")}}, {Edits: []edit.Edit{add, remove, at("old.B", "now.B")}}},
 	})
 	want := "package p\n\nimport \"now\"\nimport \"old\"\n\nvar a, b = old.A, now.B\n"
-	if diff := cmp.Diff(want, string(w.files["p.go"].content(map[int]bool{1: true}))); diff != "" {
+	if diff := cmp.Diff(want, string(sp.files["p.go"].content(map[int]bool{1: true}))); diff != "" {
 		t.Error(diff)
 	}
 }
 
-// Whatever the edits, the weave gives back the file as each round left it.
-func TestWeaveReplaysRounds(t *testing.T) {
+// Whatever the edits, the splitter gives back the file as each round left it.
+func TestSplitterReplaysRounds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[a-c]{0,6}`)
 		states := [][]byte{[]byte(text.Draw(t, "start") + ".")}
@@ -171,12 +171,13 @@ func TestWeaveReplaysRounds(t *testing.T) {
 			start := rapid.IntRange(0, len(last)).Draw(t, "from")
 			edits := []edit.Edit{{File: "f", Start: start, End: rapid.IntRange(start, len(last)).Draw(t, "to"), New: text.Draw(t, "new")}}
 			next, _ := edit.Apply(last, edits)
-			states, batch.Fixes = append(states, next), append(batch.Fixes, patch.Fix{Round: round, Edits: edits})
+			states = append(states, next)
+			batch.Fixes = append(batch.Fixes, patch.Fix{Round: round, Edits: edits})
 		}
 		batch.Changes = []edit.Change{{File: "f", Before: states[0], After: states[len(states)-1]}}
-		w, set := newWeave(batch), make(map[int]bool)
+		sp, set := newSplitter(batch), make(map[int]bool)
 		for round, want := range states {
-			if got := w.files["f"].content(set); string(got) != string(want) || !w.ready(round, set) {
+			if got := sp.files["f"].content(set); string(got) != string(want) || !sp.ready(round, set) {
 				t.Fatalf("before round %d: %q, want %q", round, got, want)
 			}
 			set[round] = true

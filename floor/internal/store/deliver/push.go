@@ -12,7 +12,7 @@ import (
 // findRemote chooses the remote as git push does. The branch there has the
 // current branch's name, whatever its upstream is: a topic branch often tracks
 // main.
-func (c *Courier) findRemote(ctx context.Context) error {
+func (c *Client) findRemote(ctx context.Context) error {
 	ref, err := c.repo.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if err != nil {
 		return errors.New("HEAD is on no branch")
@@ -31,7 +31,7 @@ func (c *Courier) findRemote(ctx context.Context) error {
 }
 
 // push names its one ref in full, so that no setting can force it or add others.
-func (c *Courier) push(ctx context.Context, capability *verdict.Capability) error {
+func (c *Client) push(ctx context.Context, capability *verdict.Capability) error {
 	if _, err := c.repo.Run(ctx, "push", "--no-follow-tags", "--recurse-submodules=no", "--", c.remote, "HEAD:refs/heads/"+c.branch); err != nil {
 		return fmt.Errorf("the commits stay local, since a push is never forced: %w", err)
 	}

@@ -28,7 +28,7 @@ type stage struct {
 
 // A staged is a file as it was before the run, in the form that git stores.
 type staged struct {
-	*fabric
+	*splitFile
 	base, head, index   []byte
 	headMode, indexMode string
 	filtered            bool   // git converts the file, its line ends for instance
@@ -41,7 +41,7 @@ type version struct {
 	work, head, index []byte
 }
 
-func newStage(ctx context.Context, repo *git.Repo, w *weave) (*stage, error) {
+func newStage(ctx context.Context, repo *git.Repo, sp *splitter) (*stage, error) {
 	s := &stage{repo, make(map[string]*staged)}
 	headModes, err := s.modes(ctx, "ls-tree", "-r", "-z", "HEAD")
 	if err != nil {
@@ -51,8 +51,8 @@ func newStage(ctx context.Context, repo *git.Repo, w *weave) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, f := range w.files {
-		file := &staged{fabric: f, base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
+	for name, f := range sp.files {
+		file := &staged{splitFile: f, base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
 		s.files[name] = file
 		for rev, content := range map[string]*[]byte{"HEAD": &file.head, "": &file.index} {
 			if *content, err = repo.ReadFile(ctx, rev, name); err != nil && !errors.Is(err, fs.ErrNotExist) {

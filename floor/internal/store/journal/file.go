@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -106,9 +107,7 @@ func stage(path string, data []byte, mode fs.FileMode) (err error) {
 		return err
 	}
 	defer func() {
-		if closing := f.Close(); err == nil {
-			err = closing
-		}
+		err = cmp.Or(err, f.Close())
 		if err != nil {
 			_ = os.Remove(temp) // the first error is the one to report
 		}

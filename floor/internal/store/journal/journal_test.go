@@ -83,7 +83,8 @@ func expect(t *testing.T, r *Repo, want map[string]string) {
 // failAt calls fault in place of r's nth rename.
 func failAt(r *Repo, n int, fault func() error) {
 	r.rename = func(from, to string) error {
-		if n--; n == -1 {
+		n--
+		if n == -1 {
 			return fault()
 		}
 		return os.Rename(from, to)

@@ -99,7 +99,8 @@ func (r *Repo) plan(b Batch) (*entry, []string, error) {
 			continue
 		}
 		index[path] = len(paths)
-		e.Files, paths = append(e.Files, f), append(paths, path)
+		e.Files = append(e.Files, f)
+		paths = append(paths, path)
 		if f.Before == nil {
 			e.Dirs = append(e.Dirs, r.missingDirs(path)...)
 		}

@@ -38,7 +38,7 @@ func (h *History) Prompt(entries []policy.Entry) (string, error) {
 	}
 	answers := []answer{}
 	for _, rule := range h.ruleNames() {
-		for _, s := range filter(h.fixes(rule), func(s *story) bool { return s.answer != nil }) {
+		for _, s := range filter(h.fixes(rule), func(s *timeline) bool { return s.answer != nil }) {
 			answers = append(answers, answer{s.Finding, h.blast(s).Score(), s.answer.Kind, s.answer.Reason, s.answer.Batch, s.answer.Time})
 		}
 	}
@@ -61,7 +61,7 @@ func (h *History) Consider(r *Result, reply []byte, now time.Time) error {
 		return err
 	}
 	for _, key := range rest {
-		r.Refused = append(r.Refused, Change{Why: fmt.Sprintf("%q is not an entry", key)})
+		r.Refused = append(r.Refused, Update{Why: fmt.Sprintf("%q is not an entry", key)})
 	}
 	for _, item := range items {
 		var e policy.Entry
@@ -75,7 +75,7 @@ func (h *History) Consider(r *Result, reply []byte, now time.Time) error {
 			e, err = h.vet(policy.Entry{Kind: e.Kind, Rule: e.Rule, ID: e.ID, Precondition: e.Precondition, Blast: e.Blast}, r.Entries)
 		}
 		if err != nil {
-			r.Refused = append(r.Refused, Change{e, err.Error()})
+			r.Refused = append(r.Refused, Update{e, err.Error()})
 			continue
 		}
 		e.By = "agent"
@@ -120,10 +120,10 @@ func parseReply(reply []byte) (items []json.RawMessage, rest []string, err error
 // Unlike [History.Learn], it lets an entry loosen a rule that has rejections, so
 // long as none of them would flip.
 func (h *History) vet(e policy.Entry, standing []policy.Entry) (policy.Entry, error) {
-	unwanted := filter(h.fixes(e.Rule), (*story).unwanted)
+	unwanted := filter(h.fixes(e.Rule), (*timeline).unwanted)
 	switch e.Kind {
 	case policy.Dismiss:
-		i := slices.IndexFunc(unwanted, func(s *story) bool { return s.ID == e.ID })
+		i := slices.IndexFunc(unwanted, func(s *timeline) bool { return s.ID == e.ID })
 		if i < 0 {
 			return e, errors.New("nobody rejected or undid that finding")
 		}

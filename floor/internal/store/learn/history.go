@@ -13,8 +13,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
-// A story is all that the record says about one finding.
-type story struct {
+// A timeline is all that the record says about one finding.
+type timeline struct {
 	record.Finding        // as it was last decided
 	run            string // the batch in which that was
 	last           record.Kind
@@ -29,14 +29,14 @@ type story struct {
 	wait   time.Duration // and for how long, if the record saw it proposed; else -1
 }
 
-func (s *story) is(kind record.Kind) bool { return s.answer != nil && s.answer.Kind == kind }
+func (s *timeline) is(kind record.Kind) bool { return s.answer != nil && s.answer.Kind == kind }
 
 // unwanted reports whether a person said no to the fix, before or after.
-func (s *story) unwanted() bool { return s.is(record.Rejected) || s.is(record.Undone) }
+func (s *timeline) unwanted() bool { return s.is(record.Rejected) || s.is(record.Undone) }
 
 // A History is the record, arranged by rule and finding.
 type History struct {
-	rules  map[string][]*story
+	rules  map[string][]*timeline
 	sweeps map[string]floor.Blast // the spread of each sweep that was held
 	// own holds the names of the entries that were learned in this checkout.
 	// Others came through version control, with evidence that we cannot see.
@@ -45,8 +45,8 @@ type History struct {
 
 // NewHistory arranges events, which are in the order of the record.
 func NewHistory(events []record.Event) *History {
-	h := &History{make(map[string][]*story), make(map[string]floor.Blast), make(map[string]bool)}
-	stories, sweeps := make(map[string]*story), make(map[string][]*story)
+	h := &History{make(map[string][]*timeline), make(map[string]floor.Blast), make(map[string]bool)}
+	timelines, sweeps := make(map[string]*timeline), make(map[string][]*timeline)
 	for i := range events {
 		e := &events[i]
 		if e.Kind == record.Learned || e.Kind == record.Unlearned {
@@ -55,10 +55,11 @@ func NewHistory(events []record.Event) *History {
 		if e.ID == "" {
 			continue
 		}
-		s := stories[e.ID]
+		s := timelines[e.ID]
 		if s == nil {
-			s = &story{Finding: e.Finding, run: e.Batch, wait: -1}
-			stories[e.ID], h.rules[e.Rule] = s, append(h.rules[e.Rule], s)
+			s = &timeline{Finding: e.Finding, run: e.Batch, wait: -1}
+			timelines[e.ID] = s
+			h.rules[e.Rule] = append(h.rules[e.Rule], s)
 		}
 		s.tell(e, i)
 		if e.Sweep != "" {
@@ -71,7 +72,7 @@ func NewHistory(events []record.Event) *History {
 	return h
 }
 
-func (s *story) tell(e *record.Event, order int) {
+func (s *timeline) tell(e *record.Event, order int) {
 	switch e.Kind {
 	case record.Proposed:
 		s.Finding, s.run = e.Finding, e.Batch
@@ -88,34 +89,35 @@ func (s *story) tell(e *record.Event, order int) {
 	case record.Undone:
 		s.answer, s.order = e, order
 	}
-	if s.last = e.Kind; e.Kind != record.Proposed {
+	s.last = e.Kind
+	if e.Kind != record.Proposed {
 		s.since = time.Time{}
 	}
 }
 
 func (h *History) ruleNames() []string { return slices.Sorted(maps.Keys(h.rules)) }
 
-func spread(stories []*story) floor.Blast {
+func spread(timelines []*timeline) floor.Blast {
 	files, folders := make(map[string]bool), make(map[string]bool)
-	for _, s := range stories {
+	for _, s := range timelines {
 		files[s.File], folders[path.Dir(s.File)] = true, true
 	}
 	return floor.Blast{Files: len(files), Packages: len(folders)}
 }
 
-func filter(stories []*story, keep func(*story) bool) []*story {
-	return slices.DeleteFunc(slices.Clone(stories), func(s *story) bool { return !keep(s) })
+func filter(timelines []*timeline, keep func(*timeline) bool) []*timeline {
+	return slices.DeleteFunc(slices.Clone(timelines), func(s *timeline) bool { return !keep(s) })
 }
 
-func answered(stories []*story, kind record.Kind) []*story {
-	return filter(stories, func(s *story) bool { return s.is(kind) })
+func answered(timelines []*timeline, kind record.Kind) []*timeline {
+	return filter(timelines, func(s *timeline) bool { return s.is(kind) })
 }
 
-// separate counts the answers that stories were given, so that one answer to
+// separate counts the answers that timelines were given, so that one answer to
 // many proposals counts once.
-func separate(stories []*story) int {
+func separate(timelines []*timeline) int {
 	batches := make(map[string]bool)
-	for _, s := range stories {
+	for _, s := range timelines {
 		batches[s.answer.Batch] = true
 	}
 	return len(batches)

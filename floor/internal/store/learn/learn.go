@@ -20,8 +20,8 @@ const (
 	fewest = 4
 )
 
-// A Change is an entry that came or went, or that was refused, and why.
-type Change struct {
+// A Update is an entry that came or went, or that was refused, and why.
+type Update struct {
 	Entry policy.Entry `json:"entry"`
 	Why   string       `json:"why"`
 }
@@ -29,9 +29,9 @@ type Change struct {
 // A Result is the learned entries as they should now stand.
 type Result struct {
 	Entries []policy.Entry `json:"entries"`
-	Added   []Change       `json:"added"`
-	Removed []Change       `json:"removed"`
-	Refused []Change       `json:"refused"`
+	Added   []Update       `json:"added"`
+	Removed []Update       `json:"removed"`
+	Refused []Update       `json:"refused"`
 }
 
 func (r *Result) find(e policy.Entry) int {
@@ -49,17 +49,18 @@ func (r *Result) add(e policy.Entry, now time.Time) {
 		r.Entries = slices.Delete(r.Entries, i, i+1)
 	}
 	e.Date = now.UTC().Format(time.DateOnly)
-	r.Entries, r.Added = append(r.Entries, e), append(r.Added, Change{e, e.Evidence})
+	r.Entries = append(r.Entries, e)
+	r.Added = append(r.Added, Update{e, e.Evidence})
 }
 
 // keep returns a result with the entries that the record does not contradict.
 // To be unsupported is not enough for an entry to go: a fresh clone has an
 // empty record.
 func (h *History) keep(entries []policy.Entry) *Result {
-	r := &Result{[]policy.Entry{}, []Change{}, []Change{}, []Change{}}
+	r := &Result{[]policy.Entry{}, []Update{}, []Update{}, []Update{}}
 	for _, e := range entries {
 		if why := h.turned(e, entries); why != "" {
-			r.Removed = append(r.Removed, Change{e, why})
+			r.Removed = append(r.Removed, Update{e, why})
 		} else {
 			r.Entries = append(r.Entries, e)
 		}
@@ -75,11 +76,12 @@ func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *R
 	for _, id := range ids {
 		wanted[id] = true
 	}
-	var stories []*story
+	var timelines []*timeline
 	rules := make(map[string]bool)
 	for _, rule := range h.ruleNames() {
-		for _, s := range filter(h.fixes(rule), func(s *story) bool { return wanted[s.ID] }) {
-			stories, rules[rule] = append(stories, s), true
+		for _, s := range filter(h.fixes(rule), func(s *timeline) bool { return wanted[s.ID] }) {
+			timelines = append(timelines, s)
+			rules[rule] = true
 		}
 	}
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e policy.Entry) bool {
@@ -91,7 +93,7 @@ func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *R
 	})
 	r := h.keep(entries)
 	r.Entries = append(r.Entries, others...)
-	for _, s := range answered(stories, record.Rejected) {
+	for _, s := range answered(timelines, record.Rejected) {
 		r.add(dismissal(s), now)
 	}
 	return r
@@ -101,18 +103,18 @@ func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *R
 func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
 	r := h.keep(entries)
 	for _, rule := range h.ruleNames() {
-		stories := h.fixes(rule)
-		for _, s := range answered(stories, record.Rejected) {
+		timelines := h.fixes(rule)
+		for _, s := range answered(timelines, record.Rejected) {
 			// Otherwise it has come back, because someone deleted its entry.
 			if s.last == record.Rejected || s.last == record.Skipped {
 				r.add(dismissal(s), now)
 			}
 		}
-		hold := policy.Entry{Kind: policy.Hold, Rule: rule, Evidence: reasonToHold(stories)}
+		hold := policy.Entry{Kind: policy.Hold, Rule: rule, Evidence: reasonToHold(timelines)}
 		if hold.Evidence != "" {
 			r.add(hold, now)
 		}
-		if r.find(hold) >= 0 || slices.ContainsFunc(stories, (*story).unwanted) {
+		if r.find(hold) >= 0 || slices.ContainsFunc(timelines, (*timeline).unwanted) {
 			continue
 		}
 		for _, e := range h.candidates(rule) {
@@ -126,22 +128,22 @@ func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
 	return r
 }
 
-// fixes returns a rule's stories. Nothing is learned from the gate, whose
+// fixes returns a rule's timelines. Nothing is learned from the gate, whose
 // every finding needs a person.
-func (h *History) fixes(rule string) []*story {
-	return filter(h.rules[rule], func(s *story) bool { return s.Origin != record.Gate })
+func (h *History) fixes(rule string) []*timeline {
+	return filter(h.rules[rule], func(s *timeline) bool { return s.Origin != record.Gate })
 }
 
-func dismissal(s *story) policy.Entry {
+func dismissal(s *timeline) policy.Entry {
 	return policy.Entry{Kind: policy.Dismiss, Rule: s.Rule, ID: s.ID, File: s.File, Evidence: display.Line(cmp.Or(s.answer.Reason, string(s.answer.Kind)))}
 }
 
-// reasonToHold returns why a rule with these stories should be held, if it should.
-func reasonToHold(stories []*story) string {
-	accepted, rejected := answered(stories, record.Accepted), answered(stories, record.Rejected)
-	if undone := answered(stories, record.Undone); len(undone) > 0 {
-		last := slices.MaxFunc(undone, func(a, b *story) int { return cmp.Compare(a.order, b.order) })
-		if separate(filter(accepted, func(s *story) bool { return s.order > last.order })) < Enough {
+// reasonToHold returns why a rule with these timelines should be held, if it should.
+func reasonToHold(timelines []*timeline) string {
+	accepted, rejected := answered(timelines, record.Accepted), answered(timelines, record.Rejected)
+	if undone := answered(timelines, record.Undone); len(undone) > 0 {
+		last := slices.MaxFunc(undone, func(a, b *timeline) int { return cmp.Compare(a.order, b.order) })
+		if separate(filter(accepted, func(s *timeline) bool { return s.order > last.order })) < Enough {
 			return display.Count(len(undone), "fix") + " undone"
 		}
 	}
@@ -170,7 +172,7 @@ func (h *History) candidates(rule string) []policy.Entry {
 }
 
 // blast returns the blast that s was judged by: its own or its sweep's.
-func (h *History) blast(s *story) floor.Blast {
+func (h *History) blast(s *timeline) floor.Blast {
 	if sweep := h.sweeps[s.Sweep]; sweep.Score() > s.Blast.Score() {
 		return sweep
 	}
@@ -180,7 +182,7 @@ func (h *History) blast(s *story) floor.Blast {
 // releases replays s, and reports whether entries turn it from a proposal into
 // a fix that is applied. The replay is under the default floor, since entries
 // outlive any flag and the config is applied over them.
-func (h *History) releases(entries []policy.Entry, s *story) bool {
+func (h *History) releases(entries []policy.Entry, s *timeline) bool {
 	applied := func(p *policy.Policy) bool {
 		d := s.Decision()
 		d.Blast.Blast = h.blast(s)
@@ -192,14 +194,14 @@ func (h *History) releases(entries []policy.Entry, s *story) bool {
 
 // support counts the separate acceptances that e would have spared people.
 func (h *History) support(e policy.Entry) int {
-	return separate(filter(h.fixes(e.Rule), func(s *story) bool { return s.is(record.Accepted) && h.releases([]policy.Entry{e}, s) }))
+	return separate(filter(h.fixes(e.Rule), func(s *timeline) bool { return s.is(record.Accepted) && h.releases([]policy.Entry{e}, s) }))
 }
 
 // flipped returns an unwanted fix that e would release, alone or with others.
 // Holds and dismissals are left out, so that none can hide a bad entry.
-func (h *History) flipped(e policy.Entry, others []policy.Entry) *story {
+func (h *History) flipped(e policy.Entry, others []policy.Entry) *timeline {
 	others = slices.DeleteFunc(slices.Clone(others), func(o policy.Entry) bool { return o.Rule != e.Rule || !loosens(o) || o.Compare(e) == 0 })
-	for _, s := range filter(h.fixes(e.Rule), (*story).unwanted) {
+	for _, s := range filter(h.fixes(e.Rule), (*timeline).unwanted) {
 		if h.releases(append(others, e), s) && !h.releases(others, s) {
 			return s
 		}
@@ -211,16 +213,16 @@ func loosens(e policy.Entry) bool { return e.Kind == policy.Promote || e.Kind ==
 
 // turned returns how the record has turned against e, if it has.
 func (h *History) turned(e policy.Entry, all []policy.Entry) string {
-	stories := h.fixes(e.Rule)
-	unwanted := filter(stories, (*story).unwanted)
+	timelines := h.fixes(e.Rule)
+	unwanted := filter(timelines, (*timeline).unwanted)
 	switch {
 	case e.Kind == policy.Dismiss:
-		if slices.ContainsFunc(stories, func(s *story) bool { return s.ID == e.ID && s.is(record.Accepted) && h.postdates(s, e) }) {
+		if slices.ContainsFunc(timelines, func(s *timeline) bool { return s.ID == e.ID && s.is(record.Accepted) && h.postdates(s, e) }) {
 			return "the fix has since been accepted"
 		}
 	case e.Kind == policy.Hold:
-		since := separate(filter(stories, func(s *story) bool { return s.is(record.Accepted) && day(s) > e.Date }))
-		if reasonToHold(stories) == "" && (since >= Enough || h.own[e.String()] && (e.By == "" || len(unwanted) == 0)) {
+		since := separate(filter(timelines, func(s *timeline) bool { return s.is(record.Accepted) && day(s) > e.Date }))
+		if reasonToHold(timelines) == "" && (since >= Enough || h.own[e.String()] && (e.By == "" || len(unwanted) == 0)) {
 			return "the rule's fixes have since been accepted"
 		}
 	case e.By == "" && len(unwanted) > 0:
@@ -235,8 +237,8 @@ func (h *History) turned(e policy.Entry, all []policy.Entry) string {
 
 // postdates reports whether s was answered after e was learned, as far as can
 // be told. A colleague's entry is dated only by its day.
-func (h *History) postdates(s *story, e policy.Entry) bool {
+func (h *History) postdates(s *timeline, e policy.Entry) bool {
 	return h.own[e.String()] || day(s) >= e.Date
 }
 
-func day(s *story) string { return s.answer.Time.UTC().Format(time.DateOnly) }
+func day(s *timeline) string { return s.answer.Time.UTC().Format(time.DateOnly) }

@@ -29,23 +29,24 @@ type Stats struct {
 
 // Stats returns the statistics of each rule, and of all together.
 func (h *History) Stats(now time.Time) (rules []Stats, total Stats) {
-	var all []*story
+	var all []*timeline
 	rules = []Stats{}
 	for _, rule := range h.ruleNames() {
 		if s := count(h.rules[rule], now); s != (Stats{}) {
 			s.Rule = rule
-			rules, all = append(rules, s), append(all, h.rules[rule]...)
+			rules = append(rules, s)
+			all = append(all, h.rules[rule]...)
 		}
 	}
 	return rules, count(all, now)
 }
 
-func count(stories []*story, now time.Time) Stats {
+func count(timelines []*timeline, now time.Time) Stats {
 	var (
 		stats       Stats
 		waits, ages []time.Duration
 	)
-	for _, s := range stories {
+	for _, s := range timelines {
 		switch {
 		case s.is(record.Undone):
 			stats.Undone++
@@ -66,7 +67,8 @@ func count(stories []*story, now time.Time) Stats {
 			waits = append(waits, s.wait)
 		}
 	}
-	if slices.Sort(waits); len(waits) > 0 {
+	slices.Sort(waits)
+	if len(waits) > 0 {
 		stats.MedianWait = new(int64((waits[(len(waits)-1)/2] + waits[len(waits)/2]).Seconds() / 2))
 	}
 	if len(ages) > 0 {
@@ -97,14 +99,15 @@ func (h *History) Replay(p *policy.Policy, f floor.Floor) Replay {
 	p.Floor = f
 	r := Replay{Floor: f}
 	for _, rule := range h.ruleNames() {
-		runs, needs := make(map[string][]*story), make(map[*story]evidence.Need)
-		var proposed []*story
+		runs, needs := make(map[string][]*timeline), make(map[*timeline]evidence.Need)
+		var proposed []*timeline
 		for _, s := range h.fixes(rule) {
 			if s.answer == nil && s.last != record.Applied && s.last != record.Proposed {
 				continue
 			}
 			d := s.Decision()
-			if needs[s] = p.Decide(d); d.Act == floor.Apply {
+			needs[s] = p.Decide(d)
+			if d.Act == floor.Apply {
 				runs[s.run] = append(runs[s.run], s)
 			} else {
 				proposed = append(proposed, s)
@@ -116,8 +119,8 @@ func (h *History) Replay(p *policy.Policy, f floor.Floor) Replay {
 				continue
 			}
 			r.Applied += len(sweep)
-			r.Unwanted += len(filter(sweep, (*story).unwanted))
-			r.NeedTests += len(filter(sweep, func(s *story) bool { return needs[s] != evidence.NoEvidence }))
+			r.Unwanted += len(filter(sweep, (*timeline).unwanted))
+			r.NeedTests += len(filter(sweep, func(s *timeline) bool { return needs[s] != evidence.NoEvidence }))
 		}
 		r.Proposed += len(proposed)
 		r.Needless += len(answered(proposed, record.Accepted))

@@ -14,9 +14,9 @@ func (r *Result) Text() string {
 	var b strings.Builder
 	for _, part := range []struct {
 		verb    string
-		changes []Change
+		updates []Update
 	}{{"learned", r.Added}, {"dropped", r.Removed}, {"refused", r.Refused}} {
-		for _, c := range part.changes {
+		for _, c := range part.updates {
 			line := c.Why
 			if c.Entry.Kind != "" {
 				line = fmt.Sprintf("%v: %s", c.Entry, c.Why)

@@ -33,7 +33,8 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 		var all, some []patch.Patch
 		for _, fix := range fixes[:n] {
 			p := fix.Patches[0]
-			if all = append(all, p); !wanted[fix.ID] {
+			all = append(all, p)
+			if !wanted[fix.ID] {
 				continue
 			}
 			if moved, ok := carry(p, difference); ok {
@@ -45,7 +46,8 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 			}
 		}
 		next, err := fullFile.Apply(all...)
-		if full = next.After; err == nil && len(some) > 0 {
+		full = next.After
+		if err == nil && len(some) > 0 {
 			next, err = patch.NewFile(c.File, part.text, nameOf).Apply(some...)
 			part.text = next.After
 		}
@@ -57,7 +59,7 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 	// A fix may use an import that an unwanted one had added.
 	if part.text != nil {
 		parse := func(text []byte) *patch.File { return patch.NewFile(c.File, text, nameOf) }
-		part.text = parse(part.text).MendImports(parse(c.After), parse(c.Before))
+		part.text = parse(part.text).ReconcileImports(parse(c.After), parse(c.Before))
 	}
 	return part, nil
 }

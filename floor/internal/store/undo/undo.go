@@ -4,7 +4,7 @@
 // It makes each file twice from the journal: as the run's standing fixes leave
 // it, and as they would without the unwanted ones. The difference is merged
 // into the file as it is now. A later edit to the same lines stops it, unless
-// they are imports, which follow from the code and can be mended.
+// they are imports, which follow from the code and can be worked out again.
 package undo
 
 import (
@@ -48,7 +48,8 @@ func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*
 			if slices.Contains(undone[run.Number], fix.ID) {
 				continue
 			}
-			if u.standing[fix.ID] = true; match == nil || match(fix) {
+			u.standing[fix.ID] = true
+			if match == nil || match(fix) {
 				u.Fixes = append(u.Fixes, fix)
 			} else {
 				u.staying[fix.ID] = true
@@ -130,7 +131,7 @@ func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([
 	}
 	switch {
 	case line == 0 && merged != nil:
-		return parse(merged).MendImports(parse(now), parse(c.Before)), nil
+		return parse(merged).ReconcileImports(parse(now), parse(c.Before)), nil
 	case line == 0:
 		return nil, nil
 	case now == nil:

@@ -144,7 +144,8 @@ func TestFixThenUndo(t *testing.T) {
 			for _, c := range b.Changes {
 				text = string(c.After)
 			}
-			history, rules[fix.Rule] = append(history, &journal.Run{Batch: b}), true
+			history = append(history, &journal.Run{Batch: b})
+			rules[fix.Rule] = true
 		}
 		if u, err := Find(newestFirst(history), nil); err == nil {
 			b, err := u.Batch(at(text).Workspace)

@@ -11,9 +11,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-// A lot is a parcel, with what is needed to tell whether it may be handed over.
-type lot struct {
-	Parcel
+// A batch is an edit set, with what is needed to tell whether it may be handed over.
+type batch struct {
+	EditSet
 	fixes       []string // their IDs
 	files       []string // those of the findings and of the edits, sorted
 	first, last int      // the rounds of its fixes
@@ -21,9 +21,9 @@ type lot struct {
 	withheld    string   // why it is not handed over
 }
 
-// divide cuts the outcome of all of a plan's rounds into lots. Regions share a lot
-// if one fix edits them, or if they are entangled through their file's imports.
-func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*lot {
+// divide cuts the outcome of all of a plan's rounds into batches. Regions share
+// a batch if one fix edits them, or if they depend on each other through imports.
+func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*batch {
 	regions := make(map[string][]*region)
 	groups := make(partition)
 	for _, c := range plan.Changes {
@@ -52,7 +52,8 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*lot {
 				touched = append(touched, regions[name]...)
 			}
 		}
-		if groups.join(touched); len(touched) > 0 {
+		groups.join(touched)
+		if len(touched) > 0 {
 			homes[i] = touched[0]
 		}
 	}
@@ -72,29 +73,34 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*lot {
 		groups.join(all)
 	}
 
-	var lots []*lot
-	lotOf := make(map[*region]*lot)
+	var batches []*batch
+	batchOf := make(map[*region]*batch)
 	for i, fix := range plan.Fixes { // in the order of their rounds
 		group, d := groups.find(homes[i]), queued[fix.ID]
-		if lotOf[group] == nil {
-			lotOf[group] = &lot{Parcel: Parcel{ID: len(lots)}, first: fix.Round}
-			lots = append(lots, lotOf[group])
+		if batchOf[group] == nil {
+			batchOf[group] = &batch{EditSet: EditSet{ID: len(batches)}, first: fix.Round}
+			batches = append(batches, batchOf[group])
 		}
-		l := lotOf[group]
-		l.fixes, l.files, l.last, l.deep = append(l.fixes, fix.ID), append(l.files, d.File), fix.Round, l.deep || deep(d)
+		b := batchOf[group]
+		b.fixes = append(b.fixes, fix.ID)
+		b.files = append(b.files, d.File)
+		b.last = fix.Round
+		b.deep = b.deep || deep(d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(regions)) {
 		for _, r := range regions[name] {
-			if l := lotOf[groups.find(r)]; l != nil && len(r.edits) > 0 {
-				l.Edits, l.files, l.deep = append(l.Edits, r.edits...), append(l.files, name), l.deep || r.added
+			if b := batchOf[groups.find(r)]; b != nil && len(r.edits) > 0 {
+				b.Edits = append(b.Edits, r.edits...)
+				b.files = append(b.files, name)
+				b.deep = b.deep || r.added
 			}
 		}
 	}
-	for _, l := range lots {
-		slices.Sort(l.files)
-		l.files = slices.Compact(l.files)
+	for _, b := range batches {
+		slices.Sort(b.files)
+		b.files = slices.Compact(b.files)
 	}
-	return lots
+	return batches
 }
 
 // A partition is a union-find forest: it maps a region to its parent.

@@ -22,8 +22,8 @@ type Finding struct {
 	Verdict    string // "apply: rule any, blast 0.03"
 	// Offers are the finding's fixes, for a person to choose from.
 	Offers []Offer
-	// Parcel is what may be applied unattended. It is nil for a proposal.
-	Parcel *Parcel
+	// EditSet is what may be applied unattended. It is nil for a proposal.
+	EditSet *EditSet
 }
 
 // An Offer is one fix alone. It has no edits if it only exists once another
@@ -35,10 +35,10 @@ type Offer struct {
 	Deep   bool // importers can see it
 }
 
-// A Parcel is the edits of one or more fixes, which may be applied with or
-// without those of any other parcel.
-type Parcel struct {
-	ID    int // the same for all findings that share the parcel
+// An EditSet is the edits of one or more fixes, which may be applied with or
+// without those of any other edit set.
+type EditSet struct {
+	ID    int // the same for all findings that share it
 	Edits []edit.Edit
 }
 
@@ -48,7 +48,7 @@ func (f *Finding) Text() string { return f.Message + " (" + f.Verdict + ")" }
 // Withhold takes away a fix that is above the floor but that the host cannot be
 // trusted with, and says so.
 func (f *Finding) Withhold(why string) {
-	f.Parcel, f.Verdict = nil, f.Verdict+"; left to fixfloor fix, as "+why
+	f.EditSet, f.Verdict = nil, f.Verdict+"; left to fixfloor fix, as "+why
 }
 
 // shown reports whether people should hear of d. Of the skipped findings, that
@@ -96,7 +96,8 @@ func Verdict(d *verdict.Decision) string {
 // finding that a later round made is only placed roughly.
 func offset(data []byte, line, column int) (at int) {
 	for text := range bytes.Lines(data) {
-		if line--; line <= 0 {
+		line--
+		if line <= 0 {
 			return at + min(max(column-1, 0), len(bytes.TrimRight(text, "\r\n")))
 		}
 		at += len(text)

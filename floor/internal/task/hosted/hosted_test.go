@@ -55,7 +55,7 @@ var rewrite = &analysis.Analyzer{Name: "rewrite", Doc: "rewrite as comments say"
 	return nil, nil
 }}
 
-func index(t *testing.T, archive string, grain Grain) (*pipeline.Session, *Index) {
+func index(t *testing.T, archive string, granularity Granularity) (*pipeline.Session, *Index) {
 	t.Helper()
 	t.Setenv("FIXFLOOR_CACHE", "off")
 	files, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule m\ngo 1.25\n" + archive)))
@@ -74,7 +74,7 @@ func index(t *testing.T, archive string, grain Grain) (*pipeline.Session, *Index
 	if err != nil {
 		t.Fatal(err)
 	}
-	x, err := NewIndex(t.Context(), s, pipeline.Options{}, grain)
+	x, err := NewIndex(t.Context(), s, pipeline.Options{}, granularity)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,11 +92,11 @@ package m
 func b() int { return 2 /*+12*/ }
 `
 
-func TestParcels(t *testing.T) {
+func TestEditSets(t *testing.T) {
 	for _, test := range []struct {
 		name, archive string
-		grain         Grain
-		want          []string // each parcel's fixes, and the reasons for those withheld
+		granularity   Granularity
+		want          []string // each edit set's fixes, and the reasons for those withheld
 	}{
 		{name: "an import goes with its last uses", want: []string{"11 12", "13"}, archive: `
 -- internal/dep/dep.go --
@@ -125,7 +125,7 @@ func a() (int, int) {
 
 func b() int { return 3 /*=13*/ }
 `},
-		{name: "several files, by unit", archive: severalFiles, grain: OneUnit, want: []string{"11"}},
+		{name: "several files, by unit", archive: severalFiles, granularity: OneUnit, want: []string{"11"}},
 		{name: "several files, by file", archive: severalFiles, want: []string{"11: it edits several files"}},
 		{name: "values that only compile together", want: []string{"2: " + needsOthers, "3"}, archive: `
 -- internal/a/a.go --
@@ -150,28 +150,29 @@ func f() (int, int) {
 `},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			s, x := index(t, test.archive, test.grain)
+			s, x := index(t, test.archive, test.granularity)
 			var findings []Finding
 			for _, unit := range x.Units {
 				findings = append(findings, unit.Findings...)
 			}
 			type key struct {
-				parcel *Parcel
-				why    string
+				set *EditSet
+				why string
 			}
 			groups := make(map[key][]string)
 			for _, f := range findings {
 				_, why, _ := strings.Cut(f.Verdict, ", as")
-				if f.Parcel == nil && why == "" {
+				if f.EditSet == nil && why == "" {
 					why = " " + f.Verdict
 				}
-				groups[key{f.Parcel, why}] = append(groups[key{f.Parcel, why}], f.Message)
+				groups[key{f.EditSet, why}] = append(groups[key{f.EditSet, why}], f.Message)
 			}
 			var got []string
 			for k, messages := range groups {
 				got = append(got, strings.TrimSuffix(strings.Join(messages, " ")+":"+k.why, ":"))
 			}
-			if slices.Sort(got); !cmp.Equal(got, test.want) {
+			slices.Sort(got)
+			if !cmp.Equal(got, test.want) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 
@@ -204,7 +205,7 @@ func TestLookup(t *testing.T) {
 	dataA, dataB := s.Workspace.File("a.go").Data, s.Workspace.File("b.go").Data
 
 	unit, err := x.Lookup("m", map[string][]byte{a: dataA, b: dataB})
-	if err != nil || len(unit.Findings) != 1 || unit.Findings[0].File != a || unit.Findings[0].Parcel.Edits[1].File != b {
+	if err != nil || len(unit.Findings) != 1 || unit.Findings[0].File != a || unit.Findings[0].EditSet.Edits[1].File != b {
 		t.Errorf("the same view gives %+v, %v", unit, err)
 	}
 	for want, view := range map[string]map[string][]byte{

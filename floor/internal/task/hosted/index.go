@@ -15,13 +15,13 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-// A Grain is the most that a host is sure to apply whole.
-type Grain int
+// A Granularity is the most that a host is sure to apply whole.
+type Granularity int
 
-// The grains.
+// The granularities.
 const (
-	OneFile Grain = iota
-	OneUnit       // a package with its own tests, or its external tests
+	OneFile Granularity = iota
+	OneUnit             // a package with its own tests, or its external tests
 )
 
 // An Index is a plan, filed by unit. It holds no syntax, and gob can encode it.
@@ -49,7 +49,7 @@ type Source struct {
 
 // NewIndex plans the packages that opts names, as "fix --wide" does, but without
 // running any of the repository's code.
-func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, grain Grain) (*Index, error) {
+func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, granularity Granularity) (*Index, error) {
 	opts.Wide, opts.NeverRun = true, true
 	ws := s.Workspace
 	packages, err := ws.Match(opts.Patterns)
@@ -77,21 +77,21 @@ func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, g
 		}
 	}
 
-	lots := divide(ws, plan)
-	for _, l := range lots {
-		unit := unitOf[l.files[0]]
+	batches := divide(ws, plan)
+	for _, b := range batches {
+		unit := unitOf[b.files[0]]
 		switch {
-		case unit == nil || slices.ContainsFunc(l.files, func(name string) bool { return unitOf[name] != unit }):
-			l.withheld = "it edits more than this package"
-		case len(l.files) > 1 && grain == OneFile:
-			l.withheld = "it edits several files"
+		case unit == nil || slices.ContainsFunc(b.files, func(name string) bool { return unitOf[name] != unit }):
+			b.withheld = "it edits more than this package"
+		case len(b.files) > 1 && granularity == OneFile:
+			b.withheld = "it edits several files"
 		}
 	}
-	verify(s, lots, grain)
-	lotOf := make(map[string]*lot)
-	for _, l := range lots {
-		for _, id := range l.fixes {
-			lotOf[id] = l
+	verify(s, batches, granularity)
+	batchOf := make(map[string]*batch)
+	for _, b := range batches {
+		for _, id := range b.fixes {
+			batchOf[id] = b
 		}
 	}
 	for i := range plan.Report.Decisions {
@@ -101,10 +101,10 @@ func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, g
 			continue
 		}
 		f := newFinding(d, ws.File(d.File).Data)
-		if l := lotOf[d.ID]; l != nil && l.withheld != "" {
-			f.Withhold(l.withheld)
-		} else if l != nil && len(l.Edits) > 0 {
-			f.Parcel = &l.Parcel
+		if b := batchOf[d.ID]; b != nil && b.withheld != "" {
+			f.Withhold(b.withheld)
+		} else if b != nil && len(b.Edits) > 0 {
+			f.EditSet = &b.EditSet
 		}
 		unit.Findings = append(unit.Findings, f)
 	}
@@ -118,8 +118,9 @@ func (x *Index) Key() cache.Key {
 	for _, path := range slices.Sorted(maps.Keys(x.Units)) {
 		h.String(x.Units[path].Problems...)
 		for _, f := range x.Units[path].Findings {
-			if h.String(f.File, f.Text()); f.Parcel != nil {
-				for _, e := range f.Parcel.Edits {
+			h.String(f.File, f.Text())
+			if f.EditSet != nil {
+				for _, e := range f.EditSet.Edits {
 					h.Uint(uint64(e.End - e.Start)).String(e.New)
 				}
 			}
@@ -172,12 +173,12 @@ func (x *Index) Lookup(importPath string, view map[string][]byte) (*Unit, error)
 		} else {
 			f.File = filepath.Join(x.Root, filepath.FromSlash(f.File))
 		}
-		if f.Parcel != nil {
-			f.Parcel = &Parcel{f.Parcel.ID, slices.Clone(f.Parcel.Edits)}
-			for i, e := range f.Parcel.Edits {
-				f.Parcel.Edits[i].File = hostName[e.File]
+		if f.EditSet != nil {
+			f.EditSet = &EditSet{f.EditSet.ID, slices.Clone(f.EditSet.Edits)}
+			for i, e := range f.EditSet.Edits {
+				f.EditSet.Edits[i].File = hostName[e.File]
 			}
-			if slices.ContainsFunc(f.Parcel.Edits, func(e edit.Edit) bool { return e.File == "" }) {
+			if slices.ContainsFunc(f.EditSet.Edits, func(e edit.Edit) bool { return e.File == "" }) {
 				f.Withhold("it edits a file that was not loaded")
 			}
 		}

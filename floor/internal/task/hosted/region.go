@@ -18,7 +18,7 @@ type region struct {
 	start int         // its offset before the change
 	edits []edit.Edit // what the plan does to it
 	// imports is set if it is the first, or if the plan changes which imports
-	// it uses. An import must go with its last use, so these are entangled.
+	// it uses. An import must go with its last use, so these depend on each other.
 	imports bool
 	added   bool // the file gains or loses a declaration
 }

@@ -86,13 +86,13 @@ func (s *Setup) Open(ctx context.Context) (*pipeline.Session, error) {
 
 // Index plans the whole workspace. If that fails, the index is empty, and gives
 // the reason to each package that asks.
-func (s *Setup) Index(ctx context.Context, grain Grain) *Index {
+func (s *Setup) Index(ctx context.Context, granularity Granularity) *Index {
 	session, err := s.Open(ctx)
 	if err != nil {
 		return &Index{Missing: err.Error()}
 	}
 	defer session.Cache.Trim()
-	x, err := NewIndex(ctx, session, pipeline.Options{Patterns: []string{"all"}, Tests: s.tests}, grain)
+	x, err := NewIndex(ctx, session, pipeline.Options{Patterns: []string{"all"}, Tests: s.tests}, granularity)
 	if err != nil {
 		return &Index{Missing: err.Error()}
 	}

@@ -12,75 +12,75 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-// maxEntangled bounds how many deep lots that one package can see are handed
+// maxInteracting bounds how many deep batches that one package can see are handed
 // over in a run, since each subset of them must be checked.
-const maxEntangled = 3
+const maxInteracting = 3
 
-// verify withholds lots until any subset of the rest compiles.
+// verify withholds batches until any subset of the rest compiles.
 //
-// The engine verified them all together. A lot that is not deep changes only
+// The pipeline verified them all together. A batch that is not deep changes only
 // bodies and spellings, with the imports that those need, and the type checker
 // looks at each body alone. So it is enough to check those by file and by folder,
 // and each subset of the deep ones both with them and without.
-func verify(s *pipeline.Session, lots []*lot, grain Grain) {
+func verify(s *pipeline.Session, batches []*batch, granularity Granularity) {
 	ws := s.Workspace
-	seenBy := make(map[*lot]map[string]bool) // the folders that can see a deep lot
-	for _, l := range lots {
-		if l.deep {
-			seenBy[l] = audience(ws, l.files)
+	seenBy := make(map[*batch]map[string]bool) // the folders that can see a deep batch
+	for _, b := range batches {
+		if b.deep {
+			seenBy[b] = visibleIn(ws, b.files)
 		}
 	}
-	for _, l := range lots {
+	for _, b := range batches {
 		for earlier, folders := range seenBy {
 			// Its preconditions were checked with the other in place.
-			if l.withheld == "" && earlier != l && earlier.first < l.last && folders[l.folder()] {
-				l.withheld = "it follows a change to a value or a type"
+			if b.withheld == "" && earlier != b && earlier.first < b.last && folders[b.folder()] {
+				b.withheld = "it follows a change to a value or a type"
 			}
 		}
 	}
 
-	if grain == OneFile {
-		verifyShallow(s, lots, func(l *lot) string { return l.files[0] })
+	if granularity == OneFile {
+		verifyShallow(s, batches, func(b *batch) string { return b.files[0] })
 	}
-	verifyShallow(s, lots, (*lot).folder)
+	verifyShallow(s, batches, (*batch).folder)
 
-	var accepted []*lot
-	for _, l := range lots {
-		if !l.deep || l.withheld != "" {
+	var accepted []*batch
+	for _, b := range batches {
+		if !b.deep || b.withheld != "" {
 			continue
 		}
-		entangled := slices.DeleteFunc(slices.Clone(accepted), func(other *lot) bool { return !intersect(seenBy[l], seenBy[other]) })
-		shallow := slices.DeleteFunc(slices.Clone(lots), func(other *lot) bool {
-			return other.deep || other.withheld != "" || !seenBy[l][other.folder()]
+		interacting := slices.DeleteFunc(slices.Clone(accepted), func(other *batch) bool { return !intersect(seenBy[b], seenBy[other]) })
+		shallow := slices.DeleteFunc(slices.Clone(batches), func(other *batch) bool {
+			return other.deep || other.withheld != "" || !seenBy[b][other.folder()]
 		})
-		if len(entangled) >= maxEntangled {
-			l.withheld = "this run changes other values or types that its readers see"
+		if len(interacting) >= maxInteracting {
+			b.withheld = "this run changes other values or types that its readers see"
 		}
-		for mask := 0; mask < 1<<len(entangled) && l.withheld == ""; mask++ {
-			subset := []*lot{l}
-			for i, other := range entangled {
+		for mask := 0; mask < 1<<len(interacting) && b.withheld == ""; mask++ {
+			subset := []*batch{b}
+			for i, other := range interacting {
 				if mask&(1<<i) != 0 {
 					subset = append(subset, other)
 				}
 			}
 			if !compiles(s.Verify, ws, subset) || len(shallow) > 0 && !compiles(s.Verify, ws, append(subset, shallow...)) {
-				l.withheld = needsOthers
+				b.withheld = needsOthers
 			}
 		}
-		if l.withheld == "" {
-			accepted = append(accepted, l)
+		if b.withheld == "" {
+			accepted = append(accepted, b)
 		}
 	}
 }
 
 const needsOthers = "it compiles only with other fixes"
 
-// verifyShallow checks together the lots that are not deep and have the same key.
-func verifyShallow(s *pipeline.Session, lots []*lot, key func(*lot) string) {
-	groups := make(map[string][]*lot)
-	for _, l := range lots {
-		if !l.deep && l.withheld == "" {
-			groups[key(l)] = append(groups[key(l)], l)
+// verifyShallow checks together the batches that are not deep and have the same key.
+func verifyShallow(s *pipeline.Session, batches []*batch, key func(*batch) string) {
+	groups := make(map[string][]*batch)
+	for _, b := range batches {
+		if !b.deep && b.withheld == "" {
+			groups[key(b)] = append(groups[key(b)], b)
 		}
 	}
 	var workers errgroup.Group
@@ -88,8 +88,8 @@ func verifyShallow(s *pipeline.Session, lots []*lot, key func(*lot) string) {
 	for _, group := range groups {
 		workers.Go(func() error {
 			if !compiles(s.VerifyLocal, s.Workspace, group) {
-				for _, l := range group {
-					l.withheld = needsOthers
+				for _, b := range group {
+					b.withheld = needsOthers
 				}
 			}
 			return nil
@@ -98,10 +98,10 @@ func verifyShallow(s *pipeline.Session, lots []*lot, key func(*lot) string) {
 	_ = workers.Wait() // none fails
 }
 
-func compiles(verify func(*workspace.Workspace, []edit.Change) error, ws *workspace.Workspace, lots []*lot) bool {
+func compiles(verify func(*workspace.Workspace, []edit.Change) error, ws *workspace.Workspace, batches []*batch) bool {
 	var edits []edit.Edit
-	for _, l := range lots {
-		edits = append(edits, l.Edits...)
+	for _, b := range batches {
+		edits = append(edits, b.Edits...)
 	}
 	changes, err := Changes(ws.ReadFile, edits)
 	return err == nil && verify(ws, changes) == nil
@@ -123,22 +123,23 @@ func Changes(read func(name string) ([]byte, error), edits []edit.Edit) (changes
 	return changes, nil
 }
 
-// Unattended returns the edits of the findings' parcels, each once.
+// Unattended returns the edits of the findings' edit sets, each once.
 func Unattended(findings []Finding) (edits []edit.Edit) {
 	seen := make(map[int]bool)
 	for _, f := range findings {
-		if f.Parcel != nil && !seen[f.Parcel.ID] {
-			seen[f.Parcel.ID], edits = true, append(edits, f.Parcel.Edits...)
+		if f.EditSet != nil && !seen[f.EditSet.ID] {
+			seen[f.EditSet.ID] = true
+			edits = append(edits, f.EditSet.Edits...)
 		}
 	}
 	edit.Sort(edits)
 	return edits
 }
 
-func (l *lot) folder() string { return path.Dir(l.files[0]) }
+func (b *batch) folder() string { return path.Dir(b.files[0]) }
 
-// audience returns the folders of files, and of the packages that import those.
-func audience(ws *workspace.Workspace, files []string) map[string]bool {
+// visibleIn returns the folders of files, and of the packages that import those.
+func visibleIn(ws *workspace.Workspace, files []string) map[string]bool {
 	var packages []*workspace.Package
 	for _, name := range files {
 		if pkg := ws.PackageOf(name); pkg != nil {

@@ -114,7 +114,7 @@ func NeedsReason(id string) error {
 // Keep writes the learned entries if r changed them, and records the changes.
 func Keep(store *record.Store, r *learn.Result) error {
 	var events []record.Event
-	add := func(kind record.Kind, changes []learn.Change) {
+	add := func(kind record.Kind, changes []learn.Update) {
 		for _, c := range changes {
 			events = append(events, record.Event{Kind: kind, Finding: record.Finding{Rule: c.Entry.Rule, Message: c.Entry.String(), Why: c.Why}})
 		}

@@ -117,7 +117,8 @@ func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
 		for _, pick := range found {
 			switch own := pick.Proposal.Decision.ID; chosen[own] {
 			case "":
-				chosen[own], picks = pick.Choice, append(picks, pick)
+				chosen[own] = pick.Choice
+				picks = append(picks, pick)
 			case pick.Choice:
 			default:
 				return nil, fmt.Errorf("%s and %s are alternatives; choose one", chosen[own], pick.Choice)

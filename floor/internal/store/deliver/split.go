@@ -12,28 +12,28 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
-// A weave holds every version of a batch's files at once, so that it can give
+// A splitter holds every version of a batch's files at once, so that it can give
 // them with any subset of the fixes made. Fixes are made round by round but
 // committed rule by rule, and a later round may edit what an earlier one wrote.
 // Fixes are known by their index in the batch.
-type weave struct {
-	files map[string]*fabric
+type splitter struct {
+	files map[string]*splitFile
 	// needs lists for each fix the steps that must be made before it.
 	needs map[int][]*step
 }
 
-// A fabric is one file of a weave.
-type fabric struct {
+// A splitFile is one file of a splitter.
+type splitFile struct {
 	edit.Change
-	strands []strand
+	segments []segment
 	// whole, if set, stands for the entire change, which the fixes' edits do
 	// not add up to: the file is created or deleted, say.
 	whole *step
 }
 
-// A strand is text that is in the file from one step until another. A nil step
+// A segment is text that is in the file from one step until another. A nil step
 // is the start, or the end, of time.
-type strand struct {
+type segment struct {
 	text        []byte
 	from, until *step
 }
@@ -54,8 +54,8 @@ func (s *step) made(set map[int]bool) bool {
 	return slices.ContainsFunc(s.fixes, func(fix int) bool { return set[fix] })
 }
 
-func newWeave(b journal.Batch) *weave {
-	w := &weave{make(map[string]*fabric), make(map[int][]*step)}
+func newSplitter(b journal.Batch) *splitter {
+	sp := &splitter{make(map[string]*splitFile), make(map[int][]*step)}
 	all := make(map[int]bool)
 	rounds := make(map[string]map[int][]*step) // by file and round
 	for i, fix := range b.Fixes {
@@ -73,13 +73,13 @@ func newWeave(b journal.Batch) *weave {
 		}
 	}
 	for _, change := range b.Changes {
-		f := &fabric{Change: change, strands: []strand{{text: change.Before}}}
-		w.files[change.File] = f
+		f := &splitFile{Change: change, segments: []segment{{text: change.Before}}}
+		sp.files[change.File] = f
 		var earlier []*step
 		for _, round := range slices.Sorted(maps.Keys(rounds[change.File])) {
 			steps := rounds[change.File][round]
-			w.orderImports(f.File, f.content(all), steps, earlier)
-			w.add(f, steps)
+			sp.orderImports(f.File, f.content(all), steps, earlier)
+			sp.add(f, steps)
 			earlier = append(earlier, steps...)
 		}
 		if change.Before == nil || change.After == nil || !bytes.Equal(f.content(all), change.After) {
@@ -92,12 +92,12 @@ func newWeave(b journal.Batch) *weave {
 			}
 		}
 	}
-	return w
+	return sp
 }
 
 // orderImports keeps each commit building: a fix may use an import that an
 // earlier round added, or drop one whose other uses an earlier round removed.
-func (w *weave) orderImports(name string, content []byte, steps, earlier []*step) {
+func (sp *splitter) orderImports(name string, content []byte, steps, earlier []*step) {
 	if !strings.HasSuffix(name, ".go") {
 		return
 	}
@@ -110,23 +110,23 @@ func (w *weave) orderImports(name string, content []byte, steps, earlier []*step
 		s.imports = s.Start <= end && s.Start >= int(file.Name.End()-file.FileStart)
 		for _, before := range earlier {
 			if s.imports && s.Start < s.End || before.imports && before.New != "" {
-				w.need(s, before)
+				sp.need(s, before)
 			}
 		}
 	}
 }
 
-func (w *weave) need(s, before *step) {
+func (sp *splitter) need(s, before *step) {
 	for _, fix := range s.fixes {
 		if before != nil {
-			w.needs[fix] = append(w.needs[fix], before)
+			sp.needs[fix] = append(sp.needs[fix], before)
 		}
 	}
 }
 
-// add weaves in the steps of one round, whose offsets are in the text that all
+// add takes in the steps of one round, whose offsets are in the text that all
 // earlier rounds left.
-func (w *weave) add(f *fabric, steps []*step) {
+func (sp *splitter) add(f *splitFile, steps []*step) {
 	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(a, b *step) int {
 		if a.Start != b.Start {
@@ -134,10 +134,10 @@ func (w *weave) add(f *fabric, steps []*step) {
 		}
 		return a.End - b.End
 	})
-	rest, at := f.strands, 0
-	f.strands = nil
-	// take moves the strands up to an offset, splitting the last if need be.
-	// It returns the step that wrote a strand which it split.
+	rest, at := f.segments, 0
+	f.segments = nil
+	// take moves the segments up to an offset, splitting the last if need be.
+	// It returns the step that wrote a segment which it split.
 	take := func(to int, until *step) (split *step) {
 		for at < to && len(rest) > 0 {
 			s := rest[0]
@@ -149,26 +149,26 @@ func (w *weave) add(f *fabric, steps []*step) {
 			if s.until == nil {
 				at, s.until = at+len(s.text), until
 			} else if until != nil {
-				w.need(until, s.until) // it spans text that an earlier fix removed
+				sp.need(until, s.until) // it spans text that an earlier fix removed
 			}
 			if until != nil {
-				w.need(until, s.from)
+				sp.need(until, s.from)
 			}
-			f.strands = append(f.strands, s)
+			f.segments = append(f.segments, s)
 		}
 		return split
 	}
 	for _, s := range steps {
-		w.need(s, take(s.Start, nil))
+		sp.need(s, take(s.Start, nil))
 		take(s.End, s)
-		f.strands = append(f.strands, strand{text: []byte(s.New), from: s})
+		f.segments = append(f.segments, segment{text: []byte(s.New), from: s})
 	}
-	f.strands = append(f.strands, rest...)
+	f.segments = append(f.segments, rest...)
 }
 
 // content returns the file with the fixes in set made, or nil if there is then
 // no such file.
-func (f *fabric) content(set map[int]bool) []byte {
+func (f *splitFile) content(set map[int]bool) []byte {
 	if f.whole != nil {
 		if f.whole.made(set) {
 			return f.After
@@ -176,7 +176,7 @@ func (f *fabric) content(set map[int]bool) []byte {
 		return f.Before
 	}
 	out := make([]byte, 0, len(f.Before))
-	for _, s := range f.strands {
+	for _, s := range f.segments {
 		if (s.from == nil || s.from.made(set)) && (s.until == nil || !s.until.made(set)) {
 			out = append(out, s.text...)
 		}
@@ -185,6 +185,6 @@ func (f *fabric) content(set map[int]bool) []byte {
 }
 
 // ready reports whether all that fix builds on is made in set.
-func (w *weave) ready(fix int, set map[int]bool) bool {
-	return !slices.ContainsFunc(w.needs[fix], func(s *step) bool { return !s.made(set) })
+func (sp *splitter) ready(fix int, set map[int]bool) bool {
+	return !slices.ContainsFunc(sp.needs[fix], func(s *step) bool { return !s.made(set) })
 }

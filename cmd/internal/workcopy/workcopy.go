@@ -1,6 +1,6 @@
-// Package specimen gives the measuring programs a copy of a module to work on,
+// Package workcopy gives the measuring programs a copy of a module to work on,
 // so that the original is only ever read.
-package specimen
+package workcopy
 
 import (
 	"bytes"
@@ -14,15 +14,15 @@ import (
 	"strings"
 )
 
-// A Specimen is a module in a git repository of its own.
-type Specimen struct{ Dir string }
+// A Module is a module in a git repository of its own.
+type Module struct{ Dir string }
 
 // Copy copies the module in src, without its history, to dir and commits it.
-func Copy(ctx context.Context, src, dir string) (Specimen, error) {
+func Copy(ctx context.Context, src, dir string) (Module, error) {
 	files := os.DirFS(src)
 	if _, err := fs.Stat(files, "go.mod"); err != nil {
 		if _, err := fs.Stat(files, "go.work"); err != nil {
-			return Specimen{}, fmt.Errorf("%s has no go.mod or go.work", src)
+			return Module{}, fmt.Errorf("%s has no go.mod or go.work", src)
 		}
 	}
 	err := fs.WalkDir(files, ".", func(name string, d fs.DirEntry, err error) error {
@@ -57,14 +57,14 @@ func Copy(ctx context.Context, src, dir string) (Specimen, error) {
 		return nil
 	})
 	if err != nil {
-		return Specimen{}, err
+		return Module{}, err
 	}
 	return Init(ctx, dir)
 }
 
-// Init makes a specimen of the module in dir, which it may then change.
-func Init(ctx context.Context, dir string) (Specimen, error) {
-	s := Specimen{dir}
+// Init makes a working copy of the module in dir, which it may then change.
+func Init(ctx context.Context, dir string) (Module, error) {
+	s := Module{dir}
 	if _, err := s.Git(ctx, "init", "--quiet", "--template="); err != nil {
 		return s, err
 	}
@@ -72,9 +72,9 @@ func Init(ctx context.Context, dir string) (Specimen, error) {
 	return s, err
 }
 
-// Command returns a command that runs in the specimen, and is not led
+// Command returns a command that runs in the working copy, and is not led
 // elsewhere by the caller's git or go.work.
-func (s Specimen) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+func (s Module) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = s.Dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool {
@@ -84,7 +84,7 @@ func (s Specimen) Command(ctx context.Context, name string, args ...string) *exe
 }
 
 // Output runs a command that must succeed, and returns its standard output.
-func (s Specimen) Output(ctx context.Context, name string, args ...string) (string, error) {
+func (s Module) Output(ctx context.Context, name string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := s.Command(ctx, name, args...)
 	cmd.Stderr = &stderr
@@ -96,7 +96,7 @@ func (s Specimen) Output(ctx context.Context, name string, args ...string) (stri
 }
 
 // Git runs git, whatever the user's configuration says of names and hooks.
-func (s Specimen) Git(ctx context.Context, args ...string) (string, error) {
+func (s Module) Git(ctx context.Context, args ...string) (string, error) {
 	var all []string
 	for _, setting := range []string{
 		"user.name=fixfloor", "user.email=fixfloor@example.com", "commit.gpgSign=false",
@@ -108,7 +108,7 @@ func (s Specimen) Git(ctx context.Context, args ...string) (string, error) {
 }
 
 // Commit commits the work tree, and returns the commit's name.
-func (s Specimen) Commit(ctx context.Context) (string, error) {
+func (s Module) Commit(ctx context.Context) (string, error) {
 	// A file that is tracked in the original may match an ignore rule.
 	if _, err := s.Git(ctx, "add", "--all", "--force", "--", ".", ":!.fixfloor/state"); err != nil {
 		return "", err
@@ -121,7 +121,7 @@ func (s Specimen) Commit(ctx context.Context) (string, error) {
 }
 
 // Lines counts the lines of Go, outside vendor and testdata.
-func (s Specimen) Lines() (int, error) {
+func (s Module) Lines() (int, error) {
 	lines := 0
 	err := filepath.WalkDir(s.Dir, func(path string, d fs.DirEntry, err error) error {
 		switch {
@@ -136,26 +136,4 @@ func (s Specimen) Lines() (int, error) {
 		return err
 	})
 	return lines, err
-}
-
-// Fixfloor returns the absolute path of the program to measure: the named one
-// or, if name is empty, one that it builds in dir from the current checkout.
-func Fixfloor(ctx context.Context, name, dir string) (string, error) {
-	if name == "" {
-		out := dir + string(filepath.Separator)
-		if _, err := (Specimen{"."}).Output(ctx, "go", "build", "-o", out, "github.com/fixfloor/fixfloor/cmd/fixfloor"); err != nil {
-			return "", fmt.Errorf("run this in fixfloor's checkout, or name a binary with -fixfloor: %w", err)
-		}
-		name = filepath.Join(dir, "fixfloor")
-	}
-	return Find(name)
-}
-
-// Find returns the absolute path of a program, which holds in any folder.
-func Find(name string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
 }

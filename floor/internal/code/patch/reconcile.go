@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// MendImports returns f's content with the imports that its code needs, when f
+// ReconcileImports returns f's content with the imports that its code needs, when f
 // was pieced together from other versions of the file. It takes missing ones
 // from those, and drops those that the first version used and f does not.
-func (f *File) MendImports(versions ...*File) []byte {
+func (f *File) ReconcileImports(versions ...*File) []byte {
 	if f.syntax == nil {
 		return f.data
 	}
@@ -30,7 +30,8 @@ func (f *File) MendImports(versions ...*File) []byte {
 			switch used := f.uses(file, imp); {
 			case !named(imp):
 			case used && !slices.ContainsFunc(have, func(h Import) bool { return f.localName(h) == f.localName(imp) }):
-				head, have = addImport(head, imp), append(have, imp)
+				head = addImport(head, imp)
+				have = append(have, imp)
 			case !used && i == 0 && v.uses(old, imp):
 				head = removeImport(head, imp)
 			}
