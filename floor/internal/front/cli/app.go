@@ -123,9 +123,13 @@ func (a *app) write(ctx context.Context, repo *journal.Repo, plan *pipeline.Plan
 
 // reportOptions returns how cmd's output is to be written.
 func (a *app) reportOptions(cmd *cobra.Command, read func(name string) ([]byte, error)) report.Options {
+	rules := make(map[string]string)
+	for _, an := range a.suite {
+		rules[an.Name] = describeRule(an).Summary
+	}
 	return report.Options{
 		Format: a.format.value, Explain: a.explain, Diff: a.diff, Color: colorful(a.stdout),
-		Command: cmd.Name(), Version: version(), Read: read,
+		Command: cmd.Name(), Version: version(), Rules: rules, Read: read,
 	}
 }
 

@@ -42,13 +42,17 @@ func Detail(w io.Writer, d *verdict.Decision, o Options) error {
 	if o.Explain {
 		limit = len(d.Blast.Reached) + len(d.Blast.Tests)
 	}
-	for _, f := range facts(d, limit, d.Blast.Tests != nil) {
+	list := facts(d, limit, d.Blast.Tests != nil)
+	if summary := o.Rules[d.Rule]; summary != "" {
+		list = slices.Insert(list, 0, fact{"rule", display.Line(summary)})
+	}
+	for _, f := range list {
 		s := plain
-		if f.Value == display.Line(d.Why) {
+		if f.Value == display.Line(plainReason(d, d.Why)) {
 			s = statusStyles[d.Status]
 		}
 		if f.Label == "reaches" || f.Label == "tests" {
-			f.Value = wrapList(f.Value, len("  evidence "))
+			f.Value = wrap(f.Value, len("  evidence "), 80)
 		}
 		t.printf("  %s%s %s\n", t.paint(faint, f.Label), pad(f.Label, len("evidence")), t.paint(s, f.Value))
 	}
@@ -70,9 +74,9 @@ func facts(d *verdict.Decision, limit int, measured bool) []fact {
 			list = append(list, fact{label, display.Line(value)})
 		}
 	}
-	add(whyLabels[d.Status], d.Why)
+	add(whyLabels[d.Status], plainReason(d, d.Why))
 	if d.Status == verdict.Queued {
-		add("queued", "above the floor; fixfloor fix applies it")
+		add("passes", "above the floor; fixfloor fix would apply it")
 	}
 	add("policy", d.Policy)
 	add("sweep", d.Sweep)
@@ -119,22 +123,6 @@ func nearestTests(d *verdict.Decision) []string {
 	return tests
 }
 
-// wrapList breaks a list that starts at column indent after commas, so that an
-// 80-column terminal need not break it inside names.
-func wrapList(list string, indent int) string {
-	var b strings.Builder
-	column := indent
-	for i, item := range strings.SplitAfter(list, ",") {
-		if i > 0 && column+len(item) > 80 {
-			b.WriteString("\n" + strings.Repeat(" ", indent-1)) // the item starts with a space
-			column = indent - 1
-		}
-		b.WriteString(item)
-		column += len(item)
-	}
-	return b.String()
-}
-
 func names(all []string, limit int) string {
 	var short []string
 	for _, name := range all[:min(len(all), limit)] {
@@ -151,8 +139,12 @@ func Sweep(w io.Writer, fixes []*verdict.Decision, n int, o Options) error {
 	out, all := bufio.NewWriter(w), row{decisions: fixes}
 	all.measure()
 	t, first := terminal{out, o.Color}, fixes[0]
-	t.printf("%s  %s  %s in %s, blast %s\n%s\n\n", t.paint(cyan, display.Line(first.Sweep)), t.paint(bold, display.Line(derivation(first))),
-		display.Count(len(fixes), "fix"), display.Count(all.files, "file"), all.blast, t.paint(yellow, display.Line(first.Why)))
+	t.printf("%s  %s  %s in %s, blast %s\n", t.paint(cyan, display.Line(first.Sweep)), t.paint(bold, display.Line(derivation(first))),
+		display.Count(len(fixes), "fix"), display.Count(all.files, "file"), all.blast)
+	if summary := o.Rules[first.Rule]; summary != "" {
+		t.printf("%s\n", display.Line(summary))
+	}
+	t.printf("%s\n\n", t.paint(yellow, display.Line(first.Why)))
 	for i := range n {
 		d := fixes[i*len(fixes)/n]
 		t.printf("%s  %s  %s\n", t.paint(cyan, display.Line(d.ID)), display.Line(display.Place(d.File, d.Line)), display.Line(d.Message))

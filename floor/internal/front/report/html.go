@@ -32,9 +32,9 @@ type page struct {
 }
 
 type pageRow struct {
-	Status                             verdict.Status
-	Act, Derivation, Files, Blast, Why string
-	Items                              []pageItem
+	Status                                      verdict.Status
+	Act, Derivation, Files, Blast, Why, Summary string
+	Items                                       []pageItem
 }
 
 type pageItem struct {
@@ -75,7 +75,7 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	rows := rowsOf(r)
 	slices.SortStableFunc(rows, func(a, b *row) int { return slices.Index(pageOrder, a.status) - slices.Index(pageOrder, b.status) })
 	for _, row := range rows {
-		view := pageRow{row.status, row.act(), display.Line(row.derivation), display.Count(row.files, "file"), row.blast.String(), display.Line(row.why()), nil}
+		view := pageRow{row.status, row.act(), display.Line(row.derivation), display.Count(row.files, "file"), row.blast.String(), display.Line(row.why()), display.Line(o.Rules[row.decisions[0].Rule]), nil}
 		for _, d := range row.decisions {
 			item := pageItem{Decision: d, Anchor: fmt.Sprint("d", len(p.Plot.Dots)), Facts: facts(d, 2*fewNames, analyses(o.Command) || d.Blast.Tests != nil)}
 			if d.Status == verdict.Awaiting && len(d.Blast.Reached) > 0 {

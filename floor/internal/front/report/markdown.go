@@ -21,14 +21,14 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 	fmt.Fprintf(&b, "### fixfloor: %s\n\n", summary(r, o))
 	rows := rowsOf(r)
 	if len(rows) > 0 {
-		b.WriteString("| act | derivation | files | blast | why | ID |\n|---|---|--:|--:|---|---|\n")
+		b.WriteString("| act | derivation | files | blast | why | ID | what |\n|---|---|--:|--:|---|---|---|\n")
 	}
 	for _, row := range rows {
 		why := row.why()
 		if judgesDiffs(o.Command) && row.status != verdict.Awaiting {
 			why = cmp.Or(row.decisions[0].Why, "passed")
 		}
-		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.handle()))
+		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.id()), prose(row.what(o)))
 	}
 	b.WriteString("\n")
 	b.WriteString(markdownRepair(r))
@@ -72,7 +72,7 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 		fmt.Fprintf(&b, "**Found:** %s\n\n", prose(d.Message))
 	}
 	if d.Why != "" {
-		fmt.Fprintf(&b, "**Why:** %s\n\n", prose(d.Why))
+		fmt.Fprintf(&b, "**Why:** %s\n\n", prose(plainReason(d, d.Why)))
 	}
 	for _, s := range d.Signals {
 		fmt.Fprintf(&b, "%s at %s %s\n\n", code(s.Kind), code(display.Place(s.File, s.Line)), prose(s.Why))

@@ -26,6 +26,8 @@ type Options struct {
 	Color   bool   // text: use terminal colours
 	Command string // the subcommand that ran, which decides what to suggest next
 	Version string // of the program
+	// Rules says in a line what each rule does, by its name.
+	Rules map[string]string
 	// Read returns a file as the run left it, by its name relative to the
 	// repository's root. Formats that count in lines and characters need it
 	// to place edits, and leave them out if it is nil.

@@ -69,14 +69,70 @@ func TestText(t *testing.T) {
 	for i := range 7 {
 		ds = append(ds, decide(fmt.Sprint(i), fmt.Sprintf("p/%d.go", i), rule("importorder"), oneFile))
 	}
-	same(t, `apply    rule(importorder)        7 files, blast 0.18  applied
-propose  rule(constsync)          1 file,  blast 1.00  published                                        0a0a0a0a
-propose  rule(constsync)          1 file,  blast 0.70  MaxBatch is read by 14 functions in 5 packages   3fa91c2e
-propose  pattern(minmax)          1 file,  blast 0.05  confidence 0.6 below 0.75: the bound reads d     b07d44a1
-propose  pattern(rangeint)        2 files, blast 0.35  confidence 0.6 below 0.75                        2 proposals
+	same(t, `apply    rule(importorder)  7 files, blast 0.18  applied
+         7 fixes: separate standard imports from others
+propose  rule(constsync)    1 file,  blast 1.00  published
+         1 fix  ID 0a0a0a0a
+propose  rule(constsync)    1 file,  blast 0.70  MaxBatch is read by 14 functions in 5 packages
+         1 fix  ID 3fa91c2e
+propose  pattern(minmax)    1 file,  blast 0.05  confidence 0.6 below 0.75: the bound reads d
+         1 fix: use min or max  ID b07d44a1
+propose  pattern(rangeint)  2 files, blast 0.35  confidence 0.6 below 0.75
+         2 fixes
 
-applied 7 · proposed 5 · 0 discarded
-`, render(t, Options{Command: "demo"}, ds...))
+applied 7 · proposed 5
+`, render(t, Options{Command: "demo", Rules: map[string]string{"importorder": "separate standard imports from others", "minmax": "use min or max"}}, ds...))
+}
+
+// People get plain words, and scripts the values that they match on.
+func TestPlainWords(t *testing.T) {
+	queued, held := decide("1", "a.go", rule("QF1004"), oneFile), decide("2", "a_test.go", rule("QF1004"), oneFile)
+	queued.Status = verdict.Queued
+	held.Act, held.Status, held.Side = floor.Propose, verdict.Awaiting, floor.Signal
+	held.Why = floor.Decide(held.Change(), floor.Default()).Why
+	held.Signals = []verdict.Signal{{Kind: "check-edited", File: "a_test.go"}}
+	o := Options{Command: "check", Explain: true, Rules: map[string]string{"QF1004": "Use ReplaceAll"}}
+	for _, o.Format = range []string{"text", "markdown", "html"} {
+		out := regexp.MustCompile(`(?s)<style>.*</style>|class="[^"]*"`).ReplaceAllString(render(t, o, queued, held), "")
+		for word, want := range map[string]bool{"would apply": true, "changes a test": true, "Use ReplaceAll": true, "queued": false, "edits a check": false} {
+			if strings.Contains(out, word) != want {
+				t.Errorf("%s has %q: %t\n%s", o.Format, word, !want, out)
+			}
+		}
+	}
+	for _, o.Format = range []string{"json", "sarif", "rdjson"} {
+		if out := render(t, o, queued, held); !strings.Contains(out, "edits a check") || strings.Contains(out, "would apply") {
+			t.Errorf("%s:\n%s", o.Format, out)
+		}
+	}
+}
+
+func TestPlainReason(t *testing.T) {
+	for want, signals := range map[string][]verdict.Signal{
+		"edits a check":                       nil,
+		"changes a test":                      {{Kind: "stub", File: "p/a_test.go"}, {Kind: "test-removed", File: "b_test.go"}},
+		"changes a test's data":               {{Kind: "expectation-changed", File: "testdata/a.go"}},
+		"swallows an error":                   {{Kind: "error-swallowed", File: "a.go"}},
+		"changes code that a check relies on": {{Kind: "check-edited", File: "fake/a.go"}},
+		"changes fixfloor's policy":           {{Kind: "check-edited", File: ".fixfloor/config.toml"}},
+		"changes a check in Makefile":         {{Kind: "scope-narrowed", File: "p/Makefile"}},
+		"adds a suppression, changes a CI step": {
+			{Kind: "error-swallowed", File: ".github/workflows/ci.yml"}, {Kind: "suppression-added", File: "a_test.go"},
+		},
+	} {
+		same(t, want+": detail", plainReason(&verdict.Decision{Signals: signals}, "edits a check: detail"))
+	}
+}
+
+func TestLongTextIsWrapped(t *testing.T) {
+	long := strings.Repeat("é word ", 40)
+	out := render(t, Options{Rules: map[string]string{"r": long}}, decide("1", "a.go", pattern("r", long), oneFile))
+	for line := range strings.Lines(out) {
+		if n := utf8.RuneCountInString(strings.TrimSuffix(line, "\n")); n > tableWidth {
+			t.Errorf("%d columns: %s", n, line)
+		}
+	}
+	same(t, 80, strings.Count(out, "word"))
 }
 
 func TestManyFindingsMakeFewRows(t *testing.T) {
@@ -89,7 +145,7 @@ func TestManyFindingsMakeFewRows(t *testing.T) {
 		}
 		ds = append(ds, d)
 	}
-	if out := render(t, Options{Command: "check"}, ds...); strings.Count(out, "\n") > 12 {
+	if out := render(t, Options{Command: "check"}, ds...); strings.Count(out, "\n") > 12+4 { // each of the four rows has a second line
 		t.Errorf("too long:\n%s", out)
 	}
 	out := render(t, Options{Command: "check", Explain: true}, ds...)
@@ -187,7 +243,7 @@ func TestGitHub(t *testing.T) {
 	d, o := editInSource()
 	d.File, d.Message, o.Format = "a,b:c.go", "100%0A\n::error::x", "github"
 	same(t, "::warning file=a%2Cb%3Ac.go,line=2,col=13,endColumn=16,title=fixfloor r::100%250A ::error::x "+
-		"(propose: pattern r, confidence 0.6 below 0.75, ID 1)\napplied 0 · proposed 1 · 0 discarded\n", render(t, o, d))
+		"(propose: pattern r, confidence 0.6 below 0.75, ID 1)\napplied 0 · proposed 1\n", render(t, o, d))
 }
 
 const hostile = "\x1b[2J\u009b\u202e\x7f\xff\r<img src=x>\"]|`@you\n```\n</details>"

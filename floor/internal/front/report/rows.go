@@ -69,6 +69,8 @@ func reasonKind(d *verdict.Decision) string {
 	switch {
 	case d.Status == verdict.Applied || d.Status == verdict.Queued:
 		return ""
+	case strings.HasPrefix(d.Why, editsCheck):
+		return plainReason(d, editsCheck)
 	case d.Why != "" && d.Why == d.Blast.Why:
 		return "blast"
 	}
@@ -101,34 +103,51 @@ func (r *row) widest() *verdict.Decision {
 
 func (r *row) act() string { return act(r.decisions[0]) }
 
+// passed reports whether the row's fixes are above the floor.
+func (r *row) passed() bool { return r.status == verdict.Applied || r.status == verdict.Queued }
+
 // why returns what the row's reasons have in common, or else one of them.
 func (r *row) why() string {
-	if r.status == verdict.Applied || r.status == verdict.Queued {
-		return string(r.status)
+	if r.passed() {
+		return statusText(r.status)
 	}
-	why := r.widest().Why
+	widest := r.widest()
+	why := widest.Why
 	kind, _, _ := strings.Cut(why, ": ")
 	switch {
 	case !slices.ContainsFunc(r.decisions, func(d *verdict.Decision) bool { return d.Why != why }):
-		return why
+		return plainReason(widest, why)
 	case !slices.ContainsFunc(r.decisions, func(d *verdict.Decision) bool { return d.Why != kind && !strings.HasPrefix(d.Why, kind+": ") }):
-		return kind
+		return plainReason(widest, kind)
 	}
-	return why + ", and the like"
+	return plainReason(widest, why) + ", and the like"
 }
 
-// handle returns what to type to act on the row, or else how many it stands for.
-func (r *row) handle() string {
-	n := len(r.decisions)
+// id returns what to type to act on the whole row, if there is such an ID.
+func (r *row) id() string {
 	switch {
-	case r.status == verdict.Applied || r.status == verdict.Queued:
+	case r.passed():
 		return ""
-	case n == 1:
+	case len(r.decisions) == 1:
 		return r.decisions[0].ID
-	case r.status != verdict.Awaiting:
-		return display.Count(n, "finding")
-	case r.sweep != "":
-		return r.sweep + " (" + display.Count(n, "fix") + ")"
+	case r.status == verdict.Awaiting:
+		return r.sweep
 	}
-	return display.Count(n, "proposal")
+	return ""
+}
+
+// what counts the row's decisions and says what its rule does:
+// "3 fixes: replace interface{} with any".
+func (r *row) what(o Options) string {
+	noun := "fix"
+	if judgesDiffs(o.Command) {
+		noun = "diff"
+	} else if r.status == verdict.Skipped {
+		noun = "finding" // which may have no fix
+	}
+	text := display.Count(len(r.decisions), noun)
+	if summary := o.Rules[r.decisions[0].Rule]; summary != "" {
+		text += ": " + summary
+	}
+	return text
 }

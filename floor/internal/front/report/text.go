@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	derivationWidth = 23 // at least
-	whyWidth        = 56 // a longer reason pushes its own ID along, not everyone's
+	// tableWidth is the column at which a table's text is wrapped.
+	tableWidth = 120
 	// fewSignals is how many edits to checks a table of fixes shows unasked.
 	fewSignals = 5
 )
@@ -29,13 +29,10 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 	}
 	t := terminal{w, o.Color}
 	rows := rowsOf(r)
-	widths := struct{ derivation, files, why int }{derivationWidth, len("1 files,"), 0}
+	var widths columns
 	for _, row := range rows {
 		widths.derivation = max(widths.derivation, utf8.RuneCountInString(display.Line(row.derivation)))
-		widths.files = max(widths.files, len(display.Count(row.files, "file"))+1)
-		if n := utf8.RuneCountInString(display.Line(row.why())); n <= whyWidth {
-			widths.why = max(widths.why, n)
-		}
+		widths.files = max(widths.files, len(display.Count(row.files, "file")+","))
 	}
 	signals := 0
 	for i := range r.Decisions {
@@ -44,14 +41,7 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 	showSignals := signals <= fewSignals || o.Explain || !analyses(o.Command)
 
 	for _, row := range rows {
-		name, files, why := display.Line(row.derivation), display.Count(row.files, "file")+",", display.Line(row.why())
-		line := fmt.Sprintf("%s%s  %s%s  %s%s blast %s  %s",
-			t.paint(statusStyles[row.status], row.act()), pad(row.act(), len("propose")),
-			name, pad(name, widths.derivation), files, pad(files, widths.files), row.blast, why)
-		if handle := display.Line(row.handle()); handle != "" {
-			line += pad(why, widths.why) + "   " + t.paint(cyan, handle)
-		}
-		t.printf("%s\n", strings.TrimRight(line, " "))
+		t.row(row, widths, o)
 		for _, d := range row.decisions {
 			if o.Explain || o.Diff && d.Diff != "" {
 				t.site(d)
@@ -75,6 +65,28 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 	}
 }
 
+// columns holds the widths of a table's columns that vary.
+type columns struct{ derivation, files int }
+
+// row prints a row of the table: the verdict, and under it what it is about.
+//
+//	propose  rule(forvar)  27 files, blast 0.70  edits 27 files in 8 packages
+//	         90 fixes: remove redundant re-declaration of loop variables  ID fa078399
+func (t terminal) row(r *row, widths columns, o Options) {
+	const indent = len("propose  ")
+	name, files := display.Line(r.derivation), display.Count(r.files, "file")+","
+	middle := fmt.Sprintf("%-*s  %-*s blast %s  ", widths.derivation, name, widths.files, files, r.blast)
+	column := indent + utf8.RuneCountInString(middle)
+	why := wrap(display.Line(r.why()), column, max(tableWidth, column+40)) // another tool's rule may have a long name
+	t.printf("%s%s%s%s\n", t.paint(statusStyles[r.status], r.act()), pad(r.act(), indent), middle, why)
+
+	id := display.Line(r.id())
+	if id != "" {
+		id = "  ID " + id
+	}
+	t.printf("%s%s%s\n", pad("", indent), t.paint(faint, wrap(display.Line(r.what(o)), indent, tableWidth-len(id))), t.paint(cyan, id))
+}
+
 // analyses reports whether command runs our analyzers over packages, and so
 // can have thousands of decisions.
 func analyses(command string) bool { return slices.Contains([]string{"check", "fix", "demo"}, command) }
@@ -83,7 +95,7 @@ func analyses(command string) bool { return slices.Contains([]string{"check", "f
 func (t terminal) site(d *verdict.Decision) {
 	notes := []string{"blast " + d.Blast.String()}
 	if d.Why != "" {
-		notes = append(notes, d.Why)
+		notes = append(notes, plainReason(d, d.Why))
 	}
 	if d.Policy != "" {
 		notes = append(notes, d.Policy)
@@ -114,8 +126,7 @@ func (t terminal) excerpt(s style, mark, text string) {
 	}
 }
 
-// summary ends with "0 discarded" because every finding is in one of the counts
-// before it.
+// summary counts every finding once.
 func summary(r *verdict.Report, o Options) string {
 	s := r.Summary()
 	line := fmt.Sprintf("%s %d · proposed %d", appliedVerb(r, o), s.Applied, s.Proposed)
@@ -125,7 +136,7 @@ func summary(r *verdict.Report, o Options) string {
 	if s.Failed > 0 {
 		line += fmt.Sprintf(" · failed %d", s.Failed)
 	}
-	return line + " · 0 discarded"
+	return line
 }
 
 func appliedVerb(r *verdict.Report, o Options) string {
@@ -133,7 +144,7 @@ func appliedVerb(r *verdict.Report, o Options) string {
 		return "passed" // the diff is someone else's to apply
 	}
 	if o.Command == "check" || slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Status == verdict.Queued }) {
-		return "would apply"
+		return statusText(verdict.Queued)
 	}
 	return "applied"
 }
@@ -161,15 +172,18 @@ func nextSteps(r *verdict.Report, o Options) []string {
 	case o.Command == "check" && s.Applied > 0:
 		next("fixfloor fix", "apply "+display.Count(s.Applied, "fix"))
 	case o.Command == "check" && s.Proposed > 0:
-		next("fixfloor fix", "queue "+display.Count(s.Proposed, "proposal")+" for review")
+		next("fixfloor fix", "save "+display.Count(s.Proposed, "proposal")+" for review")
 	case s.Applied > 0:
 		next("fixfloor undo", "take this run back")
 	}
 	if s.Proposed > 0 {
 		if o.Command == "fix" {
-			next("fixfloor review", "judge the proposals")
+			next("fixfloor review", "answer the proposals")
 		}
 		next("fixfloor show ID", "see one; accept ID or reject ID answers it")
+		if slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Sweep != "" }) {
+			next("--wide", "let one rule edit many files at once")
+		}
 		if !o.Explain {
 			next("--explain", "list each site with its ID")
 		}

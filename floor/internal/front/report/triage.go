@@ -36,7 +36,7 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	}
 	line := fmt.Sprintf("applied %d · failed %d · skipped %d", counts[verdict.Applied], counts[verdict.Failed], counts[verdict.Skipped])
 	if n := counts[verdict.Queued]; n > 0 {
-		line += fmt.Sprintf(" · queued %d", n)
+		line += fmt.Sprintf(" · would apply %d", n)
 	}
 	if n := counts[verdict.Awaiting]; n > 0 {
 		line += fmt.Sprintf(" · left to you %d", n)
@@ -44,7 +44,7 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	if len(open) > 0 {
 		line += " · " + display.Count(len(open), "open question")
 	}
-	t.printf("%s\n", t.paint(bold, line+" · 0 discarded"))
+	t.printf("%s\n", t.paint(bold, line))
 	t.capabilities(r.Capabilities)
 	switch {
 	case len(open) > 0:
@@ -89,7 +89,7 @@ func (t terminal) question(d *verdict.Decision) {
 	t.field("evidence", d.Message, d.Question.Code, "from "+sources(d))
 	t.field("", d.Evidence...)
 	t.field("matters", d.Question.Matters)
-	t.field("ambiguous", d.Question.Ambiguous...)
+	t.field("ambiguous", ambiguities(d)...)
 	for _, option := range d.Options {
 		t.field("option "+option.Answer, option.Text)
 		files := strings.Count("\n"+option.Diff, "\n+++ ")
@@ -100,6 +100,14 @@ func (t terminal) question(d *verdict.Decision) {
 		}
 	}
 	t.field("recommend", d.Question.Recommend+": "+d.Question.Because)
+}
+
+// ambiguities returns the reasons for which d is a question.
+func ambiguities(d *verdict.Decision) (reasons []string) {
+	for _, reason := range d.Question.Ambiguous {
+		reasons = append(reasons, plainReason(d, reason))
+	}
+	return reasons
 }
 
 const labelWidth = len("option skip  ")
@@ -115,12 +123,12 @@ func (t terminal) field(label string, texts ...string) {
 }
 
 func (t terminal) outcome(d *verdict.Decision, o Options) {
-	status := string(d.Status)
+	status := statusText(d.Status)
 	if d.Status == verdict.Awaiting {
 		status = "yours"
 	}
 	t.printf("%s%s  %s  %-9s  %s  %s  %s\n", t.paint(statusStyles[d.Status], status), pad(status, len("applied")),
-		t.paint(cyan, d.ID), d.Class, display.Line(cmp.Or(display.Place(d.File, d.Line), "(no file)")), display.Line(derivation(d)), display.Line(cmp.Or(d.Why, d.Message)))
+		t.paint(cyan, d.ID), d.Class, display.Line(cmp.Or(display.Place(d.File, d.Line), "(no file)")), display.Line(derivation(d)), display.Line(cmp.Or(plainReason(d, d.Why), d.Message)))
 	notes := []string{"from " + sources(d)}
 	if d.Status != verdict.Skipped && d.Diff != "" {
 		notes = append(append(notes, "blast "+d.Blast.String()), d.Evidence...)

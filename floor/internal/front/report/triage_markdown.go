@@ -14,7 +14,7 @@ func markdownQuestion(d *verdict.Decision) string {
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s, from** %s\n\n**Matters:** %s\n\n", d.Severity, prose(sources(d)), prose(d.Question.Matters))
-	fmt.Fprintf(&b, "**Ambiguous:** %s\n\n", prose(strings.Join(d.Question.Ambiguous, "; ")))
+	fmt.Fprintf(&b, "**Ambiguous:** %s\n\n", prose(strings.Join(ambiguities(d), "; ")))
 	for _, o := range d.Options {
 		fmt.Fprintf(&b, "- %s %s\n", code("--answer "+d.ID+"="+o.Answer), prose(o.Text))
 	}
