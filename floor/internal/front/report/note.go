@@ -36,12 +36,12 @@ func notesOf(r *verdict.Report, o Options) []note {
 		if !judgesDiffs(o.Command) || len(d.Signals) == 0 {
 			notes = append(notes, note{
 				d, d.Rule, d.File, position{d.Line, d.Column}, position{d.EndLine, d.EndColumn},
-				strings.TrimSpace(display.Line(d.Message) + " " + outcome(d)), d.ID,
+				strings.TrimSpace(display.Line(d.Message) + " " + outcome(d, d.Why)), d.ID,
 			})
 			continue
 		}
 		for j, s := range d.Signals {
-			text := display.Line(cmp.Or(s.Why, s.Kind)) + " " + outcome(d)
+			text := display.Line(cmp.Or(s.Why, s.Kind)) + " " + outcome(d, d.Why)
 			if s.Before != "" {
 				text += "\nbefore: " + display.Line(s.Before)
 			}
@@ -70,12 +70,12 @@ func (n *note) open(o Options) bool {
 }
 
 // outcome returns the verdict in the form that other hosts give it.
-func outcome(d *verdict.Decision) string {
+func outcome(d *verdict.Decision, why string) string {
 	var parts []string
 	if d.Derivation.Kind != "" {
 		parts = append(parts, fmt.Sprintf("%s %s", d.Derivation.Kind, cmp.Or(d.Derivation.ID, d.Rule)))
 	}
-	parts = append(parts, cmp.Or(d.Why, "blast "+d.Blast.String()))
+	parts = append(parts, cmp.Or(why, "blast "+d.Blast.String()))
 	if d.Status == verdict.Awaiting {
 		parts = append(parts, "ID "+d.ID)
 	}

@@ -81,7 +81,7 @@ func (p *plot) add(d *verdict.Decision, anchor string) {
 	}
 	p.Dots = append(p.Dots, dot{
 		X: x, Y: p.y(d.Confidence + up*room), Status: d.Status, Signal: d.Side == floor.Signal, Anchor: anchor,
-		Title: display.Line(display.Place(d.File, d.Line)) + " " + outcome(d),
+		Title: display.Line(display.Place(d.File, d.Line)) + " " + outcome(d, plainReason(d, d.Why)),
 	})
 }
 
