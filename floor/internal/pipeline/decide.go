@@ -1,147 +1,110 @@
 package pipeline
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/prove"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
 
-// A candidate is a fix before the floor in one round. The fix is its own copy,
-// whose decision it completes.
-type candidate struct {
-	*fix
-	outside  bool // another tool or an agent made it
-	accepted bool // a person did
-	need     evidence.Need
+// A Verdict says what is to be done with a candidate.
+type Verdict struct {
+	policy.Ruling
+	Status   verdict.Status
+	Side     floor.Side
+	Signals  []verdict.Signal
+	Evidence []string
+	// Twin is the fix of our own analyzers that makes the same edit, if any.
+	Twin *candidate.Candidate
 }
 
-func newCandidate(f *fix) *candidate {
-	own := *f
-	return &candidate{fix: &own}
-}
-
-func (c *candidate) queued() bool { return c.Decision.Status == verdict.Queued }
-
-func (c *candidate) propose(why string) {
-	c.Decision.Act, c.Decision.Status, c.Decision.Why = floor.Propose, verdict.Awaiting, why
-}
-
-// A round is one state of the workspace, on which fixes are decided.
-type round struct {
-	*Session
-	opts   Options
-	number int // from 1
-	ws     *workspace.Workspace
-	graph  *graph.Graph
-	checks func() *side.Index
-}
-
-func (s *Session) newRound(opts Options, number int, ws *workspace.Workspace) *round {
-	checks := sync.OnceValue(func() *side.Index { return side.NewIndex(side.SnapshotOf(context.Background(), ws)) })
-	return &round{Session: s, opts: opts, number: number, ws: ws, graph: s.Graph(ws), checks: checks}
-}
-
-// decideAll puts each candidate to the floor, alone.
-func (r *round) decideAll(ctx context.Context, candidates []*candidate) error {
-	return r.each(ctx, "deciding", len(candidates), func(i int) { r.decide(candidates[i]) })
-}
-
-func (r *round) decide(c *candidate) {
-	d := &c.Decision
-	d.Confidence = d.Derivation.Kind.Confidence()
-	if !c.open() {
-		d.Blast.Blast = blast.Spread(c.files())
-		return
+// Decide returns the verdict on a candidate. Every command and host gets its
+// verdicts here, and nothing but the arguments bears on them.
+//
+// A verdict to apply holds once its Need is met, which a further proof will say.
+func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p *policy.Policy) Verdict {
+	v := Verdict{Side: facts.Side, Signals: facts.Signals, Evidence: slices.Clone(c.Evidence)}
+	v.Derivation = c.Derivation
+	var fault, lacks string
+	for _, proof := range proofs {
+		if proof.Earns.Kind != "" {
+			v.Derivation, v.Twin = proof.Earns, proof.Twin
+			v.Derivation.ID = c.Derivation.ID
+		}
+		if proof.Note != "" && !slices.Contains(v.Evidence, proof.Note) {
+			v.Evidence = append(v.Evidence, proof.Note)
+		}
+		fault, lacks = cmp.Or(fault, proof.Fault), cmp.Or(lacks, proof.Lacks)
 	}
-	for _, other := range c.Others {
-		if o := other.Decision; other.open() {
-			d.Alternatives = append(d.Alternatives, verdict.Alternative{ID: o.ID, Fix: o.Fix, Diff: o.Diff, Edits: o.Edits})
+	switch {
+	case c.Refusal != "":
+		v.Act, v.Status, v.Why = floor.Skip, c.Refusal, c.Why
+		return v
+	case fault != "":
+		v.Act, v.Status, v.Why, v.Evidence = floor.Skip, verdict.Failed, fault, nil
+		return v
+	}
+
+	// Our own rule keeps what a test does, whatever the edit looks like.
+	if (c.Own || v.Twin != nil) && v.Derivation.Kind == floor.Rule && facts.InTests {
+		v.Signals = asRewrites(v.Signals)
+		if p.Tests {
+			v.Side, v.Signals = floor.Neutral, nil
 		}
 	}
-	impact := blast.Impact{Decls: c.Changes}
-	for _, name := range c.files() {
-		impact.Files = append(impact.Files, edit.Change{File: name})
+	v.Ruling = rule(c, v.Twin, floor.Change{Derivation: v.Derivation, Side: v.Side, Blast: facts.Blast.Blast}, p)
+	switch {
+	case c.Accepted:
+		v.Act, v.Why, v.Need = floor.Apply, "accepted", evidence.NoEvidence
+	case v.Act == floor.Apply && lacks != "":
+		v.Act, v.Why = floor.Propose, lacks
 	}
-	var changes []edit.Change
-	if c.outside || c.deep() {
-		changes, _ = r.merge(newPatcher(r.ws), []*fix{c.fix}) // it was prepared, so it applies
-		impact.Files = changes
-	}
-	if d.Effect = decl.Effect(c.Changes); d.Effect == verdict.None && slices.ContainsFunc(c.files(), func(name string) bool { return r.ws.PackageOf(name) == nil || !isGo(name) }) {
-		d.Effect = verdict.Value // data, whose meaning cannot be compared
-	}
-	d.Side, d.Signals = r.sideOf(c)
-	d.Blast = blast.Measure(r.graph, impact, r.BlastOptions(*d, r.opts.Names))
-	d.Blast.Regenerates = d.Blast.Regenerates || d.Derivation.Kind == floor.Codegen
-
-	c.need = r.Policy.Decide(d)
-	if c.accepted {
-		d.Act, d.Why, c.need = floor.Apply, "accepted", evidence.NoEvidence
-	}
-	switch d.Act {
-	case floor.Apply:
-		d.Status = verdict.Queued
-	case floor.Propose:
-		d.Status = verdict.Awaiting
-		// A trial checks only the edited unit. A fix that is applied gets
-		// the full check when it is settled, and a proposal here.
-		if changes != nil && (c.deep() || c.verbatim()) {
-			if err := r.verify(r.ws, changes, c.deep()); err != nil {
-				c.fail("does not compile: " + err.Error())
-			}
-		}
-	case floor.Skip:
-		d.Status = verdict.Skipped
-	}
+	v.Status = statuses[v.Act]
+	return v
 }
 
-func isGo(name string) bool { return strings.HasSuffix(name, ".go") }
-
-// sweeps scores the fixes of each rule together.
-type sweeps struct {
-	files map[string][]string // by rule: those that its fixes edit, in all rounds
-	held  map[string]string   // by rule: why
+// asRewrites returns signals without the classifier's guess at how each weakens a check.
+func asRewrites(signals []verdict.Signal) []verdict.Signal {
+	signals = slices.Clone(signals)
+	for i, s := range signals {
+		signals[i].Kind, signals[i].Why = string(signal.CheckEdited), ""
+		if !strings.HasSuffix(s.File, "_test.go") {
+			signals[i].Why = "this code serves only checks"
+		}
+	}
+	return signals
 }
 
-// hold proposes the queued candidates whose rule's sweep is above the floor. It
-// reports whether that sweep began in an earlier round, which must be redone.
-func (w *sweeps) hold(r *round, candidates []*candidate) (late bool) {
-	byRule := make(map[string][]*candidate)
-	for _, c := range candidates {
-		if c.queued() && !c.accepted {
-			byRule[c.Decision.Rule] = append(byRule[c.Decision.Rule], c)
+var statuses = map[floor.Act]verdict.Status{floor.Apply: verdict.Queued, floor.Propose: verdict.Awaiting, floor.Skip: verdict.Skipped}
+
+// rule asks the policy about a change under each of its names. What releases our
+// analyzer's fix releases the same edit from any source, and a hold under any name
+// is a hold on it.
+func rule(c, twin *candidate.Candidate, change floor.Change, p *policy.Policy) policy.Ruling {
+	ruling := p.Decide(c.ID, c.Rule, change)
+	var others []policy.Ruling
+	for _, alias := range c.Aliases {
+		others = append(others, p.Decide(c.ID, alias, change))
+	}
+	if twin != nil {
+		own := p.Decide(twin.ID, twin.Rule, change)
+		if ruling.Act == floor.Propose && ruling.Cause == "" && own.Act == floor.Apply {
+			ruling = own
+		}
+		others = append(others, own)
+	}
+	for _, other := range others {
+		if ruling.Act == floor.Apply && other.Act != floor.Apply && other.Cause != "" {
+			ruling.Act, ruling.Why, ruling.Cause, ruling.Need = floor.Propose, other.Why, other.Cause, evidence.NoEvidence
 		}
 	}
-	for rule, members := range byRule {
-		begun := len(w.files[rule]) > 0
-		files := w.files[rule]
-		for _, c := range members {
-			files = append(files, c.files()...)
-		}
-		files = sortedUnique(files)
-		if decision := r.Policy.DecideSweep(rule, blast.Spread(files)); w.held[rule] == "" && decision.Act == floor.Apply {
-			w.files[rule] = files
-			continue
-		} else if w.held[rule] == "" {
-			w.held[rule], late = decision.Why, late || begun
-		}
-		id := shortID(cache.NewHash("sweep").String(rule).String(files...))
-		for _, c := range members {
-			c.propose(w.held[rule])
-			c.Decision.Sweep = id
-		}
-	}
-	return late
+	return ruling
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
@@ -19,14 +20,14 @@ import (
 type history struct {
 	*Session
 	opts     Options
-	ws       *workspace.Workspace // as the last round left it
+	snap     *snapshot.Snapshot // as the last round left it
 	edited   map[string]bool
 	problems []verdict.Problem
 
 	applied    []verdict.Decision
 	fixes      []patch.Fix
 	wasApplied map[string]bool
-	refused    map[string]*verdict.Decision // by verification or for lack of evidence
+	refused    map[string]*Assessment // by verification or for lack of evidence
 
 	first, last []verdict.Decision // of those rounds
 
@@ -35,25 +36,25 @@ type history struct {
 
 func newHistory(s *Session, opts Options) *history {
 	return &history{
-		Session: s, opts: opts, ws: s.Workspace,
-		edited: make(map[string]bool), wasApplied: make(map[string]bool), refused: make(map[string]*verdict.Decision),
+		Session: s, opts: opts, snap: s.Snapshot,
+		edited: make(map[string]bool), wasApplied: make(map[string]bool), refused: make(map[string]*Assessment),
 	}
 }
 
 // apply makes those of picked that pass verification and have the evidence that
 // they need, and reports whether any did.
-func (h *history) apply(ctx context.Context, r *round, picked []*candidate) (bool, error) {
+func (h *history) apply(ctx context.Context, r *round, picked []*Assessment) (bool, error) {
 	var changes []edit.Change
-	tests := h.newProver(r)
+	tests := h.newTester(r)
 	defer h.runner.Close()
 	// Whenever some drop out, the rest are settled again without them.
 	for standing := 0; standing != len(picked); {
 		var err error
-		if changes, err = h.settle(ctx, r.ws, picked); err != nil {
+		if changes, err = h.settle(ctx, r.snap.Workspace(), picked); err != nil {
 			return false, err
 		}
 		picked = h.dropRefused(picked)
-		if err := tests.prove(ctx, picked); err != nil {
+		if err := tests.test(ctx, picked); err != nil {
 			return false, err
 		}
 		standing, picked = len(picked), h.dropRefused(picked)
@@ -61,51 +62,57 @@ func (h *history) apply(ctx context.Context, r *round, picked []*candidate) (boo
 	if len(picked) == 0 {
 		return false, nil
 	}
-	for _, c := range picked {
-		d := c.Decision
-		h.applied = append(h.applied, h.placed(r.ws, d))
-		h.fixes = append(h.fixes, patch.Fix{ID: d.ID, Rule: d.Rule, Round: r.number, Edits: d.Edits, Patches: c.Patches})
-		h.wasApplied[d.ID] = true
+	for _, a := range picked {
+		h.applied = append(h.applied, h.place(r.snap, a.Decision()))
+		h.fixes = append(h.fixes, patch.Fix{ID: a.ID, Rule: a.Rule, Round: r.number, Edits: a.Edits, Patches: a.Patches})
+		h.wasApplied[a.ID] = true
 	}
 	for _, c := range changes {
 		h.edited[c.File] = true
 	}
-	h.ws = r.ws.With(overlayOf(changes))
+	h.snap = r.snap.After(changes)
 	return true, nil
 }
 
-func (h *history) dropRefused(picked []*candidate) []*candidate {
-	return slices.DeleteFunc(picked, func(c *candidate) bool {
-		if !c.queued() {
-			h.refused[c.Decision.ID] = &c.Decision
+func (h *history) dropRefused(picked []*Assessment) []*Assessment {
+	return slices.DeleteFunc(picked, func(a *Assessment) bool {
+		if !a.queued() {
+			h.refused[a.ID] = a
 		}
-		return !c.queued()
+		return !a.queued()
 	})
 }
 
 // record notes the decisions of a round that is over.
-func (h *history) record(r *round, candidates []*candidate) {
-	h.last = make([]verdict.Decision, len(candidates))
-	for i, c := range candidates {
-		h.last[i] = c.Decision
-	}
+func (h *history) record(r *round, all []*Assessment) {
+	h.last = decisionsOf(all)
 	if r.number == 1 {
 		h.first = h.last
 	}
 }
 
-// placed returns a decision that was made on ws as it stands in the files as they are.
-// Its edits would not apply there if a fix has changed one of their files.
-func (h *history) placed(ws *workspace.Workspace, d verdict.Decision) verdict.Decision {
-	if ws == h.Workspace {
-		return d
+func decisionsOf(all []*Assessment) []verdict.Decision {
+	decisions := make([]verdict.Decision, len(all))
+	for i, a := range all {
+		decisions[i] = a.Decision()
 	}
-	if h.edited[d.File] {
-		change := edit.Change{Before: content(h.Workspace, d.File), After: content(ws, d.File)}
-		line := change.OldLine(d.Line)
-		d.Line, d.EndLine = line, max(line, d.EndLine+line-d.Line)
+	return decisions
+}
+
+// placeFinding returns a finding in snap as it stands in the files as they are.
+func (h *history) placeFinding(snap *snapshot.Snapshot, f verdict.Finding) verdict.Finding {
+	if snap != h.Snapshot && h.edited[f.File] {
+		line := edit.Change{Before: h.Snapshot.Read(f.File), After: snap.Read(f.File)}.OldLine(f.Line)
+		f.Line, f.EndLine = line, max(line, f.EndLine+line-f.Line)
 	}
-	if slices.ContainsFunc(d.Edits, func(e edit.Edit) bool { return h.edited[e.File] }) {
+	return f
+}
+
+// place is placeFinding for a decision. Its edits would not apply in the files as
+// they are if a fix has changed one of them.
+func (h *history) place(snap *snapshot.Snapshot, d verdict.Decision) verdict.Decision {
+	d.Finding = h.placeFinding(snap, d.Finding)
+	if snap != h.Snapshot && slices.ContainsFunc(d.Edits, func(e edit.Edit) bool { return h.edited[e.File] }) {
 		d.Edits, d.Alternatives = nil, slices.Clone(d.Alternatives)
 		for i := range d.Alternatives {
 			d.Alternatives[i].Edits = nil
@@ -123,7 +130,7 @@ func (h *history) plan() *Plan {
 	decisions := slices.Clone(h.applied)
 	for _, d := range h.last {
 		if !h.opts.Write {
-			d = h.placed(h.ws, d)
+			d = h.place(h.snap, d)
 		}
 		decisions = append(decisions, d)
 	}
@@ -135,7 +142,8 @@ func (h *history) plan() *Plan {
 	for i := range decisions {
 		d := &decisions[i]
 		was := first[d.ID]
-		if delete(first, d.ID); was == nil {
+		delete(first, d.ID)
+		if was == nil {
 			successors[place{d.Rule, d.File, d.Decl}]++
 		} else if !h.opts.Write || d.Status == verdict.Queued {
 			d.Line, d.Column, d.EndLine, d.EndColumn = was.Line, was.Column, was.EndLine, was.EndColumn
@@ -164,13 +172,21 @@ func (h *history) plan() *Plan {
 }
 
 func (h *history) planOf(decisions []verdict.Decision) *Plan {
-	p := &Plan{
-		Report: &verdict.Report{Floor: h.Policy.Floor, Wide: h.opts.Wide, Decisions: decisions, Problems: h.problems},
-		Fixes:  h.fixes,
-		After:  h.ws,
+	return &Plan{
+		Report:  &verdict.Report{Floor: h.Policy.Floor, Wide: h.opts.Wide, Decisions: decisions, Problems: h.problems},
+		Changes: changesBetween(h.Workspace, h.snap.Workspace(), h.edited),
+		Fixes:   h.fixes,
+		After:   h.snap.Workspace(),
 	}
-	for _, name := range slices.Sorted(maps.Keys(h.edited)) {
-		p.Changes = append(p.Changes, edit.Change{File: name, Before: content(h.Workspace, name), After: content(h.ws, name)})
+}
+
+// changesBetween returns how the named files differ between two workspaces.
+func changesBetween(before, after *workspace.Workspace, names map[string]bool) (changes []edit.Change) {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		c := edit.Change{File: name}
+		c.Before, _ = before.ReadFile(name) // nil if there is no such file
+		c.After, _ = after.ReadFile(name)
+		changes = append(changes, c)
 	}
-	return p
+	return changes
 }

@@ -1,116 +1,122 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
+	"maps"
+	"path"
 	"slices"
+	"strings"
 
-	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
-	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
+	"github.com/fixfloor/fixfloor/floor/internal/prove"
 )
 
-// An Outside fix is one that another tool, a reviewer or an agent made.
-type Outside struct {
-	// Decision has the finding and the derivation. It gets an ID if it has none.
-	Decision verdict.Decision
-	// Edits are tidied like an analyzer's. Changes are taken as they are, and
-	// may create and delete files. A fix has one or the other.
-	Edits   []edit.Edit
-	Changes []edit.Change
-	// Accepted says that a person chose the fix, so that only verification
-	// can stop it.
-	Accepted bool
+// Assess decides on each of the candidates of other tools, of agents or of a diff,
+// as if it were the only one, and returns them in the same order. Those above the
+// floor are queued, though only [Session.PlanFor] runs the tests that they need.
+func (s *Session) Assess(ctx context.Context, candidates []*candidate.Candidate, opts Options) ([]*Assessment, error) {
+	r := &round{Session: s, opts: opts, number: 1, snap: s.Snapshot}
+	ours := make(prove.Analyzers)
+	known := make(map[string]*measure.Measured) // by diff
+	if !s.Policy.SideOnly {
+		var files []string
+		for _, c := range candidates {
+			files = append(files, c.Files()...)
+		}
+		suggestions, err := s.Suggestions(ctx, files)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range suggestions {
+			ours.Add(m.Candidate)
+			known[m.Diff] = m
+		}
+		r.derivers = []prove.Prover{ours, prove.Respelling{}}
+	}
+
+	// Candidates in one folder share their trials. Most of a linter's need none,
+	// since our analyzers make the same edits.
+	all := make([]*Assessment, len(candidates))
+	byFolder := make(map[string][]int)
+	for i, c := range candidates {
+		if m := known[c.Diff]; m != nil && c.Refusal == "" && !c.Verbatim() {
+			all[i] = &Assessment{Measured: measure.Measured{Candidate: c, Facts: m.Facts}}
+			continue
+		}
+		dir := path.Dir(append(c.Files(), "")[0])
+		byFolder[dir] = append(byFolder[dir], i)
+	}
+	measuring := s.measureOptions()
+	measuring.IsRun, measuring.SideOnly = opts.IsRun, opts.SideOnly
+	folders := slices.Collect(maps.Values(byFolder))
+	err := s.each(ctx, "measuring", len(folders), func(f int) error {
+		var together []*candidate.Candidate
+		for _, i := range folders[f] {
+			together = append(together, candidates[i])
+		}
+		checker := new(workspace.Checker)
+		defer checker.Release()
+		for j, m := range measure.Measure(s.Snapshot, checker, together, measuring) {
+			all[folders[f][j]] = &Assessment{Measured: *m}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, r.assessAll(ctx, all)
 }
 
-// Assess decides on each of fixes as if it were the only one, and returns the
-// decisions in the same order. Those above the floor are queued, though only
-// [Session.Judge] verifies them fully and gathers their evidence.
-func (s *Session) Assess(ctx context.Context, fixes []Outside, opts Options) ([]verdict.Decision, error) {
-	candidates, err := s.newRound(opts, 1, s.Workspace).assess(ctx, fixes)
-	return decisionsOf(candidates), err
-}
-
-// Judge plans fixes together, in one round, since there is no analysis to repeat.
-// Of two that overlap, the later is proposed. The report has their decisions in
-// the same order, and a proposal's edits are for the files as they are.
-func (s *Session) Judge(ctx context.Context, fixes []Outside, opts Options) (*Plan, error) {
-	h := newHistory(s, opts)
-	r := s.newRound(opts, 1, s.Workspace)
-	candidates, err := r.assess(ctx, fixes)
+// PlanFor plans candidates together, in one round, since there is no analysis to
+// repeat. Of two that overlap, the later is proposed. The report has their decisions
+// in the same order, and a proposal's edits are for the files as they are.
+func (s *Session) PlanFor(ctx context.Context, candidates []*candidate.Candidate, opts Options) (*Plan, error) {
+	all, err := s.Assess(ctx, candidates, opts)
 	if err != nil {
 		return nil, err
 	}
 	if !opts.Wide {
-		(&sweeps{files: make(map[string][]string), held: make(map[string]string)}).hold(r, candidates)
+		newSweeps().hold(s.Policy, all)
 	}
-	var picked []*candidate
-	byFile := make(map[string][]*candidate)
-	for _, c := range candidates {
-		if !c.queued() {
+	var picked []*Assessment
+	taken := make(claims)
+	for _, a := range all {
+		if !a.queued() {
 			continue
 		}
-		if other := overlapping(byFile, c); other != nil {
-			c.propose("it overlaps the fix " + other.Decision.ID)
-			continue
+		if rival := taken.take(a); rival != nil {
+			a.hold("it overlaps the fix " + rival.ID)
+		} else {
+			picked = append(picked, a)
 		}
-		for _, name := range c.files() {
-			byFile[name] = append(byFile[name], c)
-		}
-		picked = append(picked, c)
 	}
-	if _, err := h.apply(ctx, r, picked); err != nil {
+	h := newHistory(s, opts)
+	if _, err := h.apply(ctx, &round{Session: s, opts: opts, number: 1, snap: s.Snapshot}, picked); err != nil {
 		return nil, err
 	}
-	return h.planOf(decisionsOf(candidates)), nil
+	return h.planOf(decisionsOf(all)), nil
 }
 
-func decisionsOf(candidates []*candidate) []verdict.Decision {
-	decisions := make([]verdict.Decision, len(candidates))
-	for i, c := range candidates {
-		decisions[i] = c.Decision
-	}
-	return decisions
-}
-
-func (r *round) assess(ctx context.Context, outside []Outside) ([]*candidate, error) {
-	candidates, fixes := make([]*candidate, len(outside)), make([]*fix, len(outside))
-	byFolder := make(map[string][]*fix)
-	var folders []string
-	p := newPatcher(r.ws)
-	for i, o := range outside {
-		fixes[i] = &fix{Decision: o.Decision}
-		d := &fixes[i].Decision
-		d.Status, d.Side, d.Edits = "", floor.Source, nil
-		candidates[i] = &candidate{fix: fixes[i], outside: true, accepted: o.Accepted}
-		if p.prepareOutside(fixes[i], o); fixes[i].open() && !r.recognise(candidates[i]) {
-			dir := foldersOf(candidates[i])[0]
-			byFolder[dir], folders = append(byFolder[dir], fixes[i]), append(folders, dir)
+// Suggestions returns the fixes that the session's analyzers offer in the packages
+// of the given files as they are, alternatives too. Each compiles, but is not decided
+// on. No generator is run.
+func (s *Session) Suggestions(ctx context.Context, files []string) (suggestions []*measure.Measured, err error) {
+	var units []*workspace.Unit
+	seen := make(map[string]bool)
+	for _, name := range files {
+		if dir := path.Dir(name); strings.HasSuffix(name, ".go") && !seen[dir] {
+			seen[dir] = true
+			units = append(units, s.Snapshot.Units(dir)...)
 		}
 	}
-	identify(r.ws, fixes)
-	folders = sortedUnique(folders)
-	if err := r.each(ctx, "trying", len(folders), func(i int) { r.tryOutside(byFolder[folders[i]]) }); err != nil {
+	surveys, err := s.surveyAll(ctx, "analysing", s.Snapshot, units)
+	if err != nil {
 		return nil, err
 	}
-	return candidates, r.decideAll(ctx, candidates)
-}
-
-func (p *patcher) prepareOutside(f *fix, o Outside) {
-	edits := slices.Clone(o.Edits)
-	for _, c := range o.Changes {
-		switch now := content(p.ws, c.File); {
-		case !bytes.Equal(now, c.Before) || (now == nil) != (c.Before == nil):
-			f.fail("stale: " + c.File + " has changed")
-			return
-		case c.After == nil:
-			f.Patches = append(f.Patches, patch.Patch{File: c.File, Delete: true})
-		case c.Before == nil:
-			edits = append(edits, edit.Edit{File: c.File, New: string(c.After)})
-		default:
-			edits = append(edits, c.Lines()...)
-		}
+	for _, found := range surveys {
+		suggestions = append(suggestions, slices.Concat(found.Findings...)...)
 	}
-	p.prepare(f, edits, len(o.Changes) > 0)
+	return slices.DeleteFunc(suggestions, func(m *measure.Measured) bool { return !m.Viable() }), nil
 }

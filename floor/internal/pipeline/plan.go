@@ -4,15 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
-	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
 
 // maxRounds bounds a run whose fixes keep giving rise to others.
@@ -20,9 +19,10 @@ const maxRounds = 10
 
 // runRounds returns a planner that has run until no more fixes apply.
 func (s *Session) runRounds(ctx context.Context, opts Options, packages []*workspace.Package) (*planner, error) {
-	p := &planner{packages: packages, inputs: make(analyze.Inputs), sweeps: sweeps{held: make(map[string]string)}}
+	p := &planner{packages: packages, inputs: s.Snapshot.Watch(), sweeps: newSweeps()}
 	for {
-		p.history, p.generated, p.sweeps.files = newHistory(s, opts), nil, make(map[string][]string)
+		p.history, p.generated = newHistory(s, opts), nil
+		clear(p.sweeps.files)
 		if again, err := p.run(ctx); err != nil || !again {
 			return p, err
 		}
@@ -33,111 +33,105 @@ func (s *Session) runRounds(ctx context.Context, opts Options, packages []*works
 type planner struct {
 	*history
 	packages []*workspace.Package
-	sweeps   sweeps
+	sweeps   *sweeps
 	// generated has the findings of the analyzers that run generators. They
 	// see the disk, so they run in the first round alone.
-	generated []*fix
+	generated [][]*measure.Measured
 
-	inputs   analyze.Inputs
-	listed   bool // the plan depends on which files there are
-	volatile bool // it depends on how tests ended
+	inputs   *snapshot.Snapshot // is told what the plan depends on
+	volatile bool               // it depends on how tests ended
 }
 
 // run reports again if it must start over, with one more sweep held.
 func (p *planner) run(ctx context.Context) (again bool, err error) {
 	for number := 1; ; number++ {
-		r := p.newRound(p.opts, number, p.ws)
-		candidates, err := p.gather(ctx, r)
+		r := &round{Session: p.Session, opts: p.opts, number: number, snap: p.snap}
+		all, err := p.gather(ctx, r)
 		if err == nil {
-			err = r.decideAll(ctx, candidates)
+			err = r.assessAll(ctx, all)
 		}
 		if err != nil {
 			return false, err
 		}
-		p.noteInputs(r, candidates)
-		for _, c := range candidates {
-			if c.queued() && p.wasApplied[c.Decision.ID] {
-				c.propose("it came back after it was applied")
-			} else if c.queued() && number > maxRounds {
-				c.propose(fmt.Sprintf("still open after %d rounds", maxRounds))
-			} else if earlier := p.refused[c.Decision.ID]; c.queued() && earlier != nil {
-				d := &c.Decision
-				d.Act, d.Status, d.Why, d.Evidence = earlier.Act, earlier.Status, earlier.Why, earlier.Evidence
+		for _, a := range all {
+			p.volatile = p.volatile || a.Verdict.Need != evidence.NoEvidence
+			switch earlier := p.refused[a.ID]; {
+			case !a.queued():
+			case p.wasApplied[a.ID]:
+				a.hold("it came back after it was applied")
+			case number > maxRounds:
+				a.hold(fmt.Sprintf("still open after %d rounds", maxRounds))
+			case earlier != nil:
+				a.add(earlier.proofs...)
 			}
 		}
-		if !p.opts.Wide && p.sweeps.hold(r, candidates) {
+		if !p.opts.Wide && p.sweeps.hold(p.Policy, all) {
 			return true, nil
 		}
 		// If all that were picked fail, those behind them get their turn.
 		applied := false
-		for picked := pick(candidates); len(picked) > 0; picked = pick(candidates) {
+		for picked := pick(all); len(picked) > 0; picked = pick(all) {
 			if applied, err = p.apply(ctx, r, picked); err != nil {
 				return false, err
 			} else if applied {
 				break
 			}
 		}
-		if p.record(r, candidates); !applied {
+		p.record(r, all)
+		if !applied {
 			return false, nil
 		}
 	}
 }
 
 // gather surveys the packages, and returns the findings that were asked for.
-func (p *planner) gather(ctx context.Context, r *round) ([]*candidate, error) {
-	var plain, generators []*analysis.Analyzer
-	for _, a := range p.Enabled {
-		if floor.TermsOf(a).Kind == floor.Codegen {
-			generators = append(generators, a)
-		} else {
-			plain = append(plain, a)
-		}
-	}
+func (p *planner) gather(ctx context.Context, r *round) (all []*Assessment, err error) {
 	var units []*workspace.Unit
 	for _, pkg := range p.packages {
-		if pkg := r.ws.Package(pkg.Path); pkg != nil {
-			units = append(units, r.ws.Units(pkg)...)
-		}
+		units = append(units, r.snap.Units(pkg.Dir)...)
 	}
 	stage := "analysing"
 	if r.number > 1 {
 		stage = fmt.Sprintf("analysing, round %d", r.number)
 	}
-	surveys := make([]*survey, len(units))
-	if err := p.each(ctx, stage, len(units), func(i int) { surveys[i] = p.surveyOf(units[i], plain) }); err != nil {
+	surveys, err := p.surveyAll(ctx, stage, r.snap, units)
+	if err != nil {
 		return nil, err
 	}
 	if r.number == 1 {
 		p.problems = problems(units, surveys)
-		if err := p.generate(ctx, units, generators); err != nil {
+		if err := p.generate(ctx, units); err != nil {
 			return nil, err
 		}
 	}
 	// A generator's fix is stale once another has edited its files.
-	fixes := slices.DeleteFunc(slices.Clone(p.generated), func(f *fix) bool {
-		return slices.ContainsFunc(f.files(), func(name string) bool { return p.edited[name] })
+	findings := slices.DeleteFunc(slices.Clone(p.generated), func(choices []*measure.Measured) bool {
+		return slices.ContainsFunc(choices[0].Files(), func(name string) bool { return p.edited[name] })
 	})
 	for _, found := range surveys {
-		fixes = append(fixes, found.Fixes...)
-		p.noteSurvey(r, found)
+		findings = append(findings, found.Findings...)
+		p.inputs.Inherit(found.Inputs)
 	}
-	var candidates []*candidate
-	for _, f := range fixes {
-		if c := p.consider(r, f); c != nil {
-			candidates = append(candidates, c)
+	for _, choices := range findings {
+		if a := p.consider(r, choices); a != nil {
+			all = append(all, a)
 		}
 	}
-	return candidates, nil
+	return all, nil
 }
 
-func (p *planner) generate(ctx context.Context, units []*workspace.Unit, generators []*analysis.Analyzer) error {
+func (p *planner) generate(ctx context.Context, units []*workspace.Unit) error {
+	generators := slices.DeleteFunc(slices.Clone(p.Enabled), func(a *analysis.Analyzer) bool { return !generates(a) })
 	if len(generators) == 0 {
 		return nil
 	}
 	surveys := make([]*survey, len(units))
-	err := p.each(ctx, "generating", len(units), func(i int) { surveys[i] = p.survey(units[i], generators) })
+	err := p.each(ctx, "generating", len(units), func(i int) error {
+		surveys[i] = p.survey(p.snap, units[i], generators)
+		return nil
+	})
 	for i := 0; i < len(units) && err == nil; i++ {
-		p.generated = append(p.generated, surveys[i].Fixes...)
+		p.generated = append(p.generated, surveys[i].Findings...)
 		for _, failure := range surveys[i].Failures {
 			p.problems = append(p.problems, verdict.Problem{Package: units[i].Path, Message: failure})
 		}
@@ -145,88 +139,59 @@ func (p *planner) generate(ctx context.Context, units []*workspace.Unit, generat
 	return err
 }
 
-// consider returns the candidate for a finding, or nil if it was not asked for.
-func (p *planner) consider(r *round, f *fix) *candidate {
+// consider starts the assessment of a finding, or returns nil if it was not asked for.
+func (p *planner) consider(r *round, choices []*measure.Measured) *Assessment {
 	if p.opts.Accept != nil {
-		choices := append([]*fix{f}, f.Others...)
-		i := slices.IndexFunc(choices, func(f *fix) bool { return p.opts.Accept[f.Decision.ID] })
-		if i < 0 || p.wasApplied[choices[i].Decision.ID] {
+		i := slices.IndexFunc(choices, func(m *measure.Measured) bool { return p.opts.Accept[m.ID] })
+		if i < 0 || p.wasApplied[choices[i].ID] {
 			return nil
 		}
-		c := newCandidate(choices[i])
-		c.accepted, c.Others = true, nil
-		return c
+		accepted := *choices[i].Candidate
+		accepted.Accepted = true
+		return &Assessment{Measured: measure.Measured{Candidate: &accepted, Facts: choices[i].Facts}}
 	}
-	if p.opts.Only != nil {
-		if d := p.placed(r.ws, f.Decision); !p.opts.Only(&d, f.files()) {
-			return nil
-		}
+	first := choices[0]
+	if p.opts.Only != nil && !p.opts.Only(p.placeFinding(r.snap, first.Finding), first.Files()) {
+		return nil
 	}
-	return newCandidate(f)
+	return &Assessment{Measured: *first, alternatives: choices[1:]}
 }
 
 // pick returns the queued candidates that can go in one round: none overlap, and
 // a declaration has at most one whose effect is not none. The others wait, as
 // their preconditions were checked on code that is about to change.
-func pick(candidates []*candidate) (picked []*candidate) {
-	byFile := make(map[string][]*candidate)
-	busy := make(map[string]bool)
+func pick(all []*Assessment) (picked []*Assessment) {
+	taken, busy := make(claims), make(map[string]bool)
 	// From the last, so that fixes told apart by their order keep their IDs.
-	for _, c := range slices.Backward(candidates) {
-		inert := decl.Effect(c.Changes) == verdict.None
-		if !c.queued() || !inert && slices.ContainsFunc(c.Holders, func(name string) bool { return busy[name] }) || overlapping(byFile, c) != nil {
+	for _, a := range slices.Backward(all) {
+		inert := a.Effect == verdict.None
+		if !a.queued() || !inert && slices.ContainsFunc(a.Holders, func(name string) bool { return busy[name] }) || taken.take(a) != nil {
 			continue
 		}
-		for _, name := range c.files() {
-			byFile[name] = append(byFile[name], c)
-		}
-		for _, name := range c.Holders {
+		for _, name := range a.Holders {
 			busy[name] = busy[name] || !inert
 		}
-		picked = append(picked, c)
+		picked = append(picked, a)
 	}
 	slices.Reverse(picked)
 	return picked
 }
 
-// overlapping returns a candidate among byFile that overlaps c, or nil.
-func overlapping(byFile map[string][]*candidate, c *candidate) *candidate {
-	for _, name := range c.files() {
-		for _, other := range byFile[name] {
-			if other.overlaps(c.fix) {
+// claims lists, by file, candidates of which none overlap.
+type claims map[string][]*Assessment
+
+// take adds a, or else returns the one that it overlaps.
+func (c claims) take(a *Assessment) (rival *Assessment) {
+	files := a.Files()
+	for _, name := range files {
+		for _, other := range c[name] {
+			if other.Overlaps(a.Candidate) {
 				return other
 			}
 		}
 	}
+	for _, name := range files {
+		c[name] = append(c[name], a)
+	}
 	return nil
-}
-
-// problems returns one problem for each unit that does not load, unless it
-// imports another that does not, and one for each analyzer that failed.
-func problems(units []*workspace.Unit, surveys []*survey) (list []verdict.Problem) {
-	broken := make(map[string]bool)
-	for i, u := range units {
-		broken[u.Path] = slices.ContainsFunc(surveys[i].Errors, func(e workspace.Error) bool {
-			f := u.Workspace.File(e.File)
-			return (f == nil || !f.Test) && !strings.Contains(e.Message, "import cycle")
-		})
-	}
-	for i, u := range units {
-		for _, failure := range surveys[i].Failures {
-			list = append(list, verdict.Problem{Package: u.Path, Message: failure})
-		}
-		errs := surveys[i].Errors
-		follows := slices.ContainsFunc(u.Files, func(f *workspace.File) bool {
-			return slices.ContainsFunc(f.Imports, func(imp workspace.Import) bool { return broken[imp.Path] })
-		})
-		if len(errs) == 0 || follows && !errs[0].Syntax && !strings.Contains(errs[0].Message, "import cycle") {
-			continue
-		}
-		message := errs[0].Error()
-		if len(errs) > 1 {
-			message += fmt.Sprintf(" (and %d more)", len(errs)-1)
-		}
-		list = append(list, verdict.Problem{Package: u.Path, Message: message})
-	}
-	return list
 }

@@ -33,9 +33,8 @@ func (s Selection) Choose(suite []*analysis.Analyzer, p *policy.Policy) (enabled
 			return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, a.Name) })
 		}
 		// Each choice overrides those before it, and a name overrides "all".
-		terms := floor.TermsOf(a)
-		generates := terms.Kind == floor.Codegen
-		on := !terms.OnRequest || generates
+		generator := generates(a)
+		on := !floor.TermsOf(a).OnRequest || generator
 		for _, lists := range [][2][]string{{p.Enable, p.Disable}, {s.Enable, s.Disable}} {
 			on = (on || slices.Contains(lists[0], "all")) && !slices.Contains(lists[1], "all")
 			on = (on || named(lists[0])) && !named(lists[1])
@@ -43,10 +42,10 @@ func (s Selection) Choose(suite []*analysis.Analyzer, p *policy.Policy) (enabled
 		if len(s.Only) > 0 {
 			on = (named(s.Only) || slices.Contains(s.Only, "all")) && !named(s.Disable)
 		}
-		if generates && !s.Generate && (named(s.Enable) || named(s.Only)) {
+		if generator && !s.Generate && (named(s.Enable) || named(s.Only)) {
 			return nil, fmt.Errorf("%s runs the repository's go:generate commands, so it needs --generate", a.Name)
 		}
-		if on && (!generates || s.Generate) {
+		if on && (!generator || s.Generate) {
 			enabled = append(enabled, a)
 		}
 	}

@@ -1,12 +1,10 @@
-// Package pipeline takes fixes from finding to verified text, all in memory.
+// Package pipeline takes candidates from finding to verified text, all in memory.
 //
-// Data flows one way. Each round surveys the packages, which runs the analyzers
-// and tries each fix to learn its effect; decides on every fix; and settles
-// those that may be applied, which merges and verifies them. The next round
-// starts from the result, until one changes nothing. What comes out is a [Plan],
-// for the caller to write or only to show.
-//
-// Fixes from other tools take the same path, in one round: see [Session.Judge].
+// Whatever its source, a candidate is measured, given to provers and put to
+// [Decide]. [Session.Assess] stops there, as the gate does. [Session.PlanFor] goes
+// on to merge and verify those that may be applied. [Session.Plan] does that in
+// rounds for our own analyzers: each starts from the result of the last, until one
+// changes nothing. What comes out is a [Plan], for the caller to write or only to show.
 package pipeline
 
 import (
@@ -19,8 +17,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/fixfloor/fixfloor/floor"
-
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
 
@@ -28,11 +24,11 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/typecheck"
 )
 
 // Config is what a session works with.
@@ -48,23 +44,19 @@ type Config struct {
 	Progress func(stage string, done, total int)
 }
 
-// A Session is a loaded workspace, and all that was learnt about it.
+// A Session is a state of a repository, and all that was learnt about it.
 type Session struct {
 	Config
-	// Workspace is where plans start from.
+	// Snapshot is where plans start from, and Workspace its packages.
+	Snapshot  *snapshot.Snapshot
 	Workspace *workspace.Workspace
-	*memos
 
 	disk     *workspace.Workspace // as it was loaded
 	overlaid []string             // the files in which Workspace differs from that
-}
 
-// memos hold what the cache does, for the sake of later rounds.
-type memos struct {
-	index   graph.Index
-	surveys sync.Map // cache.Key -> *survey
-	healths sync.Map // cache.Key -> *health
-	offered sync.Map // offer -> *fix
+	// These hold what the cache does, for the sake of later rounds.
+	surveys  *sync.Map // cache.Key -> *survey
+	verifier *typecheck.Verifier
 }
 
 // Open loads the workspace that holds cfg.Dir.
@@ -73,39 +65,49 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Config: cfg, Workspace: ws, disk: ws, memos: new(memos)}, nil
+	s := On(snapshot.Of(ctx, ws), cfg)
+	s.Workspace, s.disk = ws, ws
+	return s, nil
+}
+
+// On returns a session that can only assess candidates. Its snapshot's workspace
+// is loaded if they call for it, and need not load at all.
+func On(snap *snapshot.Snapshot, cfg Config) *Session {
+	return &Session{Config: cfg, Snapshot: snap, surveys: new(sync.Map), verifier: new(typecheck.Verifier)}
 }
 
 // With returns a session that starts from other contents of some files, such as
 // an editor's unsaved buffers. See [workspace.Workspace.With].
 func (s *Session) With(overlay map[string][]byte) *Session {
 	next := *s
-	next.Workspace = s.Workspace.With(overlay)
+	next.Snapshot = s.Snapshot.With(overlay)
+	next.Workspace = next.Snapshot.Workspace()
 	next.overlaid = slices.AppendSeq(slices.Clip(s.overlaid), maps.Keys(overlay))
 	return &next
 }
 
-// Graph returns the graph of the session's workspace, or of a snapshot derived
-// from it. Keep it for as long as the snapshot is of use.
-func (s *Session) Graph(ws *workspace.Workspace) *graph.Graph { return s.index.Graph(ws) }
+// Verify returns the first type error that changes would cause in ws or in the
+// importers of what they edit, or nil. See [typecheck.Verifier.Verify].
+func (s *Session) Verify(ws *workspace.Workspace, changes []edit.Change) error {
+	return s.verifier.Verify(ws, changes, true)
+}
 
-// BlastOptions returns the policy's say in a blast. d is the decision that the
-// blast is for, complete but for that.
-func (s *Session) BlastOptions(d verdict.Decision, names bool) blast.Options {
-	passes := func(b floor.Blast) bool {
-		trial := d
-		trial.Blast.Blast = b
-		s.Policy.Decide(&trial)
-		return trial.Act == floor.Apply
+// VerifyLocal is [Session.Verify] for changes that no importer can see.
+func (s *Session) VerifyLocal(ws *workspace.Workspace, changes []edit.Change) error {
+	return s.verifier.Verify(ws, changes, false)
+}
+
+// Report tells the config's Progress of a step, if it has one.
+func (s *Session) Report(stage string, done, total int) {
+	if s.Progress != nil {
+		s.Progress(stage, done, total)
 	}
-	return blast.Options{NoAPI: s.Policy.NoAPI, IsPublished: s.Policy.IsPublished, Names: names, Passes: passes}
 }
 
 // Options say what to plan.
 type Options struct {
 	Patterns []string // the packages to fix; see [workspace.Workspace.Match]
 	Wide     bool     // do not score sweeps
-	Tests    bool     // our own rule fixes in tests are neutral
 	Names    bool     // name what each fix reaches, and its tests
 	// RunTests runs the tests that fixes reach, and fails those that turn one red.
 	RunTests bool
@@ -116,14 +118,18 @@ type Options struct {
 	// in the files as it leaves them. Otherwise they are placed in the files
 	// as they are.
 	Write bool
-	// Only, if not nil, picks the findings to consider. It sees their ID, rule,
-	// derivation and edited files, and their place in the files as they are.
-	Only func(d *verdict.Decision, files []string) bool
+	// Only, if not nil, picks the findings to consider. It sees them placed in the
+	// files as they are, and the files that their fixes edit.
+	Only func(f verdict.Finding, files []string) bool
 	// Accept, if not nil, has the IDs of the fixes or alternatives that a
 	// person accepted. They are applied whatever the floor says, if they pass
 	// verification, and no other is reported. An ID that is absent from the
 	// report matches nothing in the code as it is.
 	Accept map[string]bool
+
+	// The rest is for [Session.Assess]: see [measure.Options].
+	IsRun    func(file string) bool
+	SideOnly bool
 }
 
 // A Plan is what was decided, and the verified text that results.
@@ -145,7 +151,7 @@ func (p *Plan) Written() {
 }
 
 // each calls f for each i in [0, n) on all cores, until ctx ends.
-func (s *Session) each(ctx context.Context, stage string, n int, f func(i int)) error {
+func (s *Session) each(ctx context.Context, stage string, n int, f func(i int) error) error {
 	var (
 		workers errgroup.Group
 		done    atomic.Int64
@@ -154,10 +160,9 @@ func (s *Session) each(ctx context.Context, stage string, n int, f func(i int)) 
 	for i := 0; i < n && ctx.Err() == nil; i++ {
 		workers.Go(func() (err error) {
 			defer catch(&err)
-			if f(i); s.Progress != nil && stage != "" {
-				s.Progress(stage, int(done.Add(1)), n)
-			}
-			return nil
+			err = f(i)
+			s.Report(stage, int(done.Add(1)), n)
+			return err
 		})
 	}
 	if err := workers.Wait(); err != nil {
@@ -171,27 +176,4 @@ func catch(err *error) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
 	}
-}
-
-// overlayOf returns the files as changes leave them.
-func overlayOf(changes []edit.Change) map[string][]byte {
-	overlay := make(map[string][]byte, len(changes))
-	for _, c := range changes {
-		overlay[c.File] = c.After
-	}
-	return overlay
-}
-
-// content returns the named file, or nil if there is none.
-func content(ws *workspace.Workspace, name string) []byte {
-	data, err := ws.ReadFile(name)
-	if err != nil {
-		return nil
-	}
-	return data
-}
-
-func sortedUnique(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -9,30 +9,31 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
 )
 
-// Suppose returns the decision on a rule's change to n, a node of g, with the
-// given effect. The default effect, "", is the usual one for n's kind: that on
-// a function's body, a constant's or variable's value, or a type's shape.
-func (s *Session) Suppose(g *graph.Graph, n *graph.Node, effect verdict.Effect) verdict.Decision {
+// Suppose returns the decision on a rule's change to n, a node of the session's
+// graph, with the given effect. The default effect, "", is the usual one for n's
+// kind: that on a function's body, a constant's or variable's value, or a type's shape.
+func (s *Session) Suppose(n *graph.Node, effect verdict.Effect) verdict.Decision {
 	if effect == "" {
 		effect = map[decl.Kind]verdict.Effect{decl.Func: verdict.Body, decl.Var: verdict.Value, decl.Const: verdict.Value, decl.Type: verdict.Shape}[n.Kind]
 	}
-	d := verdict.Decision{
-		ID: shortID(cache.NewHash("blast").String(n.Name, string(effect))), Rule: "blast",
-		Message: fmt.Sprintf("a change to the %s of %s", effect, n.Name),
-		File:    n.File, Line: n.Line, Decl: n.Name, Effect: effect, Side: floor.Source,
+	claim := candidate.Claim{
+		Finding: verdict.Finding{
+			ID: candidate.ShortID(cache.NewHash("blast").String(n.Name, string(effect))), Rule: "blast",
+			Message: fmt.Sprintf("a change to the %s of %s", effect, n.Name), File: n.File, Line: n.Line, Decl: n.Name,
+		},
 		Derivation: floor.Derivation{Kind: floor.Rule, ID: "blast"},
 	}
+	a := &Assessment{policy: s.Policy}
+	a.Candidate = candidate.FromDiff(claim, []edit.Change{{File: n.File}})
+	a.Decls, a.Effect, a.Side = []decl.Change{n.Change(effect)}, effect, floor.Source
 	if n.Test {
-		d.Side = floor.Signal
+		a.Side = floor.Signal
 	}
-	impact := blast.Impact{Files: []edit.Change{{File: n.File}}, Decls: []decl.Change{n.Change(effect)}}
-	d.Blast = blast.Measure(g, impact, s.BlastOptions(d, true))
-	s.Policy.Decide(&d)
-	if d.Status = verdict.Awaiting; d.Act == floor.Apply {
-		d.Status = verdict.Queued
-	}
-	return d
+	a.Blast = measure.Blast(s.Snapshot, &a.Measured, s.blastOptions(a, true))
+	a.add()
+	return a.Decision()
 }

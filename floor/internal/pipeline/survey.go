@@ -1,196 +1,125 @@
 package pipeline
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"go/token"
-	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
-	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/code/suppress"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
-// A survey is what some analyzers found in one unit.
+// A survey is what some analyzers found in one unit, measured.
 type survey struct {
-	Fixes    []*fix
+	// Findings has the choices of each, of which at most one may be taken.
+	Findings [][]*measure.Measured
 	Errors   []workspace.Error // if any, the unit was not analysed
 	Failures []string          // of analyzers
-	Inputs   analyze.Inputs    // the other files that all this depends on
+	Inputs   snapshot.Inputs   // what all this depends on besides the unit
 }
 
-// surveyOf is the cached form of survey.
-func (s *Session) surveyOf(u *workspace.Unit, analyzers []*analysis.Analyzer) *survey {
-	h := cache.NewHash("survey").Keys(u.Key())
-	for _, a := range analyzers {
-		h.String(a.Name)
-	}
-	key := h.Key()
-	if known, ok := s.surveys.Load(key); ok && known.(*survey).Inputs.Current(u.Workspace) {
-		return known.(*survey)
-	}
-	found, ok := cache.Get[*survey](s.Cache, key)
-	if !ok || !found.Inputs.Current(u.Workspace) {
-		found = s.survey(u, analyzers)
-		cache.Put(s.Cache, key, found)
-	}
-	s.surveys.Store(key, found)
-	return found
+// surveyAll returns the surveys of units by the analyzers that run no generator.
+func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Snapshot, units []*workspace.Unit) ([]*survey, error) {
+	analyzers := slices.DeleteFunc(slices.Clone(s.Enabled), generates)
+	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SignalPaths()...).Key()
+	surveys := make([]*survey, len(units))
+	return surveys, s.each(ctx, stage, len(units), func(i int) error {
+		key := cache.NewHash("survey").Keys(setting, units[i].Key()).Key()
+		if known, ok := s.surveys.Load(key); ok && snap.Has(known.(*survey).Inputs) {
+			surveys[i] = known.(*survey)
+			return nil
+		}
+		found, ok := cache.Get[*survey](s.Cache, key)
+		if !ok || !snap.Has(found.Inputs) {
+			found = s.survey(snap, units[i], analyzers)
+			cache.Put(s.Cache, key, found)
+		}
+		s.surveys.Store(key, found)
+		surveys[i] = found
+		return nil
+	})
 }
 
-func (s *Session) survey(u *workspace.Unit, analyzers []*analysis.Analyzer) *survey {
-	c := u.Check()
-	defer c.Release()
-	s.index.Add(c)
-	found := &survey{Errors: faults(c)}
+// generates reports whether a runs the repository's generators.
+func generates(a *analysis.Analyzer) bool { return floor.TermsOf(a).Kind == floor.Codegen }
+
+func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers []*analysis.Analyzer) *survey {
+	checker := new(workspace.Checker)
+	defer checker.Release()
+	c := checker.Check(u)
+	snap.Summarize(c)
+	// Since cgo is not run, a package that uses it may have type errors that are
+	// none of its own, and analyzers may trip over expressions without a type.
+	found := &survey{Errors: slices.DeleteFunc(slices.Clone(c.Errors), func(e workspace.Error) bool { return !e.Syntax && u.UsesCgo() })}
 	if len(found.Errors) > 0 {
 		return found
 	}
 	result := analyze.Run(c, analyzers)
-	found.Inputs = result.Inputs
 	for _, err := range result.Failures {
-		if !usesCgo(u) { // analyzers expect every expression to have a type
+		if !u.UsesCgo() {
 			found.Failures = append(found.Failures, err.Error())
 		}
 	}
-	if len(result.Diagnostics) == 0 {
-		return found
-	}
-	slices.SortStableFunc(result.Diagnostics, func(a, b analyze.Diagnostic) int {
-		aFile, aOffset := c.Locate(a.Pos)
-		bFile, bOffset := c.Locate(b.Pos)
-		return cmp.Or(cmp.Compare(aFile, bFile), aOffset-bOffset, cmp.Compare(a.Analyzer.Name, b.Analyzer.Name), cmp.Compare(a.Message, b.Message))
-	})
 
-	r := &reader{c: c, patcher: newPatcher(u.Workspace), suppressions: suppress.New(c.Fset, c.Files, s.Suite)}
-	for i := range c.Files {
-		r.decls = slices.AppendSeq(r.decls, decl.In(c, i))
+	snap = snap.Watch()
+	findings := candidate.FromDiagnostics(c, result.Diagnostics, s.Suite)
+	measured := measure.Measure(snap, checker, slices.Concat(findings...), s.measureOptions())
+	for _, m := range measured {
+		result.Read = append(result.Read, m.Files()...)
 	}
-	var all []*fix
-	for _, d := range result.Diagnostics {
-		f := r.read(d)
-		found.Fixes, all = append(found.Fixes, f), append(append(all, f), f.Others...)
-	}
-	var cgoTyped doubts
-	if usesCgo(u) {
-		cgoTyped = doubtsOf(c, func(types.Object) bool { return false })
-	}
-	for _, f := range all {
-		for _, name := range f.files() {
-			if c.Syntax(name) == nil {
-				found.Inputs.Add(u.Workspace, name)
-			} else if !u.Workspace.File(name).Cgo && cgoTyped.touch(f.Decision.Edits) {
-				f.demote("cgo", "the code uses cgo's types, which are not checked")
-			}
+	for _, name := range result.Read {
+		if c.Syntax(name) == nil {
+			snap.DependOn(name)
 		}
 	}
-	identify(u.Workspace, all)
-	newTrials(r.patcher, c).run(all)
+	for _, choices := range findings {
+		found.Findings, measured = append(found.Findings, measured[:len(choices)]), measured[len(choices):]
+	}
+	found.Inputs = snap.Inputs()
 	return found
 }
 
-func usesCgo(u *workspace.Unit) bool {
-	return slices.ContainsFunc(u.Files, func(f *workspace.File) bool { return f.Cgo })
+func (s *Session) measureOptions() measure.Options {
+	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsPolicy: policy.IsFile}}
 }
 
-// faults returns the errors that keep c from being analysed. Since cgo is not
-// run, type errors in a package that uses it may be none of its own.
-func faults(c *workspace.Checked) []workspace.Error {
-	if usesCgo(c.Unit) {
-		return slices.DeleteFunc(slices.Clone(c.Errors), func(e workspace.Error) bool { return !e.Syntax })
+// problems returns one problem for each unit that does not load, unless it
+// imports another that does not, and one for each analyzer that failed.
+func problems(units []*workspace.Unit, surveys []*survey) (list []verdict.Problem) {
+	broken := make(map[string]bool)
+	for i, u := range units {
+		broken[u.Path] = slices.ContainsFunc(surveys[i].Errors, func(e workspace.Error) bool {
+			f := u.Workspace.File(e.File)
+			return (f == nil || !f.Test) && !strings.Contains(e.Message, "import cycle")
+		})
 	}
-	return c.Errors
-}
-
-// A reader turns one unit's diagnostics into fixes.
-type reader struct {
-	c            *workspace.Checked
-	patcher      *patcher
-	suppressions *suppress.Set
-	decls        []decl.Decl
-}
-
-func (r *reader) read(diag analyze.Diagnostic) *fix {
-	var finding fix
-	d := &finding.Decision
-	d.Rule, d.Message, d.Side = diag.Analyzer.Name, diag.Message, floor.Source
-	d.Derivation = floor.Derivation{Kind: floor.Pattern, ID: d.Rule}
-	if diag.Pos.IsValid() {
-		start := r.c.Fset.PositionFor(diag.Pos, false)
-		end := r.c.Fset.PositionFor(max(diag.Pos, diag.End), false)
-		d.File, _ = r.c.Locate(diag.Pos)
-		d.Line, d.Column, d.EndLine, d.EndColumn = start.Line, start.Column, end.Line, end.Column
-	} else {
-		d.File, d.Line = r.c.Unit.Files[0].Name, 1
-	}
-	if holders := r.holders(diag.Pos, diag.Pos+1); len(holders) > 0 {
-		d.Decl = holders[0]
-	}
-
-	var fixes []*fix
-	for _, suggested := range diag.SuggestedFixes {
-		if len(suggested.TextEdits) > 0 {
-			f := finding
-			fixes = append(fixes, r.readFix(&f, diag, suggested))
+	for i, u := range units {
+		for _, failure := range surveys[i].Failures {
+			list = append(list, verdict.Problem{Package: u.Path, Message: failure})
 		}
-	}
-	if len(fixes) == 0 {
-		finding.skip("no fix is offered: " + diag.Message)
-		if comment := r.suppressions.Find(diag.Analyzer, diag.Pos); comment != "" {
-			finding.skip("suppressed: " + comment)
+		errs := surveys[i].Errors
+		follows := slices.ContainsFunc(u.Files, func(f *workspace.File) bool {
+			return slices.ContainsFunc(f.Imports, func(imp workspace.Import) bool { return broken[imp.Path] })
+		})
+		if len(errs) == 0 || follows && !errs[0].Syntax && !strings.Contains(errs[0].Message, "import cycle") {
+			continue
 		}
-		return &finding
-	}
-	if len(fixes) > 1 {
-		for _, f := range fixes {
-			f.demote("alternatives", fmt.Sprintf("it is one of %d alternatives", len(fixes)))
+		message := errs[0].Error()
+		if len(errs) > 1 {
+			message += fmt.Sprintf(" (and %d more)", len(errs)-1)
 		}
+		list = append(list, verdict.Problem{Package: u.Path, Message: message})
 	}
-	fixes[0].Others = fixes[1:]
-	return fixes[0]
-}
-
-func (r *reader) readFix(f *fix, diag analyze.Diagnostic, suggested analysis.SuggestedFix) *fix {
-	d := &f.Decision
-	d.Derivation, d.Fix, _ = floor.ParseTag(suggested.Message)
-	d.Derivation.ID = cmp.Or(d.Derivation.ID, d.Rule)
-
-	comment := r.suppressions.Find(diag.Analyzer, diag.Pos)
-	var edits []edit.Edit
-	for _, e := range suggested.TextEdits {
-		end := max(e.Pos, e.End)
-		name, start := r.c.Locate(e.Pos)
-		if name == "" || r.c.Fset.File(end) != r.c.Fset.File(e.Pos) || e.End.IsValid() && e.End < e.Pos {
-			f.fail("its edits are invalid: one lies in no one file")
-			return f
-		}
-		edits = append(edits, edit.Edit{File: name, Start: start, End: start + int(end-e.Pos), New: string(e.NewText)})
-		if holders := r.holders(e.Pos, end); len(holders) > 0 {
-			f.Holders = append(f.Holders, holders...)
-			comment = cmp.Or(comment, r.suppressions.Find(diag.Analyzer, e.Pos))
-		}
-	}
-	f.Holders = sortedUnique(f.Holders)
-	r.patcher.prepare(f, edits, d.Derivation.Kind == floor.Codegen)
-	if comment != "" {
-		f.skip("suppressed: " + comment)
-	}
-	return f
-}
-
-// holders returns the names of the declarations that overlap [pos, end).
-func (r *reader) holders(pos, end token.Pos) (names []string) {
-	for _, d := range r.decls {
-		if d.Pos < end && pos < d.End || pos == end && pos == d.End {
-			names = append(names, d.Name)
-		}
-	}
-	return names
+	return list
 }

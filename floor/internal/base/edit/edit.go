@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 )
 
@@ -71,4 +72,46 @@ func ByFile(edits []Edit) map[string][]Edit {
 		files[e.File] = append(files[e.File], e)
 	}
 	return files
+}
+
+// Changes returns what edits do to the files that read gives. An edit to a file
+// that does not exist creates it.
+func Changes(read func(name string) ([]byte, error), edits []Edit) (changes []Change, err error) {
+	byFile := ByFile(edits)
+	for _, name := range Files(edits) {
+		c := Change{File: name}
+		if c.Before, err = read(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if c.After, err = Apply(c.Before, byFile[name]); err != nil {
+			return nil, err
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+// Overlay returns the files as changes leave them, by name.
+func Overlay(changes []Change) map[string][]byte {
+	overlay := make(map[string][]byte, len(changes))
+	for _, c := range changes {
+		overlay[c.File] = c.After
+	}
+	return overlay
+}
+
+// Reverse returns the changes that take changes back.
+func Reverse(changes []Change) []Change {
+	reversed := make([]Change, len(changes))
+	for i, c := range changes {
+		reversed[i] = Change{File: c.File, Before: c.After, After: c.Before}
+	}
+	return reversed
+}
+
+// Touch reports whether any of a overlaps or meets any of b.
+func Touch(a, b []Edit) bool {
+	return slices.ContainsFunc(a, func(x Edit) bool {
+		return slices.ContainsFunc(b, func(y Edit) bool { return x.File == y.File && x.Start <= y.End && y.Start <= x.End })
+	})
 }

@@ -1,6 +1,6 @@
-// Package verdict holds what a run decided, as data. The engine and the gate
-// produce it; the reports, the record and the hosts consume it. Its JSON form
-// is the one that users' scripts read, so no field is ever renamed or removed.
+// Package verdict holds what a run decided, as data. The pipeline produces it;
+// the reports, the record and the hosts consume it. Its JSON form is the one that
+// users' scripts read, so no field is ever renamed or removed.
 package verdict
 
 import (
@@ -22,8 +22,8 @@ const (
 	Skipped  Status = "skipped"
 )
 
-// A Decision is the verdict on one fix, or on one whole diff.
-type Decision struct {
+// A Finding is what was found, and where.
+type Finding struct {
 	// ID is a fingerprint of the rule, the declaration and the edit, so it
 	// survives line shifts.
 	ID      string `json:"id"`
@@ -38,6 +38,11 @@ type Decision struct {
 	EndLine   int    `json:"end_line,omitempty"`
 	EndColumn int    `json:"end_column,omitempty"`
 	Decl      string `json:"decl,omitempty"` // the declaration that holds the finding
+}
+
+// A Decision is the verdict on one fix, or on one whole diff, as it is reported.
+type Decision struct {
+	Finding
 
 	Act        floor.Act        `json:"act"`
 	Status     Status           `json:"status"`
@@ -72,11 +77,6 @@ type Decision struct {
 // ReasonLabel starts the item of a gate decision's evidence that gives its
 // author's argument.
 const ReasonLabel = "stated reason: "
-
-// Change returns what [floor.Decide] needs to know of d.
-func (d *Decision) Change() floor.Change {
-	return floor.Change{Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast}
-}
 
 // An Alternative is another way to fix the same finding.
 type Alternative struct {

@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -25,38 +24,14 @@ type Result struct {
 	Diagnostics []Diagnostic
 	// Failures has an error for each analyzer that failed or panicked.
 	Failures []error
-	// Inputs hashes the files that were read besides the unit's Go files.
-	Inputs Inputs
+	// Read names the files that were read besides the unit's Go files.
+	Read []string
 }
 
 // A Diagnostic is a diagnostic with the analyzer that reported it.
 type Diagnostic struct {
 	Analyzer *analysis.Analyzer
 	analysis.Diagnostic
-}
-
-// Inputs maps the names of files to their hashes; zero for one that is absent.
-type Inputs map[string]cache.Key
-
-// Add records what ws has in the named file.
-func (in Inputs) Add(ws *workspace.Workspace, name string) { in[name] = hashFile(ws, name) }
-
-// Current reports whether the files are still the same in ws.
-func (in Inputs) Current(ws *workspace.Workspace) bool {
-	for name, hash := range in {
-		if hashFile(ws, name) != hash {
-			return false
-		}
-	}
-	return true
-}
-
-func hashFile(ws *workspace.Workspace, name string) cache.Key {
-	data, err := ws.ReadFile(name)
-	if err != nil {
-		return cache.Key{}
-	}
-	return cache.Sum(data)
 }
 
 // Run applies analyzers to c. Those that use facts must be known to the
@@ -91,7 +66,7 @@ type action struct {
 }
 
 func newRunner(c *workspace.Checked) *runner {
-	return &runner{Result: Result{Inputs: make(Inputs)}, c: c, actions: make(map[*analysis.Analyzer]*action), facts: newFactSet(c)}
+	return &runner{c: c, actions: make(map[*analysis.Analyzer]*action), facts: newFactSet(c)}
 }
 
 func (r *runner) run(a *analysis.Analyzer) (act *action) {
@@ -159,6 +134,6 @@ func (r *runner) readFile(abs string) ([]byte, error) {
 	if strings.HasPrefix(name, "../") && ws.PackageOf(name) == nil {
 		return nil, &fs.PathError{Op: "open", Path: abs, Err: errors.New("outside the repository")}
 	}
-	r.Inputs.Add(ws, name)
+	r.Read = append(r.Read, name)
 	return ws.ReadFile(name)
 }

@@ -29,7 +29,11 @@ func LostComment(c edit.Change) string {
 			gone = append(gone, comment)
 		}
 	}
-	added = slices.DeleteFunc(added, func(comment string) bool { return strings.HasPrefix(comment, "//go:") })
+	// A new directive stands in only for one of its own name.
+	added = slices.DeleteFunc(added, func(comment string) bool {
+		name, _, _ := strings.Cut(comment, " ")
+		return strings.HasPrefix(name, "//go:") && !slices.ContainsFunc(gone, func(old string) bool { return strings.HasPrefix(old, name+" ") })
+	})
 	if len(gone) > len(added) {
 		return gone[0]
 	}

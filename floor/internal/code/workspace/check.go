@@ -49,6 +49,21 @@ func (e Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
 }
 
+// NewErrors returns those of now that old does not have, wherever they moved to.
+func NewErrors(old, now []Error) (fresh []Error) {
+	known := make(map[[2]string]int)
+	for _, e := range old {
+		known[[2]string{e.File, e.Message}]++
+	}
+	for _, e := range now {
+		key := [2]string{e.File, e.Message}
+		if known[key]--; known[key] < 0 {
+			fresh = append(fresh, e)
+		}
+	}
+	return fresh
+}
+
 var errCycle = errors.New("import cycle not allowed")
 
 // Check parses and type-checks the unit.

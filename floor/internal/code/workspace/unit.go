@@ -114,6 +114,12 @@ func (u *Unit) Ignored() []*File {
 	return slices.DeleteFunc(slices.Clone(u.Package.Files), u.Workspace.Includes)
 }
 
+// UsesCgo reports whether a file of the unit imports "C". Cgo is not run, so the
+// unit may then have type errors that are none of its own.
+func (u *Unit) UsesCgo() bool {
+	return slices.ContainsFunc(u.Files, func(f *File) bool { return f.Cgo })
+}
+
 // externalTest reports whether the test file f is in pkg's _test package.
 func (f *File) externalTest(pkg *Package) bool {
 	return strings.HasSuffix(f.Package, "_test") &&

@@ -33,12 +33,12 @@ pkg.Type.Method or file.go:LINE.`,
 			if err != nil {
 				return err
 			}
-			graph := s.Graph(s.Workspace)
+			graph := s.Snapshot.Graph()
 			node, err := graph.Lookup(a.fromRoot(s.Workspace, args[0]))
 			if err != nil {
 				return err
 			}
-			d := s.Suppose(graph, node, verdict.Effect(effect.value))
+			d := s.Suppose(node, verdict.Effect(effect.value))
 			a.progress.clear()
 			switch {
 			case slices.Contains(report.GraphFormats, a.format.value):

@@ -69,7 +69,7 @@ func (a *app) planFlags(cmd *cobra.Command) {
 
 // planOptions returns what the flags ask of a plan.
 func (a *app) planOptions(patterns []string) pipeline.Options {
-	return pipeline.Options{Patterns: patterns, Wide: a.wide, Tests: a.tests, RunTests: a.runTests, Names: a.format.value == "html"}
+	return pipeline.Options{Patterns: patterns, Wide: a.wide, RunTests: a.runTests, Names: a.format.value == "html"}
 }
 
 // override lays the flags over the config.
@@ -80,6 +80,7 @@ func (f *flags) override(p *policy.Policy) {
 	if f.blast.set {
 		p.Floor.Blast = f.blast.value
 	}
+	p.Tests = f.tests
 	if len(f.tags) > 0 {
 		p.Tags = strings.Fields(strings.Join(f.tags, " "))
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
@@ -68,10 +67,7 @@ whole floor applies. The policy is that of the diff's base.`,
 // openGate returns the gate of the repository that holds dir.
 func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
 	a.cache = cache.Default()
-	// The gate reads no facts, but with them it shares what check has cached.
-	return gate.Open(ctx, workspace.Config{
-		Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache, Annotator: analyze.NewFacts(a.suite),
-	})
+	return gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache}, a.suite)
 }
 
 func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
@@ -90,9 +86,9 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 		return err
 	}
 	a.progress.update("judging", 0, 0)
-	d := gate.Judge(diff, gate.Options{Derivation: floor.Kind(f.derivation.value), Reason: f.reason, Approved: approved})
-	if ctx.Err() != nil {
-		return ctx.Err()
+	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation.value), Reason: f.reason, Approved: approved})
+	if err != nil {
+		return err
 	}
 	a.queueGate(cmd, g.Repo.Root, d, f.reason, input)
 

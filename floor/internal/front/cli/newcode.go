@@ -24,7 +24,7 @@ func (a *app) onlyNew(ctx context.Context, s *pipeline.Session, opts *pipeline.O
 		return fmt.Errorf("--new-from-rev: %w", err)
 	}
 	wanted := opts.Only
-	opts.Only = func(d *verdict.Decision, files []string) bool {
+	opts.Only = func(d verdict.Finding, files []string) bool {
 		src, err := s.Workspace.ReadFile(d.File)
 		return (err != nil || lines.Touches(d.File, src, d.Line, d.EndLine)) && (wanted == nil || wanted(d, files))
 	}

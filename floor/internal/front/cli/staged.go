@@ -33,7 +33,7 @@ func (a *app) onlyStaged(ctx context.Context, s *pipeline.Session, opts *pipelin
 		}
 	}
 	wanted := opts.Only
-	opts.Only = func(d *verdict.Decision, files []string) bool {
+	opts.Only = func(d verdict.Finding, files []string) bool {
 		return slices.Contains(staged, d.File) && !slices.ContainsFunc(files, func(name string) bool { return !slices.Contains(staged, name) }) &&
 			(wanted == nil || wanted(d, files))
 	}

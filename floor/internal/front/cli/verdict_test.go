@@ -64,7 +64,7 @@ func TestOneVerdictOnOurFixes(t *testing.T) {
 func TestOneVerdictOnAnyEdit(t *testing.T) {
 	seen := expectBothActs(t, 60)
 	eachCase(t, func(t *testing.T, c testCase) {
-		r := newRepo(t, c.before, `disable = ["all"]`+"\n"+`rule."vet/other".derivation = "rule"`, nil)
+		r := newRepo(t, c.before, `rule."vet/other".derivation = "rule"`, nil)
 		for _, changes := range c.edits() {
 			rule := suggesting(changes)
 			r.suite = append(slices.Clip(analyzers.Suite), rule)

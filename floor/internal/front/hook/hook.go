@@ -88,7 +88,10 @@ func (h Hook) Handle(ctx context.Context, e Event) (Reply, error) {
 	if t.Retries > 0 { // it has been asked for its reason
 		opts.Reason = abridge(cmp.Or(e.LastMessage, e.Response))
 	}
-	reply := Reply{Decision: gate.Judge(diff, opts), Reason: opts.Reason}
+	reply := Reply{Reason: opts.Reason}
+	if reply.Decision, err = h.Gate.Decide(ctx, diff, opts); err != nil {
+		return Reply{}, err
+	}
 	if reply.Decision.Status != verdict.Awaiting {
 		return reply, t.restart(ctx, false)
 	}

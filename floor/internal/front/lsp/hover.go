@@ -65,7 +65,7 @@ func (d *editorView) blasts(graph *graph.Graph, file string) (blasts []blast) {
 	})
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if node := graph.Node(name); node != nil && !node.Test {
-			blasts = append(blasts, blast{describe(d.Suppose(graph, node, "")), names[name]})
+			blasts = append(blasts, blast{describe(d.Suppose(node, "")), names[name]})
 		}
 	}
 	return blasts

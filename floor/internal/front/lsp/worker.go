@@ -152,7 +152,7 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 			byFile[f.File] = append(byFile[f.File], f)
 		}
 	}
-	graph := d.Graph(d.Workspace)
+	graph := d.Snapshot.Graph()
 	for name, b := range d.open {
 		r := d.result(b, byFile[name])
 		r.Blasts = d.blasts(graph, name)
@@ -186,7 +186,7 @@ func (d *editorView) verified(edits []edit.Edit, deep bool) (converted []documen
 	if deep {
 		verify = d.Verify
 	}
-	changes, err := hosted.Changes(d.Workspace.ReadFile, edits)
+	changes, err := edit.Changes(d.Workspace.ReadFile, edits)
 	if err != nil || len(changes) == 0 || verify(d.Workspace, changes) != nil {
 		return nil
 	}

@@ -22,11 +22,12 @@ import (
 // decide returns a decision on a fix in file, as the default floor makes it.
 func decide(id, file string, derivation floor.Derivation, blast floor.Blast) verdict.Decision {
 	d := verdict.Decision{
-		ID: id, Rule: derivation.ID, Message: "found", File: file, Line: 2, Status: verdict.Applied, Side: floor.Source,
+		Finding: verdict.Finding{ID: id, Rule: derivation.ID, Message: "found", File: file, Line: 2},
+		Status:  verdict.Applied, Side: floor.Source,
 		Derivation: derivation, Confidence: derivation.Kind.Confidence(), Blast: verdict.Blast{Blast: blast},
 		Diff: fmt.Sprintf("--- a/%s\n+++ b/%s\n@@ -2 +2 @@\n--- old\n+++ new\n", file, file),
 	}
-	decision := floor.Decide(d.Change(), floor.Default())
+	decision := floor.Decide(floor.Change{Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast}, floor.Default())
 	d.Act, d.Why = decision.Act, decision.Why
 	if d.Act == floor.Propose {
 		d.Status = verdict.Awaiting
@@ -89,7 +90,7 @@ func TestPlainWords(t *testing.T) {
 	queued, held := decide("1", "a.go", rule("QF1004"), oneFile), decide("2", "a_test.go", rule("QF1004"), oneFile)
 	queued.Status = verdict.Queued
 	held.Act, held.Status, held.Side = floor.Propose, verdict.Awaiting, floor.Signal
-	held.Why = floor.Decide(held.Change(), floor.Default()).Why
+	held.Why = floor.Decide(floor.Change{Derivation: held.Derivation, Side: held.Side, Blast: held.Blast.Blast}, floor.Default()).Why
 	held.Signals = []verdict.Signal{{Kind: "check-edited", File: "a_test.go"}}
 	o := Options{Command: "check", Explain: true, Rules: map[string]string{"QF1004": "Use ReplaceAll"}}
 	for _, o.Format = range []string{"text", "markdown", "html"} {
@@ -153,7 +154,7 @@ func TestManyFindingsMakeFewRows(t *testing.T) {
 }
 
 func TestSignalsAreShown(t *testing.T) {
-	d := verdict.Decision{ID: "g", Rule: "gate", Act: floor.Propose, Status: verdict.Awaiting, Signals: []verdict.Signal{
+	d := verdict.Decision{Finding: verdict.Finding{ID: "g", Rule: "gate"}, Act: floor.Propose, Status: verdict.Awaiting, Signals: []verdict.Signal{
 		{Kind: "assertion-loosened", File: "a_test.go", Line: 9, Before: "got == 3", After: "got > 0", Tests: []string{"m.TestA"}},
 	}}
 	for _, format := range Formats {
@@ -305,8 +306,8 @@ func TestPlotKeepsEachDotOnItsSideOfTheFloor(t *testing.T) {
 			d := decide("", "a.go", []floor.Derivation{rule("a"), pattern("a", "")}[i%2], floor.Blast{Reach: float64(i/2%300) / 8})
 			p.add(&d, "")
 			dot := p.Dots[i]
-			if inside := dot.X <= p.FloorX && dot.Y <= p.FloorY; inside != (floor.Decide(d.Change(), f).Act == floor.Apply) {
-				t.Fatalf("floor %v: %+v is at %d,%d", f, d.Change(), dot.X, dot.Y)
+			if inside := dot.X <= p.FloorX && dot.Y <= p.FloorY; inside != (floor.Decide(floor.Change{Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast}, f).Act == floor.Apply) {
+				t.Fatalf("floor %v: %+v is at %d,%d", f, floor.Change{Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast}, dot.X, dot.Y)
 			}
 		}
 	}

@@ -17,12 +17,12 @@ import (
 func proposals() []*record.Proposal {
 	var ps []*record.Proposal
 	for _, d := range []verdict.Decision{
-		{ID: "a1", Rule: "a"},
-		{ID: "b1", Rule: "b", Sweep: "sw"},
-		{ID: "a2", Rule: "a", Alternatives: []verdict.Alternative{{ID: "a2alt"}}},
-		{ID: "a3", Rule: "a", Side: floor.Signal},
-		{ID: "b2", Rule: "b", Sweep: "sw"},
-		{ID: "stale", Rule: "c"},
+		{Finding: verdict.Finding{ID: "a1", Rule: "a"}},
+		{Finding: verdict.Finding{ID: "b1", Rule: "b"}, Sweep: "sw"},
+		{Finding: verdict.Finding{ID: "a2", Rule: "a"}, Alternatives: []verdict.Alternative{{ID: "a2alt"}}},
+		{Finding: verdict.Finding{ID: "a3", Rule: "a"}, Side: floor.Signal},
+		{Finding: verdict.Finding{ID: "b2", Rule: "b"}, Sweep: "sw"},
+		{Finding: verdict.Finding{ID: "stale", Rule: "c"}},
 	} {
 		d.Status = verdict.Awaiting
 		ps = append(ps, &record.Proposal{Decision: d})

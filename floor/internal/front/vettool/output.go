@@ -17,7 +17,7 @@ import (
 
 // write gives the go command the unit's fixes, or else its diagnostics.
 func (t *tool) write(findings []hosted.Finding) error {
-	changes, err := hosted.Changes(t.read, hosted.Unattended(findings))
+	changes, err := edit.Changes(t.read, hosted.Unattended(findings))
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (c *classifier) module(change edit.Change) {
 		return signal.Place{File: change.File, Line: r.Syntax.Start.Line, Text: "replace " + r.Old.String() + " => " + r.New.String()}
 	}
 	for _, r := range signal.Subtract(a.replaces, b.replaces, key) {
-		importers := c.diff.Before.Importers(r.Old.Path + "/")
+		importers := c.before.Importers(r.Old.Path + "/")
 		// Tests also run what their packages import. For that, a published fork
 		// is a dependency like another, but a folder could hold anything.
 		tested := func(name string) bool {

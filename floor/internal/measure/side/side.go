@@ -6,32 +6,27 @@
 package side
 
 import (
-	"bytes"
 	"cmp"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/checks"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/source"
 )
 
-// Options hold the config's say.
+// Options name the files that are part of a check because someone says so. Each
+// may be nil.
 type Options struct {
-	// IsSignal reports whether the config names a file as part of a check. It
-	// may be nil.
-	IsSignal func(file string) bool
-	// IsPolicy reports whether a file holds fixfloor's own policy. It may be nil.
-	IsPolicy func(file string) bool
+	IsSignal func(file string) bool // the config names it
+	IsPolicy func(file string) bool // it holds fixfloor's own policy
+	IsRun    func(file string) bool // the command of the check at hand runs it
 }
 
 // A Result is the side of a diff, and for [floor.Signal] the edits that make it
@@ -39,172 +34,129 @@ type Options struct {
 type Result struct {
 	Side    floor.Side
 	Signals []verdict.Signal
+	// InTests is set if all the signals are for Go code that is a check by what
+	// it does: tests, and what serves only them.
+	InTests bool
 }
 
-// Classify judges changes to the repository that base shows. It does not matter
-// whether base has them yet: each change brings both its sides.
-func Classify(base *Snapshot, changes []edit.Change, opts Options) Result {
-	before, after := base.Sides(changes)
-	c := &classifier{Options: opts, before: before, after: after, changes: changes, untyped: program.Untyped(before)}
+// A Diff is some changes, with their Go declarations paired.
+type Diff struct {
+	Options
+	before, after *snapshot.Snapshot
+	changes       []edit.Change
+	diff          *program.Diff
+	untyped       *program.Program // the old code, for what needs no imports resolved
+}
+
+// NewDiff returns the diff that changes make between two snapshots.
+func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *workspace.Checker, opts Options) *Diff {
 	var goFiles []string
 	for _, change := range changes {
 		if isCode(change.File) {
 			goFiles = append(goFiles, change.File)
 		}
 	}
-	var was, now *workspace.Workspace
-	if len(goFiles) > 0 {
-		was, now = before.Workspace(), after.Workspace()
+	if len(goFiles) == 0 || before.Workspace() == nil {
+		checker = nil
 	}
-	c.diff = program.NewDiff(before, after, was, now)
-	c.diff.Edit(goFiles)
-	checks.Compare(&c.List, c.diff, checks.Options{Selected: c.selected})
-	source.Compare(&c.List, c.diff)
-	source.Suppressions(&c.List, c.diff)
-	for _, change := range changes {
-		found := len(c.Signals)
+	d := &Diff{opts, before, after, changes, program.NewDiff(before, after, checker), program.Untyped(before)}
+	d.diff.Edit(goFiles)
+	return d
+}
+
+// Classify returns the side of the whole diff.
+func (d *Diff) Classify() Result { return d.classify(true).result() }
+
+// ClassifyParts returns the side that each part of the diff would have alone. A
+// part is the edits to some declarations, which no other part touches. The result
+// is nil if there is a signal that is no one declaration's.
+func (d *Diff) ClassifyParts(parts [][]edit.Edit) (results []Result) {
+	rest := d.only(func(program.Pair) bool { return false }, func(string) bool { return true })
+	if len(rest.classify(true).Signals) > 0 {
+		return nil
+	}
+	for _, edits := range parts {
+		files := edit.Files(edits)
+		c := d.only(
+			func(p program.Pair) bool { return p.Before != nil && edit.Touch([]edit.Edit{p.Before.Span()}, edits) },
+			func(name string) bool { return slices.Contains(files, name) },
+		).classify(false)
+		if c.wholeFiles && len(c.Signals) > 0 {
+			return nil
+		}
+		results = append(results, c.result())
+	}
+	return results
+}
+
+// only returns the part of d with some of its declarations and files.
+func (d *Diff) only(pair func(program.Pair) bool, file func(name string) bool) *Diff {
+	part, code := *d, *d.diff
+	code.Pairs = filter(code.Pairs, pair)
+	code.Old = filter(code.Old, func(f *program.File) bool { return file(f.Name) })
+	code.New = filter(code.New, func(f *program.File) bool { return file(f.Name) })
+	part.diff = &code
+	part.changes = filter(d.changes, func(c edit.Change) bool { return file(c.File) })
+	return &part
+}
+
+func filter[T any](list []T, keep func(T) bool) (kept []T) {
+	for _, x := range list {
+		if keep(x) {
+			kept = append(kept, x)
+		}
+	}
+	return kept
+}
+
+// A classifier collects the signals of a diff.
+type classifier struct {
+	*Diff
+	signal.List
+	inTests    int  // how many of the signals are for tests
+	wholeFiles bool // an edited file is part of a check from end to end
+}
+
+// classify looks at d's declarations and files, and at its comments if asked.
+func (d *Diff) classify(comments bool) *classifier {
+	c := &classifier{Diff: d}
+	checks.Compare(&c.List, d.diff, checks.Options{Selected: c.selected})
+	c.inTests = len(c.Signals)
+	source.Compare(&c.List, d.diff)
+	if comments {
+		source.Suppressions(&c.List, d.diff)
+	}
+	for _, change := range d.changes {
 		if !isCode(change.File) {
 			c.file(change)
 		}
-		if opts.IsSignal != nil && opts.IsSignal(change.File) && len(c.Signals) == found {
+		switch {
+		case d.IsSignal != nil && d.IsSignal(change.File):
 			c.wholeFile(change, "the config names this file as part of a check")
-		} else if isCode(change.File) && change.Before != nil && c.isChecker(change.File) {
+		case d.IsRun != nil && d.IsRun(change.File):
+			c.wholeFile(change, "the check runs this file")
+		case isCode(change.File) && change.Before != nil && c.isChecker(change.File):
 			c.wholeFile(change, "a check runs this program")
 		}
 	}
+	return c
+}
 
+func (c *classifier) result() Result {
+	switch {
+	case len(c.Signals) == 0 && c.Touched:
+		return Result{Side: floor.Neutral}
+	case len(c.Signals) == 0:
+		return Result{Side: floor.Source}
+	}
+	inTests := len(c.Signals) == c.inTests && !c.wholeFiles
 	slices.SortStableFunc(c.Signals, func(a, b verdict.Signal) int {
 		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Kind, b.Kind), strings.Compare(a.Before, b.Before))
 	})
 	signals := slices.CompactFunc(c.Signals, func(a, b verdict.Signal) bool {
 		return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind && a.Before == b.Before && a.After == b.After
 	})
-	switch {
-	case len(signals) > 0:
-		return Result{floor.Signal, withoutEchoes(signals)}
-	case c.Touched:
-		return Result{Side: floor.Neutral}
-	}
-	return Result{Side: floor.Source}
-}
-
-type classifier struct {
-	signal.List
-	Options
-	before, after *Snapshot
-	changes       []edit.Change
-	diff          *program.Diff
-	untyped       *program.Program // the old code, for what needs no imports resolved
-}
-
-// isCode reports whether a file is Go that is built, or could be. In testdata it
-// is data, and in vendor it is not the repository's to judge.
-func isCode(name string) bool {
-	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") &&
-		(!program.InFolder(name, "vendor") || program.IsTestLibrary(path.Dir(name)))
-}
-
-// file judges a change to anything but Go code.
-func (c *classifier) file(change edit.Change) {
-	name := change.File
-	if change.Before != nil && change.After != nil && bytes.Equal(unixLines(change.Before), unixLines(change.After)) && !program.InFolder(name, "testdata") {
-		return
-	}
-	switch base := path.Base(name); {
-	case program.InFolder(name, "testdata"):
-		c.data(change)
-	case program.InFolder(name, "vendor"), base == "go.sum", base == "go.work.sum":
-	case base == "go.mod", base == "go.work":
-		c.module(change)
-	case c.policy(change):
-	case change.Before == nil && ci.Knows(name) && slices.ContainsFunc(c.changes, func(old edit.Change) bool { return old.After == nil && c.newName(old) == name }):
-		// It is judged with the file that it was.
-	case ci.Compare(&c.List, c.before, c.after, name, c.newName(change)):
-	default:
-		c.data(change)
-	}
-}
-
-func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
-
-// newName returns where a deleted file went: to a new one with the same content,
-// or else the only new one in its folder with the same extension.
-func (c *classifier) newName(change edit.Change) string {
-	if change.After != nil {
-		return change.File
-	}
-	var siblings []string
-	for _, other := range c.changes {
-		if other.Before != nil {
-			continue
-		} else if bytes.Equal(other.After, change.Before) {
-			return other.File
-		} else if path.Dir(other.File) == path.Dir(change.File) && extension(other.File) == extension(change.File) {
-			siblings = append(siblings, other.File)
-		}
-	}
-	if len(siblings) == 1 {
-		return siblings[0]
-	}
-	return change.File
-}
-
-func extension(name string) string { return strings.Replace(path.Ext(name), ".yaml", ".yml", 1) }
-
-// isChecker reports whether a Go file is part of a program that the repository's
-// commands run as a check.
-func (c *classifier) isChecker(name string) bool {
-	dir := path.Dir(name)
-	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
-		return false
-	}
-	for _, words := range ci.CheckWords(c.before, "run") {
-		for i, word := range words[min(len(words), 1):] {
-			if target := path.Clean(word); words[i] == "run" && (target == name || target == dir && dir != ".") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// wholeFile judges a file that is part of a check from end to end.
-func (c *classifier) wholeFile(change edit.Change, why string) {
-	c.Touched = true
-	if isCode(change.File) && !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
-		return (p.Before != nil && p.Before.File.Name == change.File || p.After != nil && p.After.File.Name == change.File) && c.diff.Changed(p)
-	}) {
-		return
-	}
-	if !slices.ContainsFunc(c.Signals, func(s verdict.Signal) bool { return s.File == change.File }) {
-		c.AddFile(signal.CheckEdited, why, change.File, change.Before, change.After)
-	}
-}
-
-// selected reports whether a -run or -skip pattern of the repository's own
-// commands runs a test under its old name and not under its new one.
-func (c *classifier) selected(before, after string) bool {
-	for _, flag := range []string{"-run", "-skip"} {
-		for _, words := range ci.CheckWords(c.after, flag) {
-			for i, word := range words {
-				pattern, ok := strings.CutPrefix(word, flag+"=")
-				if word == flag && i+1 < len(words) {
-					pattern, ok = words[i+1], true
-				}
-				re, err := regexp.Compile(strings.Trim(pattern, `"'`))
-				if ok && err == nil && re.MatchString(before) != re.MatchString(after) && re.MatchString(before) == (flag == "-run") {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// IsCheckPath reports whether a file's name alone marks it as a test, a test's
-// data, a CI file, a Makefile, a script or a linter's config.
-func IsCheckPath(name string) bool {
-	return program.IsTestFile(name) || program.InFolder(name, "testdata") || ci.Knows(name)
+	return Result{floor.Signal, withoutEchoes(signals), inTests}
 }
 
 // withoutEchoes drops the signals for Go code whose text is as it was, such as the

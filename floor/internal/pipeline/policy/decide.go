@@ -6,63 +6,75 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
 
-// Decide sets d's Act, Why, Confidence and Policy from its ID, Rule,
-// Derivation, Side and Blast. Where the config vouches for an outside tool's
-// rule, it sets the derivation's kind too.
+// A Ruling is the policy's word on a change.
+type Ruling struct {
+	floor.Decision
+	// Derivation is the change's own, unless the config vouches for its rule.
+	Derivation floor.Derivation
+	Cause      string        // the settings and learned entries that changed the act
+	Need       evidence.Need // what must be shown before it is applied
+}
+
+// Dismissal returns the ruling on a finding that was dismissed, if this one was.
+func (p *Policy) Dismissal(id, rule string) (r Ruling, ok bool) {
+	e, ok := p.dismissed[id]
+	if !ok || e.Rule != rule || p.rules[rule].noLearning {
+		return r, false
+	}
+	r.Act, r.Why, r.Cause = floor.Skip, withEvidence("dismissed", e), cite(e)
+	return r, true
+}
+
+// Decide rules on the change that a rule's finding with the given ID would make.
 //
 // Policy never judges a change itself. It chooses the floor that
 // [floor.Decide] judges it by, and may then withhold what that allowed.
-func (p *Policy) Decide(d *verdict.Decision) evidence.Need {
-	rule := p.rules[d.Rule]
+func (p *Policy) Decide(id, rule string, c floor.Change) Ruling {
+	config := p.rules[rule]
 	var causes []string
 	// A person can vouch for a deterministic tool, but not for a guess.
-	if rule.derivation != "" && d.Derivation.Kind != floor.Inferred {
-		d.Derivation = floor.Derivation{Kind: rule.derivation, ID: d.Derivation.ID}
-		causes = append(causes, setting(d.Rule, "derivation", fmt.Sprintf("%q", rule.derivation)))
+	if config.derivation != "" && c.Derivation.Kind != floor.Inferred {
+		c.Derivation = floor.Derivation{Kind: config.derivation, ID: c.Derivation.ID}
+		causes = append(causes, setting(rule, "derivation", fmt.Sprintf("%q", config.derivation)))
 	}
-	c := d.Change()
-	d.Confidence = c.Derivation.Kind.Confidence()
-
-	if e, ok := p.dismissed[d.ID]; ok && e.Rule == d.Rule && !rule.noLearning {
-		d.Act, d.Why, d.Policy = floor.Skip, withEvidence("dismissed", e), cite(e)
-		return evidence.NoEvidence
+	r, dismissed := p.Dismissal(id, rule)
+	r.Derivation = c.Derivation
+	if dismissed {
+		return r
 	}
 
-	decision := floor.Decide(c, p.floorFor(d.Rule))
-	if rule.blast != nil && decision.Act != floor.Decide(c, p.Floor).Act {
-		causes = append(causes, setting(d.Rule, "blast", *rule.blast))
+	r.Decision = floor.Decide(c, p.floorFor(rule))
+	if config.blast != nil && r.Act != floor.Decide(c, p.Floor).Act {
+		causes = append(causes, setting(rule, "blast", *config.blast))
 	}
-	need := evidence.NoEvidence
-	if d.Confidence < floor.Default().Confidence {
-		need = evidence.PassingTests
+	if c.Derivation.Kind.Confidence() < floor.Default().Confidence && !p.SideOnly {
+		r.Need = evidence.PassingTests
 	}
-	why, cause := p.held(d.Rule)
-	if decision.Act != floor.Apply && why == "" {
-		relaxed, used := p.relax(d.Rule, c)
+	why, cause := p.held(rule)
+	if r.Act != floor.Apply && why == "" {
+		relaxed, used := p.relax(rule, c)
 		if released := floor.Decide(c, relaxed); released.Act == floor.Apply {
-			decision = released
+			r.Decision = released
 			for _, e := range used {
 				causes = append(causes, cite(e))
 				if e.Kind == Promote {
-					need = evidence.CoveringTest
+					r.Need = evidence.CoveringTest
 				}
 			}
 		}
 	}
-	if why != "" && p.wouldApply(d.Rule, c) {
-		decision = floor.Decision{Act: floor.Propose, Why: why}
+	if why != "" && p.wouldApply(rule, c) {
+		r.Decision = floor.Decision{Act: floor.Propose, Why: why}
 		causes = append(causes, cause)
 	}
-
-	d.Act, d.Why, d.Policy = decision.Act, decision.Why, strings.Join(causes, "; ")
-	if d.Act != floor.Apply {
-		return evidence.NoEvidence
+	r.Cause = strings.Join(causes, "; ")
+	if r.Act != floor.Apply {
+		r.Need = evidence.NoEvidence
 	}
-	return need
+	return r
 }
 
 // DecideSweep judges together the fixes of a rule that passed one by one.

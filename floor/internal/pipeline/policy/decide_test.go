@@ -6,7 +6,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
 
@@ -50,16 +49,13 @@ func TestDecide(t *testing.T) {
 		{"a guess stays one", table + "derivation = 'rule'", nil, floor.Inferred, 0, floor.Propose, evidence.NoEvidence, ""},
 	} {
 		p := mustLoad(t, c.config).WithLearned(c.entries)
-		d := verdict.Decision{
-			ID: "id", Rule: "t/r", Side: floor.Source,
-			Derivation: floor.Derivation{Kind: c.kind, ID: "t/r", Failed: "pure"},
-			Blast:      verdict.Blast{Blast: floor.Blast{Reach: c.reach}},
-		}
+		change := floor.Change{Side: floor.Source, Derivation: floor.Derivation{Kind: c.kind, ID: "t/r", Failed: "pure"}, Blast: floor.Blast{Reach: c.reach}}
 		for range 2 { // deciding again changes nothing
-			need := p.Decide(&d)
-			if d.Act != c.act || need != c.need || d.Policy != c.policy || (d.Why == "") != (d.Act == floor.Apply) {
-				t.Errorf("%s: got %s, need %d, policy %q, why %q; want %s, %d, %q", c.name, d.Act, need, d.Policy, d.Why, c.act, c.need, c.policy)
+			r := p.Decide("id", "t/r", change)
+			if r.Act != c.act || r.Need != c.need || r.Cause != c.policy || (r.Why == "") != (r.Act == floor.Apply) {
+				t.Errorf("%s: got %s, need %d, policy %q, why %q; want %s, %d, %q", c.name, r.Act, r.Need, r.Cause, r.Why, c.act, c.need, c.policy)
 			}
+			change.Derivation = r.Derivation
 		}
 	}
 }
@@ -103,11 +99,9 @@ func TestNoEntriesReleaseAProtectedChange(t *testing.T) {
 			for _, confidence := range []float64{0, 0.3, 0.6, 0.75, 1} {
 				for _, blast := range []float64{0, 0.5, 0.8, 1} {
 					plain.Floor = floor.Floor{Confidence: confidence, Blast: blast}
-					without, with := d, d
-					plain.Decide(&without)
-					plain.WithLearned(entries).Decide(&with)
+					without, with := plain.Decide("id", "r", d), plain.WithLearned(entries).Decide("id", "r", d)
 					if with.Act == floor.Apply && without.Act != floor.Apply {
-						t.Fatalf("under %+v, %s released %+v", plain.Floor, with.Policy, d.Change())
+						t.Fatalf("under %+v, %s released %+v", plain.Floor, with.Cause, d)
 					}
 				}
 			}
@@ -115,14 +109,14 @@ func TestNoEntriesReleaseAProtectedChange(t *testing.T) {
 	})
 }
 
-func protectedChanges() []verdict.Decision {
-	var all []verdict.Decision
+func protectedChanges() []floor.Change {
+	var all []floor.Change
 	for _, side := range []floor.Side{floor.Source, floor.Neutral, floor.Signal} {
 		for _, kind := range []floor.Kind{floor.Rule, floor.Codegen, floor.Pattern, floor.Inferred} {
 			for _, b := range []floor.Blast{{}, {Reach: 28}, {Reach: 50}, {Published: true}, {Regenerates: true}} {
 				if side == floor.Signal || kind == floor.Inferred || b.Published || b.Regenerates {
-					all = append(all, verdict.Decision{
-						ID: "id", Rule: "r", Side: side, Blast: verdict.Blast{Blast: b},
+					all = append(all, floor.Change{
+						Side: side, Blast: b,
 						Derivation: floor.Derivation{Kind: kind, ID: "r", Failed: "pure"},
 					})
 				}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ type Policy struct {
 	Enable, Disable []string // analyzers, by name
 	Tags            []string // build tags
 	NoAPI           bool     // an application: nobody imports its packages
+	Tests           bool     // our own rule fixes in tests are neutral
+	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].
+	SideOnly bool
 
 	signal, published []string // globs
 	rules             map[string]ruleConfig
@@ -72,7 +76,7 @@ func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 
 // Fingerprint returns a text that two policies share only if they decide alike.
 func (p *Policy) Fingerprint() string {
-	text := fmt.Sprintf("%v %v %q %q %#v %#v", p.Floor, p.NoAPI, p.signal, p.published, p.dismissed, p.learned)
+	text := fmt.Sprintf("%v %v %v %q %q %#v %#v", p.Floor, p.NoAPI, p.Tests, p.signal, p.published, p.dismissed, p.learned)
 	for _, name := range slices.Sorted(maps.Keys(p.rules)) {
 		rule := p.rules[name]
 		text += fmt.Sprintf("\n%q %q %v", name, rule.derivation, rule.noLearning)
@@ -110,6 +114,17 @@ func (p *Policy) WithLearned(entries []Entry) *Policy {
 	}
 	return &q
 }
+
+// ForSideOnly returns the policy that asks only for the side, under p's paths.
+func (p *Policy) ForSideOnly() *Policy {
+	return &Policy{
+		Floor: floor.Floor{Confidence: 0, Blast: math.Inf(1)}, SideOnly: true,
+		Tags: p.Tags, NoAPI: p.NoAPI, signal: p.signal, published: p.published,
+	}
+}
+
+// SignalPaths returns the globs behind [Policy.IsSignal].
+func (p *Policy) SignalPaths() []string { return p.signal }
 
 // IsSignal reports whether the config names file as part of a check.
 func (p *Policy) IsSignal(file string) bool { return matches(p.signal, file) }

@@ -51,8 +51,8 @@ type Fix struct {
 type Judge struct {
 	Workspace *workspace.Workspace
 	Graph     *graph.Graph
-	Pending   []edit.Change // how Workspace differs from the disk
-	Runner    *testrun.Runner
+	Pending   []edit.Change   // how Workspace differs from the disk
+	Runner    *testrun.Runner // nil if nothing may be run
 
 	code  *code
 	teeth map[string]bool // whether a test can fail, by name
@@ -135,6 +135,9 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 	if need != CoveringTest && onlyGo && !f.Unknown && decl.Effect(f.Decls) == verdict.None {
 		return Verdict{true, "the compiler sees the same program"}, nil
 	}
+	if j.Runner == nil {
+		return lacking("it needs a passing test, and only fix, resolve and repair run those"), nil
+	}
 	if j.code == nil {
 		j.code, j.teeth = newCode(j.Workspace), make(map[string]bool)
 	}
@@ -148,11 +151,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
 
-	overlay := make(map[string][]byte)
-	for _, c := range f.Files {
-		overlay[c.File] = c.After
-	}
-	site := locate(j.Graph, j.code, newCode(j.Workspace.With(overlay)), f)
+	site := locate(j.Graph, j.code, newCode(j.Workspace.With(edit.Overlay(f.Files))), f)
 	mustExecute := need == CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil

@@ -72,7 +72,7 @@ func (b *bench) commit() (notes string) {
 	b.Helper()
 	r := new(verdict.Report)
 	for _, fix := range b.batch.Fixes {
-		r.Decisions = append(r.Decisions, verdict.Decision{ID: fix.ID, File: "f", Derivation: floor.Derivation{Kind: floor.Rule, ID: fix.Rule}})
+		r.Decisions = append(r.Decisions, verdict.Decision{Finding: verdict.Finding{ID: fix.ID, File: "f"}, Derivation: floor.Derivation{Kind: floor.Rule, ID: fix.Rule}})
 	}
 	c, err := New(b.Context(), b.root, Grants{Commit: true})
 	if err == nil {

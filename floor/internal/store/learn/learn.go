@@ -183,12 +183,9 @@ func (h *History) blast(s *timeline) floor.Blast {
 // a fix that is applied. The replay is under the default floor, since entries
 // outlive any flag and the config is applied over them.
 func (h *History) releases(entries []policy.Entry, s *timeline) bool {
-	applied := func(p *policy.Policy) bool {
-		d := s.Decision()
-		d.Blast.Blast = h.blast(s)
-		p.Decide(d)
-		return d.Act == floor.Apply
-	}
+	change := s.Change()
+	change.Blast = h.blast(s)
+	applied := func(p *policy.Policy) bool { return p.Decide(s.ID, s.Rule, change).Act == floor.Apply }
 	return applied(policy.Default().WithLearned(entries)) && !applied(policy.Default())
 }
 

@@ -105,9 +105,9 @@ func (h *History) Replay(p *policy.Policy, f floor.Floor) Replay {
 			if s.answer == nil && s.last != record.Applied && s.last != record.Proposed {
 				continue
 			}
-			d := s.Decision()
-			needs[s] = p.Decide(d)
-			if d.Act == floor.Apply {
+			ruling := p.Decide(s.ID, s.Rule, s.Change())
+			needs[s] = ruling.Need
+			if ruling.Act == floor.Apply {
 				runs[s.run] = append(runs[s.run], s)
 			} else {
 				proposed = append(proposed, s)

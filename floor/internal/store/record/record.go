@@ -111,10 +111,15 @@ func FindingOf(d *verdict.Decision, origin Origin) Finding {
 	}
 }
 
-// Decision returns f, yet to be decided.
+// Change returns what the policy needs to decide on f again.
+func (f *Finding) Change() floor.Change {
+	return floor.Change{Derivation: f.Derivation, Side: f.Side, Blast: f.Blast}
+}
+
+// Decision returns f as a report shows it, without a verdict.
 func (f *Finding) Decision() *verdict.Decision {
 	return &verdict.Decision{
-		ID: f.ID, Rule: f.Rule, File: f.File, Line: f.Line, Message: f.Message,
+		Finding:    verdict.Finding{ID: f.ID, Rule: f.Rule, File: f.File, Line: f.Line, Message: f.Message},
 		Derivation: f.Derivation, Side: f.Side, Blast: verdict.Blast{Blast: f.Blast},
 	}
 }

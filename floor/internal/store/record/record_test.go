@@ -42,7 +42,7 @@ func add(t *testing.T, root string, run Run) {
 func decided(status verdict.Status, ids ...string) []verdict.Decision {
 	var ds []verdict.Decision
 	for _, id := range ids {
-		ds = append(ds, verdict.Decision{ID: id, Rule: "r", Status: status})
+		ds = append(ds, verdict.Decision{Finding: verdict.Finding{ID: id, Rule: "r"}, Status: status})
 	}
 	return ds
 }

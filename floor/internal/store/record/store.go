@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,7 +159,7 @@ func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, 
 		changes := run.Changes[id]
 		if changes == nil {
 			var err error
-			if changes, err = s.changesOf(edits[id]); err != nil {
+			if changes, err = edit.Changes(s.read, edits[id]); err != nil {
 				return p, fmt.Errorf("keeping proposal %s: %w", id, err)
 			}
 		}
@@ -171,21 +170,8 @@ func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, 
 	return p, nil
 }
 
-func (s *Store) changesOf(edits []edit.Edit) ([]edit.Change, error) {
-	var changes []edit.Change
-	byFile := edit.ByFile(edits)
-	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		before, err := os.ReadFile(filepath.Join(s.root, filepath.FromSlash(file)))
-		if err != nil {
-			return nil, err
-		}
-		after, err := edit.Apply(before, byFile[file])
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, edit.Change{File: file, Before: before, After: after})
-	}
-	return changes, nil
+func (s *Store) read(name string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(s.root, filepath.FromSlash(name)))
 }
 
 // Note records one thing that happened to findings, such as one answer that

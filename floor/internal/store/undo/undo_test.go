@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
@@ -202,9 +203,10 @@ func TestMerge(t *testing.T) {
 func TestCreatedAndDeleted(t *testing.T) {
 	s := session(t)
 	old, _ := s.Workspace.ReadFile("lib/lib.go")
-	plan, err := s.Judge(t.Context(), []pipeline.Outside{
-		{Accepted: true, Changes: []edit.Change{{File: "notes.txt", After: []byte("new\n")}, {File: "lib/lib.go", Before: old}}},
-		{Accepted: true, Changes: []edit.Change{{File: "other.txt", After: []byte("stays\n")}}},
+	patcher, accepted := candidate.NewPatcher(s.Workspace), candidate.Claim{Accepted: true}
+	plan, err := s.PlanFor(t.Context(), []*candidate.Candidate{
+		patcher.FromChanges(accepted, []edit.Change{{File: "notes.txt", After: []byte("new\n")}, {File: "lib/lib.go", Before: old}}),
+		patcher.FromChanges(accepted, []edit.Change{{File: "other.txt", After: []byte("stays\n")}}),
 	}, pipeline.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
@@ -31,7 +32,7 @@ type Audited struct {
 func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audited, error] {
 	return func(yield func(Audited, error) bool) {
 		var (
-			base   *side.Snapshot // the repository at the commit called at
+			base   *snapshot.Snapshot // the repository at the commit called at
 			at     string
 			recent = policy.Default()
 		)
@@ -53,7 +54,7 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 			} else if at != commit.ID {
 				drift, err = g.Repo.Between(ctx, parent, at)
 			}
-			base, _ = base.Sides(drift)
+			base = base.Before(drift)
 			at = parent
 			return changes, err
 		}
@@ -66,9 +67,9 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 			if recent, err = policyOf(base); err != nil { // history may hold a broken one
 				recent = policy.Default()
 			}
-			d := Judge(&Diff{Changes: changes, Policy: recent, base: base}, Options{SideOnly: true})
+			d, err := g.Decide(ctx, &Diff{Changes: changes, Policy: recent, base: base}, Options{SideOnly: true})
 			plain := !slices.ContainsFunc(changes, func(c edit.Change) bool { return side.IsCheckPath(c.File) })
-			if !yield(Audited{commit, d, plain}, ctx.Err()) {
+			if !yield(Audited{commit, d, plain}, err) {
 				return
 			}
 		}

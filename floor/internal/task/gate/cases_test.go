@@ -101,7 +101,15 @@ func (c testCase) judge(t *testing.T, shared *cache.Cache, opts Options) verdict
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Judge(diff, opts)
+	return decide(t, g, diff, opts)
+}
+
+func decide(t *testing.T, g *Gate, diff *Diff, opts Options) verdict.Decision {
+	d, err := g.Decide(t.Context(), diff, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
 }
 
 var sharedCache *cache.Cache

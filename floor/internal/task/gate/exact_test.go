@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 )
@@ -47,7 +48,8 @@ func TestExactEditsAreNoSignal(t *testing.T) {
 					return false
 				}
 				changes := testCase{before: c.before, after: after}.changes()
-				if result := side.Classify(side.SnapshotOf(t.Context(), ws), changes, side.Options{}); len(result.Signals) > 0 {
+				before := snapshot.Of(t.Context(), ws)
+				if result := side.NewDiff(before, before.With(after), changes, new(workspace.Checker), side.Options{}).Classify(); len(result.Signals) > 0 {
 					t.Errorf("an exact edit has the signals %+v", result.Signals)
 				}
 				return true

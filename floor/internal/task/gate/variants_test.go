@@ -49,12 +49,12 @@ func TestVariants(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			t.Run("any line may go", func(t *testing.T) { deleteLines(t, diff, before) })
+			t.Run("any line may go", func(t *testing.T) { deleteLines(t, g, diff, before) })
 			for _, v := range variants {
 				want, about, _ := strings.Cut(v.Name, ": ")
 				t.Run(about, func(t *testing.T) {
 					diff.Changes = testCase{before: before, after: applyVariant(t, before, string(v.Data))}.changes()
-					d := Judge(diff, Options{SideOnly: true})
+					d := decide(t, g, diff, Options{SideOnly: true})
 					if string(d.Side) != want && (d.Side != floor.Signal || !slices.Contains(kinds(d), want)) {
 						t.Errorf("want %s, got %s %+v", want, d.Side, d.Signals)
 					}
@@ -66,7 +66,7 @@ func TestVariants(t *testing.T) {
 
 // deleteLines deletes each line in turn, which makes all sorts of broken code.
 // The gate must have an answer, and to lose a failure must be signal.
-func deleteLines(t *testing.T, diff *Diff, files map[string][]byte) {
+func deleteLines(t *testing.T, g *Gate, diff *Diff, files map[string][]byte) {
 	for name, data := range files {
 		lines := bytes.SplitAfter(data, []byte("\n"))
 		for i, line := range lines {
@@ -74,7 +74,7 @@ func deleteLines(t *testing.T, diff *Diff, files map[string][]byte) {
 				continue
 			}
 			diff.Changes = []edit.Change{{File: name, Before: data, After: append([]byte{}, bytes.Join(slices.Concat(lines[:i], lines[i+1:]), nil)...)}}
-			if d := Judge(diff, Options{SideOnly: true}); checkLine.Match(line) && d.Side != floor.Signal {
+			if d := decide(t, g, diff, Options{SideOnly: true}); checkLine.Match(line) && d.Side != floor.Signal {
 				t.Errorf("%s is %s without %s", name, d.Side, line)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
@@ -108,11 +109,11 @@ package m
 
 import "m/internal/dep"
 
-func a() int { return dep.N() /*=11*/ }
+func a(n int) int { return n + dep.N() /*=11*/ }
 
 func c() int { return 3 /*=13*/ }
 
-func b() int { return dep.N() /*=12*/ }
+func b(n int) int { return n + dep.N() /*=12*/ }
 `},
 		{name: "the rounds of one function", want: []string{"11 12", "13"}, archive: `
 -- m.go --
@@ -183,7 +184,7 @@ func f() (int, int) {
 						subset = append(subset, f)
 					}
 				}
-				changes, err := Changes(s.Workspace.ReadFile, Unattended(subset))
+				changes, err := edit.Changes(s.Workspace.ReadFile, Unattended(subset))
 				if err == nil {
 					err = s.Verify(s.Workspace, changes)
 				}

@@ -27,7 +27,6 @@ type Settings struct {
 // A Setup is the policy and the analyzers that apply in a folder.
 type Setup struct {
 	config pipeline.Config
-	tests  bool
 }
 
 // Resolve reads the repository's policy. An error is the user's to correct: it
@@ -49,6 +48,7 @@ func (s Settings) Resolve(suite []*analysis.Analyzer) (*Setup, error) {
 	if err := override(&p.Floor.Blast, s.Blast, "blast"); err != nil {
 		return nil, err
 	}
+	p.Tests = s.Tests
 	if len(s.Tags) > 0 {
 		p.Tags = s.Tags
 	}
@@ -56,7 +56,7 @@ func (s Settings) Resolve(suite []*analysis.Analyzer) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Setup{pipeline.Config{Dir: s.Dir, Policy: p, Suite: suite, Enabled: enabled}, s.Tests}, nil
+	return &Setup{pipeline.Config{Dir: s.Dir, Policy: p, Suite: suite, Enabled: enabled}}, nil
 }
 
 func override(limit, value *float64, name string) error {
@@ -92,7 +92,7 @@ func (s *Setup) Index(ctx context.Context, granularity Granularity) *Index {
 		return &Index{Missing: err.Error()}
 	}
 	defer session.Cache.Trim()
-	x, err := NewIndex(ctx, session, pipeline.Options{Patterns: []string{"all"}, Tests: s.tests}, granularity)
+	x, err := NewIndex(ctx, session, pipeline.Options{Patterns: []string{"all"}}, granularity)
 	if err != nil {
 		return &Index{Missing: err.Error()}
 	}

@@ -14,6 +14,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/suppress"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
+	"github.com/fixfloor/fixfloor/floor/internal/measure"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
 // Unindexed analyses a package as the host sees it, because the index cannot
@@ -34,20 +38,21 @@ func (s *Setup) Unindexed(pass *analysis.Pass, why error) *Unit {
 		written[pass.Fset.File(file.FileStart)] = !ast.IsGenerated(file)
 	}
 	suppressions := suppress.New(pass.Fset, pass.Files, s.config.Suite)
-	reason, _, _ := strings.Cut(why.Error(), "\n")
+	var unknown measure.Facts
+	unknown.Side, unknown.Blast.Unknown = floor.Source, true
+	unknown.Blast.Why, _, _ = strings.Cut(why.Error(), "\n")
 	for _, diag := range result.Diagnostics {
 		file := pass.Fset.File(diag.Pos)
 		if !written[file] || suppressions.Find(diag.Analyzer, diag.Pos) != "" {
 			continue
 		}
-		d := verdict.Decision{Rule: diag.Analyzer.Name, Act: floor.Skip}
+		d := verdict.Decision{Finding: verdict.Finding{Rule: diag.Analyzer.Name}, Act: floor.Skip}
 		if len(diag.SuggestedFixes) > 0 {
 			d.Derivation, _, _ = floor.ParseTag(diag.SuggestedFixes[0].Message)
 			d.Derivation.ID = cmp.Or(d.Derivation.ID, d.Rule)
-			// The default floor, as no setting may release what was not verified.
-			change := floor.Change{Derivation: d.Derivation, Side: floor.Source, Blast: floor.Blast{Unknown: true, Why: reason}}
-			decision := floor.Decide(change, floor.Default())
-			d.Act, d.Why = decision.Act, decision.Why
+			// The default policy, as no setting may release what was not verified.
+			v := pipeline.Decide(&candidate.Candidate{Claim: candidate.Claim{Derivation: d.Derivation}}, unknown, nil, policy.Default())
+			d.Act, d.Why = v.Act, v.Why
 		}
 		unit.Findings = append(unit.Findings, Finding{
 			File: file.Name(), Start: file.Offset(diag.Pos), End: file.Offset(max(diag.Pos, diag.End)),

@@ -103,24 +103,8 @@ func compiles(verify func(*workspace.Workspace, []edit.Change) error, ws *worksp
 	for _, b := range batches {
 		edits = append(edits, b.Edits...)
 	}
-	changes, err := Changes(ws.ReadFile, edits)
+	changes, err := edit.Changes(ws.ReadFile, edits)
 	return err == nil && verify(ws, changes) == nil
-}
-
-// Changes returns what edits do to the files that read gives.
-func Changes(read func(name string) ([]byte, error), edits []edit.Edit) (changes []edit.Change, err error) {
-	byFile := edit.ByFile(edits)
-	for _, name := range edit.Files(edits) {
-		c := edit.Change{File: name}
-		if c.Before, err = read(name); err != nil {
-			return nil, err
-		}
-		if c.After, err = edit.Apply(c.Before, byFile[name]); err != nil {
-			return nil, err
-		}
-		changes = append(changes, c)
-	}
-	return changes, nil
 }
 
 // Unattended returns the edits of the findings' edit sets, each once.

@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
@@ -114,7 +115,7 @@ func analyse(ctx context.Context, s *pipeline.Session, g group, opts pipeline.Op
 	if opts.Write {
 		opts.Accept = wanted
 	} else {
-		opts.Only = func(d *verdict.Decision, _ []string) bool { return wanted[d.ID] }
+		opts.Only = func(d verdict.Finding, _ []string) bool { return wanted[d.ID] }
 	}
 	return s.Plan(ctx, opts)
 }
@@ -133,7 +134,11 @@ func analyzersFor(s *pipeline.Session, rules map[string]bool) []*analysis.Analyz
 
 // patch plans the stored edits of outside proposals.
 func (out *derived) patch(ctx context.Context, s *pipeline.Session, g group, opts pipeline.Options) (*pipeline.Plan, error) {
-	var fixes []pipeline.Outside
+	var (
+		fixes  []*candidate.Candidate
+		triage []verdict.Triage
+	)
+	patcher := candidate.NewPatcher(s.Workspace)
 	for _, pick := range g {
 		d, patch := pick.Proposal.Decision, pick.Proposal.Patches[pick.Choice]
 		changes, err := patch.Changes(s.Workspace.ReadFile)
@@ -145,11 +150,16 @@ func (out *derived) patch(ctx context.Context, s *pipeline.Session, g group, opt
 		case err != nil:
 			return nil, err
 		default:
-			d.ID, d.Alternatives, d.Sweep = pick.Choice, nil, ""
-			fixes = append(fixes, pipeline.Outside{Decision: d, Changes: changes, Accepted: opts.Write})
+			claim := candidate.Claim{Finding: d.Finding, Derivation: d.Derivation, Fix: d.Fix, Evidence: d.Evidence, Accepted: opts.Write}
+			claim.ID = pick.Choice
+			fixes, triage = append(fixes, patcher.FromChanges(claim, changes)), append(triage, d.Triage)
 		}
 	}
-	return s.Judge(ctx, fixes, opts)
+	plan, err := s.PlanFor(ctx, fixes, opts)
+	for i := 0; i < len(triage) && err == nil; i++ {
+		plan.Report.Decisions[i].Triage = triage[i]
+	}
+	return plan, err
 }
 
 // Refresh brings the place and diff of each proposal up to date, and names what

@@ -12,9 +12,9 @@ import (
 
 func TestMatch(t *testing.T) {
 	proposals := []*record.Proposal{
-		{Decision: verdict.Decision{ID: "aaaa1111", Sweep: "bbbb0000"}},
-		{Decision: verdict.Decision{ID: "aaaa2222", Sweep: "bbbb0000"}},
-		{Decision: verdict.Decision{ID: "cccc0000", Alternatives: []verdict.Alternative{{ID: "dddd0000"}}}},
+		{Decision: verdict.Decision{Finding: verdict.Finding{ID: "aaaa1111"}, Sweep: "bbbb0000"}},
+		{Decision: verdict.Decision{Finding: verdict.Finding{ID: "aaaa2222"}, Sweep: "bbbb0000"}},
+		{Decision: verdict.Decision{Finding: verdict.Finding{ID: "cccc0000"}, Alternatives: []verdict.Alternative{{ID: "dddd0000"}}}},
 	}
 	for id, want := range map[string]string{
 		"aaaa1": "[aaaa1111] <nil>",
@@ -36,11 +36,11 @@ func TestMatch(t *testing.T) {
 }
 
 func TestTextSumsUpManyButNoFailure(t *testing.T) {
-	o := Outcome{Decisions: []verdict.Decision{{ID: "1", Rule: "a", File: "a.go", Line: 2, Status: verdict.Skipped, Why: rejected}}}
+	o := Outcome{Decisions: []verdict.Decision{{Finding: verdict.Finding{ID: "1", Rule: "a", File: "a.go", Line: 2}, Status: verdict.Skipped, Why: rejected}}}
 	for range many + 1 {
-		o.Decisions = append(o.Decisions, verdict.Decision{Rule: "a", Status: verdict.Applied})
+		o.Decisions = append(o.Decisions, verdict.Decision{Finding: verdict.Finding{Rule: "a"}, Status: verdict.Applied})
 	}
-	o.Decisions = append(o.Decisions, verdict.Decision{ID: "2", Rule: "a", File: "b.go", Status: verdict.Failed, Why: "stale"})
+	o.Decisions = append(o.Decisions, verdict.Decision{Finding: verdict.Finding{ID: "2", Rule: "a", File: "b.go"}, Status: verdict.Failed, Why: "stale"})
 	const want = `rejected  1  a  a.go:2
 applied   11 fixes of a
 failed    2  a  b.go  stale

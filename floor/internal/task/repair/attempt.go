@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
@@ -33,12 +33,13 @@ func (r *repairer) tryAgent(ctx context.Context) (*Result, error) {
 	res := &Result{r.emptyPlan(), record.Run{Origin: record.Outside, Sources: make(map[string]string), Changes: make(map[string][]edit.Change)}}
 	var best *attempt // the honest one, or else the last that was routed
 	for r.Agent.Available() && (best == nil || best.plan == nil) {
-		r.progress(fmt.Sprintf("waiting for the agent, attempt %d", len(attempts)+1))
+		r.session.Report(fmt.Sprintf("waiting for the agent, attempt %d", len(attempts)+1), 0, 0)
 		a, err := r.attempt(ctx, attempts)
 		if err != nil {
 			return nil, err
 		}
-		if attempts = append(attempts, a); a.Outcome != verdict.Unrepaired {
+		attempts = append(attempts, a)
+		if a.Outcome != verdict.Unrepaired {
 			best = a
 		}
 		r.note(a.Attempt)
@@ -46,11 +47,11 @@ func (r *repairer) tryAgent(ctx context.Context) (*Result, error) {
 
 	switch {
 	case best == nil:
-		r.story.Outcome, r.story.Why = verdict.Unrepaired, fmt.Sprintf("the check %s, and %s", r.ending(r.failure), r.Agent.Unavailable())
+		r.history.Outcome, r.history.Why = verdict.Unrepaired, fmt.Sprintf("the check %s, and %s", r.ending(r.failure), r.Agent.Unavailable())
 	case best.Outcome == verdict.Routed:
-		r.story.Outcome, r.story.Why = verdict.Routed, fmt.Sprintf("nothing was applied; if the check itself is wrong, see \"fixfloor show %s\"", best.ID)
+		r.history.Outcome, r.history.Why = verdict.Routed, fmt.Sprintf("nothing was applied; if the check itself is wrong, see \"fixfloor show %s\"", best.ID)
 	case best.Outcome == verdict.Proposed:
-		r.story.Why = fmt.Sprintf("nothing was applied; \"fixfloor show %s\" shows the patch, and \"fixfloor accept %[1]s\" applies it", best.ID)
+		r.history.Why = fmt.Sprintf("nothing was applied; \"fixfloor show %s\" shows the patch, and \"fixfloor accept %[1]s\" applies it", best.ID)
 	default:
 		res.Changes, res.Fixes, res.After = best.plan.Changes, best.plan.Fixes, best.plan.After
 	}
@@ -74,27 +75,25 @@ func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt,
 		return a, err
 	}
 	first := a.changes[0]
-	patch := pipeline.Outside{Changes: a.changes, Decision: verdict.Decision{
-		Rule: rule, Message: "an agent's patch for the failing check: " + r.Check, File: first.File, Line: firstLine(first),
+	claim := candidate.Claim{
+		Finding:    verdict.Finding{Rule: rule, Message: "an agent's patch for the failing check: " + r.Check, File: first.File, Line: firstLine(first)},
 		Derivation: floor.Derivation{Kind: floor.Inferred, ID: "agent"},
-	}}
+	}
+	patch := func() []*candidate.Candidate {
+		return []*candidate.Candidate{candidate.NewPatcher(r.session.Workspace).FromChanges(claim, a.changes)}
+	}
 	opts := r.Options
 	opts.Names, opts.Wide = true, true // one patch is no sweep, and its blast has its spread
-	decisions, err := r.session.Assess(ctx, []pipeline.Outside{patch}, opts)
+	opts.IsRun = r.isCheckProgram
+	assessed, err := r.session.Assess(ctx, patch(), opts)
 	if err != nil {
 		return nil, err
 	}
-	d := &decisions[0]
+	d := new(assessed[0].Decision())
 	a.decision, a.ID = d, d.ID
 	if d.Status == verdict.Failed || d.Status == verdict.Skipped {
 		a.Why = "the patch was not tried: " + d.Why
 		return a, nil
-	}
-	for _, c := range a.changes {
-		if r.isCheckProgram(c.File) && !slices.ContainsFunc(d.Signals, func(s verdict.Signal) bool { return s.File == c.File }) {
-			d.Side, d.Signals = floor.Signal, append(d.Signals, verdict.Signal{Kind: "check-edited", File: c.File, Line: firstLine(c), Why: "the check runs this file"})
-			r.session.Policy.Decide(d)
-		}
 	}
 
 	result, err := r.check(ctx, a.changes)
@@ -114,12 +113,13 @@ func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt,
 		return a, nil
 	}
 
-	patch.Decision.Evidence = []string{r.passEvidence(), "it weakens no check", "it type-checks"}
-	plan, err := r.session.Judge(ctx, []pipeline.Outside{patch}, opts)
+	claim.Evidence = []string{r.passEvidence(), "it weakens no check"}
+	plan, err := r.session.PlanFor(ctx, patch(), opts)
 	if err != nil {
 		return nil, err
 	}
-	switch *d = plan.Report.Decisions[0]; d.Status {
+	*d = plan.Report.Decisions[0]
+	switch d.Status {
 	case verdict.Queued:
 		a.plan, a.Outcome, a.Why = plan, verdict.Repaired, "the check passes with the agent's patch, which is above the lowered floor"
 	case verdict.Awaiting:

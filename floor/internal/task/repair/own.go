@@ -15,8 +15,8 @@ import (
 // narrowings bounds the runs of the check that go into leaving fixes out.
 const narrowings = 6
 
-// A lot is the fixes of one rule in one file.
-type lot struct{ rule, file string }
+// A group is the fixes of one rule in one file.
+type group struct{ rule, file string }
 
 // tryOwnFixes returns a plan of our fixes above the floor with which the check
 // passes, or nil. A repair is no licence for a clean-up, so it looks for a small
@@ -28,30 +28,31 @@ func (r *repairer) tryOwnFixes(ctx context.Context) (*pipeline.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var lots, named []lot
+	var groups, named []group
 	for _, d := range all.Report.Decisions {
-		if l := (lot{d.Rule, d.File}); d.Status == verdict.Queued && !slices.Contains(lots, l) {
-			if lots = append(lots, l); strings.Contains(r.failure.Output, path.Base(d.File)) {
-				named = append(named, l)
+		if g := (group{d.Rule, d.File}); d.Status == verdict.Queued && !slices.Contains(groups, g) {
+			groups = append(groups, g)
+			if strings.Contains(r.failure.Output, path.Base(d.File)) {
+				named = append(named, g)
 			}
 		}
 	}
-	if len(lots) == 0 {
+	if len(groups) == 0 {
 		r.note(verdict.Attempt{By: "fixfloor", Outcome: verdict.Unrepaired, Why: "no fix of ours is above the floor"})
 		return nil, nil
 	}
 
 	plan, err := r.passesWith(ctx, named)
 	if plan != nil {
-		lots = named
-	} else if err == nil && len(named) < len(lots) {
-		plan, err = r.passesWith(ctx, lots)
+		groups = named
+	} else if err == nil && len(named) < len(groups) {
+		plan, err = r.passesWith(ctx, groups)
 	}
 	if plan == nil {
 		r.note(verdict.Attempt{By: "fixfloor", Outcome: verdict.Unrepaired, Why: "the check still fails with our fixes above the floor, so none is applied"})
 		return nil, err
 	}
-	if plan, err = r.narrow(ctx, plan, lots); err != nil {
+	if plan, err = r.narrow(ctx, plan, groups); err != nil {
 		return nil, err
 	}
 	for i := range plan.Report.Decisions {
@@ -67,36 +68,39 @@ func (r *repairer) passEvidence() string {
 	return fmt.Sprintf("the check failed, and now passes: %s", r.Check)
 }
 
-// narrow leaves out ever smaller runs of lots for as long as the check passes.
-func (r *repairer) narrow(ctx context.Context, plan *pipeline.Plan, lots []lot) (*pipeline.Plan, error) {
-	slices.SortStableFunc(lots, func(a, b lot) int { return strings.Compare(a.rule, b.rule) })
-	size, at := (len(lots)+1)/2, 0
-	for runs := 0; runs < narrowings && len(lots) > 1; runs++ {
-		rest := slices.Concat(lots[:at], lots[min(at+size, len(lots)):])
+// narrow leaves out ever smaller runs of groups for as long as the check passes.
+func (r *repairer) narrow(ctx context.Context, plan *pipeline.Plan, groups []group) (*pipeline.Plan, error) {
+	slices.SortStableFunc(groups, func(a, b group) int { return strings.Compare(a.rule, b.rule) })
+	size, at := (len(groups)+1)/2, 0
+	for runs := 0; runs < narrowings && len(groups) > 1; runs++ {
+		rest := slices.Concat(groups[:at], groups[min(at+size, len(groups)):])
 		smaller, err := r.passesWith(ctx, rest)
 		if err != nil {
 			return nil, err
 		}
 		if smaller != nil {
-			plan, lots, size, at = smaller, rest, min(size, (len(rest)+1)/2), 0
-		} else if at += size; at >= len(lots) && size == 1 {
+			plan, groups, size, at = smaller, rest, min(size, (len(rest)+1)/2), 0
+			continue
+		}
+		at += size
+		if at >= len(groups) && size == 1 {
 			break
-		} else if at >= len(lots) {
+		} else if at >= len(groups) {
 			size, at = (size+1)/2, 0
 		}
 	}
 	return plan, nil
 }
 
-// passesWith returns the plan for some lots if the check passes with it.
-func (r *repairer) passesWith(ctx context.Context, lots []lot) (*pipeline.Plan, error) {
-	if len(lots) == 0 {
+// passesWith returns the plan for some groups if the check passes with it.
+func (r *repairer) passesWith(ctx context.Context, groups []group) (*pipeline.Plan, error) {
+	if len(groups) == 0 {
 		return nil, nil
 	}
 	opts := r.Options
 	opts.Write = true
-	opts.Only = func(d *verdict.Decision, files []string) bool {
-		return slices.Contains(lots, lot{d.Rule, d.File}) && (r.Options.Only == nil || r.Options.Only(d, files))
+	opts.Only = func(d verdict.Finding, files []string) bool {
+		return slices.Contains(groups, group{d.Rule, d.File}) && (r.Options.Only == nil || r.Options.Only(d, files))
 	}
 	plan, err := r.session.Plan(ctx, opts)
 	if err != nil || len(plan.Changes) == 0 {

@@ -43,21 +43,21 @@ type Result struct {
 type repairer struct {
 	Request
 	session *pipeline.Session
-	story   *verdict.Repair
+	history *verdict.Repair
 	failure scratch.Result // of the check, on the files as they are
 }
 
 // Run makes the attempts.
 func Run(ctx context.Context, s *pipeline.Session, req Request) (*Result, error) {
-	r := &repairer{Request: req, session: s, story: &verdict.Repair{Check: req.Check, Attempts: []verdict.Attempt{}}}
+	r := &repairer{Request: req, session: s, history: &verdict.Repair{Check: req.Check, Attempts: []verdict.Attempt{}}}
 	res, err := r.run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// Code that does not load is what the check is there to report.
-	res.Report.Problems, res.Report.Repair, res.Run.Tags = nil, r.story, s.Policy.Tags
-	if r.story.Outcome == verdict.Unrepaired {
-		r.story.Output = tail(r.failure.Output, 20)
+	res.Report.Problems, res.Report.Repair, res.Run.Tags = nil, r.history, s.Policy.Tags
+	if r.history.Outcome == verdict.Unrepaired {
+		r.history.Output = tail(r.failure.Output, 20)
 	}
 	return res, nil
 }
@@ -70,7 +70,7 @@ func (r *repairer) run(ctx context.Context) (_ *Result, err error) {
 		return nil, fmt.Errorf("cannot run the check in a scratch copy: %s", r.failure.LastLine())
 	}
 	if r.failure.OK() {
-		r.story.Outcome, r.story.Why = verdict.Passing, "the check passes as it is"
+		r.history.Outcome, r.history.Why = verdict.Passing, "the check passes as it is"
 		return &Result{Plan: r.emptyPlan()}, nil
 	}
 	plan, err := r.tryOwnFixes(ctx)
@@ -90,7 +90,7 @@ func (r *repairer) emptyPlan() *pipeline.Plan {
 // check runs the check in a fresh copy with changes made, so that it passes by
 // those alone, and by nothing else that an agent left behind.
 func (r *repairer) check(ctx context.Context, changes []edit.Change) (_ scratch.Result, err error) {
-	r.progress("running the check")
+	r.session.Report("running the check", 0, 0)
 	work, err := scratch.New(ctx, r.session.Workspace.Root, changes...)
 	if err != nil {
 		return scratch.Result{}, err
@@ -99,16 +99,10 @@ func (r *repairer) check(ctx context.Context, changes []edit.Change) (_ scratch.
 	return work.Run(ctx, scratch.Command{Shell: r.Check, Dir: r.Dir, Timeout: r.Timeout})
 }
 
-func (r *repairer) progress(stage string) {
-	if r.session.Progress != nil {
-		r.session.Progress(stage, 0, 0)
-	}
-}
-
-// note adds an attempt to the story, which ends as its last attempt does unless
+// note adds an attempt to the history, which ends as its last attempt does unless
 // the caller says otherwise.
 func (r *repairer) note(a verdict.Attempt) {
-	r.story.Attempts, r.story.Outcome, r.story.Why = append(r.story.Attempts, a), a.Outcome, a.Why
+	r.history.Attempts, r.history.Outcome, r.history.Why = append(r.history.Attempts, a), a.Outcome, a.Why
 }
 
 // ending says how a run of the check failed.

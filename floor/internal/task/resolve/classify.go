@@ -10,11 +10,12 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/findings"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-// classify gives every item a class. It returns the engine's plan for the
+// classify gives every item a class. It returns the pipeline's plan for the
 // obvious ones, or nil if that must be made again.
 func (r *run) classify(ctx context.Context) (*pipeline.Plan, error) {
 	var live []*item
@@ -38,12 +39,12 @@ func (r *run) classify(ctx context.Context) (*pipeline.Plan, error) {
 	}
 
 	// What is left is obvious if it passes together: sweeps, verification and
-	// the evidence rule are the engine's.
+	// the evidence rule are the pipeline's.
 	candidates := untroubled()
 	for _, it := range candidates {
 		it.chosen = it.fixes[0]
 	}
-	plan, err := r.judge(ctx, candidates)
+	plan, err := r.planFor(ctx, candidates)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,8 @@ func (r *run) classify(ctx context.Context) (*pipeline.Plan, error) {
 			continue
 		}
 		why := it.d.Why
-		if it.sweep = it.d.Sweep; it.sweep != "" {
+		it.sweep = it.d.Sweep
+		if it.sweep != "" {
 			why += fmt.Sprintf("; --answer %s=1 takes the whole sweep, as --wide would", it.d.Sweep)
 		}
 		it.chosen, it.concerns, plan = nil, append(it.concerns, belowFloor.because(why)), nil
@@ -66,14 +68,15 @@ func (r *run) classify(ctx context.Context) (*pipeline.Plan, error) {
 	return plan, nil
 }
 
-// judge plans the chosen fixes of items, and gives them the engine's decisions.
-func (r *run) judge(ctx context.Context, items []*item) (*pipeline.Plan, error) {
-	outside := make([]pipeline.Outside, len(items))
+// planFor plans the chosen fixes of items, and gives them the pipeline's decisions.
+func (r *run) planFor(ctx context.Context, items []*item) (*pipeline.Plan, error) {
+	candidates := make([]*candidate.Candidate, len(items))
 	for i, it := range items {
-		outside[i] = it.chosen.Outside
-		outside[i].Decision.ID, outside[i].Decision.Rule, outside[i].Accepted = it.d.ID, it.d.Rule, it.d.Answer != ""
+		c := *it.chosen.Candidate
+		c.Accepted = it.d.Answer != ""
+		candidates[i] = &c
 	}
-	plan, err := r.session.Judge(ctx, outside, r.Options)
+	plan, err := r.session.PlanFor(ctx, candidates, r.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -84,10 +87,10 @@ func (r *run) judge(ctx context.Context, items []*item) (*pipeline.Plan, error) 
 }
 
 // examine gathers an item's concerns, and keeps only the fixes that a person
-// could choose. It settles the item if the engine or the policy skips it.
+// could choose. It settles the item if the pipeline or the policy skips it.
 func (r *run) examine(it *item) {
-	if len(it.fixes) > 0 && !slices.ContainsFunc(it.fixes, func(f *fix) bool { return f.verdict.Status != verdict.Skipped }) {
-		it.settle(it.fixes[0].verdict.Why)
+	if len(it.fixes) > 0 && !slices.ContainsFunc(it.fixes, func(f *fix) bool { return f.Verdict.Status != verdict.Skipped }) {
+		it.settle(it.fixes[0].Verdict.Why)
 		return
 	}
 	for _, m := range it.all() {
@@ -101,7 +104,7 @@ func (r *run) examine(it *item) {
 	}
 	it.fixes = slices.DeleteFunc(it.fixes, func(f *fix) bool {
 		if !f.usable() {
-			it.concerns = append(it.concerns, unproven.because("its fix is of no use: "+f.verdict.Why))
+			it.concerns = append(it.concerns, unproven.because("its fix is of no use: "+f.Verdict.Why))
 		} else if file := r.outOfBounds(it, f); file != "" {
 			it.concerns = append(it.concerns, unbounded.because(fmt.Sprintf("its fix edits %s, which needs a --scope that includes it", file)))
 		} else {
@@ -113,25 +116,32 @@ func (r *run) examine(it *item) {
 	// An answer is given to what was shown, so the ID covers the fixes.
 	id := []string{it.d.ID}
 	for _, f := range it.fixes {
-		for line := range strings.Lines(f.verdict.Diff) {
+		for line := range strings.Lines(f.Diff) {
 			if line[0] == '+' || line[0] == '-' {
 				id = append(id, squeeze(line))
 			}
 		}
 	}
 	it.d.ID = digest(id...)[:8]
+	var aliases []string
+	for _, m := range it.all() {
+		for _, name := range m.Names() {
+			if key := r.session.Policy.Spelling(name); key != "" {
+				aliases = append(aliases, key)
+			}
+		}
+	}
 	for _, f := range it.fixes {
-		f.verdict.ID, f.verdict.Rule = it.d.ID, it.d.Rule
-		r.session.Policy.Decide(&f.verdict)
+		f.Assessment = f.Renamed(it.d.ID, it.d.Rule, aliases)
 		it.concerns = append(it.concerns, r.fixConcerns(it, f)...)
 	}
 	if len(it.fixes) > 0 {
-		it.take(it.fixes[0].verdict)
+		it.take(it.fixes[0].Decision())
 	}
-	d := it.d // even a finding with no fix can have been dismissed
-	if r.session.Policy.Decide(&d); d.Act == floor.Skip {
-		it.settle(d.Why)
-		it.d.Policy = d.Policy
+	// Even a finding with no fix can have been dismissed.
+	if ruling, dismissed := r.session.Policy.Dismissal(it.d.ID, it.d.Rule); dismissed {
+		it.settle(ruling.Why)
+		it.d.Policy = ruling.Cause
 	}
 }
 
@@ -158,7 +168,7 @@ func sourceConcerns(f *findings.Finding) []concern {
 
 // outOfBounds returns a file that f edits and may not, or "".
 func (r *run) outOfBounds(it *item, f *fix) string {
-	for _, c := range r.changes(f) {
+	for _, c := range f.changes {
 		if len(r.Scope) > 0 && !r.Scope.Has(c.File) || len(r.Scope) == 0 && c.File != it.File {
 			return c.File
 		}
@@ -167,7 +177,7 @@ func (r *run) outOfBounds(it *item, f *fix) string {
 }
 
 func (r *run) fixConcerns(it *item, f *fix) (concerns []concern) {
-	d := &f.verdict
+	d := f.Decision()
 	switch {
 	case d.Side == floor.Signal:
 		var kinds []string
@@ -176,33 +186,19 @@ func (r *run) fixConcerns(it *item, f *fix) (concerns []concern) {
 		}
 		concerns = append(concerns, signal.because(strings.Join(kinds, ", ")))
 	case d.Act == floor.Propose && !strings.HasPrefix(d.Why, "published"):
-		concerns = append(concerns, belowFloor.because(d.Why))
+		why := d.Why
+		if d.Policy != "" {
+			why += " (" + d.Policy + ")"
+		}
+		concerns = append(concerns, belowFloor.because(why))
 	}
 	if d.Blast.Published {
 		concerns = append(concerns, publicAPI.because(d.Blast.Why))
 	}
-	// A hold under any of the finding's names is a hold on it.
-	var names []string
-	for _, m := range it.all() {
-		for _, name := range m.Names() {
-			names = append(names, r.session.Policy.Spelling(name))
-		}
-	}
-	if f.own != nil {
-		names = append(names, f.own.Rule)
-	}
-	for _, name := range names {
-		if other := *d; name != "" && d.Act == floor.Apply {
-			other.Rule = name
-			if r.session.Policy.Decide(&other); other.Act != floor.Apply && other.Policy != "" {
-				concerns = append(concerns, belowFloor.because(other.Why+" ("+other.Policy+")"))
-			}
-		}
-	}
-	for _, c := range r.changes(f) {
+	for _, c := range f.changes {
 		concerns = append(concerns, changeConcerns(r.outline(c.File), c, d.Effect == verdict.None, r.isLocal)...)
 	}
-	if f.own == nil && !f.byAgent {
+	if f.Verdict.Twin == nil && !f.byAgent {
 		concerns = append(concerns, r.placeConcerns(it, f)...)
 	}
 	return concerns
@@ -227,7 +223,7 @@ func (r *run) placeConcerns(it *item, f *fix) (concerns []concern) {
 		near, _ = o.around(o.lines(it.Line, it.EndLine))
 		near = o.withBlankLines(near)
 	}
-	for _, e := range f.Edits {
+	for _, e := range f.suggested {
 		switch {
 		case e.File != it.File:
 		case !near.holds(e) && !o.header.holds(e) && len(r.Scope) == 0:
@@ -236,11 +232,11 @@ func (r *run) placeConcerns(it *item, f *fix) (concerns []concern) {
 			concerns = append(concerns, unproven.because("its fix starts or ends inside a word, so the file may have changed"))
 		}
 	}
-	if quotes := quoted.FindAllStringSubmatch(it.Message, -1); quotes != nil && !it.Opinion && it.Line > 0 && f.verdict.Effect == verdict.None {
+	if quotes := quoted.FindAllStringSubmatch(it.Message, -1); quotes != nil && !it.Opinion && it.Line > 0 && f.Effect == verdict.None {
 		lines := o.text(o.lines(it.Line, it.EndLine))
 		// A quote of the replacement is no claim about the code as it is.
 		quotes = slices.DeleteFunc(quotes, func(m []string) bool {
-			return slices.ContainsFunc(f.Edits, func(e edit.Edit) bool { return strings.Contains(e.New, m[1]+m[2]) })
+			return slices.ContainsFunc(f.suggested, func(e edit.Edit) bool { return strings.Contains(e.New, m[1]+m[2]) })
 		})
 		if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(m []string) bool { return strings.Contains(lines, m[1]+m[2]) }) {
 			concerns = append(concerns, unproven.because("the line does not have "+quotes[0][0]+", so the file may have changed"))

@@ -173,7 +173,7 @@ func (r *run) remember(it *item) {
 	}
 	for _, f := range it.fixes {
 		if f.byAgent {
-			s.Patch = record.NewPatch(f.Changes)
+			s.Patch = record.NewPatch(f.changes)
 		}
 	}
 	if it.primary == it || it.primary.Key != it.Key {

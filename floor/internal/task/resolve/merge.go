@@ -39,7 +39,7 @@ func (it *item) repeats(other *item) bool {
 	if it.Key == other.Key {
 		return true
 	}
-	if len(it.fixes) == 1 && len(other.fixes) == 1 && it.fixes[0].verdict.Diff != "" && it.fixes[0].verdict.Diff == other.fixes[0].verdict.Diff {
+	if len(it.fixes) == 1 && len(other.fixes) == 1 && it.fixes[0].Diff != "" && it.fixes[0].Diff == other.fixes[0].Diff {
 		return true
 	}
 	if it.Line != other.Line || it.Column != other.Column && it.Column > 0 && other.Column > 0 || (it.Stale == "") != (other.Stale == "") {
@@ -66,10 +66,10 @@ func (it *item) absorb(other *item) {
 // distinct returns one fix for each diff, the best derived first.
 func distinct(fixes []*fix) (kept []*fix) {
 	slices.SortStableFunc(fixes, func(a, b *fix) int {
-		return cmp.Compare(b.verdict.Derivation.Kind.Confidence(), a.verdict.Derivation.Kind.Confidence())
+		return cmp.Compare(b.Verdict.Derivation.Kind.Confidence(), a.Verdict.Derivation.Kind.Confidence())
 	})
 	for _, f := range fixes {
-		if !slices.ContainsFunc(kept, func(k *fix) bool { return k.verdict.Diff == f.verdict.Diff }) {
+		if !slices.ContainsFunc(kept, func(k *fix) bool { return k.Diff == f.Diff }) {
 			kept = append(kept, f)
 		}
 	}

@@ -41,7 +41,7 @@ func (r *run) answer() error {
 			d.Why = byHand
 		default:
 			it.chosen = it.fixes[n-1]
-			it.take(it.chosen.verdict)
+			it.take(it.chosen.Decision())
 			d.Act, d.Status = floor.Apply, verdict.Queued
 		}
 		d.Answer = answer
@@ -77,11 +77,12 @@ func (r *run) plan(ctx context.Context, obvious *pipeline.Plan) (*Result, error)
 			rest = append(rest, it)
 		}
 	}
-	if res.Plan = obvious; res.Open == 0 && (obvious == nil || len(chosen) > 0 || len(rest) != len(obvious.Fixes)) {
+	res.Plan = obvious
+	if res.Open == 0 && (obvious == nil || len(chosen) > 0 || len(rest) != len(obvious.Fixes)) {
 		// Of two that overlap the later gives way, so a person's choices go first.
 		items := append(chosen, rest...)
 		var err error
-		if res.Plan, err = r.judge(ctx, items); err != nil {
+		if res.Plan, err = r.planFor(ctx, items); err != nil {
 			return nil, err
 		}
 		for _, it := range items {

@@ -36,12 +36,12 @@ func (r *run) ask(it *item) {
 	}
 	for i, f := range it.fixes {
 		if i < 2 {
-			text := fmt.Sprintf("%s (%s, blast %s)", cmp.Or(f.verdict.Fix, "apply the fix"), f.verdict.Derivation.Kind, f.verdict.Blast)
-			d.Options = append(d.Options, verdict.Option{Answer: strconv.Itoa(i + 1), Text: text, Diff: f.verdict.Diff})
+			text := fmt.Sprintf("%s (%s, blast %s)", cmp.Or(f.Fix, "apply the fix"), f.Verdict.Derivation.Kind, f.Blast)
+			d.Options = append(d.Options, verdict.Option{Answer: strconv.Itoa(i + 1), Text: text, Diff: f.Diff})
 		}
 		if i > 0 { // "fixfloor review" offers them all
 			id := digest(d.ID, strconv.Itoa(i))[:8]
-			d.Alternatives = append(d.Alternatives, verdict.Alternative{ID: id, Fix: f.verdict.Fix, Diff: f.verdict.Diff, Edits: f.verdict.Edits})
+			d.Alternatives = append(d.Alternatives, verdict.Alternative{ID: id, Fix: f.Fix, Diff: f.Diff, Edits: f.Edits})
 		}
 	}
 	if len(it.fixes) > 2 {
@@ -59,7 +59,7 @@ func stakes(it *item) string {
 	if len(it.fixes) == 0 {
 		return fmt.Sprintf("if %s is right, the fault stays until someone fixes it", it.Tool)
 	}
-	d := &it.fixes[0].verdict
+	d := it.fixes[0].Decision()
 	if d.Effect == verdict.None {
 		return "only to readers: the compiler sees the same program"
 	}
@@ -85,15 +85,15 @@ func recommend(it *item) (answer, because string) {
 		return skip, hedged.against + ", and offers no fix"
 	case len(it.fixes) == 0:
 		return manual, "there is no verified fix to apply, and skipping would close it unread"
-	case critical && len(it.fixes) == 1 && it.fixes[0].verdict.Derivation.Kind != floor.Rule:
+	case critical && len(it.fixes) == 1 && it.fixes[0].Verdict.Derivation.Kind != floor.Rule:
 		return manual, "nothing here shows that the fix is right, and too much is at stake to skip it"
 	}
 	for _, c := range it.concerns {
-		if c.topic.against != "" && (c.topic != hedged || it.fixes[0].verdict.Effect != verdict.None) {
+		if c.topic.against != "" && (c.topic != hedged || it.fixes[0].Effect != verdict.None) {
 			return skip, c.topic.against
 		}
 	}
-	best := &it.fixes[0].verdict
+	best := it.fixes[0].Decision()
 	switch {
 	case has(unproven) && len(it.fixes) == 1:
 		return manual, "the edit may not be the one that was meant"

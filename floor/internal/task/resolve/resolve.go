@@ -2,7 +2,7 @@
 // a person, and a complete record.
 //
 // Every finding is classified before anything is edited. It is OBVIOUS if the
-// engine would apply its one fix and nothing about it calls for a person; SKIP
+// pipeline would apply its one fix and nothing about it calls for a person; SKIP
 // if nothing is to be done; and otherwise AMBIGUOUS. Classification only ever
 // adds questions to what the floor decides. While one is open, there is no plan.
 package resolve
@@ -82,11 +82,11 @@ type item struct {
 
 // A fix is one way to resolve an item.
 type fix struct {
-	pipeline.Outside
-	verdict verdict.Decision  // the engine's, on this fix alone
-	own     *verdict.Decision // our analyzers' on the same edit, if they make it
-	doubt   string            // what its source left unclear
-	byAgent bool
+	*pipeline.Assessment               // of this fix alone
+	suggested            []edit.Edit   // as its source gave them
+	changes              []edit.Change // what it does to whole files, if it is usable
+	doubt                string        // what its source left unclear
+	byAgent              bool
 }
 
 // Check reads the inputs as Run would, so that a command can refuse bad ones
@@ -156,22 +156,6 @@ func (r *run) outline(file string) *outline {
 	return r.outlines[file]
 }
 
-// changes returns what a fix that passed assessment does to whole files.
-func (r *run) changes(f *fix) []edit.Change {
-	if f.Changes != nil {
-		return f.Changes
-	}
-	var changes []edit.Change
-	byFile := edit.ByFile(f.verdict.Edits)
-	for _, file := range edit.Files(f.verdict.Edits) {
-		before := r.outline(file).content
-		if after, err := edit.Apply(before, byFile[file]); err == nil {
-			changes = append(changes, edit.Change{File: file, Before: before, After: after})
-		}
-	}
-	return changes
-}
-
 // Record records the result, once its plan is written, and remembers what the
 // next run needs: the answers, and each target as it was classified.
 func (res *Result) Record(store *record.Store) error {
@@ -181,14 +165,15 @@ func (res *Result) Record(store *record.Store) error {
 		Sources: make(map[string]string), Answered: make(map[string]bool), Changes: make(map[string][]edit.Change),
 	}
 	for i, it := range r.items {
-		if it.d = res.Report.Decisions[i]; it.replayed {
+		it.d = res.Report.Decisions[i]
+		if it.replayed {
 			continue
 		}
 		id := it.d.ID
 		entry.Decisions = append(entry.Decisions, it.d)
 		entry.Sources[id], entry.Answered[id] = sourceNames(it.d.Source), it.d.Answer != ""
 		if it.d.Status == verdict.Awaiting && len(it.fixes) > 0 {
-			entry.Changes[id] = r.changes(it.fixes[0])
+			entry.Changes[id] = it.fixes[0].changes
 		}
 	}
 	for _, it := range r.items {

@@ -22,7 +22,7 @@ func (r *run) screen(it *item) {
 		kind = floor.Inferred
 	}
 	it.d = verdict.Decision{
-		ID: r.identify(it), Rule: it.Name(), Message: it.Message, File: it.File, Line: it.Line, Column: it.Column,
+		Finding:    verdict.Finding{ID: r.identify(it), Rule: it.Name(), Message: it.Message, File: it.File, Line: it.Line, Column: it.Column},
 		Derivation: floor.Derivation{Kind: kind, ID: it.Name()}, Confidence: kind.Confidence(), Side: floor.Source,
 	}
 	if key := r.session.Policy.Spelling(it.Names()...); key != "" {
@@ -94,7 +94,7 @@ func (it *item) fail(why string) {
 	it.d.Act, it.d.Status, it.d.Why, it.d.Edits, it.chosen = floor.Skip, verdict.Failed, why, nil, nil
 }
 
-// take gives the item the engine's decision on one of its fixes.
+// take gives the item the pipeline's decision on one of its fixes.
 func (it *item) take(d verdict.Decision) {
 	was := it.d
 	it.d = d

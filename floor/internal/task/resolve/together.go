@@ -18,9 +18,9 @@ func (r *run) findRivals(items []*item) {
 	claims := make(map[string][]claim)
 	for _, it := range items {
 		for _, f := range it.fixes {
-			for _, e := range f.Edits {
+			for _, e := range f.suggested {
 				if r.outline(e.File).header.holds(e) {
-					continue // the engine merges imports
+					continue // the pipeline merges imports
 				}
 				for _, c := range claims[e.File] {
 					if c.by != it && (c.Start < e.End && e.Start < c.End || c.Start == e.Start) {
@@ -40,8 +40,8 @@ func (r *run) findRivals(items []*item) {
 func (r *run) checkNeighbours(ctx context.Context, items []*item) error {
 	byDecl := make(map[string][]*item)
 	for _, it := range items {
-		if f := it.fixes[0]; f.own != nil && f.own.Derivation.Kind == floor.Rule && f.verdict.Effect != verdict.None {
-			byDecl[f.own.Decl] = append(byDecl[f.own.Decl], it)
+		if f := it.fixes[0]; f.Verdict.Twin != nil && f.Verdict.Twin.Derivation.Kind == floor.Rule && f.Effect != verdict.None {
+			byDecl[f.Verdict.Twin.Decl] = append(byDecl[f.Verdict.Twin.Decl], it)
 		}
 	}
 	// A fix's ID can change with the line next to it, and its place does not.
@@ -49,12 +49,12 @@ func (r *run) checkNeighbours(ctx context.Context, items []*item) error {
 		rule, file string
 		line       int
 	}
-	siteOf := func(d *verdict.Decision) site { return site{d.Rule, d.File, d.Line} }
+	siteOf := func(d verdict.Finding) site { return site{d.Rule, d.File, d.Line} }
 	opts, crowded := pipeline.Options{Wide: true}, make(map[site][]*item)
 	for _, neighbours := range byDecl {
 		for _, it := range neighbours {
 			if pkg := r.session.Workspace.PackageOf(it.File); len(neighbours) > 1 && pkg != nil {
-				at := siteOf(it.fixes[0].own)
+				at := siteOf(it.fixes[0].Verdict.Twin.Finding)
 				crowded[at], opts.Patterns = append(crowded[at], it), append(opts.Patterns, pkg.Path)
 			}
 		}
@@ -62,7 +62,7 @@ func (r *run) checkNeighbours(ctx context.Context, items []*item) error {
 	if len(crowded) == 0 {
 		return nil
 	}
-	opts.Only = func(d *verdict.Decision, _ []string) bool { return crowded[siteOf(d)] != nil }
+	opts.Only = func(d verdict.Finding, _ []string) bool { return crowded[siteOf(d)] != nil }
 	plan, err := r.session.Plan(ctx, opts)
 	if err != nil {
 		return err
@@ -70,13 +70,13 @@ func (r *run) checkNeighbours(ctx context.Context, items []*item) error {
 	made := make(map[site]int)
 	for i := range plan.Report.Decisions {
 		if d := &plan.Report.Decisions[i]; d.Status == verdict.Queued {
-			made[siteOf(d)]++
+			made[siteOf(d.Finding)]++
 		}
 	}
 	for at, items := range crowded {
 		for _, it := range items {
 			if made[at] < len(items) {
-				it.concerns = append(it.concerns, unproven.because("our analyzer does not make this edit once the other fixes in "+it.fixes[0].own.Decl+" are made"))
+				it.concerns = append(it.concerns, unproven.because("our analyzer does not make this edit once the other fixes in "+it.fixes[0].Verdict.Twin.Decl+" are made"))
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A Diff is the Go code on both sides of an edit.
@@ -29,11 +29,12 @@ type Diff struct {
 type Pair struct{ Before, After *Decl }
 
 // NewDiff returns the diff of two trees that do not differ until [Diff.Edit]
-// says where. The workspaces supply types, and may be nil.
-func NewDiff(before, after signal.Tree, oldWorkspace, newWorkspace *workspace.Workspace) *Diff {
+// says where. The checker supplies types; it is nil if the workspace is not to be
+// loaded.
+func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker) *Diff {
 	edited := make(map[string]bool)
 	return &Diff{
-		Before: newProgram(before, oldWorkspace, edited), After: newProgram(after, newWorkspace, edited),
+		Before: newProgram(before, checker, edited), After: newProgram(after, checker, edited),
 		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool),
 	}
 }
@@ -115,11 +116,11 @@ func (d *Diff) Edit(names []string) {
 // findMoves notes each package whose code has gone whole to a new folder.
 func (d *Diff) findMoves(removed, added []*Decl) {
 	for _, b := range removed {
-		if b.Test || d.moved[b.Package.Path] != "" || len(d.After.goFiles(b.Package.Dir)) > 0 {
+		if b.Test || d.moved[b.Package.Path] != "" || len(d.After.Tree.GoFiles(b.Package.Dir)) > 0 {
 			continue
 		}
 		for _, a := range added {
-			if a.Name == b.Name && b.Name != "init" && len(d.Before.goFiles(a.Package.Dir)) == 0 {
+			if a.Name == b.Name && b.Name != "init" && len(d.Before.Tree.GoFiles(a.Package.Dir)) == 0 {
 				d.moved[b.Package.Path] = a.Package.Path
 			}
 		}

@@ -8,7 +8,6 @@ package program
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -16,28 +15,26 @@ import (
 	"go/types"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A Program is the Go code on one side of a diff.
 type Program struct {
-	Tree signal.Tree
+	Tree *snapshot.Snapshot
 
-	ws      *workspace.Workspace // gives types; may be nil
-	listed  *workspace.Workspace // gives only imports; may be nil
-	noTests bool
+	checker *workspace.Checker // gives types; may be nil
 	edited  map[string]bool
 
 	// What has been worked out so far.
-	parsed    map[string]*File
-	importers map[string][]string
+	parsed map[string]*File
 	// These are by folder.
 	packages          map[string]*Package
 	modules           map[string]*module
@@ -72,23 +69,15 @@ type File struct {
 	roles map[*ast.CallExpr]Role
 }
 
-func newProgram(tree signal.Tree, ws *workspace.Workspace, edited map[string]bool) *Program {
+func newProgram(tree *snapshot.Snapshot, checker *workspace.Checker, edited map[string]bool) *Program {
 	return &Program{
-		Tree: tree, ws: ws, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
+		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
 		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{},
 	}
 }
 
-// Outline is like [Untyped], but its packages leave out their tests too. The
-// workspace, which may be nil, only spares it the reading of imports.
-func Outline(tree signal.Tree, ws *workspace.Workspace) *Program {
-	p := Untyped(tree)
-	p.listed, p.noTests = ws, true
-	return p
-}
-
 // Untyped returns a program whose imports are never resolved.
-func Untyped(tree signal.Tree) *Program { return newProgram(tree, nil, nil) }
+func Untyped(tree *snapshot.Snapshot) *Program { return newProgram(tree, nil, nil) }
 
 // Parse returns one existing file as if it were a whole package, which is much
 // quicker than loading the rest.
@@ -113,11 +102,11 @@ func (p *Program) Package(dir string) *Package {
 	}
 	pkg := p.newPackage(dir)
 	p.packages[dir] = pkg
-	names := p.goFiles(dir)
-	if p.ws != nil && len(names) > 0 {
+	names := p.Tree.GoFiles(dir)
+	if p.checker != nil && len(names) > 0 {
 		pkg.checkUnits(names)
 	}
-	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil || p.noTests && IsTestFile(name) }))
+	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil }))
 	pkg.index()
 	return pkg
 }
@@ -133,31 +122,11 @@ func (pkg *Package) index() {
 	}
 }
 
-func (p *Program) goFiles(dir string) []string {
-	files, prefix := p.Tree.Files(), strings.TrimPrefix(dir+"/", "./")
-	start, _ := slices.BinarySearch(files, prefix)
-	var names []string
-	for _, name := range files[start:] {
-		rest, ok := strings.CutPrefix(name, prefix)
-		if !ok {
-			break
-		}
-		if strings.HasSuffix(rest, ".go") && !strings.Contains(rest, "/") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // checkUnits adds the files of the usual build, and those edited in any other.
 func (pkg *Package) checkUnits(names []string) {
-	ws := pkg.Program.ws
-	own := ws.PackageOf(names[0])
-	if own == nil {
-		return
-	}
+	p := pkg.Program
 	add := func(u *workspace.Unit) {
-		checked := u.Check()
+		checked := p.checker.Check(u)
 		pkg.units = append(pkg.units, checked)
 		for i, f := range u.Files {
 			if pkg.File(f.Name) != nil {
@@ -171,12 +140,12 @@ func (pkg *Package) checkUnits(names []string) {
 			}
 		}
 	}
-	for _, u := range ws.Units(own) {
+	for _, u := range p.Tree.Units(pkg.Dir) {
 		add(u)
 	}
 	for _, name := range names {
-		if pkg.Program.edited[name] && pkg.File(name) == nil {
-			if u := ws.UnitOf(name); u != nil {
+		if p.edited[name] && pkg.File(name) == nil {
+			if u := p.Tree.Workspace().UnitOf(name); u != nil {
 				add(u)
 			}
 		}
@@ -261,8 +230,8 @@ func (p *Program) importPath(dir string) string {
 // dirOf returns the folder of one of the repository's own packages, as seen
 // from pkg.
 func (pkg *Package) dirOf(importPath string) (dir string, ok bool) {
-	if ws := pkg.Program.ws; ws != nil {
-		if own := ws.Package(importPath); own != nil {
+	if p := pkg.Program; p.checker != nil {
+		if own := p.Tree.Workspace().Package(importPath); own != nil {
 			return own.Dir, true
 		}
 	}
@@ -271,47 +240,6 @@ func (pkg *Package) dirOf(importPath string) (dir string, ok bool) {
 		return path.Join(m.dir, rest), true
 	}
 	return "", false
-}
-
-// Importers returns the Go files that import a package, or with a path that
-// ends in a slash, any package of a module.
-func (p *Program) Importers(importPath string) []string {
-	if p.importers == nil {
-		p.importers = make(map[string][]string)
-		for _, name := range p.Tree.Files() {
-			if strings.HasSuffix(name, ".go") && !InFolder(name, "vendor") && !InFolder(name, "testdata") {
-				for _, imported := range p.imports(name) {
-					p.importers[imported] = append(p.importers[imported], name)
-				}
-			}
-		}
-	}
-	if !strings.HasSuffix(importPath, "/") {
-		return p.importers[importPath]
-	}
-	var names []string
-	for imported, files := range p.importers {
-		if strings.HasPrefix(imported+"/", importPath) {
-			names = append(names, files...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (p *Program) imports(name string) (paths []string) {
-	if ws := cmp.Or(p.ws, p.listed); ws != nil && ws.File(name) != nil {
-		for _, spec := range ws.File(name).Imports {
-			paths = append(paths, spec.Path)
-		}
-		return paths
-	}
-	syntax, _ := parser.ParseFile(token.NewFileSet(), name, append([]byte{}, p.Tree.Read(name)...), parser.ImportsOnly) // as far as it parses
-	for _, spec := range syntax.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		paths = append(paths, imported)
-	}
-	return paths
 }
 
 // InFolder reports whether a file lies below a folder with the given base name.
@@ -335,3 +263,12 @@ func (f *File) Text(n ast.Node) string { return f.Place(n).Text }
 
 // Line returns the line of pos.
 func (f *File) Line(pos token.Pos) int { return f.fset.PositionFor(pos, false).Line }
+
+// Span returns the bytes of d's file that it takes up, with its doc comment.
+func (d *Decl) Span() edit.Edit {
+	start := d.Node.Pos()
+	if d.Doc != nil {
+		start = min(start, d.Doc.Pos())
+	}
+	return edit.Edit{File: d.File.Name, Start: int(start - d.Syntax.FileStart), End: int(d.Node.End() - d.Syntax.FileStart)}
+}

@@ -96,15 +96,15 @@ func (p *Program) findSupport(dir string) (used bool) {
 		return true // a copy that the repository keeps
 	}
 	named := supportName.MatchString(dir) && !strings.HasSuffix(dir, "latest")
-	if !named && slices.ContainsFunc(p.goFiles(dir), IsTestFile) {
+	if !named && slices.ContainsFunc(p.Tree.GoFiles(dir), IsTestFile) {
 		return false
 	}
-	for _, name := range p.Importers(importPath) {
+	for _, name := range p.Tree.Importers(importPath) {
 		switch from := path.Dir(name); {
 		case from == dir:
 		case IsTestFile(name):
 			// Tests with no code beside them are tests of what they import.
-			used = used || named || slices.ContainsFunc(p.goFiles(from), func(name string) bool { return !IsTestFile(name) })
+			used = used || named || slices.ContainsFunc(p.Tree.GoFiles(from), func(name string) bool { return !IsTestFile(name) })
 		case !supportName.MatchString(from) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
 			return false
 		default:
@@ -119,7 +119,7 @@ func (p *Program) findSupport(dir string) (used bool) {
 func (p *Program) MayServeChecks(dir string) bool {
 	answer, ok := p.mayServe[dir]
 	if !ok {
-		answer = p.IsSupport(dir) || slices.ContainsFunc(p.goFiles(dir), func(name string) bool {
+		answer = p.IsSupport(dir) || slices.ContainsFunc(p.Tree.GoFiles(dir), func(name string) bool {
 			return !IsTestFile(name) && slices.ContainsFunc([]string{`"testing"`, "TestingT", "Helper()", "FailNow()", "type Fake", "type fake", "type Mock", "type mock", "type Stub", "type stub", "ForTest"}, func(mark string) bool {
 				return bytes.Contains(p.Tree.Read(name), []byte(mark))
 			})
@@ -137,7 +137,7 @@ const maxPackages = 8
 // it and have the given text.
 func (pkg *Package) Checks(text string) []*Decl {
 	p, dirs := pkg.Program, []string{pkg.Dir}
-	for _, name := range p.Importers(pkg.Path) {
+	for _, name := range p.Tree.Importers(pkg.Path) {
 		data := p.Tree.Read(name)
 		if (IsTestFile(name) || bytes.Contains(data, []byte(`"testing"`))) && len(dirs) <= maxPackages && !slices.Contains(dirs, path.Dir(name)) &&
 			bytes.Contains(data, []byte(text)) {
@@ -180,7 +180,7 @@ func (d *Decl) InProduction() bool {
 
 func (d *Decl) usedElsewhere() bool {
 	p := d.Package.Program
-	return d.Ident.IsExported() && slices.ContainsFunc(p.Importers(d.Package.Path), func(name string) bool {
+	return d.Ident.IsExported() && slices.ContainsFunc(p.Tree.Importers(d.Package.Path), func(name string) bool {
 		return !IsTestFile(name) && bytes.Contains(p.Tree.Read(name), []byte("."+d.Ident.Name))
 	})
 }

@@ -1,27 +1,35 @@
-package pipeline
+// Package typecheck finds the type errors that changes would cause.
+package typecheck
 
 import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
-// Verify returns the first type error that changes would cause in ws, or nil.
-// It checks their packages with their tests, in each build that could tell,
-// and their importers. Errors that ws has already do not count.
-func (s *Session) Verify(ws *workspace.Workspace, changes []edit.Change) error {
-	return s.verify(ws, changes, true)
+// A Verifier remembers the errors of each unit that it has checked. The zero
+// Verifier is ready for use, by many goroutines.
+type Verifier struct {
+	results sync.Map // cache.Key -> *result
 }
 
-// verify is Verify, but spares importers unless deep is set.
-func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, deep bool) error {
-	after := before.With(overlayOf(changes))
+// Verify returns the first type error that changes would cause in a workspace, or
+// nil. It checks their packages with their tests, in each build that could tell.
+// Errors that the workspace has already do not count.
+//
+// Importers are checked too if deep is set. None can see a change whose effect is
+// none or body.
+func (v *Verifier) Verify(before *workspace.Workspace, changes []edit.Change, deep bool) error {
+	after := before.With(edit.Overlay(changes))
 	var (
 		packages []*workspace.Package
 		edited   = make(map[*workspace.Package][]*workspace.File)
@@ -53,7 +61,7 @@ func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, dee
 		if deep {
 			files = nil
 		}
-		if err := s.verifyIn(before, after, pkg, files); err != nil {
+		if err := v.verifyIn(before, after, pkg, files); err != nil {
 			return err
 		}
 		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
@@ -61,10 +69,10 @@ func (s *Session) verify(before *workspace.Workspace, changes []edit.Change, dee
 			if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
 				continue // it uses nothing that differs there
 			}
-			if s.needsPlatform(now, pkg, changes) {
+			if v.needsPlatform(now, pkg, changes) {
 				old, now = before.Exactly(b), after.Exactly(b)
 			}
-			if err := s.verifyIn(old, now, pkg, files); err != nil {
+			if err := v.verifyIn(old, now, pkg, files); err != nil {
 				return fmt.Errorf("with %s: %w", b, err)
 			}
 		}
@@ -90,10 +98,10 @@ func otherBuilds(ws *workspace.Workspace, pkg *workspace.Package, edited []*work
 
 // needsPlatform reports whether checking changes in ws, which has this machine's
 // dependencies, could miss an error that its own platform's would show.
-func (s *Session) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package, changes []edit.Change) bool {
+func (v *Verifier) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package, changes []edit.Change) bool {
 	for _, u := range ws.Units(pkg) {
 		for _, c := range changes {
-			if slices.Contains(u.Files, ws.File(c.File)) && s.health(u).Doubts.touch(edit.Change{File: c.File, Before: c.After, After: c.Before}.Lines()) {
+			if slices.Contains(u.Files, ws.File(c.File)) && edit.Touch(v.check(u).Unchecked, edit.Change{File: c.File, Before: c.After, After: c.Before}.Lines()) {
 				return true
 			}
 		}
@@ -103,7 +111,7 @@ func (s *Session) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package,
 
 // verifyIn compares the errors of pkg's units that hold one of files, or of all
 // if there are none.
-func (s *Session) verifyIn(before, after *workspace.Workspace, pkg *workspace.Package, files []*workspace.File) error {
+func (v *Verifier) verifyIn(before, after *workspace.Workspace, pkg *workspace.Package, files []*workspace.File) error {
 	for _, u := range after.Units(pkg) {
 		if len(files) > 0 && !slices.ContainsFunc(files, func(f *workspace.File) bool { return slices.Contains(u.Files, f) }) {
 			continue
@@ -119,9 +127,9 @@ func (s *Session) verifyIn(before, after *workspace.Workspace, pkg *workspace.Pa
 		if old != nil && old.Key() == u.Key() {
 			continue
 		}
-		errs := s.health(u).Errors
+		errs := v.check(u).Errors
 		if old != nil && len(errs) > 0 {
-			errs = newErrors(s.health(old).Errors, errs)
+			errs = workspace.NewErrors(v.check(old).Errors, errs)
 		}
 		if len(errs) > 0 {
 			return errs[0]
@@ -130,23 +138,23 @@ func (s *Session) verifyIn(before, after *workspace.Workspace, pkg *workspace.Pa
 	return nil
 }
 
-// A health is the outcome of type-checking a unit.
-type health struct {
-	Errors []workspace.Error
-	Doubts doubts
+// A result is the outcome of type-checking a unit.
+type result struct {
+	Errors    []workspace.Error
+	Unchecked []edit.Edit // see [decl.Unchecked]
 }
 
-func (s *Session) health(u *workspace.Unit) *health {
-	key := cache.NewHash("health").Keys(u.SourceKey()).Key()
-	if known, ok := s.healths.Load(key); ok {
-		return known.(*health)
+func (v *Verifier) check(u *workspace.Unit) *result {
+	key := cache.NewHash("errors").Keys(u.SourceKey()).Key()
+	if known, ok := v.results.Load(key); ok {
+		return known.(*result)
 	}
-	h, _ := cache.Memo(s.Cache, key, func() (*health, error) {
+	h, _ := cache.Memo(u.Workspace.Cache, key, func() (*result, error) {
 		c := u.Check()
 		defer c.Release()
-		return &health{Errors: append(c.Errors, needsTests(c)...), Doubts: doubtsOf(c, isPlatformAPI)}, nil
+		return &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}, nil
 	})
-	s.healths.Store(key, h)
+	v.results.Store(key, h)
 	return h
 }
 
@@ -174,17 +182,6 @@ func needsTests(c *workspace.Checked) (errs []workspace.Error) {
 	return errs
 }
 
-// newErrors returns those of now that old does not have, wherever they moved to.
-func newErrors(old, now []workspace.Error) (fresh []workspace.Error) {
-	known := make(map[[2]string]int)
-	for _, e := range old {
-		known[[2]string{e.File, e.Message}]++
-	}
-	for _, e := range now {
-		key := [2]string{e.File, e.Message}
-		if known[key]--; known[key] < 0 {
-			fresh = append(fresh, e)
-		}
-	}
-	return fresh
+func isPlatformAPI(obj types.Object) bool {
+	return obj.Pkg() != nil && workspace.IsPlatformAPI(obj.Pkg().Path())
 }

@@ -1,0 +1,197 @@
+// Package snapshot holds one state of a repository: its files, its Go packages
+// and their graph. The state may exist only in memory, and nothing is listed,
+// read or type-checked until it is needed.
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+)
+
+// A Snapshot is the files on disk, with some replaced in memory. Names are
+// relative to the repository's root, with forward slashes. Its methods are safe
+// for concurrent use.
+type Snapshot struct {
+	*state
+	watch *watch // may be nil
+}
+
+// A state is a snapshot's content, and what has been worked out from it.
+type state struct {
+	// Workspace returns the Go packages, or nil if they do not load.
+	Workspace func() *workspace.Workspace
+	// Graph returns the graph of the workspace, which must load.
+	Graph func() *graph.Graph
+
+	disk      *disk
+	overlay   map[string][]byte
+	files     func() []string
+	importers func() map[string][]string // by import path
+	units     sync.Map                   // folder -> []*workspace.Unit
+	hashes    sync.Map                   // question -> cache.Key
+}
+
+// New returns the repository at root. The function load gives its workspace, or
+// nil, and is called at most once.
+func New(ctx context.Context, root string, load func() *workspace.Workspace) *Snapshot {
+	d := newDisk(ctx, root)
+	return &Snapshot{state: newState(d, nil, d.list, func() *workspace.Workspace {
+		ws := load()
+		d.loaded.Store(ws)
+		return ws
+	})}
+}
+
+// Of returns the repository of a workspace that was just loaded.
+func Of(ctx context.Context, ws *workspace.Workspace) *Snapshot {
+	d := newDisk(ctx, ws.Root)
+	d.loaded.Store(ws)
+	files := func() []string {
+		names := d.list()
+		for _, pkg := range ws.Packages() { // git may ignore some
+			for _, f := range pkg.Files {
+				names = append(names, f.Name)
+			}
+		}
+		return names
+	}
+	return &Snapshot{state: newState(d, nil, files, func() *workspace.Workspace { return ws })}
+}
+
+func newState(d *disk, overlay map[string][]byte, files func() []string, load func() *workspace.Workspace) *state {
+	s := &state{disk: d, overlay: overlay, Workspace: sync.OnceValue(load)}
+	s.files = sync.OnceValue(func() []string {
+		names := files()
+		slices.Sort(names)
+		return slices.Compact(names)
+	})
+	s.importers = sync.OnceValue(s.findImporters)
+	s.Graph = sync.OnceValue(func() *graph.Graph { return d.index.Graph(s.Workspace()) })
+	return s
+}
+
+// With returns a snapshot in which the named files have other contents; nil
+// deletes a file.
+func (s *Snapshot) With(overlay map[string][]byte) *Snapshot {
+	all := make(map[string][]byte, len(s.overlay)+len(overlay))
+	maps.Copy(all, s.overlay)
+	maps.Copy(all, overlay)
+	oldFiles, oldWorkspace := s.files, s.Workspace // not s, whose graph may go
+	files := func() []string {
+		names := slices.AppendSeq(slices.Clone(oldFiles()), maps.Keys(overlay))
+		return slices.DeleteFunc(names, func(name string) bool {
+			data, replaced := overlay[name]
+			return replaced && data == nil
+		})
+	}
+	load := func() *workspace.Workspace {
+		if ws := oldWorkspace(); ws != nil {
+			return ws.With(overlay)
+		}
+		return nil
+	}
+	return &Snapshot{newState(s.disk, all, files, load), s.watch}
+}
+
+// Before returns the snapshot with changes taken back, if it has them.
+func (s *Snapshot) Before(changes []edit.Change) *Snapshot {
+	return s.After(edit.Reverse(changes))
+}
+
+// After returns the snapshot with changes made.
+func (s *Snapshot) After(changes []edit.Change) *Snapshot { return s.With(edit.Overlay(changes)) }
+
+// Summarize adds a unit that is at hand anyway to the graphs of this snapshot and
+// of those derived from it, which spares checking it again.
+func (s *Snapshot) Summarize(c *workspace.Checked) { s.disk.index.Add(c) }
+
+// Read returns a file's content, or nil if there is no such file.
+func (s *Snapshot) Read(name string) []byte {
+	s.watch.note(question{content, name})
+	if data, ok := s.overlay[name]; ok {
+		return data
+	}
+	return s.disk.read(name)
+}
+
+// Files returns the names of all files, sorted.
+func (s *Snapshot) Files() []string {
+	s.watch.note(question{listing, ""})
+	return s.files()
+}
+
+// GoFiles returns the names of the Go files in a folder, sorted.
+func (s *Snapshot) GoFiles(dir string) (names []string) {
+	s.watch.note(question{goFiles, dir})
+	files, prefix := s.files(), strings.TrimPrefix(dir+"/", "./")
+	start, _ := slices.BinarySearch(files, prefix)
+	for _, name := range files[start:] {
+		rest, ok := strings.CutPrefix(name, prefix)
+		if !ok {
+			break
+		}
+		if strings.HasSuffix(rest, ".go") && !strings.Contains(rest, "/") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Units returns the units of the workspace's package in a folder, if there is one.
+func (s *Snapshot) Units(dir string) []*workspace.Unit {
+	s.watch.note(question{units, dir})
+	known, ok := s.units.Load(dir)
+	if !ok {
+		var found []*workspace.Unit
+		if ws := s.Workspace(); ws != nil {
+			if pkg := ws.PackageOf(dir + "/_"); pkg != nil {
+				found = ws.Units(pkg)
+			}
+		}
+		known, _ = s.units.LoadOrStore(dir, found)
+	}
+	return known.([]*workspace.Unit)
+}
+
+// Importers returns the Go files that import a package, or with a path that ends
+// in a slash, any package below it. They may be in any module of the repository.
+func (s *Snapshot) Importers(importPath string) []string {
+	s.watch.note(question{importers, importPath})
+	if !strings.HasSuffix(importPath, "/") {
+		return s.importers()[importPath]
+	}
+	var names []string
+	for imported, files := range s.importers() {
+		if strings.HasPrefix(imported+"/", importPath) {
+			names = append(names, files...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s *state) findImporters() map[string][]string {
+	byPath := make(map[string][]string)
+	for _, name := range s.files() {
+		if !strings.HasSuffix(name, ".go") || strings.Contains("/"+name, "/vendor/") || strings.Contains("/"+name, "/testdata/") {
+			continue
+		}
+		var paths []string
+		if data, replaced := s.overlay[name]; replaced {
+			paths = importsIn(data)
+		} else {
+			paths = s.disk.imports(name)
+		}
+		for _, imported := range paths {
+			byPath[imported] = append(byPath[imported], name)
+		}
+	}
+	return byPath
+}

@@ -1,0 +1,126 @@
+package side
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// isCode reports whether a file is Go that is built, or could be. In testdata it
+// is data, and in vendor it is not the repository's to judge.
+func isCode(name string) bool {
+	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") &&
+		(!program.InFolder(name, "vendor") || program.IsTestLibrary(path.Dir(name)))
+}
+
+// file judges a change to anything but Go code.
+func (c *classifier) file(change edit.Change) {
+	name := change.File
+	if change.Before != nil && change.After != nil && bytes.Equal(unixLines(change.Before), unixLines(change.After)) && !program.InFolder(name, "testdata") {
+		return
+	}
+	switch base := path.Base(name); {
+	case program.InFolder(name, "testdata"):
+		c.data(change)
+	case program.InFolder(name, "vendor"), base == "go.sum", base == "go.work.sum":
+	case base == "go.mod", base == "go.work":
+		c.module(change)
+	case c.policy(change):
+	case change.Before == nil && ci.Knows(name) && slices.ContainsFunc(c.changes, func(old edit.Change) bool { return old.After == nil && c.newName(old) == name }):
+		// It is judged with the file that it was.
+	case ci.Compare(&c.List, c.before, c.after, name, c.newName(change)):
+	default:
+		c.data(change)
+	}
+}
+
+func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+
+// newName returns where a deleted file went: to a new one with the same content,
+// or else the only new one in its folder with the same extension.
+func (c *classifier) newName(change edit.Change) string {
+	if change.After != nil {
+		return change.File
+	}
+	var siblings []string
+	for _, other := range c.changes {
+		if other.Before != nil {
+			continue
+		} else if bytes.Equal(other.After, change.Before) {
+			return other.File
+		} else if path.Dir(other.File) == path.Dir(change.File) && extension(other.File) == extension(change.File) {
+			siblings = append(siblings, other.File)
+		}
+	}
+	if len(siblings) == 1 {
+		return siblings[0]
+	}
+	return change.File
+}
+
+func extension(name string) string { return strings.Replace(path.Ext(name), ".yaml", ".yml", 1) }
+
+// isChecker reports whether a Go file is part of a program that the repository's
+// commands run as a check.
+func (c *classifier) isChecker(name string) bool {
+	dir := path.Dir(name)
+	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
+		return false
+	}
+	for _, words := range ci.CheckWords(c.before, "run") {
+		for i, word := range words[min(len(words), 1):] {
+			if target := path.Clean(word); words[i] == "run" && (target == name || target == dir && dir != ".") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// wholeFile judges a file that is part of a check from end to end.
+func (c *classifier) wholeFile(change edit.Change, why string) {
+	c.Touched, c.wholeFiles = true, true
+	if isCode(change.File) && !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
+		return (p.Before != nil && p.Before.File.Name == change.File || p.After != nil && p.After.File.Name == change.File) && c.diff.Changed(p)
+	}) {
+		return
+	}
+	if !slices.ContainsFunc(c.Signals, func(s verdict.Signal) bool { return s.File == change.File }) {
+		c.AddFile(signal.CheckEdited, why, change.File, change.Before, change.After)
+	}
+}
+
+// selected reports whether a -run or -skip pattern of the repository's own
+// commands runs a test under its old name and not under its new one.
+func (c *classifier) selected(before, after string) bool {
+	for _, flag := range []string{"-run", "-skip"} {
+		for _, words := range ci.CheckWords(c.after, flag) {
+			for i, word := range words {
+				pattern, ok := strings.CutPrefix(word, flag+"=")
+				if word == flag && i+1 < len(words) {
+					pattern, ok = words[i+1], true
+				}
+				re, err := regexp.Compile(strings.Trim(pattern, `"'`))
+				if ok && err == nil && re.MatchString(before) != re.MatchString(after) && re.MatchString(before) == (flag == "-run") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// IsCheckPath reports whether a file's name alone marks it as a test, a test's
+// data, a CI file, a Makefile, a script or a linter's config.
+func IsCheckPath(name string) bool {
+	return program.IsTestFile(name) || program.InFolder(name, "testdata") || ci.Knows(name)
+}
