@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/scratch"
 )
 
 //go:embed doc.go
@@ -60,19 +61,19 @@ func run(pass *analysis.Pass) (any, error) {
 
 	var names []string
 	for _, out := range outputs {
-		rel, _ := project.Rel(dir, filepath.Join(root, out.name))
+		rel, _ := project.Rel(dir, filepath.Join(root, out.File))
 		names = append(names, filepath.ToSlash(rel))
 	}
 	if len(names) > 4 {
 		names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
 	}
 	d := analysis.Diagnostic{Pos: pos, Message: "go generate would change " + strings.Join(names, ", ")}
-	if slices.ContainsFunc(outputs, func(out output) bool { return !isText(out.after) }) {
+	if slices.ContainsFunc(outputs, func(out scratch.Change) bool { return !isText(out.After) }) {
 		d.Message += "; run it yourself, as it deletes a file or writes one that is not text"
 	} else {
 		fix := analysis.SuggestedFix{Message: "Take the output of go generate"}
 		for _, out := range outputs {
-			fix.TextEdits = append(fix.TextEdits, edits(pass, filepath.Join(root, out.name), out)...)
+			fix.TextEdits = append(fix.TextEdits, edits(pass, filepath.Join(root, out.File), out)...)
 		}
 		d.SuggestedFixes = []analysis.SuggestedFix{floor.Tag(fix, floor.Derivation{Kind: floor.Codegen, ID: name})}
 	}
@@ -111,19 +112,19 @@ func directives(pass *analysis.Pass) (pos token.Pos, files []string) {
 
 // edits turns out into edits of the file at path, which the pass need not know
 // and which need not exist.
-func edits(pass *analysis.Pass, path string, out output) []analysis.TextEdit {
+func edits(pass *analysis.Pass, path string, out scratch.Change) []analysis.TextEdit {
 	var tf *token.File
 	for _, file := range pass.Files {
-		if f := pass.Fset.File(file.FileStart); f.Name() == path && f.Size() == len(out.before) {
+		if f := pass.Fset.File(file.FileStart); f.Name() == path && f.Size() == len(out.Before) {
 			tf = f
 		}
 	}
 	if tf == nil {
-		tf = pass.Fset.AddFile(path, -1, len(out.before))
-		tf.SetLinesForContent(out.before)
+		tf = pass.Fset.AddFile(path, -1, len(out.Before))
+		tf.SetLinesForContent(out.Before)
 	}
 	var list []analysis.TextEdit
-	for _, e := range udiff.Lines(string(out.before), string(out.after)) {
+	for _, e := range udiff.Lines(string(out.Before), string(out.After)) {
 		// A deletion and the insertion that follows it are one replacement.
 		if n := len(list); n > 0 && list[n-1].End == tf.Pos(e.Start) {
 			list[n-1].End, list[n-1].NewText = tf.Pos(e.End), append(list[n-1].NewText, e.New...)

@@ -21,11 +21,14 @@ func (c *Copy) cloneGit(ctx context.Context) error {
 	if _, err := os.Lstat(filepath.Join(c.root, ".git")); err != nil {
 		return nil
 	}
-	c.git = true
 	ignored, err := git(ctx, c.root, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil && c.sealed {
+		return nil // a generator can do without git
+	}
 	if err != nil {
 		return err
 	}
+	c.git = true
 	c.ignored = make(map[string]bool)
 	names := strings.Split(ignored, "\x00")
 	for i, name := range names {

@@ -33,6 +33,7 @@ type Copy struct {
 	temp    string // holds Dir, and links to the modules beside it
 	janitor *helper
 	git     bool
+	sealed  bool                         // see [NewSealed]
 	ignored map[string]bool              // files and folders that git ignores
 	sums    map[string][sha256.Size]byte // regular files as they were copied
 	overlay map[string][]byte            // those whose content is not the original's
@@ -43,9 +44,19 @@ type Copy struct {
 //
 // If root is a git work tree, the copy is one too, at the same commit and with
 // no remote. Files that git ignores are copied, since builds often need them,
-// except large ones and node_modules.
-func New(ctx context.Context, root string, changes ...edit.Change) (_ *Copy, err error) {
-	c := &Copy{sums: make(map[string][sha256.Size]byte), overlay: make(map[string][]byte)}
+// except large ones and node_modules. Files keep their modification times.
+func New(ctx context.Context, root string, changes ...edit.Change) (*Copy, error) {
+	return clone(ctx, root, changes, false)
+}
+
+// NewSealed is like [New], for a command whose job is to write files. No link
+// leads out of the copy: one to a file outside becomes a copy of that file, and
+// any other is left out. Large ignored files are copied too, as one may be the
+// command itself, and what cannot be read is passed over.
+func NewSealed(ctx context.Context, root string) (*Copy, error) { return clone(ctx, root, nil, true) }
+
+func clone(ctx context.Context, root string, changes []edit.Change, sealed bool) (_ *Copy, err error) {
+	c := &Copy{sealed: sealed, sums: make(map[string][sha256.Size]byte), overlay: make(map[string][]byte)}
 	if c.root, err = realPath(root); err != nil {
 		return nil, err
 	}
@@ -79,29 +90,34 @@ func New(ctx context.Context, root string, changes ...edit.Change) (_ *Copy, err
 		return nil, err
 	}
 	for _, change := range changes {
-		if err := c.write(change); err != nil {
+		if err := c.Write(change.File, change.After); err != nil {
 			return nil, err
 		}
+	}
+	if sealed {
+		return c, nil
 	}
 	return c, c.linkNeighbours()
 }
 
-func (c *Copy) write(change edit.Change) error {
+// Write replaces a file of the copy, or with nil deletes it. That does not count
+// among its [Copy.Changes].
+func (c *Copy) Write(file string, data []byte) error {
 	dir, err := os.OpenRoot(c.Dir) // so that no link leads the write elsewhere
 	if err != nil {
 		return err
 	}
 	defer dir.Close() //nolint:errcheck // only a directory handle
-	name := filepath.FromSlash(change.File)
-	if change.After == nil {
-		delete(c.sums, change.File)
+	name := filepath.FromSlash(file)
+	if data == nil {
+		delete(c.sums, file)
 		return dir.RemoveAll(name)
 	}
-	c.overlay[change.File], c.sums[change.File] = change.After, sha256.Sum256(change.After)
+	c.overlay[file], c.sums[file] = data, sha256.Sum256(data)
 	if err := dir.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	return dir.WriteFile(name, change.After, 0o666)
+	return dir.WriteFile(name, data, 0o666)
 }
 
 // Run runs cmd in the copy; cmd.Dir is relative to the copy's root. Paths of the

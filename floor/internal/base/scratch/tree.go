@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/mod/modfile"
 )
@@ -50,16 +51,18 @@ func (c *Copy) copyTree(ctx context.Context) error {
 				return fs.SkipDir
 			}
 			return os.Mkdir(filepath.Join(c.Dir, name), 0o777)
+		case entry.Type()&fs.ModeSymlink != 0 && c.sealed:
+			return c.sealLink(name)
 		case entry.Type()&fs.ModeSymlink != 0:
 			return c.copyLink(name)
 		case !entry.Type().IsRegular():
 			return nil
 		}
 		info, err := entry.Info()
-		if err == nil && (info.Size() <= maxIgnored || !c.isIgnored(name)) {
-			err = c.copyFile(name, info.Mode())
+		if err == nil && (info.Size() <= maxIgnored || c.sealed || !c.isIgnored(name)) {
+			err = c.copyFile(name, info)
 		}
-		if c.isIgnored(name) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) {
+		if (c.sealed || c.isIgnored(name)) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) {
 			return nil // logs and caches come and go
 		}
 		return err
@@ -83,6 +86,25 @@ func (c *Copy) copyLink(name string) error {
 		target = c.translate(target)
 	}
 	return os.Symlink(target, filepath.Join(c.Dir, name))
+}
+
+// sealLink copies a symbolic link so that it cannot lead out of the copy.
+func (c *Copy) sealLink(name string) error {
+	target, err := realPath(filepath.Join(c.root, name))
+	if err != nil {
+		return nil // it dangles
+	}
+	if inside := c.translate(target); inside != target {
+		return os.Symlink(inside, filepath.Join(c.Dir, name))
+	}
+	info, err := os.Stat(target)
+	if err == nil && info.Mode().IsRegular() {
+		err = c.copyFile(name, info)
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
 }
 
 // translate returns the copy's path for an absolute path in the original, and
@@ -158,18 +180,19 @@ func (c *Copy) moduleDirs(name string) (dirs []string) {
 }
 
 // copyFile copies one regular file and notes its hash.
-func (c *Copy) copyFile(name string, mode fs.FileMode) error {
+func (c *Copy) copyFile(name string, info fs.FileInfo) error {
 	from, err := os.Open(filepath.Join(c.root, name))
 	if err != nil {
 		return err
 	}
 	defer from.Close() //nolint:errcheck // only read
-	to, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm()|0o600)
+	to, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
 	if err != nil {
 		return err
 	}
 	hash := sha256.New()
 	_, err = io.Copy(to, io.TeeReader(from, hash))
 	c.sums[name] = [sha256.Size]byte(hash.Sum(nil))
-	return errors.Join(err, to.Close())
+	// Commands that go through make compare these times.
+	return errors.Join(err, to.Close(), os.Chtimes(to.Name(), time.Time{}, info.ModTime()))
 }

@@ -3,8 +3,6 @@ package testrun
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,27 +61,11 @@ func (t *tree) changeCopy(ctx context.Context, changes []edit.Change) (err error
 	}
 	t.changes = changes
 	for _, c := range changes {
-		if err := put(r.copy.Dir, c.File, c.After); err != nil {
+		if err := r.copy.Write(c.File, c.After); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func put(dir, name string, data []byte) error {
-	root, err := os.OpenRoot(dir) // so that no link leads the write elsewhere
-	if err != nil {
-		return err
-	}
-	name = filepath.FromSlash(name)
-	if data == nil {
-		if err = root.Remove(name); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	} else if err = root.MkdirAll(filepath.Dir(name), 0o777); err == nil {
-		err = root.WriteFile(name, data, 0o666)
-	}
-	return errors.Join(err, root.Close())
 }
 
 func (t *tree) writeOverlay(changes []edit.Change) error {
@@ -120,7 +102,7 @@ func (t *tree) run(ctx context.Context, cmd scratch.Command) (scratch.Result, er
 // close puts the copy back as it was, or else gives it up.
 func (t *tree) close() {
 	_ = os.RemoveAll(t.temp) // the results stand either way
-	if slices.ContainsFunc(t.changes, func(c edit.Change) bool { return put(t.runner.copy.Dir, c.File, c.Before) != nil }) {
+	if slices.ContainsFunc(t.changes, func(c edit.Change) bool { return t.runner.copy.Write(c.File, c.Before) != nil }) {
 		t.runner.Close()
 	}
 }
