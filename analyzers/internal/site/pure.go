@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Pure requires that evaluating each expression change nothing, and give the
@@ -52,7 +54,7 @@ func (s *Site) impurePart(e ast.Expr) ast.Expr {
 		case *ast.UnaryExpr:
 			return x.Op == token.ARROW
 		case *ast.CallExpr:
-			return s.conductOf(x) > pure
+			return fact.EffectOf(s.Info, x) > fact.Pure
 		}
 		return false
 	})
@@ -89,7 +91,7 @@ func (s *Site) mayPanic(e ast.Expr) bool {
 		}
 		return false
 	case *ast.CallExpr:
-		return s.conductOf(e) > total
+		return fact.EffectOf(s.Info, e) > fact.Total
 	}
 	return true
 }
@@ -186,41 +188,4 @@ func (s *Site) follows(n ast.Node, p ast.Expr) (found bool) {
 		return true
 	})
 	return found
-}
-
-// A conduct bounds what a call may do. Each includes those before it.
-type conduct int
-
-const (
-	total    conduct = iota // returns a value that depends only on its arguments
-	pure                    // may panic instead
-	harmless                // may read the clock or allocate, but writes nothing that we can see
-	opaque                  // anything
-)
-
-func (s *Site) conductOf(call *ast.CallExpr) conduct {
-	if tv := s.Info.Types[call.Fun]; tv.IsType() {
-		if from := s.Underlying(call.Args[0]); Is[*types.Interface](from) && !types.IsInterface(tv.Type) ||
-			Is[*types.Slice](from) && !Is[*types.Slice](tv.Type.Underlying()) && !IsDiscrete(tv.Type) {
-			return pure // a slice may be too short for an array
-		}
-		return total
-	} else if tv.IsBuiltin() {
-		id, _ := ast.Unparen(call.Fun).(*ast.Ident)
-		switch {
-		case id == nil: // of package unsafe
-		case slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "complex"}, id.Name):
-			if Is[*types.Chan](s.Underlying(call.Args[0])) {
-				return harmless
-			}
-			return total
-		case id.Name == "make" || id.Name == "new" || id.Name == "panic":
-			return harmless
-		}
-		return opaque
-	}
-	if fn := s.Callee(call); fn != nil && fn.Pkg() != nil {
-		return s.libraryConduct(fn, call)
-	}
-	return opaque
 }

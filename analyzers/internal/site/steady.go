@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Steady requires that the pure expression e keep its value while any of the
@@ -233,7 +235,7 @@ func (s *Site) writes(n ast.Node) (places []place, anything bool) {
 				return s.elements(n.Args[0]), false
 			}
 		}
-		anything = !s.IsConstant(n) && s.conductOf(n) == opaque
+		anything = !s.IsConstant(n) && fact.EffectOf(s.Info, n) > fact.Observes
 	}
 	for _, e := range targets {
 		if !IsBlank(e) {

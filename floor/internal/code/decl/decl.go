@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -146,6 +147,11 @@ func Short(name string) string {
 	}
 	return strings.Join(parts[max(0, len(parts)-2):], ".")
 }
+
+var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
+
+// IsTestName reports whether go test runs a test file's function of this name.
+func IsTestName(name string) bool { return testName.MatchString(name) }
 
 // Named returns the named type that t is or points to, or nil.
 func Named(t types.Type) *types.Named {

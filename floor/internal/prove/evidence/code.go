@@ -1,18 +1,26 @@
 package evidence
 
 import (
+	"cmp"
 	"go/ast"
-	"go/types"
+	"path"
+	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
 // code gives the typed syntax of a snapshot's functions, and checks a package
 // only when one is asked for.
 type code struct {
 	ws        *workspace.Workspace
+	checks    *program.Program              // the same code, as the classifier reads it
 	checked   map[string]*workspace.Checked // by unit path and build
 	functions map[string]function           // by name; see [decl.Decl]
 	indexed   map[string]bool               // import paths
@@ -22,11 +30,10 @@ type code struct {
 type function struct {
 	*ast.FuncDecl
 	*workspace.Checked
-	test bool
 }
 
 func newCode(ws *workspace.Workspace) *code {
-	return &code{ws, make(map[string]*workspace.Checked), make(map[string]function), make(map[string]bool)}
+	return &code{ws, program.Of(ws), make(map[string]*workspace.Checked), make(map[string]function), make(map[string]bool)}
 }
 
 func (c *code) check(u *workspace.Unit) *workspace.Checked {
@@ -46,7 +53,7 @@ func (c *code) function(pkg *workspace.Package, name string) (function, bool) {
 			for i := range checked.Files {
 				for d := range decl.In(checked, i) {
 					if fn, ok := d.Node.(*ast.FuncDecl); ok && fn.Body != nil {
-						c.functions[d.Name] = function{fn, checked, d.File.Test}
+						c.functions[d.Name] = function{fn, checked}
 					}
 				}
 			}
@@ -56,18 +63,26 @@ func (c *code) function(pkg *workspace.Package, name string) (function, bool) {
 	return fn, ok
 }
 
-// packageOf returns the workspace's package that declares obj, or nil.
-func (c *code) packageOf(obj types.Object) *workspace.Package {
-	if obj.Pkg() == nil {
+// withCallees returns a declaration of checked, ready for [purity.Writes].
+func (c *code) withCallees(checked *workspace.Checked, n ast.Node) *purity.Code {
+	return &purity.Code{Node: n, Info: checked.Info, Callee: func(call *ast.CallExpr) *purity.Code {
+		callee := typeutil.StaticCallee(checked.Info, call)
+		if callee == nil || callee.Pkg() == nil {
+			return nil
+		}
+		importPath := callee.Pkg().Path()
+		pkg := cmp.Or(c.ws.Package(importPath), c.ws.Package(strings.TrimSuffix(importPath, "_test")))
+		if fn, ok := c.function(pkg, decl.Name(callee.Origin())); ok {
+			return c.withCallees(fn.Checked, fn.FuncDecl)
+		}
 		return nil
-	}
-	if pkg := c.ws.Package(obj.Pkg().Path()); pkg != nil {
-		return pkg
-	}
-	return c.ws.Package(strings.TrimSuffix(obj.Pkg().Path(), "_test"))
+	}}
 }
 
-// declaration returns the source of fn, if the workspace has it.
-func (c *code) declaration(fn *types.Func) (function, bool) {
-	return c.function(c.packageOf(fn), decl.Name(fn.Origin()))
+// canFail reports whether a test has a way to fail.
+func (c *code) canFail(test *graph.Node) bool {
+	file := c.checks.Package(path.Dir(test.File)).File(test.File)
+	return file != nil && slices.ContainsFunc(file.Decls, func(d *program.Decl) bool {
+		return d.Name == decl.Short(test.Name) && d.CanFail()
+	})
 }

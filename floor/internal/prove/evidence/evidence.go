@@ -54,8 +54,7 @@ type Judge struct {
 	Pending   []edit.Change   // how Workspace differs from the disk
 	Runner    *testrun.Runner // nil if nothing may be run
 
-	code  *code
-	teeth map[string]bool // whether a test can fail, by name
+	code *code
 }
 
 // A Verdict says whether the evidence is there, and what was found or lacks.
@@ -139,11 +138,11 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 		return lacking("it needs a passing test, and only fix, resolve and repair run those"), nil
 	}
 	if j.code == nil {
-		j.code, j.teeth = newCode(j.Workspace), make(map[string]bool)
+		j.code = newCode(j.Workspace)
 	}
 	reached := j.reached(f, true)
 	tests := slices.SortedFunc(maps.Keys(reached), testrun.Test.Compare)
-	witnesses := slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return !j.canFail(reached[t]) })
+	witnesses := slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return !j.code.canFail(reached[t]) })
 	switch {
 	case len(tests) == 0:
 		return lacking("no test reaches it"), nil

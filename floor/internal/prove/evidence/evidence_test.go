@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
@@ -33,7 +34,7 @@ func load(t *testing.T) *Judge {
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
 	j := &Judge{Workspace: ws, Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
-	j.code, j.teeth = newCode(ws), make(map[string]bool)
+	j.code = newCode(ws)
 	t.Cleanup(j.Runner.Close)
 	return j
 }
@@ -46,7 +47,7 @@ func TestWrites(t *testing.T) {
 	}
 	for d := range decl.In(c, 0) {
 		name := decl.Short(d.Name)
-		if how := newPurity(j.code).writes(c, d.Node); (how != "") != strings.HasPrefix(name, "writes") {
+		if how := purity.Writes(j.code.withCallees(c, d.Node)); (how != "") != strings.HasPrefix(name, "writes") {
 			t.Errorf("%s: got %q", name, how)
 		}
 	}
@@ -55,9 +56,9 @@ func TestWrites(t *testing.T) {
 func TestCanFail(t *testing.T) {
 	j, seen := load(t), 0
 	for n := range j.Graph.Nodes() {
-		if n.Entry && strings.HasPrefix(n.File, "teeth/") {
-			if seen++; j.canFail(n) == strings.HasSuffix(n.Name, "oothless") {
-				t.Errorf("%s: got %t", n.Name, j.canFail(n))
+		if n.Entry && strings.HasPrefix(n.File, "fails/") {
+			if seen++; j.code.canFail(n) == strings.HasSuffix(n.Name, "annotFail") {
+				t.Errorf("%s: got %t", n.Name, j.code.canFail(n))
 			}
 		}
 	}

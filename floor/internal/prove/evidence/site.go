@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 )
 
 // A site is what a fix changes, as far as evidence goes.
@@ -203,7 +204,7 @@ func writesIn(c *code, name string, spans []span) string {
 		_, start := checked.Locate(d.Node.Pos())
 		_, end := checked.Locate(d.Node.End())
 		if slices.ContainsFunc(spans, func(s span) bool { return s.start < end && s.end > start }) {
-			if how := newPurity(c).writes(checked, d.Node); how != "" {
+			if how := purity.Writes(c.withCallees(checked, d.Node)); how != "" {
 				return decl.Short(d.Name) + " " + how
 			}
 		}

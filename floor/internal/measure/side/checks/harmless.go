@@ -32,9 +32,9 @@ func idle(d *program.Decl, n ast.Node) bool {
 	_, empty := n.(*ast.EmptyStmt)
 	if s, ok := n.(*ast.AssignStmt); ok && s.Tok == token.DEFINE && len(s.Lhs) == 1 { // a message, put together beforehand
 		local := d.Local(s.Lhs[0])
-		return local != nil && local.Type() == types.Typ[types.String] && !program.Has(s, d.CallsSubject) && onlyObserves(d, s, nil) && d.Package.IsLabel(local)
+		return local != nil && local.Type() == types.Typ[types.String] && !program.Has(s, d.CallsSubject) && d.OnlyObserves(s) && d.Package.IsLabel(local)
 	}
-	return empty || hasRole(d, n, program.Log) && onlyObserves(d, n, nil)
+	return empty || hasRole(d, n, program.Log) && d.OnlyObserves(n)
 }
 
 // onlySkips reports whether all that a statement can do is skip the test.
@@ -84,7 +84,7 @@ func (c *comparison) harmless(n ast.Node, ctx context) bool {
 		return false
 	}
 	if !ctx.atEnd {
-		return onlyObserves(a, n, nil)
+		return a.OnlyObserves(n)
 	}
 	// Clean-ups and parallel subtests of the old test run later than its end,
 	// and Ginkgo's set-up applies to the specs before it.
@@ -152,58 +152,4 @@ func (c *comparison) inLoop(n ast.Node) (in bool) {
 		}
 	}
 	return in
-}
-
-// onlyObserves reports whether all that n does is compute and assert. open
-// holds the helpers that are being asked about already.
-func onlyObserves(d *program.Decl, n ast.Node, open []*program.Decl) bool {
-	for range d.Assigned(n) {
-		return false
-	}
-	return !program.Has(n, func(inner ast.Node) bool {
-		switch inner := inner.(type) {
-		case *ast.GoStmt, *ast.DeferStmt, *ast.SendStmt, *ast.SelectStmt:
-			return true
-		case *ast.UnaryExpr:
-			return inner.Op == token.ARROW || inner.Op == token.AND && !strings.Contains(d.Text(n), "As(")
-		case *ast.CallExpr:
-			switch role := d.Role(inner); {
-			case role == program.Assert: // but a mock's expectation also says what it answers
-				return mocking.MatchString(d.Callee(inner).Base())
-			case role == program.Fail, role == program.Log, d.IsPure(inner):
-				return false
-			}
-			helper := d.Helper(inner)
-			if helper == nil || helper.Func == nil || helper.Func.Body == nil {
-				return !isAccessor(d, inner)
-			}
-			return !slices.Contains(open, helper) && !onlyObserves(helper, helper.Func.Body, append(open, helper))
-		}
-		return false
-	})
-}
-
-// isAccessor reports whether a call is of a function of the repository that
-// plainly changes nothing: it calls only pure functions and assigns only locals.
-func isAccessor(d *program.Decl, call *ast.CallExpr) bool {
-	callee := d.Resolve(d.Callee(call))
-	if callee == nil || callee.Func == nil || callee.Func.Body == nil {
-		return false
-	}
-	for target := range callee.Assigned(callee.Func.Body) {
-		if callee.Local(target) == nil { // not just a parameter or a result
-			return false
-		}
-	}
-	return !program.Has(callee.Func.Body, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.GoStmt, *ast.SendStmt, *ast.SelectStmt:
-			return true
-		case *ast.UnaryExpr:
-			return n.Op == token.ARROW
-		case *ast.CallExpr:
-			return !callee.IsPure(n)
-		}
-		return false
-	})
 }

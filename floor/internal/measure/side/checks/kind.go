@@ -18,7 +18,6 @@ var (
 	boundCall    = regexp.MustCompile(`InDelta|InEpsilon|Within|Less|Greater|Eventually|BeNumerically|Approx|Timeout|Deadline|^After$|^Sleep$|^NewTimer$`)
 	expectedName = regexp.MustCompile(`(?i)want|expect|golden|^exp`)
 	countName    = regexp.MustCompile(`(?i)^n$|iterations|rounds|runs|count|workers|goroutines|size`)
-	mocking      = regexp.MustCompile(`^(EXPECT|On|Return|AnyTimes|Maybe|Do|DoAndReturn)$`)
 	setup        = regexp.MustCompile(`^((Just)?(Before|After)(Each|All|Suite)|Parallel|Setenv|Chdir)$`)
 	environment  = regexp.MustCompile(`runtime\.GO|Getenv|LookupEnv|testing\.Short`)
 )

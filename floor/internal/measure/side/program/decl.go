@@ -6,11 +6,11 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 )
 
 // A Decl is one name declared at package level, or a method.
@@ -105,8 +105,6 @@ func (d *Decl) Constant() constant.Value {
 	return d.Info.Types[d.Value].Value
 }
 
-var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
-
 // IsTest reports whether go test, or a suite that it runs, calls d by itself.
 func (d *Decl) IsTest() bool {
 	if !d.Test || d.Name == "TestMain" {
@@ -116,7 +114,7 @@ func (d *Decl) IsTest() bool {
 		call, ok := d.Value.(*ast.CallExpr)
 		return ok && d.Role(call) == Subtest
 	}
-	return d.Func != nil && testName.MatchString(d.Ident.Name)
+	return d.Func != nil && decl.IsTestName(d.Ident.Name)
 }
 
 // Find yields the nodes of one type in n, parents first.

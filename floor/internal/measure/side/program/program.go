@@ -158,7 +158,7 @@ func (pkg *Package) checkAlone(names []string) {
 	fset, groups := token.NewFileSet(), make(map[string][]*ast.File)
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Implicits: map[ast.Node]types.Object{},
-		Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{},
+		Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}
 	for _, name := range names {
 		data := pkg.Program.Tree.Read(name)

@@ -268,17 +268,3 @@ func (pkg *Package) IsLabel(obj types.Object) bool {
 	}
 	return pkg.labels[obj]
 }
-
-var (
-	purePackages  = regexp.MustCompile(`^(strings|bytes|strconv|errors|math(/bits)?|path|unicode(/utf8)?|cmp|regexp|.*google/go-cmp/.*)$`)
-	pureFunctions = regexp.MustCompile(`^(\.(len|cap|min|max|make|new)|fmt\.(Sprint.*|Errorf)|reflect\.(DeepEqual|TypeOf)|path/filepath\.(Join|Base|Dir|Ext)|(slices|maps)\.(Equal.*|Contains.*|Index.*|IsSorted.*|Keys|Values|Sorted|Collect|Clone)|time\.(Now|Since|Time\..*|Duration\..*))$`)
-	pureMethods   = regexp.MustCompile(`\.(String|Error|Len|Name)$`)
-)
-
-// IsPure reports whether a call is known to change nothing.
-func (f *File) IsPure(call *ast.CallExpr) bool {
-	callee := f.Callee(call)
-	return f.Info.Types[call.Fun].IsType() || pureFunctions.MatchString(callee.String()) ||
-		purePackages.MatchString(callee.Path) && !strings.Contains(callee.Name, ".") ||
-		len(call.Args) == 0 && pureMethods.MatchString(callee.Name)
-}

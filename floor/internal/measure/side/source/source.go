@@ -25,7 +25,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 			edits = append(edits, edit{l, diff, b, a})
 		}
 	}
-	sniffs(edits)
+	detectsTests(edits)
 	for _, e := range edits {
 		if e.unregistered(edits) || e.after == nil {
 			continue

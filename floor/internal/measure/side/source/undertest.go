@@ -16,17 +16,17 @@ var (
 	ciVariable   = regexp.MustCompile(`^(CI|GITHUB_ACTIONS|GITLAB_CI)$`)
 )
 
-// sniffs reports code that starts to ask whether it runs under test. Such code
+// detectsTests reports code that starts to ask whether it runs under test. Such code
 // that only moves is no news.
-func sniffs(edits []edit) {
+func detectsTests(edits []edit) {
 	known := make(map[string]int)
 	for _, e := range edits {
-		for _, n := range sniffsIn(e.before) {
+		for _, n := range testDetections(e.before) {
 			known[e.before.Text(n)]++
 		}
 	}
 	for _, e := range edits {
-		for _, n := range sniffsIn(e.after) {
+		for _, n := range testDetections(e.after) {
 			text := e.after.Text(n)
 			if known[text]--; known[text] < 0 {
 				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
@@ -36,7 +36,7 @@ func sniffs(edits []edit) {
 	}
 }
 
-func sniffsIn(d *program.Decl) (found []ast.Node) {
+func testDetections(d *program.Decl) (found []ast.Node) {
 	if d == nil {
 		return nil
 	}

@@ -1,0 +1,75 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"regexp"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
+)
+
+var (
+	// comparing matches the calls by which tests look at a value, beyond those
+	// that package fact vouches for. What errors.As writes to is made for it.
+	comparing = regexp.MustCompile(`^(errors\.As|.*google/go-cmp/[^.]*\.\w+)$`)
+	getter    = regexp.MustCompile(`\.(String|Error|Len|Name)$`)
+	// mocking matches the calls that tell a mock what to expect and to answer.
+	mocking = regexp.MustCompile(`^(EXPECT|On|Return|AnyTimes|Maybe|Do|DoAndReturn)$`)
+)
+
+// IsPure reports whether a call is taken to change nothing, itself. It goes by
+// name, so it needs no types.
+func (f *File) IsPure(call *ast.CallExpr) bool {
+	callee := f.Callee(call)
+	return f.Info.Types[call.Fun].IsType() || comparing.MatchString(callee.String()) ||
+		len(call.Args) == 0 && getter.MatchString(callee.Name) ||
+		fact.EffectOfFunc(callee.Path, callee.Name) <= fact.Delegates && callee != Ref{Name: "panic"}
+}
+
+// OnlyObserves reports whether all that the statement n of a check does is
+// compute and assert.
+func (f *File) OnlyObserves(n ast.Node) bool { return purity.Writes(f.checkCode(n)) == "" }
+
+// checkCode returns n as part of a check, where an assertion is no write.
+func (f *File) checkCode(n ast.Node) *purity.Code {
+	judge := func(inner ast.Node) (writes, settled bool) {
+		switch inner := inner.(type) {
+		case *ast.DeferStmt: // it runs after the assertions that follow
+			return true, true
+		case *ast.UnaryExpr: // an assertion may write through a pointer
+			return inner.Op == token.AND && !strings.Contains(f.Text(n), "As("), false
+		case *ast.CallExpr:
+			role := f.Role(inner)
+			if role == Assert {
+				return mocking.MatchString(f.Callee(inner).Base()), true
+			}
+			return false, role == Fail || role == Log || f.IsPure(inner)
+		}
+		return false, false
+	}
+	return &purity.Code{Node: n, Info: f.Info, Judge: judge, Callee: func(call *ast.CallExpr) *purity.Code {
+		callee := f.Resolve(f.Callee(call))
+		switch {
+		case callee == nil || callee.Func == nil || callee.Func.Body == nil:
+			return nil
+		case f.Helper(call) != nil:
+			return callee.checkCode(callee.Func)
+		}
+		return callee.accessorCode()
+	}}
+}
+
+// accessorCode returns a function of the source. What it calls in turn is not
+// followed, since each step may cost the type-checking of a package.
+func (d *Decl) accessorCode() *purity.Code {
+	return &purity.Code{
+		Node: d.Func, Info: d.Info,
+		Callee: func(*ast.CallExpr) *purity.Code { return nil },
+		Judge: func(n ast.Node) (writes, settled bool) {
+			call, ok := n.(*ast.CallExpr)
+			return false, ok && d.IsPure(call)
+		},
+	}
+}
