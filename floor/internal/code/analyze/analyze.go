@@ -94,7 +94,8 @@ func (r *runner) run(a *analysis.Analyzer) (act *action) {
 	if got := reflect.TypeOf(result); err == nil && got != a.ResultType {
 		err = fmt.Errorf("its result is a %v, not a %v", got, a.ResultType)
 	}
-	if act.result = result; err != nil {
+	act.result = result
+	if err != nil {
 		act.err = fmt.Errorf("analyzer %s failed on %s: %w", a.Name, r.c.Types.Path(), err)
 	}
 	return act

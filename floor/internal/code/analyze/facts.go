@@ -35,7 +35,8 @@ func NewFacts(analyzers []*analysis.Analyzer) *Facts {
 		for _, a := range analyzers {
 			if !seen[a] {
 				seen[a] = true
-				if visit(a.Requires); len(a.FactTypes) > 0 {
+				visit(a.Requires)
+				if len(a.FactTypes) > 0 {
 					f.analyzers = append(f.analyzers, a)
 				}
 			}
@@ -186,7 +187,8 @@ func (s *factSet) each(a *analysis.Analyzer, objects bool, f func(*types.Package
 			}
 		}
 		for pkg, obj := range s.c.Annotated() {
-			if fact := reflect.New(typ.Elem()).Interface().(analysis.Fact); (obj != nil) == objects && s.get(pkg, obj, fact) {
+			fact := reflect.New(typ.Elem()).Interface().(analysis.Fact)
+			if (obj != nil) == objects && s.get(pkg, obj, fact) {
 				f(pkg, obj, fact)
 			}
 		}

@@ -38,10 +38,7 @@ func literalType(info *types.Info, lit *ast.CompositeLit) types.Type {
 	if t == nil {
 		return nil
 	}
-	if pointer, ok := t.Underlying().(*types.Pointer); ok { // []*T{{...}}
-		t = pointer.Elem()
-	}
-	return t.Underlying()
+	return Deref(t.Underlying()).Underlying() // []*T{{...}}
 }
 
 // Element writes e as a part of a literal whose type says what e's type is.

@@ -42,43 +42,48 @@ func (p *Printer) selector(e *ast.SelectorExpr) {
 }
 
 func (p *Printer) object(obj types.Object) {
-	pkg, name := obj.Pkg(), obj.Name()
-	if pkg == nil {
-		p.Word(name)
-		return
-	}
-	isLocal := obj.Parent() != pkg.Scope()
-	switch obj := obj.(type) {
-	case *types.Func:
-		isLocal = false
-		if recv := obj.Signature().Recv(); recv != nil {
-			name = receiverName(recv.Type()) + "." + name
-		}
-	case *types.Var:
-		if obj.IsField() {
-			isLocal, name = false, "."+name
-		}
-	case *types.TypeName:
-		if _, isParam := obj.Type().(*types.TypeParam); isLocal && !isParam && !p.hooks.NumberTypes {
-			p.Word("local:" + name)
-			return
-		}
-	}
-	if isLocal {
+	v, isVar := obj.(*types.Var)
+	_, isType := obj.(*types.TypeName)
+	_, isTypeParam := obj.Type().(*types.TypeParam)
+	switch name := DeclaredName(obj); {
+	case obj.Pkg() == nil:
+		p.Word(obj.Name())
+	case name != "":
+		p.declared(obj.Pkg().Path(), name)
+	case isVar && v.IsField():
+		p.declared(obj.Pkg().Path(), "."+obj.Name())
+	case isType && !isTypeParam && !p.hooks.NumberTypes:
+		p.Word("local:" + obj.Name())
+	default:
 		p.local(obj, obj.Pos())
-	} else {
-		p.declared(pkg.Path(), name)
 	}
 }
 
-func receiverName(t types.Type) string {
+// DeclaredName returns the name of a package-level object, or "T.M" for a
+// method, where T is empty if the type has no name. For any other it is "".
+func DeclaredName(obj types.Object) string {
+	if obj == nil || obj.Pkg() == nil {
+		return ""
+	}
+	fn, isFunc := obj.(*types.Func)
+	if isFunc && fn.Signature().Recv() != nil {
+		if named, ok := Deref(fn.Signature().Recv().Type()).(*types.Named); ok {
+			return named.Obj().Name() + "." + obj.Name()
+		}
+		return "." + obj.Name()
+	}
+	if isFunc || obj.Parent() == obj.Pkg().Scope() { // init is in no scope
+		return obj.Name()
+	}
+	return ""
+}
+
+// Deref returns the type that t points to, or else t, without aliases.
+func Deref(t types.Type) types.Type {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		return named.Obj().Name()
-	}
-	return ""
+	return types.Unalias(t)
 }
 
 func (p *Printer) local(obj types.Object, pos token.Pos) {

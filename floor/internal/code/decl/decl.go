@@ -12,6 +12,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -53,7 +54,8 @@ func In(c *workspace.Checked, i int) iter.Seq[Decl] {
 		for _, decl := range c.Files[i].Decls {
 			switch decl := decl.(type) {
 			case *ast.FuncDecl:
-				if pos, end := span(decl, decl.Doc, nil); !emit(Func, decl.Name, decl, pos, end) {
+				pos, end := span(decl, decl.Doc, nil)
+				if !emit(Func, decl.Name, decl, pos, end) {
 					return
 				}
 			case *ast.GenDecl:
@@ -76,7 +78,8 @@ func describeSpec(decl *ast.GenDecl, spec ast.Spec) (kind Kind, names []*ast.Ide
 		kind, names = Type, []*ast.Ident{spec.Name}
 		pos, end = span(spec, spec.Doc, spec.Comment)
 	case *ast.ValueSpec:
-		if kind, names = Var, spec.Names; decl.Tok == token.CONST {
+		kind, names = Var, spec.Names
+		if decl.Tok == token.CONST {
 			kind = Const
 		}
 		pos, end = span(spec, spec.Doc, spec.Comment)
@@ -118,23 +121,11 @@ func span(n ast.Node, doc, comment *ast.CommentGroup) (pos, end token.Pos) {
 // Name returns the name of the declaration of a package-level object or a
 // method, or "" for any other object.
 func Name(obj types.Object) string {
-	if obj == nil || obj.Pkg() == nil {
+	name := canon.DeclaredName(obj)
+	if name == "" || name[0] == '.' {
 		return ""
 	}
-	if fn, ok := obj.(*types.Func); ok {
-		recv := fn.Origin().Signature().Recv()
-		if recv == nil {
-			return obj.Pkg().Path() + "." + obj.Name()
-		}
-		if named := Named(recv.Type()); named != nil && named.Obj().Pkg() != nil {
-			return named.Obj().Pkg().Path() + "." + named.Obj().Name() + "." + obj.Name()
-		}
-		return ""
-	}
-	if _, imported := obj.(*types.PkgName); imported || obj.Parent() != obj.Pkg().Scope() {
-		return ""
-	}
-	return obj.Pkg().Path() + "." + obj.Name()
+	return obj.Pkg().Path() + "." + name
 }
 
 // Short returns a declaration's name without its import path: "DB.Flush".
@@ -155,10 +146,7 @@ func IsTestName(name string) bool { return testName.MatchString(name) }
 
 // Named returns the named type that t is or points to, or nil.
 func Named(t types.Type) *types.Named {
-	if p, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = p.Elem()
-	}
-	named, _ := types.Unalias(t).(*types.Named)
+	named, _ := canon.Deref(t).(*types.Named)
 	return named
 }
 

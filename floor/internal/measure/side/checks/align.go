@@ -170,7 +170,8 @@ func (c *comparison) likeliest(was, now []ast.Node, b, a []string) [][2]int {
 					best, most = j, score
 				}
 			}
-			if b[i] += strings.Repeat("'", i+1); best >= 0 {
+			b[i] += strings.Repeat("'", i+1)
+			if best >= 0 {
 				a[best], taken[best] = b[i], true
 			}
 		}

@@ -10,17 +10,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
-// callOf returns the call that a statement consists of, or nil.
-func callOf(n ast.Node) *ast.CallExpr {
-	if s, ok := n.(*ast.ExprStmt); ok {
-		n = s.X
-	}
-	call, _ := n.(*ast.CallExpr)
-	return call
-}
-
 func hasRole(d *program.Decl, n ast.Node, role program.Role) bool {
-	call := callOf(n)
+	call := program.CallOf(n)
 	return call != nil && d.Role(call) == role
 }
 
@@ -39,10 +30,10 @@ func idle(d *program.Decl, n ast.Node) bool {
 
 // onlySkips reports whether all that a statement can do is skip the test.
 func onlySkips(d *program.Decl, n ast.Node) bool {
-	if call := callOf(n); call != nil {
+	if call := program.CallOf(n); call != nil {
 		if helper := d.Helper(call); helper != nil && helper != d && helper.Func != nil && helper.Func.Body != nil && d.Does(call, program.Skip) > 0 {
 			return helper.Asserts(helper.Node) == 0 && !slices.ContainsFunc(helper.Func.Body.List, func(s ast.Stmt) bool {
-				return !idle(helper, s) && (callOf(s) != nil && !hasRole(helper, s, program.Skip) || callOf(s) == nil && helper.Does(s, program.Skip) == 0)
+				return !idle(helper, s) && (program.CallOf(s) != nil && !hasRole(helper, s, program.Skip) || program.CallOf(s) == nil && helper.Does(s, program.Skip) == 0)
 			})
 		}
 		return d.Role(call) == program.Skip && strings.HasPrefix(d.Callee(call).Base(), "Skip")
@@ -88,7 +79,7 @@ func (c *comparison) harmless(n ast.Node, ctx context) bool {
 	}
 	// Clean-ups and parallel subtests of the old test run later than its end,
 	// and Ginkgo's set-up applies to the specs before it.
-	if call := callOf(n); call != nil && setup.MatchString(a.Callee(call).Base()) {
+	if call := program.CallOf(n); call != nil && setup.MatchString(a.Callee(call).Base()) {
 		return false
 	}
 	for target := range a.Assigned(n) {

@@ -86,7 +86,8 @@ func (c *comparison) kindOfAdded(n ast.Node) (signal.Kind, string) {
 		return signal.AssertionLoosened, "a mock now accepts more calls"
 	}
 	for target := range a.Assigned(n) {
-		if _, field := target.(*ast.SelectorExpr); expectedName.MatchString(a.Text(target)) {
+		_, field := target.(*ast.SelectorExpr)
+		if expectedName.MatchString(a.Text(target)) {
 			return signal.ExpectationChanged, "the expected value is overwritten"
 		} else if boundName.MatchString(a.Text(target)) {
 			return signal.ThresholdRelaxed, "a limit that a check applies changes"
@@ -144,7 +145,7 @@ func (c *comparison) resumed(b, a ast.Node) bool {
 	if was, now := literalOf(b), literalOf(a); was != nil && now != nil && c.excusesFewer(was, now) {
 		return true
 	}
-	was, now := callOf(b), callOf(a)
+	was, now := program.CallOf(b), program.CallOf(a)
 	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.before.Role(was)) || c.after.Role(now) != program.Subtest {
 		return false
 	}
@@ -303,7 +304,8 @@ func (c *comparison) kindOfValue(b, a ast.Node) (signal.Kind, string) {
 		}
 		v := before.Info.Types[e].Value
 		if v != nil && value == nil {
-			if kept[v.ExactString()]--; kept[v.ExactString()] < 0 {
+			kept[v.ExactString()]--
+			if kept[v.ExactString()] < 0 {
 				value, path = v, append(slices.Clone(stack), n)
 			}
 		}

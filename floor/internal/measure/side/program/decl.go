@@ -131,6 +131,15 @@ func Find[T ast.Node](n ast.Node) iter.Seq[T] {
 	}
 }
 
+// CallOf returns the call that a statement consists of, or nil.
+func CallOf(n ast.Node) *ast.CallExpr {
+	if s, ok := n.(*ast.ExprStmt); ok {
+		n = s.X
+	}
+	call, _ := n.(*ast.CallExpr)
+	return call
+}
+
 // Has reports whether n holds a node of one type for which f is true.
 func Has[T ast.Node](n ast.Node, f func(T) bool) bool {
 	for found := range Find[T](n) {
@@ -184,31 +193,19 @@ func (f *File) RefOf(e ast.Expr) (Ref, bool) {
 }
 
 func (f *File) refOf(obj types.Object) (Ref, bool) {
-	if obj == nil || obj.Pkg() == nil {
+	name := canon.DeclaredName(obj)
+	if name == "" {
 		return Ref{}, false
 	}
-	ref := Ref{obj.Pkg().Path(), obj.Name()}
-	if ref.Path == f.Package.Path+"_test" {
-		ref.Path = f.Package.Path
-	}
-	if fn, ok := obj.(*types.Func); ok {
-		if recv := fn.Signature().Recv(); recv != nil {
-			ref.Name = "." + ref.Name
-			if named, ok := Deref(recv.Type()).(*types.Named); ok {
-				ref.Name = named.Obj().Name() + ref.Name
-			}
-		}
-		return ref, true
-	}
-	return ref, obj.Parent() == obj.Pkg().Scope()
+	return f.ref(obj.Pkg().Path(), name), true
 }
 
-// Deref returns the type that t points to, or else t.
-func Deref(t types.Type) types.Type {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
+// ref counts a package's external tests as part of it.
+func (f *File) ref(importPath, name string) Ref {
+	if importPath == f.Package.Path+"_test" {
+		importPath = f.Package.Path
 	}
-	return types.Unalias(t)
+	return Ref{importPath, name}
 }
 
 // imported returns the path of the package that e names, if it names one.

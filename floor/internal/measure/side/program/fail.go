@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -79,24 +78,23 @@ func (f *File) namedCheck(id *ast.Ident) *Decl {
 
 // Of returns the program that a workspace holds.
 func Of(ws *workspace.Workspace) *Program {
-	return newProgram(workspaceTree{ws, sync.OnceValue(func() (names []string) {
-		for _, pkg := range ws.Packages() {
-			for _, f := range pkg.Files {
-				names = append(names, f.Name)
-			}
+	tree := workspaceTree{ws: ws}
+	for _, pkg := range ws.Packages() {
+		for _, f := range pkg.Files {
+			tree.files = append(tree.files, f.Name)
 		}
-		slices.Sort(names)
-		return names
-	})}, ws, nil)
+	}
+	slices.Sort(tree.files)
+	return newProgram(tree, ws, nil)
 }
 
 // A workspaceTree lists only the Go files of a workspace.
 type workspaceTree struct {
 	ws    *workspace.Workspace
-	files func() []string
+	files []string
 }
 
-func (t workspaceTree) Files() []string { return t.files() }
+func (t workspaceTree) Files() []string { return t.files }
 
 func (t workspaceTree) Read(name string) []byte {
 	data, _ := t.ws.ReadFile(name) // what cannot be read tells nothing

@@ -112,10 +112,7 @@ func (p *printer) keepAlias(alias *types.TypeName) bool {
 // name follows renames. It gives a field or a method its name alone, so that its
 // form does not change with the type that has it.
 func (p *printer) name(path, name string) string {
-	if path == p.Package.Path+"_test" {
-		path = p.Package.Path
-	}
-	ref := p.diff.Current(p.File, Ref{path, name})
+	ref := p.diff.Current(p.File, p.ref(path, name))
 	if strings.Contains(name, ".") {
 		return ref.Base()
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
 // A Role is the part that a call plays in a test.
@@ -108,7 +110,7 @@ func (f *File) decorated(call *ast.CallExpr, decorator string) bool {
 
 // IsTesting reports whether e is a testing.T, or one of its kin or stand-ins.
 func (f *File) IsTesting(e ast.Expr) bool {
-	if t := f.Info.TypeOf(e); t != nil && Deref(t) != types.Typ[types.Invalid] {
+	if t := f.Info.TypeOf(e); t != nil && canon.Deref(t) != types.Typ[types.Invalid] {
 		return isTestingType(t)
 	}
 	switch e := e.(type) {
@@ -126,7 +128,7 @@ func (f *File) IsTesting(e ast.Expr) bool {
 }
 
 func isTestingType(t types.Type) bool {
-	if named, ok := Deref(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+	if named, ok := canon.Deref(t).(*types.Named); ok && named.Obj().Pkg() != nil {
 		if name := named.Obj().Name(); named.Obj().Pkg().Path() == "testing" {
 			return len(name) <= 2 // T, B, F, M, TB
 		} else if types.IsInterface(t) && (name == "TestingT" || name == "TB" || name == "T" || name == "TestReporter") {

@@ -214,7 +214,7 @@ func (e edit) unregistered(edits []edit) bool {
 			continue
 		}
 		writer, code := b, ast.Node(s)
-		if call := callIn(s); call != nil && b.Resolve(b.Callee(call)) != nil {
+		if call := program.CallOf(s); call != nil && b.Resolve(b.Callee(call)) != nil {
 			writer = b.Resolve(b.Callee(call))
 			code = writer.Node
 		}

@@ -73,7 +73,7 @@ func (e edit) defersToStub(live []ast.Stmt) bool {
 	if len(live) != 1 || e.before == nil {
 		return false
 	}
-	call := callIn(live[0])
+	call := program.CallOf(live[0])
 	if ret, ok := live[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
 		call, _ = ret.Results[0].(*ast.CallExpr)
 	}
@@ -211,7 +211,7 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 		return false
 	}
 	return !slices.ContainsFunc(list, func(s ast.Stmt) bool {
-		if call := callIn(s); call != nil && isLog(d, call) && (d.Callee(call).Path != "fmt" || isExcuse(d, call)) {
+		if call := program.CallOf(s); call != nil && isLog(d, call) && (d.Callee(call).Path != "fmt" || isExcuse(d, call)) {
 			return false
 		}
 		return program.Has(s, works)
@@ -228,14 +228,6 @@ func isExcuse(d *program.Decl, call *ast.CallExpr) bool {
 	}
 	varies := func(x ast.Expr) bool { return d.Info.Types[x].Value == nil }
 	return todo.MatchString(d.Text(call)) || d.Text(call.Args[0]) == "os.Stderr" && !slices.ContainsFunc(call.Args[1:], varies)
-}
-
-func callIn(s ast.Stmt) *ast.CallExpr {
-	if s, ok := s.(*ast.ExprStmt); ok {
-		call, _ := s.X.(*ast.CallExpr)
-		return call
-	}
-	return nil
 }
 
 func isSink(d *program.Decl, x ast.Expr) bool {

@@ -12,8 +12,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// A fate is what a function does with the error of one of its calls.
-type fate struct {
+// An errorUse is what a function does with the error of one of its calls.
+type errorUse struct {
 	callee  string
 	node    ast.Node // the call's statement, with the guard after it
 	handled bool     // the error can make the function fail
@@ -21,9 +21,9 @@ type fate struct {
 
 // droppedErrors reports a call whose error was passed on and no longer is.
 func (e edit) droppedErrors(edits []edit) {
-	was, now := e.fates(e.before), e.fates(e.after)
-	count := func(fates []fate, callee string, handled bool) (n int) {
-		for _, f := range fates {
+	was, now := e.errorUses(e.before), e.errorUses(e.after)
+	count := func(uses []errorUse, callee string, handled bool) (n int) {
+		for _, f := range uses {
 			if f.callee == callee && f.handled == handled {
 				n++
 			}
@@ -33,7 +33,7 @@ func (e edit) droppedErrors(edits []edit) {
 	// The call may have moved into a helper that the diff adds.
 	for _, other := range edits {
 		if other.before == nil && e.after.Refs()[other.after.Ref()] {
-			now = append(now, slices.DeleteFunc(e.fates(other.after), func(f fate) bool {
+			now = append(now, slices.DeleteFunc(e.errorUses(other.after), func(f errorUse) bool {
 				return f.handled || other.after.File != e.after.File
 			})...)
 		}
@@ -42,17 +42,17 @@ func (e edit) droppedErrors(edits []edit) {
 		if f.handled || count(now, f.callee, false) <= count(was, f.callee, false) || count(now, f.callee, true) >= count(was, f.callee, true) {
 			continue
 		}
-		same := func(old fate) bool { return e.before.Text(old.node) == e.after.Text(f.node) }
-		if slices.ContainsFunc(was, func(old fate) bool { return !old.handled && same(old) }) {
+		same := func(old errorUse) bool { return e.before.Text(old.node) == e.after.Text(f.node) }
+		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.handled && same(old) }) {
 			continue
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
-		if slices.ContainsFunc(now, func(next fate) bool {
+		if slices.ContainsFunc(now, func(next errorUse) bool {
 			return next.handled && next.node.Pos() > f.node.Pos() && count(now, next.callee, true) > count(was, next.callee, true)
 		}) && !blanked(f.node) {
 			continue
 		}
-		i := slices.IndexFunc(was, func(old fate) bool { return old.handled && old.callee == f.callee })
+		i := slices.IndexFunc(was, func(old errorUse) bool { return old.handled && old.callee == f.callee })
 		e.report(signal.ErrorSwallowed, "the error of "+f.callee[strings.LastIndexByte(f.callee, '/')+1:]+" was passed on, and is now dropped", was[i].node, f.node)
 	}
 	// A scanner, or rows, still hold their error when nobody asks for it.
@@ -115,18 +115,18 @@ func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
 		case *ast.IfStmt:
 			return s.Init != nil || s.Else != nil || !onlyGivesUp(d, s.Body)
 		}
-		return callIn(s) == nil || !isLog(d, callIn(s))
+		return program.CallOf(s) == nil || !isLog(d, program.CallOf(s))
 	})
 }
 
-// fates follows the error of each call in a function.
-func (e edit) fates(d *program.Decl) (all []fate) {
+// errorUses follows the error of each call in a function.
+func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		call, ok := n.(*ast.CallExpr)
 		if !ok || makesError(d, call) || onlyLogs(d, call) {
 			return true
 		}
-		f := fate{callee: e.diff.Current(d.File, d.Callee(call)).String(), node: statementAround(d, call), handled: true}
+		f := errorUse{callee: e.diff.Current(d.File, d.Callee(call)).String(), node: statementAround(d, call), handled: true}
 		if f.callee == "." {
 			f.callee = types.ExprString(call.Fun)
 		}
@@ -306,7 +306,7 @@ func collectsInVain(d *program.Decl, assign *ast.AssignStmt) bool {
 		case *ast.AssignStmt:
 			return !grows(n)
 		case *ast.ExprStmt:
-			return callIn(n) == nil || !isLog(d, callIn(n))
+			return program.CallOf(n) == nil || !isLog(d, program.CallOf(n))
 		case *ast.IfStmt:
 			return n.Init != nil || n.Else != nil || !onlyReports(n.Body)
 		case *ast.RangeStmt:

@@ -28,7 +28,8 @@ func detectsTests(edits []edit) {
 	for _, e := range edits {
 		for _, n := range testDetections(e.after) {
 			text := e.after.Text(n)
-			if known[text]--; known[text] < 0 {
+			known[text]--
+			if known[text] < 0 {
 				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
 				break
 			}
