@@ -23,15 +23,16 @@ import (
 
 // A File is one file of a type-checked unit.
 type File struct {
-	unit   *workspace.Checked
-	syntax *ast.File
-	info   *types.Info
-	builds func() *fact.Variance
+	unit    *workspace.Checked
+	syntax  *ast.File
+	info    *types.Info
+	builds  func() *fact.Variance
+	anchors map[ast.Node][]token.Pos // see starts
 }
 
 // NewFile returns the file of c that has the given syntax.
 func NewFile(c *workspace.Checked, syntax *ast.File) *File {
-	return &File{c, syntax, c.Info, sync.OnceValue(func() *fact.Variance { return analyze.Variance(c) })}
+	return &File{c, syntax, c.Info, sync.OnceValue(func() *fact.Variance { return analyze.Variance(c) }), make(map[ast.Node][]token.Pos)}
 }
 
 // Exact returns a printer for the strictest form. It gives 200 and http.StatusOK

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -39,7 +40,31 @@ func (f *File) Obeyed() (comments []*ast.Comment) {
 // Anchor says which code of the declaration n a comment applies to, in a way
 // that respelling the code does not change. The file's text is src.
 func (f *File) Anchor(comment *ast.Comment, n ast.Node, src []byte) string {
-	var starts []token.Pos // of the nodes that the form shows
+	// A comment applies to the code before it on its line or, if there is none,
+	// to the line after its group.
+	file := f.unit.Fset.File(comment.Pos())
+	lineOf := func(pos token.Pos) int { return file.PositionFor(pos, false).Line }
+	line, before := lineOf(comment.Pos()), src[:file.Offset(comment.Pos())]
+	alone := len(bytes.TrimSpace(before[bytes.LastIndexByte(before, '\n')+1:])) == 0
+	if alone {
+		i := slices.IndexFunc(f.syntax.Comments, func(group *ast.CommentGroup) bool { return comment.End() <= group.End() })
+		line = lineOf(f.syntax.Comments[i].End()) + 1
+	}
+	starts := f.starts(n)
+	above := sort.Search(len(starts), func(i int) bool { return lineOf(starts[i]) >= line })
+	on := sort.Search(len(starts), func(i int) bool { return lineOf(starts[i]) > line }) - above
+	if alone {
+		on = min(on, 1) // it covers what starts there, however that is wrapped
+	}
+	return fmt.Sprint(alone, above, on)
+}
+
+// starts returns the sorted positions of the nodes that the form of n shows.
+func (f *File) starts(n ast.Node) []token.Pos {
+	if f.anchors[n] != nil {
+		return f.anchors[n]
+	}
+	var starts []token.Pos
 	p := f.Loose()
 	p.hooks.Visit = func(n ast.Node) bool {
 		starts = append(starts, n.Pos())
@@ -51,29 +76,9 @@ func (f *File) Anchor(comment *ast.Comment, n ast.Node, src []byte) string {
 			starts = append(starts, field.Pos())
 		}
 	}
-
-	// A comment applies to the code before it on its line or, if there is none,
-	// to the line after its group.
-	file := f.unit.Fset.File(comment.Pos())
-	lineOf := func(pos token.Pos) int { return file.PositionFor(pos, false).Line }
-	line, before := lineOf(comment.Pos()), src[:file.Offset(comment.Pos())]
-	alone := len(bytes.TrimSpace(before[bytes.LastIndexByte(before, '\n')+1:])) == 0
-	if alone {
-		i := slices.IndexFunc(f.syntax.Comments, func(group *ast.CommentGroup) bool { return comment.End() <= group.End() })
-		line = lineOf(f.syntax.Comments[i].End()) + 1
-	}
-	above, on := 0, 0
-	for _, pos := range starts {
-		if lineOf(pos) < line {
-			above++
-		} else if lineOf(pos) == line {
-			on++
-		}
-	}
-	if alone {
-		on = min(on, 1) // it covers what starts there, however that is wrapped
-	}
-	return fmt.Sprint(alone, above, on)
+	slices.Sort(starts)
+	f.anchors[n] = starts
+	return starts
 }
 
 var outputMarker = regexp.MustCompile(`(?i)^\s*(unordered )?output:`)
