@@ -76,6 +76,8 @@ type Printer struct {
 	Locals []types.Object
 	// Tags has the struct tags met so far, each with the name of its field.
 	Tags []string
+	// Refused is set once the Fold hook has said no.
+	Refused bool
 
 	*File
 	hooks   Hooks
@@ -134,8 +136,10 @@ func (v *visitor) Visit(n ast.Node) ast.Visitor {
 	if p.hooks.Visit != nil && p.hooks.Visit(n) {
 		return nil
 	}
-	if e, ok := n.(ast.Expr); ok && (p.constant(e) || p.typeExpr(e) || p.expr(e)) {
-		return nil
+	if e, ok := n.(ast.Expr); ok {
+		if tv := p.info.Types[e]; p.constant(e, tv) || p.typeExpr(e, tv) || p.expr(e) {
+			return nil
+		}
 	}
 	p.open(n)
 	return v
@@ -219,8 +223,7 @@ func (p *Printer) expr(e ast.Expr) bool {
 }
 
 // constant writes e as its value, if it has one that may stand for it.
-func (p *Printer) constant(e ast.Expr) bool {
-	tv := p.info.Types[e]
+func (p *Printer) constant(e ast.Expr, tv types.TypeAndValue) bool {
 	if tv.Value == nil || tv.Value.Kind() == constant.Unknown || !p.Folds(e) || usesIota(e) {
 		return false
 	}
@@ -244,6 +247,7 @@ func (p *Printer) Folds(e ast.Expr) bool {
 				return false
 			}
 			if k, ok := obj.(*types.Const); ok && k.Pkg() != nil && !p.hooks.Fold(k) {
+				p.Refused = true
 				return false
 			}
 			plain = plain && obj.Pkg() == nil

@@ -17,8 +17,7 @@ func (p *Printer) TypeForm(t types.Type, syntax ast.Expr) string {
 }
 
 // typeExpr writes e as the type that it denotes, if that loses nothing.
-func (p *Printer) typeExpr(e ast.Expr) bool {
-	tv := p.info.Types[e]
+func (p *Printer) typeExpr(e ast.Expr, tv types.TypeAndValue) bool {
 	_, variadic := e.(*ast.Ellipsis) // recorded as a slice
 	if !tv.IsType() || variadic || !p.resolves(e) {
 		return false

@@ -85,8 +85,11 @@ func (p *printer) declaration(d Decl) Print {
 	out.API = p.api.Has(d)
 
 	exact, loose := p.canon.Exact(), p.canon.Loose()
-	directives := p.directives(d)
-	out.Exact, out.Body = hash(exact.Form(d.Node), directives), hash(directives)
+	syntax, directives := exact.Form(d.Node), p.directives(d)
+	out.Exact, out.Body = hash(syntax, directives), hash(directives)
+	if exact.Refused { // or else the loose form is the same
+		syntax = p.canon.Loose().Form(d.Node)
+	}
 	if len(exact.Tags) > 0 {
 		slices.Sort(exact.Tags)
 		out.Tags = hash(slices.Compact(exact.Tags)...)
@@ -97,7 +100,7 @@ func (p *printer) declaration(d Decl) Print {
 	}
 	switch node := d.Node.(type) {
 	case *ast.FuncDecl:
-		syntax, typ := loose.Form(node), loose.TypeForm(d.Object.Type(), node.Type)
+		typ := loose.TypeForm(d.Object.Type(), node.Type)
 		if recv := d.Object.(*types.Func).Signature().Recv(); recv != nil {
 			typ += loose.TypeForm(recv.Type(), nil)
 		}
@@ -108,7 +111,7 @@ func (p *printer) declaration(d Decl) Print {
 			out.Exact ^= out.Body
 		}
 	case *ast.TypeSpec:
-		out.Shape, out.Interface = hash(loose.Form(node)), types.IsInterface(d.Object.Type())
+		out.Shape, out.Interface = hash(syntax), types.IsInterface(d.Object.Type())
 	case *ast.ValueSpec:
 		out.Shape = hash(loose.TypeForm(d.Object.Type(), node.Type))
 		p.value(&out, d, loose, directives)
