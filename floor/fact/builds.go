@@ -41,6 +41,14 @@ type varying struct {
 
 func (*varying) AFact() {}
 
+// Each importer decodes the fact, and gob's own encoding would be most of its work.
+func (v *varying) MarshalBinary() ([]byte, error) { return []byte(strings.Join(v.Names, " ")), nil }
+
+func (v *varying) UnmarshalBinary(data []byte) error {
+	v.Names = strings.Fields(string(data))
+	return nil
+}
+
 // A Variance tells what, in one package and those that it imports directly, may
 // mean something else under another GOOS, GOARCH or tag.
 //

@@ -3,6 +3,7 @@ package analyze
 import (
 	"bytes"
 	"cmp"
+	"encoding"
 	"encoding/gob"
 	"fmt"
 	"go/ast"
@@ -126,19 +127,42 @@ func (f *Facts) Annotate(c *workspace.Checked) []workspace.Note {
 				continue // no importer can refer to the object
 			}
 		}
-		if key.typ.Elem().Size() > 0 {
-			var buf bytes.Buffer
-			if gob.NewEncoder(&buf).Encode(fact) != nil {
-				continue
-			}
-			note.Data = buf.Bytes()
+		if note.Data, err = encode(fact); err == nil {
+			notes = append(notes, note)
 		}
-		notes = append(notes, note)
 	}
 	slices.SortFunc(notes, func(a, b workspace.Note) int {
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Kind, b.Kind))
 	})
 	return notes
+}
+
+// encode uses gob, as other drivers do, unless the fact is empty or encodes itself.
+func encode(fact analysis.Fact) ([]byte, error) {
+	if fact, ok := fact.(selfEncoding); ok {
+		return fact.MarshalBinary()
+	}
+	if reflect.TypeOf(fact).Elem().Size() == 0 {
+		return nil, nil
+	}
+	var buf bytes.Buffer
+	err := gob.NewEncoder(&buf).Encode(fact)
+	return buf.Bytes(), err
+}
+
+func decode(data []byte, fact analysis.Fact) error {
+	if fact, ok := fact.(selfEncoding); ok {
+		return fact.UnmarshalBinary(data)
+	}
+	if len(data) == 0 {
+		return nil
+	}
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(fact)
+}
+
+type selfEncoding interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
 }
 
 // A factSet holds the facts that passes export about one package, and decodes
@@ -171,7 +195,7 @@ func (s *factSet) get(pkg *types.Package, obj types.Object, fact analysis.Fact) 
 	for _, note := range s.c.Notes(pkg, obj) {
 		if note.Kind == factKind(typ) {
 			reflect.ValueOf(fact).Elem().SetZero()
-			return len(note.Data) == 0 || gob.NewDecoder(bytes.NewReader(note.Data)).Decode(fact) == nil
+			return decode(note.Data, fact) == nil
 		}
 	}
 	return false
