@@ -29,12 +29,12 @@ func (h *history) newTester(r *round) *tester {
 			h.runner.Dir = packages[0].Module.Dir // from any module, the go command finds go.work
 		}
 	}
-	judge := &evidence.Judge{Workspace: r.snap.Workspace(), Graph: r.snap.Graph(), Runner: h.runner}
+	judge := &evidence.Judge{Snapshot: r.snap, Graph: r.snap.Graph(), Runner: h.runner}
 	edited := maps.Clone(h.edited)
 	for _, name := range h.overlaid {
 		edited[name] = true
 	}
-	judge.Pending = changesBetween(h.disk, judge.Workspace, edited)
+	judge.Pending = changesBetween(h.disk, judge.Snapshot.Workspace(), edited)
 	return &tester{round: r, judge: judge, weighed: make(map[*Assessment]bool)}
 }
 
@@ -80,7 +80,7 @@ func (t *tester) isolate(ctx context.Context, fixes []*Assessment) error {
 			for _, i := range indexes {
 				some = append(some, fixes[i].Candidate)
 			}
-			changes, err := candidate.NewPatcher(t.judge.Workspace).Merge(some...)
+			changes, err := candidate.NewPatcher(t.judge.Snapshot.Workspace()).Merge(some...)
 			return evidence.Compose(t.judge.Pending, changes), err
 		},
 	}

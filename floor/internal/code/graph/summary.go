@@ -79,16 +79,8 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 // references returns the syntax that says what d refers to. For a constant with
 // no expression of its own, that is the line that it repeats.
 func references(file *ast.File, d decl.Decl) ast.Node {
-	if spec, ok := d.Node.(*ast.ValueSpec); ok && d.Kind == decl.Const && len(spec.Values) == 0 {
-		for _, group := range file.Decls {
-			if group, ok := group.(*ast.GenDecl); ok && group.Pos() <= spec.Pos() && spec.Pos() < group.End() {
-				for _, earlier := range slices.Backward(group.Specs) {
-					if earlier.Pos() < spec.Pos() && len(earlier.(*ast.ValueSpec).Values) > 0 {
-						return earlier
-					}
-				}
-			}
-		}
+	if spec, ok := d.Node.(*ast.ValueSpec); ok && d.Kind == decl.Const {
+		return decl.Repeated(file, spec)
 	}
 	return d.Node
 }
@@ -153,13 +145,7 @@ func isEntry(d decl.Decl) bool {
 
 // isEntryName reports whether "go test" runs the function with the given short name.
 func isEntryName(name string) bool {
-	if name == "TestMain" || strings.Contains(name, ".") {
-		return false
-	}
-	return slices.ContainsFunc([]string{"Test", "Benchmark", "Fuzz", "Example"}, func(prefix string) bool {
-		rest, ok := strings.CutPrefix(name, prefix)
-		return ok && (rest == "" || rest[0] < 'a' || rest[0] > 'z')
-	})
+	return name != "TestMain" && !strings.Contains(name, ".") && decl.IsTestName(name)
 }
 
 func embeds(file *ast.File, d decl.Decl) (patterns []string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
@@ -20,10 +21,10 @@ import (
 // only when one is asked for.
 type code struct {
 	ws        *workspace.Workspace
-	checks    *program.Program              // the same code, as the classifier reads it
-	checked   map[string]*workspace.Checked // by unit path and build
-	functions map[string]function           // by name; see [decl.Decl]
-	indexed   map[string]bool               // import paths
+	checks    *program.Program // the same code, as the classifier reads it
+	checker   *workspace.Checker
+	functions map[string]function // by name; see [decl.Decl]
+	indexed   map[string]bool     // import paths
 }
 
 // A function is a declaration with the unit that gives it types.
@@ -32,16 +33,9 @@ type function struct {
 	*workspace.Checked
 }
 
-func newCode(ws *workspace.Workspace) *code {
-	return &code{ws, program.Of(ws), make(map[string]*workspace.Checked), make(map[string]function), make(map[string]bool)}
-}
-
-func (c *code) check(u *workspace.Unit) *workspace.Checked {
-	key := u.Path + " " + u.Workspace.Build().String()
-	if c.checked[key] == nil {
-		c.checked[key] = u.Check()
-	}
-	return c.checked[key]
+func newCode(snap *snapshot.Snapshot) *code {
+	checker := new(workspace.Checker)
+	return &code{snap.Workspace(), program.Typed(snap, checker), checker, make(map[string]function), make(map[string]bool)}
 }
 
 // function returns a function or method of the workspace that has a body.
@@ -49,7 +43,7 @@ func (c *code) function(pkg *workspace.Package, name string) (function, bool) {
 	if pkg != nil && !c.indexed[pkg.Path] {
 		c.indexed[pkg.Path] = true
 		for _, u := range c.ws.Units(pkg) {
-			checked := c.check(u)
+			checked := c.checker.Check(u)
 			for i := range checked.Files {
 				for d := range decl.In(checked, i) {
 					if fn, ok := d.Node.(*ast.FuncDecl); ok && fn.Body != nil {

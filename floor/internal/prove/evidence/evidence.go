@@ -20,6 +20,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
@@ -49,10 +50,10 @@ type Fix struct {
 //
 // Only the snapshot's own tests count: a fix cannot bring its own witness.
 type Judge struct {
-	Workspace *workspace.Workspace
-	Graph     *graph.Graph
-	Pending   []edit.Change   // how Workspace differs from the disk
-	Runner    *testrun.Runner // nil if nothing may be run
+	Snapshot *snapshot.Snapshot
+	Graph    *graph.Graph
+	Pending  []edit.Change   // how Snapshot differs from the disk
+	Runner   *testrun.Runner // nil if nothing may be run
 
 	code *code
 }
@@ -77,7 +78,7 @@ func (j *Judge) Tests(f Fix) []testrun.Test {
 // reached. A fix without effect reaches none, but if one is wanted anyway it
 // is sought in the fix's own package.
 func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
-	ws := j.Workspace
+	ws := j.Snapshot.Workspace()
 	tests := make(map[testrun.Test]*graph.Node)
 	add := func(n *graph.Node) {
 		if name := decl.Short(n.Name); n.Entry && ws.Includes(ws.File(n.File)) && !strings.HasPrefix(name, "Benchmark") && name != "TestMain" {
@@ -138,7 +139,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 		return lacking("it needs a passing test, and only fix, resolve and repair run those"), nil
 	}
 	if j.code == nil {
-		j.code = newCode(j.Workspace)
+		j.code = newCode(j.Snapshot)
 	}
 	reached := j.reached(f, true)
 	tests := slices.SortedFunc(maps.Keys(reached), testrun.Test.Compare)
@@ -150,7 +151,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
 
-	site := locate(j.Graph, j.code, newCode(j.Workspace.With(edit.Overlay(f.Files))), f)
+	site := locate(j.Graph, j.code, newCode(j.Snapshot.With(edit.Overlay(f.Files))), f)
 	mustExecute := need == CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil

@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
@@ -33,15 +34,15 @@ func load(t *testing.T) *Judge {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Judge{Workspace: ws, Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
-	j.code = newCode(ws)
+	j := &Judge{Snapshot: snapshot.Of(t.Context(), ws), Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
+	j.code = newCode(j.Snapshot)
 	t.Cleanup(j.Runner.Close)
 	return j
 }
 
 func TestWrites(t *testing.T) {
 	j := load(t)
-	c := j.code.check(j.Workspace.UnitOf("purity/purity.go"))
+	c := j.code.checker.Check(j.Snapshot.Workspace().UnitOf("purity/purity.go"))
 	if len(c.Errors) > 0 {
 		t.Fatal(c.Errors)
 	}
@@ -87,11 +88,11 @@ func TestWeigh(t *testing.T) {
 		{"\t\t*total = 0\n", "", PassingTests, false, "executes m.go:17"},
 		{"= 50", "= 60", PassingTests, false, "Add writes to *total, and no test that can fail executes m.go:22"},
 	} {
-		before := j.Workspace.File("m.go").Data
+		before := j.Snapshot.Workspace().File("m.go").Data
 		after := []byte(strings.Replace(string(before), c.old, c.new, 1))
 		f := Fix{
 			Files: []edit.Change{{File: "m.go", Before: before, After: after}},
-			Decls: decl.Diff(j.Workspace, j.Workspace.With(map[string][]byte{"m.go": after}), []string{"m.go"}, (*workspace.Unit).Check),
+			Decls: decl.Diff(j.Snapshot.Workspace(), j.Snapshot.Workspace().With(map[string][]byte{"m.go": after}), []string{"m.go"}, (*workspace.Unit).Check),
 		}
 		v, err := j.Weigh(t.Context(), f, c.need)
 		must(t, err)

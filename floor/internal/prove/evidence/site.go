@@ -147,7 +147,7 @@ func probes(c *code, name string, spans []span) (list []probe) {
 	if u == nil || len(spans) == 0 {
 		return nil
 	}
-	checked := c.check(u)
+	checked := c.checker.Check(u)
 	file := checked.Syntax(name)
 	tf := checked.Fset.File(file.FileStart)
 	add := func(pos token.Pos) {
@@ -199,7 +199,7 @@ func writesIn(c *code, name string, spans []span) string {
 	if u == nil {
 		return ""
 	}
-	checked := c.check(u)
+	checked := c.checker.Check(u)
 	for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(name))) {
 		_, start := checked.Locate(d.Node.Pos())
 		_, end := checked.Locate(d.Node.End())

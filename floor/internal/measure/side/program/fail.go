@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // CanFail reports whether the test d has a way to fail, other than a crash in
@@ -74,29 +73,4 @@ func (f *File) namedCheck(id *ast.Ident) *Decl {
 		return d
 	}
 	return nil
-}
-
-// Of returns the program that a workspace holds.
-func Of(ws *workspace.Workspace) *Program {
-	tree := workspaceTree{ws: ws}
-	for _, pkg := range ws.Packages() {
-		for _, f := range pkg.Files {
-			tree.files = append(tree.files, f.Name)
-		}
-	}
-	slices.Sort(tree.files)
-	return newProgram(tree, ws, nil)
-}
-
-// A workspaceTree lists only the Go files of a workspace.
-type workspaceTree struct {
-	ws    *workspace.Workspace
-	files []string
-}
-
-func (t workspaceTree) Files() []string { return t.files }
-
-func (t workspaceTree) Read(name string) []byte {
-	data, _ := t.ws.ReadFile(name) // what cannot be read tells nothing
-	return data
 }

@@ -76,6 +76,11 @@ func newProgram(tree *snapshot.Snapshot, checker *workspace.Checker, edited map[
 	}
 }
 
+// Typed returns a program that has its types from checker.
+func Typed(tree *snapshot.Snapshot, checker *workspace.Checker) *Program {
+	return newProgram(tree, checker, nil)
+}
+
 // Untyped returns a program whose imports are never resolved.
 func Untyped(tree *snapshot.Snapshot) *Program { return newProgram(tree, nil, nil) }
 
