@@ -92,3 +92,23 @@ func Place(file string, line int) string {
 	}
 	return file
 }
+
+// Wrap breaks text, which starts at column indent, at spaces so that it ends by
+// column width, and indents the lines after the first. A word is never broken.
+func Wrap(text string, indent, width int) string {
+	var b strings.Builder
+	column := indent
+	for i, word := range strings.Split(text, " ") {
+		n := utf8.RuneCountInString(word)
+		if i > 0 && column+1+n > width {
+			b.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		} else if i > 0 {
+			b.WriteString(" ")
+			column++
+		}
+		b.WriteString(word)
+		column += n
+	}
+	return b.String()
+}

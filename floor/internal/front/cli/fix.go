@@ -9,7 +9,7 @@ func (a *app) fixCommand() *cobra.Command {
 		Use:   "fix [packages]",
 		Short: "Apply the fixes above the floor, and propose the rest",
 		Long: `Fix runs the analyzers until nothing changes, applies the fixes that are above the
-floor and type-check, and queues the others as proposals. Files are replaced
+floor and type-check, and saves the others as proposals. Files are replaced
 atomically, and undo takes a run back. Packages default to ./...`,
 		Example: `  fixfloor fix
   fixfloor fix --wide --only any,rangeint`,

@@ -48,11 +48,7 @@ further entries. Each is kept only if replaying the record supports it.`,
 }
 
 func (a *app) learn(cmd *cobra.Command, f learnFlags) error {
-	root, err := a.root()
-	if err != nil {
-		return err
-	}
-	log, err := a.readRecord(root)
+	root, log, err := a.readRecord()
 	if err != nil {
 		return err
 	}

@@ -88,14 +88,11 @@ func (a *app) rules(_ *cobra.Command, args []string) error {
 // wrapLongLines breaks the lines of prose in doc that a terminal would.
 func wrapLongLines(doc string) string {
 	const width = 80
-	var out strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(doc)) {
-		for len(line) > width+10 && line[0] != '\t' && line[0] != ' ' && strings.Contains(line[:width], " ") {
-			at := strings.LastIndexByte(line[:width], ' ')
-			out.WriteString(line[:at] + "\n")
-			line = line[at+1:]
+	lines := strings.Split(strings.TrimSpace(doc), "\n")
+	for i, line := range lines {
+		if len(line) > width+10 && line[0] != '\t' && line[0] != ' ' {
+			lines[i] = display.Wrap(line, 0, width)
 		}
-		out.WriteString(line)
 	}
-	return out.String()
+	return strings.Join(lines, "\n")
 }

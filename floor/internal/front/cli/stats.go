@@ -30,15 +30,11 @@ replays the record under that floor, beside the configured one.`,
 }
 
 func (a *app) stats(*cobra.Command, []string) error {
-	root, err := a.root()
+	root, log, err := a.readRecord()
 	if err != nil {
 		return err
 	}
 	p, err := policy.Load(reader(root))
-	if err != nil {
-		return err
-	}
-	log, err := a.readRecord(root)
 	if err != nil {
 		return err
 	}

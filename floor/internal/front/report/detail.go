@@ -38,23 +38,16 @@ func Detail(w io.Writer, d *verdict.Decision, o Options) error {
 	if d.Diff != "" {
 		t.printf("\n")
 	}
-	limit := fewNames
-	if o.Explain {
-		limit = len(d.Blast.Reached) + len(d.Blast.Tests)
-	}
-	list := facts(d, limit, d.Blast.Tests != nil)
-	if summary := o.Rules[d.Rule]; summary != "" {
-		list = slices.Insert(list, 0, fact{"rule", display.Line(summary)})
-	}
-	for _, f := range list {
+	t.fact("rule", display.Line(o.Rules[d.Rule]))
+	for _, f := range facts(d, nameLimit(o), d.Blast.Tests != nil) {
 		s := plain
 		if f.Value == display.Line(plainReason(d, d.Why)) {
 			s = statusStyles[d.Status]
 		}
 		if f.Label == "reaches" || f.Label == "tests" {
-			f.Value = wrap(f.Value, len("  evidence "), 80)
+			f.Value = display.Wrap(f.Value, len("  evidence "), 80)
 		}
-		t.printf("  %s%s %s\n", t.paint(faint, f.Label), pad(f.Label, len("evidence")), t.paint(s, f.Value))
+		t.fact(f.Label, t.paint(s, f.Value))
 	}
 	t.signals(d.Signals)
 	return out.Flush()
@@ -62,6 +55,20 @@ func Detail(w io.Writer, d *verdict.Decision, o Options) error {
 
 // A fact is one labelled line about a decision.
 type fact struct{ Label, Value string }
+
+// fact prints a labelled line, if it has a value.
+func (t terminal) fact(label, value string) {
+	if value != "" {
+		t.printf("  %s%s %s\n", t.paint(faint, label), pad(label, len("evidence")), value)
+	}
+}
+
+func nameLimit(o Options) int {
+	if o.Explain {
+		return math.MaxInt
+	}
+	return fewNames
+}
 
 var whyLabels = map[verdict.Status]string{verdict.Awaiting: "waits", verdict.Skipped: "skipped", verdict.Failed: "failed"}
 
@@ -139,12 +146,9 @@ func Sweep(w io.Writer, fixes []*verdict.Decision, n int, o Options) error {
 	out, all := bufio.NewWriter(w), row{decisions: fixes}
 	all.measure()
 	t, first := terminal{out, o.Color}, fixes[0]
-	t.printf("%s  %s  %s in %s, blast %s\n", t.paint(cyan, display.Line(first.Sweep)), t.paint(bold, display.Line(derivation(first))),
-		display.Count(len(fixes), "fix"), display.Count(all.files, "file"), all.blast)
-	if summary := o.Rules[first.Rule]; summary != "" {
-		t.printf("%s\n", display.Line(summary))
-	}
-	t.printf("%s\n\n", t.paint(yellow, display.Line(first.Why)))
+	t.printf("%s  %s  %s, blast %s\n", t.paint(cyan, display.Line(first.Sweep)), t.paint(bold, display.Line(derivation(first))),
+		display.Count(all.files, "file"), all.blast)
+	t.printf("%s\n%s\n\n", display.Line(all.what(o)), t.paint(yellow, display.Line(first.Why)))
 	for i := range n {
 		d := fixes[i*len(fixes)/n]
 		t.printf("%s  %s  %s\n", t.paint(cyan, display.Line(d.ID)), display.Line(display.Place(d.File, d.Line)), display.Line(d.Message))

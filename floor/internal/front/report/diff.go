@@ -1,6 +1,7 @@
 package report
 
 import (
+	"io"
 	"iter"
 	"slices"
 	"strconv"
@@ -101,4 +102,9 @@ func headerName(name, prefix string) string {
 		name = unquoted
 	}
 	return strings.TrimPrefix(name, prefix)
+}
+
+// Changes writes changes that belong to no decision, as a unified diff.
+func Changes(w io.Writer, changes []edit.Change, color bool) {
+	terminal{w: w, color: color}.diff(edit.Unified(changes))
 }

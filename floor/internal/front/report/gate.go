@@ -27,28 +27,21 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	if len(d.Signals) > 0 || o.Diff {
 		t.printf("\n")
 	}
-	limit := fewNames
-	if o.Explain {
-		limit = len(d.Blast.Reached) + len(d.Blast.Tests)
-	}
-	line := func(label, value string) {
-		t.printf("  %s%s %s\n", t.paint(faint, label), pad(label, len("evidence")), value)
-	}
 	reason := "none stated; give one with --reason"
 	for _, item := range d.Evidence {
 		if stated, ok := strings.CutPrefix(item, verdict.ReasonLabel); ok {
 			reason = stated
 		} else {
-			line("note", display.Line(item))
+			t.fact("note", display.Line(item))
 		}
 	}
-	for _, f := range facts(d, limit, true) {
+	for _, f := range facts(d, nameLimit(o), true) {
 		if f.Label != "evidence" && (f.Label != "waits" || d.Side != floor.Signal) {
-			line(f.Label, f.Value)
+			t.fact(f.Label, f.Value)
 		}
 	}
 	if d.Side == floor.Signal {
-		line("reason", display.Line(reason))
+		t.fact("reason", display.Line(reason))
 	}
 	switch {
 	case d.Status == verdict.Awaiting:

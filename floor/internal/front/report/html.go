@@ -2,7 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	"embed"
+	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -14,8 +14,14 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
 
-//go:embed page
-var pageFiles embed.FS
+//go:embed page/page.html
+var pageHTML string
+
+//go:embed page/page.css
+var pageStyle string
+
+//go:embed page/page.js
+var pageScript string
 
 // A page is what page.html shows. All of it is rendered here, so the page reads
 // without its script, which only filters and unfolds.
@@ -55,22 +61,14 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 			return append(excerptLines(removedLine, "-", before), excerptLines(addedLine, "+", after)...)
 		},
 		"diff": func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
-	}).ParseFS(pageFiles, "page/page.html")
+	}).Parse(pageHTML)
 	if err != nil {
 		return err
 	}
-	style, err := pageFiles.ReadFile("page/page.css")
-	if err != nil {
-		return err
-	}
-	script, err := pageFiles.ReadFile("page/page.js")
-	if err != nil {
-		return err
-	}
-	hash := sha256.Sum256(script)
+	hash := sha256.Sum256([]byte(pageScript))
 	p := page{
 		Command: o.Command, Version: o.Version, Summary: r.Summary(), Verb: appliedVerb(r, o), Report: r, Plot: newPlot(r.Floor),
-		Style: template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+		Style: template.CSS(pageStyle), Script: template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	rows := rowsOf(r)
 	slices.SortStableFunc(rows, func(a, b *row) int { return slices.Index(pageOrder, a.status) - slices.Index(pageOrder, b.status) })

@@ -9,7 +9,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -36,9 +35,6 @@ type Options struct {
 
 // Write writes r to w.
 func Write(w io.Writer, r *verdict.Report, o Options) error {
-	if err := CheckFormat(o.Format); err != nil {
-		return err
-	}
 	out := bufio.NewWriter(w) // keeps the first write error for Flush
 	var err error
 	switch o.Format {
@@ -56,18 +52,11 @@ func Write(w io.Writer, r *verdict.Report, o Options) error {
 		writeMarkdown(out, r, o)
 	case "html":
 		err = writeHTML(out, r, o)
+	default:
+		err = fmt.Errorf("unknown format %q; the formats are %s", o.Format, strings.Join(Formats, ", "))
 	}
 	if err != nil {
 		return err
 	}
 	return out.Flush()
-}
-
-// CheckFormat reports an unknown format, so that a command can fail before it
-// does any work.
-func CheckFormat(format string) error {
-	if format != "" && !slices.Contains(Formats, format) {
-		return fmt.Errorf("unknown format %q; the formats are %s", format, strings.Join(Formats, ", "))
-	}
-	return nil
 }

@@ -126,9 +126,7 @@ func (r *row) why() string {
 // id returns what to type to act on the whole row, if there is such an ID.
 func (r *row) id() string {
 	switch {
-	case r.passed():
-		return ""
-	case len(r.decisions) == 1:
+	case len(r.decisions) == 1 && !r.passed():
 		return r.decisions[0].ID
 	case r.status == verdict.Awaiting:
 		return r.sweep

@@ -50,23 +50,3 @@ var diffStyles = map[lineKind]style{headerLine: bold, hunkLine: cyan, removedLin
 func pad(s string, width int) string {
 	return strings.Repeat(" ", max(0, width-utf8.RuneCountInString(s)))
 }
-
-// wrap breaks text, which starts at column indent, at spaces so that it ends by
-// column width, and indents the lines after the first. A word is never broken.
-func wrap(text string, indent, width int) string {
-	var b strings.Builder
-	column := indent
-	for i, word := range strings.Split(text, " ") {
-		n := utf8.RuneCountInString(word)
-		if i > 0 && column+1+n > width {
-			b.WriteString("\n" + pad("", indent))
-			column = indent
-		} else if i > 0 {
-			b.WriteString(" ")
-			column++
-		}
-		b.WriteString(word)
-		column += n
-	}
-	return b.String()
-}

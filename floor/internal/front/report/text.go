@@ -77,14 +77,14 @@ func (t terminal) row(r *row, widths columns, o Options) {
 	name, files := display.Line(r.derivation), display.Count(r.files, "file")+","
 	middle := fmt.Sprintf("%-*s  %-*s blast %s  ", widths.derivation, name, widths.files, files, r.blast)
 	column := indent + utf8.RuneCountInString(middle)
-	why := wrap(display.Line(r.why()), column, max(tableWidth, column+40)) // another tool's rule may have a long name
+	why := display.Wrap(display.Line(r.why()), column, max(tableWidth, column+40)) // another tool's rule may have a long name
 	t.printf("%s%s%s%s\n", t.paint(statusStyles[r.status], r.act()), pad(r.act(), indent), middle, why)
 
 	id := display.Line(r.id())
 	if id != "" {
 		id = "  ID " + id
 	}
-	t.printf("%s%s%s\n", pad("", indent), t.paint(faint, wrap(display.Line(r.what(o)), indent, tableWidth-len(id))), t.paint(cyan, id))
+	t.printf("%s%s%s\n", pad("", indent), t.paint(faint, display.Wrap(display.Line(r.what(o)), indent, tableWidth-len(id))), t.paint(cyan, id))
 }
 
 // analyses reports whether command runs our analyzers over packages, and so

@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -42,10 +43,7 @@ func (s Settings) Resolve(suite []*analysis.Analyzer) (*Setup, error) {
 	if err := p.CheckRules(pipeline.Names(suite)); err != nil {
 		return nil, err
 	}
-	if err := override(&p.Floor.Confidence, s.Confidence, "confidence"); err != nil {
-		return nil, err
-	}
-	if err := override(&p.Floor.Blast, s.Blast, "blast"); err != nil {
+	if err := cmp.Or(override(&p.Floor.Confidence, s.Confidence, "confidence"), override(&p.Floor.Blast, s.Blast, "blast")); err != nil {
 		return nil, err
 	}
 	p.Tests = s.Tests
