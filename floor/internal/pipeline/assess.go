@@ -95,7 +95,11 @@ func (r *round) assess(ctx context.Context, a *Assessment) error {
 			break
 		}
 	}
-	a.Blast = measure.Blast(r.snap, &a.Measured, r.blastOptions(a, r.opts.Names))
+	opts := r.blastOptions(a, r.opts.Names)
+	if r.number > 1 {
+		opts.Earlier = r.Snapshot.Graph()
+	}
+	a.Blast = measure.Blast(r.snap, &a.Measured, opts)
 	a.add()
 	if a.Refusal != "" || r.Policy.SideOnly {
 		return nil

@@ -16,7 +16,8 @@ import (
 // Suppose returns the decision on a rule's change to n, a node of the session's
 // graph, with the given effect. The default effect, "", is the usual one for n's
 // kind: that on a function's body, a constant's or variable's value, or a type's shape.
-func (s *Session) Suppose(n *graph.Node, effect verdict.Effect) verdict.Decision {
+// Unless exact is set, the blast is the upper bound, which is quick to find.
+func (s *Session) Suppose(n *graph.Node, effect verdict.Effect, exact bool) verdict.Decision {
 	if effect == "" {
 		effect = map[decl.Kind]verdict.Effect{decl.Func: verdict.Body, decl.Var: verdict.Value, decl.Const: verdict.Value, decl.Type: verdict.Shape}[n.Kind]
 	}
@@ -33,7 +34,11 @@ func (s *Session) Suppose(n *graph.Node, effect verdict.Effect) verdict.Decision
 	if n.Test {
 		a.Side = floor.Signal
 	}
-	a.Blast = measure.Blast(s.Snapshot, &a.Measured, s.blastOptions(a, true))
+	opts := s.blastOptions(a, true)
+	if !exact {
+		opts.Passes = nil
+	}
+	a.Blast = measure.Blast(s.Snapshot, &a.Measured, opts)
 	a.add()
 	return a.Decision()
 }

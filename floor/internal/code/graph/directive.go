@@ -46,10 +46,10 @@ func parseGenerator(pkg *workspace.Package, f *workspace.File, comment string) (
 
 // Embedding returns a change of value for each variable that embeds one of files.
 func (g *Graph) Embedding(files []string) (changes []decl.Change) {
-	w := g.code()
+	p := g.code()
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return strings.HasSuffix(name, ".go") })
-	for i := 0; i < len(w.nodes) && len(files) > 0; i++ {
-		n := w.nodes[i]
+	for i := 0; i < len(p.nodes) && len(files) > 0; i++ {
+		n := p.nodes[i]
 		if slices.ContainsFunc(n.Embeds, func(pattern string) bool {
 			return slices.ContainsFunc(files, func(name string) bool { return matchesOrUnder(pattern, name) })
 		}) {
@@ -77,4 +77,4 @@ func (n *Node) Change(effect verdict.Effect) decl.Change {
 func (g *Graph) Generators() []Generator { return g.code().generators }
 
 // Linked reports whether go:linkname or cgo's export names a declaration.
-func (g *Graph) Linked(name string) bool { return g.code().linked[name] }
+func (g *Graph) Linked(name string) bool { return slices.Contains(g.code().linked, name) }

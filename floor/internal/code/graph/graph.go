@@ -18,8 +18,48 @@ type Graph struct {
 	ws *workspace.Workspace
 	// Scores come from the code alone, so that no test can change one, be it
 	// by passing a value. All else includes the tests.
-	code, all func() *web
+	code, all func() *program
+	precision Precision
+	earlier   *Graph
 }
+
+// A Precision says how a graph stands to the graph of record.
+type Precision uint8
+
+// The precisions. Only Exact may have to run VTA.
+const (
+	Exact   Precision = iota
+	AtLeast           // it has only the calls that are certain
+	AtMost            // it has all that their signatures allow
+)
+
+// Bound returns a view of g with the given precision.
+func (g *Graph) Bound(precision Precision) *Graph {
+	bound := *g
+	bound.precision = precision
+	return &bound
+}
+
+// Following returns a view of g for a snapshot that a run's own fixes made from
+// that of earlier. A dynamic call that both may have is judged by earlier's flows,
+// as it is for fixes that are applied together. So rounds share one run of VTA.
+func (g *Graph) Following(earlier *Graph) *Graph {
+	next := *g
+	next.earlier = earlier
+	return &next
+}
+
+// codeView is what scores come from.
+func (g *Graph) codeView() view {
+	v := view{program: g.code(), precision: g.precision}
+	if g.earlier != nil {
+		v.earlier = g.earlier.code()
+	}
+	return v
+}
+
+// fullView has the tests too. Evidence rests on it, so it takes no earlier flows.
+func (g *Graph) fullView() view { return view{program: g.all(), precision: g.precision} }
 
 // Nodes yields every declaration, those of tests too.
 func (g *Graph) Nodes() iter.Seq[*Node] {
@@ -36,9 +76,9 @@ func (g *Graph) Node(name string) *Node {
 
 // Users returns the declarations that refer to the named one, tests included.
 func (g *Graph) Users(name string) []*Node {
-	w := g.all()
-	if i, ok := w.find(name); ok {
-		return w.declarations(slices.Concat(w.vertices[i].callers, w.vertices[i].users))
+	p := g.all()
+	if i, ok := p.find(name); ok {
+		return p.declarations(slices.Concat(p.vertices[i].callers, p.vertices[i].users))
 	}
 	return nil
 }
@@ -46,13 +86,14 @@ func (g *Graph) Users(name string) []*Node {
 // Callers returns the declarations that may call the named one in any way, or
 // hand it to a dependency, tests included.
 func (g *Graph) Callers(name string) []*Node {
-	w := g.all()
-	if i, ok := w.find(name); ok {
-		callers := slices.Concat(w.vertices[i].callers, w.dynamicCallers(i))
-		for _, closure := range w.vertices[i].closures {
-			callers = append(callers, w.dynamicCallers(closure)...)
+	p := g.all()
+	if i, ok := p.find(name); ok {
+		callers := p.vertices[i].callers
+		for _, code := range append([]int{i}, p.vertices[i].closures...) {
+			dynamic, _ := g.fullView().dynamicCallers(code)
+			callers = slices.Concat(callers, dynamic)
 		}
-		return w.declarations(callers)
+		return p.declarations(callers)
 	}
 	return nil
 }
@@ -100,5 +141,8 @@ func (g *Graph) Workspace() *workspace.Workspace { return g.ws }
 func (g *Graph) Broken() []*workspace.Package { return g.code().broken }
 
 // Encoded reports whether values of the named type reach an encoder, alone or
-// inside others, so that its fields are a data format.
-func (g *Graph) Encoded(name string) bool { return g.code().encoded(name) }
+// inside others, so that its fields are a data format; and whether that is exact.
+func (g *Graph) Encoded(name string) (encoded, exact bool) {
+	edges, exact := g.codeView().choose(func(h *hierarchy) []edge { return h.encodings(idOf(name)) })
+	return edges != nil, exact
+}

@@ -4,6 +4,10 @@
 // The [Graph] covers the whole workspace, in every build, whatever packages a
 // command was asked about. It is linked from one cached summary for each unit,
 // so after an edit only the units that the edit reaches are checked again.
+//
+// The summaries bound the dynamic calls from both sides. Between the bounds
+// go/callgraph/vta decides, which takes the whole workspace in SSA form and so
+// runs only when a question hangs on it.
 package graph
 
 import (
@@ -108,7 +112,7 @@ func isCgo(f *workspace.File) bool { return f.Cgo }
 func (x *Index) Graph(ws *workspace.Workspace) *Graph {
 	return &Graph{
 		ws:   ws,
-		code: sync.OnceValue(func() *web { return link(ws, x.gather(ws, false)) }),
-		all:  sync.OnceValue(func() *web { return link(ws, x.gather(ws, true)) }),
+		code: sync.OnceValue(func() *program { return link(ws, x.gather(ws, false), false) }),
+		all:  sync.OnceValue(func() *program { return link(ws, x.gather(ws, true), true) }),
 	}
 }

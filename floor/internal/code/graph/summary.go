@@ -3,24 +3,65 @@ package graph
 import (
 	"go/ast"
 	"go/types"
+	"iter"
 	"path"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/types/typeutil"
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph/flow"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // A summary is the part of the graph that some files of a unit make.
 type summary struct {
 	Nodes      []Node
-	Flow       flow.Summary
 	Generators []Generator
 	Linked     []string // the declarations that go:linkname or cgo's export names
 	Broken     bool     // the files have errors, so that edges may be missing
+
+	// What dynamic calls may reach: see [hierarchy].
+	Funcs     []funcValue
+	Methods   []method
+	Types     []namedType
+	Converted []id      // the types that become interface values in the workspace's hands
+	Reflected methodSet // the methods that it has package reflect find, or anyMethod
+
+	// FlowKey covers all in the files that VTA's result depends on.
+	FlowKey cache.Key
+}
+
+// A funcValue is a function, method or closure that is used as a value.
+type funcValue struct {
+	ID   id
+	Sig  signature
+	Free bool // it does not go straight to a dependency
+}
+
+type method struct {
+	ID, Recv id
+	Name     string
+	Sig      signature
+}
+
+type namedType struct {
+	ID      id
+	Methods methodSet
+	Parts   []id // see [decl.Parts]; and the names of the methods of embedded interfaces
+}
+
+// codes yields the code of all declarations and closures.
+func (s *summary) codes() iter.Seq[*code] {
+	return func(yield func(*code) bool) {
+		for i := range s.Nodes {
+			for j := range s.Nodes[i].Code {
+				if !yield(&s.Nodes[i].Code[j]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // A Node is a declaration in the graph.
@@ -41,20 +82,23 @@ type Node struct {
 
 // A code is a declaration or a closure, without the closures in it.
 type code struct {
-	ID    flow.Node
-	In    flow.Node   // for a closure, the code around it
-	Calls []flow.Node // the functions that it calls by name
-	Uses  []flow.Node // all else that it refers to, be it through a field
+	ID    id
+	In    id   // for a closure, the code around it
+	Calls []id // the functions that it calls by name
+	Uses  []id // all else that it refers to, be it through a field
+	Sites []site
 }
 
 // summarize returns the summary of the given files of c.
 func summarize(c *workspace.Checked, files []*workspace.File) *summary {
-	s, flows, api := new(summary), flow.NewBuilder(c), decl.APIOf(c)
+	s, api := new(summary), decl.APIOf(c)
+	flowKey := cache.NewHash("flow").Bool(len(c.Errors) > 0)
 	for i, f := range c.Unit.Files {
 		if !slices.Contains(files, f) {
 			continue
 		}
 		s.Broken = s.Broken || slices.ContainsFunc(c.Errors, func(e workspace.Error) bool { return e.File == f.Name })
+		flowKey.String(f.Name, f.Constraint())
 		s.addDirectives(c, f, c.Files[i])
 		for d := range decl.In(c, i) {
 			n := Node{
@@ -67,12 +111,25 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 			if d.Kind == decl.Var {
 				n.Embeds = embeds(c.Files[i], d)
 			}
-			n.Code = codeOf(c, d, code{ID: flow.ID(d.Name)}, references(c.Files[i], d))
+			scan := scanner{Checked: c, code: code{ID: idOf(d.Name)}, out: s, flow: new(flowPrint), closures: closureIDs(c.Info, d), direct: make(map[ast.Node]use)}
+			if fn, ok := d.Object.(*types.Func); ok {
+				scan.results = fn.Signature().Results()
+				if recv := fn.Signature().Recv(); recv != nil && decl.Named(recv.Type()) != nil {
+					s.Methods = append(s.Methods, method{scan.ID, namedID(decl.Named(recv.Type())), fn.Name(), signatureOf(fn.Name(), fn.Signature())})
+				}
+			}
+			n.Code = scan.scan(references(c.Files[i], d))
 			s.Nodes = append(s.Nodes, n)
-			flows.Add(d)
+			// A plain function has no say in where values go, unless SSA lacks it.
+			if fn, ok := d.Node.(*ast.FuncDecl); !ok || fn.Recv != nil || scan.flow.matters || f.Constrained() || len(c.Errors) > 0 || slices.ContainsFunc(files, isCgo) {
+				_, start := c.Locate(d.Node.Pos())
+				_, end := c.Locate(d.Node.End())
+				flowKey.String(d.Name, string(f.Data[start:max(start, min(end, len(f.Data)))])).Uint(uint64(scan.flow.meaning))
+			}
 		}
 	}
-	s.Flow = flows.Summary
+	s.Converted = sortedSet(s.Converted)
+	s.FlowKey = flowKey.Key()
 	return s
 }
 
@@ -83,59 +140,6 @@ func references(file *ast.File, d decl.Decl) ast.Node {
 		return decl.Repeated(file, spec)
 	}
 	return d.Node
-}
-
-// codeOf completes n, the code of some syntax in d, and returns it followed by its
-// closures. It works from types.Info, as SSA folds constants away.
-func codeOf(c *workspace.Checked, d decl.Decl, n code, syntax ast.Node) []code {
-	var closures []code
-	add := func(list *[]flow.Node, obj types.Object) {
-		if obj != nil && c.Own(obj.Pkg()) {
-			if name := decl.Name(obj); name != "" {
-				*list = append(*list, flow.ID(name))
-			}
-		}
-	}
-	addType := func(t types.Type) {
-		if named := decl.Named(t); named != nil {
-			add(&n.Uses, named.Obj())
-		}
-	}
-	ast.Inspect(syntax, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.FuncLit:
-			if node != syntax {
-				closures = append(closures, codeOf(c, d, code{ID: flow.Closure(d, node), In: n.ID}, node)...)
-				return false
-			}
-		case *ast.Ident:
-			add(&n.Uses, c.Info.Uses[node])
-		case *ast.CallExpr:
-			if fn := typeutil.StaticCallee(c.Info, node); fn != nil {
-				add(&n.Calls, fn)
-			}
-		case *ast.CompositeLit:
-			if node.Type == nil {
-				addType(c.Info.TypeOf(node))
-			}
-		case *ast.SelectorExpr:
-			if sel := c.Info.Selections[node]; sel != nil && sel.Kind() == types.FieldVal {
-				owner, _ := decl.FieldOwner(sel, len(sel.Index()))
-				addType(owner)
-			} else if sel != nil && types.IsInterface(sel.Recv()) {
-				addType(sel.Obj().(*types.Func).Signature().Recv().Type())
-			}
-		}
-		return true
-	})
-	slices.Sort(n.Calls)
-	slices.Sort(n.Uses)
-	n.Calls = slices.Compact(n.Calls)
-	n.Uses = slices.DeleteFunc(slices.Compact(n.Uses), func(id flow.Node) bool {
-		_, called := slices.BinarySearch(n.Calls, id)
-		return called
-	})
-	return append([]code{n}, closures...)
 }
 
 func isEntry(d decl.Decl) bool {

@@ -109,6 +109,15 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 		}
 		c.Files = append(c.Files, file)
 	}
+	_ = c.newChecker(size, trim == nil && len(c.Errors) == 0, src).Files(c.Files) // the errors are gathered
+	return c
+}
+
+// newChecker returns a checker that fills in c's Types and Info, and its Errors
+// if report is set. size is that of the source, if it is known.
+func (c *Checked) newChecker(size int, report bool, importer types.Importer) *types.Checker {
+	src := c.src
+	c.Types = types.NewPackage(src.path, "")
 	c.Info = &types.Info{
 		// The hints spare the largest maps most of their growth.
 		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/16, 1<<20)),
@@ -120,18 +129,16 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
 		FileVersions: make(map[*ast.File]string),
 	}
-	wellFormed := len(c.Errors) == 0
 	config := &types.Config{
-		Importer: src, GoVersion: src.module.GoVersion, Sizes: c.Sizes, FakeImportC: true,
+		Importer: importer, GoVersion: src.module.GoVersion, Sizes: c.Sizes, FakeImportC: true,
 		Error: func(err error) {
 			// A message that starts with a tab continues the last.
-			if e, ok := errors.AsType[types.Error](err); ok && wellFormed && trim == nil && !strings.HasPrefix(e.Msg, "\t") {
+			if e, ok := errors.AsType[types.Error](err); ok && report && !strings.HasPrefix(e.Msg, "\t") {
 				c.addError(src.Fset.PositionFor(e.Pos, false), e.Msg, false)
 			}
 		},
 	}
-	c.Types, _ = config.Check(src.path, src.Fset, c.Files, c.Info) // the errors were gathered
-	return c
+	return types.NewChecker(config, src.Fset, c.Types, c.Info)
 }
 
 func (c *Checked) addError(at token.Position, message string, syntax bool) {

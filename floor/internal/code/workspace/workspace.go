@@ -291,12 +291,18 @@ func (ws *Workspace) Importers(pkgs ...*Package) []*Package {
 // Fingerprint hashes all the Go source that the snapshot has or imports, and
 // its build.
 func (ws *Workspace) Fingerprint() cache.Key {
-	h := cache.NewHash("workspace").Keys(ws.env.key).String(ws.build.String())
+	h := cache.NewHash("workspace").Keys(ws.Environment())
 	for _, pkg := range ws.Packages() {
 		h.String(pkg.Path).String(pkg.Other...)
 		for _, f := range pkg.Files {
 			h.String(f.Name).Keys(f.Hash).Bool(f.Symlink)
 		}
 	}
-	return h.Keys(ws.deps.mutableKey()).Key()
+	return h.Key()
+}
+
+// Environment hashes the snapshot's build, its module files and all the source
+// that it imports.
+func (ws *Workspace) Environment() cache.Key {
+	return cache.NewHash("environment").Keys(ws.env.key, ws.deps.mutableKey()).String(ws.build.String()).Key()
 }

@@ -38,7 +38,7 @@ pkg.Type.Method or file.go:LINE.`,
 			if err != nil {
 				return err
 			}
-			d := s.Suppose(node, verdict.Effect(effect.value))
+			d := s.Suppose(node, verdict.Effect(effect.value), true)
 			a.progress.clear()
 			switch {
 			case slices.Contains(report.GraphFormats, a.format.value):

@@ -65,18 +65,19 @@ func (d *editorView) blasts(graph *graph.Graph, file string) (blasts []blast) {
 	})
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if node := graph.Node(name); node != nil && !node.Test {
-			blasts = append(blasts, blast{describe(d.Suppose(node, "")), names[name]})
+			blasts = append(blasts, blast{describe(d.Suppose(node, "", false)), names[name]})
 		}
 	}
 	return blasts
 }
 
+// describe claims no more than an upper bound of the blast can tell.
 func describe(d verdict.Decision) string {
 	b := d.Blast
-	text := fmt.Sprintf("fixfloor: a change to its %s has blast %s (%s in %s, reach %v, %s). ",
+	text := fmt.Sprintf("fixfloor: a change to its %s has blast %s at most (%s in %s, reach %v, %s). ",
 		d.Effect, b.Blast, display.Count(b.Files, "file"), display.Count(b.Packages, "package"), b.Reach, display.Count(len(b.Tests), "test"))
 	if d.Act == floor.Apply {
 		return text + "A rule's fix here would be applied."
 	}
-	return text + "A rule's fix here would be proposed: " + d.Why
+	return text + "A rule's fix here may be proposed: " + d.Why
 }

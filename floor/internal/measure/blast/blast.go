@@ -36,14 +36,38 @@ type Options struct {
 	// Passes reports whether the change would be applied with a given blast. It
 	// is nil if the verdict does not hang on the blast.
 	Passes func(floor.Blast) bool
+	// Earlier, if not nil, is the graph of a run's first round: see [graph.Graph.Following].
+	Earlier *graph.Graph
 }
 
 // fullReach is the reach past which no score changes.
 const fullReach = 50
 
 // Measure returns the blast of a change. The graph is that of the workspace
-// before it.
+// before it. The blast is exact if opts ask for names and have a verdict hang on
+// it. Otherwise it may be a bound, but one that gives the same verdict.
 func Measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
+	if opts.Earlier != nil {
+		g = g.Following(opts.Earlier)
+	}
+	if opts.Passes != nil && opts.Names {
+		return measure(g, impact, opts)
+	}
+	most := measure(g.Bound(graph.AtMost), impact, opts)
+	if opts.Passes == nil || opts.Passes(most.Blast) {
+		return most
+	}
+	least := measure(g.Bound(graph.AtLeast), impact, opts)
+	switch {
+	case opts.Passes(least.Blast):
+		return measure(g, impact, opts)
+	case least.Score() == most.Score() || most.Score() <= floor.Default().Blast:
+		return most // it fails anyway, and this cannot be taken for the reason
+	}
+	return least
+}
+
+func measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 	var b verdict.Blast
 	files := make([]string, len(impact.Files))
 	for i, f := range impact.Files {
@@ -136,7 +160,8 @@ func describe(reach graph.Reach, b floor.Blast) string {
 	}
 	slices.Sort(packages)
 	packages = slices.Compact(packages)
-	why := fmt.Sprintf("%s is %s by %s in %s", decl.Short(top.Name), verb, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
+	bound := map[graph.Precision]string{graph.AtLeast: "at least ", graph.AtMost: "at most "}[reach.Precision]
+	why := fmt.Sprintf("%s is %s by %s%s in %s", decl.Short(top.Name), verb, bound, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
 	if direct[top][0].Reads && len(packages) > 1 && len(packages) <= 6 && packages[0] != "." {
 		for i, dir := range packages {
 			packages[i] = path.Base(dir)
@@ -144,10 +169,13 @@ func describe(reach graph.Reach, b floor.Blast) string {
 		why += " (" + strings.Join(packages, ", ") + ")"
 	}
 	// Few direct callers can still be a hub's.
-	if further := len(reach.Steps) - len(direct[top]); further > 0 && reach.Partial {
+	switch further := len(reach.Steps) - len(direct[top]); {
+	case further > 0 && reach.Partial && reach.Precision == graph.AtMost:
+		why += fmt.Sprintf(", and may reach %d more or beyond", further)
+	case further > 0 && reach.Partial:
 		why += fmt.Sprintf(", and reaches at least %d more", further)
-	} else if float64(len(direct[top])) < b.Reach/2 {
-		why += fmt.Sprintf(", and reaches %d more", further)
+	case float64(len(direct[top])) < b.Reach/2:
+		why += fmt.Sprintf(", and reaches %s%d more", bound, further)
 	}
 	return why
 }

@@ -2,9 +2,11 @@ package blast_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
@@ -13,64 +15,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 )
-
-// In each case, callers are the functions that can call T.M or target. A decoy
-// keeps the other calls from falling back on CHA.
-func TestCallers(t *testing.T) {
-	const prelude = `package m
-import ("context"; "encoding/json"; "errors"; "fmt"; "maps"; "slices"; "sort"; "sync")
-var _, _, _, _, _, _, _, _ = context.TODO, json.Valid, errors.New, fmt.Sprint, maps.Keys[map[int]int], slices.Max[[]int], sort.Ints, sync.OnceFunc
-type I interface{ M() }
-type T struct{}
-func (T) M() {}
-func (T) String() string { return "" }
-type D struct{}
-func (D) M() {}
-func target() {}
-func decoy() {}
-func spared(i I, f func()) { i.M(); f() }
-func init() { spared(D{}, decoy) }
-`
-	ws := testmod.Load(t, testmod.Write(t, "-- m.go --\n"+prelude))
-	for _, test := range []struct{ callee, code, callers string }{
-		{"T.M", "type A struct{ i I }; type B struct{ i I }; func x() { _, _ = A{T{}}, B{D{}} }; func a(v A) { v.i.M() }; func b(v B) { v.i.M() }", "a"},
-		{"T.M", "func add(m map[int]I) { m[0] = T{} }; func a() { m := map[int]I{1: D{}}; add(m); m[0].M() }", "a"},
-		{"T.M", "func set(p *I) { *p = T{} }; func a() { var i I = D{}; set(&i); i.M() }", "a"},
-		{"T.M", "func x(c chan I) { c <- T{} }; func a() { c := make(chan I); c <- D{}; x(c); for i := range c { i.M() } }", "a"},
-		{"T.M", "func two() (int, I) { return 0, T{} }; func a() { var i I = D{}; _, i = two(); i.M() }", "a"},
-		{"T.M", "func a(is ...I) { append(is, D{})[0].M() }; func x() { a(D{}, T{}) }", "a"},
-		{"T.M", "func a(v any) { switch v := v.(type) { case I: v.M() } }; func x() { a(D{}); a(T{}) }", "a"},
-		{"T.M", "type W struct{ I }; func a(i I) { i.M() }; func x() { a(D{}); a(W{T{}}) }", "a"},
-		{"T.M", "type W struct{ I }; func (W) N() {}; func a(i interface{ I; N() }) { i.M() }; func x() { a(W{D{}}); a(W{T{}}) }", "a"},
-		{"T.M", "type W struct{ *T }; func a(i I) { i.M() }; func x() { a(D{}); a(W{}) }", "a"},
-		{"T.M", "func a[E I](s []E) { s[0].M() }; func b[E I](s []E) { s[0].M() }; func x() { a([]T{}); a([]D{}); b([]D{}) }", "a"},
-		{"T.M", "type L[E I] struct{ e E }; func (l L[E]) a() { l.e.M() }; var _, _ = L[T]{}, L[D]{}", "L.a"},
-		{"T.M", "func seq(yield func(I) bool) { yield(D{}); yield(T{}) }; func a() { for i := range seq { i.M() } }", "a"},
-		{"T.M", "func a(i I) { i.M() }", "a"}, // nothing flows there
-		{"T.M", "var s sync.Map; func x() { s.Store(0, T{}) }; func a() { v, _ := s.Load(0); if v == nil { v = D{} }; v.(I).M() }", "a"},
-		{"T.M", "func x(c context.Context) { context.WithValue(c, 0, T{}) }; func a(c context.Context) { i := I(D{}); i = c.Value(0).(I); i.M() }", "a"},
-		{"T.M", "func a() { i := I(D{}); for i = range maps.Values(map[int]I{0: T{}}) {}; b(i) }; func b(i I) { i.M() }", "a b"},
-		{"T.M", "func a(err error) { i := I(D{}); errors.As(err, &i); i.M() }; func x() { fmt.Errorf(\"\", T{}) }", "a"},
-		{"T.String", "type W struct{ Ts []T }; func a() { fmt.Println(&W{}) }; func b() { fmt.Println(D{}) }", "a"},
-		{"T.String", "func a(args ...any) { fmt.Println(args...) }; func x() { a(T{}) }", "a"},
-		{"target", "var table = map[int]func(){0: target, 1: decoy}; func a() { table[0]() }", "a"},
-		{"target", "type F func(); func (f F) M() { f() }; func x() { F(decoy).M(); I(F(target)).M() }", "F.M"},
-		{"target", "func a() { new(sync.Once).Do(target) }; func b() { _, cancel := context.WithCancel(nil); cancel() }", "a"},
-		{"target", "var once = sync.OnceFunc(target); func a() { once() }", "a once"},
-	} {
-		after := ws.With(map[string][]byte{"m.go": []byte(prelude + test.code)})
-		if errs := after.UnitOf("m.go").Check().Errors; errs != nil {
-			t.Fatal(errs)
-		}
-		var got []string
-		for _, n := range new(graph.Index).Graph(after).Callers("example.com/m." + test.callee) {
-			got = append(got, decl.Short(n.Name))
-		}
-		if slices.Sort(got); strings.Join(got, " ") != test.callers {
-			t.Errorf("%s\n%s is called by %q, want %q", test.code, test.callee, got, test.callers)
-		}
-	}
-}
 
 func TestBlast(t *testing.T) {
 	ws := testmod.Load(t, testmod.Write(t, `
@@ -146,7 +90,7 @@ create table t;
 		before, _ := ws.ReadFile(test.file)
 		change := edit.Change{File: test.file, Before: before, After: []byte(strings.Replace(string(before), test.old, test.new, 1))}
 		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, (*workspace.Unit).Check)
-		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true})
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true, Passes: withinDefault})
 		got := b.String() + " " + b.Why
 		for _, r := range b.Reached {
 			got += "; " + decl.Short(r.Name)
@@ -171,6 +115,57 @@ func TestSearchStopsOnceTheScoreIsFull(t *testing.T) {
 		quick, full := blast.Measure(g, impact, blast.Options{}), blast.Measure(g, impact, blast.Options{Names: true})
 		if quick.Reach != 50.5 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 99 more") {
 			t.Errorf("got %#v and, with names, %#v", quick.Blast, full.Blast)
+		}
+	}
+}
+
+func withinDefault(b floor.Blast) bool { return b.Score() <= floor.Default().Blast }
+
+func TestPrecision(t *testing.T) {
+	// CHA lets 40 functions call each method. They all call Hub's, and none calls Leaf's.
+	src := `-- internal/m/m.go --
+package m
+import "encoding/json"
+type I interface{ M() }
+type Leaf struct{}
+func (Leaf) M() {}
+type Hub struct{}
+func (Hub) M() {}
+func one(i I) { i.M() }
+func start() { one(Leaf{}); encode(Hub{}) }
+func encode(v any) { json.Marshal(v) }
+func idle() {}
+func named() {}
+var _ = []func(){func() { named() }}
+`
+	for i := range 40 {
+		src += fmt.Sprintf("func a%d(i I, f func()) { i.M(); f() }\nvar _ = func(int) { a%[1]d(Hub{}, idle) }\n", i)
+	}
+	for i := range 25 {
+		src += fmt.Sprintf("func b%d() { named() }\n", i)
+	}
+	g := new(graph.Index).Graph(testmod.Load(t, testmod.Write(t, src)))
+	never := func(floor.Blast) bool { return false }
+	for _, test := range []struct {
+		name   string
+		effect verdict.Effect
+		opts   blast.Options
+		want   string
+	}{
+		{"Leaf.M", "body", blast.Options{}, "0.70 Leaf.M is called by at most 41 functions in 1 package"},
+		{"Leaf.M", "body", blast.Options{Passes: withinDefault}, "0.06 Leaf.M is called by 1 function in 1 package"},
+		{"Hub.M", "body", blast.Options{Passes: withinDefault}, "0.70 Hub.M is called by 40 functions in 1 package"},
+		{"named", "body", blast.Options{Passes: withinDefault}, "0.55 named is called by at least 26 declarations in 1 package"},
+		{"Leaf.M", "body", blast.Options{Passes: never}, "0.03 "},
+		{"Leaf.M", "body", blast.Options{Passes: never, Names: true}, "0.06 Leaf.M is called by 1 function in 1 package"},
+		{"Leaf", "shape", blast.Options{}, "1.00 Leaf may reach an encoder, so its fields may be a data format"},
+		{"Leaf", "shape", blast.Options{Passes: withinDefault}, "0.08 Leaf is used by 2 functions in 1 package"},
+		{"Hub", "shape", blast.Options{Passes: withinDefault}, "1.00 Hub reaches an encoder, so its fields are a data format"},
+	} {
+		n := g.Node("example.com/m/internal/m." + test.name)
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{{File: n.File}}, Decls: []decl.Change{n.Change(test.effect)}}, test.opts)
+		if got := b.String() + " " + b.Why; got != test.want {
+			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)
 		}
 	}
 }

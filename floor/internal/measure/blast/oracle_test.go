@@ -1,25 +1,16 @@
 package blast_test
 
 import (
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/types"
 	"maps"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"golang.org/x/tools/go/callgraph"
-	"golang.org/x/tools/go/callgraph/cha"
-	"golang.org/x/tools/go/callgraph/vta"
-	"golang.org/x/tools/go/packages"
-	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/ssa/ssautil"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -29,65 +20,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/blast"
 )
-
-// TestAgreesWithVTA holds the graph to go/callgraph/vta on real code: it must
-// have each of that analysis's edges. $FIXFLOOR_ORACLE names another module's
-// folder to try. There a few may be missing with good reason, since VTA mixes the
-// elements of all slices of one type.
-func TestAgreesWithVTA(t *testing.T) {
-	t.Parallel()
-	dir := cmp.Or(os.Getenv("FIXFLOOR_ORACLE"), testmod.Copy(t, "github.com/google/go-cmp"))
-	g := new(graph.Index).Graph(testmod.Load(t, dir))
-	pkgs, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.LoadAllSyntax}, "./...")
-	if err != nil {
-		t.Fatal(err)
-	}
-	prog, _ := ssautil.Packages(pkgs, ssa.InstantiateGenerics)
-	prog.Build()
-
-	edges := func(calls *callgraph.Graph) map[[2]string]bool {
-		calls.DeleteSyntheticNodes()
-		found := make(map[[2]string]bool)
-		for _, node := range calls.Nodes {
-			for _, e := range node.Out {
-				caller, callee := holder(e.Caller.Func), holder(e.Callee.Func)
-				if caller != callee && g.Node(caller) != nil && g.Node(callee) != nil {
-					found[[2]string{caller, callee}] = true
-				}
-			}
-		}
-		return found
-	}
-	want, loose := edges(vta.CallGraph(ssautil.AllFunctions(prog), nil)), edges(cha.CallGraph(prog))
-	got := make(map[[2]string]bool)
-	for callee := range g.Nodes() {
-		for _, caller := range g.Callers(callee.Name) {
-			if !callee.Test && !caller.Test && callee.Kind == decl.Func && caller.Kind == decl.Func && caller != callee {
-				got[[2]string{caller.Name, callee.Name}] = true
-			}
-		}
-	}
-	for e := range want {
-		if !got[e] {
-			t.Errorf("missing: %s calls %s", e[0], e[1])
-		}
-	}
-	t.Logf("edges: VTA %d, ours %d, CHA %d", len(want), len(got), len(loose))
-	if len(want) < 300 {
-		t.Errorf("only %d edges were compared", len(want))
-	}
-}
-
-// holder returns the name of the declaration that holds fn.
-func holder(fn *ssa.Function) string {
-	for fn != nil && fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	if fn == nil || fn.Object() == nil {
-		return ""
-	}
-	return decl.Name(fn.Object())
-}
 
 // TestAgreesWithTheCompiler changes constants of a real module one at a time.
 // Every function whose machine code then differs must have been reached.
@@ -108,7 +40,7 @@ func TestAgreesWithTheCompiler(t *testing.T) {
 		change := changeConstant(t, ws, node)
 		after := ws.With(map[string][]byte{change.File: change.After})
 		changes := decl.Diff(ws, after, []string{change.File}, (*workspace.Unit).Check)
-		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true})
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true, Passes: withinDefault})
 
 		testmod.WriteFile(t, dir, change.File, string(change.After))
 		for name, code := range compile(t, dir) {

@@ -37,10 +37,18 @@ func published(g *graph.Graph, changes []decl.Change, reach graph.Reach, opts Op
 			return name + " is added to the exported API"
 		case c.API && !opts.NoAPI && deep:
 			return name + " is exported API"
-		case deep && c.Kind == decl.Type && g.Encoded(c.Name):
-			return name + " reaches an encoder, so its fields are a data format"
-		case (c.Added || c.Removed) && codecMethod.MatchString(name) && g.Encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]):
-			return name + " changes how its type is encoded, which is a data format"
+		case deep && c.Kind == decl.Type:
+			if encoded, exact := g.Encoded(c.Name); encoded && exact {
+				return name + " reaches an encoder, so its fields are a data format"
+			} else if encoded {
+				return name + " may reach an encoder, so its fields may be a data format"
+			}
+		case (c.Added || c.Removed) && codecMethod.MatchString(name):
+			if encoded, exact := g.Encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]); encoded && exact {
+				return name + " changes how its type is encoded, which is a data format"
+			} else if encoded {
+				return name + " changes how its type is encoded, which may be a data format"
+			}
 		}
 	}
 	return ""

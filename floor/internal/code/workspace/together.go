@@ -1,0 +1,70 @@
+package workspace
+
+import "go/types"
+
+// Err returns the error of the context that the workspace was loaded under.
+func (s *session) Err() error { return s.ctx.Err() }
+
+// CheckTogether type-checks all packages of the snapshot's build, with their
+// tests if asked. They import each other and not export data, so that each
+// object exists once, as SSA requires. It stops early if the context ends.
+func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
+	type state struct {
+		*Checked
+		checker *types.Checker
+	}
+	states := make(map[string]state)
+	var add func(pkg *Package, path string, files []*File)
+	add = func(pkg *Package, path string, files []*File) {
+		if len(files) == 0 || ws.Err() != nil {
+			return
+		}
+		u := ws.newUnit(pkg, path, files, ws)
+		src := u.source()
+		s, ok := states[path]
+		if ok {
+			// The tests join a package that others have already imported.
+			s.Unit.Files = append(s.Unit.Files, files...)
+			s.src = src
+		} else {
+			s.Checked = &Checked{Unit: u, Module: src.module, Fset: ws.Fset, Sizes: sizes(src.arch), src: src}
+			s.checker = s.newChecker(0, true, importerFunc(func(path string) (*types.Package, error) {
+				if own := ws.Package(path); own != nil && s.src.imports[path] != nil && s.src.imports[path].err == nil {
+					if _, ok := states[path]; !ok {
+						code, _, _ := ws.split(own)
+						add(own, path, code)
+					}
+					if imported, ok := states[path]; ok {
+						return imported.Types, nil
+					}
+				}
+				return s.src.Import(path)
+			}))
+			states[path] = s
+			all = append(all, s.Checked)
+		}
+		first := len(s.Files)
+		for i, name := range src.filenames() {
+			s.Files = append(s.Files, s.parse(i, name))
+		}
+		s.parsed = s.Files
+		_ = s.checker.Files(s.Files[first:]) // the errors are gathered
+	}
+	packages := ws.Packages()
+	for _, pkg := range packages {
+		if _, ok := states[pkg.Path]; !ok {
+			code, _, _ := ws.split(pkg)
+			add(pkg, pkg.Path, code)
+		}
+	}
+	for i := 0; tests && i < len(packages); i++ {
+		_, internal, external := ws.split(packages[i])
+		add(packages[i], packages[i].Path, internal)
+		add(packages[i], packages[i].Path+"_test", external)
+	}
+	return all
+}
+
+type importerFunc func(path string) (*types.Package, error)
+
+func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
