@@ -1,5 +1,4 @@
-// Package docs tests the manual.
-package docs
+package main
 
 import (
 	"os"
@@ -18,10 +17,11 @@ var (
 	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
+// TestLinksResolve checks the links of the README and the manual.
 func TestLinksResolve(t *testing.T) {
-	pages := []string{filepath.Join("..", "README.md")}
-	for _, pattern := range []string{"*.md", "*/*.md"} {
-		names, err := filepath.Glob(pattern)
+	var pages []string
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		names, err := filepath.Glob(filepath.Join("..", "..", pattern))
 		if len(names) == 0 {
 			t.Fatalf("no page matches %s: %v", pattern, err)
 		}
