@@ -20,6 +20,7 @@ require (
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
+	golang.org/x/text v0.41.0
 	golang.org/x/tools v0.53.0
 	honnef.co/go/tools v0.8.2
 	mvdan.cc/sh/v3 v3.14.1

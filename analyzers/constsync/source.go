@@ -13,6 +13,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
@@ -36,7 +38,7 @@ func lookup(pass *analysis.Pass, dir, source string) (scalar, error) {
 	if err != nil {
 		return scalar{}, err
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
 	if !keyed {
 		text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
 		if text == "" {

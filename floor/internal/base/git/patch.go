@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
@@ -16,6 +17,7 @@ import (
 // change. It is tried on the work tree, then on HEAD, which covers a patch
 // that has been applied already. base is the tree to which it applied.
 func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, base string, err error) {
+	patch = disk.Decode(patch)
 	if base, err = r.Snapshot(ctx); err != nil || len(bytes.TrimSpace(patch)) == 0 {
 		return nil, base, err
 	}

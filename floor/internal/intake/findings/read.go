@@ -3,14 +3,14 @@ package findings
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // A Reader reads findings about one repository.
@@ -40,7 +40,7 @@ func (r *Reader) Content(file string) []byte {
 // them or an error: for input that is empty, cut short or in no known format,
 // and for a path that leads outside the repository.
 func (r *Reader) Read(name string, data []byte) ([]*Finding, error) {
-	found, err := r.read(toUTF8(data))
+	found, err := r.read(disk.Decode(data))
 	if at, ok := errors.AsType[*lineError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", name, at.line, at.err)
 	} else if err != nil {
@@ -174,25 +174,6 @@ func (r *Reader) readValue(value json.RawMessage, found *[]*Finding, comments *[
 	}
 	*found = append(*found, more...)
 	return format, err
-}
-
-// toUTF8 drops a byte order mark, and decodes the UTF-16 in which Windows
-// PowerShell saves redirected output.
-func toUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, []byte(bom))
-	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 // key fingerprints what a source said about one finding.

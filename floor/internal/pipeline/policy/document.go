@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // A document is a parsed TOML file that remembers where its keys were written.
@@ -33,10 +34,7 @@ type table struct {
 }
 
 func parse(file string, data []byte) (table, error) {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return table{}, fmt.Errorf("%s:1: the file is UTF-16; save it as UTF-8", file)
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = disk.Decode(data)
 	var values map[string]any
 	if err := toml.Unmarshal(data, &values); err != nil {
 		return table{}, syntaxError(file, data, err)

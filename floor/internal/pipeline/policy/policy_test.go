@@ -91,7 +91,6 @@ func TestErrorsNameThePlace(t *testing.T) {
 		{config: "tags = [“a”]", want: "config.toml:1:9: unexpected character U+201C"},
 		{config: "```toml\n", want: "config.toml:1:1: this line is a Markdown fence"},
 		{config: "version = 2\nnovel = 1", want: "config.toml:1: the file has format version 2"},
-		{config: "\xff\xfe[\x00", want: "save it as UTF-8"},
 		{learned: "entries = [\n<<<<<<< HEAD\n]", want: "learned.toml:2:1: unresolved merge conflict"},
 		{learned: "entries = [\n{kind='hold', rule='a'},\n{kind='widen', rule='a', blast=0.7},\n]", want: "learned.toml:3: entries.1.blast must be a number from 0 to 0.65"},
 		{learned: "[[entries]]\nkind='hold'\nrule='a'\n[[entries]]\nkind='promote'\nrule='a'", want: "learned.toml:5: a promote entry"},

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // skip is the answer that every question takes.
@@ -33,7 +35,7 @@ func (a Answers) Add(answers ...string) error {
 // AddFile adds the answers in a file: one a line, with comments after "#", or a
 // JSON object from IDs to options.
 func (a Answers) AddFile(name string, content []byte) error {
-	text := strings.TrimPrefix(string(content), "\ufeff")
+	text := string(disk.Decode(content))
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		var object map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(text), &object); err != nil {
