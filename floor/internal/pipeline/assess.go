@@ -113,7 +113,7 @@ func (r *round) assess(ctx context.Context, a *Assessment) error {
 	}
 	_, err := ask(types)
 	if err == nil && r.opts.NeverRun && a.queued() && a.Verdict.Need != evidence.NoEvidence {
-		_, err = ask(prove.Tests{Judge: new(evidence.Judge), Need: a.Verdict.Need})
+		_, err = ask(prove.Tests{Collector: new(evidence.Collector), Need: a.Verdict.Need})
 	}
 	return err
 }

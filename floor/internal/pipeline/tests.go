@@ -16,9 +16,9 @@ import (
 // A tester runs the repository's tests on the fixes that a round has picked.
 type tester struct {
 	*round
-	judge   *evidence.Judge
-	weighed map[*Assessment]bool
-	green   []*Assessment // the last set that passed together
+	collector *evidence.Collector
+	weighed   map[*Assessment]bool
+	green     []*Assessment // the last set that passed together
 }
 
 // newTester returns a tester for r, whose runner the caller must close.
@@ -29,13 +29,13 @@ func (h *history) newTester(r *round) *tester {
 			h.runner.Dir = packages[0].Module.Dir // from any module, the go command finds go.work
 		}
 	}
-	judge := &evidence.Judge{Snapshot: r.snap, Graph: r.snap.Graph(), Runner: h.runner}
+	collector := &evidence.Collector{Snapshot: r.snap, Graph: r.snap.Graph(), Runner: h.runner}
 	edited := maps.Clone(h.edited)
 	for _, name := range h.overlaid {
 		edited[name] = true
 	}
-	judge.Pending = changesBetween(h.disk, judge.Snapshot.Workspace(), edited)
-	return &tester{round: r, judge: judge, weighed: make(map[*Assessment]bool)}
+	collector.Pending = changesBetween(h.disk, collector.Snapshot.Workspace(), edited)
+	return &tester{round: r, collector: collector, weighed: make(map[*Assessment]bool)}
 }
 
 // test proposes the fixes that lack the evidence that they need, and fails those
@@ -51,7 +51,7 @@ func (t *tester) test(ctx context.Context, fixes []*Assessment) error {
 		}
 		t.weighed[a] = true
 		t.Report("weighing evidence", i, len(needy))
-		proof, err := prove.Tests{Judge: t.judge, Need: a.Verdict.Need}.Prove(ctx, t.snap, &a.Measured)
+		proof, err := prove.Tests{Collector: t.collector, Need: a.Verdict.Need}.Prove(ctx, t.snap, &a.Measured)
 		if err != nil {
 			return err
 		}
@@ -80,16 +80,16 @@ func (t *tester) isolate(ctx context.Context, fixes []*Assessment) error {
 			for _, i := range indexes {
 				some = append(some, fixes[i].Candidate)
 			}
-			changes, err := candidate.NewPatcher(t.judge.Snapshot.Workspace()).Merge(some...)
-			return evidence.Compose(t.judge.Pending, changes), err
+			changes, err := candidate.NewPatcher(t.collector.Snapshot.Workspace()).Merge(some...)
+			return evidence.Compose(t.collector.Pending, changes), err
 		},
 	}
 	for i, a := range fixes {
 		if t.opts.RunTests || a.Verdict.Need != evidence.NoEvidence {
-			b.Tests[i] = t.judge.Tests(prove.TestedFix(t.snap, &a.Measured))
+			b.Tests[i] = t.collector.Tests(prove.TestedFix(t.snap, &a.Measured))
 		}
 	}
-	findings, err := t.judge.Runner.Isolate(ctx, b)
+	findings, err := t.collector.Runner.Isolate(ctx, b)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func DoesNotCompile(message string) Proof { return Proof{Fault: "does not compil
 
 // Tests proves that the repository's tests give an edit the evidence that it needs.
 type Tests struct {
-	*evidence.Judge
+	*evidence.Collector
 	Need evidence.Need
 }
 

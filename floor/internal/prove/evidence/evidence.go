@@ -38,7 +38,7 @@ const (
 	CoveringTest
 )
 
-// A Fix is one change to a judge's snapshot.
+// A Fix is one change to the snapshot of a [Collector].
 type Fix struct {
 	Files []edit.Change
 	Decls []decl.Change // see [decl.Diff]
@@ -46,10 +46,11 @@ type Fix struct {
 	Unknown bool
 }
 
-// A Judge weighs fixes to one snapshot. It is not for concurrent use.
+// A Collector gathers the evidence for fixes to one snapshot. It is not for
+// concurrent use.
 //
 // Only the snapshot's own tests count: a fix cannot bring its own witness.
-type Judge struct {
+type Collector struct {
 	Snapshot *snapshot.Snapshot
 	Graph    *graph.Graph
 	Pending  []edit.Change   // how Snapshot differs from the disk
@@ -69,24 +70,24 @@ func lacking(format string, args ...any) Verdict {
 }
 
 // Tests returns the tests that f reaches, and that run in the snapshot's build.
-func (j *Judge) Tests(f Fix) []testrun.Test {
-	return slices.SortedFunc(maps.Keys(j.reached(f, false)), testrun.Test.Compare)
+func (col *Collector) Tests(f Fix) []testrun.Test {
+	return slices.SortedFunc(maps.Keys(col.reached(f, false)), testrun.Test.Compare)
 }
 
 // reached returns the tests of f with their declarations. Where the graph has
 // no answer, all tests of the edited packages and their importers may be
 // reached. A fix without effect reaches none, but if one is wanted anyway it
 // is sought in the fix's own package.
-func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
-	ws := j.Snapshot.Workspace()
+func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
+	ws := col.Snapshot.Workspace()
 	tests := make(map[testrun.Test]*graph.Node)
 	add := func(n *graph.Node) {
 		if name := decl.Short(n.Name); n.Entry && ws.Includes(ws.File(n.File)) && !strings.HasPrefix(name, "Benchmark") && name != "TestMain" {
 			tests[testrun.Test{Package: ws.PackageOf(n.File).Path, Name: name}] = n
 		}
 	}
-	for _, name := range j.Graph.Tests(f.Decls) {
-		if n := j.Graph.Node(name); n != nil { // nil if f adds it
+	for _, name := range col.Graph.Tests(f.Decls) {
+		if n := col.Graph.Node(name); n != nil { // nil if f adds it
 			add(n)
 		}
 	}
@@ -112,7 +113,7 @@ func (j *Judge) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 	} else if !wanted || decl.Effect(f.Decls) != verdict.None {
 		return tests
 	}
-	for n := range j.Graph.Nodes() {
+	for n := range col.Graph.Nodes() {
 		if n.Entry && slices.Contains(packages, ws.PackageOf(n.File)) {
 			add(n)
 		}
@@ -130,20 +131,20 @@ func runsUnseen(c decl.Change) bool {
 
 // Weigh runs the tests that f reaches, in a scratch copy, and says whether they
 // give the evidence that is needed.
-func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
+func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 	onlyGo := !slices.ContainsFunc(f.Files, func(c edit.Change) bool { return !strings.HasSuffix(c.File, ".go") })
 	if need != CoveringTest && onlyGo && !f.Unknown && decl.Effect(f.Decls) == verdict.None {
 		return Verdict{true, "the compiler sees the same program"}, nil
 	}
-	if j.Runner == nil {
+	if col.Runner == nil {
 		return lacking("it needs a passing test, and only fix, resolve and repair run those"), nil
 	}
-	if j.code == nil {
-		j.code = newCode(j.Snapshot)
+	if col.code == nil {
+		col.code = newCode(col.Snapshot)
 	}
-	reached := j.reached(f, true)
+	reached := col.reached(f, true)
 	tests := slices.SortedFunc(maps.Keys(reached), testrun.Test.Compare)
-	witnesses := slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return !j.code.canFail(reached[t]) })
+	witnesses := slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return !col.code.canFail(reached[t]) })
 	switch {
 	case len(tests) == 0:
 		return lacking("no test reaches it"), nil
@@ -151,14 +152,14 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
 
-	site := locate(j.Graph, j.code, newCode(j.Snapshot.With(edit.Overlay(f.Files))), f)
+	site := locate(col.Graph, col.code, newCode(col.Snapshot.With(edit.Overlay(f.Files))), f)
 	mustExecute := need == CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil
 	}
 
-	changes := Compose(j.Pending, f.Files)
-	results, err := j.Runner.Try(ctx, changes, tests)
+	changes := Compose(col.Pending, f.Files)
+	results, err := col.Runner.Try(ctx, changes, tests)
 	if start, ok := errors.AsType[*testrun.StartError](err); ok {
 		return lacking("%v", start), nil
 	} else if err != nil {
@@ -180,8 +181,8 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 	for _, side := range []struct {
 		changes []edit.Change
 		probes  []probe
-	}{{changes, site.with}, {j.Pending, site.without}} {
-		missed, err := j.missed(ctx, side.changes, witnesses, side.probes)
+	}{{changes, site.with}, {col.Pending, site.without}} {
+		missed, err := col.missed(ctx, side.changes, witnesses, side.probes)
 		if err != nil {
 			return Verdict{}, err
 		}
@@ -200,7 +201,7 @@ func (j *Judge) Weigh(ctx context.Context, f Fix, need Need) (Verdict, error) {
 }
 
 // missed returns the first of probes that tests do not execute, if any.
-func (j *Judge) missed(ctx context.Context, changes []edit.Change, tests []testrun.Test, probes []probe) (*probe, error) {
+func (col *Collector) missed(ctx context.Context, changes []edit.Change, tests []testrun.Test, probes []probe) (*probe, error) {
 	if len(probes) == 0 {
 		return nil, nil
 	}
@@ -208,7 +209,7 @@ func (j *Judge) missed(ctx context.Context, changes []edit.Change, tests []testr
 	for _, p := range probes {
 		packages[p.pkg] = true
 	}
-	coverage, err := j.Runner.Cover(ctx, changes, tests, slices.Sorted(maps.Keys(packages)))
+	coverage, err := col.Runner.Cover(ctx, changes, tests, slices.Sorted(maps.Keys(packages)))
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func load(t *testing.T) *Judge {
+func load(t *testing.T) *Collector {
 	archive, err := txtar.ParseFile("testdata/module.txtar")
 	must(t, err)
 	files, err := txtar.FS(archive)
@@ -34,7 +34,7 @@ func load(t *testing.T) *Judge {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Judge{Snapshot: snapshot.Of(t.Context(), ws), Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
+	j := &Collector{Snapshot: snapshot.Of(t.Context(), ws), Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
 	j.code = newCode(j.Snapshot)
 	t.Cleanup(j.Runner.Close)
 	return j
