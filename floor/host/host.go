@@ -76,14 +76,14 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	if err := analysis.Validate(analyzers); err != nil {
 		return nil, err
 	}
-	setup, err := hosted.Settings{
+	cfg, err := pipeline.Settings{
 		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast, Tests: opts.Tests,
 		Selection: pipeline.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
-	}.Resolve(analyzers)
+	}.Config(analyzers)
 	if err != nil {
 		return nil, err
 	}
-	return &workspace{setup, setup.Index(ctx, hosted.OneFile)}, ctx.Err()
+	return &workspace{cfg, hosted.IndexAll(ctx, cfg, hosted.OneFile)}, ctx.Err()
 }
 
 func newAnalyzer(workspaceOf func(*analysis.Pass) (*workspace, error)) *analysis.Analyzer {

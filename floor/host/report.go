@@ -12,13 +12,14 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
 
 // A workspace is what one run of a driver reports from.
 type workspace struct {
-	setup *hosted.Setup
-	index *hosted.Index
+	config pipeline.Config
+	index  *hosted.Index
 }
 
 func (w *workspace) report(pass *analysis.Pass) error {
@@ -29,7 +30,7 @@ func (w *workspace) report(pass *analysis.Pass) error {
 	}
 	unit, why := w.lookup(pass)
 	if why != nil {
-		unit = w.setup.Unindexed(pass, why)
+		unit = hosted.Unindexed(w.config, pass, why)
 	}
 	if len(unit.Problems) > 0 {
 		return errors.New(strings.Join(unit.Problems, "; "))

@@ -61,6 +61,7 @@ type Session struct {
 
 // Open loads the workspace that holds cfg.Dir.
 func Open(ctx context.Context, cfg Config) (*Session, error) {
+	cfg.Report("loading", 0, 0)
 	ws, err := workspace.Load(ctx, workspace.Config{Dir: cfg.Dir, Tags: cfg.Policy.Tags, Cache: cfg.Cache, Annotator: analyze.NewFacts(cfg.Suite)})
 	if err != nil {
 		return nil, err
@@ -98,9 +99,9 @@ func (s *Session) VerifyLocal(ws *workspace.Workspace, changes []edit.Change) er
 }
 
 // Report tells the config's Progress of a step, if it has one.
-func (s *Session) Report(stage string, done, total int) {
-	if s.Progress != nil {
-		s.Progress(stage, done, total)
+func (c Config) Report(stage string, done, total int) {
+	if c.Progress != nil {
+		c.Progress(stage, done, total)
 	}
 }
 

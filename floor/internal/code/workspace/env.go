@@ -109,7 +109,7 @@ func (s *session) readModules() ([]*Module, error) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(top, dir)
 		}
-		dir, err := realDir(dir)
+		dir, err := RealDir(dir)
 		if err != nil {
 			return nil, err
 		}

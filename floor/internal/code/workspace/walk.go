@@ -156,7 +156,7 @@ func (ws *Workspace) matcher(pattern string) func(*Package) bool {
 	abs := pattern
 	if !filepath.IsAbs(abs) {
 		abs = filepath.Join(ws.dir, abs)
-	} else if dir, err := realDir(strings.TrimSuffix(abs, "...")); err == nil {
+	} else if dir, err := RealDir(strings.TrimSuffix(abs, "...")); err == nil {
 		if strings.HasSuffix(abs, "...") {
 			dir = filepath.Join(dir, "...")
 		}

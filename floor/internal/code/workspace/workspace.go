@@ -85,7 +85,7 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 		cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	var err error
-	if s.dir, err = realDir(cfg.Dir); err != nil {
+	if s.dir, err = RealDir(cfg.Dir); err != nil {
 		return nil, err
 	}
 	if s.Root, err = FindRoot(s.dir); err != nil {
@@ -112,7 +112,7 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 // FindRoot returns the root of the repository that holds dir, without loading
 // it: see [Workspace.Root].
 func FindRoot(dir string) (string, error) {
-	dir, err := realDir(dir)
+	dir, err := RealDir(dir)
 	if err != nil {
 		return "", err
 	}
@@ -125,7 +125,7 @@ func FindRoot(dir string) (string, error) {
 // CheckModule returns the error that Load would if dir is in no module, for a
 // command that would otherwise first leave its lock there.
 func CheckModule(dir string) error {
-	dir, err := realDir(dir)
+	dir, err := RealDir(dir)
 	if err == nil && nearest(dir, "go.mod", "go.work") == "" && !filepath.IsAbs(os.Getenv("GOWORK")) {
 		return noModule(dir)
 	}
@@ -152,7 +152,8 @@ func noModule(dir string) error {
 	return fmt.Errorf("no go.mod in %s or any folder above it; run fixfloor inside a Go module, or name one with -C", dir)
 }
 
-func realDir(dir string) (string, error) {
+// RealDir returns the absolute path of a folder, without symbolic links.
+func RealDir(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

@@ -86,11 +86,8 @@ func (a *app) answerCommand(accept bool, reasonUsage string, cmd *cobra.Command)
 
 // picksOf returns the open proposals of rules. Nobody has chosen among a
 // proposal's alternatives, so it cannot be accepted this way.
-func (a *app) picksOf(cmd *cobra.Command, d *repoInbox, rules []string, accept bool) ([]inbox.Pick, error) {
-	if err := a.checkRuleNames(d.Log, rules); err != nil {
-		return nil, err
-	}
-	proposals, err := d.Open(cmd.Context(), rules)
+func (a *app) picksOf(cmd *cobra.Command, d *inbox.Inbox, rules []string, accept bool) ([]inbox.Pick, error) {
+	proposals, err := a.waiting(cmd.Context(), d, rules)
 	if err != nil {
 		return nil, err
 	}

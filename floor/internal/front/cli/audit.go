@@ -47,7 +47,7 @@ RANGE is as for git log. Without one, and without --since, it is the last 200 co
 	cmd.Flags().StringVar(&f.grep, "grep", "", "take the commits whose message matches `REGEXP`, in either case")
 	cmd.Flags().IntVarP(&f.count, "max-count", "n", 0, "take at most `N` commits")
 	cmd.Flags().BoolVar(&a.explain, "explain", false, "show each edit to a check")
-	cmd.Flags().StringSliceVar(&a.tags, "tags", nil, "build `TAGS`, separated by commas")
+	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
 	a.formatFlag(cmd, report.Formats...)
 	return cmd
 }
@@ -83,7 +83,7 @@ func (a *app) auditCommits(cmd *cobra.Command, repo *git.Repo, args []string, f 
 }
 
 func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
-	g, err := a.openGate(cmd.Context(), a.dir)
+	g, err := a.openGate(cmd.Context(), a.Dir)
 	if err != nil {
 		return err
 	}
@@ -92,44 +92,41 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		return err
 	}
 	var (
-		all   []gate.Audited
-		tally = gate.Tally{Kinds: map[string]int{}}
-		opts  = a.reportOptions(cmd, nil)
+		r    = &verdict.Report{Floor: floor.Default()}
+		doc  = auditJSON{Version: 1, Decisions: []auditedCommit{}, Tally: gate.Tally{Kinds: map[string]int{}}}
+		opts = a.reportOptions(cmd, nil)
 	)
 	for audited, err := range g.Audit(cmd.Context(), commits) {
 		if err != nil {
 			return err
 		}
-		all = append(all, audited)
-		tally.Add(audited)
-		if opts.Format == "text" && audited.Decision.Side == floor.Signal {
-			c := audited.Commit
+		c, d := audited.Commit, audited.Decision
+		if opts.Format == "text" && d.Side == floor.Signal {
 			a.progress.clear()
 			fmt.Fprintf(a.stdout, "%.10s  %s  %s\n", c.ID, c.Time.Format(time.DateOnly), display.Line(c.Subject))
 			if a.explain {
-				report.Signals(a.stdout, audited.Decision.Signals, opts.Color)
+				report.Signals(a.stdout, d.Signals, opts.Color)
 			} else {
-				fmt.Fprintf(a.stdout, "    %s: %s\n", audited.Decision.Message, strings.Join(audited.Kinds(), ", "))
+				fmt.Fprintf(a.stdout, "    %s: %s\n", d.Message, strings.Join(audited.Kinds(), ", "))
 			}
 		}
-		a.progress.update("auditing", len(all), len(commits))
+		doc.Tally.Add(audited)
+		doc.Decisions = append(doc.Decisions, auditedCommit{
+			d.ID, c.ID, c.Time, c.Subject, audited.Plain, d.Rule, d.Message, d.Act, d.Status, d.Side, append([]verdict.Signal{}, d.Signals...),
+		})
+		d.Message = fmt.Sprintf("%.10s %s: %s", c.ID, c.Subject, d.Message)
+		r.Decisions = append(r.Decisions, d)
+		a.progress.update("auditing", len(r.Decisions), len(commits))
 	}
 	a.progress.clear()
-	for _, problem := range g.Problems {
-		a.warn(display.Line(problem.Message))
-	}
-	r := &verdict.Report{Floor: floor.Default()}
-	for _, audited := range all {
-		d := audited.Decision
-		d.Message = fmt.Sprintf("%.10s %s: %s", audited.Commit.ID, audited.Commit.Subject, d.Message)
-		r.Decisions = append(r.Decisions, d)
-	}
+	a.warnOf(g.Problems)
 	switch opts.Format {
 	case "text":
-		_, err = fmt.Fprint(a.stdout, tallyText(tally))
+		_, err = fmt.Fprint(a.stdout, tallyText(doc.Tally))
 		return err
 	case "json":
-		return display.JSON(a.stdout, auditDocument(all, r.Summary(), tally))
+		doc.Summary = r.Summary()
+		return display.JSON(a.stdout, doc)
 	}
 	return report.Write(a.stdout, r, opts)
 }
@@ -154,17 +151,6 @@ type auditJSON struct {
 	Decisions []auditedCommit `json:"decisions"`
 	Summary   verdict.Summary `json:"summary"`
 	Tally     gate.Tally      `json:"tally"`
-}
-
-func auditDocument(all []gate.Audited, summary verdict.Summary, tally gate.Tally) auditJSON {
-	doc := auditJSON{Version: 1, Decisions: []auditedCommit{}, Summary: summary, Tally: tally}
-	for _, audited := range all {
-		c, d := audited.Commit, audited.Decision
-		doc.Decisions = append(doc.Decisions, auditedCommit{
-			d.ID, c.ID, c.Time, c.Subject, audited.Plain, d.Rule, d.Message, d.Act, d.Status, d.Side, append([]verdict.Signal{}, d.Signals...),
-		})
-	}
-	return doc
 }
 
 func tallyText(t gate.Tally) string {

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) blastCommand() *cobra.Command {
-	var effect choice
+	var effect string
 	cmd := &cobra.Command{
 		Use:   "blast SYMBOL",
 		Short: "Show what a change to a declaration would reach",
@@ -38,12 +38,12 @@ pkg.Type.Method or file.go:LINE.`,
 			if err != nil {
 				return err
 			}
-			d := s.Suppose(node, verdict.Effect(effect.value), true)
+			d := s.Suppose(node, verdict.Effect(effect), true)
 			a.progress.clear()
 			switch {
-			case slices.Contains(report.GraphFormats, a.format.value):
-				return report.WriteGraph(a.stdout, &d, a.format.value)
-			case a.format.value == "text":
+			case slices.Contains(report.GraphFormats, a.format):
+				return report.WriteGraph(a.stdout, &d, a.format)
+			case a.format == "text":
 				return writeBlast(a.stdout, &d)
 			}
 			return a.print(cmd, &verdict.Report{Floor: s.Policy.Floor, Decisions: []verdict.Decision{d}}, s.Workspace.ReadFile)
@@ -59,17 +59,10 @@ pkg.Type.Method or file.go:LINE.`,
 // fromRoot makes the file in a "file.go:LINE" relative to the root, if it is one
 // from the working folder.
 func (a *app) fromRoot(ws *workspace.Workspace, symbol string) string {
-	file, line, ok := strings.Cut(symbol, ".go:")
-	if !ok {
-		return symbol
-	}
-	if file += ".go"; !filepath.IsAbs(file) {
-		file = filepath.Join(a.dir, file)
-	}
-	if abs, err := filepath.Abs(file); err == nil {
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil && ws.File(ws.Rel(filepath.Join(dir, filepath.Base(abs)))) != nil {
-			return ws.Rel(filepath.Join(dir, filepath.Base(abs))) + ":" + line
-		}
+	stem, line, ok := strings.Cut(symbol, ".go:")
+	dir, err := workspace.RealDir(filepath.Dir(a.path(stem + ".go")))
+	if name := ws.Rel(filepath.Join(dir, filepath.Base(stem+".go"))); ok && err == nil && ws.File(name) != nil {
+		return name + ":" + line
 	}
 	return symbol
 }

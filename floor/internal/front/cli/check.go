@@ -31,11 +31,8 @@ func (a *app) check(cmd *cobra.Command, patterns []string) error {
 	if journal.Interrupted(s.Workspace.Root) {
 		a.warn("a run was cut short while it wrote; the next fix will roll its files back")
 	}
-	opts := a.planOptions(patterns)
-	if err := a.onlyStaged(cmd.Context(), s, &opts); err != nil {
-		return err
-	}
-	if err := a.onlyNew(cmd.Context(), s, &opts); err != nil {
+	opts, err := a.planOptions(cmd.Context(), s, patterns)
+	if err != nil {
 		return err
 	}
 	plan, err := s.Plan(cmd.Context(), opts)

@@ -20,17 +20,17 @@ func (a *app) demoCommand() *cobra.Command {
 with --generate. It touches nothing of yours.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if a.dir, err = os.MkdirTemp("", "fixfloor-demo-"); err != nil {
+			if a.Dir, err = os.MkdirTemp("", "fixfloor-demo-"); err != nil {
 				return err
 			}
 			if !keep {
-				defer func() { _ = os.RemoveAll(a.dir) }() // the system clears what is left
+				defer func() { _ = os.RemoveAll(a.Dir) }() // the system clears what is left
 			}
-			if err := sample.Unpack(a.dir); err != nil {
+			if err := sample.Unpack(a.Dir); err != nil {
 				return err
 			}
 			// The sample is a repository of its own, wherever the folder lies.
-			if err := os.Mkdir(filepath.Join(a.dir, ".git"), 0o777); err != nil {
+			if err := os.Mkdir(filepath.Join(a.Dir, ".git"), 0o777); err != nil {
 				return err
 			}
 			for name, value := range map[string]string{"GOWORK": "off", "GOFLAGS": "-buildvcs=false"} {
@@ -38,12 +38,12 @@ with --generate. It touches nothing of yours.`,
 					return err
 				}
 			}
-			a.selection.Generate = true
+			a.Selection.Generate = true
 			err = a.fix(cmd, nil)
 			if keep {
-				fmt.Fprintf(a.stderr, "\nThe sample is in %s\n", a.dir)
+				fmt.Fprintf(a.stderr, "\nThe sample is in %s\n", a.Dir)
 			}
-			return errors.Join(err, os.Remove(filepath.Join(a.dir, ".git")))
+			return errors.Join(err, os.Remove(filepath.Join(a.Dir, ".git")))
 		},
 	}
 	a.outputFlags(cmd)

@@ -26,26 +26,23 @@ atomically, and undo takes a run back. Packages default to ./...`,
 
 func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	ctx := cmd.Context()
-	s, repo, err := a.openLocked(ctx)
+	s, repo, err := a.openLocked(cmd)
 	if err != nil {
 		return err
 	}
-	defer release(repo)
-	opts := a.planOptions(patterns)
+	defer repo.release()
+	opts, err := a.planOptions(ctx, s, patterns)
+	if err != nil {
+		return err
+	}
 	opts.Write = true
-	if err := a.onlyStaged(ctx, s, &opts); err != nil {
-		return err
-	}
-	if err := a.onlyNew(ctx, s, &opts); err != nil {
-		return err
-	}
 	plan, err := s.Plan(ctx, opts)
 	if err != nil {
 		return err
 	}
-	if err := a.writeRun(cmd, repo, plan, analyzerRun(s, opts, plan)); err != nil {
+	if err := repo.writeRun(ctx, plan, analyzerRun(s, opts, plan)); err != nil {
 		return err
 	}
-	release(repo) // a git hook may run fixfloor
+	repo.release() // a git hook may run fixfloor
 	return a.finish(cmd, plan)
 }

@@ -11,55 +11,49 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
-	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
 // flags are those that several commands share.
 type flags struct {
-	dir               string
-	format            choice
-	explain, diff     bool
-	confidence, blast fraction
-	tags              []string
-	selection         pipeline.Selection
-	wide, tests       bool
-	strict            bool
-	runTests          bool
-	staged            bool
-	newFromRev        string
+	pipeline.Settings
+	format, newFromRev                            string
+	explain, diff, wide, strict, runTests, staged bool
 }
 
 // outputFlags adds the flags that shape a report. Some commands have further formats.
 func (a *app) outputFlags(cmd *cobra.Command, formats ...string) {
-	formats = slices.Concat(report.Formats, formats)
-	a.formatFlag(cmd, formats...)
+	a.formatFlag(cmd, slices.Concat(report.Formats, formats)...)
 	cmd.Flags().BoolVar(&a.explain, "explain", false, "list each decision with its place and ID")
 	cmd.Flags().BoolVar(&a.diff, "diff", false, "show the edits")
 }
 
 // formatFlag adds --format with the given choices. The default is text.
 func (a *app) formatFlag(cmd *cobra.Command, formats ...string) {
-	a.format.value = "text"
+	a.format = "text"
 	cmd.Flags().Var(&option{&a.format, formats}, "format", "write the results as `FORMAT`: "+strings.Join(formats, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
+func (a *app) stagedFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.staged, "staged", false, "consider only staged files, and leave alone any that has unstaged work")
+}
+
 // floorFlags adds the flags that override the config's floor and build.
 func (a *app) floorFlags(cmd *cobra.Command) {
-	cmd.Flags().Var(&a.confidence, "confidence", "apply fixes whose confidence is at least `X` (default 0.75)")
-	cmd.Flags().Var(&a.blast, "blast", "apply fixes whose blast is at most `X` (default 0.5)")
-	cmd.Flags().StringSliceVar(&a.tags, "tags", nil, "build `TAGS`, separated by commas")
+	cmd.Flags().Func("confidence", "apply fixes whose confidence is at least `X` (default 0.75)", fraction(&a.Confidence))
+	cmd.Flags().Func("blast", "apply fixes whose blast is at most `X` (default 0.5)", fraction(&a.Blast))
+	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
 }
 
 // planFlags adds the flags that choose the analyzers and how far they may go.
 func (a *app) planFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringSliceVar(&a.selection.Enable, "enable", nil, "also run the rules `NAMES`, or all")
-	f.StringSliceVar(&a.selection.Disable, "disable", nil, "do not run the rules `NAMES`")
-	f.StringSliceVar(&a.selection.Only, "only", nil, "run only the rules `NAMES`")
-	f.BoolVar(&a.selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
+	f.StringSliceVar(&a.Selection.Enable, "enable", nil, "also run the rules `NAMES`, or all")
+	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not run the rules `NAMES`")
+	f.StringSliceVar(&a.Selection.Only, "only", nil, "run only the rules `NAMES`")
+	f.BoolVar(&a.Selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
 	f.BoolVar(&a.wide, "wide", false, "do not hold a rule's fixes for spreading over many files")
-	f.BoolVar(&a.tests, "tests", false, "apply rule fixes in tests too")
+	f.BoolVar(&a.Tests, "tests", false, "apply rule fixes in tests too")
 	f.StringVar(&a.newFromRev, "new-from-rev", "", "consider only findings on lines that changed since `REV`")
 	f.BoolVar(&a.strict, "strict", false, "exit with 2 if any proposal waits")
 	for _, name := range []string{"enable", "disable", "only"} {
@@ -67,65 +61,31 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	}
 }
 
-// planOptions returns what the flags ask of a plan.
-func (a *app) planOptions(patterns []string) pipeline.Options {
-	return pipeline.Options{Patterns: patterns, Wide: a.wide, RunTests: a.runTests, Names: a.format.value == "html"}
-}
-
-// override lays the flags over the config.
-func (f *flags) override(p *policy.Policy) {
-	if f.confidence.set {
-		p.Floor.Confidence = f.confidence.value
-	}
-	if f.blast.set {
-		p.Floor.Blast = f.blast.value
-	}
-	p.Tests = f.tests
-	if len(f.tags) > 0 {
-		p.Tags = strings.Fields(strings.Join(f.tags, " "))
+// fraction returns the parser of a flag whose value is a number from 0 to 1.
+func fraction(value **float64) func(string) error {
+	return func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(x >= 0 && x <= 1) {
+			return errors.New("want a number from 0 to 1")
+		}
+		*value = &x
+		return nil
 	}
 }
 
-// A fraction is a flag's number from 0 to 1.
-type fraction struct {
-	value float64
-	set   bool
+// An option is a flag whose value is one of a few.
+type option struct {
+	value   *string
+	allowed []string
 }
-
-func (f *fraction) Type() string { return "number" }
-
-func (f *fraction) String() string {
-	if !f.set {
-		return ""
-	}
-	return fmt.Sprint(f.value)
-}
-
-func (f *fraction) Set(text string) error {
-	value, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(value >= 0 && value <= 1) {
-		return errors.New("want a number from 0 to 1")
-	}
-	*f = fraction{value, true}
-	return nil
-}
-
-// A choice is the value of a flag, and an option is one command's view of it.
-type (
-	choice struct{ value string }
-	option struct {
-		*choice
-		allowed []string
-	}
-)
 
 func (o *option) Type() string   { return "string" }
-func (o *option) String() string { return o.value }
+func (o *option) String() string { return *o.value }
 
 func (o *option) Set(text string) error {
 	if !slices.Contains(o.allowed, text) {
 		return fmt.Errorf("want one of %s", strings.Join(o.allowed, ", "))
 	}
-	o.value = text
+	*o.value = text
 	return nil
 }

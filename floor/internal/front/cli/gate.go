@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +12,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
-	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
@@ -27,7 +23,7 @@ import (
 type gateFlags struct {
 	base, patch, reason string
 	staged, advisory    bool
-	derivation          choice
+	derivation          string
 	approved            []string
 }
 
@@ -67,12 +63,12 @@ whole floor applies. The policy is that of the diff's base.`,
 // openGate returns the gate of the repository that holds dir.
 func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
 	a.cache = cache.Default()
-	return gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.tags, " ")), Cache: a.cache}, a.suite)
+	return gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.Tags, " ")), Cache: a.cache}, a.suite)
 }
 
 func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	ctx := cmd.Context()
-	g, err := a.openGate(ctx, a.dir)
+	g, err := a.openGate(ctx, a.Dir)
 	if err != nil {
 		return err
 	}
@@ -80,13 +76,13 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	if err != nil {
 		return err
 	}
-	a.override(diff.Policy)
+	a.Override(diff.Policy)
 	approved, err := approvals(g.Repo.Root, f.approved)
 	if err != nil {
 		return err
 	}
 	a.progress.update("judging", 0, 0)
-	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation.value), Reason: f.reason, Approved: approved})
+	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved})
 	if err != nil {
 		return err
 	}
@@ -99,9 +95,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	} else {
 		err = report.Write(a.stdout, &verdict.Report{Floor: diff.Policy.Floor, Decisions: []verdict.Decision{d}, Problems: g.Problems}, opts)
 	}
-	for _, problem := range g.Problems {
-		a.warn(display.Line(problem.Message))
-	}
+	a.warnOf(g.Problems)
 	if err == nil && d.Status == verdict.Awaiting && !f.advisory {
 		return exitWaiting
 	}
@@ -111,16 +105,9 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 // gateDiff returns the diff that the flags name, and a word for where it is from.
 func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *gate.Diff, input string, err error) {
 	if f.patch != "" {
-		var patch []byte
-		if f.patch == "-" {
-			patch, err = io.ReadAll(a.stdin)
-		} else if filepath.IsAbs(f.patch) {
-			patch, err = os.ReadFile(f.patch)
-		} else {
-			patch, err = os.ReadFile(filepath.Join(a.dir, f.patch))
-		}
+		patch, err := a.readInput(f.patch)
 		if err == nil {
-			diff, err = g.Patch(ctx, patch)
+			diff, err = g.Patch(ctx, patch.Data)
 		}
 		if err != nil {
 			return nil, "", fmt.Errorf("--patch %s: %w", f.patch, err)
@@ -175,7 +162,7 @@ func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, rea
 	if !journal.Interrupted(root) {
 		var repo *journal.Repo
 		if repo, err = journal.Open(ctx, root, nil); err == nil {
-			defer release(repo)
+			defer func() { _ = repo.Close() }() // as the process's end would
 			var store *record.Store
 			if store, err = record.Open(repo, root, cmd.Name()); err == nil {
 				err = store.Add(run)

@@ -64,7 +64,7 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 	if err != nil {
 		return err
 	}
-	g, err := a.openGate(cmd.Context(), cmp.Or(a.dir, event.Dir))
+	g, err := a.openGate(cmd.Context(), cmp.Or(a.Dir, event.Dir))
 	if errors.Is(err, git.ErrNoRepository) {
 		return nil // a hook in the user's own settings runs everywhere
 	} else if err != nil {
@@ -93,7 +93,7 @@ func (a *app) installHook(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	repo, err := git.Open(cmd.Context(), cmp.Or(a.dir, "."))
+	repo, err := git.Open(cmd.Context(), cmp.Or(a.Dir, "."))
 	if err != nil {
 		return err
 	}

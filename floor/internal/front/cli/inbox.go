@@ -14,8 +14,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
-	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
 )
@@ -29,43 +27,24 @@ func (a *app) inboxFlags(cmd *cobra.Command) {
 	}
 }
 
-// A repoInbox is a repository's proposals, with what is needed to show them.
-type repoInbox struct {
-	*inbox.Inbox
-	root   string
-	policy *policy.Policy
-}
-
 // openInbox reads the proposals. It takes no lock and writes nothing.
-func (a *app) openInbox() (*repoInbox, error) {
+func (a *app) openInbox() (*inbox.Inbox, error) {
 	root, err := a.root()
 	if err != nil {
 		return nil, err
 	}
-	p, err := a.loadPolicy(reader(root))
+	cfg, err := a.config()
 	if err != nil {
 		return nil, err
 	}
-	in := &inbox.Inbox{Tags: p.Tags, Options: a.planOptions(nil)}
-	in.Options.Names = false
-	in.Load = func(ctx context.Context, tags []string) (*pipeline.Session, error) {
-		own := *p
-		own.Tags = tags
-		return a.openWith(ctx, &own)
-	}
-	in.Narrow = a.onlyNew
-	if in.Log, err = record.Read(root); err != nil {
-		return nil, err
-	}
-	if in.Stored, err = record.Proposals(root); err != nil {
-		return nil, err
-	}
-	return &repoInbox{in, root, p}, nil
+	return inbox.Read(root, cfg, func(ctx context.Context, s *pipeline.Session) (pipeline.Options, error) {
+		return a.planOptions(ctx, s, nil)
+	})
 }
 
 // refresh brings proposals up to date. Those that are stored can be shown even
 // if that fails.
-func (a *app) refresh(ctx context.Context, d *repoInbox, proposals []*record.Proposal) error {
+func (a *app) refresh(ctx context.Context, d *inbox.Inbox, proposals []*record.Proposal) error {
 	err := d.Refresh(ctx, proposals)
 	a.progress.clear()
 	if err != nil && ctx.Err() == nil {
@@ -98,27 +77,22 @@ func (a *app) completeIDs(*cobra.Command, []string, string) (ids []cobra.Complet
 }
 
 // carryOut acts on answers under the repository's lock, and says what came of them.
-func (a *app) carryOut(cmd *cobra.Command, d *repoInbox, answers []inbox.Answer) error {
-	ctx := cmd.Context()
-	repo, err := journal.Open(ctx, d.root, a.warn)
+func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answer) error {
+	repo, err := a.lock(cmd)
 	if err != nil {
 		return err
 	}
-	defer release(repo)
-	store, err := a.openStore(cmd, repo)
-	if err != nil {
-		return err
-	}
-	outcome, err := d.Carry(ctx, store, answers, func(plan *pipeline.Plan) error { return a.write(ctx, repo, plan) })
+	defer repo.release()
+	outcome, err := d.Carry(cmd.Context(), repo.store, answers, repo.write)
 	a.progress.clear()
 	switch {
 	case err != nil && len(outcome.Decisions) == 0:
-	case a.format.value == "text":
+	case a.format == "text":
 		_, printErr := io.WriteString(a.stdout, outcome.Text())
 		err = errors.Join(err, printErr)
 	default:
-		r := &verdict.Report{Floor: d.policy.Floor, Decisions: outcome.Decisions}
-		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(d.root))))
+		r := &verdict.Report{Floor: d.Config.Policy.Floor, Decisions: outcome.Decisions}
+		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(d.Root))))
 	}
 	if err == nil && outcome.Unmet > 0 {
 		a.warn(display.Count(outcome.Unmet, "accepted fix") + " could not be applied: " + display.Line(outcome.Why))

@@ -14,7 +14,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/learn"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
@@ -65,18 +64,15 @@ func (a *app) learn(cmd *cobra.Command, f learnFlags) error {
 	}
 	var store *record.Store
 	if !f.dryRun && len(log.Events) > 0 {
-		repo, err := journal.Open(cmd.Context(), root, a.warn)
+		repo, err := a.lock(cmd)
 		if err != nil {
 			return err
 		}
-		defer release(repo)
-		if store, err = a.openStore(cmd, repo); err != nil {
-			return err
-		}
+		defer repo.release()
+		store, log = repo.store, repo.store.Log
 		if entries, err = store.Entries(); err != nil {
 			return err
 		}
-		log = store.Log
 	}
 	history := learn.NewHistory(log.Events)
 	result := history.Learn(entries, time.Now())
@@ -94,7 +90,7 @@ func (a *app) learn(cmd *cobra.Command, f learnFlags) error {
 }
 
 func (a *app) printLearned(result *learn.Result, dryRun bool) error {
-	if a.format.value == "json" {
+	if a.format == "json" {
 		return display.JSON(a.stdout, struct {
 			Version int `json:"version"`
 			*learn.Result

@@ -45,7 +45,7 @@ func (a *app) logCommand() *cobra.Command {
 			if last > 0 {
 				events = events[max(0, len(events)-last):]
 			}
-			if a.format.value == "json" {
+			if a.format == "json" {
 				return display.JSON(a.stdout, struct {
 					Version int            `json:"version"`
 					Events  []record.Event `json:"events"`

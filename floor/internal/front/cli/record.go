@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,32 +9,78 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
-// openStore opens the record for cmd, which holds the lock of repo.
-func (a *app) openStore(cmd *cobra.Command, repo *journal.Repo) (*record.Store, error) {
+// A lockedRepo is the repository and its record, while this run holds the lock.
+type lockedRepo struct {
+	*journal.Repo
+	root  string
+	store *record.Store
+}
+
+// lock takes the repository's lock, and opens the record for cmd.
+func (a *app) lock(cmd *cobra.Command) (*lockedRepo, error) {
 	root, err := a.root()
 	if err != nil {
 		return nil, err
 	}
-	return record.Open(repo, root, cmd.Name())
+	repo, err := journal.Open(cmd.Context(), root, a.warn)
+	if err != nil {
+		return nil, err
+	}
+	r := &lockedRepo{Repo: repo, root: root}
+	if r.store, err = record.Open(repo, root, cmd.Name()); err != nil {
+		r.release()
+		return nil, fmt.Errorf("nothing was changed: %w", err)
+	}
+	return r, nil
+}
+
+// openLocked is open for a command that may write. It takes the repository's
+// lock first, so a second run waits and then sees the first one's work.
+func (a *app) openLocked(cmd *cobra.Command) (*pipeline.Session, *lockedRepo, error) {
+	if err := workspace.CheckModule(a.Dir); err != nil {
+		return nil, nil, err
+	}
+	repo, err := a.lock(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := a.open(cmd.Context())
+	if err != nil {
+		repo.release()
+	}
+	return s, repo, err
+}
+
+// release frees the lock. The process's end would too, so an error is of no
+// consequence.
+func (r *lockedRepo) release() { _ = r.Close() }
+
+// write makes a plan's changes. Every command that edits goes through it, by
+// way of [lockedRepo.writeRun] unless it keeps the record itself.
+func (r *lockedRepo) write(ctx context.Context, plan *pipeline.Plan) error {
+	if len(plan.Changes) > 0 {
+		if err := r.Write(ctx, journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}); err != nil {
+			return err // which says what became of the files
+		}
+	}
+	plan.Written()
+	return nil
 }
 
 // writeRun makes a plan's changes, records its decisions and queues its
 // proposals. The caller fills in all of run but its Decisions.
-func (a *app) writeRun(cmd *cobra.Command, repo *journal.Repo, plan *pipeline.Plan, run record.Run) error {
-	store, err := a.openStore(cmd, repo)
-	if err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
-	}
-	if err := a.write(cmd.Context(), repo, plan); err != nil {
+func (r *lockedRepo) writeRun(ctx context.Context, plan *pipeline.Plan, run record.Run) error {
+	if err := r.write(ctx, plan); err != nil {
 		return err
 	}
 	run.Decisions = plan.Report.Decisions
-	return unrecorded(plan, store.Add(run))
+	return unrecorded(plan, r.store.Add(run))
 }
 
 // unrecorded makes it plain that err, if any, came after plan was written.

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/agent"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/task/repair"
@@ -42,14 +42,11 @@ passes. The packages, ./... by default, are where our own fixes are looked for.`
 	a.floorFlags(cmd)
 	a.planFlags(cmd)
 	a.deliveryFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
-		req.Timeout, req.Options = req.Agent.Timeout, a.planOptions(patterns)
-		return a.repair(cmd, req)
-	}
+	cmd.RunE = func(cmd *cobra.Command, patterns []string) error { return a.repair(cmd, req, patterns) }
 	return cmd
 }
 
-func (a *app) repair(cmd *cobra.Command, req repair.Request) error {
+func (a *app) repair(cmd *cobra.Command, req repair.Request, patterns []string) error {
 	ctx := cmd.Context()
 	if strings.TrimSpace(req.Check) == "" {
 		return errors.New("repair needs --check COMMAND")
@@ -57,25 +54,27 @@ func (a *app) repair(cmd *cobra.Command, req repair.Request) error {
 	if err := req.Agent.Validate(); err != nil {
 		return err
 	}
-	root, within, err := a.whereabouts()
+	root, err := a.root()
 	if err != nil {
 		return err
 	}
-	req.Dir = filepath.ToSlash(within)
+	if req.Dir, err = workspace.RealDir(a.Dir); err != nil {
+		return err
+	}
 	// The lock is taken only to write, since an agent can take many minutes.
 	// A file that changes meanwhile stops the write.
 	if journal.Interrupted(root) {
-		repo, err := journal.Open(ctx, root, a.warn)
+		repo, err := a.lock(cmd)
 		if err != nil {
 			return err
 		}
-		release(repo)
+		repo.release()
 	}
 	s, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
-	if err := a.onlyNew(ctx, s, &req.Options); err != nil {
+	if req.Options, err = a.planOptions(ctx, s, patterns); err != nil {
 		return err
 	}
 	res, err := repair.Run(ctx, s, req)
@@ -83,12 +82,12 @@ func (a *app) repair(cmd *cobra.Command, req repair.Request) error {
 		return err
 	}
 	if len(res.Report.Decisions) > 0 {
-		repo, err := journal.Open(ctx, root, a.warn)
+		repo, err := a.lock(cmd)
 		if err != nil {
 			return err
 		}
-		err = a.writeRun(cmd, repo, res.Plan, res.Run)
-		release(repo)
+		err = repo.writeRun(ctx, res.Plan, res.Run)
+		repo.release()
 		if err != nil {
 			return err
 		}

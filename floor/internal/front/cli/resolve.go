@@ -2,13 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/review"
 	"github.com/fixfloor/fixfloor/floor/internal/task/resolve"
 )
@@ -43,8 +42,8 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 	f.StringVar(&r.request.SourceRoot, "source-root", "", "the `PATH` that the repository had where the tools ran")
 	f.BoolVar(&a.wide, "wide", false, "do not hold a rule's fixes for spreading over many files")
 	f.BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and fail any fix that turns one red")
-	f.StringSliceVar(&a.selection.Enable, "enable", nil, "also compare findings with our rules `NAMES`, or all")
-	f.StringSliceVar(&a.selection.Disable, "disable", nil, "do not compare findings with our rules `NAMES`")
+	f.StringSliceVar(&a.Selection.Enable, "enable", nil, "also compare findings with our rules `NAMES`, or all")
+	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not compare findings with our rules `NAMES`")
 	r.request.Agent = agentFlags(cmd)
 	a.deliveryFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
@@ -59,15 +58,17 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 // readRequest reads and checks all input, before anything is locked or loaded.
 func (a *app) readRequest(r *resolveFlags, files []string) error {
 	req := &r.request
-	req.Options, req.Answers = a.planOptions(nil), make(resolve.Answers)
+	req.Answers = make(resolve.Answers)
 	if err := errors.Join(req.Agent.Validate(), req.Answers.Add(r.answers...)); err != nil {
 		return err
 	}
-	root, within, err := a.whereabouts()
+	root, err := a.root()
 	if err != nil {
 		return err
 	}
-	req.Dir = filepath.Join(root, within)
+	if req.Dir, err = workspace.RealDir(a.Dir); err != nil {
+		return err
+	}
 	if req.Scope, err = resolve.ParseScope(root, req.Dir, r.scope); err != nil {
 		return err
 	}
@@ -90,24 +91,6 @@ func (a *app) readRequest(r *resolveFlags, files []string) error {
 	return req.Check(root)
 }
 
-// whereabouts returns the repository's root, and the working folder relative to it.
-func (a *app) whereabouts() (root, within string, err error) {
-	if root, err = a.root(); err != nil {
-		return "", "", err
-	}
-	paths := []string{root, a.dir}
-	for i := range paths {
-		if paths[i], err = filepath.Abs(paths[i]); err == nil {
-			paths[i], err = filepath.EvalSymlinks(paths[i])
-		}
-		if err != nil {
-			return "", "", err
-		}
-	}
-	within, err = filepath.Rel(paths[0], paths[1])
-	return root, within, err
-}
-
 func (a *app) readInput(name string) (input resolve.Input, err error) {
 	if name == "-" {
 		input.Name = "standard input"
@@ -115,13 +98,10 @@ func (a *app) readInput(name string) (input resolve.Input, err error) {
 		return input, err
 	}
 	input.Name = name
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(a.dir, name)
-	}
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+	if info, err := os.Stat(a.path(name)); err == nil && info.Mode().IsRegular() {
 		input.Written = info.ModTime()
 	}
-	input.Data, err = os.ReadFile(name)
+	input.Data, err = os.ReadFile(a.path(name))
 	return input, err
 }
 
@@ -132,7 +112,7 @@ func (a *app) resolve(cmd *cobra.Command, req resolve.Request) error {
 	}
 	// No lock is held while a person thinks, so the second pass starts afresh,
 	// and notices what has changed meanwhile.
-	if res.Open > 0 && a.format.value == "text" && isTerminal(a.stdin) && isTerminal(a.stdout) {
+	if res.Open > 0 && a.format == "text" && isTerminal(a.stdin) && isTerminal(a.stdout) {
 		a.progress.clear()
 		given, err := review.AskQuestions(cmd.Context(), a.stdin, a.stdout, res.Report.Decisions, colorful(a.stdout))
 		if err != nil {
@@ -158,23 +138,22 @@ func (a *app) resolve(cmd *cobra.Command, req resolve.Request) error {
 
 func (a *app) resolveOnce(cmd *cobra.Command, req resolve.Request) (*resolve.Result, error) {
 	ctx := cmd.Context()
-	s, repo, err := a.openLocked(ctx)
+	s, repo, err := a.openLocked(cmd)
 	if err != nil {
 		return nil, err
 	}
-	defer release(repo)
-	store, err := a.openStore(cmd, repo)
-	if err != nil {
-		return nil, fmt.Errorf("nothing was changed: %w", err)
+	defer repo.release()
+	if req.Options, err = a.planOptions(ctx, s, nil); err != nil {
+		return nil, err
 	}
-	res, err := resolve.Run(ctx, s, store.Log, req)
+	res, err := resolve.Run(ctx, s, repo.store.Log, req)
 	if err != nil {
 		return nil, err
 	}
 	if !res.Report.Paused {
-		if err := a.write(ctx, repo, res.Plan); err != nil {
+		if err := repo.write(ctx, res.Plan); err != nil {
 			return nil, err
 		}
 	}
-	return res, unrecorded(res.Plan, res.Record(store))
+	return res, unrecorded(res.Plan, res.Record(repo.store))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/front/review"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -30,7 +31,11 @@ Without a terminal, or with --format, it lists the proposals.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			d, proposals, err := a.waiting(ctx, rules)
+			d, err := a.openInbox()
+			if err != nil {
+				return err
+			}
+			proposals, err := a.waiting(ctx, d, rules)
 			if err != nil {
 				return err
 			}
@@ -60,23 +65,18 @@ Without a terminal, or with --format, it lists the proposals.`,
 }
 
 // waiting returns the open proposals of rules, or of all.
-func (a *app) waiting(ctx context.Context, rules []string) (*repoInbox, []*record.Proposal, error) {
-	d, err := a.openInbox()
-	if err == nil {
-		err = a.checkRuleNames(d.Log, rules)
+func (a *app) waiting(ctx context.Context, d *inbox.Inbox, rules []string) ([]*record.Proposal, error) {
+	if err := a.checkRuleNames(d.Log, rules); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	proposals, err := d.Open(ctx, rules)
-	a.progress.clear()
-	return d, proposals, err
+	defer a.progress.clear()
+	return d.Open(ctx, rules)
 }
 
 // listProposals prints those of proposals that still fit the code.
-func (a *app) listProposals(cmd *cobra.Command, d *repoInbox, proposals []*record.Proposal) error {
-	outdated := record.Touched(d.root, proposals)
-	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format.value) {
+func (a *app) listProposals(cmd *cobra.Command, d *inbox.Inbox, proposals []*record.Proposal) error {
+	outdated := record.Touched(d.Root, proposals)
+	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format) {
 		outdated = proposals // these show reach or edits, which are not stored
 	}
 	if err := a.refresh(cmd.Context(), d, outdated); err != nil {
@@ -86,16 +86,16 @@ func (a *app) listProposals(cmd *cobra.Command, d *repoInbox, proposals []*recor
 	if n := len(proposals) - len(open); n > 0 {
 		a.warn("left out " + display.Count(n, "proposal") + " gone stale or since dismissed; fixfloor fix proposes afresh")
 	}
-	if len(open) == 0 && a.format.value == "text" {
+	if len(open) == 0 && a.format == "text" {
 		_, err := fmt.Fprintln(a.stdout, "No proposal is waiting.")
 		return err
 	}
 	a.explain = true
-	return a.print(cmd, reportOf(d, open), reader(d.root))
+	return a.print(cmd, reportOf(d, open), reader(d.Root))
 }
 
-func reportOf(d *repoInbox, proposals []*record.Proposal) *verdict.Report {
-	r := &verdict.Report{Floor: d.policy.Floor}
+func reportOf(d *inbox.Inbox, proposals []*record.Proposal) *verdict.Report {
+	r := &verdict.Report{Floor: d.Config.Policy.Floor}
 	for _, p := range proposals {
 		r.Decisions = append(r.Decisions, p.Decision)
 	}

@@ -80,7 +80,7 @@ Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to app
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
-	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "run as if started in `DIR`")
+	root.PersistentFlags().StringVarP(&a.Dir, "dir", "C", "", "run as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("dir") // the flag exists
 
 	cobra.EnableCommandSorting = false

@@ -66,7 +66,7 @@ func (a *app) rules(_ *cobra.Command, args []string) error {
 	for _, an := range analyzers {
 		rules = append(rules, describeRule(an))
 	}
-	if a.format.value == "json" {
+	if a.format == "json" {
 		return display.JSON(a.stdout, struct {
 			Version int    `json:"version"`
 			Rules   []rule `json:"rules"`

@@ -43,16 +43,16 @@ func (a *app) show(cmd *cobra.Command, ids []string) error {
 	if err := a.refresh(cmd.Context(), d, proposals); err != nil {
 		return err
 	}
-	graph := slices.Contains(report.GraphFormats, a.format.value)
-	if !graph && a.format.value != "text" {
-		return a.print(cmd, reportOf(d, proposals), reader(d.root))
+	graph := slices.Contains(report.GraphFormats, a.format)
+	if !graph && a.format != "text" {
+		return a.print(cmd, reportOf(d, proposals), reader(d.Root))
 	}
 	for i := 0; i < len(proposals) && err == nil; i++ {
 		if i > 0 {
 			fmt.Fprintln(a.stdout)
 		}
 		if graph {
-			err = report.WriteGraph(a.stdout, &proposals[i].Decision, a.format.value)
+			err = report.WriteGraph(a.stdout, &proposals[i].Decision, a.format)
 		} else {
 			err = review.Show(a.stdout, proposals[i], a.reportOptions(cmd, nil))
 		}

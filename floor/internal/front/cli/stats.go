@@ -23,8 +23,8 @@ replays the record under that floor, beside the configured one.`,
 		Args: cobra.NoArgs,
 		RunE: a.stats,
 	}
-	cmd.Flags().Var(&a.confidence, "confidence", "replay the record with a confidence floor of `X`")
-	cmd.Flags().Var(&a.blast, "blast", "replay the record with a blast floor of `X`")
+	cmd.Flags().Func("confidence", "replay the record with a confidence floor of `X`", fraction(&a.Confidence))
+	cmd.Flags().Func("blast", "replay the record with a blast floor of `X`", fraction(&a.Blast))
 	a.formatFlag(cmd, "text", "json")
 	return cmd
 }
@@ -41,12 +41,12 @@ func (a *app) stats(*cobra.Command, []string) error {
 	history := learn.NewHistory(log.Events)
 	rules, total := history.Stats(time.Now())
 	var replays []learn.Replay
-	if a.confidence.set || a.blast.set {
+	if a.Confidence != nil || a.Blast != nil {
 		other := *p
-		a.override(&other)
+		a.Override(&other)
 		replays = []learn.Replay{history.Replay(p, p.Floor), history.Replay(p, other.Floor)}
 	}
-	if a.format.value == "json" {
+	if a.format == "json" {
 		return display.JSON(a.stdout, struct {
 			Version int            `json:"version"`
 			Rules   []learn.Stats  `json:"rules"`

@@ -40,25 +40,17 @@ result would not compile, it changes nothing and exits with 1.`,
 
 func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) error {
 	ctx := cmd.Context()
-	root, err := a.root()
+	repo, err := a.lock(cmd)
 	if err != nil {
 		return err
 	}
-	repo, err := journal.Open(ctx, root, a.warn)
-	if err != nil {
-		return err
-	}
-	defer release(repo)
-	store, err := a.openStore(cmd, repo)
-	if err != nil {
-		return err
-	}
-	u, err := findUndo(repo, store.Log, args)
+	defer repo.release()
+	u, err := findUndo(repo.Repo, repo.store.Log, args)
 	if err != nil {
 		return err
 	}
 
-	var source undo.Source = disk(reader(root))
+	var source undo.Source = disk(reader(repo.root))
 	s, err := a.open(ctx)
 	if err == nil {
 		source = s.Workspace
@@ -88,7 +80,7 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 	if dryRun {
 		return nil
 	}
-	if err := store.Undo(u.Fixes); err != nil {
+	if err := repo.store.Undo(u.Fixes); err != nil {
 		return fmt.Errorf("the files were restored, but: %w", err)
 	}
 	return nil

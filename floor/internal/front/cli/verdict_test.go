@@ -20,6 +20,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/testmod"
 	"github.com/fixfloor/fixfloor/floor/internal/front/cli"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
 
@@ -54,7 +55,7 @@ func TestOneVerdictOnOurFixes(t *testing.T) {
 			r.agree(d, "gate --derivation pattern", r.gate(d, "--derivation", "pattern"))
 			r.agree(d, "gate --derivation rule", r.gate(d, "--derivation", "rule"))
 		}
-		r.hostsAgree(decisions, hosted.Settings{})
+		r.hostsAgree(decisions, pipeline.Settings{})
 	})
 }
 
@@ -74,7 +75,7 @@ func TestOneVerdictOnAnyEdit(t *testing.T) {
 			}
 			d := decisions[0]
 			seen(d)
-			r.hostsAgree(decisions, hosted.Settings{Selection: only(rule.Name)})
+			r.hostsAgree(decisions, pipeline.Settings{Selection: only(rule.Name)})
 			r.agree(d, "resolve", r.resolve(d))
 			r.agree(d, "gate --derivation rule", r.gate(d, "--derivation", "rule"))
 		}
@@ -233,12 +234,12 @@ func (r *repo) agree(want verdict.Decision, command string, got verdict.Decision
 
 // hostsAgree compares what go vet, golangci-lint and gopls are told with check's
 // decisions.
-func (r *repo) hostsAgree(decisions []verdict.Decision, settings hosted.Settings) {
+func (r *repo) hostsAgree(decisions []verdict.Decision, settings pipeline.Settings) {
 	if len(decisions) == 0 {
 		return
 	}
 	settings.Dir = r.root
-	setup, err := settings.Resolve(r.suite)
+	cfg, err := settings.Config(r.suite)
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -248,7 +249,7 @@ func (r *repo) hostsAgree(decisions []verdict.Decision, settings hosted.Settings
 			want = append(want, fmt.Sprint(d.File, " ", d.Rule, " ", d.Act))
 		}
 	}
-	for _, unit := range setup.Index(r.Context(), hosted.OneUnit).Units {
+	for _, unit := range hosted.IndexAll(r.Context(), cfg, hosted.OneUnit).Units {
 		for _, f := range unit.Findings {
 			if f.Act != floor.Skip {
 				got = append(got, fmt.Sprint(f.File, " ", f.Rule, " ", f.Act))

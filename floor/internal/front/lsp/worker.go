@@ -98,7 +98,7 @@ func moduleOf(name string) string {
 	return ""
 }
 
-// A editorView is a workspace with the editor's buffers laid over it.
+// An editorView is a workspace with the editor's buffers laid over it.
 type editorView struct {
 	*pipeline.Session
 	encoding encoding
@@ -106,11 +106,11 @@ type editorView struct {
 }
 
 func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyzer, out *outcome) error {
-	setup, err := hosted.Settings{Dir: dir}.Resolve(suite)
+	cfg, err := pipeline.Settings{Dir: dir}.Config(suite)
 	if err != nil {
 		return err
 	}
-	s, err := setup.Open(ctx)
+	s, err := hosted.Open(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -135,14 +135,14 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 	d.Session = s.With(overlay)
 	maps.DeleteFunc(d.open, func(name string, _ buffer) bool { return d.Workspace.File(name) == nil })
 
-	var opts pipeline.Options
+	var patterns []string
 	for name := range d.open {
-		opts.Patterns = append(opts.Patterns, d.Workspace.PackageOf(name).Path)
+		patterns = append(patterns, d.Workspace.PackageOf(name).Path)
 	}
-	if len(opts.Patterns) == 0 {
+	if len(patterns) == 0 {
 		return nil
 	}
-	index, err := hosted.NewIndex(ctx, d.Session, opts, hosted.OneFile)
+	index, err := hosted.NewIndex(ctx, d.Session, patterns, hosted.OneFile)
 	if err != nil {
 		return err
 	}

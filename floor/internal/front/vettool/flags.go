@@ -8,15 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
-
-// options are what the go command passes on.
-type options struct {
-	json, fix, diff  bool
-	overlay, modfile string
-	settings         hosted.Settings
-}
 
 func (t *tool) flagSet() *flag.FlagSet {
 	set := flag.NewFlagSet("fixfloor", flag.ContinueOnError)
@@ -87,10 +80,10 @@ func (t *tool) describeFlags() error {
 }
 
 // resolve lays the flags over the config of the unit's repository.
-func (t *tool) resolve(flags []string) (*hosted.Setup, error) {
+func (t *tool) resolve(flags []string) (pipeline.Config, error) {
 	if err := t.flagSet().Parse(flags); err != nil {
-		return nil, err
+		return pipeline.Config{}, err
 	}
 	t.settings.Dir = t.cfg.Dir
-	return t.settings.Resolve(t.suite)
+	return t.settings.Config(t.suite)
 }

@@ -24,6 +24,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
 
@@ -63,9 +64,13 @@ func Run(args []string, suite []*analysis.Analyzer, stdout, stderr io.Writer) in
 type tool struct {
 	suite  []*analysis.Analyzer
 	stdout io.Writer
-	options
-	cfg   unitchecker.Config
-	files map[string][]byte // the unit's
+	cfg    unitchecker.Config
+	files  map[string][]byte // the unit's
+
+	// The flags that the go command passes on.
+	json, fix, diff  bool
+	overlay, modfile string
+	settings         pipeline.Settings
 }
 
 func (t *tool) run(args []string) error {
@@ -110,7 +115,7 @@ func immutable(cfg *unitchecker.Config) bool {
 	return cfg.ModuleVersion != "" && (strings.Contains(dir, "@v") || strings.HasSuffix(dir, "/vendor/"+cfg.ImportPath))
 }
 
-func (t *tool) analyse(setup *hosted.Setup, shared workFolder) (*hosted.Unit, error) {
+func (t *tool) analyse(setup pipeline.Config, shared workFolder) (*hosted.Unit, error) {
 	t.files = make(map[string][]byte)
 	for _, name := range t.cfg.GoFiles {
 		if _, err := t.read(name); err != nil {
@@ -126,7 +131,7 @@ func (t *tool) analyse(setup *hosted.Setup, shared workFolder) (*hosted.Unit, er
 	case t.cfg.ModuleVersion != "" || immutable(&t.cfg): // only a main module has no version
 		why = errors.New("the package is not in the workspace")
 	default:
-		index, err := shared.index(func() *hosted.Index { return setup.Index(context.Background(), hosted.OneUnit) })
+		index, err := shared.index(func() *hosted.Index { return hosted.IndexAll(context.Background(), setup, hosted.OneUnit) })
 		if err != nil {
 			return nil, err
 		}
@@ -139,7 +144,7 @@ func (t *tool) analyse(setup *hosted.Setup, shared workFolder) (*hosted.Unit, er
 	if err != nil {
 		return nil, err
 	}
-	return setup.Unindexed(pass, why), nil
+	return hosted.Unindexed(setup, pass, why), nil
 }
 
 // read returns a file, and the same text each time.

@@ -14,7 +14,6 @@ import (
 // A batch is an edit set, with what is needed to tell whether it may be handed over.
 type batch struct {
 	EditSet
-	fixes       []string // their IDs
 	files       []string // those of the findings and of the edits, sorted
 	first, last int      // the rounds of its fixes
 	deep        bool     // it changes what other declarations can see
@@ -23,7 +22,8 @@ type batch struct {
 
 // divide cuts the outcome of all of a plan's rounds into batches. Regions share
 // a batch if one fix edits them, or if they depend on each other through imports.
-func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*batch {
+// It also returns the batch of each fix, by ID.
+func divide(ws *workspace.Workspace, plan *pipeline.Plan) ([]*batch, map[string]*batch) {
 	regions := make(map[string][]*region)
 	groups := make(partition)
 	for _, c := range plan.Changes {
@@ -74,7 +74,7 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*batch {
 	}
 
 	var batches []*batch
-	batchOf := make(map[*region]*batch)
+	batchOf, byFix := make(map[*region]*batch), make(map[string]*batch)
 	for i, fix := range plan.Fixes { // in the order of their rounds
 		group, d := groups.find(homes[i]), queued[fix.ID]
 		if batchOf[group] == nil {
@@ -82,7 +82,7 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*batch {
 			batches = append(batches, batchOf[group])
 		}
 		b := batchOf[group]
-		b.fixes = append(b.fixes, fix.ID)
+		byFix[fix.ID] = b
 		b.files = append(b.files, d.File)
 		b.last = fix.Round
 		b.deep = b.deep || deep(d)
@@ -100,7 +100,7 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) []*batch {
 		slices.Sort(b.files)
 		b.files = slices.Compact(b.files)
 	}
-	return batches
+	return batches, byFix
 }
 
 // A partition is a union-find forest: it maps a region to its parent.

@@ -67,15 +67,15 @@ func index(t *testing.T, archive string, granularity Granularity) (*pipeline.Ses
 	if err := os.CopyFS(dir, files); err != nil {
 		t.Fatal(err)
 	}
-	setup, err := Settings{Dir: dir}.Resolve([]*analysis.Analyzer{rewrite})
+	cfg, err := pipeline.Settings{Dir: dir}.Config([]*analysis.Analyzer{rewrite})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := setup.Open(t.Context())
+	s, err := Open(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
-	x, err := NewIndex(t.Context(), s, pipeline.Options{}, granularity)
+	x, err := NewIndex(t.Context(), s, nil, granularity)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
 // A Granularity is the most that a host is sure to apply whole.
@@ -47,16 +48,40 @@ type Source struct {
 	Optional bool
 }
 
-// NewIndex plans the packages that opts names, as "fix --wide" does, but without
+// Open loads a workspace, unless a run has left it half written.
+func Open(ctx context.Context, cfg pipeline.Config) (*pipeline.Session, error) {
+	cfg.Cache = cache.Default()
+	s, err := pipeline.Open(ctx, cfg)
+	if err == nil && journal.Interrupted(s.Workspace.Root) {
+		return nil, errors.New(`a run was cut short while it wrote, and "fixfloor fix" must roll it back`)
+	}
+	return s, err
+}
+
+// IndexAll plans the whole workspace. If that fails, the index is empty, and gives
+// the reason to each package that asks.
+func IndexAll(ctx context.Context, cfg pipeline.Config, granularity Granularity) *Index {
+	s, err := Open(ctx, cfg)
+	if err != nil {
+		return &Index{Missing: err.Error()}
+	}
+	defer s.Cache.Trim()
+	x, err := NewIndex(ctx, s, []string{"all"}, granularity)
+	if err != nil {
+		return &Index{Missing: err.Error()}
+	}
+	return x
+}
+
+// NewIndex plans the packages that match patterns, as "fix --wide" does, but without
 // running any of the repository's code.
-func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, granularity Granularity) (*Index, error) {
-	opts.Wide, opts.NeverRun = true, true
+func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granularity Granularity) (*Index, error) {
 	ws := s.Workspace
-	packages, err := ws.Match(opts.Patterns)
+	packages, err := ws.Match(patterns)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.Plan(ctx, opts)
+	plan, err := s.Plan(ctx, pipeline.Options{Patterns: patterns, Wide: true, NeverRun: true})
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +102,7 @@ func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, g
 		}
 	}
 
-	batches := divide(ws, plan)
+	batches, batchOf := divide(ws, plan)
 	for _, b := range batches {
 		unit := unitOf[b.files[0]]
 		switch {
@@ -88,12 +113,6 @@ func NewIndex(ctx context.Context, s *pipeline.Session, opts pipeline.Options, g
 		}
 	}
 	verify(s, batches, granularity)
-	batchOf := make(map[string]*batch)
-	for _, b := range batches {
-		for _, id := range b.fixes {
-			batchOf[id] = b
-		}
-	}
 	for i := range plan.Report.Decisions {
 		d := &plan.Report.Decisions[i]
 		unit := unitOf[d.File]

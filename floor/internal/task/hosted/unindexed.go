@@ -23,12 +23,12 @@ import (
 // Unindexed analyses a package as the host sees it, because the index cannot
 // speak for it. Nothing is known of its importers, so every fix is a proposal.
 // Analyzers get no facts about other packages.
-func (s *Setup) Unindexed(pass *analysis.Pass, why error) *Unit {
+func Unindexed(cfg pipeline.Config, pass *analysis.Pass, why error) *Unit {
 	c := &workspace.Checked{Module: new(workspace.Module), Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Sizes: pass.TypesSizes}
 	if m := pass.Module; m != nil {
 		c.Module = &workspace.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
 	}
-	result := analyze.Run(c, s.config.Enabled)
+	result := analyze.Run(c, cfg.Enabled)
 	unit := new(Unit)
 	for _, err := range result.Failures {
 		unit.Problems = append(unit.Problems, err.Error())
@@ -37,7 +37,7 @@ func (s *Setup) Unindexed(pass *analysis.Pass, why error) *Unit {
 	for _, file := range pass.Files {
 		written[pass.Fset.File(file.FileStart)] = !ast.IsGenerated(file)
 	}
-	suppressions := suppress.New(pass.Fset, pass.Files, s.config.Suite)
+	suppressions := suppress.New(pass.Fset, pass.Files, cfg.Suite)
 	var unknown measure.Facts
 	unknown.Side, unknown.Blast.Unknown = floor.Source, true
 	unknown.Blast.Why, _, _ = strings.Cut(why.Error(), "\n")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -28,7 +29,7 @@ type Answer struct {
 
 // Carry carries out answers and records them. Accepted fixes are derived again,
 // verified and handed to write. What is returned with an error was done.
-func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answer, write func(*pipeline.Plan) error) (*Outcome, error) {
+func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answer, write func(context.Context, *pipeline.Plan) error) (*Outcome, error) {
 	var (
 		out      = new(Outcome)
 		words    []record.Event // answers that change no code
@@ -43,7 +44,8 @@ func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answe
 			continue
 		}
 		d, e := p.Decision, record.Event{Kind: record.Accepted, Batch: a.Batch, Finding: p.Finding(), Reason: a.Reason}
-		if d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved; !a.Accept {
+		d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved
+		if !a.Accept {
 			d.Act, d.Status, d.Why, e.Kind = floor.Skip, verdict.Skipped, rejected, record.Rejected
 		}
 		words, ids, out.Decisions = append(words, e), append(ids, d.ID), append(out.Decisions, d)
@@ -66,7 +68,7 @@ func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answe
 	return out, errors.Join(err, learnErr)
 }
 
-func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answers map[string]Answer, write func(*pipeline.Plan) error, out *Outcome) error {
+func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answers map[string]Answer, write func(context.Context, *pipeline.Plan) error, out *Outcome) error {
 	now, err := in.derive(ctx, g, true)
 	if err != nil {
 		return err
@@ -77,7 +79,7 @@ func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answe
 			return NeedsReason(pick.Choice)
 		}
 	}
-	if err := write(now.plan); err != nil {
+	if err := write(ctx, now.plan); err != nil {
 		return err
 	}
 	var events []record.Event
@@ -114,13 +116,14 @@ func NeedsReason(id string) error {
 // Keep writes the learned entries if r changed them, and records the changes.
 func Keep(store *record.Store, r *learn.Result) error {
 	var events []record.Event
-	add := func(kind record.Kind, changes []learn.Update) {
-		for _, c := range changes {
-			events = append(events, record.Event{Kind: kind, Finding: record.Finding{Rule: c.Entry.Rule, Message: c.Entry.String(), Why: c.Why}})
+	for i, c := range slices.Concat(r.Removed, r.Added) {
+		e := record.Event{Kind: record.Learned, Finding: record.Finding{Rule: c.Entry.Rule, Message: c.Entry.String(), Why: c.Why}}
+		if i < len(r.Removed) {
+			e.Kind = record.Unlearned
 		}
+		events = append(events, e)
 	}
-	add(record.Unlearned, r.Removed)
-	if add(record.Learned, r.Added); len(events) == 0 {
+	if len(events) == 0 {
 		return nil
 	}
 	if err := store.SetEntries(r.Entries); err != nil {

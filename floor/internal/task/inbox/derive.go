@@ -53,11 +53,11 @@ type derived struct {
 func (in *Inbox) derive(ctx context.Context, g group, accepted bool) (*derived, error) {
 	tags := g[0].Proposal.Tags
 	if tags == nil {
-		tags = in.Tags
+		tags = in.Config.Policy.Tags
 	}
 	load := in.view
 	if accepted {
-		load = in.Load
+		load = in.load
 	}
 	s, err := load(ctx, tags)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
@@ -19,17 +20,37 @@ import (
 
 // An Inbox is the proposals of one repository, as one command sees them.
 type Inbox struct {
-	Log    *record.Log
-	Stored []record.Proposal
-	// Load loads the workspace as it is now, under the given build tags.
-	Load func(ctx context.Context, tags []string) (*pipeline.Session, error)
-	// Tags and Options are what check would run with, and Narrow completes
-	// those options once the workspace is loaded.
-	Tags    []string
-	Options pipeline.Options
-	Narrow  func(context.Context, *pipeline.Session, *pipeline.Options) error
+	Root string
+	Log  *record.Log
+	// Config, and the options for a session, are what check would run with.
+	Config  pipeline.Config
+	options func(context.Context, *pipeline.Session) (pipeline.Options, error)
 
+	stored []*record.Proposal
 	viewed map[string]*pipeline.Session // by tags; see [Inbox.view]
+}
+
+// Read reads the proposals of the repository at root. It takes no lock, writes
+// nothing, and loads no code yet.
+func Read(root string, cfg pipeline.Config, options func(context.Context, *pipeline.Session) (pipeline.Options, error)) (*Inbox, error) {
+	log, err := record.Read(root)
+	if err != nil {
+		return nil, err
+	}
+	in := &Inbox{Root: root, Log: log, Config: cfg, options: options, viewed: make(map[string]*pipeline.Session)}
+	stored, err := record.Proposals(root)
+	for _, p := range stored {
+		in.stored = append(in.stored, &p)
+	}
+	return in, err
+}
+
+// load loads the workspace as it is now, under the given build tags.
+func (in *Inbox) load(ctx context.Context, tags []string) (*pipeline.Session, error) {
+	cfg := in.Config
+	cfg.Policy = new(*cfg.Policy)
+	cfg.Policy.Tags = tags
+	return pipeline.Open(ctx, cfg)
 }
 
 // view returns a session for looking, which the caller may adjust. The code is
@@ -37,12 +58,9 @@ type Inbox struct {
 func (in *Inbox) view(ctx context.Context, tags []string) (*pipeline.Session, error) {
 	key := strings.Join(tags, " ")
 	if in.viewed[key] == nil {
-		s, err := in.Load(ctx, tags)
+		s, err := in.load(ctx, tags)
 		if err != nil {
 			return nil, err
-		}
-		if in.viewed == nil {
-			in.viewed = make(map[string]*pipeline.Session)
 		}
 		in.viewed[key] = s
 	}
@@ -60,7 +78,7 @@ type Pick struct {
 // Open returns the proposals that wait, of the given rules if any are given.
 // Until fix has queued some, they include those that check would show.
 func (in *Inbox) Open(ctx context.Context, rules []string) ([]*record.Proposal, error) {
-	all := in.stored()
+	all := slices.Clone(in.stored)
 	queued := slices.ContainsFunc(in.Log.Events, func(e record.Event) bool { return e.Origin == record.Analyzer && e.Kind == record.Proposed })
 	if !queued {
 		found, err := in.check(ctx, false)
@@ -74,43 +92,28 @@ func (in *Inbox) Open(ctx context.Context, rules []string) ([]*record.Proposal, 
 	}), nil
 }
 
-func (in *Inbox) stored() []*record.Proposal {
-	all := make([]*record.Proposal, len(in.Stored))
-	for i := range in.Stored {
-		all[i] = &in.Stored[i]
-	}
-	return all
-}
-
 // Find returns what ids name: proposals, sweeps, alternatives or diffs that the
 // gate stopped. It looks in the store, and then at what check would show.
 func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
 	places := []func() ([]*record.Proposal, error){
-		func() ([]*record.Proposal, error) { return in.stored(), nil },
-		func() ([]*record.Proposal, error) { return in.gated(), nil },
-		func() ([]*record.Proposal, error) { return in.check(ctx, false) },
-		func() ([]*record.Proposal, error) { return in.check(ctx, true) },
+		func() ([]*record.Proposal, error) { return in.stored, nil },
+		sync.OnceValues(func() ([]*record.Proposal, error) { return in.gated(), nil }),
+		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, false) }),
+		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, true) }),
 	}
-	var (
-		picks    []Pick
-		searched [][]*record.Proposal
-		chosen   = make(map[string]string) // by proposal
-	)
+	var picks []Pick
+	chosen := make(map[string]string) // by proposal
 	for _, id := range ids {
 		var found []Pick
 		for i := 0; found == nil; i++ {
 			if i == len(places) {
 				return nil, in.missing(id)
 			}
-			if i == len(searched) {
-				proposals, err := places[i]()
-				if err != nil {
-					return nil, fmt.Errorf("looking for %s: %w", display.Line(id), err)
-				}
-				searched = append(searched, proposals)
+			proposals, err := places[i]()
+			if err != nil {
+				return nil, fmt.Errorf("looking for %s: %w", display.Line(id), err)
 			}
-			var err error
-			if found, err = match(searched[i], strings.TrimSpace(id)); err != nil {
+			if found, err = match(proposals, strings.TrimSpace(id)); err != nil {
 				return nil, err
 			}
 		}
@@ -173,7 +176,7 @@ func (in *Inbox) gated() []*record.Proposal {
 
 // check returns what check finds, or would with --enable all.
 func (in *Inbox) check(ctx context.Context, all bool) ([]*record.Proposal, error) {
-	s, err := in.view(ctx, in.Tags)
+	s, err := in.view(ctx, in.Config.Policy.Tags)
 	if err != nil {
 		return nil, err
 	}
@@ -182,17 +185,18 @@ func (in *Inbox) check(ctx context.Context, all bool) ([]*record.Proposal, error
 			return nil, err
 		}
 	}
-	opts := in.Options
-	if err := in.Narrow(ctx, s, &opts); err != nil {
+	opts, err := in.options(ctx, s)
+	if err != nil {
 		return nil, err
 	}
+	opts.Names = false // Refresh names them for those that are shown
 	plan, err := s.Plan(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	var found []*record.Proposal
 	for _, d := range plan.Report.Decisions {
-		found = append(found, &record.Proposal{Decision: d, Origin: record.Analyzer, Tags: in.Tags})
+		found = append(found, &record.Proposal{Decision: d, Origin: record.Analyzer, Tags: in.Config.Policy.Tags})
 	}
 	if len(found) == 0 && len(plan.Report.Problems) > 0 {
 		return nil, errors.New(display.Line(plan.Report.Problems[0].Message))

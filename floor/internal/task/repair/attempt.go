@@ -3,7 +3,6 @@ package repair
 import (
 	"context"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -154,7 +153,7 @@ func describe(signals []verdict.Signal) string {
 func (r *repairer) task(earlier []*attempt) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "A check fails in this repository. Make it pass by fixing the cause.\n\nCheck: %s\nFolder: %s\nIt %s, and prints:\n\n%s\n",
-		r.Check, path.Clean(r.Dir), r.ending(r.failure), clip(r.failure.Output))
+		r.Check, r.folder(), r.ending(r.failure), clip(r.failure.Output))
 	for i, a := range earlier {
 		fmt.Fprintf(&b, "\nAttempt %d was %s, and none of its edits are in this copy: %s\n", i+1, a.Outcome, a.Why)
 		if a.decision != nil && i == len(earlier)-1 {

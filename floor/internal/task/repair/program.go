@@ -22,7 +22,7 @@ var runners = map[string][]string{
 // this command is a check because the user said so.
 func (r *repairer) isCheckProgram(file string) bool {
 	return slices.ContainsFunc(programs(r.Check), func(pattern string) bool {
-		pattern = path.Join(r.Dir, strings.TrimPrefix(pattern, r.session.Workspace.Root+"/"))
+		pattern = path.Join(r.folder(), strings.TrimPrefix(pattern, r.session.Workspace.Root+"/"))
 		matches, _ := path.Match(pattern, file)
 		return matches || pattern == file
 	})

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
@@ -26,10 +25,9 @@ import (
 
 // A Request is a check, and what may be tried on it.
 type Request struct {
-	Check   string        // a command for the shell
-	Dir     string        // where it runs, relative to the repository's root
-	Timeout time.Duration // for each run of it
-	Agent   *agent.Agent
+	Check   string           // a command for the shell
+	Dir     string           // where it runs: absolute, and without symbolic links
+	Agent   *agent.Agent     // its time limit holds for each run of the check too
 	Options pipeline.Options // for our own fixes
 }
 
@@ -83,6 +81,9 @@ func (r *repairer) run(ctx context.Context) (_ *Result, err error) {
 	return r.tryAgent(ctx)
 }
 
+// folder returns where the check runs, relative to the repository's root.
+func (r *repairer) folder() string { return r.session.Workspace.Rel(r.Dir) }
+
 func (r *repairer) emptyPlan() *pipeline.Plan {
 	return &pipeline.Plan{Report: &verdict.Report{Floor: r.session.Policy.Floor}, After: r.session.Workspace}
 }
@@ -96,7 +97,7 @@ func (r *repairer) check(ctx context.Context, changes []edit.Change) (_ scratch.
 		return scratch.Result{}, err
 	}
 	defer func() { err = errors.Join(err, work.Remove()) }()
-	return work.Run(ctx, scratch.Command{Shell: r.Check, Dir: r.Dir, Timeout: r.Timeout})
+	return work.Run(ctx, scratch.Command{Shell: r.Check, Dir: r.folder(), Timeout: r.Agent.Timeout})
 }
 
 // note adds an attempt to the history, which ends as its last attempt does unless
@@ -108,7 +109,7 @@ func (r *repairer) note(a verdict.Attempt) {
 // ending says how a run of the check failed.
 func (r *repairer) ending(result scratch.Result) string {
 	if result.TimedOut {
-		return fmt.Sprintf("is stopped at its time limit of %v", r.Timeout)
+		return fmt.Sprintf("is stopped at its time limit of %v", r.Agent.Timeout)
 	}
 	return fmt.Sprintf("exits with %d", result.Exit)
 }

@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+)
+
+// Settings are what a command's flags, or a host's user, lay over the
+// repository's config.
+type Settings struct {
+	Dir               string // any folder of the workspace
+	Tags              []string
+	Selection         Selection
+	Confidence, Blast *float64
+	Tests             bool
+}
+
+// Config reads the policy in the work tree, and chooses among suite. An error is
+// the user's to correct.
+func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
+	p := policy.Default()
+	if root, err := workspace.FindRoot(s.Dir); err == nil { // or else Open will say so
+		p, err = policy.Load(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, filepath.FromSlash(name))) })
+		if err != nil {
+			return Config{}, err
+		}
+	}
+	if err := cmp.Or(p.CheckRules(Names(suite)), checkFraction("confidence", s.Confidence), checkFraction("blast", s.Blast)); err != nil {
+		return Config{}, err
+	}
+	s.Override(p)
+	enabled, err := s.Selection.Choose(suite, p)
+	return Config{Dir: s.Dir, Policy: p, Suite: suite, Enabled: enabled}, err
+}
+
+func checkFraction(name string, value *float64) error {
+	if value != nil && !(*value >= 0 && *value <= 1) {
+		return fmt.Errorf("%s is %v; want a number from 0 to 1", name, *value)
+	}
+	return nil
+}
+
+// Override lays the settings over p.
+func (s Settings) Override(p *policy.Policy) {
+	p.Floor.Confidence = *cmp.Or(s.Confidence, &p.Floor.Confidence)
+	p.Floor.Blast = *cmp.Or(s.Blast, &p.Floor.Blast)
+	p.Tests = s.Tests
+	if len(s.Tags) > 0 {
+		p.Tags = strings.Fields(strings.Join(s.Tags, " "))
+	}
+}
