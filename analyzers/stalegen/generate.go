@@ -19,7 +19,7 @@ const timeLimit = 10 * time.Minute
 var oneAtATime sync.Mutex
 
 // generate runs go generate in dir's counterpart in a copy of root.
-func generate(root, dir string, args []string) ([]scratch.Change, error) {
+func generate(root, dir string, args []string) ([]scratch.Output, error) {
 	oneAtATime.Lock()
 	defer oneAtATime.Unlock()
 
@@ -34,7 +34,7 @@ func generate(root, dir string, args []string) ([]scratch.Change, error) {
 		return nil, fmt.Errorf("go generate failed: %w", err)
 	}
 
-	var outputs []scratch.Change
+	var outputs []scratch.Output
 	for _, c := range changes {
 		if base := path.Base(c.File); base == "go.sum" || base == "go.work.sum" {
 			continue // a side effect of building the generator

@@ -68,7 +68,7 @@ func run(pass *analysis.Pass) (any, error) {
 		names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
 	}
 	d := analysis.Diagnostic{Pos: pos, Message: "go generate would change " + strings.Join(names, ", ")}
-	if slices.ContainsFunc(outputs, func(out scratch.Change) bool { return !isText(out.After) }) {
+	if slices.ContainsFunc(outputs, func(out scratch.Output) bool { return !isText(out.After) }) {
 		d.Message += "; run it yourself, as it deletes a file or writes one that is not text"
 	} else {
 		fix := analysis.SuggestedFix{Message: "Take the output of go generate"}
@@ -112,7 +112,7 @@ func directives(pass *analysis.Pass) (pos token.Pos, files []string) {
 
 // edits turns out into edits of the file at path, which the pass need not know
 // and which need not exist.
-func edits(pass *analysis.Pass, path string, out scratch.Change) []analysis.TextEdit {
+func edits(pass *analysis.Pass, path string, out scratch.Output) []analysis.TextEdit {
 	var tf *token.File
 	for _, file := range pass.Files {
 		if f := pass.Fset.File(file.FileStart); f.Name() == path && f.Size() == len(out.Before) {

@@ -17,8 +17,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
 )
 
-// A Change is a regular file that a command edited, created or deleted.
-type Change struct {
+// An Output is a regular file that a command edited, created or deleted.
+type Output struct {
 	File          string // relative to the root, with forward slashes
 	Before, After []byte // nil where the file does not exist
 }
@@ -33,7 +33,7 @@ type Change struct {
 //
 // The copy keeps modification times, and no symbolic link leads out of it. It
 // guards against accidents and is no sandbox: the program has the user's rights.
-func Run(ctx context.Context, root, dir string, args ...string) ([]Change, error) {
+func Run(ctx context.Context, root, dir string, args ...string) ([]Output, error) {
 	tree, err := scratch.NewSealed(ctx, root)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func Run(ctx context.Context, root, dir string, args ...string) ([]Change, error
 	}
 
 	edited, err := tree.Changes(ctx)
-	var changes []Change
+	var changes []Output
 	for _, c := range edited {
 		if bytes.Contains(c.After, []byte(tree.Dir)) && utf8.Valid(c.After) && bytes.IndexByte(c.After, 0) < 0 {
 			c.After = bytes.ReplaceAll(c.After, []byte(tree.Dir), []byte(root))
@@ -59,7 +59,7 @@ func Run(ctx context.Context, root, dir string, args ...string) ([]Change, error
 				continue
 			}
 		}
-		changes = append(changes, Change{c.File, c.Before, c.After})
+		changes = append(changes, Output{c.File, c.Before, c.After})
 	}
 	return changes, err
 }

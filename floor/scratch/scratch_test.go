@@ -56,7 +56,7 @@ replace x => ../outside
 		echo edited >>file; echo new >dangling; echo x >new.bin
 		echo x >folder/new; echo x >../../outside/new; true`)
 	must(t, err)
-	want := []scratch.Change{
+	want := []scratch.Output{
 		{File: "d/dangling", After: []byte("new\n")},
 		{File: "d/file", Before: []byte("outside\n"), After: []byte("outside\nedited\n")},
 		{File: "d/output", Before: []byte{}, After: []byte(root + "/d\n")},

@@ -20,8 +20,8 @@ import (
 
 // Facts are what was measured of one candidate, made alone.
 type Facts struct {
-	Holders []string      // the declarations that it edits
-	Decls   []decl.Change // what it does to them, and to others by way of them
+	Holders []string     // the declarations that it edits
+	Decls   []decl.Delta // what it does to them, and to others by way of them
 	// Effect is the strongest among Decls. It is "" if the code cannot be compared.
 	Effect verdict.Effect
 	// Unloaded names a Go file that it edits and that is in no module that loads.
@@ -34,7 +34,7 @@ type Facts struct {
 
 // Deep reports whether the edit can break the packages that import its own.
 func (f *Facts) Deep() bool {
-	return slices.ContainsFunc(f.Decls, func(c decl.Change) bool {
+	return slices.ContainsFunc(f.Decls, func(c decl.Delta) bool {
 		return c.Added || c.Effect == verdict.Value || c.Effect == verdict.Shape || c.Kind == decl.File
 	})
 }

@@ -178,7 +178,7 @@ func (t *trials) tryTogether(batch []group) (again []group, clear bool) {
 	if o.err != nil {
 		return nil, false
 	}
-	shares := make([][]decl.Change, len(batch))
+	shares := make([][]decl.Delta, len(batch))
 	for _, c := range o.decls {
 		i := slices.IndexFunc(batch, func(g group) bool { return slices.Contains(g[0].Holders, c.Name) })
 		if i < 0 {
@@ -193,7 +193,7 @@ func (t *trials) tryTogether(batch []group) (again []group, clear bool) {
 	for i, g := range batch {
 		effect := decl.Effect(shares[i])
 		plain := (effect == verdict.None || effect == verdict.Body) && len(sides[i].Signals) == 0 &&
-			!slices.ContainsFunc(shares[i], func(c decl.Change) bool { return c.Format })
+			!slices.ContainsFunc(shares[i], func(c decl.Delta) bool { return c.Format })
 		if len(g) > 1 && !plain {
 			again = append(again, g.members()...)
 			continue
@@ -232,7 +232,7 @@ type outcome struct {
 	changes []edit.Change
 	after   *snapshot.Snapshot
 	checker *workspace.Checker
-	decls   []decl.Change
+	decls   []decl.Delta
 	err     *workspace.Error // the first that is new in an edited unit
 }
 
@@ -257,7 +257,7 @@ func (t *trials) make(changes []edit.Change) *outcome {
 			}
 		}
 	}
-	o.decls = decl.Diff(before, after, files, o.checker.Check)
+	o.decls = decl.Diff(before, after, files, o.checker)
 	return o
 }
 

@@ -30,7 +30,7 @@ func (s *Session) Suppose(n *graph.Node, effect verdict.Effect, exact bool) verd
 	}
 	a := &Assessment{policy: s.Policy}
 	a.Candidate = candidate.FromDiff(claim, []edit.Change{{File: n.File}})
-	a.Decls, a.Effect, a.Side = []decl.Change{n.Change(effect)}, effect, floor.Source
+	a.Decls, a.Effect, a.Side = []decl.Delta{n.Delta(effect)}, effect, floor.Source
 	if n.Test {
 		a.Side = floor.Signal
 	}

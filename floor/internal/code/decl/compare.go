@@ -7,9 +7,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
-// A Change is what an edit did to one declaration. One whose effect is none
+// A Delta is what an edit did to one declaration. One whose effect is none
 // differs only in naming a constant of the workspace for its value, or in its Note.
-type Change struct {
+type Delta struct {
 	Print  // as it is afterwards, or was before it was removed
 	Effect verdict.Effect
 	// Added and Removed declarations have the effects body and shape.
@@ -18,14 +18,17 @@ type Change struct {
 	Format bool
 	// Respelt is set if the exact form changed, and not only the Note.
 	Respelt bool
+	// Indirect is set if its text is as it was, but its names mean other things.
+	Indirect bool
 }
 
-// Compare returns the changes between two sets of fingerprints, in the order of
-// the declarations afterwards, and then the removed ones.
-func Compare(before, after []Print) []Change {
-	old, oldOrder := group(before)
-	now, nowOrder := group(after)
-	var changes []Change
+// Diff returns what became of the declarations of the named files, in whatever builds
+// include them: in their order afterwards, and then the removed ones. Files that are
+// in no package of either workspace are ignored.
+func Diff(before, after *workspace.Workspace, files []string, checker *workspace.Checker) []Delta {
+	old, oldOrder := group(printsOf(before, files, checker))
+	now, nowOrder := group(printsOf(after, files, checker))
+	var changes []Delta
 	for _, k := range nowOrder {
 		if c, changed := compare(old[k], now[k]); changed {
 			changes = append(changes, c)
@@ -55,6 +58,7 @@ func group(prints []Print) (map[groupKey]*Print, []groupKey) {
 		if sum := groups[k]; sum == nil {
 			groups[k], order = &p, append(order, k)
 		} else {
+			sum.Text += p.Text
 			sum.Value += p.Value
 			sum.Body += p.Body
 			sum.Tags += p.Tags
@@ -67,16 +71,16 @@ func group(prints []Print) (map[groupKey]*Print, []groupKey) {
 	return groups, order
 }
 
-func compare(old, now *Print) (c Change, changed bool) {
+func compare(old, now *Print) (c Delta, changed bool) {
 	switch {
 	case old == nil:
-		return Change{Print: *now, Effect: verdict.Body, Added: true, Respelt: true}, now.Kind != File || now.Body != 0
+		return Delta{Print: *now, Effect: verdict.Body, Added: true, Respelt: true}, now.Kind != File || now.Body != 0
 	case now == nil && old.Kind == File:
-		return Change{Print: *old, Effect: verdict.Body, Removed: true, Respelt: true}, old.Body != 0
+		return Delta{Print: *old, Effect: verdict.Body, Removed: true, Respelt: true}, old.Body != 0
 	case now == nil:
-		return Change{Print: *old, Effect: verdict.Shape, Removed: true, Respelt: true}, true
+		return Delta{Print: *old, Effect: verdict.Shape, Removed: true, Respelt: true}, true
 	}
-	c = Change{Print: *now, Effect: verdict.None, Respelt: old.Exact != now.Exact}
+	c = Delta{Print: *now, Effect: verdict.None, Respelt: old.Exact != now.Exact, Indirect: old.Text == now.Text}
 	c.API = old.API || now.API
 	switch {
 	case !c.Respelt && (now.Kind != File || old.Shape == now.Shape):
@@ -95,7 +99,7 @@ func compare(old, now *Print) (c Change, changed bool) {
 }
 
 // Effect returns the strongest effect among changes.
-func Effect(changes []Change) verdict.Effect {
+func Effect(changes []Delta) verdict.Effect {
 	order := []verdict.Effect{verdict.None, verdict.Body, verdict.Value, verdict.Shape}
 	strongest := 0
 	for _, c := range changes {
@@ -107,43 +111,21 @@ func Effect(changes []Change) verdict.Effect {
 // Exact reports whether changes leave the program the same to the letter: their
 // effect is none, and no constant of the workspace was put for its value, or its
 // value for it. A check that is edited in that way is as strong as it was.
-func Exact(changes []Change) bool {
-	return !slices.ContainsFunc(changes, func(c Change) bool { return c.Respelt || c.Effect != verdict.None })
+func Exact(changes []Delta) bool {
+	return !slices.ContainsFunc(changes, func(c Delta) bool { return c.Respelt || c.Effect != verdict.None })
 }
 
-// Diff compares the named files in two snapshots, in whatever builds include
-// them. Files that are not in a package of either are ignored. The function
-// check type-checks a unit; it is [workspace.Unit.Check], or a memo of it.
-func Diff(before, after *workspace.Workspace, files []string, check func(*workspace.Unit) *workspace.Checked) []Change {
-	return Compare(printsOf(before, files, check), printsOf(after, files, check))
-}
-
-func printsOf(ws *workspace.Workspace, files []string, check func(*workspace.Unit) *workspace.Checked) (prints []Print) {
-	var checked []*workspace.Checked
+func printsOf(ws *workspace.Workspace, files []string, checker *workspace.Checker) (all []Print) {
 	for _, name := range slices.Sorted(slices.Values(files)) {
-		if len(checked) > 0 && checked[0].Unit.Package != ws.PackageOf(name) {
-			checked = nil
+		f := ws.File(name)
+		if u := ws.UnitOf(name); u != nil {
+			c := checker.Check(u)
+			all = append(all, prints(c, slices.Index(c.Files, c.Syntax(name)))...)
+		} else if f != nil {
+			// No build includes it, as with a program for "go run". Any
+			// edit to it has the effect body.
+			all = append(all, Print{Name: name, Kind: File, File: name, Test: f.Test, Body: f.Hash.Short(), Exact: f.Hash.Short()})
 		}
-		i := slices.IndexFunc(checked, func(c *workspace.Checked) bool { return c.Syntax(name) != nil })
-		if i < 0 {
-			u := ws.UnitOf(name)
-			if u == nil {
-				prints = append(prints, Unbuilt(ws, name)...)
-				continue
-			}
-			i, checked = len(checked), append(checked, check(u))
-		}
-		prints = append(prints, Prints(checked[i], name, nil)...)
 	}
-	return prints
-}
-
-// Unbuilt returns the fingerprint of a package's file that no build includes,
-// such as a program for "go run". Any edit to it has the effect body.
-func Unbuilt(ws *workspace.Workspace, name string) []Print {
-	f := ws.File(name)
-	if f == nil {
-		return nil
-	}
-	return []Print{{Name: name, Kind: File, File: name, Test: f.Test, Body: f.Hash.Short(), Exact: f.Hash.Short()}}
+	return all
 }

@@ -123,7 +123,7 @@ type Fixed = int64
 		}
 		with := func(src string) *workspace.Workspace { return ws.With(map[string][]byte{"m.go": []byte(src)}) }
 		var got []string
-		for _, c := range decl.Diff(with(before.String()), with(after.String()), []string{"m.go"}, (*workspace.Unit).Check) {
+		for _, c := range decl.Diff(with(before.String()), with(after.String()), []string{"m.go"}, new(workspace.Checker)) {
 			line := fmt.Sprintf("%s %s", decl.Short(c.Name), c.Effect)
 			if c.Added && c.Kind != decl.File {
 				line += " added"
@@ -147,7 +147,7 @@ func TestConstantsVaryWithoutFacts(t *testing.T) {
 		t.Fatal(err)
 	}
 	after := ws.With(map[string][]byte{"m.go": fmt.Appendf(nil, src, "math.MaxInt8")})
-	if got := decl.Effect(decl.Diff(ws, after, []string{"m.go"}, (*workspace.Unit).Check)); got != "body" {
+	if got := decl.Effect(decl.Diff(ws, after, []string{"m.go"}, new(workspace.Checker))); got != "body" {
 		t.Errorf("the effect is %s, want body", got)
 	}
 }
@@ -157,7 +157,7 @@ func TestMovingAFile(t *testing.T) {
 	ws := testmod.Load(t, testmod.Write(t, "-- a.go --\n"+src))
 	for name, want := range map[string]string{"b.go": "none", "a_windows.go": "shape", "a_test.go": "shape"} {
 		after := ws.With(map[string][]byte{"a.go": nil, name: []byte(src)})
-		if got := decl.Effect(decl.Diff(ws, after, []string{"a.go", name}, (*workspace.Unit).Check)); string(got) != want {
+		if got := decl.Effect(decl.Diff(ws, after, []string{"a.go", name}, new(workspace.Checker))); string(got) != want {
 			t.Errorf("moving a.go to %s has effect %s, want %s", name, got, want)
 		}
 	}

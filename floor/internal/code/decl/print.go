@@ -22,13 +22,13 @@ type Print struct {
 	File string
 	// Build says which builds have the declaration; others may have another
 	// of the same name.
-	Build      string
-	Start, End int // its offsets, with its comments
-	Test       bool
-	API        bool
-	Interface  bool
-	Of         string // the type of a constant, if it is a named one
+	Build     string
+	Test      bool
+	API       bool
+	Interface bool
+	Of        string // the type of a constant, if it is a named one
 
+	Text  uint64 // its source
 	Shape uint64 // its type or signature
 	Value uint64 // its value or initialiser
 	Body  uint64 // its statements, and the comments that tools obey
@@ -39,26 +39,16 @@ type Print struct {
 	Exact uint64
 }
 
-// Prints returns the fingerprints of the named file's declarations, in order,
-// and last that of the file itself. It is nil if c lacks the file. Functions for
-// which skip, if it is not nil, returns true are left out.
-func Prints(c *workspace.Checked, name string, skip func(name string) bool) []Print {
-	i := slices.IndexFunc(c.Unit.Files, func(f *workspace.File) bool { return f.Name == name })
-	if i < 0 {
-		return nil
-	}
+// prints returns the fingerprints of the declarations of the i'th file of a unit,
+// in order, and last that of the file itself.
+func prints(c *workspace.Checked, i int) (all []Print) {
 	p := &printer{c: c, file: c.Files[i], src: c.Unit.Files[i], api: APIOf(c), canon: canon.NewFile(c, c.Files[i])}
 	p.obeyed = p.canon.Obeyed()
 	p.claimed = make(map[*ast.Comment]bool)
-	var prints []Print
 	for d := range In(c, i) {
-		if d.Kind == Func && skip != nil && skip(d.Name) {
-			p.claim(d) // they are not the file's
-		} else {
-			prints = append(prints, p.declaration(d))
-		}
+		all = append(all, p.declaration(d))
 	}
-	return append(prints, p.rest())
+	return append(all, p.rest())
 }
 
 type printer struct {
@@ -80,8 +70,9 @@ func (p *printer) start(name string, kind Kind) Print {
 
 func (p *printer) declaration(d Decl) Print {
 	out := p.start(d.Name, d.Kind)
-	_, out.Start = p.c.Locate(d.Pos)
-	_, out.End = p.c.Locate(d.End)
+	_, start := p.c.Locate(d.Pos)
+	_, end := p.c.Locate(d.End)
+	out.Text = cache.Sum(p.src.Data[start:max(start, end)]).Short()
 	out.API = p.api.Has(d)
 
 	exact, loose := p.canon.Exact(), p.canon.Loose()
@@ -160,24 +151,16 @@ func (p *printer) value(out *Print, d Decl, loose *canon.Printer, directives str
 	}
 }
 
-// claim returns the comments in d that tools obey.
-func (p *printer) claim(d Decl) (comments []*ast.Comment) {
+// directives claims the comments in d that tools obey, and returns their text,
+// each with the place of the code that it applies to.
+func (p *printer) directives(d Decl) string {
+	var out strings.Builder
 	lineOf := func(pos token.Pos) int { return p.c.Fset.PositionFor(pos, false).Line }
 	for _, comment := range p.obeyed {
 		if d.Pos <= comment.Pos() && (comment.Pos() < d.End || lineOf(comment.Pos()) == lineOf(d.End)) {
 			p.claimed[comment] = true
-			comments = append(comments, comment)
+			out.WriteString(p.canon.Anchor(comment, d.Node, p.src.Data) + strings.TrimSpace(comment.Text) + "\n")
 		}
-	}
-	return comments
-}
-
-// directives returns the text of the comments in d that tools obey, each with
-// the place of the code that it applies to.
-func (p *printer) directives(d Decl) string {
-	var out strings.Builder
-	for _, comment := range p.claim(d) {
-		out.WriteString(p.canon.Anchor(comment, d.Node, p.src.Data) + strings.TrimSpace(comment.Text) + "\n")
 	}
 	fn, _ := d.Node.(*ast.FuncDecl)
 	out.WriteString(canon.Output(p.file, fn).Text())

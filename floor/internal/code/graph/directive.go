@@ -45,7 +45,7 @@ func parseGenerator(pkg *workspace.Package, f *workspace.File, comment string) (
 }
 
 // Embedding returns a change of value for each variable that embeds one of files.
-func (g *Graph) Embedding(files []string) (changes []decl.Change) {
+func (g *Graph) Embedding(files []string) (changes []decl.Delta) {
 	p := g.code()
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return strings.HasSuffix(name, ".go") })
 	for i := 0; i < len(p.nodes) && len(files) > 0; i++ {
@@ -53,7 +53,7 @@ func (g *Graph) Embedding(files []string) (changes []decl.Change) {
 		if slices.ContainsFunc(n.Embeds, func(pattern string) bool {
 			return slices.ContainsFunc(files, func(name string) bool { return matchesOrUnder(pattern, name) })
 		}) {
-			changes = append(changes, n.Change(verdict.Value))
+			changes = append(changes, n.Delta(verdict.Value))
 		}
 	}
 	return changes
@@ -68,9 +68,9 @@ func matchesOrUnder(pattern, name string) bool {
 	return false
 }
 
-// Change returns a supposed change to n, for asking what it would reach.
-func (n *Node) Change(effect verdict.Effect) decl.Change {
-	return decl.Change{Print: decl.Print{Name: n.Name, Kind: n.Kind, File: n.File, Test: n.Test, API: n.API}, Effect: effect, Respelt: true}
+// Delta returns a supposed change to n, for asking what it would reach.
+func (n *Node) Delta(effect verdict.Effect) decl.Delta {
+	return decl.Delta{Print: decl.Print{Name: n.Name, Kind: n.Kind, File: n.File, Test: n.Test, API: n.API}, Effect: effect, Respelt: true}
 }
 
 // Generators returns the generators that the code names.

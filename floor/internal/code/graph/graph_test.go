@@ -92,7 +92,7 @@ func x() { a(T{}); b(D{}) }
 
 // reached returns the direct callers of T.M in the code, and how exact that is.
 func reached(g *graph.Graph) (string, graph.Precision) {
-	reach := g.Reach([]decl.Change{g.Node("example.com/m.T.M").Change("body")}, math.Inf(1))
+	reach := g.Reach([]decl.Delta{g.Node("example.com/m.T.M").Delta("body")}, math.Inf(1))
 	var names []string
 	for _, step := range reach.Steps {
 		if step.Distance == 1 {

@@ -34,14 +34,14 @@ type visit struct{ vertex, distance int }
 
 // Reach returns what changes reach in the code, without the tests. It may stop
 // once the sum is over limit.
-func (g *Graph) Reach(changes []decl.Change, limit float64) Reach {
+func (g *Graph) Reach(changes []decl.Delta, limit float64) Reach {
 	return g.codeView().search(changes, limit)
 }
 
 // search goes breadth first, so each declaration gets its least distance. It
 // stops once the reach is over limit, but not before it has all direct readers and
 // callers. Otherwise each fix near a hub would cost a walk of the whole program.
-func (v view) search(changes []decl.Change, limit float64) (out Reach) {
+func (v view) search(changes []decl.Delta, limit float64) (out Reach) {
 	changed, used := make(map[int]bool), make(map[int]bool)
 	var seeds []int
 	var seed func(i int, wholly, fromConst bool)
@@ -63,10 +63,21 @@ func (v view) search(changes []decl.Change, limit float64) (out Reach) {
 			}
 		}
 	}
-	for _, c := range changes {
-		i, ok := v.find(c.Name)
-		if ok && !c.Added && c.Kind != decl.File && c.Effect != verdict.None && (c.Effect != verdict.Body || c.Kind == decl.Func) {
-			seed(i, c.Effect != verdict.Body, c.Kind == decl.Const)
+	// One that changes only by way of a seed is that seed's user, as it would be
+	// in any other file.
+	var reached []int
+	for _, indirect := range []bool{false, true} {
+		for _, c := range changes {
+			i, ok := v.find(c.Name)
+			if !ok || c.Indirect != indirect || c.Added || c.Kind == decl.File || c.Effect == verdict.None {
+				continue
+			}
+			if c.Effect != verdict.Body {
+				seed(i, true, c.Kind == decl.Const)
+				reached = slices.Concat(reached, v.vertices[i].callers, v.vertices[i].users)
+			} else if c.Kind == decl.Func && !(indirect && slices.ContainsFunc(reached, func(user int) bool { return v.vertices[user].top == i })) {
+				seed(i, false, false)
+			}
 		}
 	}
 
@@ -147,7 +158,7 @@ func (v view) search(changes []decl.Change, limit float64) (out Reach) {
 }
 
 // Tests returns the names of the tests that changes reach, or are made in, sorted.
-func (g *Graph) Tests(changes []decl.Change) (tests []string) {
+func (g *Graph) Tests(changes []decl.Delta) (tests []string) {
 	if decl.Effect(changes) == verdict.None {
 		return nil
 	}

@@ -79,12 +79,12 @@ func (ws *Workspace) remember(name string, next *Workspace) *Workspace {
 func (ws *Workspace) Includes(f *File) bool { return ws.env.includes(ws.build, f) }
 
 // Constrained reports whether some builds leave f out.
-func (f *File) Constrained() bool { return f.constraint != nil || f.Cgo || len(nameTags(f.Name)) > 0 }
+func (f *File) Constrained() bool { return f.constraint != nil || f.Cgo || len(NameTags(f.Name)) > 0 }
 
 // Constraint returns all that decides which builds include f, in a form that is
 // only good for comparing: "" if all do.
 func (f *File) Constraint() string {
-	terms := nameTags(f.Name)
+	terms := NameTags(f.Name)
 	if f.constraint != nil {
 		terms = append(terms, f.constraint.String())
 	}
@@ -106,7 +106,7 @@ func (ws *Workspace) OtherBuilds(pkg *Package, beside *File) []Build {
 		if fits(ws.build) || slices.ContainsFunc(builds, fits) {
 			continue
 		}
-		if b, ok := ws.findBuild(slices.Concat(f.tags(), nameTags(f.Name), beside.tags()), fits); ok {
+		if b, ok := ws.findBuild(slices.Concat(f.tags(), NameTags(f.Name), beside.tags()), fits); ok {
 			builds = append(builds, b)
 		}
 	}
@@ -180,7 +180,7 @@ func (f *File) tags() (tags []string) {
 // includes is go/build's MatchFile, on a file that was already scanned.
 func (env *goEnv) includes(b Build, f *File) bool {
 	has := func(tag string) bool { return env.satisfies(b, tag) }
-	for _, tag := range nameTags(f.Name) {
+	for _, tag := range NameTags(f.Name) {
 		if !has(tag) {
 			return false
 		}
@@ -209,8 +209,8 @@ func (env *goEnv) language() string {
 	return cmp.Or(version.Lang(release), "go1.999")
 }
 
-// nameTags returns the GOOS and GOARCH that a file's name requires.
-func nameTags(name string) []string {
+// NameTags returns the GOOS and GOARCH that a file's name requires.
+func NameTags(name string) []string {
 	stem, _, _ := strings.Cut(path.Base(name), ".")
 	stem = strings.TrimSuffix(stem, "_test")
 	at := strings.LastIndexByte(stem, '_')

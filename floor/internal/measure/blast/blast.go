@@ -25,7 +25,7 @@ type Impact struct {
 	// created, or are not Go.
 	Files []edit.Change
 	// Decls is what became of their declarations: see [decl.Diff].
-	Decls []decl.Change
+	Decls []decl.Delta
 }
 
 // Options are the config's say in a blast, and how much to report.

@@ -89,7 +89,7 @@ create table t;
 	} {
 		before, _ := ws.ReadFile(test.file)
 		change := edit.Change{File: test.file, Before: before, After: []byte(strings.Replace(string(before), test.old, test.new, 1))}
-		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, (*workspace.Unit).Check)
+		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, new(workspace.Checker))
 		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true, Passes: withinDefault})
 		got := b.String() + " " + b.Why
 		for _, r := range b.Reached {
@@ -110,7 +110,7 @@ func TestSearchStopsOnceTheScoreIsFull(t *testing.T) {
 		src += fmt.Sprintf("func a%d() { hub() }\nfunc b%[1]d() { a%[1]d() }\n", i)
 	}
 	g := new(graph.Index).Graph(testmod.Load(t, testmod.Write(t, src)))
-	impact := blast.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Change{g.Node("example.com/m.leaf").Change("body")}}
+	impact := blast.Impact{Files: []edit.Change{{File: "m.go"}}, Decls: []decl.Delta{g.Node("example.com/m.leaf").Delta("body")}}
 	for range 2 { // a search leaves no marks for the next
 		quick, full := blast.Measure(g, impact, blast.Options{}), blast.Measure(g, impact, blast.Options{Names: true})
 		if quick.Reach != 50.5 || full.Reach != 91 || quick.Score() != full.Score() || !strings.HasSuffix(quick.Why, "at least 99 more") {
@@ -163,7 +163,7 @@ var _ = []func(){func() { named() }}
 		{"Hub", "shape", blast.Options{Passes: withinDefault}, "1.00 Hub reaches an encoder, so its fields are a data format"},
 	} {
 		n := g.Node("example.com/m/internal/m." + test.name)
-		b := blast.Measure(g, blast.Impact{Files: []edit.Change{{File: n.File}}, Decls: []decl.Change{n.Change(test.effect)}}, test.opts)
+		b := blast.Measure(g, blast.Impact{Files: []edit.Change{{File: n.File}}, Decls: []decl.Delta{n.Delta(test.effect)}}, test.opts)
 		if got := b.String() + " " + b.Why; got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)
 		}

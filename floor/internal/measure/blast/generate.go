@@ -39,7 +39,7 @@ func (g generator) runs(pkg *workspace.Package) bool {
 }
 
 // reads reports whether c changes what g would write.
-func (g generator) reads(pkg *workspace.Package, c decl.Change) bool {
+func (g generator) reads(pkg *workspace.Package, c decl.Delta) bool {
 	if c.Effect == verdict.None {
 		return slices.Contains(g.Words, "-linecomment") && g.namesType(pkg, c.Of)
 	}

@@ -16,14 +16,14 @@ import (
 
 // published returns how changes can be seen from outside the repository, if
 // they can.
-func published(g *graph.Graph, changes []decl.Change, reach graph.Reach, opts Options) string {
+func published(g *graph.Graph, changes []decl.Delta, reach graph.Reach, opts Options) string {
 	changes = slices.Clip(changes)
 	for _, n := range reach.Derived {
 		effect := verdict.Value
 		if n.Kind == decl.Type {
 			effect = verdict.Shape
 		}
-		changes = append(changes, n.Change(effect))
+		changes = append(changes, n.Delta(effect))
 	}
 	for _, c := range changes {
 		name, deep := decl.Short(c.Name), c.Effect == verdict.Value || c.Effect == verdict.Shape
@@ -63,7 +63,7 @@ var migration = regexp.MustCompile(`(?i)(^|/)(migrations?/|migrate/.*\.sql$)|\.(
 // publishedFile is like published, but goes by the edited files.
 func publishedFile(impact Impact, opts Options) string {
 	for _, f := range impact.Files {
-		inert := strings.HasSuffix(f.File, ".go") && !slices.ContainsFunc(impact.Decls, func(c decl.Change) bool {
+		inert := strings.HasSuffix(f.File, ".go") && !slices.ContainsFunc(impact.Decls, func(c decl.Delta) bool {
 			return c.File == f.File && c.Effect != verdict.None && !c.Test
 		})
 		switch base := path.Base(f.File); {

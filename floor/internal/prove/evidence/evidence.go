@@ -41,7 +41,7 @@ const (
 // A Fix is one change to the snapshot of a [Collector].
 type Fix struct {
 	Files []edit.Change
-	Decls []decl.Change // see [decl.Diff]
+	Decls []decl.Delta // see [decl.Diff]
 	// Unknown is set if the graph cannot tell what the fix reaches.
 	Unknown bool
 }
@@ -123,7 +123,7 @@ func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 
 // runsUnseen reports whether c takes effect with nothing that refers to it: a
 // blank import or a directive, or a new init function, variable or method.
-func runsUnseen(c decl.Change) bool {
+func runsUnseen(c decl.Delta) bool {
 	name := decl.Short(c.Name)
 	return c.Effect != verdict.None && (c.Kind == decl.File ||
 		c.Added && (c.Kind == decl.Var || name == "init" || strings.Contains(name, ".")))

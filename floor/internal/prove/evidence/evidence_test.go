@@ -92,7 +92,7 @@ func TestWeigh(t *testing.T) {
 		after := []byte(strings.Replace(string(before), c.old, c.new, 1))
 		f := Fix{
 			Files: []edit.Change{{File: "m.go", Before: before, After: after}},
-			Decls: decl.Diff(j.Snapshot.Workspace(), j.Snapshot.Workspace().With(map[string][]byte{"m.go": after}), []string{"m.go"}, (*workspace.Unit).Check),
+			Decls: decl.Diff(j.Snapshot.Workspace(), j.Snapshot.Workspace().With(map[string][]byte{"m.go": after}), []string{"m.go"}, new(workspace.Checker)),
 		}
 		v, err := j.Weigh(t.Context(), f, c.need)
 		must(t, err)

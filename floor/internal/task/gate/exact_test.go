@@ -44,7 +44,7 @@ func TestExactEditsAreNoSignal(t *testing.T) {
 				if slices.ContainsFunc(files, func(name string) bool { return ws.File(name) == nil && now.File(name) == nil }) {
 					return false // Diff speaks only of a package's files
 				}
-				if !decl.Exact(decl.Diff(ws, now, files, (*workspace.Unit).Check)) {
+				if !decl.Exact(decl.Diff(ws, now, files, new(workspace.Checker))) {
 					return false
 				}
 				changes := testCase{before: c.before, after: after}.changes()
