@@ -22,17 +22,30 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor/internal/front/cli"
+	"github.com/fixfloor/fixfloor/floor/internal/front/lsp"
 	"github.com/fixfloor/fixfloor/floor/internal/front/vettool"
 )
 
 // Main runs the command line with the given analyzers, and exits. The program
 // also serves as the tool of "go vet -vettool" and "go fix -fixtool".
 func Main(analyzers ...*analysis.Analyzer) {
+	validate(analyzers)
+	os.Exit(run(os.Args[1:], analyzers))
+}
+
+// Gopls runs the program as a stand-in for gopls, and exits. It starts the user's
+// own gopls, passes everything on, and adds the given analyzers' findings with
+// their verdicts.
+func Gopls(analyzers ...*analysis.Analyzer) {
+	validate(analyzers)
+	os.Exit(lsp.Run(os.Args[1:], analyzers, os.Stdin, os.Stdout, os.Stderr))
+}
+
+func validate(analyzers []*analysis.Analyzer) {
 	if err := analysis.Validate(analyzers); err != nil {
 		fmt.Fprintln(os.Stderr, "fixfloor:", err)
 		os.Exit(1)
 	}
-	os.Exit(run(os.Args[1:], analyzers))
 }
 
 func run(args []string, analyzers []*analysis.Analyzer) int {

@@ -2,13 +2,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"go/format"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"text/template"
 )
 
@@ -35,10 +35,7 @@ func generateModule(dir string, lines int) error {
 			written += bytes.Count(src, []byte("\n"))
 		}
 		if err == nil {
-			err = os.MkdirAll(filepath.Dir(path), 0o777)
-		}
-		if err == nil {
-			err = os.WriteFile(path, src, 0o666)
+			err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, src, 0o666))
 		}
 		if failed == nil && err != nil {
 			failed = fmt.Errorf("generating %s: %w", name, err)
@@ -71,7 +68,7 @@ func generateModule(dir string, lines int) error {
 		}
 		all = append(all, p)
 		if len(all)%areaSize == 0 || written >= lines {
-			write(fmt.Sprintf("cmd/area%d/main.go", area), "main", slices.Clone(all[area*areaSize:]))
+			write(fmt.Sprintf("cmd/area%d/main.go", area), "main", all[area*areaSize:])
 		}
 	}
 	return failed

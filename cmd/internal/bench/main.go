@@ -17,6 +17,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -65,11 +66,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if o.repeat < 1 || o.coldRuns < 1 {
 		return errors.New("-n and -cold must be at least 1")
 	}
-	var err error
-	if o.tools, err = choose(*tools, allTools); err != nil {
-		return err
-	}
-	if o.states, err = choose(*states, allStates); err != nil {
+	o.tools, o.states = strings.Split(*tools, ","), strings.Split(*states, ",")
+	if err := cmp.Or(checkNames(o.tools, allTools), checkNames(o.states, allStates)); err != nil {
 		return err
 	}
 	var sizes []int
@@ -99,32 +97,25 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 
 	fmt.Fprintf(stdout, "%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	var results []*result
-	one := func(name string, prepare func(dir string) (workcopy.Module, error)) error {
-		home := filepath.Join(temp, strconv.Itoa(len(results)))
-		s, err := prepare(filepath.Join(home, "module"))
+	for i := range max(1, len(sizes)) {
+		name, home := cmp.Or(flags.Arg(0), "generated"), filepath.Join(temp, strconv.Itoa(i))
+		module := workcopy.Module{Dir: filepath.Join(home, "module")}
+		if len(sizes) == 0 {
+			err = module.CopyFrom(ctx, flags.Arg(0))
+		} else if err = generateModule(module.Dir, sizes[i]); err == nil {
+			err = module.Init(ctx)
+		}
 		if err != nil {
 			return err
 		}
-		r, err := measureAll(ctx, &o, s, home)
+		r, err := measureAll(ctx, &o, module, home)
 		if r != nil {
 			r.print(stdout, name) // an hour's figures are not lost to a late error
 		}
-		results = append(results, r)
-		return err
-	}
-	if len(sizes) == 0 {
-		return one(flags.Arg(0), func(dir string) (workcopy.Module, error) { return workcopy.Copy(ctx, flags.Arg(0), dir) })
-	}
-	for _, size := range sizes {
-		err := one("generated", func(dir string) (workcopy.Module, error) {
-			if err := generateModule(dir, size); err != nil {
-				return workcopy.Module{}, err
-			}
-			return workcopy.Init(ctx, dir)
-		})
 		if err != nil {
 			return err
 		}
+		results = append(results, r)
 	}
 	for _, r := range results[1:] {
 		r.printGrowth(stdout, results[0])
@@ -132,12 +123,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	return nil
 }
 
-func choose(list string, known []string) ([]string, error) {
-	names := strings.Split(list, ",")
+func checkNames(names, known []string) error {
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
 		}
 	}
-	return names, nil
+	return nil
 }

@@ -153,19 +153,15 @@ func (e *evaluation) compareTests(ctx context.Context, edited []string) error {
 
 // packagesOf returns the import paths of the packages that hold the files.
 func (e *evaluation) packagesOf(ctx context.Context, files []string) ([]string, error) {
-	root, err := filepath.EvalSymlinks(e.Dir)
-	if err != nil {
-		return nil, err
-	}
 	dirs := make(map[string]bool)
 	for _, file := range files {
-		dirs[filepath.Dir(filepath.Join(root, file))] = true
+		dirs[filepath.Dir(filepath.Join(e.Dir, file))] = true
 	}
 	out, err := e.Output(ctx, "go", "list", "-e", "-f={{.ImportPath}} {{.Dir}}", "work")
 	var packages []string
 	for line := range strings.Lines(out) {
 		path, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if dir, err := filepath.EvalSymlinks(dir); err == nil && dirs[dir] {
+		if dirs[dir] { // go list spells it by $PWD, which is e.Dir
 			packages = append(packages, path)
 		}
 	}

@@ -41,32 +41,20 @@ func (e *evaluation) run(ctx context.Context) error {
 	if e.before, err = e.Commit(ctx); err != nil {
 		return err
 	}
-	report, err := e.fix(ctx)
+	first, err := e.fix(ctx)
 	if err != nil {
 		return err
 	}
-	if e.after, err = e.Commit(ctx); err != nil {
-		return err
-	}
-	edited, err := e.differing(ctx, e.before, e.after)
-	if err != nil {
-		return err
-	}
+	e.after = first.commit
+	edited := first.edited
 	fmt.Fprintf(e.out, "%d lines, %d files edited\n\n", lines, len(edited))
-	report.print(e.out)
+	first.print(e.out)
 
-	if _, err := e.fix(ctx); err != nil {
+	second, err := e.fix(ctx)
+	if err != nil {
 		return fmt.Errorf("second run: %w", err)
 	}
-	again, err := e.Commit(ctx)
-	if err != nil {
-		return err
-	}
-	twice, err := e.differing(ctx, e.after, again)
-	if err != nil {
-		return err
-	}
-	e.verdict("second run", "changes nothing", twice)
+	e.verdict("second run", "changes nothing", second.edited)
 	e.verdict("gofmt", "formatted files still are", slices.DeleteFunc(slices.Clone(edited), func(file string) bool {
 		return !e.formatted(ctx, e.before, file) || e.formatted(ctx, e.after, file)
 	}))
@@ -87,11 +75,6 @@ func (e *evaluation) run(ctx context.Context) error {
 	return e.checkOut(ctx, e.after)
 }
 
-func (e *evaluation) differing(ctx context.Context, from, to string) ([]string, error) {
-	out, err := e.Git(ctx, "diff", "--name-only", "-z", from, to)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
-}
-
 func (e *evaluation) formatted(ctx context.Context, commit, file string) bool {
 	src, err := e.Git(ctx, "cat-file", "blob", commit+":"+file)
 	if err != nil || !strings.HasSuffix(file, ".go") {
@@ -108,8 +91,12 @@ type report struct {
 		Line                    int
 	}
 	Problems []struct{ Message string }
+
+	commit string   // of the tree that the run left
+	edited []string // the files
 }
 
+// fix runs fixfloor, and commits what it did.
 func (e *evaluation) fix(ctx context.Context) (*report, error) {
 	fmt.Fprintln(e.progress, "fixfloor fix --wide")
 	var stderr bytes.Buffer
@@ -121,7 +108,13 @@ func (e *evaluation) fix(ctx context.Context) (*report, error) {
 	if err := json.Unmarshal(out, &r); err != nil || failed != nil && len(r.Problems) == 0 {
 		return nil, fmt.Errorf("fixfloor: %v\n%s", cmd.ProcessState, &stderr)
 	}
-	return &r, nil
+	var err error
+	if r.commit, err = e.Commit(ctx); err != nil {
+		return nil, err
+	}
+	names, err := e.Git(ctx, "diff", "--name-only", "-z", "HEAD^", "HEAD")
+	r.edited = strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
+	return &r, err
 }
 
 func (r *report) print(out io.Writer) {

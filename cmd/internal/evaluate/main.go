@@ -76,10 +76,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		e := &evaluation{options: &o, out: stdout}
 		// Some tests expect their repository's folder to have its name.
 		name, _, _ := strings.Cut(filepath.Base(abs), "@")
-		if e.Module, err = workcopy.Copy(ctx, abs, filepath.Join(temp, strconv.Itoa(i), name)); err == nil {
+		e := &evaluation{options: &o, out: stdout, Module: workcopy.Module{Dir: filepath.Join(temp, strconv.Itoa(i), name)}}
+		if err = e.CopyFrom(ctx, abs); err == nil {
 			err = e.run(ctx)
 		}
 		if ctx.Err() != nil {

@@ -21,59 +21,37 @@ import (
 // A Module is a module in a git repository of its own.
 type Module struct{ Dir string }
 
-// Copy copies the module in src, without its history, to dir and commits it.
-func Copy(ctx context.Context, src, dir string) (Module, error) {
+// CopyFrom fills s with the module in src, without its history, and commits it.
+func (s Module) CopyFrom(ctx context.Context, src string) error {
 	files := os.DirFS(src)
 	if _, err := fs.Stat(files, "go.mod"); err != nil {
 		if _, err := fs.Stat(files, "go.work"); err != nil {
-			return Module{}, fmt.Errorf("%s has no go.mod or go.work", src)
+			return fmt.Errorf("%s has no go.mod or go.work", src)
 		}
 	}
-	err := fs.WalkDir(files, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		to := filepath.Join(dir, filepath.FromSlash(name))
-		switch {
-		case d.Name() == ".git" || name == ".fixfloor/state":
-			if d.IsDir() {
-				return fs.SkipDir
-			}
-		case d.IsDir():
-			return os.MkdirAll(to, 0o777)
-		case d.Type() == fs.ModeSymlink:
-			target, err := fs.ReadLink(files, name)
-			if err != nil {
-				return err
-			}
-			return os.Symlink(target, to)
-		case d.Type().IsRegular():
-			info, err := d.Info()
-			if err != nil {
-				return err
-			}
-			data, err := fs.ReadFile(files, name)
-			if err != nil {
-				return err
-			}
-			return os.WriteFile(to, data, info.Mode().Perm()|0o600) // the module cache is read-only
-		}
-		return nil
-	})
-	if err != nil {
-		return Module{}, err
+	if err := os.CopyFS(s.Dir, source{files.(fs.ReadLinkFS)}); err != nil {
+		return err
 	}
-	return Init(ctx, dir)
+	return s.Init(ctx)
 }
 
-// Init makes a working copy of the module in dir, which it may then change.
-func Init(ctx context.Context, dir string) (Module, error) {
-	s := Module{dir}
+// A source is a module without its history, our state, and special files.
+type source struct{ fs.ReadLinkFS }
+
+func (s source) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(s.ReadLinkFS, name)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == ".git" || name == ".fixfloor" && e.Name() == "state" || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
+	}), err
+}
+
+// Init makes a repository of the files in s, and commits them.
+func (s Module) Init(ctx context.Context) error {
 	if _, err := s.Git(ctx, "init", "--quiet", "--template="); err != nil {
-		return s, err
+		return err
 	}
 	_, err := s.Commit(ctx)
-	return s, err
+	return err
 }
 
 // Command returns a command that runs in the working copy, and is not led

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -89,13 +90,13 @@ func uriOf(name string) string {
 type encoding string
 
 func (e encoding) width(r rune, size int) int {
-	switch {
-	case e == "utf-8":
+	switch e {
+	case "utf-8":
 		return size
-	case e != "utf-32" && r > 0xFFFF:
-		return 2
+	case "utf-32":
+		return 1
 	}
-	return 1
+	return utf16.RuneLen(r)
 }
 
 func (e encoding) position(text []byte, offset int) position {

@@ -14,6 +14,8 @@ import (
 
 // A proxy is one editor's session with gopls.
 type proxy struct {
+	ctx      context.Context // ends with the session
+	stop     func()          // ends it; mu must be held
 	toServer io.WriteCloser
 	analyse  func(context.Context, *job) (*outcome, error)
 	running  sync.WaitGroup // analyses, and replies that wait for one
@@ -43,8 +45,9 @@ type request struct {
 }
 
 func newProxy(toClient io.Writer, toServer io.WriteCloser, analyse func(context.Context, *job) (*outcome, error)) *proxy {
+	ctx, stop := context.WithCancel(context.Background())
 	return &proxy{
-		toClient: toClient, toServer: toServer, analyse: analyse,
+		ctx: ctx, stop: stop, toClient: toClient, toServer: toServer, analyse: analyse,
 		documents: make(map[string]*document), theirs: make(map[string]object),
 		pending: make(map[string]request), said: make(map[string]bool),
 		analysis: run{cancel: func() {}, done: make(chan struct{})},

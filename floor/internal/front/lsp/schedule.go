@@ -20,16 +20,15 @@ const (
 
 // A run is the analysis of the buffers as they are now.
 type run struct {
-	cancel  context.CancelFunc
-	done    chan struct{} // closed once it is fresh or stopped
-	fresh   bool          // it has ended, and nothing has changed since
-	stopped bool          // the session is over
+	cancel context.CancelFunc
+	done   chan struct{} // closed once it is fresh
+	fresh  bool          // it has ended, and nothing has changed since
 }
 
 // invalidate abandons the analysis, and starts another after a delay.
 func (p *proxy) invalidate(delay time.Duration) {
 	a := &p.analysis
-	if a.stopped {
+	if p.ctx.Err() != nil {
 		return
 	}
 	a.cancel()
@@ -42,7 +41,7 @@ func (p *proxy) invalidate(delay time.Duration) {
 			j.Buffers[name] = doc.buffer
 		}
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(p.ctx)
 	a.cancel = cancel
 	p.running.Go(func() {
 		select {
@@ -81,28 +80,15 @@ func (p *proxy) refresh(ctx context.Context, j *job) {
 
 // await waits until the analysis is fresh, or patience runs out.
 func (p *proxy) await() {
-	timeout := time.After(patience)
-	for {
-		var now run
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	for now := (run{}); !now.fresh && ctx.Err() == nil; {
 		p.guard(func() { now = p.analysis })
-		if now.fresh || now.stopped {
-			return
-		}
 		select {
 		case <-now.done:
-		case <-timeout:
-			return
+		case <-ctx.Done():
 		}
 	}
-}
-
-func (p *proxy) stop() {
-	a := &p.analysis
-	a.cancel()
-	if !a.fresh && !a.stopped {
-		close(a.done)
-	}
-	a.stopped = true
 }
 
 // workerFlag makes the program do one job: see [work].

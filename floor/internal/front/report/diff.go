@@ -3,10 +3,10 @@ package report
 import (
 	"io"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
@@ -69,39 +69,35 @@ func rangeLength(r string) int {
 	return 1
 }
 
-// Files returns the files that d's fix edits, sorted. For a finding without a
-// fix it returns the file that the finding is in.
-func Files(d *verdict.Decision) []string {
+// filesOf returns the files that d's fix edits, perhaps twice. For a finding
+// without a fix it returns the file that the finding is in.
+func filesOf(d *verdict.Decision) []string {
 	if len(d.Edits) > 0 {
 		return edit.Files(d.Edits)
 	}
 	var files []string
-	old := ""
 	for line := range diffLines(d.Diff) {
-		if line.Kind != headerLine {
-			continue
-		}
-		if name, ok := strings.CutPrefix(line.Text, "--- "); ok {
-			old = headerName(name, "a/")
-		} else if name, ok := strings.CutPrefix(line.Text, "+++ "); ok && name == "/dev/null" {
-			files = append(files, old)
-		} else if ok {
-			files = append(files, headerName(name, "b/"))
+		// The headers are those of [edit.Unified].
+		if line.Kind == headerLine && (strings.HasPrefix(line.Text, "--- a/") || strings.HasPrefix(line.Text, "+++ b/")) {
+			files = append(files, line.Text[len("--- a/"):])
 		}
 	}
 	if len(files) == 0 && d.File != "" {
 		return []string{d.File}
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return files
 }
 
-func headerName(name, prefix string) string {
-	name, _, _ = strings.Cut(name, "\t")
-	if unquoted, err := strconv.Unquote(name); err == nil {
-		name = unquoted
+// excerpt returns a check before and after an edit, as the lines of a diff.
+func excerpt(before, after string) []diffLine {
+	return append(marked(removedLine, "-", before), marked(addedLine, "+", after)...)
+}
+
+func marked(kind lineKind, mark, text string) (lines []diffLine) {
+	for line := range strings.Lines(display.Escape(text)) {
+		lines = append(lines, diffLine{kind, mark + " " + strings.TrimRight(line, "\r\n")})
 	}
-	return strings.TrimPrefix(name, prefix)
+	return lines
 }
 
 // Changes writes changes that belong to no decision, as a unified diff.

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
@@ -22,9 +21,9 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 	for _, p := range r.Problems {
 		fmt.Fprintf(w, "::error title=fixfloor::%s\n", commandData.Replace(display.Line(p.Message)))
 	}
-	notes, files := notesOf(r, o), newFileCache(o)
+	notes, files := notesOf(r, o), o.files()
 	for _, status := range []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued} {
-		for n := range slices.Values(notes) {
+		for _, n := range notes {
 			if n.decision.Status != status || !n.open(o) {
 				continue
 			}
@@ -40,7 +39,7 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 	fmt.Fprintln(w, summary(r, o))
 }
 
-func properties(n *note, files *fileCache) []string {
+func properties(n *note, files func(string) []byte) []string {
 	var list []string
 	add := func(name string, value any) {
 		list = append(list, name+"="+commandProperty.Replace(display.Escape(fmt.Sprint(value))))
@@ -50,7 +49,7 @@ func properties(n *note, files *fileCache) []string {
 	}
 	if n.start.Line > 0 {
 		add("line", n.start.Line)
-		src := files.get(n.file)
+		src := files(n.file)
 		if n.end.Line > n.start.Line { // columns are allowed within one line only
 			add("endLine", n.end.Line)
 		} else if column := utf16Column(src, n.start); column > 0 {

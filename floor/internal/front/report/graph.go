@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -100,7 +100,7 @@ const mermaidWidth, mermaidDepth = 60, 8
 func writeMermaid(w io.Writer, d *verdict.Decision) {
 	fmt.Fprintln(w, "flowchart LR")
 	for i, n := range ripple(d, mermaidWidth, mermaidDepth) {
-		switch label := mermaidText(shortName(n.name)); {
+		switch label := spellOut(notInMermaid, "#%d;", shortName(n.name)); {
 		case i == 0:
 			fmt.Fprintf(w, "  n0([\"%s, blast %s\"])\n", label, d.Blast)
 		case n.more:
@@ -111,15 +111,5 @@ func writeMermaid(w io.Writer, d *verdict.Decision) {
 	}
 }
 
-// mermaidText spells out punctuation, since a label may hold HTML and Markdown.
-func mermaidText(s string) string {
-	var b strings.Builder
-	for _, r := range display.Line(s) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .-", r) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "#%d;", r)
-		}
-	}
-	return b.String()
-}
+// notInMermaid matches punctuation, since a label may hold HTML and Markdown.
+var notInMermaid = regexp.MustCompile(`[^\pL\p{Nd} .-]`)

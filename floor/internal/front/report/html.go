@@ -8,7 +8,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -55,12 +54,10 @@ var pageOrder = []verdict.Status{verdict.Awaiting, verdict.Applied, verdict.Queu
 
 func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"line":  display.Line,
-		"place": display.Place,
-		"excerpt": func(before, after string) []diffLine {
-			return append(excerptLines(removedLine, "-", before), excerptLines(addedLine, "+", after)...)
-		},
-		"diff": func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
+		"line":    display.Line,
+		"place":   display.Place,
+		"excerpt": excerpt,
+		"diff":    func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
 	}).Parse(pageHTML)
 	if err != nil {
 		return err
@@ -86,12 +83,4 @@ func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	}
 	p.Plot.layer()
 	return t.Execute(w, p)
-}
-
-func excerptLines(kind lineKind, mark, text string) []diffLine {
-	var lines []diffLine
-	for line := range strings.Lines(marked(mark, display.Escape(text))) {
-		lines = append(lines, diffLine{kind, strings.TrimSuffix(line, "\n")})
-	}
-	return lines
 }

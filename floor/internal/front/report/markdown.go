@@ -6,7 +6,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -31,7 +30,7 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		fmt.Fprintf(&b, "| %s | %s | %d | %s | %s | %s | %s |\n", row.act(), code(row.derivation), row.files, row.blast, prose(why), prose(row.id()), prose(row.what(o)))
 	}
 	b.WriteString("\n")
-	b.WriteString(markdownRepair(r))
+	markdownRepair(&b, r)
 	if r.Wide {
 		b.WriteString("With `--wide`, each rule's fixes were judged one by one, not as a sweep.\n\n")
 	}
@@ -76,7 +75,11 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 	}
 	for _, s := range d.Signals {
 		fmt.Fprintf(&b, "%s at %s %s\n\n", code(s.Kind), code(display.Place(s.File, s.Line)), prose(s.Why))
-		b.WriteString(fenced(marked("-", s.Before) + marked("+", s.After)))
+		diff := ""
+		for _, line := range excerpt(s.Before, s.After) {
+			diff += line.Text + "\n"
+		}
+		b.WriteString(fenced(diff))
 		if len(s.Tests) > 0 {
 			fmt.Fprintf(&b, "Tests: %s\n\n", code(strings.Join(s.Tests, ", ")))
 		}
@@ -87,19 +90,13 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 	for _, a := range d.Alternatives {
 		fmt.Fprintf(&b, "**Or** %s: %s\n\n%s", code(a.ID), prose(a.Fix), fenced(a.Diff))
 	}
-	b.WriteString(markdownQuestion(d))
+	if isOpen(d) {
+		markdownQuestion(&b, d)
+	}
 	if len(d.Evidence) > 0 {
 		fmt.Fprintf(&b, "**Evidence:** %s\n\n", prose(strings.Join(d.Evidence, "; ")))
 	}
 	return b.String() + "</details>\n\n"
-}
-
-func marked(mark, text string) string {
-	var b strings.Builder
-	for line := range strings.Lines(text) {
-		b.WriteString(mark + " " + strings.TrimRight(line, "\r\n") + "\n")
-	}
-	return b.String()
 }
 
 // fenced returns diff in a code block that nothing inside it can close.
@@ -142,46 +139,38 @@ func htmlCode(text string) string {
 	if text == "" {
 		return ""
 	}
-	var b strings.Builder
-	for _, r := range display.Line(text) {
-		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./:(),-", r) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "&#%d;", r)
-		}
-	}
-	return "<code>" + b.String() + "</code>"
+	return "<code>" + spellOut(notInHTML, "&#%d;", text) + "</code>"
 }
 
-// markdownQuestion returns an open question's part of a decision's details.
-func markdownQuestion(d *verdict.Decision) string {
-	if !isOpen(d) {
-		return ""
-	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "**%s, from** %s\n\n**Matters:** %s\n\n", d.Severity, prose(sources(d)), prose(d.Question.Matters))
-	fmt.Fprintf(&b, "**Ambiguous:** %s\n\n", prose(strings.Join(ambiguities(d), "; ")))
+var notInHTML = regexp.MustCompile(`[^[:alnum:][:^ascii:] ./:(),-]`)
+
+// spellOut returns text on one line, with each unsafe character's number in its place.
+func spellOut(unsafe *regexp.Regexp, format, text string) string {
+	return unsafe.ReplaceAllStringFunc(display.Line(text), func(char string) string { return fmt.Sprintf(format, []rune(char)[0]) })
+}
+
+// markdownQuestion writes an open question's part of a decision's details.
+func markdownQuestion(b *strings.Builder, d *verdict.Decision) {
+	fmt.Fprintf(b, "**%s, from** %s\n\n**Matters:** %s\n\n", d.Severity, prose(sources(d)), prose(d.Question.Matters))
+	fmt.Fprintf(b, "**Ambiguous:** %s\n\n", prose(strings.Join(ambiguities(d), "; ")))
 	for _, o := range d.Options {
-		fmt.Fprintf(&b, "- %s %s\n", code("--answer "+d.ID+"="+o.Answer), prose(o.Text))
+		fmt.Fprintf(b, "- %s %s\n", code("--answer "+d.ID+"="+o.Answer), prose(o.Text))
 	}
-	fmt.Fprintf(&b, "\n**Recommended:** %s, since %s\n\n", code(d.Question.Recommend), prose(d.Question.Because))
-	return b.String()
+	fmt.Fprintf(b, "\n**Recommended:** %s, since %s\n\n", code(d.Question.Recommend), prose(d.Question.Because))
 }
 
-// markdownRepair returns how a repair went and what became of the capabilities.
-func markdownRepair(r *verdict.Report) string {
-	var b strings.Builder
+// markdownRepair writes how a repair went and what became of the capabilities.
+func markdownRepair(b *strings.Builder, r *verdict.Report) {
 	if r.Repair != nil {
-		fmt.Fprintf(&b, "**%s** %s: %s\n\n", r.Repair.Outcome, code(r.Repair.Check), prose(r.Repair.Why))
+		fmt.Fprintf(b, "**%s** %s: %s\n\n", r.Repair.Outcome, code(r.Repair.Check), prose(r.Repair.Why))
 		for i, a := range r.Repair.Attempts {
-			fmt.Fprintf(&b, "%d. %s, %s: %s\n", i+1, a.By, a.Outcome, prose(a.Why))
+			fmt.Fprintf(b, "%d. %s, %s: %s\n", i+1, a.By, a.Outcome, prose(a.Why))
 		}
 		b.WriteString("\n")
 	}
 	for _, c := range r.Capabilities {
 		for _, note := range c.Notes {
-			fmt.Fprintf(&b, "**%s:** %s\n\n", c.Name, prose(note))
+			fmt.Fprintf(b, "**%s:** %s\n\n", c.Name, prose(note))
 		}
 	}
-	return b.String()
 }

@@ -42,14 +42,10 @@ func notesOf(r *verdict.Report, o Options) []note {
 		}
 		for j, s := range d.Signals {
 			text := display.Line(cmp.Or(s.Why, s.Kind)) + " " + outcome(d, d.Why)
-			if s.Before != "" {
-				text += "\nbefore: " + display.Line(s.Before)
-			}
-			if s.After != "" {
-				text += "\nafter: " + display.Line(s.After)
-			}
-			if len(s.Tests) > 0 {
-				text += "\ntests: " + display.Line(strings.Join(s.Tests, ", "))
+			for _, f := range []fact{{"before", s.Before}, {"after", s.After}, {"tests", strings.Join(s.Tests, ", ")}} {
+				if f.Value != "" {
+					text += "\n" + f.Label + ": " + display.Line(f.Value)
+				}
 			}
 			notes = append(notes, note{d, s.Kind, s.File, position{Line: s.Line}, position{}, text, fmt.Sprintf("%s/%d", d.ID, j)})
 		}
@@ -91,24 +87,16 @@ func act(d *verdict.Decision) string {
 	return string(d.Act)
 }
 
-// A fileCache reads each file once, for the formats that place edits by line.
-type fileCache struct {
-	read  func(string) ([]byte, error)
-	files map[string][]byte
-}
-
-func newFileCache(o Options) *fileCache { return &fileCache{o.Read, make(map[string][]byte)} }
-
-// get returns a file's content, or nil if it cannot be had.
-func (s *fileCache) get(file string) []byte {
-	src, ok := s.files[file]
-	if !ok && s.read != nil {
-		if data, err := s.read(file); err == nil {
-			src = data
+// files returns a function that gives a file's content, or nil if it cannot be
+// had. It reads each once, for the formats that place edits by line.
+func (o Options) files() func(name string) []byte {
+	known := make(map[string][]byte)
+	return func(name string) []byte {
+		if _, ok := known[name]; !ok && o.Read != nil {
+			known[name], _ = o.Read(name) // without it, edits are left out
 		}
-		s.files[file] = src
+		return known[name]
 	}
-	return src
 }
 
 func positionAt(src []byte, offset int) position {

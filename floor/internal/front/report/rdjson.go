@@ -45,7 +45,7 @@ type (
 )
 
 func writeRDJSON(w io.Writer, r *verdict.Report, o Options) error {
-	result, files := rdResult{rdSource{"fixfloor", homePage}, []rdDiagnostic{}}, newFileCache(o)
+	result, files := rdResult{rdSource{"fixfloor", homePage}, []rdDiagnostic{}}, o.files()
 	for _, n := range notesOf(r, o) {
 		if !n.open(o) {
 			continue
@@ -55,7 +55,7 @@ func writeRDJSON(w io.Writer, r *verdict.Report, o Options) error {
 			diagnostic.Severity = "INFO"
 		}
 		if n.decision.Status != verdict.Failed && !judgesDiffs(o.Command) {
-			diagnostic.Suggestions = suggest(n.file, files.get(n.file), n.decision.Edits)
+			diagnostic.Suggestions = suggest(n.file, files(n.file), n.decision.Edits)
 		}
 		result.Diagnostics = append(result.Diagnostics, diagnostic)
 	}

@@ -86,7 +86,7 @@ func reasonKind(d *verdict.Decision) string {
 func (r *row) measure() {
 	files, folders := make(map[string]bool), make(map[string]bool)
 	for _, d := range r.decisions {
-		for _, file := range Files(d) {
+		for _, file := range filesOf(d) {
 			files[file], folders[path.Dir(file)] = true, true
 		}
 	}

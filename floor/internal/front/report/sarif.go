@@ -22,7 +22,7 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 	if o.Version != "" {
 		run.Tool.Driver.WithVersion(o.Version)
 	}
-	files, rules := newFileCache(o), make(map[string]int)
+	files, rules := o.files(), make(map[string]int)
 	for _, n := range notesOf(r, o) {
 		d := n.decision
 		// Code scanning raises an alert even for a suppressed result.
@@ -56,7 +56,7 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 		if n.file != "" {
 			where := sarif.NewPhysicalLocation().WithArtifactLocation(artifact(n.file))
 			if n.start.Line > 0 {
-				where.Region = region(files.get(n.file), n.start, n.end)
+				where.Region = region(files(n.file), n.start, n.end)
 			}
 			result.AddLocation(sarif.NewLocation().WithPhysicalLocation(where))
 		}
@@ -77,10 +77,10 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 }
 
 // addFix adds a fix whole or, if SARIF cannot express some edit, not at all.
-func addFix(result *sarif.Result, files *fileCache, description string, edits []edit.Edit) {
+func addFix(result *sarif.Result, files func(string) []byte, description string, edits []edit.Edit) {
 	fix, byFile := sarif.NewFix().WithDescription(sarifMessage(display.Line(description))), edit.ByFile(edits)
 	for _, file := range edit.Files(edits) {
-		src, change := files.get(file), sarif.NewArtifactChange().WithArtifactLocation(artifact(file))
+		src, change := files(file), sarif.NewArtifactChange().WithArtifactLocation(artifact(file))
 		edit.Sort(byFile[file])
 		for _, e := range byFile[file] {
 			if !fits(e, src) {

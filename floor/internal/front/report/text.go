@@ -112,17 +112,12 @@ func (t terminal) signals(signals []verdict.Signal) {
 			t.printf("  %s", display.Line(s.Why))
 		}
 		t.printf("\n")
-		t.excerpt(red, "-", s.Before)
-		t.excerpt(green, "+", s.After)
+		for _, line := range excerpt(s.Before, s.After) {
+			t.printf("      %s\n", t.paint(diffStyles[line.Kind], line.Text))
+		}
 		if len(s.Tests) > 0 {
 			t.printf("      tests: %s\n", display.Line(strings.Join(s.Tests, ", ")))
 		}
-	}
-}
-
-func (t terminal) excerpt(s style, mark, text string) {
-	for line := range strings.Lines(display.Escape(text)) {
-		t.printf("      %s\n", t.paint(s, mark+" "+strings.TrimRight(line, "\r\n")))
 	}
 }
 

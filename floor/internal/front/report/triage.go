@@ -15,23 +15,18 @@ import (
 // line for every other finding, since each has a source that wants an answer.
 func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	t := terminal{w, o.Color}
-	var open []*verdict.Decision
-	for i := range r.Decisions {
-		if d := &r.Decisions[i]; isOpen(d) {
-			open = append(open, d)
-		}
-	}
-	Questions(w, r.Decisions, o.Color)
-	counts := make(map[verdict.Status]int)
+	questions := Questions(w, r.Decisions, o.Color)
+	open, counts := len(r.Decisions), make(map[verdict.Status]int)
 	for _, status := range statusOrder {
 		for i := range r.Decisions {
 			if d := &r.Decisions[i]; d.Status == status && !isOpen(d) {
+				open--
 				counts[status]++
 				t.outcome(d, o)
 			}
 		}
 	}
-	if len(open) < len(r.Decisions) {
+	if open < len(r.Decisions) {
 		t.printf("\n")
 	}
 	line := fmt.Sprintf("applied %d · failed %d · skipped %d", counts[verdict.Applied], counts[verdict.Failed], counts[verdict.Skipped])
@@ -41,15 +36,15 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	if n := counts[verdict.Awaiting]; n > 0 {
 		line += fmt.Sprintf(" · left to you %d", n)
 	}
-	if len(open) > 0 {
-		line += " · " + display.Count(len(open), "open question")
+	if open > 0 {
+		line += " · " + display.Count(open, "open question")
 	}
 	t.printf("%s\n", t.paint(bold, line))
 	t.capabilities(r.Capabilities)
 	switch {
-	case len(open) > 0:
+	case open > 0:
 		t.printf("\nNothing is edited until every question is answered. Run the command again with\n")
-		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", cmp.Or(open[0].Sweep, open[0].ID), open[0].Question.Recommend)
+		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", cmp.Or(questions[0].Sweep, questions[0].ID), questions[0].Question.Recommend)
 	case counts[verdict.Failed] > 0 && counts[verdict.Queued] > 0:
 		t.printf("\nStopped at the failure, with nothing edited; --keep-going applies the rest.\n")
 	}
@@ -60,8 +55,8 @@ func isOpen(d *verdict.Decision) bool {
 }
 
 // Questions writes the open questions among decisions. A sweep is one question
-// for all its fixes, so only the first is shown in full.
-func Questions(w io.Writer, decisions []verdict.Decision, color bool) {
+// for all its fixes, so only the first is shown in full, and returned.
+func Questions(w io.Writer, decisions []verdict.Decision, color bool) (questions []*verdict.Decision) {
 	t, shown := terminal{w, color}, make(map[string]bool)
 	for i := range decisions {
 		d := &decisions[i]
@@ -69,6 +64,7 @@ func Questions(w io.Writer, decisions []verdict.Decision, color bool) {
 			continue
 		}
 		t.question(d)
+		questions = append(questions, d)
 		if d.Sweep != "" {
 			shown[d.Sweep] = true
 			for j := i + 1; j < len(decisions); j++ {
@@ -79,6 +75,7 @@ func Questions(w io.Writer, decisions []verdict.Decision, color bool) {
 		}
 		t.printf("\n")
 	}
+	return questions
 }
 
 var severityStyles = map[verdict.Severity]style{verdict.Critical: red, verdict.Major: yellow}
@@ -188,6 +185,8 @@ func (t terminal) repair(r *verdict.Report) {
 	for i, a := range r.Repair.Attempts {
 		t.printf("attempt %d, %s: %s: %s\n", i+1, a.By, t.paint(outcomeStyles[a.Outcome], string(a.Outcome)), display.Line(a.Why))
 	}
-	t.excerpt(faint, "|", r.Repair.Output)
+	for _, line := range marked(contextLine, "|", r.Repair.Output) {
+		t.printf("      %s\n", t.paint(faint, line.Text))
+	}
 	t.printf("%s: %s\n", t.paint(outcomeStyles[r.Repair.Outcome], string(r.Repair.Outcome)), display.Line(r.Repair.Why))
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,27 +20,14 @@ import (
 // each. An empty line leaves one open, and the end of input the rest. No answer
 // is a default, so none is given by accident.
 func AskQuestions(ctx context.Context, in io.Reader, out io.Writer, decisions []verdict.Decision, color bool) (resolve.Answers, error) {
-	report.Questions(out, decisions, color)
-	answers, asked, lines := make(resolve.Answers), make(map[string]bool), bufio.NewScanner(in)
-	for _, d := range decisions {
-		if d.Question == nil || d.Status != verdict.Awaiting || d.Answer != "" {
-			continue
-		}
-		id := cmp.Or(d.Sweep, d.ID)
-		for !asked[id] && answers[id] == "" {
-			fmt.Fprintf(out, "%s %s:%d [%s; recommended %s; Enter leaves it open]: ", id, display.Line(d.File), d.Line, resolve.OptionNames(d.Options), d.Question.Recommend)
-			more := make(chan bool, 1)
-			go func() { more <- lines.Scan() }() // a read cannot be interrupted
-			select {
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			case ok := <-more:
-				if !ok {
-					fmt.Fprintln(out)
-					return answers, lines.Err()
-				}
+	p, answers := prompter{ctx: ctx, in: bufio.NewReader(in), out: out}, make(resolve.Answers)
+	for _, d := range report.Questions(out, decisions, color) {
+		for id := cmp.Or(d.Sweep, d.ID); answers[id] == ""; {
+			typed := strings.ToLower(p.prompt(fmt.Sprintf("%s %s:%d [%s; recommended %s; Enter leaves it open]: ",
+				id, display.Line(d.File), d.Line, resolve.OptionNames(d.Options), d.Question.Recommend)))
+			if p.err != nil {
+				return answers, p.failure()
 			}
-			typed := strings.ToLower(strings.TrimSpace(lines.Text()))
 			if typed == "" {
 				break
 			}
@@ -47,8 +35,54 @@ func AskQuestions(ctx context.Context, in io.Reader, out io.Writer, decisions []
 				answers[id] = d.Options[i].Answer
 			}
 		}
-		asked[id] = true
 	}
 	fmt.Fprintln(out)
 	return answers, nil
+}
+
+// A prompter reads what a person types.
+type prompter struct {
+	ctx   context.Context
+	in    *bufio.Reader
+	out   io.Writer
+	color bool
+	err   error // why no more is to be asked
+}
+
+// errQuit says that the person has stopped, and that the answers so far stand.
+var errQuit = errors.New("quit")
+
+func (p *prompter) failure() error {
+	if errors.Is(p.err, errQuit) {
+		return nil
+	}
+	return p.err
+}
+
+// prompt returns the next line of input, or else sets p.err and returns "".
+func (p *prompter) prompt(text string) string {
+	if p.color {
+		text = "\x1b[1;34m" + text + "\x1b[0m"
+	}
+	fmt.Fprint(p.out, text)
+	var line string
+	read := make(chan error, 1)
+	go func() { // a read from a terminal cannot be cancelled
+		var err error
+		line, err = p.in.ReadString('\n')
+		read <- err
+	}()
+	select {
+	case <-p.ctx.Done():
+		p.err = p.ctx.Err()
+	case p.err = <-read:
+	}
+	if p.err == nil {
+		return strings.TrimSpace(line)
+	}
+	if errors.Is(p.err, io.EOF) {
+		p.err = errQuit
+	}
+	fmt.Fprintln(p.out)
+	return ""
 }

@@ -5,11 +5,9 @@ package review
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -47,26 +45,21 @@ func questions(proposals []*record.Proposal) []question {
 }
 
 type session struct {
-	ctx     context.Context
-	in      *bufio.Reader
-	out     io.Writer
+	prompter
 	options report.Options
 	refresh func([]*record.Proposal) error
 	fresh   map[*record.Proposal]bool
 
-	todo    []question
-	total   int // questions, answered or not
-	answers []inbox.Answer
+	state
 	// before holds the state before each answer, so that it can be taken back.
 	before []state
 }
 
 type state struct {
-	todo           []question
-	total, answers int
+	todo    []question
+	total   int // questions, answered or not
+	answers []inbox.Answer
 }
-
-var errQuit = errors.New("quit")
 
 // Ask goes through proposals and returns the answers given until the last of
 // them, a "q" or the end of the input. If ctx ends first it returns none.
@@ -75,17 +68,18 @@ var errQuit = errors.New("quit")
 // so that the first of thousands comes at once. One that no longer waits after
 // that is passed over.
 func Ask(ctx context.Context, in io.Reader, out io.Writer, proposals []*record.Proposal, refresh func([]*record.Proposal) error, o report.Options) ([]inbox.Answer, error) {
+	todo := questions(proposals)
 	s := &session{
-		ctx: ctx, in: bufio.NewReader(in), out: out, options: o,
-		refresh: refresh, fresh: make(map[*record.Proposal]bool), todo: questions(proposals),
+		prompter: prompter{ctx: ctx, in: bufio.NewReader(in), out: out, color: o.Color},
+		options:  o, refresh: refresh, fresh: make(map[*record.Proposal]bool), state: state{todo: todo, total: len(todo)},
 	}
-	s.total = len(s.todo)
-	for len(s.todo) > 0 {
-		if err := s.ask(); errors.Is(err, errQuit) {
-			break
-		} else if err != nil {
-			return nil, err
+	for len(s.todo) > 0 && s.err == nil {
+		if s.err = s.prepare(); s.err == nil {
+			s.ask()
 		}
+	}
+	if err := s.failure(); err != nil {
+		return nil, err
 	}
 	return s.answers, nil
 }
@@ -109,113 +103,42 @@ func (s *session) prepare() error {
 }
 
 // ask shows the next question, and prompts until something moves it on.
-func (s *session) ask() error {
-	if err := s.prepare(); err != nil {
-		return err
-	}
+func (s *session) ask() {
 	q := s.todo[0]
 	if d := &q[0].Decision; len(q) == 1 && d.Status != verdict.Awaiting {
 		fmt.Fprintf(s.out, "\npassed over %s\n", display.Line(d.ID+" at "+display.Place(d.File, d.Line)+": "+d.Why))
 		s.todo = s.todo[1:]
-		return nil
+		return
 	}
-	if err := s.show(q, false); err != nil {
-		return err
+	s.err = s.show(q, false)
+	keys := s.keys(q)
+	var names []string
+	for _, k := range keys {
+		names = append(names, k.name)
 	}
-	rest := slices.IndexFunc(s.todo, func(other question) bool { return other.rule() != q.rule() })
-	if rest < 0 {
-		rest = len(s.todo)
-	}
-	for {
-		keys := s.keys(q, rest)
-		key, err := s.prompt(fmt.Sprintf("(%d/%d) %s [%s]? ", s.total-len(s.todo)+1, s.total, verb(q), keys))
-		if err != nil {
-			return err
+	for s.err == nil {
+		typed := strings.ToLower(s.prompt(fmt.Sprintf("(%d/%d) %s [%s]? ", s.total-len(s.todo)+1, s.total, verb(q), strings.Join(names, ","))))
+		if slices.Contains([]string{"yes", "no", "skip", "quit"}, typed) {
+			typed = typed[:1]
 		}
-		switch key = strings.ToLower(key); key {
-		case "yes", "no", "skip", "quit":
-			key = key[:1]
-		case "":
-			continue
-		}
-		if !keys.has(key) {
-			key = "?"
-		}
-		switch key {
-		case "y":
-			return s.accept(1, q[0].Decision.ID)
-		case "a":
-			return s.accept(rest, "")
-		case "n":
-			return s.reject(1)
-		case "r":
-			return s.reject(rest)
-		case "s":
-			s.advance(1, nil, nil)
-			return nil
-		case "d":
-			s.advance(rest, nil, nil)
-			return nil
-		case "x":
-			s.split()
-			return nil
-		case "k":
-			s.back()
-			return nil
-		case "q":
-			return errQuit
-		case "v":
-			if err := s.show(q, true); err != nil {
-				return err
+		switch i := slices.Index(names, typed); {
+		case typed == "":
+		case typed == "v":
+			s.err = s.show(q, true)
+		case typed == "?" || i < 0:
+			for _, k := range keys {
+				fmt.Fprintf(s.out, "%s - %s\n", k.name, k.meaning)
 			}
-		case "?":
-			fmt.Fprint(s.out, keys.help())
 		default:
-			n, _ := strconv.Atoi(key) // keys has only the valid choices
-			return s.accept(1, choices(q[0])[n-1])
+			keys[i].do()
+			return
 		}
-	}
-}
-
-func choices(p *record.Proposal) []string {
-	ids := []string{p.Decision.ID}
-	for _, a := range p.Decision.Alternatives {
-		ids = append(ids, a.ID)
-	}
-	return ids
-}
-
-// prompt returns the next line of input.
-func (s *session) prompt(text string) (string, error) {
-	if s.options.Color {
-		text = "\x1b[1;34m" + text + "\x1b[0m"
-	}
-	fmt.Fprint(s.out, text)
-	type result struct {
-		line string
-		err  error
-	}
-	read := make(chan result, 1)
-	go func() { // a read from a terminal cannot be cancelled
-		line, err := s.in.ReadString('\n')
-		read <- result{line, err}
-	}()
-	select {
-	case <-s.ctx.Done():
-		fmt.Fprintln(s.out)
-		return "", s.ctx.Err()
-	case r := <-read:
-		if errors.Is(r.err, io.EOF) {
-			fmt.Fprintln(s.out)
-			return "", errQuit
-		}
-		return strings.TrimSpace(r.line), r.err
 	}
 }
 
 // accept accepts the next n questions. Unless choice is given, those that offer
 // one are still asked.
-func (s *session) accept(n int, choice string) error {
+func (s *session) accept(n int, choice string) {
 	var (
 		answers []inbox.Answer
 		again   []question
@@ -227,44 +150,40 @@ func (s *session) accept(n int, choice string) error {
 			continue
 		}
 		for _, p := range q {
-			answers = append(answers, inbox.Answer{Proposal: p, Accept: true, Choice: p.Decision.ID, Reason: p.Reason})
+			a := inbox.Answer{Proposal: p, Accept: true, Choice: p.Decision.ID, Reason: p.Reason}
+			if NeedsReason(p) {
+				if reason == "" {
+					reason = s.prompt("An edit to a check needs a reason (empty to go back): ")
+				}
+				if reason == "" {
+					return
+				}
+				a.Reason = reason
+			}
+			answers = append(answers, a)
 		}
 	}
 	if choice != "" {
 		answers[0].Choice = choice
 	}
-	for i := range answers {
-		if !NeedsReason(answers[i].Proposal) {
-			continue
-		}
-		if reason == "" {
-			var err error
-			if reason, err = s.prompt("An edit to a check needs a reason (empty to go back): "); err != nil || reason == "" {
-				return err
-			}
-		}
-		answers[i].Reason = reason
-	}
 	s.advance(n, again, answers)
-	return nil
 }
 
-func (s *session) reject(n int) error {
-	reason, err := s.prompt("Why not? (kept in learned.toml; may be empty) ")
-	if err != nil {
-		return err
+func (s *session) reject(n int) {
+	reason := s.prompt("Why not? (kept in learned.toml; may be empty) ")
+	if s.err != nil {
+		return
 	}
 	var answers []inbox.Answer
 	for _, p := range slices.Concat(s.todo[:n]...) {
 		answers = append(answers, inbox.Answer{Proposal: p, Reason: reason})
 	}
 	s.advance(n, nil, answers)
-	return nil
 }
 
 // advance replaces the next n questions with again, and keeps answers as one batch.
 func (s *session) advance(n int, again []question, answers []inbox.Answer) {
-	s.before = append(s.before, state{s.todo, s.total, len(s.answers)})
+	s.before = append(s.before, s.state)
 	s.todo = slices.Concat(again, s.todo[n:])
 	batch := record.NewBatch()
 	for _, a := range answers {
@@ -283,6 +202,6 @@ func (s *session) split() {
 }
 
 func (s *session) back() {
-	last := s.before[len(s.before)-1]
-	s.before, s.todo, s.total, s.answers = s.before[:len(s.before)-1], last.todo, last.total, s.answers[:last.answers]
+	last := len(s.before) - 1
+	s.state, s.before = s.before[last], s.before[:last]
 }

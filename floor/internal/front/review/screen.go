@@ -53,57 +53,48 @@ func verb(q question) string {
 	return "Accept this fix"
 }
 
-type key struct{ name, meaning string }
+// A key is an answer that can be typed.
+type key struct {
+	name, meaning string
+	do            func() // nil for those that leave the question on the screen
+}
 
-type keyList []key
-
-// keys returns the answers that make sense for q, which is the first of rest
-// questions about its rule.
-func (s *session) keys(q question, rest int) keyList {
-	var keys keyList
-	choosing := len(q) == 1 && len(q[0].Decision.Alternatives) > 0
+// keys returns the answers that make sense for q, the next question.
+func (s *session) keys(q question) (keys []key) {
+	add := func(name, meaning string, do func()) { keys = append(keys, key{name, meaning, do}) }
+	d := &q[0].Decision
+	choosing := len(q) == 1 && len(d.Alternatives) > 0
 	if choosing {
-		for i := range choices(q[0]) {
-			keys = append(keys, key{strconv.Itoa(i + 1), fmt.Sprintf("accept choice %d", i+1)})
+		for i, choice := range append([]verdict.Alternative{{ID: d.ID}}, d.Alternatives...) {
+			add(strconv.Itoa(i+1), fmt.Sprintf("accept choice %d", i+1), func() { s.accept(1, choice.ID) })
 		}
 	} else {
-		keys = append(keys, key{"y", "accept"})
+		add("y", "accept", func() { s.accept(1, d.ID) })
 	}
-	keys = append(keys, key{"n", "reject, with a reason; it will not be proposed again"}, key{"s", "skip; it stays a proposal"})
+	add("n", "reject, with a reason; it will not be proposed again", func() { s.reject(1) })
+	add("s", "skip; it stays a proposal", func() { s.advance(1, nil, nil) })
+	rest := 1 // the questions about q's rule
+	for rest < len(s.todo) && s.todo[rest].rule() == q.rule() {
+		rest++
+	}
 	if rest > 1 {
 		others := fmt.Sprintf(" this and the rest of %s (%d in all)", display.Line(q.rule()), len(slices.Concat(s.todo[:rest]...)))
 		if !choosing {
-			keys = append(keys, key{"a", "accept" + others})
+			add("a", "accept"+others, func() { s.accept(rest, "") })
 		}
-		keys = append(keys, key{"r", "reject" + others}, key{"d", "skip" + others})
+		add("r", "reject"+others, func() { s.reject(rest) })
+		add("d", "skip"+others, func() { s.advance(rest, nil, nil) })
 	}
 	if len(q) > 1 {
-		keys = append(keys, key{"x", "split the sweep, and ask about each fix"})
+		add("x", "split the sweep, and ask about each fix", s.split)
 	}
 	if len(s.before) > 0 {
-		keys = append(keys, key{"k", "go back, and take back the last answer"})
+		add("k", "go back, and take back the last answer", s.back)
 	}
-	return append(keys, key{"v", "view it in full"}, key{"q", "stop, and carry out the answers so far (Ctrl-C drops them)"}, key{"?", "this help"})
-}
-
-func (keys keyList) has(name string) bool {
-	return slices.ContainsFunc(keys, func(k key) bool { return k.name == name })
-}
-
-func (keys keyList) String() string {
-	var names []string
-	for _, k := range keys {
-		names = append(names, k.name)
-	}
-	return strings.Join(names, ",")
-}
-
-func (keys keyList) help() string {
-	var b strings.Builder
-	for _, k := range keys {
-		fmt.Fprintf(&b, "%s - %s\n", k.name, k.meaning)
-	}
-	return b.String()
+	add("v", "view it in full", nil)
+	add("q", "stop, and carry out the answers so far (Ctrl-C drops them)", func() { s.err = errQuit })
+	add("?", "this help", nil)
+	return keys
 }
 
 // Show writes all that is known of p.
@@ -114,7 +105,7 @@ func Show(w io.Writer, p *record.Proposal, o report.Options) error {
 		d.Evidence = append(d.Evidence, "reported by "+p.Source)
 	}
 	if p.Reason != "" {
-		d.Evidence = append(d.Evidence, "stated reason: "+p.Reason)
+		d.Evidence = append(d.Evidence, verdict.ReasonLabel+p.Reason)
 	}
 	return report.Detail(w, &d, o)
 }
