@@ -41,7 +41,7 @@ func (e *evaluation) run(ctx context.Context) error {
 	if e.before, err = e.Commit(ctx); err != nil {
 		return err
 	}
-	first, err := e.fix(ctx)
+	first, err := e.fix(ctx, e.before)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (e *evaluation) run(ctx context.Context) error {
 	fmt.Fprintf(e.out, "%d lines, %d files edited\n\n", lines, len(edited))
 	first.print(e.out)
 
-	second, err := e.fix(ctx)
+	second, err := e.fix(ctx, e.after)
 	if err != nil {
 		return fmt.Errorf("second run: %w", err)
 	}
@@ -96,8 +96,8 @@ type report struct {
 	edited []string // the files
 }
 
-// fix runs fixfloor, and commits what it did.
-func (e *evaluation) fix(ctx context.Context) (*report, error) {
+// fix runs fixfloor on the tree, which is at the commit from, and commits what it did.
+func (e *evaluation) fix(ctx context.Context, from string) (*report, error) {
 	fmt.Fprintln(e.progress, "fixfloor fix --wide")
 	var stderr bytes.Buffer
 	cmd := e.Command(ctx, e.fixfloor, append([]string{"fix", "--wide", "--format=json"}, strings.Fields(e.fixFlags)...)...)
@@ -112,7 +112,7 @@ func (e *evaluation) fix(ctx context.Context) (*report, error) {
 	if r.commit, err = e.Commit(ctx); err != nil {
 		return nil, err
 	}
-	names, err := e.Git(ctx, "diff", "--name-only", "-z", "HEAD^", "HEAD")
+	names, err := e.Git(ctx, "diff", "--name-only", "-z", from, r.commit)
 	r.edited = strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
 	return &r, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/deliver"
 )
 
 // An app is one run of the program.
@@ -27,7 +28,12 @@ type app struct {
 	progress       *progress
 	cache          *cache.Cache // set once a session is open
 	flags
-	delivery
+
+	root, realDir string // see [app.findRoot]
+
+	// These say how far beyond the work tree a command may take its fixes.
+	grants deliver.Grants
+	client *deliver.Client
 }
 
 // warn tells the person something on standard error.
@@ -42,8 +48,14 @@ func (a *app) warnOf(problems []verdict.Problem) {
 	}
 }
 
-// root returns the root of the repository.
-func (a *app) root() (string, error) { return workspace.FindRoot(a.Dir) }
+// findRoot sets a.root. It comes before each command that works on a repository.
+func (a *app) findRoot(*cobra.Command, []string) (err error) {
+	if a.realDir, err = workspace.RealDir(a.Dir); err != nil {
+		return err
+	}
+	a.root, err = workspace.FindRoot(a.realDir)
+	return err
+}
 
 // path returns the path of a file that the command line names.
 func (a *app) path(name string) string {

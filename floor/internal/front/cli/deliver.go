@@ -12,12 +12,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
-// A delivery is how far beyond the work tree a command may take its fixes.
-type delivery struct {
-	grants deliver.Grants
-	client *deliver.Client
-}
-
 // deliveryFlags adds the capabilities' flags to cmd, and has it check them before
 // it runs.
 func (a *app) deliveryFlags(cmd *cobra.Command) {
@@ -26,11 +20,8 @@ func (a *app) deliveryFlags(cmd *cobra.Command) {
 	f.BoolVar(&a.grants.Push, "push", false, "push the branch if this run made commits; never forced")
 	f.BoolVar(&a.grants.Comment, "comment", false, "put the report in one pull-request comment, through gh")
 	f.StringVar(&a.grants.PullRequest, "pr", "", "the pull request's `NUMBER` or URL for --comment (default: that of the branch)")
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		root, err := a.root()
-		if err == nil {
-			a.client, err = deliver.New(cmd.Context(), root, a.grants)
-		}
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		a.client, err = deliver.New(cmd.Context(), a.root, a.grants)
 		return err
 	}
 }

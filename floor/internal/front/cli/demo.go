@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,17 +27,15 @@ with --generate. It touches nothing of yours.`,
 			if !keep {
 				defer func() { _ = os.RemoveAll(a.Dir) }() // the system clears what is left
 			}
-			if err := sample.Unpack(a.Dir); err != nil {
+			if err := cmp.Or(
+				sample.Unpack(a.Dir),
+				// The sample is a repository of its own, wherever the folder lies.
+				os.Mkdir(filepath.Join(a.Dir, ".git"), 0o777),
+				os.Setenv("GOWORK", "off"),
+				os.Setenv("GOFLAGS", "-buildvcs=false"),
+				a.findRoot(cmd, nil),
+			); err != nil {
 				return err
-			}
-			// The sample is a repository of its own, wherever the folder lies.
-			if err := os.Mkdir(filepath.Join(a.Dir, ".git"), 0o777); err != nil {
-				return err
-			}
-			for name, value := range map[string]string{"GOWORK": "off", "GOFLAGS": "-buildvcs=false"} {
-				if err := os.Setenv(name, value); err != nil {
-					return err
-				}
 			}
 			a.Selection.Generate = true
 			err = a.fix(cmd, nil)

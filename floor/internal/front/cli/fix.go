@@ -2,7 +2,55 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
+
+func (a *app) checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [packages]",
+		Short: "Decide on each fix and print the decisions; change nothing",
+		Long: `Check does all that fix does, in memory, and writes nothing in the repository.
+It exits with 3 if fix would apply anything. Packages default to ./...`,
+		Example: `  fixfloor check
+  fixfloor check --explain --diff ./internal/...`,
+		RunE: a.check,
+	}
+	a.fixFlags(cmd)
+	return cmd
+}
+
+// fixFlags adds the flags that check and fix share.
+func (a *app) fixFlags(cmd *cobra.Command) {
+	a.outputFlags(cmd)
+	a.planFlags(cmd)
+	cmd.Flags().BoolVar(&a.staged, "staged", false, "consider only staged files, and leave alone any that has unstaged work")
+}
+
+func (a *app) check(cmd *cobra.Command, patterns []string) error {
+	s, err := a.open(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if journal.Interrupted(s.Workspace.Root) {
+		a.warn("a run was cut short while it wrote; the next fix will roll its files back")
+	}
+	opts, err := a.planOptions(cmd.Context(), s, patterns)
+	if err != nil {
+		return err
+	}
+	plan, err := s.Plan(cmd.Context(), opts)
+	if err != nil {
+		return err
+	}
+	if err := a.print(cmd, plan.Report, s.Workspace.ReadFile); err != nil {
+		return err
+	}
+	if plan.Report.Summary().Applied > 0 {
+		return exitFixable
+	}
+	return nil
+}
 
 func (a *app) fixCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -15,10 +63,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
   fixfloor fix --wide --only any,rangeint`,
 		RunE: a.fix,
 	}
-	a.outputFlags(cmd)
-	a.floorFlags(cmd)
-	a.planFlags(cmd)
-	a.stagedFlag(cmd)
+	a.fixFlags(cmd)
 	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
 	a.deliveryFlags(cmd)
 	return cmd

@@ -34,10 +34,6 @@ func (a *app) formatFlag(cmd *cobra.Command, formats ...string) {
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
-func (a *app) stagedFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.staged, "staged", false, "consider only staged files, and leave alone any that has unstaged work")
-}
-
 // floorFlags adds the flags that override the config's floor and build.
 func (a *app) floorFlags(cmd *cobra.Command) {
 	cmd.Flags().Func("confidence", "apply fixes whose confidence is at least `X` (default 0.75)", fraction(&a.Confidence))
@@ -45,8 +41,10 @@ func (a *app) floorFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
 }
 
-// planFlags adds the flags that choose the analyzers and how far they may go.
+// planFlags adds the flags that choose the analyzers and how far they may go,
+// and those of [app.floorFlags].
 func (a *app) planFlags(cmd *cobra.Command) {
+	a.floorFlags(cmd)
 	f := cmd.Flags()
 	f.StringSliceVar(&a.Selection.Enable, "enable", nil, "also run the rules `NAMES`, or all")
 	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not run the rules `NAMES`")

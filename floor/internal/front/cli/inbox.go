@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
@@ -20,7 +21,6 @@ import (
 
 // inboxFlags adds the flags with which check may have found a proposal.
 func (a *app) inboxFlags(cmd *cobra.Command) {
-	a.floorFlags(cmd)
 	a.planFlags(cmd)
 	for _, name := range []string{"confidence", "blast", "disable", "only", "wide", "tests", "strict", "new-from-rev"} {
 		_ = cmd.Flags().MarkHidden(name) // the flag exists
@@ -29,15 +29,11 @@ func (a *app) inboxFlags(cmd *cobra.Command) {
 
 // openInbox reads the proposals. It takes no lock and writes nothing.
 func (a *app) openInbox() (*inbox.Inbox, error) {
-	root, err := a.root()
-	if err != nil {
-		return nil, err
-	}
 	cfg, err := a.config()
 	if err != nil {
 		return nil, err
 	}
-	return inbox.Read(root, cfg, func(ctx context.Context, s *pipeline.Session) (pipeline.Options, error) {
+	return inbox.Read(a.root, cfg, func(ctx context.Context, s *pipeline.Session) (pipeline.Options, error) {
 		return a.planOptions(ctx, s, nil)
 	})
 }
@@ -66,7 +62,7 @@ func (a *app) checkRuleNames(log *record.Log, rules []string) error {
 
 // completeIDs completes the IDs of the stored proposals.
 func (a *app) completeIDs(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if root, err := a.root(); err == nil {
+	if root, err := workspace.FindRoot(a.Dir); err == nil {
 		proposals, _ := record.Proposals(root) // with none, nothing is offered
 		for _, p := range proposals {
 			d := &p.Decision
@@ -92,10 +88,10 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 		err = errors.Join(err, printErr)
 	default:
 		r := &verdict.Report{Floor: d.Config.Policy.Floor, Decisions: outcome.Decisions}
-		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(d.Root))))
+		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(a.root))))
 	}
-	if err == nil && outcome.Unmet > 0 {
-		a.warn(display.Count(outcome.Unmet, "accepted fix") + " could not be applied: " + display.Line(outcome.Why))
+	if unmet := outcome.Unmet(); err == nil && len(unmet) > 0 {
+		a.warn(display.Count(len(unmet), "accepted fix") + " could not be applied: " + display.Line(unmet[0].Why))
 		return exitFailed
 	}
 	return err

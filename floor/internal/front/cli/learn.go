@@ -47,18 +47,18 @@ further entries. Each is kept only if replaying the record supports it.`,
 }
 
 func (a *app) learn(cmd *cobra.Command, f learnFlags) error {
-	root, log, err := a.readRecord()
+	log, err := a.readRecord()
 	if err != nil {
 		return err
 	}
-	entries, err := record.Entries(root)
+	entries, err := record.Entries(a.root)
 	if err != nil {
 		return err
 	}
 	// The agent may be slow, so it is asked before the lock is taken.
 	var reply []byte
 	if f.agent != "" {
-		if reply, err = askForEntries(cmd.Context(), root, f, learn.NewHistory(log.Events), entries); err != nil {
+		if reply, err = askForEntries(cmd.Context(), a.root, f, learn.NewHistory(log.Events), entries); err != nil {
 			return fmt.Errorf("nothing was learned: %w", err)
 		}
 	}

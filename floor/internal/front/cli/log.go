@@ -31,7 +31,7 @@ func (a *app) logCommand() *cobra.Command {
 			if last < 0 {
 				return errors.New("-n must not be negative")
 			}
-			_, log, err := a.readRecord()
+			log, err := a.readRecord()
 			if err != nil {
 				return err
 			}
@@ -64,15 +64,12 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 // readRecord reads the record, and warns of lines that it had to pass over.
-func (a *app) readRecord() (root string, log *record.Log, err error) {
-	if root, err = a.root(); err != nil {
-		return "", nil, err
-	}
-	log, err = record.Read(root)
+func (a *app) readRecord() (*record.Log, error) {
+	log, err := record.Read(a.root)
 	if err == nil && len(log.Damaged) > 0 {
 		a.warn(fmt.Sprintf("%s:%d: passed over %s", record.File, log.Damaged[0], display.Count(len(log.Damaged), "damaged line")))
 	}
-	return root, log, err
+	return log, err
 }
 
 func writeEvents(w io.Writer, events []record.Event) error {

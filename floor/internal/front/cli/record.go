@@ -18,22 +18,17 @@ import (
 // A lockedRepo is the repository and its record, while this run holds the lock.
 type lockedRepo struct {
 	*journal.Repo
-	root  string
 	store *record.Store
 }
 
 // lock takes the repository's lock, and opens the record for cmd.
 func (a *app) lock(cmd *cobra.Command) (*lockedRepo, error) {
-	root, err := a.root()
+	repo, err := journal.Open(cmd.Context(), a.root, a.warn)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := journal.Open(cmd.Context(), root, a.warn)
-	if err != nil {
-		return nil, err
-	}
-	r := &lockedRepo{Repo: repo, root: root}
-	if r.store, err = record.Open(repo, root, cmd.Name()); err != nil {
+	r := &lockedRepo{Repo: repo}
+	if r.store, err = record.Open(repo, a.root, cmd.Name()); err != nil {
 		r.release()
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}

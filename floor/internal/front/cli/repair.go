@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/agent"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/task/repair"
@@ -39,7 +38,6 @@ passes. The packages, ./... by default, are where our own fixes are looked for.`
 	cmd.Flags().StringVar(&req.Check, "check", "", "the shell `COMMAND` that must exit with 0")
 	req.Agent = agentFlags(cmd)
 	a.outputFlags(cmd)
-	a.floorFlags(cmd)
 	a.planFlags(cmd)
 	a.deliveryFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error { return a.repair(cmd, req, patterns) }
@@ -48,22 +46,16 @@ passes. The packages, ./... by default, are where our own fixes are looked for.`
 
 func (a *app) repair(cmd *cobra.Command, req repair.Request, patterns []string) error {
 	ctx := cmd.Context()
+	req.Dir = a.realDir
 	if strings.TrimSpace(req.Check) == "" {
 		return errors.New("repair needs --check COMMAND")
 	}
 	if err := req.Agent.Validate(); err != nil {
 		return err
 	}
-	root, err := a.root()
-	if err != nil {
-		return err
-	}
-	if req.Dir, err = workspace.RealDir(a.Dir); err != nil {
-		return err
-	}
 	// The lock is taken only to write, since an agent can take many minutes.
 	// A file that changes meanwhile stops the write.
-	if journal.Interrupted(root) {
+	if journal.Interrupted(a.root) {
 		repo, err := a.lock(cmd)
 		if err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/review"
 	"github.com/fixfloor/fixfloor/floor/internal/task/resolve"
 )
@@ -56,20 +55,13 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 }
 
 // readRequest reads and checks all input, before anything is locked or loaded.
-func (a *app) readRequest(r *resolveFlags, files []string) error {
+func (a *app) readRequest(r *resolveFlags, files []string) (err error) {
 	req := &r.request
-	req.Answers = make(resolve.Answers)
+	req.Dir, req.Answers = a.realDir, make(resolve.Answers)
 	if err := errors.Join(req.Agent.Validate(), req.Answers.Add(r.answers...)); err != nil {
 		return err
 	}
-	root, err := a.root()
-	if err != nil {
-		return err
-	}
-	if req.Dir, err = workspace.RealDir(a.Dir); err != nil {
-		return err
-	}
-	if req.Scope, err = resolve.ParseScope(root, req.Dir, r.scope); err != nil {
+	if req.Scope, err = resolve.ParseScope(a.root, req.Dir, r.scope); err != nil {
 		return err
 	}
 	if r.answerFile != "" {
@@ -88,7 +80,7 @@ func (a *app) readRequest(r *resolveFlags, files []string) error {
 		}
 		req.Inputs = append(req.Inputs, input)
 	}
-	return req.Check(root)
+	return req.Check(a.root)
 }
 
 func (a *app) readInput(name string) (input resolve.Input, err error) {

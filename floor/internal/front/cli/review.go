@@ -75,7 +75,7 @@ func (a *app) waiting(ctx context.Context, d *inbox.Inbox, rules []string) ([]*r
 
 // listProposals prints those of proposals that still fit the code.
 func (a *app) listProposals(cmd *cobra.Command, d *inbox.Inbox, proposals []*record.Proposal) error {
-	outdated := record.Touched(d.Root, proposals)
+	outdated := record.Touched(a.root, proposals)
 	if slices.Contains([]string{"html", "sarif", "rdjson"}, a.format) {
 		outdated = proposals // these show reach or edits, which are not stored
 	}
@@ -91,7 +91,7 @@ func (a *app) listProposals(cmd *cobra.Command, d *inbox.Inbox, proposals []*rec
 		return err
 	}
 	a.explain = true
-	return a.print(cmd, reportOf(d, open), reader(d.Root))
+	return a.print(cmd, reportOf(d, open), reader(a.root))
 }
 
 func reportOf(d *inbox.Inbox, proposals []*record.Proposal) *verdict.Report {

@@ -1,5 +1,5 @@
-// Package cli is the fixfloor command line: one file for each command, on top of
-// the few steps that they share in app.go.
+// Package cli is the fixfloor command line: the commands, on top of the few
+// steps that they share in app.go and record.go.
 package cli
 
 import (
@@ -84,10 +84,17 @@ Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to app
 	_ = root.MarkPersistentFlagDirname("dir") // the flag exists
 
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.checkCommand(), a.fixCommand(), a.undoCommand(), a.blastCommand(), a.rulesCommand(), a.demoCommand())
-	root.AddCommand(a.reviewCommand(), a.showCommand(), a.acceptCommand(), a.rejectCommand(), a.logCommand(), a.statsCommand(), a.learnCommand())
+	inRepo := func(commands ...*cobra.Command) {
+		for _, cmd := range commands {
+			cmd.PersistentPreRunE = a.findRoot
+			root.AddCommand(cmd)
+		}
+	}
+	inRepo(a.checkCommand(), a.fixCommand(), a.undoCommand(), a.blastCommand())
+	root.AddCommand(a.rulesCommand(), a.demoCommand())
+	inRepo(a.reviewCommand(), a.showCommand(), a.acceptCommand(), a.rejectCommand(), a.logCommand(), a.statsCommand(), a.learnCommand())
 	root.AddCommand(a.gateCommand(), a.auditCommand(), a.hookCommand())
-	root.AddCommand(a.resolveCommand(), a.repairCommand())
+	inRepo(a.resolveCommand(), a.repairCommand())
 	return root
 }
 

@@ -45,7 +45,7 @@ func (a *app) show(cmd *cobra.Command, ids []string) error {
 	}
 	graph := slices.Contains(report.GraphFormats, a.format)
 	if !graph && a.format != "text" {
-		return a.print(cmd, reportOf(d, proposals), reader(d.Root))
+		return a.print(cmd, reportOf(d, proposals), reader(a.root))
 	}
 	for i := 0; i < len(proposals) && err == nil; i++ {
 		if i > 0 {

@@ -30,11 +30,11 @@ replays the record under that floor, beside the configured one.`,
 }
 
 func (a *app) stats(*cobra.Command, []string) error {
-	root, log, err := a.readRecord()
+	log, err := a.readRecord()
 	if err != nil {
 		return err
 	}
-	p, err := policy.Load(reader(root))
+	p, err := policy.Load(reader(a.root))
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 		return err
 	}
 
-	var source undo.Source = disk(reader(repo.root))
+	var source undo.Source = disk(reader(a.root))
 	s, err := a.open(ctx)
 	if err == nil {
 		source = s.Workspace

@@ -107,10 +107,11 @@ func (h Hook) Handle(ctx context.Context, e Event) (Reply, error) {
 
 func abridge(text string) string {
 	const most = 600
-	if runes := []rune(strings.Join(strings.Fields(text), " ")); len(runes) > most {
+	text = strings.Join(strings.Fields(text), " ")
+	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most]) + "..."
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return text
 }
 
 // fewSignals bounds a message, which takes up the agent's context.

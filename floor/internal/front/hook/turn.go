@@ -39,13 +39,11 @@ func readTurn(ctx context.Context, repo *git.Repo, session string) (*turn, error
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{repo: repo, path: path}
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return t, nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	t := &turn{repo: repo, path: path}
 	if json.Unmarshal(data, t) != nil || t.Version != turnVersion {
 		return &turn{repo: repo, path: path}, nil
 	}

@@ -29,7 +29,6 @@ type Finding struct {
 // An Offer is one fix alone. It has no edits if it only exists once another
 // has been applied.
 type Offer struct {
-	Title  string // "Replace interface{} by any"
 	Tagged string // "[rule:any] Replace interface{} by any"
 	Edits  []edit.Edit
 	Deep   bool // importers can see it
@@ -68,7 +67,7 @@ func newFinding(d *verdict.Decision, data []byte) Finding {
 	}
 	offer := func(title string, edits []edit.Edit) {
 		tagged := floor.Tag(analysis.SuggestedFix{Message: title}, floor.Derivation{Kind: d.Derivation.Kind, ID: d.Derivation.ID})
-		f.Offers = append(f.Offers, Offer{title, tagged.Message, edits, deep(d) || len(d.Alternatives) > 0})
+		f.Offers = append(f.Offers, Offer{tagged.Message, edits, deep(d) || len(d.Alternatives) > 0})
 	}
 	offer(d.Fix, d.Edits)
 	for _, other := range d.Alternatives {

@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,10 +95,7 @@ func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answe
 				events, e.ID = append(events, closed), pick.Choice
 			}
 			events = append(events, e)
-		case d.Status == verdict.Awaiting || now.blocked[pick.Choice]: // it can be accepted later
-			out.Unmet, out.Why = out.Unmet+1, cmp.Or(out.Why, d.Why)
-		default:
-			out.Unmet, out.Why = out.Unmet+1, cmp.Or(out.Why, d.Why)
+		case d.Status != verdict.Awaiting && !now.blocked[pick.Choice]: // or else it can be accepted later
 			e.Kind, e.Why = record.Failed, d.Why
 			events = append(events, e)
 		}

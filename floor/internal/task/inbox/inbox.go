@@ -20,8 +20,7 @@ import (
 
 // An Inbox is the proposals of one repository, as one command sees them.
 type Inbox struct {
-	Root string
-	Log  *record.Log
+	Log *record.Log
 	// Config, and the options for a session, are what check would run with.
 	Config  pipeline.Config
 	options func(context.Context, *pipeline.Session) (pipeline.Options, error)
@@ -37,7 +36,7 @@ func Read(root string, cfg pipeline.Config, options func(context.Context, *pipel
 	if err != nil {
 		return nil, err
 	}
-	in := &Inbox{Root: root, Log: log, Config: cfg, options: options, viewed: make(map[string]*pipeline.Session)}
+	in := &Inbox{Log: log, Config: cfg, options: options, viewed: make(map[string]*pipeline.Session)}
 	stored, err := record.Proposals(root)
 	for _, p := range stored {
 		in.stored = append(in.stored, &p)

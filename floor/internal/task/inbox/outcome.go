@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
@@ -14,10 +15,6 @@ import (
 type Outcome struct {
 	// Decisions has one for each answer that was carried out.
 	Decisions []verdict.Decision
-	// Unmet counts the acceptances whose fix could not be applied, and Why
-	// is the reason for the first.
-	Unmet int
-	Why   string
 	// Learned is how the answers changed the learned entries.
 	Learned *learn.Result
 }
@@ -39,6 +36,11 @@ func result(d *verdict.Decision) string {
 		return applied
 	}
 	return unmet
+}
+
+// Unmet returns the decisions on accepted fixes that could not be applied.
+func (o *Outcome) Unmet() []verdict.Decision {
+	return slices.DeleteFunc(slices.Clone(o.Decisions), func(d verdict.Decision) bool { return result(&d) != unmet })
 }
 
 // many is the most like answers that get a line each.
