@@ -1,5 +1,5 @@
 // Package cli is the fixfloor command line: the commands, on top of the few
-// steps that they share in app.go and record.go.
+// steps that they share in app.go and write.go.
 package cli
 
 import (
