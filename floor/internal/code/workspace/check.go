@@ -67,13 +67,12 @@ func NewErrors(old, now []Error) (fresh []Error) {
 var errCycle = errors.New("import cycle not allowed")
 
 // Check parses and type-checks the unit.
-func (u *Unit) Check() *Checked { return u.Recheck(nil) }
+func (u *Unit) Check() *Checked { return u.recheck(nil) }
 
-// Recheck is like Check, but takes the syntax of unchanged files from old,
-// which may be nil.
-func (u *Unit) Recheck(old *Checked) *Checked {
+// recheck takes the syntax of unchanged files from old, which may be nil.
+func (u *Unit) recheck(old *Checked) *Checked {
 	src := u.source()
-	src.eachImport(func(lib *library) { lib.loaded() })
+	src.eachImport(ready, func(lib *library) { lib.loaded() })
 	c := src.check(old, nil)
 	c.Unit = u
 	return c

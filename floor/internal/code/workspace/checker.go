@@ -31,7 +31,7 @@ func (k *Checker) Check(u *Unit) *Checked {
 	if k.checked == nil {
 		k.checked = make(map[cache.Key]*Checked)
 	}
-	k.checked[u.Key()] = u.Recheck(older)
+	k.checked[u.Key()] = u.recheck(older)
 	return k.checked[u.Key()]
 }
 

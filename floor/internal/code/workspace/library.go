@@ -43,9 +43,9 @@ type Note struct {
 // demand, and at most once.
 type library struct {
 	*source
-	err    error // why it cannot be imported
-	shared bool  // it is the same in all snapshots
-	ready  atomic.Bool
+	err    error         // why it cannot be imported
+	shared bool          // it is the same in all snapshots
+	stages atomic.Uint32 // those that it has reached
 
 	key     func() cache.Key
 	surface func() *surface
@@ -53,6 +53,12 @@ type library struct {
 	// unloaded is the export that was made along with the surface.
 	unloaded atomic.Pointer[export]
 }
+
+// The stages of a library.
+const (
+	hashed = 1 << iota // it has its surface
+	ready              // it is loaded
+)
 
 // An export is cached apart from the surface, as a run with nothing to redo
 // needs only that.
@@ -76,7 +82,7 @@ func brokenLibrary(path string, err error) *library {
 	lib := &library{source: &source{path: path}, err: err, shared: true}
 	s := &surface{All: cache.NewHash("broken").String(err.Error()).Key()}
 	lib.surface = func() *surface { return s }
-	lib.ready.Store(true)
+	lib.stages.Store(hashed | ready)
 	return lib
 }
 
@@ -84,6 +90,7 @@ func newLibrary(src *source) *library {
 	lib := &library{source: src}
 	lib.key = sync.OnceValue(func() cache.Key { return src.hash("library").Key() })
 	lib.surface = sync.OnceValue(func() *surface {
+		defer lib.stages.Or(hashed)
 		if src.dep != nil {
 			return &surface{All: lib.key()} // it seldom changes, so as a whole
 		}
@@ -95,7 +102,7 @@ func newLibrary(src *source) *library {
 		return s
 	})
 	lib.loaded = sync.OnceValue(func() *loaded {
-		defer lib.ready.Store(true)
+		defer lib.stages.Or(hashed | ready)
 		defer lib.unloaded.Store(nil)
 		if src.dep != nil {
 			return lib.load()
@@ -117,7 +124,7 @@ func (lib *library) entry(kind string) cache.Key { return cache.NewHash(kind).Ke
 // make type-checks the library's source. Its errors are not reported: the
 // package's own unit will, and those of a dependency are not the user's.
 func (lib *library) make() (e *export, s *surface) {
-	lib.eachImport(func(imported *library) { imported.loaded() })
+	lib.eachImport(ready, func(imported *library) { imported.loaded() })
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
 

@@ -181,7 +181,7 @@ func (ws *Workspace) split(pkg *Package) (code, tests, external []*File) {
 
 // hash starts a key with all that the result of type-checking src depends on.
 func (src *source) hash(kind string) *cache.Hash {
-	src.eachImport(func(lib *library) { lib.surface() })
+	src.eachImport(hashed, func(lib *library) { lib.surface() })
 	h := cache.NewHash(kind).String(src.path, src.module.Path, src.module.GoVersion).Uint(uint64(wordSize(src.arch)))
 	if src.annotator != nil {
 		h.String(src.annotator.ID())
@@ -203,11 +203,11 @@ func (src *source) hash(kind string) *cache.Hash {
 	return h
 }
 
-// eachImport calls f for all of src's imports at once.
-func (src *source) eachImport(f func(*library)) {
+// eachImport calls f at once for all of src's imports that have yet to reach a stage.
+func (src *source) eachImport(stage uint32, f func(*library)) {
 	var wg sync.WaitGroup
 	for _, lib := range src.imports {
-		if !lib.ready.Load() {
+		if lib.stages.Load()&stage == 0 {
 			wg.Go(func() {
 				// The library panics again for the next caller, who is in
 				// a goroutine that can report it.

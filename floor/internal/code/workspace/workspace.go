@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,7 @@ type session struct {
 	loads     sync.Map      // the identity of a library's API -> func() *loaded
 	serial    atomic.Uint64 // of the last library loaded
 	listings  sync.Map      // platform -> func() *listing
+	overlaid  sync.Map      // name -> the last *File that an overlay made of it
 }
 
 // A Package is a folder of Go files.
@@ -205,7 +207,7 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 		changed := *pkg
 		changed.Files = slices.DeleteFunc(slices.Clone(pkg.Files), func(f *File) bool { return f.Name == name })
 		if data != nil {
-			changed.Files = append(changed.Files, newFile(name, data))
+			changed.Files = append(changed.Files, ws.overlayFile(name, data))
 			slices.SortFunc(changed.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
 		}
 		if next.packages[pkg.Dir] = &changed; len(changed.Files) == 0 {
@@ -213,6 +215,17 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 		}
 	}
 	return next
+}
+
+// overlayFile is newFile, but scans a fix's result only once on its way through
+// verification and into the next round.
+func (s *session) overlayFile(name string, data []byte) *File {
+	if last, ok := s.overlaid.Load(name); ok && bytes.Equal(last.(*File).Data, data) {
+		return last.(*File)
+	}
+	f := newFile(name, data)
+	s.overlaid.Store(name, f)
+	return f
 }
 
 // ReadFile returns the snapshot's content of any file of the repository.
