@@ -90,8 +90,7 @@ func (g *Graph) Callers(name string) []*Node {
 	if i, ok := p.find(name); ok {
 		callers := p.vertices[i].callers
 		for _, code := range append([]int{i}, p.vertices[i].closures...) {
-			dynamic, _ := g.fullView().dynamicCallers(code)
-			callers = slices.Concat(callers, dynamic)
+			callers = slices.Concat(callers, g.fullView().dynamicCallers(code).vertices)
 		}
 		return p.declarations(callers)
 	}

@@ -26,7 +26,7 @@ import (
 // An Index makes the graphs of a workspace's snapshots, and keeps the summaries
 // that they share. The zero Index is ready for use, by many goroutines.
 type Index struct {
-	summaries sync.Map // cache.Key -> *summary
+	summaries cache.Table[cache.Key, *summary]
 }
 
 // A share is the code, or else the tests, that one unit adds to the graph.
@@ -56,7 +56,7 @@ func (x *Index) Add(c *workspace.Checked) {
 			made := summarize(c, s.files)
 			cache.Put(c.Unit.Workspace.Cache, s.key(), made)
 			if !tests {
-				x.summaries.Store(s.key(), made)
+				x.summaries.Get(s.key(), func() *summary { return made })
 			}
 		}
 	}
@@ -64,12 +64,10 @@ func (x *Index) Add(c *workspace.Checked) {
 
 func (x *Index) summary(s share, check func() *workspace.Checked) *summary {
 	key := s.key()
-	if known, ok := x.summaries.Load(key); ok {
-		return known.(*summary)
-	}
-	made, _ := cache.Memo(s.unit.Workspace.Cache, key, func() (*summary, error) { return summarize(check(), s.files), nil })
-	x.summaries.Store(key, made)
-	return made
+	return x.summaries.Get(key, func() *summary {
+		made, _ := cache.Memo(s.unit.Workspace.Cache, key, func() (*summary, error) { return summarize(check(), s.files), nil })
+		return made
+	})
 }
 
 // gather returns the summaries of all of ws's code, and of its tests if asked.

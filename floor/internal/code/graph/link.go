@@ -20,7 +20,7 @@ type program struct {
 
 	hierarchy func() *hierarchy
 	flows     func() flows
-	dynamic   sync.Map  // memo of dynamicCallers
+	dynamic   cache.Table[viewed, callers]
 	marks     sync.Pool // of *[]bool, by vertex, all false
 }
 
@@ -129,12 +129,12 @@ func (v view) choose(edgesTo func(*hierarchy) []edge) (chosen []edge, exact bool
 		case v.precision != Exact:
 			exact = false
 		default: // only now does VTA run
-			judge := v.program
+			source := v.program
 			if slices.ContainsFunc(old, e.equal) {
-				judge = v.earlier
+				source = v.earlier
 			}
-			has = judge.flows().allow(e)
-			exact = exact && judge.flows() != nil
+			has = source.flows().allow(e)
+			exact = exact && source.flows() != nil
 		}
 		if has {
 			chosen = append(chosen, e)
@@ -143,27 +143,29 @@ func (v view) choose(edgesTo func(*hierarchy) []edge) (chosen []edge, exact bool
 	return chosen, exact
 }
 
+// A viewed is a vertex in a view.
+type viewed struct {
+	view
+	vertex int
+}
+
+// callers are some vertices, and whether the graph of record has the same.
+type callers struct {
+	vertices []int
+	exact    bool
+}
+
 // dynamicCallers returns those that call i through an interface or a function
-// value, or hand it to a dependency, and whether the graph of record has the same.
-func (v view) dynamicCallers(i int) (callers []int, exact bool) {
-	type question struct {
-		view
-		vertex int
-	}
-	type answer struct {
-		callers []int
-		exact   bool
-	}
-	if known, ok := v.dynamic.Load(question{v, i}); ok {
-		return known.(answer).callers, known.(answer).exact
-	}
-	edges, exact := v.choose(func(h *hierarchy) []edge { return h.edgesTo(v.vertices[i].id) })
-	for _, e := range edges {
-		callers = append(callers, v.index[e.in])
-	}
-	callers = sortedSet(callers)
-	v.dynamic.Store(question{v, i}, answer{callers, exact})
-	return callers, exact
+// value, or hand it to a dependency.
+func (v view) dynamicCallers(i int) callers {
+	return v.dynamic.Get(viewed{v, i}, func() callers {
+		edges, exact := v.choose(func(h *hierarchy) []edge { return h.edgesTo(v.vertices[i].id) })
+		var vertices []int
+		for _, e := range edges {
+			vertices = append(vertices, v.index[e.in])
+		}
+		return callers{sortedSet(vertices), exact}
+	})
 }
 
 // declarations returns the declarations that hold the given vertices.

@@ -138,11 +138,11 @@ func (v view) search(changes []decl.Delta, limit float64) (out Reach) {
 			reach(i, distance, false, at.users)
 		}
 		if at.node.HoldsCode() && !out.Partial {
-			callers, exact := v.dynamicCallers(i)
-			if !exact {
+			dynamic := v.dynamicCallers(i)
+			if !dynamic.exact {
 				out.Precision = cmp.Or(v.precision, AtMost)
 			}
-			reach(i, distance, false, callers)
+			reach(i, distance, false, dynamic.vertices)
 		}
 	}
 	for _, i := range seeds {

@@ -2,15 +2,12 @@ package snapshot
 
 import (
 	"context"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"sync"
 	"sync/atomic"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -24,8 +21,8 @@ type disk struct {
 	loaded atomic.Pointer[workspace.Workspace] // has the Go files, once it is there
 	index  graph.Index
 
-	contents sync.Map // name -> []byte
-	imported sync.Map // name -> []string
+	contents cache.Table[string, []byte]
+	others   cache.Table[string, *workspace.File] // Go files outside the workspace
 }
 
 func newDisk(ctx context.Context, root string) *disk {
@@ -68,36 +65,16 @@ func (d *disk) read(name string) []byte {
 	if !filepath.IsLocal(name) {
 		return nil
 	}
-	known, ok := d.contents.Load(name)
-	if !ok {
+	return d.contents.Get(name, func() []byte {
 		data, _ := d.repo.ReadDisk(name) // what cannot be read tells nothing
-		known, _ = d.contents.LoadOrStore(name, data)
-	}
-	return known.([]byte)
+		return data
+	})
 }
 
-func (d *disk) imports(name string) (paths []string) {
+// scanned returns any Go file of the repository.
+func (d *disk) scanned(name string) *workspace.File {
 	if f := d.goFile(name); f != nil {
-		for _, imp := range f.Imports {
-			paths = append(paths, imp.Path)
-		}
-		return paths
+		return f
 	}
-	known, ok := d.imported.Load(name)
-	if !ok {
-		known, _ = d.imported.LoadOrStore(name, importsIn(d.read(name)))
-	}
-	return known.([]string)
-}
-
-func importsIn(src []byte) (paths []string) {
-	if src == nil {
-		return nil // the parser would look on the disk
-	}
-	file, _ := parser.ParseFile(token.NewFileSet(), "", src, parser.ImportsOnly) // as far as it parses
-	for _, spec := range file.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		paths = append(paths, imported)
-	}
-	return paths
+	return d.others.Get(name, func() *workspace.File { return workspace.NewFile(name, d.read(name)) })
 }

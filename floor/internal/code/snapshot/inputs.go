@@ -76,9 +76,10 @@ func (s *Snapshot) Has(inputs Inputs) bool {
 }
 
 func (s *state) answer(q question) cache.Key {
-	if known, ok := s.hashes.Load(q); ok {
-		return known.(cache.Key)
-	}
+	return s.hashes.Get(q, func() cache.Key { return s.hash(q) })
+}
+
+func (s *state) hash(q question) cache.Key {
 	h, unwatched := cache.NewHash(""), &Snapshot{state: s}
 	switch q.Method {
 	case content:
@@ -98,6 +99,5 @@ func (s *state) answer(q question) cache.Key {
 	case importers:
 		h.String(unwatched.Importers(q.Arg)...)
 	}
-	s.hashes.Store(q, h.Key())
 	return h.Key()
 }

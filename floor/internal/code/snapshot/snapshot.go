@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -33,9 +34,9 @@ type state struct {
 	disk      *disk
 	overlay   map[string][]byte
 	files     func() []string
-	importers func() map[string][]string // by import path
-	units     sync.Map                   // folder -> []*workspace.Unit
-	hashes    sync.Map                   // question -> cache.Key
+	importers func() map[string][]string             // by import path
+	units     cache.Table[string, []*workspace.Unit] // by folder
+	hashes    cache.Table[question, cache.Key]
 }
 
 // New returns the repository at root. The function load gives its workspace, or
@@ -147,17 +148,12 @@ func (s *Snapshot) GoFiles(dir string) (names []string) {
 // Units returns the units of the workspace's package in a folder, if there is one.
 func (s *Snapshot) Units(dir string) []*workspace.Unit {
 	s.watch.note(question{units, dir})
-	known, ok := s.units.Load(dir)
-	if !ok {
-		var found []*workspace.Unit
-		if ws := s.Workspace(); ws != nil {
-			if pkg := ws.PackageOf(dir + "/_"); pkg != nil {
-				found = ws.Units(pkg)
-			}
+	return s.units.Get(dir, func() []*workspace.Unit {
+		if ws := s.Workspace(); ws != nil && ws.PackageOf(dir+"/_") != nil {
+			return ws.Units(ws.PackageOf(dir + "/_"))
 		}
-		known, _ = s.units.LoadOrStore(dir, found)
-	}
-	return known.([]*workspace.Unit)
+		return nil
+	})
 }
 
 // Importers returns the Go files that import a package, or with a path that ends
@@ -183,14 +179,14 @@ func (s *state) findImporters() map[string][]string {
 		if !strings.HasSuffix(name, ".go") || strings.Contains("/"+name, "/vendor/") || strings.Contains("/"+name, "/testdata/") {
 			continue
 		}
-		var paths []string
+		var file *workspace.File
 		if data, replaced := s.overlay[name]; replaced {
-			paths = importsIn(data)
+			file = workspace.NewFile(name, data)
 		} else {
-			paths = s.disk.imports(name)
+			file = s.disk.scanned(name)
 		}
-		for _, imported := range paths {
-			byPath[imported] = append(byPath[imported], name)
+		for _, imported := range file.Imports {
+			byPath[imported.Path] = append(byPath[imported.Path], name)
 		}
 	}
 	return byPath

@@ -40,12 +40,14 @@ func (ws *Workspace) For(b Build) *Workspace {
 	if b.String() == ws.build.String() {
 		return ws
 	}
-	next := ws.derive()
-	next.build = b
-	if ws.parent != nil && ws.tested == "" && ws.parent.build.String() == ws.build.String() {
-		next.parent = ws.parent.For(b) // it differs in fewer files
-	}
-	return ws.remember("for "+b.String(), next)
+	return ws.derived.Get("for "+b.String(), func() *Workspace {
+		next := ws.derive()
+		next.build = b
+		if ws.parent != nil && ws.tested == "" && ws.parent.build.String() == ws.build.String() {
+			next.parent = ws.parent.For(b) // it differs in fewer files
+		}
+		return next
+	})
 }
 
 // Exactly is like [Workspace.For], but where the workspace's own files import a
@@ -56,23 +58,19 @@ func (ws *Workspace) Exactly(b Build) *Workspace {
 	if b.GOOS == ws.initial.GOOS && b.GOARCH == ws.initial.GOARCH {
 		return ws.For(b)
 	}
-	next := ws.derive()
-	next.build, next.parent = b, ws.For(b)
-	next.platform = &Workspace{
-		session: ws.session, deps: ws.listingFor(Build{GOOS: b.GOOS, GOARCH: b.GOARCH}), libraries: make(map[string]*library),
-	}
-	return ws.remember("exactly "+b.String(), next)
+	return ws.derived.Get("exactly "+b.String(), func() *Workspace {
+		next := ws.derive()
+		next.build, next.parent = b, ws.For(b)
+		next.platform = &Workspace{
+			session: ws.session, deps: ws.listingFor(Build{GOOS: b.GOOS, GOARCH: b.GOARCH}), libraries: make(map[string]*library),
+		}
+		return next
+	})
 }
 
 // IsPlatformAPI reports whether each platform declares the package in its own way.
 func IsPlatformAPI(path string) bool {
 	return path == "syscall" || strings.HasPrefix(path, "syscall/") || strings.HasPrefix(path, "golang.org/x/sys/")
-}
-
-// remember returns the first snapshot that was derived from ws under a name.
-func (ws *Workspace) remember(name string, next *Workspace) *Workspace {
-	first, _ := ws.derived.LoadOrStore(name, next)
-	return first.(*Workspace)
 }
 
 // Includes reports whether f is part of the snapshot's build.

@@ -52,12 +52,13 @@ func (s *session) readFile(name string) *File {
 	if err != nil {
 		return &File{Name: name, err: err}
 	}
-	f := newFile(name, data)
+	f := NewFile(name, data)
 	f.Symlink = info.Mode()&os.ModeSymlink != 0
 	return f
 }
 
-func newFile(name string, data []byte) *File {
+// NewFile returns the file with the given content, which need be in no workspace.
+func NewFile(name string, data []byte) *File {
 	f := &File{Name: name, Data: data, Hash: cache.Sum(data), Test: strings.HasSuffix(name, "_test.go")}
 	if len(data) > MaxFileSize {
 		f.err = fmt.Errorf("%s: file is larger than the limit of %d MiB", name, MaxFileSize>>20)

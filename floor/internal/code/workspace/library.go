@@ -113,8 +113,7 @@ func newLibrary(src *source) *library {
 		for _, mentioned := range lib.find(lib.surface().Mentions) {
 			identity.Uint(mentioned.loaded().serial)
 		}
-		load, _ := src.loads.LoadOrStore(identity.Key(), sync.OnceValue(lib.load))
-		return load.(func() *loaded)()
+		return src.loads.Get(identity.Key(), lib.load)
 	})
 	return lib
 }

@@ -43,15 +43,14 @@ type dependency struct {
 }
 
 func (s *session) listingFor(b Build) *listing {
-	get, _ := s.listings.LoadOrStore(b.String(), sync.OnceValue(func() *listing {
+	return s.listings.Get(b.String(), func() *listing {
 		l := &listing{session: s, build: b, libraries: make(map[string]*library)}
 		l.key = cache.NewHash("listing").Keys(s.env.key).String(b.String(), s.Root, s.env.GOROOT, s.env.GOMODCACHE).Key()
 		if l.entries, _ = cache.Get[map[string]*dependency](s.Cache, l.key); !l.current() {
 			l.entries = make(map[string]*dependency)
 		}
 		return l
-	}))
-	return get.(func() *listing)()
+	})
 }
 
 // current reports whether cached entries still describe the disk.

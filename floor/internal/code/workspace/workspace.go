@@ -43,7 +43,7 @@ type Workspace struct {
 	parent *Workspace
 	tested string
 
-	derived   sync.Map // the snapshots for other builds
+	derived   cache.Table[string, *Workspace] // the snapshots for other builds
 	mu        sync.Mutex
 	libraries map[string]*library // by import path; nil while being resolved
 }
@@ -63,11 +63,11 @@ type session struct {
 	env       *goEnv
 	initial   Build // the build that Load was asked for
 	annotator Annotator
-	cpu       chan struct{} // bounds how many libraries hold syntax at once
-	loads     sync.Map      // the identity of a library's API -> func() *loaded
-	serial    atomic.Uint64 // of the last library loaded
-	listings  sync.Map      // platform -> func() *listing
-	overlaid  sync.Map      // name -> the last *File that an overlay made of it
+	cpu       chan struct{}                   // bounds how many libraries hold syntax at once
+	loads     cache.Table[cache.Key, *loaded] // by the identity of a library's API
+	serial    atomic.Uint64                   // of the last library loaded
+	listings  cache.Table[string, *listing]   // by build
+	overlaid  sync.Map                        // name -> the last *File that an overlay made of it
 }
 
 // A Package is a folder of Go files.
@@ -217,13 +217,13 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 	return next
 }
 
-// overlayFile is newFile, but scans a fix's result only once on its way through
+// overlayFile is NewFile, but scans a fix's result only once on its way through
 // verification and into the next round.
 func (s *session) overlayFile(name string, data []byte) *File {
 	if last, ok := s.overlaid.Load(name); ok && bytes.Equal(last.(*File).Data, data) {
 		return last.(*File)
 	}
-	f := newFile(name, data)
+	f := NewFile(name, data)
 	s.overlaid.Store(name, f)
 	return f
 }

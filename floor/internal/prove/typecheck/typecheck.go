@@ -8,7 +8,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -19,7 +18,7 @@ import (
 // A Verifier remembers the errors of each unit that it has checked. The zero
 // Verifier is ready for use, by many goroutines.
 type Verifier struct {
-	results sync.Map // cache.Key -> *result
+	results cache.Table[cache.Key, *result]
 }
 
 // Verify returns the first type error that changes would cause in a workspace, or
@@ -146,16 +145,14 @@ type result struct {
 
 func (v *Verifier) check(u *workspace.Unit) *result {
 	key := cache.NewHash("errors").Keys(u.SourceKey()).Key()
-	if known, ok := v.results.Load(key); ok {
-		return known.(*result)
-	}
-	h, _ := cache.Memo(u.Workspace.Cache, key, func() (*result, error) {
-		c := u.Check()
-		defer c.Release()
-		return &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}, nil
+	return v.results.Get(key, func() *result {
+		r, _ := cache.Memo(u.Workspace.Cache, key, func() (*result, error) {
+			c := u.Check()
+			defer c.Release()
+			return &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}, nil
+		})
+		return r
 	})
-	v.results.Store(key, h)
-	return h
 }
 
 // needsTests returns an error for each use that c's code makes of its tests'
