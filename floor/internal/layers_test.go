@@ -2,6 +2,8 @@
 package internal
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,29 @@ import (
 
 // layers lists the folders. Each imports only itself and those before it.
 var layers = []string{"base", "code", "intake", "measure", "prove", "pipeline", "store", "task", "front"}
+
+// TestDesignListsThePackages compares the manual's table with the folders.
+func TestDesignListsThePackages(t *testing.T) {
+	design, err := os.ReadFile("../../docs/reference/design.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rest := string(design)
+	for _, layer := range layers {
+		_, rest, _ = strings.Cut(rest, "\n| `"+layer+"` | ")
+		row, _, _ := strings.Cut(rest, " |\n")
+		var want []string
+		for _, pattern := range []string{layer + "/*.go", layer + "/*/*.go"} {
+			files, _ := filepath.Glob(pattern)
+			for _, file := range files {
+				want = append(want, "`"+filepath.Base(filepath.Dir(file))+"`")
+			}
+		}
+		if want := "| " + strings.Join(slices.Compact(want), " "); !strings.HasSuffix(row, want) {
+			t.Errorf("the row of %s is %q, and should end in %q", layer, row, want)
+		}
+	}
+}
 
 func TestImportsFollowTheLayers(t *testing.T) {
 	layerOf := func(importPath string) (layer int, ours bool) {
