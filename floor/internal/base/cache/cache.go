@@ -10,11 +10,12 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // A Cache is a folder of entries. The nil Cache stores nothing.
@@ -47,11 +48,9 @@ func Open(dir string) *Cache {
 		return nil
 	}
 	c := &Cache{dir: dir}
-	salt, err := c.program()
-	if err != nil {
+	if c.salt, err = c.program(); err != nil {
 		return nil
 	}
-	c.salt = salt
 	return c
 }
 
@@ -100,7 +99,7 @@ func Put[T any](c *Cache, key Key, value T) {
 	}
 	data := encode(make([]byte, crc32.Size, 4096), value)
 	binary.BigEndian.PutUint32(data, checksum(key, data[crc32.Size:]))
-	_ = writeFile(c.path(key), data) // a full or read-only disk only costs time
+	_ = disk.Replace(c.path(key), data, 0o600) // a full or read-only disk only costs time
 }
 
 var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
@@ -118,43 +117,9 @@ func (c *Cache) path(key Key) string {
 // read returns an entry's bytes, or nil, and marks the entry as used.
 func (c *Cache) read(key Key) []byte {
 	name := c.path(key)
-	f, err := os.Open(name)
-	if err != nil {
-		return nil
+	if info, err := os.Stat(name); err == nil && time.Since(info.ModTime()) > trimEvery {
+		_ = os.Chtimes(name, time.Time{}, time.Now()) // at worst, the entry is trimmed early
 	}
-	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	if err != nil {
-		return nil
-	}
-	if now := time.Now(); now.Sub(info.ModTime()) > trimEvery {
-		_ = os.Chtimes(name, now, now) // at worst, the entry is trimmed early
-	}
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(f, data); err != nil {
-		return nil
-	}
+	data, _ := os.ReadFile(name) // the checksum tells if it is whole
 	return data
-}
-
-func writeFile(name string, data []byte) error {
-	dir, pattern := filepath.Dir(name), "*"+entrySuffix
-	f, err := os.CreateTemp(dir, pattern)
-	if os.IsNotExist(err) && os.MkdirAll(dir, 0o777) == nil {
-		f, err = os.CreateTemp(dir, pattern)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	if err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

@@ -1,10 +1,13 @@
 package cache
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 const (
@@ -27,7 +30,7 @@ func (c *Cache) Trim() {
 	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()) < trimEvery {
 		return
 	}
-	if writeFile(marker, nil) == nil {
+	if disk.Replace(marker, nil, 0o600) == nil {
 		c.trim(time.Now().Add(-maxAge), maxBytes)
 	}
 }
@@ -38,17 +41,11 @@ func (c *Cache) trim(cutoff time.Time, room int64) {
 		os.FileInfo
 	}
 	var entries []entry
-	dirs, _ := os.ReadDir(c.dir)
-	for _, dir := range dirs {
-		if len(dir.Name()) != 2 {
-			continue
-		}
-		files, _ := os.ReadDir(filepath.Join(c.dir, dir.Name()))
-		for _, file := range files {
-			ours, _ := filepath.Match("*"+entrySuffix, file.Name())
-			if info, err := file.Info(); ours && err == nil {
-				entries = append(entries, entry{filepath.Join(c.dir, dir.Name(), file.Name()), info})
-			}
+	names, _ := fs.Glob(os.DirFS(c.dir), "??/*"+entrySuffix)
+	for _, name := range names {
+		name = filepath.Join(c.dir, name)
+		if info, err := os.Lstat(name); err == nil {
+			entries = append(entries, entry{name, info})
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return b.ModTime().Compare(a.ModTime()) })

@@ -35,6 +35,12 @@ func Optional(data []byte, err error) ([]byte, error) {
 // Read returns a file's content, or nil if there is no such file.
 func Read(path string) ([]byte, error) { return Optional(os.ReadFile(path)) }
 
+// Exists reports whether anything is at path, even a link that dangles.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // Replace writes a file in one step, making its folder if need be. It takes no
 // lock, and does not wait for the disk.
 func Replace(path string, data []byte, mode fs.FileMode) error {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -63,10 +62,8 @@ func JSON(w io.Writer, v any) error {
 	for _, r := range doc.String() {
 		if r == '\n' || !IsControl(r) {
 			out = append(out, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
+		} else {
+			out = fmt.Appendf(out, `\u%04x`, r) // no control needs a surrogate pair
 		}
 	}
 	_, err := w.Write(out)

@@ -44,6 +44,17 @@ func (c Change) Edits() []Edit {
 	return edits
 }
 
+// WholeLines widens a range of text to the start of its first line and past the
+// end of its last.
+func WholeLines(text []byte, start, end int) (int, int) {
+	start = bytes.LastIndexByte(text[:start], '\n') + 1
+	if end == start || text[end-1] != '\n' {
+		rest, _, _ := bytes.Cut(text[end:], []byte("\n"))
+		end = min(end+len(rest)+1, len(text))
+	}
+	return start, end
+}
+
 func boundary(text []byte, i int) bool {
 	return i == 0 || i == len(text) || utf8.RuneStart(text[i]) && (text[i-1] != '\r' || text[i] != '\n')
 }

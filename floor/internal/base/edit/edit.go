@@ -3,10 +3,12 @@
 package edit
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 )
 
@@ -18,6 +20,16 @@ type Edit struct {
 	New   string `json:"new"`
 }
 
+// Overlaps reports whether e and f replace some of the same bytes, or one inserts
+// among those that the other replaces.
+func (e Edit) Overlaps(f Edit) bool { return e.File == f.File && e.Start < f.End && f.Start < e.End }
+
+// Conflicts reports whether e and f cannot both be made, or only in an order that
+// someone would have to choose.
+func (e Edit) Conflicts(f Edit) bool {
+	return e.Overlaps(f) || e.File == f.File && e.Start == f.Start && e.End == f.End
+}
+
 // A Change is a file's whole content before and after. Before is nil for a
 // file that is created and After for one that is deleted; an empty file is an
 // empty slice that is not nil.
@@ -25,6 +37,9 @@ type Change struct {
 	File          string // relative to the repository's root, with forward slashes
 	Before, After []byte
 }
+
+// Same is like [bytes.Equal], but tells a missing file from an empty one.
+func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 // ErrOverlap reports edits that cannot all be made.
 var ErrOverlap = errors.New("edits overlap")
@@ -56,14 +71,7 @@ func Apply(src []byte, edits []Edit) ([]byte, error) {
 }
 
 // Files returns the names of the files that edits touch, sorted.
-func Files(edits []Edit) []string {
-	files := make([]string, len(edits))
-	for i, e := range edits {
-		files[i] = e.File
-	}
-	slices.Sort(files)
-	return slices.Compact(files)
-}
+func Files(edits []Edit) []string { return slices.Sorted(maps.Keys(ByFile(edits))) }
 
 // ByFile groups edits by their file, keeping their order.
 func ByFile(edits []Edit) map[string][]Edit {

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -132,7 +131,7 @@ func (r *Repo) dropUnchanged(ctx context.Context, entries []entry) ([]entry, err
 	if len(names) == 0 {
 		return entries, nil
 	}
-	out, err := r.RunWith(ctx, strings.NewReader(strings.Join(names, "\n")+"\n"), nil, "hash-object", "--stdin-paths")
+	out, err := r.RunWith(ctx, strings.Join(names, "\n")+"\n", "hash-object", "--stdin-paths")
 	if err != nil {
 		return nil, err
 	}
@@ -153,8 +152,7 @@ func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, err
 		}
 	}
 	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	blobs, err := r.blobs(ctx, ids)
+	blobs, err := r.blobs(ctx, slices.Compact(ids))
 	if err != nil {
 		return nil, err
 	}
@@ -166,11 +164,10 @@ func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, err
 			return r.submoduleLine(ctx, name, o.id)
 		case o.id == "":
 			return r.ReadDisk(name)
+		case blobs[o.id] == nil:
+			return nil, fmt.Errorf("%s: the repository lacks its object %s", name, o.id)
 		}
-		if i, _ := slices.BinarySearch(ids, o.id); blobs[i] != nil {
-			return blobs[i], nil
-		}
-		return nil, fmt.Errorf("%s: the repository lacks its object %s", name, o.id)
+		return blobs[o.id], nil
 	}
 	var changes []edit.Change
 	for _, e := range entries {
@@ -181,9 +178,12 @@ func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, err
 		if c.After, err = content(e.name, e.after); err != nil {
 			return nil, err
 		}
-		changes = append(changes, c)
+		if !edit.Same(c.Before, c.After) {
+			changes = append(changes, c)
+		}
 	}
-	return tidy(changes), nil
+	slices.SortFunc(changes, func(a, b edit.Change) int { return strings.Compare(a.File, b.File) })
+	return changes, nil
 }
 
 func (r *Repo) submoduleLine(ctx context.Context, name, id string) (line []byte, err error) {
@@ -210,13 +210,4 @@ func (r *Repo) ReadDisk(name string) ([]byte, error) {
 		return nil, nil
 	}
 	return os.ReadFile(path)
-}
-
-// tidy sorts changes and leaves out those that change nothing.
-func tidy(changes []edit.Change) []edit.Change {
-	changes = slices.DeleteFunc(changes, func(c edit.Change) bool {
-		return (c.Before == nil) == (c.After == nil) && bytes.Equal(c.Before, c.After)
-	})
-	slices.SortFunc(changes, func(a, b edit.Change) int { return strings.Compare(a.File, b.File) })
-	return changes
 }

@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -23,6 +21,10 @@ type Repo struct {
 	// Root is the top of the work tree. Every file name that the methods take
 	// or give is relative to it, with forward slashes.
 	Root string
+	// Env, if not nil, takes the place of this process's environment.
+	Env []string
+
+	index string // see [Repo.WithIndex]
 }
 
 // Open returns the repository that holds dir.
@@ -56,7 +58,7 @@ func (e *Error) Error() string {
 
 // Run runs git at the root and returns its standard output.
 func (r *Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
-	return r.RunWith(ctx, nil, nil, args...)
+	return r.RunWith(ctx, "", args...)
 }
 
 // Line is like [Repo.Run] for a command that prints one line.
@@ -65,12 +67,12 @@ func (r *Repo) Line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimRight(string(out), "\r\n"), err
 }
 
-// RunWith is like [Repo.Run], with standard input and further environment.
-func (r *Repo) RunWith(ctx context.Context, stdin io.Reader, env []string, args ...string) ([]byte, error) {
+// RunWith is like [Repo.Run], with standard input.
+func (r *Repo) RunWith(ctx context.Context, stdin string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Stdin = r.Root, stdin
+	cmd.Dir, cmd.Env, cmd.Stdin = r.Root, r.Env, strings.NewReader(stdin)
 	// Without optional locks git does not refresh the index as it reads it.
-	cmd.Env = append(append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"), env...)
+	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -111,8 +113,8 @@ func fields(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
-// exited reports whether err is git's exit with the given status.
-func exited(err error, code int) bool {
+// Exited reports whether err is git's exit with the given status.
+func Exited(err error, code int) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Code == code
 }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,24 +20,24 @@ func (r *Repo) ReadFile(ctx context.Context, rev, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if blobs[0] == nil {
+	if blobs[rev+":"+name] == nil {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
 	}
-	return blobs[0], nil
+	return blobs[rev+":"+name], nil
 }
 
 // blobs reads objects with one process. The entry for an object that is
 // missing, or is not a file, is nil.
-func (r *Repo) blobs(ctx context.Context, names []string) ([][]byte, error) {
+func (r *Repo) blobs(ctx context.Context, names []string) (map[string][]byte, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
-	out, err := r.RunWith(ctx, strings.NewReader(strings.Join(names, "\n")+"\n"), nil, "cat-file", "--batch")
+	out, err := r.RunWith(ctx, strings.Join(names, "\n")+"\n", "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}
-	blobs := make([][]byte, len(names))
-	for i := range names {
+	blobs := make(map[string][]byte)
+	for _, name := range names {
 		var header []byte
 		header, out, _ = bytes.Cut(out, []byte("\n"))
 		if bytes.HasSuffix(header, []byte(" missing")) {
@@ -44,14 +45,14 @@ func (r *Repo) blobs(ctx context.Context, names []string) ([][]byte, error) {
 		}
 		f := strings.Fields(string(header))
 		if len(f) != 3 {
-			return nil, fmt.Errorf("git cat-file: unexpected answer %q for %s", header, names[i])
+			return nil, fmt.Errorf("git cat-file: unexpected answer %q for %s", header, name)
 		}
 		size, err := strconv.Atoi(f[2])
 		if err != nil || size >= len(out) {
-			return nil, fmt.Errorf("git cat-file: %s is cut short", names[i])
+			return nil, fmt.Errorf("git cat-file: %s is cut short", name)
 		}
 		if f[1] == "blob" {
-			blobs[i] = out[:size:size]
+			blobs[name] = out[:size:size]
 		}
 		out = out[size+1:]
 	}
@@ -62,23 +63,30 @@ func (r *Repo) blobs(ctx context.Context, names []string) ([][]byte, error) {
 // the ID of its tree, for use as the base of a later diff. It goes through an
 // index of its own. Nothing refers to the tree, so git collects it in time.
 func (r *Repo) Snapshot(ctx context.Context) (tree string, err error) {
+	err = r.WithIndex(func(own *Repo) error {
+		if err := r.copyIndex(ctx, own.index); err != nil {
+			return err
+		}
+		// Status 1 is for what cannot be added, such as a nested repository with
+		// no commit. The rest is in the index.
+		if _, err := own.Run(ctx, "add", "--all", "--ignore-errors"); err != nil && !Exited(err, 1) {
+			return err
+		}
+		tree, err = own.Line(ctx, "write-tree")
+		return err
+	})
+	return tree, err
+}
+
+// WithIndex calls use with the repository as seen through a new, empty index.
+func (r *Repo) WithIndex(use func(own *Repo) error) error {
 	dir, err := os.MkdirTemp("", "fixfloor-index")
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	index := filepath.Join(dir, "index")
-	if err := r.copyIndex(ctx, index); err != nil {
-		return "", err
-	}
-	env := []string{"GIT_INDEX_FILE=" + index}
-	// Status 1 is for what cannot be added, such as a nested repository with
-	// no commit. The rest is in the index.
-	if _, err := r.RunWith(ctx, nil, env, "add", "--all", "--ignore-errors"); err != nil && !exited(err, 1) {
-		return "", err
-	}
-	out, err := r.RunWith(ctx, nil, env, "write-tree")
-	return strings.TrimSpace(string(out)), err
+	err = use(&Repo{Root: r.Root, Env: append(os.Environ(), "GIT_INDEX_FILE="+index), index: index})
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
 // copyIndex keeps the index's time too, by which git tells the entries that it
@@ -98,8 +106,5 @@ func (r *Repo) copyIndex(ctx context.Context, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, data, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	return cmp.Or(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }

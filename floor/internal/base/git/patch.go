@@ -3,11 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -38,22 +34,19 @@ func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, 
 // index of its own, so that we judge just what git apply would write: moved
 // hunks, renames, binary files and series of commits included.
 func (r *Repo) apply(ctx context.Context, base string, patch []byte) (tree string, err error) {
-	dir, err := os.MkdirTemp("", "fixfloor-index")
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	env := []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}
-	if _, err := r.RunWith(ctx, nil, env, "read-tree", base); err != nil {
-		return "", err
-	}
-	args := []string{"apply", "--cached", "--whitespace=nowarn"}
-	if _, err := r.RunWith(ctx, bytes.NewReader(patch), env, args...); err != nil {
-		// Plain diffs often name their files with no a/ and b/.
-		if _, again := r.RunWith(ctx, bytes.NewReader(patch), env, append(args, "-p0")...); again != nil {
-			return "", err
+	err = r.WithIndex(func(own *Repo) error {
+		if _, err := own.Run(ctx, "read-tree", base); err != nil {
+			return err
 		}
-	}
-	out, err := r.RunWith(ctx, nil, env, "write-tree")
-	return strings.TrimSpace(string(out)), err
+		args := []string{"apply", "--cached", "--whitespace=nowarn"}
+		if _, err := own.RunWith(ctx, string(patch), args...); err != nil {
+			// Plain diffs often name their files with no a/ and b/.
+			if _, again := own.RunWith(ctx, string(patch), append(args, "-p0")...); again != nil {
+				return err
+			}
+		}
+		tree, err = own.Line(ctx, "write-tree")
+		return err
+	})
+	return tree, err
 }

@@ -7,25 +7,28 @@ import (
 	"time"
 )
 
-const deepen = "this is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0"
+// missing returns the error for history that is not there.
+func (r *Repo) missing(ctx context.Context, format string, args ...any) error {
+	if r.Shallow(ctx) {
+		format += "; this is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0"
+	}
+	return fmt.Errorf(format, args...)
+}
 
 // Resolve returns the ID of the commit that rev names.
 func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	id, err := r.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	switch {
-	case !exited(err, 1):
-		return id, err
-	case r.Shallow(ctx):
-		return "", fmt.Errorf("no commit is named %q; %s", rev, deepen)
+	if Exited(err, 1) {
+		return "", r.missing(ctx, "no commit is named %q", rev)
 	}
-	return "", fmt.Errorf("no commit is named %q", rev)
+	return id, err
 }
 
 // Head returns the ID of the current commit. On a branch with no commit yet
 // it returns that of the empty tree, which every diff accepts as its base.
 func (r *Repo) Head(ctx context.Context) (string, error) {
 	id, err := r.Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	if exited(err, 1) {
+	if Exited(err, 1) {
 		return r.EmptyTree(ctx)
 	}
 	return id, err
@@ -46,13 +49,10 @@ func (r *Repo) MergeBase(ctx context.Context, rev string) (string, error) {
 		return "", fmt.Errorf("the current branch has no commit, so it has no base in common with %s", rev)
 	}
 	base, err := r.Line(ctx, "merge-base", id, "HEAD")
-	switch {
-	case !exited(err, 1):
-		return base, err
-	case r.Shallow(ctx):
-		return "", fmt.Errorf("%s and HEAD have no commit in common; %s", rev, deepen)
+	if Exited(err, 1) {
+		return "", r.missing(ctx, "%s and HEAD have no commit in common", rev)
 	}
-	return "", fmt.Errorf("%s and HEAD have no commit in common", rev)
+	return base, err
 }
 
 // Shallow reports whether the clone lacks older history.

@@ -1,36 +1,33 @@
 package scratch
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
 // cloneGit gives the empty copy a repository of its own that borrows the
 // original's objects, since checks and agents often ask git about the tree.
 func (c *Copy) cloneGit(ctx context.Context) error {
-	if _, err := os.Lstat(filepath.Join(c.root, ".git")); err != nil {
+	if !disk.Exists(filepath.Join(c.root, ".git")) {
 		return nil
 	}
-	ignored, err := git(ctx, c.root, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := gitIn(c.root).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil && c.sealed {
 		return nil // a generator can do without git
 	}
 	if err != nil {
 		return err
 	}
-	c.git = true
 	c.ignored = make(map[string]bool)
-	names := strings.Split(ignored, "\x00")
+	names := strings.Split(string(ignored), "\x00")
 	for i, name := range names {
 		// A new folder that holds only ignored files is listed just before
 		// them, though it is not ignored itself.
@@ -43,7 +40,7 @@ func (c *Copy) cloneGit(ctx context.Context) error {
 		{"config", "--remove-section", "remote.origin"},
 		{"reset", "--quiet"},
 	} {
-		if _, err := git(ctx, c.Dir, "", args...); err != nil {
+		if _, err := gitIn(c.Dir).Run(ctx, args...); err != nil {
 			return err
 		}
 	}
@@ -68,30 +65,21 @@ func (c *Copy) dropIgnored(ctx context.Context, changes []edit.Change) ([]edit.C
 			created.WriteString("./" + change.File + "\x00") // "./" keeps a leading colon literal
 		}
 	}
-	if !c.git || created.Len() == 0 {
+	if c.ignored == nil || created.Len() == 0 {
 		return changes, nil
 	}
-	out, err := git(ctx, c.root, created.String(), "check-ignore", "-z", "--stdin", "--no-index")
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
+	out, err := gitIn(c.root).RunWith(ctx, created.String(), "check-ignore", "-z", "--stdin", "--no-index")
+	if err != nil && !git.Exited(err, 1) {
 		return nil, err // 1 means that none is ignored
 	}
 	ignored := make(map[string]bool)
-	for name := range strings.SplitSeq(out, "\x00") {
+	for name := range strings.SplitSeq(string(out), "\x00") {
 		ignored[path.Clean(name)] = true
 	}
 	return slices.DeleteFunc(changes, func(c edit.Change) bool { return ignored[c.File] }), nil
 }
 
-func git(ctx context.Context, dir, stdin string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, environ(), strings.NewReader(stdin), &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return string(out), nil
-}
+func gitIn(dir string) *git.Repo { return &git.Repo{Root: dir, Env: environ()} }
 
 // environ returns the environment without the variables by which a git hook is
 // pointed at the user's repository.

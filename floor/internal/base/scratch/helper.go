@@ -16,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // helperArg is the one argument by which the program knows that it is a helper.
@@ -90,7 +92,7 @@ func serve() int {
 		return supervise(j, released)
 	}
 	<-released
-	if _, err := os.Lstat(j.Remove); err != nil {
+	if !disk.Exists(j.Remove) {
 		return 0
 	}
 	// The owner died. A command in the folder is being ended about now, and

@@ -16,11 +16,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
@@ -32,9 +34,8 @@ type Copy struct {
 	root    string // the original
 	temp    string // holds Dir, and links to the modules beside it
 	janitor *helper
-	git     bool
 	sealed  bool                         // see [NewSealed]
-	ignored map[string]bool              // files and folders that git ignores
+	ignored map[string]bool              // files and folders that git ignores; nil without git
 	sums    map[string][sha256.Size]byte // regular files as they were copied
 	overlay map[string][]byte            // those whose content is not the original's
 }
@@ -57,10 +58,14 @@ func NewSealed(ctx context.Context, root string) (*Copy, error) { return clone(c
 
 func clone(ctx context.Context, root string, changes []edit.Change, sealed bool) (_ *Copy, err error) {
 	c := &Copy{sealed: sealed, sums: make(map[string][sha256.Size]byte), overlay: make(map[string][]byte)}
-	if c.root, err = realPath(root); err != nil {
+	if c.root, err = disk.RealPath(root); err != nil {
 		return nil, err
 	}
-	if c.temp, err = os.MkdirTemp("", "fixfloor-scratch-"); err != nil {
+	temp, err := disk.RealPath(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	if c.temp, err = os.MkdirTemp(temp, "fixfloor-scratch-"); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -71,11 +76,6 @@ func clone(ctx context.Context, root string, changes []edit.Change, sealed bool)
 	if c.janitor, err = startHelper(job{Remove: c.temp}, nil, nil); err != nil {
 		return nil, err
 	}
-	temp, err := realPath(c.temp)
-	if err != nil {
-		return nil, err
-	}
-	c.temp = temp
 	// The copy lies as deep as the original, so that any path that leads out
 	// of it by ".." still ends inside the temporary folder.
 	depth := strings.Count(c.root, string(filepath.Separator))
@@ -124,7 +124,7 @@ func (c *Copy) Write(file string, data []byte) error {
 // copy in the output are turned back into those of the original.
 func (c *Copy) Run(ctx context.Context, cmd Command) (Result, error) {
 	cmd.Dir = filepath.Join(c.Dir, filepath.FromSlash(cmd.Dir))
-	if work, err := realPath(os.Getenv("GOWORK")); err == nil && filepath.IsAbs(os.Getenv("GOWORK")) {
+	if work, err := disk.RealPath(os.Getenv("GOWORK")); err == nil && filepath.IsAbs(os.Getenv("GOWORK")) {
 		cmd.Env = append([]string{"GOWORK=" + c.translate(work)}, cmd.Env...)
 	}
 	result, err := Run(ctx, cmd)
@@ -137,30 +137,30 @@ func (c *Copy) Run(ctx context.Context, cmd Command) (Result, error) {
 // ignores, and cannot express a change of mode or to a symbolic link.
 func (c *Copy) Changes(ctx context.Context) ([]edit.Change, error) {
 	var changes []edit.Change
-	seen := make(map[string]bool)
+	note := func(name string, after []byte) error {
+		before, err := c.before(name)
+		changes = append(changes, edit.Change{File: name, Before: before, After: after})
+		return err
+	}
+	gone := maps.Clone(c.sums)
 	err := walk(ctx, c.Dir, func(name string, entry fs.DirEntry) error {
 		if !entry.Type().IsRegular() || c.isIgnored(name) {
 			return nil
 		}
-		seen[name] = true
+		delete(gone, name)
 		after, err := os.ReadFile(filepath.Join(c.Dir, name))
-		if sum, existed := c.sums[name]; err == nil && (!existed || sum != sha256.Sum256(after)) {
-			changes = append(changes, edit.Change{File: name, After: after})
+		if err != nil || c.sums[name] == sha256.Sum256(after) {
+			return err
 		}
-		return err
+		return note(name, after)
 	})
+	for name := range gone {
+		if err == nil && !c.isIgnored(name) {
+			err = note(name, nil)
+		}
+	}
 	if err != nil {
 		return nil, err
-	}
-	for name := range c.sums {
-		if !seen[name] && !c.isIgnored(name) {
-			changes = append(changes, edit.Change{File: name})
-		}
-	}
-	for i := range changes {
-		if changes[i].Before, err = c.before(changes[i].File); err != nil {
-			return nil, err
-		}
 	}
 	slices.SortFunc(changes, func(a, b edit.Change) int { return strings.Compare(a.File, b.File) })
 	return c.dropIgnored(ctx, changes)
@@ -206,12 +206,4 @@ func removeAll(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
-}
-
-func realPath(path string) (string, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
 }

@@ -99,7 +99,7 @@ func newCopy(t *testing.T, root string, changes ...edit.Change) *Copy {
 func TestChanges(t *testing.T) {
 	root := t.TempDir()
 	write(t, root, map[string]string{".gitignore": "*.out\n", "a": "a", "b": "b", "d/c": "c", "e/kept.out": "x", ".fixfloor/state/s": "s"})
-	_, err := git(t.Context(), root, "", "init", "--quiet")
+	_, err := gitIn(root).Line(t.Context(), "init", "--quiet")
 	must(t, err)
 	c := newCopy(t, root, edit.Change{File: "b", After: []byte("b2")})
 	if _, err := os.Stat(filepath.Join(c.Dir, "e/kept.out")); err != nil {

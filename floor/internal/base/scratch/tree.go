@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // maxIgnored is the size above which an ignored file is taken for a build's
@@ -80,7 +82,7 @@ func (c *Copy) copyLink(name string) error {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(link), target)
 		}
-		if resolved, err := realPath(target); err == nil {
+		if resolved, err := disk.RealPath(target); err == nil {
 			target = resolved
 		}
 		target = c.translate(target)
@@ -90,7 +92,7 @@ func (c *Copy) copyLink(name string) error {
 
 // sealLink copies a symbolic link so that it cannot lead out of the copy.
 func (c *Copy) sealLink(name string) error {
-	target, err := realPath(filepath.Join(c.root, name))
+	target, err := disk.RealPath(filepath.Join(c.root, name))
 	if err != nil {
 		return nil // it dangles
 	}
@@ -126,7 +128,7 @@ func (c *Copy) linkNeighbours() error {
 			if inside, err := filepath.Rel(c.temp, link); err != nil || filepath.IsAbs(dir) || filepath.IsLocal(rel) || !filepath.IsLocal(inside) {
 				continue
 			}
-			if _, err := os.Lstat(link); err == nil || c.throughLink(link) {
+			if disk.Exists(link) || c.throughLink(link) {
 				continue
 			}
 			if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
@@ -158,10 +160,7 @@ func (c *Copy) moduleDirs(name string) (dirs []string) {
 	if base != "go.mod" && base != "go.work" {
 		return nil
 	}
-	content, err := os.ReadFile(filepath.Join(c.Dir, name))
-	if err != nil {
-		return nil
-	}
+	content, _ := os.ReadFile(filepath.Join(c.Dir, name)) // if unreadable, it names none
 	var replaces []*modfile.Replace
 	if mod, err := modfile.Parse(name, content, nil); err == nil {
 		replaces = mod.Replace

@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"bytes"
+	"cmp"
 	"go/parser"
 	"go/token"
 	"maps"
@@ -128,12 +129,7 @@ func (sp *splitter) need(s, before *step) {
 // earlier rounds left.
 func (sp *splitter) add(f *splitFile, steps []*step) {
 	steps = slices.Clone(steps)
-	slices.SortStableFunc(steps, func(a, b *step) int {
-		if a.Start != b.Start {
-			return a.Start - b.Start
-		}
-		return a.End - b.End
-	})
+	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	rest, at := f.segments, 0
 	f.segments = nil
 	// take moves the segments up to an offset, splitting the last if need be.

@@ -1,19 +1,18 @@
 package deliver
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
@@ -55,11 +54,11 @@ func newStage(ctx context.Context, repo *git.Repo, sp *splitter) (*stage, error)
 		file := &staged{splitFile: f, base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
 		s.files[name] = file
 		for rev, content := range map[string]*[]byte{"HEAD": &file.head, "": &file.index} {
-			if *content, err = repo.ReadFile(ctx, rev, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if *content, err = disk.Optional(repo.ReadFile(ctx, rev, name)); err != nil {
 				return nil, err
 			}
 		}
-		if file.filtered = f.Before == nil || !same(f.Before, file.head); file.filtered {
+		if file.filtered = f.Before == nil || !edit.Same(f.Before, file.head); file.filtered {
 			if file.base, err = s.clean(ctx, name, f.Before); err != nil {
 				return nil, err
 			}
@@ -79,8 +78,6 @@ func (s *stage) modes(ctx context.Context, args ...string) (map[string]string, e
 	return modes, err
 }
 
-func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
-
 // clean returns content as git would store it under name.
 func (s *stage) clean(ctx context.Context, name string, content []byte) ([]byte, error) {
 	if content == nil {
@@ -95,7 +92,7 @@ func (s *stage) clean(ctx context.Context, name string, content []byte) ([]byte,
 }
 
 func (s *stage) store(ctx context.Context, content []byte, filters string) (id string, err error) {
-	out, err := s.repo.RunWith(ctx, bytes.NewReader(content), nil, "hash-object", "-w", "--stdin", filters)
+	out, err := s.repo.RunWith(ctx, string(content), "hash-object", "-w", "--stdin", filters)
 	return strings.TrimSpace(string(out)), err
 }
 
@@ -111,7 +108,7 @@ func (s *stage) versions(ctx context.Context, set map[int]bool, names []string) 
 			continue // a later fix took the edit back
 		}
 		v := version{file: f, work: f.content(set)}
-		if same(v.work, f.committed) {
+		if edit.Same(v.work, f.committed) {
 			continue
 		}
 		ours := v.work
@@ -134,7 +131,7 @@ func (s *stage) versions(ctx context.Context, set map[int]bool, names []string) 
 // carry makes the change from base to ours in onto, unless onto differs from
 // base in the same lines.
 func carry(base, ours, onto []byte) ([]byte, bool) {
-	if same(base, onto) {
+	if edit.Same(base, onto) {
 		return ours, true
 	}
 	if base == nil || ours == nil || onto == nil {
@@ -158,55 +155,46 @@ func (s *stage) commit(ctx context.Context, set map[int]bool, message string) (i
 	}
 	var forHead, forIndex strings.Builder
 	for _, v := range versions {
-		if err := s.entry(ctx, &forHead, v.file.headMode, v.file.File, v.head); err != nil {
-			return "", err
-		}
-		if err := s.entry(ctx, &forIndex, v.file.indexMode, v.file.File, v.index); err != nil {
+		if err := cmp.Or(
+			s.entry(ctx, &forHead, v.file.headMode, v.file.File, v.head),
+			s.entry(ctx, &forIndex, v.file.indexMode, v.file.File, v.index),
+		); err != nil {
 			return "", err
 		}
 	}
-	temp, err := os.MkdirTemp("", "fixfloor-commit-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(temp)) }()
-	own := []string{"GIT_INDEX_FILE=" + filepath.Join(temp, "index")}
-	run := func(ctx context.Context, env []string, stdin string, args ...string) error {
-		_, err := s.repo.RunWith(ctx, strings.NewReader(stdin), env, args...)
+	err = s.repo.WithIndex(func(own *git.Repo) error {
+		if _, err := own.Run(ctx, "read-tree", "HEAD"); err != nil {
+			return err
+		}
+		if _, err := own.RunWith(ctx, forHead.String(), "update-index", "-z", "--index-info"); err != nil {
+			return err
+		}
+		// From here on, stopping would leave the index behind HEAD. Ctrl-C still
+		// reaches a slow hook, and then there is no commit.
+		ctx := context.WithoutCancel(ctx)
+		if _, differs := own.Run(ctx, "diff-index", "--cached", "--quiet", "HEAD", "--"); differs != nil {
+			if _, err := own.RunWith(ctx, message, "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
+				return err
+			}
+			if id, err = s.repo.Line(ctx, "rev-parse", "--short", "HEAD"); err != nil {
+				return err
+			}
+		}
+		for _, v := range versions {
+			v.file.committed = v.work
+		}
+		_, err := s.repo.RunWith(ctx, forIndex.String(), "update-index", "-z", "--index-info")
 		return err
-	}
-	if err := run(ctx, own, "", "read-tree", "HEAD"); err != nil {
-		return "", err
-	}
-	if err := run(ctx, own, forHead.String(), "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	// From here on, stopping would leave the index behind HEAD. Ctrl-C still
-	// reaches a slow hook, and then there is no commit.
-	ctx = context.WithoutCancel(ctx)
-	if run(ctx, own, "", "diff-index", "--cached", "--quiet", "HEAD", "--") != nil {
-		if err := run(ctx, own, message, "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
-			return "", err
-		}
-		if id, err = s.repo.Line(ctx, "rev-parse", "--short", "HEAD"); err != nil {
-			return "", err
-		}
-	}
-	for _, v := range versions {
-		v.file.committed = v.work
-	}
-	return id, run(ctx, nil, forIndex.String(), "update-index", "-z", "--index-info")
+	})
+	return id, err
 }
 
 // entry stores content, and writes its line for update-index --index-info.
 func (s *stage) entry(ctx context.Context, w *strings.Builder, mode, name string, content []byte) error {
 	id, err := s.store(ctx, content, "--no-filters")
-	switch {
-	case content == nil:
+	if content == nil {
 		mode = "0"
-	case mode == "":
-		mode = "100644"
 	}
-	fmt.Fprintf(w, "%s %s\t%s\x00", mode, id, name)
+	fmt.Fprintf(w, "%s %s\t%s\x00", cmp.Or(mode, "100644"), id, name)
 	return err
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -96,14 +97,8 @@ func decodeFixes(fixes []fix) []patch.Fix {
 
 func (e *entry) write(path string) error {
 	var buf bytes.Buffer
-	zip, err := gzip.NewWriterLevel(&buf, gzip.BestSpeed)
-	if err != nil {
-		return err
-	}
-	if err := json.NewEncoder(zip).Encode(e); err != nil {
-		return err
-	}
-	if err := zip.Close(); err != nil {
+	zip, _ := gzip.NewWriterLevel(&buf, gzip.BestSpeed) // the level is valid
+	if err := cmp.Or(json.NewEncoder(zip).Encode(e), zip.Close()); err != nil {
 		return err
 	}
 	// The journal holds copies of files, so it is as private as they are.
@@ -113,7 +108,7 @@ func (e *entry) write(path string) error {
 			mode = 0o600
 		}
 	}
-	return put(path, buf.Bytes(), mode)
+	return Put(path, buf.Bytes(), mode)
 }
 
 func readEntry(path string) (*entry, error) {

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // modeBits are the parts of a file's mode that a replacement keeps.
@@ -22,7 +23,7 @@ func (r *Repo) resolve(name string) (string, error) {
 		return "", fmt.Errorf("%s is outside the repository", name)
 	}
 	existing, rest := filepath.Join(r.root, filepath.FromSlash(name)), ""
-	for !exists(existing) && existing != r.root {
+	for !disk.Exists(existing) && existing != r.root {
 		existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
 	}
 	path, err := filepath.EvalSymlinks(existing)
@@ -45,33 +46,13 @@ func (r *Repo) resolve(name string) (string, error) {
 // missingDirs names the folders that must be made before path can be.
 func (r *Repo) missingDirs(path string) []string {
 	var dirs []string
-	for dir := filepath.Dir(path); !exists(dir) && dir != r.root; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); !disk.Exists(dir) && dir != r.root; dir = filepath.Dir(dir) {
 		if rel, err := filepath.Rel(r.root, dir); err == nil {
 			dirs = append(dirs, filepath.ToSlash(rel))
 		}
 	}
 	return dirs
 }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// read returns a file's content, which is nil only if there is no such file.
-func read(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && data == nil {
-		data = []byte{}
-	}
-	return data, err
-}
-
-// same is like [bytes.Equal], but tells a missing file from an empty one.
-func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 func remove(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -126,8 +107,9 @@ func stage(path string, data []byte, mode fs.FileMode) (err error) {
 	return f.Sync()
 }
 
-// put replaces path's content atomically, or removes it if data is nil.
-func put(path string, data []byte, mode fs.FileMode) error {
+// Put replaces path's content atomically, or removes it if data is nil.
+// The caller must hold the repository's lock.
+func Put(path string, data []byte, mode fs.FileMode) error {
 	if data == nil {
 		return remove(path)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 )
@@ -223,7 +224,7 @@ func TestLinksAndModes(t *testing.T) {
 	must(t, err)
 	info, err := os.Stat(at("a.go"))
 	must(t, err)
-	if data, _ := read(at("a.go")); string(data) != "x" || info.Mode() != 0o750 {
+	if data, _ := disk.Read(at("a.go")); string(data) != "x" || info.Mode() != 0o750 {
 		t.Errorf("a.go has %q and mode %v", data, info.Mode())
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // A Repo is a repository whose lock is held.
@@ -35,14 +38,15 @@ const (
 	journalsDir = "journal"
 )
 
-func statePath(root string, name ...string) string {
+// StatePath returns the place of a file in the [StateDir].
+func StatePath(root string, name ...string) string {
 	return filepath.Join(append([]string{root, ".fixfloor", "state"}, name...)...)
 }
 
 // StateDir returns the folder for state that belongs to this checkout alone,
 // and creates it if need be. Git ignores it.
 func StateDir(root string) (string, error) {
-	dir := statePath(root)
+	dir := StatePath(root)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
@@ -60,11 +64,8 @@ func Open(ctx context.Context, root string, notify func(string)) (*Repo, error) 
 	if notify == nil {
 		notify = func(string) {}
 	}
-	root, err := filepath.Abs(root)
+	root, err := disk.RealPath(root)
 	if err != nil {
-		return nil, err
-	}
-	if root, err = filepath.EvalSymlinks(root); err != nil {
 		return nil, err
 	}
 	state, err := StateDir(root)
@@ -100,11 +101,11 @@ func (r *Repo) Close() error { return r.lock.Close() }
 // Interrupted reports whether a run died while it wrote to the repository at
 // root, so that the next [Open] will roll files back. It writes nothing.
 func Interrupted(root string) bool {
-	if _, err := os.Stat(statePath(root, journalsDir, pendingName)); err != nil {
+	if _, err := os.Stat(StatePath(root, journalsDir, pendingName)); err != nil {
 		return false
 	}
 	// The journal is also pending while a live run writes.
-	lock := flock.New(statePath(root, lockName), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(StatePath(root, lockName), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	_ = lock.Close() // nothing was written
 	return free || err != nil
@@ -150,14 +151,14 @@ func (r *Repo) rollBack(e *entry, written []file) (restored int, kept []string, 
 			kept = append(kept, f.Name)
 			continue
 		}
-		switch now, err := read(path); {
+		switch now, err := disk.Read(path); {
 		case err != nil:
 			return 0, nil, err
-		case same(now, f.Before):
-		case !same(now, f.After):
+		case edit.Same(now, f.Before):
+		case !edit.Same(now, f.After):
 			kept = append(kept, f.Name)
 		default:
-			if err := put(path, f.Before, f.Mode); err != nil {
+			if err := Put(path, f.Before, f.Mode); err != nil {
 				return 0, nil, fmt.Errorf("%s: %w", f.Name, err)
 			}
 			restored++

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 )
@@ -80,7 +81,7 @@ func (r *Repo) plan(b Batch) (*entry, []string, error) {
 	var paths []string
 	index := make(map[string]int)
 	for _, c := range b.Changes {
-		if same(c.Before, c.After) {
+		if edit.Same(c.Before, c.After) {
 			continue
 		}
 		path, err := r.resolve(c.File)
@@ -93,7 +94,7 @@ func (r *Repo) plan(b Batch) (*entry, []string, error) {
 		}
 		// Through links, two packages may share a file and both fix it.
 		if i, ok := index[path]; ok {
-			if first := e.Files[i]; !same(first.After, f.After) {
+			if first := e.Files[i]; !edit.Same(first.After, f.After) {
 				return nil, nil, fmt.Errorf("%s and %s are one file, but their fixes differ", first.Name, f.Name)
 			}
 			continue
@@ -132,8 +133,8 @@ func (r *Repo) check(f *file, path string) error {
 }
 
 func (f *file) fresh(path string) error {
-	now, err := read(path)
-	if err == nil && !same(now, f.Before) {
+	now, err := disk.Read(path)
+	if err == nil && !edit.Same(now, f.Before) {
 		return fmt.Errorf("%s: %w", f.Name, ErrStale)
 	}
 	return err

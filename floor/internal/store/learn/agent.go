@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -105,13 +106,9 @@ func parseReply(reply []byte) (items []json.RawMessage, rest []string, err error
 		}
 		reply = reply[at+int(dec.InputOffset()):]
 		if json.Unmarshal(object["entries"], &list) == nil {
-			items, rest, err = list, nil, nil
-			for key := range object {
-				if key != "entries" && key != "version" {
-					rest = append(rest, key)
-				}
-			}
-			slices.Sort(rest)
+			delete(object, "entries")
+			delete(object, "version")
+			items, rest, err = list, slices.Sorted(maps.Keys(object)), nil
 		}
 	}
 }

@@ -105,8 +105,8 @@ func spread(timelines []*timeline) floor.Blast {
 	return floor.Blast{Files: len(files), Packages: len(folders)}
 }
 
-func filter(timelines []*timeline, keep func(*timeline) bool) []*timeline {
-	return slices.DeleteFunc(slices.Clone(timelines), func(s *timeline) bool { return !keep(s) })
+func filter[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
 }
 
 func answered(timelines []*timeline, kind record.Kind) []*timeline {

@@ -72,7 +72,7 @@ func (h *History) keep(entries []policy.Entry) *Result {
 // findings with the given IDs: each rejection is a dismissal, and what the
 // answers contradict is gone. The rest is left for [History.Learn].
 func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *Result {
-	wanted, others := make(map[string]bool), []policy.Entry(nil)
+	wanted := make(map[string]bool)
 	for _, id := range ids {
 		wanted[id] = true
 	}
@@ -84,15 +84,9 @@ func (h *History) Answer(entries []policy.Entry, ids []string, now time.Time) *R
 			rules[rule] = true
 		}
 	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e policy.Entry) bool {
-		if !rules[e.Rule] || e.Kind == policy.Hold {
-			others = append(others, e)
-			return true
-		}
-		return false
-	})
-	r := h.keep(entries)
-	r.Entries = append(r.Entries, others...)
+	affected := func(e policy.Entry) bool { return rules[e.Rule] && e.Kind != policy.Hold }
+	r := h.keep(filter(entries, affected))
+	r.Entries = append(r.Entries, slices.DeleteFunc(slices.Clone(entries), affected)...)
 	for _, s := range answered(timelines, record.Rejected) {
 		r.add(dismissal(s), now)
 	}

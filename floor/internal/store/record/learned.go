@@ -1,23 +1,18 @@
 package record
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
-
-func learnedPath(root string) string {
-	return filepath.Join(root, filepath.FromSlash(policy.LearnedFile))
-}
 
 // Entries returns the learned entries of the repository at root.
 func Entries(root string) ([]policy.Entry, error) {
-	data, err := os.ReadFile(learnedPath(root))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := disk.Read(filepath.Join(root, policy.LearnedFile))
+	if err != nil {
 		return nil, err
 	}
 	return policy.ParseLearned(data)
@@ -29,23 +24,20 @@ const attributes = "learned.toml merge=union\n"
 
 // SetEntries replaces the learned entries. With none, it removes their file.
 func (s *Store) SetEntries(entries []policy.Entry) error {
-	path := learnedPath(s.root)
+	path := filepath.Join(s.root, policy.LearnedFile)
 	if len(entries) == 0 {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return journal.Put(path, nil, 0)
 	}
 	data, err := policy.FormatLearned(entries)
 	if err == nil {
-		err = s.replace(path, data)
+		err = journal.Put(path, data, 0)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", policy.LearnedFile, err)
 	}
 	path = filepath.Join(filepath.Dir(path), ".gitattributes")
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return s.replace(path, []byte(attributes))
+	if !disk.Exists(path) {
+		return journal.Put(path, []byte(attributes), 0)
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
@@ -84,21 +84,16 @@ func newHunk(src []byte, e udiff.Edit) Hunk {
 func (p Patch) Changes(read func(file string) ([]byte, error)) ([]edit.Change, error) {
 	var changes []edit.Change
 	for _, f := range p {
-		src, err := read(f.File)
-		absent := errors.Is(err, fs.ErrNotExist)
+		src, err := disk.Optional(read(f.File))
 		switch {
-		case err != nil && !absent:
+		case err != nil:
 			return nil, err
-		case absent && f.Base != "":
+		case src == nil && f.Base != "":
 			return nil, fmt.Errorf("%w: %s is gone", ErrStale, f.File)
-		case !absent && f.Base == "":
+		case src != nil && f.Base == "":
 			return nil, fmt.Errorf("%w: %s exists now", ErrStale, f.File)
 		case f.Delete && sum(src) != f.Base:
 			return nil, fmt.Errorf("%w: %s has changed", ErrStale, f.File)
-		case absent:
-			src = nil
-		case src == nil:
-			src = []byte{}
 		}
 		change := edit.Change{File: f.File, Before: src}
 		if !f.Delete {

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
 // A Proposal is a decision that waits for a person.
@@ -41,23 +42,22 @@ func (p *Proposal) Finding() Finding {
 // Touched returns those of proposals whose file has changed since they were
 // proposed. It is a cheap way to tell which may have moved or gone stale.
 func Touched(root string, proposals []*Proposal) []*Proposal {
-	files := fileSums{root, make(map[string]string)}
-	return slices.DeleteFunc(slices.Clone(proposals), func(p *Proposal) bool { return p.Since.IsZero() || p.Sum == files.of(p.Decision.File) })
+	sumOf := fileSums(root)
+	return slices.DeleteFunc(slices.Clone(proposals), func(p *Proposal) bool { return p.Since.IsZero() || p.Sum == sumOf(p.Decision.File) })
 }
 
-type fileSums struct {
-	root string
-	sums map[string]string
-}
-
-// of returns the sum of a file, or "" if it cannot be read.
-func (f fileSums) of(file string) string {
-	if _, ok := f.sums[file]; !ok {
-		if data, err := os.ReadFile(filepath.Join(f.root, filepath.FromSlash(file))); err == nil {
-			f.sums[file] = sum(data)
+// fileSums returns a function that gives the sum of a file below root, or "" if it
+// cannot be read.
+func fileSums(root string) func(file string) string {
+	sums := make(map[string]string)
+	return func(file string) string {
+		if sums[file] == "" {
+			if data, err := os.ReadFile(filepath.Join(root, file)); err == nil {
+				sums[file] = sum(data)
+			}
 		}
+		return sums[file]
 	}
-	return f.sums[file]
 }
 
 type proposalsFile struct {
@@ -70,11 +70,9 @@ var errDamaged = errors.New("damaged; the next fixfloor fix writes it anew")
 
 // Proposals returns the open proposals of the repository at root.
 func Proposals(root string) ([]Proposal, error) {
-	path := statePath(root, proposalsName)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	path := journal.StatePath(root, proposalsName)
+	data, err := disk.Read(path)
+	if err != nil || data == nil {
 		return nil, err
 	}
 	var file proposalsFile
@@ -85,22 +83,4 @@ func Proposals(root string) ([]Proposal, error) {
 		return nil, fmt.Errorf("%s: %w", path, errDamaged)
 	}
 	return file.Proposals, nil
-}
-
-// replace writes the file at path in one step, so that a reader who holds
-// no lock sees either version whole.
-func (s *Store) replace(path string, data []byte) error {
-	temp := statePath(s.root, "record.tmp") // the lock keeps other writers out
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return nil
 }

@@ -7,19 +7,18 @@
 package record
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
 
 // version is the format of each event and of the proposals file.
@@ -32,8 +31,6 @@ const (
 
 // File is the record, relative to the repository's root.
 const File = ".fixfloor/state/" + recordName
-
-func statePath(root, name string) string { return filepath.Join(root, ".fixfloor", "state", name) }
 
 // A Kind says what an event records.
 type Kind string
@@ -135,19 +132,14 @@ type Log struct {
 // Read returns the record of the repository at root, which is empty if there
 // is none.
 func Read(root string) (*Log, error) {
-	path, log := statePath(root, recordName), new(Log)
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return log, nil
-	} else if err != nil {
+	path := journal.StatePath(root, recordName)
+	data, err := disk.Read(path)
+	if err != nil {
 		return nil, err
 	}
-	defer f.Close() //nolint:errcheck // only read
-	for r, number := bufio.NewReader(f), 1; ; number++ {
-		line, err := r.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
+	log, number := new(Log), 0
+	for line := range bytes.Lines(data) {
+		number++
 		var e Event
 		switch invalid := json.Unmarshal(line, &e); {
 		case len(bytes.TrimSpace(line)) == 0:
@@ -158,10 +150,8 @@ func Read(root string) (*Log, error) {
 		default:
 			log.Events = append(log.Events, e)
 		}
-		if err != nil {
-			return log, nil
-		}
 	}
+	return log, nil
 }
 
 func tooNew(v int) error {
@@ -202,18 +192,10 @@ func appendEvents(path string, events []Event) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
 	var lines bytes.Buffer
-	if info.Size() > 0 {
-		last := make([]byte, 1)
-		if _, err := f.ReadAt(last, info.Size()-1); err != nil {
-			return err
-		}
-		if last[0] != '\n' { // a torn line must not take the next one with it
-			lines.WriteByte('\n')
+	if _, err := f.Seek(-1, io.SeekEnd); err == nil { // else it is empty
+		if last, _ := io.ReadAll(f); string(last) != "\n" {
+			lines.WriteByte('\n') // a torn line must not take the next one with it
 		}
 	}
 	enc := json.NewEncoder(&lines)

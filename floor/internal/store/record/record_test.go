@@ -82,7 +82,7 @@ func TestLifeOfProposals(t *testing.T) {
 
 	add(t, root, Run{Origin: Analyzer, Covers: func(p *Proposal) bool { return p.Decision.ID == "b" }})
 	with(t, root, func(s *Store) error {
-		return errors.Join(s.Note(Rejected, "no", s.Proposals[0].Finding()), s.Undo([]patch.Fix{{ID: "d", Rule: "r"}}))
+		return errors.Join(s.NoteEvents([]Event{{Kind: Rejected, Reason: "no", Finding: s.Proposals[0].Finding()}}), s.Undo([]patch.Fix{{ID: "d", Rule: "r"}}))
 	})
 	wantState(t, root, first+" closed:b rejected:c undone:d", "a")
 }
@@ -94,11 +94,11 @@ func TestGateKeepsItsLatestAndApprovalsLast(t *testing.T) {
 	add(t, root, Run{Origin: Gate, Decisions: decided(verdict.Awaiting, "g2")})
 	wantState(t, root, "proposed:a proposed:g1 proposed:g2 closed:g1", "a g2")
 	with(t, root, func(s *Store) error {
-		must(t, s.Note(Accepted, "the spec changed", Finding{ID: "g2"}))
+		must(t, s.NoteEvents([]Event{{Kind: Accepted, Reason: "the spec changed", Finding: Finding{ID: "g2"}}}))
 		if s.Log.Approval("g2") == nil || s.Log.Approval("g1") != nil {
 			t.Error("g2, and only g2, should be approved")
 		}
-		must(t, s.Note(Rejected, "", Finding{ID: "g2"}))
+		must(t, s.NoteEvents([]Event{{Kind: Rejected, Reason: "", Finding: Finding{ID: "g2"}}}))
 		if s.Log.Approval("g2") != nil {
 			t.Error("a rejection should take the approval back")
 		}
@@ -109,7 +109,7 @@ func TestGateKeepsItsLatestAndApprovalsLast(t *testing.T) {
 func TestTornAtEveryByte(t *testing.T) {
 	root := t.TempDir()
 	add(t, root, Run{Decisions: decided(verdict.Applied, "a", "b")})
-	path := statePath(root, recordName)
+	path := journal.StatePath(root, recordName)
 	whole, err := os.ReadFile(path)
 	must(t, err)
 	for cut := strings.Index(string(whole), "\n") + 2; cut < len(whole)-1; cut++ {
@@ -127,7 +127,7 @@ func TestLaterFormatIsRefused(t *testing.T) {
 		root := t.TempDir()
 		_, err := journal.StateDir(root)
 		must(t, err)
-		must(t, os.WriteFile(statePath(root, name), []byte(`{"version":2,"event":7,"proposals":7}`+"\n"), 0o666))
+		must(t, os.WriteFile(journal.StatePath(root, name), []byte(`{"version":2,"event":7,"proposals":7}`+"\n"), 0o666))
 		if _, err := Open(nil, root, "test"); err == nil || !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), "version 2") {
 			t.Errorf("%s: error = %v, want one that names the file and its version", name, err)
 		}
@@ -137,7 +137,7 @@ func TestLaterFormatIsRefused(t *testing.T) {
 func TestDamagedProposalsAreSetAside(t *testing.T) {
 	root := t.TempDir()
 	add(t, root, Run{Decisions: decided(verdict.Awaiting, "a")})
-	must(t, os.WriteFile(statePath(root, proposalsName), []byte(`{"version":1,"prop`), 0o666))
+	must(t, os.WriteFile(journal.StatePath(root, proposalsName), []byte(`{"version":1,"prop`), 0o666))
 	if _, err := Proposals(root); !errors.Is(err, errDamaged) {
 		t.Errorf("error = %v, want errDamaged", err)
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -38,7 +39,7 @@ func Open(_ *journal.Repo, root, command string) (*Store, error) {
 	}
 	proposals, err := Proposals(root)
 	if errors.Is(err, errDamaged) {
-		path := statePath(root, proposalsName)
+		path := journal.StatePath(root, proposalsName)
 		err = os.Rename(path, path+".damaged")
 	}
 	if err != nil {
@@ -87,7 +88,7 @@ func (s *Store) Add(run Run) error {
 		events      []Event
 		fresh, kept []Proposal
 		seen        = make(map[string]bool)
-		files       = fileSums{s.root, make(map[string]string)}
+		sumOf       = fileSums(s.root)
 	)
 	for i := range run.Decisions {
 		d := &run.Decisions[i]
@@ -105,12 +106,9 @@ func (s *Store) Add(run Run) error {
 			if err != nil {
 				return err
 			}
-			p.Sum = files.of(d.File)
+			p.Sum = sumOf(d.File)
 			if old := earlier[d.ID]; old != nil {
-				p.Since = old.Since
-				if p.Reason == "" {
-					p.Reason = old.Reason
-				}
+				p.Since, p.Reason = old.Since, cmp.Or(p.Reason, old.Reason)
 			}
 			fresh = append(fresh, p)
 		}
@@ -174,18 +172,8 @@ func (s *Store) read(name string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(s.root, filepath.FromSlash(name)))
 }
 
-// Note records one thing that happened to findings, such as one answer that
-// covered them all, and closes their proposals.
-func (s *Store) Note(kind Kind, reason string, findings ...Finding) error {
-	events := make([]Event, len(findings))
-	for i, f := range findings {
-		events[i] = Event{Kind: kind, Finding: f, Reason: reason}
-	}
-	return s.NoteEvents(events)
-}
-
-// NoteEvents is like [Store.Note] for events that may be of several batches.
-// Those without one share a new one.
+// NoteEvents records what happened to findings, and closes their proposals. The
+// events that have no batch share a new one.
 func (s *Store) NoteEvents(events []Event) error {
 	if err := s.append(events); err != nil {
 		return err
@@ -204,16 +192,16 @@ func (s *Store) NoteEvents(events []Event) error {
 // Undo records that fixes were taken back.
 func (s *Store) Undo(fixes []patch.Fix) error {
 	latest := s.Log.Latest()
-	var findings []Finding
+	var events []Event
 	for _, fix := range fixes {
 		f := Finding{ID: fix.ID, Rule: fix.Rule}
 		if e := latest[fix.ID]; e != nil {
 			f = e.Finding
 			f.Why, f.Evidence = "", nil
 		}
-		findings = append(findings, f)
+		events = append(events, Event{Kind: Undone, Finding: f})
 	}
-	return s.Note(Undone, "", findings...)
+	return s.NoteEvents(events)
 }
 
 // NewBatch returns a value for [Event.Batch] that no other batch has.
@@ -226,12 +214,9 @@ func (s *Store) append(events []Event) error {
 	now, batch := time.Now().UTC().Truncate(time.Second), NewBatch()
 	for i := range events {
 		e := &events[i]
-		e.Version, e.Time, e.Command = version, now, s.command
-		if e.Batch == "" {
-			e.Batch = batch
-		}
+		e.Version, e.Time, e.Command, e.Batch = version, now, s.command, cmp.Or(e.Batch, batch)
 	}
-	if err := appendEvents(statePath(s.root, recordName), events); err != nil {
+	if err := appendEvents(journal.StatePath(s.root, recordName), events); err != nil {
 		return fmt.Errorf("writing the record: %w", err)
 	}
 	s.Log.Events = append(s.Log.Events, events...)
@@ -244,7 +229,7 @@ func (s *Store) setProposals(proposals []Proposal) error {
 	}
 	data, err := json.Marshal(proposalsFile{version, append([]Proposal{}, proposals...)})
 	if err == nil {
-		err = s.replace(statePath(s.root, proposalsName), append(data, '\n'))
+		err = journal.Put(journal.StatePath(s.root, proposalsName), append(data, '\n'), 0)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the proposals: %w", err)

@@ -3,9 +3,10 @@ package undo
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // merge makes in now the changes that lead from base to target. If now has
@@ -13,9 +14,9 @@ import (
 // A file that does not exist is nil.
 func merge(base, target, now []byte) (merged []byte, conflict int) {
 	switch {
-	case same(now, base), same(now, target):
+	case edit.Same(now, base), edit.Same(now, target):
 		return target, 0
-	case same(base, target):
+	case edit.Same(base, target):
 		return now, 0
 	case base == nil || target == nil || now == nil:
 		return nil, 1
@@ -25,64 +26,57 @@ func merge(base, target, now []byte) (merged []byte, conflict int) {
 	if bytes.Contains(base, []byte("\r\n")) {
 		newline = "\r\n"
 	}
-	terminated := func(text []byte) string {
+	terminated := func(text []byte) []byte {
 		if len(text) == 0 || text[len(text)-1] == '\n' {
-			return string(text)
+			return text
 		}
-		return string(text) + newline
+		return append(slices.Clip(text), newline...)
 	}
 	old, current := terminated(base), terminated(now)
-	later := hunks(old, current)
+	later := hunks(string(old), string(current), 0)
 
-	var edits []udiff.Edit
-	for _, h := range hunks(old, terminated(target)) {
+	var edits []edit.Edit
+	for _, h := range hunks(string(old), string(terminated(target)), 0) {
 		if slices.Contains(later, h) {
 			continue // somebody has undone it already
 		}
-		shift := 0
-		for _, l := range later {
-			if l.Start < h.End && h.Start < l.End || l.Start == h.Start && l.End == h.End {
-				return nil, 1 + strings.Count(current[:l.Start+shift], "\n")
-			}
-			if l.End <= h.Start {
-				shift += len(l.New) - (l.End - l.Start)
-			}
+		if i := slices.IndexFunc(later, h.Conflicts); i >= 0 {
+			return nil, 1 + bytes.Count(current[:move(later[i], later[:i]).Start], []byte("\n"))
 		}
-		edits = append(edits, udiff.Edit{Start: h.Start + shift, End: h.End + shift, New: h.New})
+		edits = append(edits, move(h, later))
 	}
-	text, err := udiff.Apply(current, edits)
+	merged, err := edit.Apply(current, edits)
 	if err != nil {
 		return nil, 1
 	}
 	if len(current) > len(now) {
-		text = strings.TrimSuffix(text, newline)
+		merged = bytes.TrimSuffix(merged, []byte(newline))
 	}
-	return []byte(text), 0
+	return merged, 0
 }
 
-// hunks returns the runs of whole lines that differ.
-func hunks(before, after string) []udiff.Edit {
-	var runs []udiff.Edit
-	for _, e := range udiff.Lines(before, after) {
-		if n := len(runs); n > 0 && runs[n-1].End == e.Start {
-			runs[n-1].End, runs[n-1].New = e.End, runs[n-1].New+e.New
-		} else {
-			runs = append(runs, e)
+// move returns e at its place in the text that others, which it does not overlap,
+// lead to.
+func move(e edit.Edit, others []edit.Edit) edit.Edit {
+	shift := 0
+	for _, o := range others {
+		if o.End <= e.Start {
+			shift += len(o.New) - (o.End - o.Start)
 		}
 	}
-	// The library gives up on the middle of a long diff, and calls it all
-	// changed. That would be a conflict with any later edit there.
-	var fine []udiff.Edit
-	for _, run := range runs {
-		if run.End-run.Start == len(before) || run.Start == run.End || run.New == "" {
-			fine = append(fine, run)
+	return edit.Edit{File: e.File, Start: e.Start + shift, End: e.End + shift, New: e.New}
+}
+
+// hunks returns the runs of whole lines that differ, with base added to their offsets.
+func hunks(before, after string, base int) (edits []edit.Edit) {
+	for _, e := range udiff.Lines(before, after) {
+		if e.End-e.Start == len(before) || e.Start == e.End || e.New == "" {
+			edits = append(edits, edit.Edit{Start: base + e.Start, End: base + e.End, New: e.New})
 			continue
 		}
-		for _, h := range hunks(before[run.Start:run.End], run.New) {
-			fine = append(fine, udiff.Edit{Start: run.Start + h.Start, End: run.Start + h.End, New: h.New})
-		}
+		// The library gives up on the middle of a long diff, and calls it all
+		// changed. That would be a conflict with any later edit there.
+		edits = append(edits, hunks(before[e.Start:e.End], e.New, base+e.Start)...)
 	}
-	return fine
+	return edits
 }
-
-func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

@@ -29,7 +29,7 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 			n++
 		}
 		fullFile := patch.NewFile(c.File, full, nameOf)
-		difference := edit.Change{Before: full, After: part.text}.Edits()
+		difference := edit.Change{File: c.File, Before: full, After: part.text}.Edits()
 		var all, some []patch.Patch
 		for _, fix := range fixes[:n] {
 			p := fix.Patches[0]
@@ -69,16 +69,10 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 func carry(p patch.Patch, difference []edit.Edit) (patch.Patch, bool) {
 	p.Edits = slices.Clone(p.Edits)
 	for i, e := range p.Edits {
-		shift := 0
-		for _, d := range difference {
-			if d.Start < e.End && e.Start < d.End {
-				return p, false
-			}
-			if d.End <= e.Start {
-				shift += len(d.New) - (d.End - d.Start)
-			}
+		if slices.ContainsFunc(difference, e.Overlaps) {
+			return p, false
 		}
-		p.Edits[i].Start, p.Edits[i].End = e.Start+shift, e.End+shift
+		p.Edits[i] = move(e, difference)
 	}
 	return p, true
 }

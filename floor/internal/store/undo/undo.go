@@ -10,10 +10,10 @@ package undo
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"slices"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
@@ -86,17 +86,14 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 		if !touched[c.File] && (len(u.staying) > 0 || len(patchers(u.Run, c.File)) > 0) {
 			continue
 		}
-		now, err := src.ReadFile(c.File)
-		if errors.Is(err, fs.ErrNotExist) {
-			now, err = nil, nil
-		}
+		now, err := disk.Optional(src.ReadFile(c.File))
 		var restored []byte
 		if err == nil {
 			restored, err = u.restore(c, now, src.PackageName)
 		}
 		if err != nil {
 			errs = append(errs, err)
-		} else if !same(now, restored) {
+		} else if !edit.Same(now, restored) {
 			b.Changes = append(b.Changes, edit.Change{File: c.File, Before: now, After: restored})
 		}
 	}
@@ -117,7 +114,7 @@ func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([
 		if target, err = replay(c, fixes, u.staying, nameOf); err != nil {
 			return nil, err
 		}
-	} else if same(now, base.text) {
+	} else if edit.Same(now, base.text) {
 		return c.Before, nil
 	}
 
@@ -125,15 +122,13 @@ func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([
 	merged, line := merge(base.text, target.text, now)
 	if line > 0 || target.lostImports {
 		// Leave the imports as they are now, and take back only the code.
-		if from, to := parse(base.text).Head(), parse(target.text).Head(); from > 0 && to > 0 && !same(base.text[from:], target.text[to:]) {
+		if from, to := parse(base.text).Head(), parse(target.text).Head(); from > 0 && to > 0 && !edit.Same(base.text[from:], target.text[to:]) {
 			merged, line = merge(base.text, slices.Concat(base.text[:from], target.text[to:]), now)
 		}
 	}
 	switch {
-	case line == 0 && merged != nil:
+	case line == 0: // merged is nil, and stays so, if the file is to go
 		return parse(merged).ReconcileImports(parse(now), parse(c.Before)), nil
-	case line == 0:
-		return nil, nil
 	case now == nil:
 		return nil, fmt.Errorf("%s was deleted after the fix", c.File)
 	}
