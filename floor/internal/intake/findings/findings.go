@@ -7,7 +7,6 @@ package findings
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
@@ -117,19 +116,4 @@ func levelOf(word string) Level {
 		return Note
 	}
 	return ""
-}
-
-// overlap reports whether two edits cannot both be made, or only in an order
-// that someone would have to choose.
-func overlap(a, b edit.Edit) bool {
-	return a.File == b.File && (a.Start < b.End && b.Start < a.End || a.Start == b.Start && a.End == b.End)
-}
-
-func anyOverlap(edits []edit.Edit) bool {
-	for i, a := range edits {
-		if slices.ContainsFunc(edits[:i], func(b edit.Edit) bool { return overlap(a, b) }) {
-			return true
-		}
-	}
-	return false
 }

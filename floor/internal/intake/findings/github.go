@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // A reviewComment is an element of GET /repos/{owner}/{repo}/pulls/{n}/comments.
@@ -30,11 +29,8 @@ type reviewComment struct {
 	resolved, outdated bool // only GraphQL tells
 }
 
-func decodeReview(value json.RawMessage, graphQL bool, comments *[]reviewComment) error {
-	if !graphQL {
-		*comments = append(*comments, reviewComment{})
-		return json.Unmarshal(value, &(*comments)[len(*comments)-1])
-	}
+// reviewThreads reads an answer of the GraphQL API.
+func (r *parser) reviewThreads(value json.RawMessage) {
 	var answer struct {
 		Errors []struct{ Message string }
 		Data   struct {
@@ -45,21 +41,20 @@ func decodeReview(value json.RawMessage, graphQL bool, comments *[]reviewComment
 			}
 		}
 	}
-	if err := json.Unmarshal(value, &answer); err != nil {
-		return err
-	}
+	r.decode(value, &answer)
 	if len(answer.Errors) > 0 {
-		return errors.New("GitHub answered with an error: " + answer.Errors[0].Message)
+		r.fail(errors.New("GitHub answered with an error: " + answer.Errors[0].Message))
 	}
 	threads := answer.Data.Repository.PullRequest.ReviewThreads
 	if threads == nil {
-		return errUnknown
+		r.fail(errUnknown)
+		return
 	}
 	for _, thread := range threads.Nodes {
 		var root int64
 		for _, c := range thread.Comments.Nodes {
-			id := -int64(len(*comments) + 1) // only to link the thread
-			*comments = append(*comments, reviewComment{
+			id := -int64(len(r.comments) + 1) // only to link the thread
+			r.comments = append(r.comments, reviewComment{
 				ID: id, InReplyTo: root, URL: c.URL, Body: c.Body, DiffHunk: c.DiffHunk,
 				Path: thread.Path, Side: thread.DiffSide, Line: thread.Line, StartLine: thread.StartLine,
 				resolved: thread.IsResolved, outdated: thread.IsOutdated,
@@ -67,7 +62,6 @@ func decodeReview(value json.RawMessage, graphQL bool, comments *[]reviewComment
 			root = cmp.Or(root, id)
 		}
 	}
-	return nil
 }
 
 // A reviewThread is a PullRequestReviewThread of the GraphQL API.
@@ -82,11 +76,12 @@ type reviewThread struct {
 
 var praise = regexp.MustCompile(`(?i)^(praise:.*|(\W*(lgtm|nice|great|thanks|thank you|looks good( to me)?|\+1))+\W*|[👍🎉🚀\s]+)$`)
 
-func (r *Reader) reviewComments(comments []reviewComment) (found []*Finding, err error) {
+func (r *parser) reviewComments() {
+	r.format = GitHub
 	roots := make(map[int64]*Finding)
-	for _, c := range comments {
+	for _, c := range r.comments {
 		prose, suggestions := splitSuggestions(c.Body)
-		f := &Finding{Format: GitHub, Tool: "github", Rule: "comment", Message: prose, Ref: c.URL, Opinion: true, EndLine: c.Line, Key: key(c)}
+		f := &Finding{Tool: "github", Rule: "comment", Message: prose, Ref: c.URL, Opinion: true, EndLine: c.Line, Key: key(c)}
 		if f.Ref == "" && c.ID > 0 {
 			f.Ref = strconv.FormatInt(c.ID, 10)
 		}
@@ -98,10 +93,7 @@ func (r *Reader) reviewComments(comments []reviewComment) (found []*Finding, err
 		if onOldSide {
 			line, f.EndLine = 0, 0 // it counts lines of the base, which is not here
 		}
-		t, err := r.place(f, c.Path, line, 0)
-		if err != nil {
-			return nil, err
-		}
+		t := r.add(f, c.Path, line, 0, "")
 		root := roots[c.InReplyTo]
 		switch {
 		case c.resolved:
@@ -119,25 +111,18 @@ func (r *Reader) reviewComments(comments []reviewComment) (found []*Finding, err
 		if c.ID != 0 {
 			roots[c.ID] = f
 		}
-		found = append(found, f)
 	}
-	return found, nil
 }
 
 func suggest(f *Finding, t *text, c reviewComment, suggestions [][]string) {
 	quotes := quotedLines(c, c.Line-f.Line+1)
-	fits := len(quotes) == 0
-	for _, quote := range quotes {
-		fits = fits || t.reads(f.Line, quote)
-	}
+	fits := len(quotes) == 0 || slices.ContainsFunc(quotes, func(quote []string) bool { return t.reads(f.Line, quote) })
 	for _, lines := range suggestions {
 		// A suggestion that adds lines leaves the quoted ones in place.
 		if len(lines) > 0 && t.reads(f.Line, lines) && (!fits || len(lines) > c.Line-f.Line) {
 			f.Closed = "resolved: the file already reads as suggested"
 		}
-		e, err := t.replaceLines(f.Line, c.Line, lines)
-		f.misfit(err)
-		f.add(Fix{Edits: []edit.Edit{e}})
+		f.addFix("", f.fit(t.replaceLines(f.Line, c.Line, lines)))
 	}
 	if !fits {
 		f.misfit(t.differs(f.Line))

@@ -35,24 +35,19 @@ type golangciIssue struct {
 	}
 }
 
-func (r *Reader) golangci(value json.RawMessage) (found []*Finding, err error) {
+func (r *parser) golangci(value json.RawMessage) {
 	var report struct {
 		Issues []golangciIssue
 		Report struct{ Error string }
 	}
-	if err := json.Unmarshal(value, &report); err != nil {
-		return nil, err
-	}
+	r.decode(value, &report)
 	if report.Report.Error != "" {
-		return nil, fmt.Errorf("the report is incomplete: %s", report.Report.Error)
+		r.fail(fmt.Errorf("the report is incomplete: %s", report.Report.Error))
 	}
 	for _, issue := range report.Issues {
 		f := &Finding{Message: issue.Text, Level: levelOf(issue.Severity), Key: key(issue)}
 		f.nameLinter(issue.FromLinter)
-		t, err := r.place(f, issue.Pos.Filename, issue.Pos.Line, issue.Pos.Column, r.Dir)
-		if err != nil {
-			return nil, err
-		}
+		t := r.add(f, issue.Pos.Filename, issue.Pos.Line, issue.Pos.Column, r.Dir)
 		first := f.Line
 		if lines := issue.LineRange; lines != nil && lines.From > 0 {
 			first, f.EndLine = lines.From, lines.To
@@ -61,9 +56,7 @@ func (r *Reader) golangci(value json.RawMessage) (found []*Finding, err error) {
 			f.misfit(t.differs(first))
 		}
 		golangciFixes(f, t, first, issue)
-		found = append(found, f)
 	}
-	return found, nil
 }
 
 func golangciFixes(f *Finding, t *text, first int, issue golangciIssue) {
@@ -72,32 +65,24 @@ func golangciFixes(f *Finding, t *text, first int, issue golangciIssue) {
 		if at, err := t.offset(f.Line, max(f.Column, 1), inBytes); err == nil && issue.Pos.Offset > 0 && at != issue.Pos.Offset {
 			f.misfit(fmt.Errorf("%s has changed above line %d", t.name, f.Line))
 		}
-		fix := Fix{Message: suggested.Message}
+		var edits []edit.Edit
 		for _, e := range suggested.TextEdits {
-			made, err := t.replace(e.Pos, e.End, string(e.NewText))
-			f.misfit(err)
-			fix.Edits = append(fix.Edits, made)
+			edits = append(edits, f.fit(t.replace(e.Pos, e.End, string(e.NewText))))
 		}
-		f.add(fix)
+		f.addFix(suggested.Message, edits...)
 	}
 
-	var made edit.Edit
-	var err error
 	switch old := issue.Replacement; {
 	case old == nil:
-		return
 	case old.Inline != nil:
-		var at int
-		at, err = t.offset(first, old.Inline.StartCol+1, inBytes)
+		at, err := t.offset(first, old.Inline.StartCol+1, inBytes)
 		f.misfit(err)
-		made, err = t.replace(at, at+old.Inline.Length, old.Inline.NewString)
+		f.addFix("", f.fit(t.replace(at, at+old.Inline.Length, old.Inline.NewString)))
 	case old.NeedOnlyDelete:
-		made, err = t.replaceLines(first, max(first, f.EndLine), nil)
+		f.addFix("", f.fit(t.replaceLines(first, max(first, f.EndLine), nil)))
 	default:
-		made, err = t.replaceLines(first, max(first, f.EndLine), old.NewLines)
+		f.addFix("", f.fit(t.replaceLines(first, max(first, f.EndLine), old.NewLines)))
 	}
-	f.misfit(err)
-	f.add(Fix{Edits: []edit.Edit{made}})
 }
 
 // suites are the linters that start a message with the name of one of their rules.

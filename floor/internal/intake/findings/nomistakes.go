@@ -18,27 +18,26 @@ type noMistakesFinding struct {
 	NeedsHuman *bool `json:"requires_human_review"`
 }
 
-func (r *Reader) noMistakes(value json.RawMessage, single bool) ([]*Finding, error) {
+func (r *parser) noMistakes(value json.RawMessage, single bool) {
 	var report struct {
 		noMistakesFinding
 		Findings, Items []noMistakesFinding
 	}
-	if err := json.Unmarshal(value, &report); err != nil {
-		return nil, err
-	}
+	r.decode(value, &report)
+	items := append(report.Findings, report.Items...)
 	if single {
-		return r.noMistakesList([]noMistakesFinding{report.noMistakesFinding})
+		items = []noMistakesFinding{report.noMistakesFinding}
 	}
-	return r.noMistakesList(append(report.Findings, report.Items...))
+	r.noMistakesList(items)
 }
 
-func (r *Reader) noMistakesList(items []noMistakesFinding) (found []*Finding, err error) {
+func (r *parser) noMistakesList(items []noMistakesFinding) {
 	for i, item := range items {
 		if item.Description == "" {
-			return nil, fmt.Errorf("read as no-mistakes, finding %d has no description", i+1)
+			r.fail(fmt.Errorf("read as no-mistakes, finding %d has no description", i+1))
 		}
 		f := &Finding{
-			Format: NoMistakes, Tool: "no-mistakes", Rule: cmp.Or(item.Category, "review"), Ref: item.ID, Key: key(item),
+			Tool: "no-mistakes", Rule: cmp.Or(item.Category, "review"), Ref: item.ID, Key: key(item),
 			Message: item.Description + "\n" + item.Instructions, Level: levelOf(item.Severity), Opinion: true,
 		}
 		switch action := normalize(item.Action); {
@@ -49,12 +48,8 @@ func (r *Reader) noMistakesList(items []noMistakesFinding) (found []*Finding, er
 		default: // as no-mistakes itself reads a missing action
 			f.Action = AskUser
 		}
-		if _, err := r.place(f, item.File, item.Line, 0); err != nil {
-			return nil, err
-		}
-		found = append(found, f)
+		r.add(f, item.File, item.Line, 0, "")
 	}
-	return found, nil
 }
 
 // "no-mistakes axi" prints a gate's findings as a TOON table:
@@ -66,7 +61,8 @@ var (
 	toonCell   = regexp.MustCompile(`^ *("(?:[^"\\]|\\.)*"|[^,"][^,]*|) *(?:,|$)`)
 )
 
-func (r *Reader) noMistakesTable(data string) ([]*Finding, error) {
+func (r *parser) noMistakesTable(data string) (line int, err error) {
+	r.format = NoMistakes
 	var items []noMistakesFinding
 	lines := strings.Split(strings.ReplaceAll(data, "\r\n", "\n"), "\n")
 	for at, line := range lines {
@@ -77,11 +73,11 @@ func (r *Reader) noMistakesTable(data string) ([]*Finding, error) {
 		rows, _ := strconv.Atoi(header[2])
 		for n := 1; n <= rows; n++ {
 			if at+n >= len(lines) || !strings.HasPrefix(lines[at+n], header[1]+" ") {
-				return nil, &lineError{at + n, fmt.Errorf("the input is truncated: the table has %d of its %d findings", n-1, rows)}
+				return at + n, fmt.Errorf("the input is truncated: the table has %d of its %d findings", n-1, rows)
 			}
 			cells, err := toonRow(strings.Split(header[3], ","), lines[at+n])
 			if err != nil {
-				return nil, &lineError{at + n + 1, err}
+				return at + n + 1, err
 			}
 			line, _ := strconv.Atoi(cells["line"])
 			items = append(items, noMistakesFinding{
@@ -90,7 +86,8 @@ func (r *Reader) noMistakesTable(data string) ([]*Finding, error) {
 			})
 		}
 	}
-	return r.noMistakesList(items)
+	r.noMistakesList(items)
+	return 0, r.err
 }
 
 func toonRow(columns []string, row string) (map[string]string, error) {

@@ -8,22 +8,28 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 var drive = regexp.MustCompile(`^[A-Za-z]:/`)
 
+// isAbs reports whether a path with forward slashes is absolute on any system.
+func isAbs(name string) bool { return path.IsAbs(name) || drive.MatchString(name) }
+
 // open returns the file that a tool calls name. Its content is nil if there is
-// no such file. A relative name is tried in each of dirs, and then at the root.
-func (r *Reader) open(name string, dirs ...string) (*text, error) {
-	file, err := r.locate(name, dirs)
+// no such file. A relative name is tried in dir, if given, and then at the root.
+func (r *parser) open(name, dir string) *text {
+	file, err := r.locate(name, dir)
 	if err != nil {
-		return nil, err
+		r.fail(err)
+		return newText(name, nil)
 	}
 	if t := r.files[file]; t != nil {
-		return t, nil
+		return t
 	}
 	var content []byte
 	full := filepath.Join(r.Root, file)
@@ -32,37 +38,30 @@ func (r *Reader) open(name string, dirs ...string) (*text, error) {
 		content, err = os.ReadFile(full)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return nil, err
+		r.fail(err)
 	}
 	if r.files == nil {
 		r.files = make(map[string]*text)
 	}
 	r.files[file] = newText(file, content)
-	return r.files[file], nil
+	return r.files[file]
 }
 
-func (r *Reader) locate(name string, dirs []string) (string, error) {
+func (r *Reader) locate(name, dir string) (string, error) {
 	slashed := path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if r.SourceRoot != "" {
 		prefix := strings.TrimSuffix(path.Clean(strings.ReplaceAll(r.SourceRoot, `\`, "/")), "/")
 		if rest, ok := strings.CutPrefix(slashed, prefix+"/"); ok {
-			slashed, dirs = rest, nil
+			slashed, dir = rest, ""
 		}
 	}
 	full, hint := filepath.FromSlash(slashed), ""
-	if path.IsAbs(slashed) || drive.MatchString(slashed) {
+	if isAbs(slashed) {
 		hint = "; if the tool ran in another checkout, give its path with --source-root"
+	} else if dir != "" && (disk.Exists(filepath.Join(dir, full)) || !disk.Exists(filepath.Join(r.Root, full))) {
+		full = filepath.Join(dir, full)
 	} else {
-		candidates := make([]string, 0, len(dirs)+1)
-		for _, dir := range append(slices.Clip(dirs), r.Root) {
-			if dir != "" {
-				candidates = append(candidates, filepath.Join(dir, full))
-			}
-		}
-		full = candidates[max(0, slices.IndexFunc(candidates, func(file string) bool {
-			_, err := os.Lstat(file)
-			return err == nil
-		}))]
+		full = filepath.Join(r.Root, full)
 	}
 	rel, err := filepath.Rel(resolveLinks(r.Root), resolveLinks(full))
 	if err != nil || !filepath.IsLocal(rel) {
@@ -87,16 +86,15 @@ func resolveLinks(file string) string {
 	return filepath.Join(resolveLinks(dir), filepath.Base(file))
 }
 
-// place sets where f is, given a column in bytes, and returns its file. An empty
-// name leaves f with no place, and gives an empty file.
-func (r *Reader) place(f *Finding, name string, line, column int, dirs ...string) (*text, error) {
+// add adds f at a place, whose column counts bytes, and returns its file. An empty
+// name leaves f with no place, and gives an empty file. See [parser.open] for dir.
+func (r *parser) add(f *Finding, name string, line, column int, dir string) *text {
+	f.Format = r.format
+	r.found = append(r.found, f)
 	if name == "" {
-		return newText("", nil), nil
+		return newText("", nil)
 	}
-	t, err := r.open(name, dirs...)
-	if err != nil {
-		return nil, err
-	}
+	t := r.open(name, dir)
 	f.File, f.Line, f.Column = t.name, max(line, 0), max(column, 0)
 	if t.content == nil {
 		// A finding about a whole folder is not stale; it has no target.
@@ -109,7 +107,7 @@ func (r *Reader) place(f *Finding, name string, line, column int, dirs ...string
 		_, err := t.offset(line, max(column, 1), inBytes)
 		f.misfit(err)
 	}
-	return t, nil
+	return t
 }
 
 // misfit notes the first way in which f does not fit its file.
@@ -119,9 +117,15 @@ func (f *Finding) misfit(err error) {
 	}
 }
 
-// add adds a fix, unless it has no edits.
-func (f *Finding) add(fix Fix) {
-	if len(fix.Edits) > 0 {
-		f.Fixes = append(f.Fixes, fix)
+// fit returns e, and notes err as [Finding.misfit] does.
+func (f *Finding) fit(e edit.Edit, err error) edit.Edit {
+	f.misfit(err)
+	return e
+}
+
+// addFix adds a fix, unless it has no edits.
+func (f *Finding) addFix(message string, edits ...edit.Edit) {
+	if len(edits) > 0 {
+		f.Fixes = append(f.Fixes, Fix{message, edits})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -30,14 +31,12 @@ type rdDiagnostic struct {
 }
 
 // rdjson reads a whole result or, if single, one line of rdjsonl.
-func (r *Reader) rdjson(value json.RawMessage, single bool) (found []*Finding, err error) {
+func (r *parser) rdjson(value json.RawMessage, single bool) {
 	var result struct {
 		rdDiagnostic // in a whole result, the default source and severity
 		Diagnostics  []rdDiagnostic
 	}
-	if err := json.Unmarshal(value, &result); err != nil {
-		return nil, err
-	}
+	r.decode(value, &result)
 	if single {
 		result.Diagnostics = []rdDiagnostic{result.rdDiagnostic}
 	}
@@ -49,31 +48,27 @@ func (r *Reader) rdjson(value json.RawMessage, single bool) (found []*Finding, e
 			EndLine: d.Location.Range.End.Line, Opinion: isModel(tool),
 		}
 		start := d.Location.Range.Start
-		t, err := r.place(f, d.Location.Path, start.Line, start.Column, r.Dir)
-		if err != nil {
-			return nil, err
-		}
+		t := r.add(f, d.Location.Path, start.Line, start.Column, r.Dir)
 		var edits []edit.Edit
+		conflict := false
 		for _, s := range d.Suggestions {
-			e, err := rdEdit(t, s.Range, s.Text)
-			f.misfit(err)
+			e := f.fit(rdEdit(t, s.Range, s.Text))
+			conflict = conflict || slices.ContainsFunc(edits, e.Conflicts)
 			edits = append(edits, e)
 		}
 		// The format does not say whether suggestions are parts of one fix or
 		// alternatives, and tools use them both ways.
-		if anyOverlap(edits) {
+		if conflict {
 			for _, e := range edits {
-				f.add(Fix{Edits: []edit.Edit{e}})
+				f.addFix("", e)
 			}
-		} else {
-			f.add(Fix{Edits: edits})
-			if len(edits) > 1 {
-				f.Doubt = fmt.Sprintf("its %d suggestions are read as one fix, but may be alternatives", len(edits))
-			}
+			continue
 		}
-		found = append(found, f)
+		f.addFix("", edits...)
+		if len(edits) > 1 {
+			f.Doubt = fmt.Sprintf("its %d suggestions are read as one fix, but may be alternatives", len(edits))
+		}
 	}
-	return found, nil
 }
 
 // rdLevel reads a protobuf enum, which may be a name or a number.
@@ -91,16 +86,9 @@ func rdEdit(t *text, at rdRange, with string) (edit.Edit, error) {
 		}
 		return t.replaceLines(at.Start.Line, at.End.Line, []string{strings.TrimSuffix(strings.TrimSuffix(with, "\n"), "\r")})
 	}
-	start, err := t.offset(at.Start.Line, max(at.Start.Column, 1), inBytes)
+	s, err := t.region(at.Start.Line, at.Start.Column, at.End.Line, at.End.Column, inBytes)
 	if err != nil {
 		return edit.Edit{}, err
 	}
-	_, end, _, err := t.line(at.End.Line)
-	if at.End.Column > 0 {
-		end, err = t.offset(at.End.Line, at.End.Column, inBytes)
-	}
-	if err != nil {
-		return edit.Edit{}, err
-	}
-	return t.replace(start, end, with)
+	return t.replace(s.start, s.end, with)
 }

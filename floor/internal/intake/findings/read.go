@@ -2,6 +2,7 @@ package findings
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
 // A Reader reads findings about one repository.
@@ -40,13 +42,11 @@ func (r *Reader) Content(file string) []byte {
 // them or an error: for input that is empty, cut short or in no known format,
 // and for a path that leads outside the repository.
 func (r *Reader) Read(name string, data []byte) ([]*Finding, error) {
-	found, err := r.read(disk.Decode(data))
-	if at, ok := errors.AsType[*lineError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", name, at.line, at.err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	p := &parser{Reader: r}
+	if line, err := p.parse(disk.Decode(data)); err != nil {
+		return nil, fmt.Errorf("%s: %w", display.Place(name, line), err)
 	}
-	for _, f := range found {
+	for _, f := range p.found {
 		f.Input, f.Message = name, strings.TrimSpace(f.Message)
 		f.EndLine = max(f.EndLine, f.Line)
 		if f.Stale != "" {
@@ -56,15 +56,28 @@ func (r *Reader) Read(name string, data []byte) ([]*Finding, error) {
 			f.Closed = "informational"
 		}
 	}
-	return found, nil
+	return p.found, nil
 }
 
-type lineError struct {
-	line int
-	err  error
+// A parser reads one input. It keeps the first error, so that the code for each
+// format need not check every step.
+type parser struct {
+	*Reader
+	format   Format // of the value that was read last
+	found    []*Finding
+	comments []reviewComment // read at the end, since threads run across pages
+	err      error
 }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+func (r *parser) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+func (r *parser) decode(value json.RawMessage, into any) {
+	err := json.Unmarshal(value, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("read as %s, the field %q cannot be a JSON %s", r.format, wrong.Field, wrong.Value)
+	}
+	r.fail(err)
+}
 
 var (
 	errEmpty   = errors.New("the input is empty: either the tool failed, or it found nothing and there is nothing to resolve")
@@ -74,20 +87,12 @@ var (
 	chatter = regexp.MustCompile(`^(?:\s+|(?:#|go: |level=)[^\n]*)*`)
 )
 
-func (r *Reader) read(data []byte) (found []*Finding, err error) {
-	var (
-		last     Format
-		comments []reviewComment // threads run across pages
-	)
-	for at := 0; ; {
-		if at += len(chatter.Find(data[at:])); at == len(data) {
-			break
-		}
-		fail := func(offset int, err error) ([]*Finding, error) {
-			return nil, &lineError{1 + bytes.Count(data[:min(at+offset, len(data))], []byte("\n")), err}
-		}
+// parse reads all of data. With an error it gives the line at fault, or 0.
+func (r *parser) parse(data []byte) (line int, err error) {
+	lineAt := func(offset int) int { return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n")) }
+	for at := len(chatter.Find(data)); at < len(data); at += len(chatter.Find(data[at:])) {
 		if c := data[at]; c != '{' && c != '[' {
-			if last == "" && toonHeader.Match(data) {
+			if r.format == "" && toonHeader.Match(data) {
 				return r.noMistakesTable(string(data))
 			}
 			// golangci-lint prints text around its JSON when both go to
@@ -96,84 +101,77 @@ func (r *Reader) read(data []byte) (found []*Finding, err error) {
 				at += next
 				continue
 			}
-			if last == Golangci && !bytes.Contains(data[at:], []byte("\n{")) {
+			if r.format == Golangci && !bytes.Contains(data[at:], []byte("\n{")) {
 				break
 			}
-			return fail(0, errUnknown)
+			return lineAt(at), errUnknown
 		}
 		var value json.RawMessage
 		decoder := json.NewDecoder(bytes.NewReader(data[at:]))
 		if err := decoder.Decode(&value); errors.Is(err, io.ErrUnexpectedEOF) {
-			return fail(len(bytes.TrimSpace(data[at:])), errors.New("the input is truncated: it ends inside a JSON value"))
+			return lineAt(at + len(bytes.TrimSpace(data[at:]))), errors.New("the input is truncated: it ends inside a JSON value")
 		} else if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fail(int(syntax.Offset)-1, fmt.Errorf("invalid JSON: %w", err))
+			return lineAt(at + int(syntax.Offset) - 1), fmt.Errorf("invalid JSON: %w", err)
 		}
-		if last, err = r.readValue(value, &found, &comments); err != nil {
-			return fail(0, err)
+		r.readValue(value)
+		if r.err != nil {
+			return lineAt(at), r.err
 		}
 		at += int(decoder.InputOffset())
 	}
-	if last == "" {
-		return nil, errEmpty
+	if r.format == "" {
+		return 0, errEmpty
 	}
-	reviewed, err := r.reviewComments(comments)
-	return append(found, reviewed...), err
+	r.reviewComments()
+	return 0, r.err
 }
 
 // readValue reads one JSON value: a whole report, one finding of a stream, or a
 // list of either.
-func (r *Reader) readValue(value json.RawMessage, found *[]*Finding, comments *[]reviewComment) (format Format, err error) {
+func (r *parser) readValue(value json.RawMessage) {
 	var list []json.RawMessage
 	if value[0] == '[' && json.Unmarshal(value, &list) == nil {
-		format = GitHub // the one format whose report can be an empty list
+		r.format = GitHub // the one format whose report can be an empty list
 		for _, item := range list {
-			if format, err = r.readValue(item, found, comments); err != nil {
-				break
-			}
+			r.readValue(item)
 		}
-		return format, err
+		return
 	}
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(value, &fields) != nil || fields == nil {
-		return "", errUnknown
-	}
 	has := func(key string) bool { return fields[key] != nil }
-	var more []*Finding
 	switch {
+	case json.Unmarshal(value, &fields) != nil || fields == nil:
+		r.fail(errUnknown)
 	case isVet(fields):
-		format = Vet
-		more, err = r.vet(fields)
+		r.format = Vet
+		r.vet(fields)
 	case has("runs"):
-		format = SARIF
-		more, err = r.sarif(value)
+		r.format = SARIF
+		r.sarif(value)
 	case has("Issues") && !has("GosecVersion"):
-		format = Golangci
-		more, err = r.golangci(value)
+		r.format = Golangci
+		r.golangci(value)
 	case bytes.HasPrefix(fields["code"], []byte(`"`)) && has("location"):
-		format = Staticcheck
-		more, err = r.staticcheck(value)
+		r.format = Staticcheck
+		r.staticcheck(value)
 	case has("diagnostics"), has("message") && has("location"), has("source") && len(fields) <= 2:
-		format = RDJSON
-		more, err = r.rdjson(value, has("message"))
+		r.format = RDJSON
+		r.rdjson(value, has("message"))
 	case has("findings"), has("items") && has("summary"), has("description") && has("severity"):
-		format = NoMistakes
-		more, err = r.noMistakes(value, has("description"))
-	case has("body") && has("path"), has("data"):
-		format = GitHub
-		err = decodeReview(value, has("data"), comments)
+		r.format = NoMistakes
+		r.noMistakes(value, has("description"))
+	case has("data"):
+		r.format = GitHub
+		r.reviewThreads(value)
+	case has("body") && has("path"):
+		r.format = GitHub
+		r.comments = append(r.comments, reviewComment{})
+		r.decode(value, &r.comments[len(r.comments)-1])
 	case has("message") && has("documentation_url"):
-		return "", fmt.Errorf("GitHub answered with an error: %s", fields["message"])
+		r.fail(fmt.Errorf("GitHub answered with an error: %s", fields["message"]))
 	default:
-		return "", errUnknown
+		r.fail(errUnknown)
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("read as %s, the field %q cannot be a JSON %s", format, wrong.Field, wrong.Value)
-	}
-	for _, f := range more {
-		f.Format = format
-	}
-	*found = append(*found, more...)
-	return format, err
 }
 
 // key fingerprints what a source said about one finding.

@@ -14,14 +14,16 @@ import (
 	"strings"
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // A sarifRun is one tool's run, with what is needed to read its places.
 type sarifRun struct {
 	*sarif.Run
-	reader *Reader
-	tool   string
-	rules  []*sarif.ReportingDescriptor
+	*parser
+	tool  string
+	rules []*sarif.ReportingDescriptor
 	// units are the ways in which the run may count columns, likeliest first.
 	units []unit
 }
@@ -42,33 +44,29 @@ func first[T any](list []*T) (v T) {
 	return v
 }
 
-func (r *Reader) sarif(data json.RawMessage) (found []*Finding, err error) {
+func (r *parser) sarif(data json.RawMessage) {
 	var report sarif.Report
-	if err := json.Unmarshal(data, &report); err != nil {
-		return nil, err
-	}
+	r.decode(data, &report)
 	if !strings.HasPrefix(report.Version, "2.") {
-		return nil, fmt.Errorf("SARIF version %q is not supported; resolve reads 2.1", report.Version)
+		r.fail(fmt.Errorf("SARIF version %q is not supported; resolve reads 2.1", report.Version))
 	}
 	for _, raw := range report.Runs {
 		run := r.newSarifRun(value(raw))
 		if ok := first(run.Invocations).ExecutionSuccessful; ok != nil && !*ok && len(run.Results) == 0 {
-			return nil, fmt.Errorf("the report is incomplete: %s did not run to its end", run.tool)
+			r.fail(fmt.Errorf("the report is incomplete: %s did not run to its end", run.tool))
 		}
-		for i, result := range run.Results {
-			f, err := run.finding(value(result))
-			if err != nil {
-				return nil, fmt.Errorf("result %d of %s: %w", i+1, run.tool, err)
+		for i := 0; i < len(run.Results) && r.err == nil; i++ {
+			run.finding(value(run.Results[i]))
+			if r.err != nil {
+				r.err = fmt.Errorf("result %d of %s: %w", i+1, run.tool, r.err)
 			}
-			found = append(found, f)
 		}
 	}
-	return found, nil
 }
 
-func (r *Reader) newSarifRun(raw sarif.Run) *sarifRun {
+func (r *parser) newSarifRun(raw sarif.Run) *sarifRun {
 	driver := value(value(raw.Tool).Driver)
-	run := &sarifRun{Run: &raw, reader: r, tool: cmp.Or(toolName(value(driver.Name)), "sarif"), rules: driver.Rules}
+	run := &sarifRun{Run: &raw, parser: r, tool: cmp.Or(toolName(value(driver.Name)), "sarif"), rules: driver.Rules}
 	for _, extension := range value(raw.Tool).Extensions {
 		run.rules = append(run.rules, value(extension).Rules...)
 	}
@@ -85,7 +83,7 @@ func (r *Reader) newSarifRun(raw sarif.Run) *sarifRun {
 	return run
 }
 
-func (run *sarifRun) finding(result sarif.Result) (*Finding, error) {
+func (run *sarifRun) finding(result sarif.Result) {
 	f := &Finding{Tool: run.tool, Ref: value(result.GuID), Key: key(run.tool, result), Opinion: isModel(run.tool)}
 	f.Rule = cmp.Or(value(result.RuleID), value(value(result.Rule).ID))
 	var rule sarif.ReportingDescriptor
@@ -119,15 +117,10 @@ func (run *sarifRun) finding(result sarif.Result) (*Finding, error) {
 			f.Closed = "suppressed"
 		}
 	}
-	if err := run.place(f, value(first(result.Locations).PhysicalLocation)); err != nil {
-		return nil, err
-	}
+	run.place(f, value(first(result.Locations).PhysicalLocation))
 	for _, fix := range result.Fixes {
-		if err := run.addFix(f, value(fix)); err != nil {
-			return nil, err
-		}
+		run.addFix(f, value(fix))
 	}
-	return f, nil
 }
 
 var (
@@ -150,20 +143,16 @@ func sarifMessage(m sarif.Message, rule sarif.ReportingDescriptor) string {
 	return strings.NewReplacer(pairs...).Replace(template)
 }
 
-func (run *sarifRun) place(f *Finding, at sarif.PhysicalLocation) error {
-	name, err := run.fileName(at.ArtifactLocation)
-	if err != nil {
-		return err
-	}
+func (run *sarifRun) place(f *Finding, at sarif.PhysicalLocation) {
 	region := value(at.Region)
-	t, err := run.reader.place(f, name, value(region.StartLine), 0, run.reader.Dir)
-	if err != nil || t.content == nil || !hasPlace(region) {
-		return err
+	t := run.add(f, run.fileName(at.ArtifactLocation), value(region.StartLine), 0, run.Dir)
+	if t.content == nil || !hasPlace(region) {
+		return
 	}
 	s, _, err := run.span(t, region)
 	if err != nil {
 		f.misfit(err)
-		return nil
+		return
 	}
 	f.Line = 1 + bytes.Count(t.content[:s.start], []byte("\n"))
 	f.EndLine = 1 + bytes.Count(t.content[:max(s.start, s.end-1)], []byte("\n"))
@@ -176,35 +165,29 @@ func (run *sarifRun) place(f *Finding, at sarif.PhysicalLocation) error {
 	if lines := squeeze(string(t.content[t.starts[f.Line-1]:next])); !strings.Contains(lines, quote) && (lines == "" || !strings.Contains(quote, lines)) {
 		f.misfit(t.differs(f.Line))
 	}
-	return nil
 }
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-func (run *sarifRun) addFix(f *Finding, raw sarif.Fix) error {
-	fix := Fix{Message: value(value(raw.Description).Text)}
-	for _, change := range raw.ArtifactChanges {
-		name, err := run.fileName(value(change).ArtifactLocation)
-		if err != nil {
-			return err
-		}
+func (run *sarifRun) addFix(f *Finding, fix sarif.Fix) {
+	var edits []edit.Edit
+	for _, change := range fix.ArtifactChanges {
+		name := run.fileName(value(change).ArtifactLocation)
 		if name == "" {
-			return errors.New("a fix names no file")
+			run.fail(errors.New("a fix names no file"))
 		}
-		t, err := run.reader.open(name, run.reader.Dir)
-		if err != nil {
-			return err
-		}
+		t := run.open(name, run.Dir)
 		for _, replacement := range value(change).Replacements {
 			region, content := value(replacement).DeletedRegion, value(value(replacement).InsertedContent)
 			if region == nil {
-				return errors.New("a replacement has no deletedRegion")
+				run.fail(errors.New("a replacement has no deletedRegion"))
+				return
 			}
-			with := []byte(value(content.Text))
-			if content.Text == nil {
-				if with, err = base64.StdEncoding.DecodeString(value(content.Binary)); err != nil {
-					return fmt.Errorf("insertedContent: %w", err)
-				}
+			with, err := base64.StdEncoding.DecodeString(value(content.Binary))
+			if content.Text != nil {
+				with = []byte(*content.Text)
+			} else if err != nil {
+				run.fail(fmt.Errorf("insertedContent: %w", err))
 			}
 			s, sure, err := run.span(t, *region)
 			f.misfit(err)
@@ -214,57 +197,48 @@ func (run *sarifRun) addFix(f *Finding, raw sarif.Fix) error {
 			if quote := value(region.Snippet).Text; err == nil && quote != nil && squeeze(*quote) != squeeze(string(t.content[s.start:s.end])) {
 				f.misfit(t.differs(f.Line))
 			}
-			e, err := t.replace(s.start, s.end, string(with))
-			f.misfit(err)
-			fix.Edits = append(fix.Edits, e)
+			edits = append(edits, f.fit(t.replace(s.start, s.end, string(with))))
 		}
 	}
-	f.add(fix)
-	return nil
+	f.addFix(value(value(fix.Description).Text), edits...)
 }
 
 // fileName returns the path that a location names, or "" if it names none.
-func (run *sarifRun) fileName(at *sarif.ArtifactLocation) (string, error) {
+func (run *sarifRun) fileName(at *sarif.ArtifactLocation) string {
 	if at != nil && at.URI == nil && at.Index >= 0 && at.Index < len(run.Artifacts) {
 		at = value(run.Artifacts[at.Index]).Location
 	}
-	name, base := value(value(at).URI), value(value(at).URIBaseID)
-	if name == "" {
-		return "", nil
-	}
-	name, err := uriPath(name)
+	name, base := run.uriPath(value(value(at).URI)), value(value(at).URIBaseID)
 	// The last base is where the checkout was, which may be on another machine.
 	// A name that is relative to it is relative to ours.
 	for range 8 {
 		parent, ok := run.OriginalUriBaseIds[base]
-		if !ok || err != nil || path.IsAbs(name) || drive.MatchString(name) {
+		if !ok || name == "" || isAbs(name) {
 			break
 		}
-		var dir string
-		if dir, err = uriPath(value(parent.URI)); path.IsAbs(dir) || drive.MatchString(dir) {
-			if _, outside := run.reader.locate(path.Join(dir, name), nil); outside != nil {
-				break
-			}
+		dir := run.uriPath(value(parent.URI))
+		if _, outside := run.locate(path.Join(dir, name), ""); isAbs(dir) && outside != nil {
+			break
 		}
 		name, base = path.Join(dir, name), value(parent.URIBaseID)
 	}
-	return name, err
+	return name
 }
 
-func uriPath(uri string) (string, error) {
+func (run *sarifRun) uriPath(uri string) string {
 	uri = strings.ReplaceAll(uri, `\`, "/")
 	if rest, ok := strings.CutPrefix(uri, "file:"); ok {
 		if uri = strings.TrimPrefix(strings.TrimPrefix(rest, "//localhost"), "//"); uri == "" {
-			return "", errors.New("a file URI has no path")
+			run.fail(errors.New("a file URI has no path"))
 		}
 	} else if strings.Contains(uri, "://") {
-		return "", fmt.Errorf("%s is outside the repository", uri)
+		run.fail(fmt.Errorf("%s is outside the repository", uri))
 	}
 	if unescaped, err := url.PathUnescape(uri); err == nil { // else the tool did not escape it
 		uri = unescaped
 	}
 	if rest, ok := strings.CutPrefix(uri, "/"); ok && drive.MatchString(rest) {
-		return rest, nil
+		return rest
 	}
-	return uri, nil
+	return uri
 }

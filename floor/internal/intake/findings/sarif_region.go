@@ -8,8 +8,6 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 )
 
-type span struct{ start, end int }
-
 func hasPlace(r sarif.Region) bool { return value(r.StartLine) > 0 || byChars(r) || byBytes(r) }
 
 // An offset of -1 means that there is none, and an absent one decodes as 0.
@@ -47,13 +45,7 @@ func spanIn(t *text, r sarif.Region, u unit) (s span, err error) {
 	offset, length := r.CharOffset, value(r.CharLength)
 	switch line := value(r.StartLine); {
 	case line > 0:
-		if s.start, err = t.offset(line, max(value(r.StartColumn), 1), u); err != nil {
-			return s, err
-		}
-		last := max(value(r.EndLine), line)
-		if _, s.end, _, err = t.line(last); value(r.EndColumn) > 0 {
-			s.end, err = t.offset(last, *r.EndColumn, u)
-		}
+		s, err = t.region(line, value(r.StartColumn), max(value(r.EndLine), line), value(r.EndColumn), u)
 		if err == nil && s.end < s.start {
 			err = fmt.Errorf("the region at %s:%d ends before it starts", t.name, line)
 		}

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -64,6 +65,19 @@ func (t *text) offset(line, column int, u unit) (int, error) {
 	return 0, fmt.Errorf("%s:%d has no column %d", t.name, line, column)
 }
 
+type span struct{ start, end int }
+
+// region returns the bytes between two positions. Without its column, the first
+// is the start of its line and the second the end of its own.
+func (t *text) region(line, column, endLine, endColumn int, u unit) (span, error) {
+	start, startErr := t.offset(line, max(column, 1), u)
+	_, end, _, endErr := t.line(endLine)
+	if endColumn > 0 {
+		end, endErr = t.offset(endLine, endColumn, u)
+	}
+	return span{start, end}, cmp.Or(startErr, endErr)
+}
+
 // advance returns the offset n units after at, if a character starts there. A
 // byte order mark counts only in bytes.
 func (t *text) advance(at, n int, u unit) (int, bool) {
@@ -107,12 +121,9 @@ func (t *text) replace(start, end int, with string) (edit.Edit, error) {
 // replaceLines returns the edit that puts the given lines, which may be none,
 // in place of the lines from first to last.
 func (t *text) replaceLines(first, last int, with []string) (edit.Edit, error) {
-	start, _, _, err := t.line(first)
-	if err != nil {
-		return edit.Edit{}, err
-	}
-	_, end, next, err := t.line(last)
-	if err != nil {
+	start, _, _, startErr := t.line(first)
+	_, end, next, endErr := t.line(last)
+	if err := cmp.Or(startErr, endErr); err != nil {
 		return edit.Edit{}, err
 	}
 	if len(with) == 0 {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // "go vet -json" prints an object for each package:
@@ -46,54 +48,36 @@ func isVet(packages map[string]json.RawMessage) bool {
 	return true
 }
 
-func (r *Reader) vet(packages map[string]json.RawMessage) (found []*Finding, err error) {
+func (r *parser) vet(packages map[string]json.RawMessage) {
 	for _, pkg := range slices.Sorted(maps.Keys(packages)) {
 		var analyzers map[string]json.RawMessage
-		if err := json.Unmarshal(packages[pkg], &analyzers); err != nil {
-			return nil, err
-		}
+		r.decode(packages[pkg], &analyzers)
 		for _, name := range slices.Sorted(maps.Keys(analyzers)) {
 			var failure struct{ Error string }
 			if json.Unmarshal(analyzers[name], &failure) == nil && failure.Error != "" {
-				return nil, fmt.Errorf("the report is incomplete: %s failed on %s: %s", name, pkg, failure.Error)
+				r.fail(fmt.Errorf("the report is incomplete: %s failed on %s: %s", name, pkg, failure.Error))
 			}
 			var diagnostics []vetDiagnostic
-			if err := json.Unmarshal(analyzers[name], &diagnostics); err != nil {
-				return nil, err
-			}
+			r.decode(analyzers[name], &diagnostics)
 			for _, d := range diagnostics {
-				f, err := r.vetFinding(name, d)
-				if err != nil {
-					return nil, err
-				}
-				found = append(found, f)
+				r.vetFinding(name, d)
 			}
 		}
 	}
-	return found, nil
 }
 
-func (r *Reader) vetFinding(analyzer string, d vetDiagnostic) (*Finding, error) {
+func (r *parser) vetFinding(analyzer string, d vetDiagnostic) {
 	f := &Finding{Tool: "vet", Rule: analyzer, Message: d.Message, Key: key(analyzer, d)}
 	file, line, column := splitPosn(d.Posn)
-	if _, err := r.place(f, file, line, column, r.Dir); err != nil {
-		return nil, err
-	}
+	r.add(f, file, line, column, r.Dir)
 	_, f.EndLine, _ = splitPosn(d.End)
 	for _, suggested := range d.Fixes {
-		fix := Fix{Message: suggested.Message}
+		var edits []edit.Edit
 		for _, e := range suggested.Edits {
-			t, err := r.open(e.Filename, r.Dir)
-			if err != nil {
-				return nil, err
-			}
-			made, err := t.replace(e.Start, e.End, e.New)
-			f.misfit(err)
-			fix.Edits = append(fix.Edits, made)
+			edits = append(edits, f.fit(r.open(e.Filename, r.Dir).replace(e.Start, e.End, e.New)))
 		}
-		f.add(fix)
+		f.addFix(suggested.Message, edits...)
 	}
-	return f, nil
 }
 
 var posnSyntax = regexp.MustCompile(`^(.*?)(?::(\d+))?(?::(\d+))?$`)
