@@ -22,7 +22,7 @@ func (f *File) paragraphs() (paragraphs []span) {
 	for _, group := range f.syntax.Comments {
 		spans = append(spans, f.span(group))
 	}
-	slices.SortFunc(spans, compareSpans)
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	for _, s := range spans {
 		s = wholeLines(f.text, s)
 		if last := len(paragraphs) - 1; last >= 0 && s.start <= paragraphs[last].end {
@@ -36,13 +36,8 @@ func (f *File) paragraphs() (paragraphs []span) {
 
 // wholeLines widens s to the start of its first line and the end of its last.
 func wholeLines(text []byte, s span) span {
-	s.start = bytes.LastIndexByte(text[:s.start], '\n') + 1
-	if s.end == s.start || text[s.end-1] != '\n' {
-		if i := bytes.IndexByte(text[s.end:], '\n'); i >= 0 {
-			s.end += i + 1
-		}
-	}
-	return s
+	start, end := edit.WholeLines(text, s.start, s.end)
+	return span{start, end}
 }
 
 // format applies sorted edits to f's text, and formats the paragraphs that they
@@ -118,7 +113,7 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if was, err := gofmt(header, old); err == nil && bytes.Equal(was, old) {
+	if isFormatted(header, old) {
 		return formatted, nil
 	}
 	// The author has a layout of their own: take only that of the new lines.
@@ -154,6 +149,11 @@ func countLines(text []byte, spans []span) (n int) {
 		n += 1 + bytes.Count(text[s.start:s.end], []byte("\n"))
 	}
 	return n
+}
+
+func isFormatted(header string, text []byte) bool {
+	formatted, err := gofmt(header, text)
+	return err == nil && bytes.Equal(formatted, text)
 }
 
 // gofmt formats text as it would be after header.

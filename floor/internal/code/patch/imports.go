@@ -42,22 +42,23 @@ func (imp Import) standard() bool {
 
 func (f *File) localName(imp Import) string { return cmp.Or(imp.Name, f.nameOf(imp.Path)) }
 
+// Start returns where a declaration starts, its doc comment included.
+func Start(decl ast.Decl) token.Pos {
+	if gen, ok := decl.(*ast.GenDecl); ok && gen.Doc != nil {
+		return gen.Doc.Pos()
+	}
+	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
+		return fn.Doc.Pos()
+	}
+	return decl.Pos()
+}
+
 // splitImports separates the edits that only add imports for the sake of the
 // others, or remove those that the others leave unused.
 func (f *File) splitImports(edits []edit.Edit) (rest []edit.Edit, added []Import) {
 	end := len(f.text) // of all that precedes the first declaration
-	for _, decl := range f.syntax.Decls {
-		gen, _ := decl.(*ast.GenDecl)
-		if gen != nil && gen.Tok == token.IMPORT {
-			continue
-		}
-		end = f.span(decl).start
-		if gen != nil && gen.Doc != nil {
-			end = f.span(gen.Doc).start
-		} else if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
-			end = f.span(fn.Doc).start
-		}
-		break
+	if rest := f.syntax.Decls[len(importDecls(f.syntax, true)):]; len(rest) > 0 {
+		end = f.tokens.Offset(Start(rest[0]))
 	}
 	plain := f.plain(edits)
 	n := slices.IndexFunc(plain, func(e edit.Edit) bool { return e.End > end })
@@ -68,7 +69,8 @@ func (f *File) splitImports(edits []edit.Edit) (rest []edit.Edit, added []Import
 	if err != nil {
 		return edits, nil
 	}
-	head, _, err := parse(text, parser.SkipObjectResolution)
+	src, err := parse(text, parser.SkipObjectResolution)
+	head := src.syntax
 	if err != nil || head.Name.Name != f.syntax.Name.Name || len(importDecls(head, true)) != len(head.Decls) ||
 		!slices.Equal(comments(text), comments(f.text[:end])) {
 		return edits, nil
@@ -101,33 +103,44 @@ func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte
 	if len(suspects)+len(added) == 0 {
 		return text
 	}
-	file, tokens, err := parse(text, 0) // resolving tells a package from a local
+	src, err := parse(text, 0) // resolving tells a package from a local
 	if err != nil {
 		return text
 	}
-	end := tokens.Offset(file.Name.End())
-	if decls := importDecls(file, true); len(decls) > 0 {
-		end = tokens.Offset(decls[len(decls)-1].End())
-	}
-	end = wholeLines(text, span{end, end}).end
-	head := slices.Clone(text[:end])
-	formatted, err := gofmt("", head)
-	wasFormatted := err == nil && bytes.Equal(formatted, head)
-
+	head := src.head()
 	for _, imp := range added {
-		if imp.Name == "_" || imp.Name == "." || f.localName(imp) == "" || f.uses(file, imp) {
+		if imp.Name == "_" || imp.Name == "." || f.localName(imp) == "" || f.uses(src.syntax, imp) {
 			head = addImport(head, imp)
 		}
 	}
 	for _, imp := range suspects {
-		if !f.uses(file, imp) {
+		if !f.uses(src.syntax, imp) {
 			head = removeImport(head, imp)
 		}
 	}
-	if formatted, err := gofmt("", head); err == nil && wasFormatted {
+	return src.withHead(head)
+}
+
+// importsEnd returns the offset past the last import, or else the package clause.
+func (src source) importsEnd() int {
+	if decls := importDecls(src.syntax, true); len(decls) > 0 {
+		return src.span(decls[len(decls)-1]).end
+	}
+	return src.span(src.syntax.Name).end
+}
+
+// head returns the text up to the end of the last line of its imports. That is
+// edited as text, since printing its syntax would reformat it.
+func (src source) head() []byte {
+	return src.text[:wholeLines(src.text, span{src.importsEnd(), src.importsEnd()}).end]
+}
+
+// withHead returns the text with another head, formatted if its own was.
+func (src source) withHead(head []byte) []byte {
+	if formatted, err := gofmt("", head); err == nil && isFormatted("", src.head()) {
 		head = formatted
 	}
-	return append(head, text[end:]...)
+	return slices.Concat(head, src.text[len(src.head()):])
 }
 
 func (f *File) uses(file *ast.File, imp Import) bool {
@@ -150,22 +163,9 @@ func importDecls(file *ast.File, cgo bool) (decls []*ast.GenDecl) {
 	return decls
 }
 
-// A header is the start of a file, up to the end of its imports. It is edited
-// as text, since printing its syntax would reformat it.
-type header struct {
-	text   []byte
-	syntax *ast.File
-	tokens *token.File
-}
-
-func parseHeader(text []byte) header {
-	syntax, tokens, _ := parse(text, parser.ImportsOnly) // it parsed before
-	return header{text, syntax, tokens}
-}
-
 // extent returns the span of n with its comments, and whether it has its lines
 // to itself. If so, the span is those lines.
-func (h header) extent(n ast.Node) (s span, alone bool) {
+func (src source) extent(n ast.Node) (s span, alone bool) {
 	pos, end := n.Pos(), n.End()
 	spec, _ := n.(*ast.ImportSpec)
 	if decl, ok := n.(*ast.GenDecl); ok && !decl.Lparen.IsValid() {
@@ -177,32 +177,32 @@ func (h header) extent(n ast.Node) (s span, alone bool) {
 	if spec != nil && spec.Comment != nil {
 		end = spec.Comment.End()
 	}
-	s = span{h.tokens.Offset(pos), h.tokens.Offset(end)}
-	lines := wholeLines(h.text, s)
-	if len(bytes.TrimSpace(h.text[lines.start:s.start]))+len(bytes.Trim(h.text[s.end:lines.end], " \t\n;")) == 0 {
+	s = span{src.tokens.Offset(pos), src.tokens.Offset(end)}
+	lines := wholeLines(src.text, s)
+	if len(bytes.TrimSpace(src.text[lines.start:s.start]))+len(bytes.Trim(src.text[s.end:lines.end], " \t\n;")) == 0 {
 		return lines, true
 	}
 	return s, false
 }
 
-func (h header) replace(s span, with string) []byte {
-	return slices.Concat(h.text[:s.start], []byte(with), h.text[s.end:])
+func (src source) replace(s span, with string) []byte {
+	return slices.Concat(src.text[:s.start], []byte(with), src.text[s.end:])
 }
 
-func (h header) insert(at int, text string) []byte { return h.replace(span{at, at}, text) }
+func (src source) insert(at int, text string) []byte { return src.replace(span{at, at}, text) }
 
 // addImport adds imp in order among the imports of its kind, standard or not.
 func addImport(text []byte, imp Import) []byte {
-	h := parseHeader(text)
-	if slices.Contains(importsOf(h.syntax), imp) {
+	src, _ := parse(text, parser.ImportsOnly) // it parsed before
+	if slices.Contains(importsOf(src.syntax), imp) {
 		return text
 	}
 	var first, last, best *ast.ImportSpec // best is the one to go after, or else before
-	decls := importDecls(h.syntax, false)
+	decls := importDecls(src.syntax, false)
 	for _, decl := range decls {
 		for _, spec := range decl.Specs {
 			spec := spec.(*ast.ImportSpec)
-			if _, alone := h.extent(spec); !alone {
+			if _, alone := src.extent(spec); !alone {
 				continue
 			}
 			first, last = cmp.Or(first, spec), spec
@@ -215,44 +215,40 @@ func addImport(text []byte, imp Import) []byte {
 	line := "\t" + imp.String() + "\n"
 	switch {
 	case best != nil:
-		s, _ := h.extent(best)
+		s, _ := src.extent(best)
 		if importOf(best).Path < imp.Path {
-			return h.insert(s.end, line)
+			return src.insert(s.end, line)
 		}
-		return h.insert(s.start, line)
+		return src.insert(s.start, line)
 	case first != nil && imp.standard():
-		s, _ := h.extent(first)
-		return h.insert(s.start, line+"\n")
+		s, _ := src.extent(first)
+		return src.insert(s.start, line+"\n")
 	case last != nil:
-		s, _ := h.extent(last)
-		return h.insert(s.end, "\n"+line)
+		s, _ := src.extent(last)
+		return src.insert(s.end, "\n"+line)
 	case len(decls) == 1 && !decls[0].Lparen.IsValid():
-		if _, alone := h.extent(decls[0]); alone { // make it a group
-			s, _ := h.extent(decls[0].Specs[0])
-			return addImport(h.replace(s, "(\n\t"+string(text[s.start:s.end])+"\n)"), imp)
+		if _, alone := src.extent(decls[0]); alone { // make it a group
+			s, _ := src.extent(decls[0].Specs[0])
+			return addImport(src.replace(s, "(\n\t"+string(text[s.start:s.end])+"\n)"), imp)
 		}
 	}
-	end := h.syntax.Name.End()
-	if len(h.syntax.Decls) > 0 {
-		end = h.syntax.Decls[len(h.syntax.Decls)-1].End()
-	}
-	at := h.tokens.Offset(end)
+	at := src.importsEnd()
 	if eol := wholeLines(text, span{at, at}).end; len(bytes.TrimSpace(text[at:eol])) == 0 || bytes.HasPrefix(bytes.TrimSpace(text[at:eol]), []byte("//")) {
-		return h.insert(eol, "\nimport "+imp.String()+"\n")
+		return src.insert(eol, "\nimport "+imp.String()+"\n")
 	}
-	return h.insert(at, "; import "+imp.String())
+	return src.insert(at, "; import "+imp.String())
 }
 
 func removeImport(text []byte, imp Import) []byte {
-	h := parseHeader(text)
-	for _, decl := range importDecls(h.syntax, true) {
+	src, _ := parse(text, parser.ImportsOnly) // it parsed before
+	for _, decl := range importDecls(src.syntax, true) {
 		for _, spec := range decl.Specs {
 			if importOf(spec.(*ast.ImportSpec)) != imp {
 				continue
 			}
-			s, alone := h.extent(spec)
+			s, alone := src.extent(spec)
 			if len(decl.Specs) == 1 {
-				s, alone = h.extent(decl)
+				s, alone = src.extent(decl)
 			}
 			before, after := text[:s.start], bytes.TrimLeft(text[s.end:], " \t")
 			switch {
@@ -263,7 +259,7 @@ func removeImport(text []byte, imp Import) []byte {
 			case alone && bytes.HasSuffix(before, []byte("(\n")) && bytes.HasPrefix(text[s.end:], []byte("\n")):
 				s.end++
 			}
-			return h.replace(s, "")
+			return src.replace(s, "")
 		}
 	}
 	return text

@@ -9,7 +9,6 @@ package patch
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -33,15 +32,11 @@ type Patch struct {
 
 // Overlaps reports whether p and q cannot both be applied.
 func (p Patch) Overlaps(q Patch) bool {
-	if p.File != q.File {
-		return false
-	}
 	// Edits that only meet overlap too: which is first would be a guess.
-	return p.Delete || q.Delete || slices.ContainsFunc(p.Edits, func(a edit.Edit) bool {
-		return slices.ContainsFunc(q.Edits, func(b edit.Edit) bool {
-			return a.Start < b.End && b.Start < a.End || a.Start == b.Start
-		})
-	}) || p.editsImports(q) || q.editsImports(p)
+	collides := func(a edit.Edit) bool {
+		return slices.ContainsFunc(q.Edits, func(b edit.Edit) bool { return a.Start < b.End && b.Start < a.End || a.Start == b.Start })
+	}
+	return p.File == q.File && (p.Delete || q.Delete || slices.ContainsFunc(p.Edits, collides) || p.editsImports(q) || q.editsImports(p))
 }
 
 // editsImports reports whether p is a finished text, whose imports q would change.
@@ -69,10 +64,15 @@ type File struct {
 
 	// The rest is set only for well-formed Go. The text has plain line ends,
 	// a final one, and no BOM.
-	text    []byte
+	source
 	dropped []int // the offsets in data of the bytes that text lacks
-	syntax  *ast.File
-	tokens  *token.File
+}
+
+// A source is parsed Go.
+type source struct {
+	text   []byte
+	syntax *ast.File
+	tokens *token.File
 }
 
 const bom = "\ufeff"
@@ -94,16 +94,16 @@ func NewFile(name string, data []byte, nameOf func(importPath string) string) *F
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	if syntax, tokens, err := parse(text, parser.SkipObjectResolution); err == nil {
-		f.text, f.syntax, f.tokens = text, syntax, tokens
+	if src, err := parse(text, parser.SkipObjectResolution); err == nil {
+		f.source = src
 	}
 	return f
 }
 
-func parse(text []byte, mode parser.Mode) (*ast.File, *token.File, error) {
+func parse(text []byte, mode parser.Mode) (source, error) {
 	fset := token.NewFileSet()
 	syntax, err := parser.ParseFile(fset, "", text, mode|parser.ParseComments)
-	return syntax, fset.File(syntax.FileStart), err
+	return source{text, syntax, fset.File(syntax.FileStart)}, err
 }
 
 // Patch returns the patch that makes edits, which are in f's own offsets.
@@ -207,6 +207,6 @@ func (f *File) restore(text []byte) []byte {
 // A span is a range of offsets.
 type span struct{ start, end int }
 
-func (f *File) span(n ast.Node) span { return span{f.tokens.Offset(n.Pos()), f.tokens.Offset(n.End())} }
-
-func compareSpans(a, b span) int { return cmp.Compare(a.start, b.start) }
+func (src source) span(n ast.Node) span {
+	return span{src.tokens.Offset(n.Pos()), src.tokens.Offset(n.End())}
+}

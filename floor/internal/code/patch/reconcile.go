@@ -13,14 +13,14 @@ func (f *File) ReconcileImports(versions ...*File) []byte {
 		return f.data
 	}
 	resolved := func(f *File) *ast.File {
-		file, _, _ := parse(f.text, 0) // it parsed before
-		return file
+		src, _ := parse(f.text, 0) // it parsed before
+		return src.syntax
 	}
 	named := func(imp Import) bool {
 		return imp.Path != "C" && !slices.Contains([]string{"", "_", "."}, f.localName(imp))
 	}
 	file, have := resolved(f), importsOf(f.syntax)
-	head := f.text[:f.headEnd()]
+	head := f.head()
 	for i, v := range versions {
 		if v.syntax == nil {
 			continue
@@ -37,25 +37,10 @@ func (f *File) ReconcileImports(versions ...*File) []byte {
 			}
 		}
 	}
-	old := f.text[:f.headEnd()]
-	if slices.Equal(head, old) {
+	if slices.Equal(head, f.head()) {
 		return f.data
 	}
-	if was, err := gofmt("", old); err == nil && slices.Equal(was, old) {
-		if formatted, err := gofmt("", head); err == nil {
-			head = formatted
-		}
-	}
-	return f.restore(slices.Concat(head, f.text[len(old):]))
-}
-
-// headEnd returns the offset in f's text past the last line of its imports.
-func (f *File) headEnd() int {
-	end := f.span(f.syntax.Name).end
-	if decls := importDecls(f.syntax, true); len(decls) > 0 {
-		end = f.span(decls[len(decls)-1]).end
-	}
-	return wholeLines(f.text, span{end, end}).end
+	return f.restore(f.withHead(head))
 }
 
 // Head returns the length of the start of f's content that holds its package
@@ -64,7 +49,7 @@ func (f *File) Head() int {
 	if f.syntax == nil {
 		return 0
 	}
-	end := f.headEnd()
+	end := len(f.head())
 	for _, offset := range f.dropped {
 		if offset < end {
 			end++
