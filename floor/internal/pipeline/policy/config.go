@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -40,25 +41,19 @@ func (p *Policy) parseConfig(data []byte) error {
 	for _, name := range p.Disable {
 		p.mentions = append(p.mentions, mention{name, top.lineOfItem("disable", name)})
 	}
-	if api := top.boolean("api"); api != nil {
-		p.NoAPI = !*api
-	}
+	p.NoAPI = !or(top.boolean("api"), true)
 
 	limits := top.table("floor")
 	limits.allow("confidence", "blast")
-	if x := limits.number("confidence", 1); x != nil {
-		p.Floor.Confidence = *x
-	}
-	if x := limits.number("blast", 1); x != nil {
-		p.Floor.Blast = *x
-	}
+	p.Floor.Confidence = or(limits.number("confidence", 1), p.Floor.Confidence)
+	p.Floor.Blast = or(limits.number("blast", 1), p.Floor.Blast)
 
 	paths := top.table("paths")
 	paths.allow("signal", "published")
 	p.signal, p.published = globs(paths, "signal"), globs(paths, "published")
 
 	rules := top.table("rule")
-	p.rules = make(map[string]ruleConfig)
+	p.rules, p.rulesText = make(map[string]ruleConfig), fmt.Sprintf("%#v", rules.values)
 	for _, name := range rules.keys() {
 		p.mentions = append(p.mentions, mention{name, rules.line(name)})
 		p.rules[name] = parseRule(name, rules.table(name))
@@ -68,10 +63,7 @@ func (p *Policy) parseConfig(data []byte) error {
 
 func parseRule(name string, t table) ruleConfig {
 	t.allow("hold", "blast", "derivation", "learn")
-	r := ruleConfig{hold: t.boolean("hold"), blast: t.number("blast", 1)}
-	if learn := t.boolean("learn"); learn != nil {
-		r.noLearning = !*learn
-	}
+	r := ruleConfig{hold: t.boolean("hold"), blast: t.number("blast", 1), noLearning: !or(t.boolean("learn"), true)}
 	if !t.has("derivation") {
 		return r
 	}
@@ -99,4 +91,12 @@ func globs(t table, key string) []string {
 		list[i] = clean
 	}
 	return list
+}
+
+// or returns a setting, or fallback if it was not set.
+func or[T any](setting *T, fallback T) T {
+	if setting == nil {
+		return fallback
+	}
+	return *setting
 }

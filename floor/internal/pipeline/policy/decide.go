@@ -54,21 +54,20 @@ func (p *Policy) Decide(id, rule string, c floor.Change) Ruling {
 		r.Need = evidence.PassingTests
 	}
 	why, cause := p.held(rule)
-	if r.Act != floor.Apply && why == "" {
-		relaxed, used := p.relax(rule, c)
-		if released := floor.Decide(c, relaxed); released.Act == floor.Apply {
-			r.Decision = released
-			for _, e := range used {
-				causes = append(causes, cite(e))
-				if e.Kind == Promote {
-					r.Need = evidence.CoveringTest
-				}
-			}
-		}
-	}
-	if why != "" && p.wouldApply(rule, c) {
+	relaxed, used := p.relax(rule, c)
+	switch released := floor.Decide(c, relaxed); {
+	case released.Act != floor.Apply:
+	case why != "":
 		r.Decision = floor.Decision{Act: floor.Propose, Why: why}
 		causes = append(causes, cause)
+	case r.Act != floor.Apply:
+		r.Decision = released
+		for _, e := range used {
+			causes = append(causes, cite(e))
+			if e.Kind == Promote {
+				r.Need = evidence.CoveringTest
+			}
+		}
 	}
 	r.Cause = strings.Join(causes, "; ")
 	if r.Act != floor.Apply {
@@ -94,9 +93,7 @@ func (p *Policy) DecideSweep(rule string, spread floor.Blast) floor.Decision {
 // floorFor returns the floor that people set for a rule.
 func (p *Policy) floorFor(rule string) floor.Floor {
 	f := p.Floor
-	if blast := p.rules[rule].blast; blast != nil {
-		f.Blast = *blast
-	}
+	f.Blast = or(p.rules[rule].blast, f.Blast)
 	return f
 }
 
@@ -109,24 +106,16 @@ func (p *Policy) entriesFor(rule string) []Entry {
 
 // held returns why all of a rule's fixes are proposed, and what says so.
 func (p *Policy) held(rule string) (why, cause string) {
-	if hold := p.rules[rule].hold; hold != nil {
-		if *hold {
-			return "held by the config", setting(rule, "hold", true)
-		}
-		return "", ""
+	hold := p.rules[rule].hold
+	if hold != nil && *hold {
+		return "held by the config", setting(rule, "hold", true)
 	}
 	for _, e := range p.entriesFor(rule) {
-		if e.Kind == Hold {
+		if e.Kind == Hold && hold == nil {
 			return withEvidence("held", e), cite(e)
 		}
 	}
 	return "", ""
-}
-
-// wouldApply reports whether c would be applied if its rule were not held.
-func (p *Policy) wouldApply(rule string, c floor.Change) bool {
-	relaxed, _ := p.relax(rule, c)
-	return floor.Decide(c, relaxed).Act == floor.Apply
 }
 
 // relax returns the floor for c as learned entries move it, and those entries.

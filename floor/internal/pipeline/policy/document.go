@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,9 +21,10 @@ import (
 // A document is a parsed TOML file that remembers where its keys were written.
 // It keeps the first complaint, so that its readers need not check each step.
 type document struct {
-	file  string
-	lines lineIndex
-	err   error
+	file    string
+	data    []byte
+	offsets keyIndex
+	err     error
 }
 
 // A table is one table of a document. Its getters give nil or zero for a key
@@ -39,7 +41,7 @@ func parse(file string, data []byte) (table, error) {
 	if err := toml.Unmarshal(data, &values); err != nil {
 		return table{}, syntaxError(file, data, err)
 	}
-	return table{doc: &document{file: file, lines: indexLines(data)}, values: values}, nil
+	return table{doc: &document{file: file, data: data, offsets: indexKeys(data)}, values: values}, nil
 }
 
 func syntaxError(file string, data []byte, err error) error {
@@ -75,21 +77,22 @@ func (t table) fail(key, format string, args ...any) { t.failAt(t.line(key), for
 
 func (t table) pathTo(keys ...string) []string { return slices.Concat(t.path, keys) }
 func (t table) name(key string) string         { return strings.Join(t.pathTo(key), ".") }
-func (t table) line(key string) int            { return t.doc.lines.find(t.pathTo(key)) }
+func (t table) offset(keys ...string) int      { return t.doc.offsets.find(t.pathTo(keys...)) }
 func (t table) has(key string) bool            { return t.values[key] != nil }
+
+func (t table) line(keys ...string) int {
+	return 1 + bytes.Count(t.doc.data[:t.offset(keys...)], []byte("\n"))
+}
 
 // lineOfItem returns the line of item in the list at key.
 func (t table) lineOfItem(key, item string) int {
 	items, _ := t.values[key].([]any)
-	i := slices.IndexFunc(items, func(v any) bool { s, ok := v.(string); return ok && s == item })
-	return t.doc.lines.find(t.pathTo(key, strconv.Itoa(i)))
+	return t.line(key, strconv.Itoa(slices.Index(items, any(item))))
 }
 
 // keys returns t's keys in the order in which they were written.
 func (t table) keys() []string {
-	return slices.SortedFunc(maps.Keys(t.values), func(a, b string) int {
-		return cmp.Or(cmp.Compare(t.line(a), t.line(b)), cmp.Compare(a, b))
-	})
+	return slices.SortedFunc(maps.Keys(t.values), func(a, b string) int { return t.offset(a) - t.offset(b) })
 }
 
 // homes says where the keys belong that people put under the wrong heading.
@@ -181,18 +184,21 @@ func (t table) number(key string, most float64) *float64 {
 	return &x
 }
 
-func (t table) list(key string) []string {
-	const want = `a list of strings, such as ["a", "b"]`
-	items, _ := get[[]any](t, key, want)
-	var list []string
-	for _, item := range items {
-		s, ok := item.(string)
+// items returns the list at key, and complains unless it holds only Ts.
+func items[T any](t table, key, want string) (list []T) {
+	values, _ := get[[]any](t, key, want)
+	for _, v := range values {
+		item, ok := v.(T)
 		if !ok {
-			t.fail(key, "%s must be %s, but holds %s", t.name(key), want, describe(item))
+			t.fail(key, "%s must be %s, but holds %s", t.name(key), want, describe(v))
 		}
-		list = append(list, s)
+		list = append(list, item)
 	}
 	return list
+}
+
+func (t table) list(key string) []string {
+	return items[string](t, key, `a list of strings, such as ["a", "b"]`)
 }
 
 func (t table) table(key string) table {
@@ -200,14 +206,8 @@ func (t table) table(key string) table {
 	return table{t.doc, t.pathTo(key), values}
 }
 
-func (t table) tables(key string) []table {
-	items, _ := get[[]any](t, key, "a list of tables")
-	var list []table
-	for i, item := range items {
-		values, ok := item.(map[string]any)
-		if !ok {
-			t.fail(key, "%s must be a list of tables, but holds %s", t.name(key), describe(item))
-		}
+func (t table) tables(key string) (list []table) {
+	for i, values := range items[map[string]any](t, key, "a list of tables") {
 		list = append(list, table{t.doc, t.pathTo(key, strconv.Itoa(i)), values})
 	}
 	return list

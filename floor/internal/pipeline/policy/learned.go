@@ -98,10 +98,7 @@ func ParseLearned(data []byte) ([]Entry, error) {
 		e := Entry{
 			Kind: EntryKind(t.oneOf("kind", string(Dismiss), string(Hold), string(Promote), string(Widen))),
 			Rule: t.text("rule"), ID: t.text("id"), File: t.text("file"), Precondition: t.text("precondition"),
-			Evidence: t.text("evidence"), Date: t.text("date"), By: t.text("by"),
-		}
-		if x := t.number("blast", MaxWiden); x != nil {
-			e.Blast = *x
+			Blast: or(t.number("blast", MaxWiden), 0), Evidence: t.text("evidence"), Date: t.text("date"), By: t.text("by"),
 		}
 		if err := e.Validate(); err != nil {
 			t.fail("kind", "%v", err)

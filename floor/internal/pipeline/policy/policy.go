@@ -4,9 +4,7 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"path"
@@ -16,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // The policy files, relative to the repository's root.
@@ -42,6 +41,7 @@ type Policy struct {
 
 	signal, published []string // globs
 	rules             map[string]ruleConfig
+	rulesText         string // what rules was read from, in a fixed form
 	mentions          []mention
 
 	dismissed map[string]Entry   // by finding ID
@@ -56,16 +56,16 @@ func Default() *Policy { return &Policy{Floor: floor.Default()} }
 // passes a function that reads the base of a diff, not the work tree.
 func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 	p := Default()
-	config, err := readOptional(read, ConfigFile)
+	config, err := disk.Optional(read(ConfigFile))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading %s: %w", ConfigFile, err)
 	}
 	if err := p.parseConfig(config); err != nil {
 		return nil, err
 	}
-	learned, err := readOptional(read, LearnedFile)
+	learned, err := disk.Optional(read(LearnedFile))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading %s: %w", LearnedFile, err)
 	}
 	entries, err := ParseLearned(learned)
 	if err != nil {
@@ -76,29 +76,7 @@ func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 
 // Fingerprint returns a text that two policies share only if they decide alike.
 func (p *Policy) Fingerprint() string {
-	text := fmt.Sprintf("%v %v %v %q %q %#v %#v", p.Floor, p.NoAPI, p.Tests, p.signal, p.published, p.dismissed, p.learned)
-	for _, name := range slices.Sorted(maps.Keys(p.rules)) {
-		rule := p.rules[name]
-		text += fmt.Sprintf("\n%q %q %v", name, rule.derivation, rule.noLearning)
-		if rule.hold != nil {
-			text += fmt.Sprint(" hold ", *rule.hold)
-		}
-		if rule.blast != nil {
-			text += fmt.Sprint(" blast ", *rule.blast)
-		}
-	}
-	return text
-}
-
-func readOptional(read func(string) ([]byte, error), name string) ([]byte, error) {
-	data, err := read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
-	}
-	return data, nil
+	return fmt.Sprintf("%v %v %v %q %q %#v %#v %s", p.Floor, p.NoAPI, p.Tests, p.signal, p.published, p.dismissed, p.learned, p.rulesText)
 }
 
 // WithLearned returns p with entries in place of its own learned ones.
@@ -154,6 +132,21 @@ func (p *Policy) CheckRules(known []string) error {
 		}
 	}
 	return nil
+}
+
+// Spelling returns the config's key for the first of an outside rule's names
+// that it has, or "". Tools differ in how they write their own names, so case
+// and spaces for hyphens do not count.
+func (p *Policy) Spelling(names ...string) string {
+	keys := slices.Sorted(maps.Keys(p.rules))
+	for _, name := range names {
+		for _, key := range keys {
+			if strings.EqualFold(strings.ReplaceAll(key, " ", "-"), strings.ReplaceAll(name, " ", "-")) {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 func isOutside(rule string) bool { return strings.Contains(rule, "/") }
