@@ -152,7 +152,7 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
 
-	site := locate(col.Graph, col.code, newCode(col.Snapshot.With(edit.Overlay(f.Files))), f)
+	site := locate(col.Graph, col.code, newCode(col.Snapshot.After(f.Files)), f)
 	mustExecute := need == CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil

@@ -51,7 +51,7 @@ func locate(g *graph.Graph, before, after *code, f Fix) site {
 		}
 		var old, cut, fresh []span
 		shift := 0
-		for _, h := range hunks(c.Before, c.After) {
+		for _, h := range udiff.Lines(string(c.Before), string(c.After)) {
 			old = append(old, span{h.Start, h.End})
 			fresh = append(fresh, span{h.Start + shift, h.Start + shift + len(h.New)})
 			if len(codeLines([]byte(h.New), 0)) == 0 {
@@ -108,18 +108,6 @@ func (s *site) addReaders(g *graph.Graph, c *code, name string, seen map[string]
 		s.without = append(s.without, probes(c, file, uses)...)
 		s.writes = cmp.Or(s.writes, writesIn(c, file, uses))
 	}
-}
-
-// hunks returns the runs of lines that differ.
-func hunks(before, after []byte) (list []udiff.Edit) {
-	for _, e := range udiff.Lines(string(before), string(after)) {
-		if n := len(list); n > 0 && list[n-1].End == e.Start {
-			list[n-1].End, list[n-1].New = e.End, list[n-1].New+e.New
-		} else {
-			list = append(list, e)
-		}
-	}
-	return list
 }
 
 // codeLines returns the span of the code in each line of src that has more than

@@ -19,22 +19,17 @@ func (r *Runner) Try(ctx context.Context, changes []edit.Change, tests []Test) (
 	if _, err := r.baseline(ctx, tests, true); err != nil {
 		return nil, err
 	}
-	t, err := r.open(ctx, changes, true)
-	if err != nil {
-		return nil, err
-	}
-	defer t.close()
-	return t.test(ctx, tests, r.limit(tests))
+	return r.test(ctx, changes, true, tests, r.limit(tests))
 }
 
-// Coverage holds the blocks of code that ran, by import path and file name:
-// "example.com/m/store/db.go".
+// Coverage holds the blocks of code and how often they ran, by import path and file
+// name: "example.com/m/store/db.go".
 type Coverage map[string][]cover.ProfileBlock
 
 // Executed reports whether the statement that starts at a position ran.
 func (c Coverage) Executed(file string, line, column int) bool {
 	return slices.ContainsFunc(c[file], func(b cover.ProfileBlock) bool {
-		return (b.StartLine < line || b.StartLine == line && b.StartCol <= column) &&
+		return b.Count > 0 && (b.StartLine < line || b.StartLine == line && b.StartCol <= column) &&
 			(b.EndLine > line || b.EndLine == line && b.EndCol >= column)
 	})
 }
@@ -59,8 +54,7 @@ func (r *Runner) Cover(ctx context.Context, changes []edit.Change, tests []Test,
 		if err := os.RemoveAll(profile); err != nil {
 			return nil, err
 		}
-		flags := []string{"-coverprofile=" + profile, "-coverpkg=" + strings.Join(packages, ",")}
-		results, _, err := t.once(ctx, tests, r.limit(tests), flags)
+		results, _, err := t.once(ctx, tests, r.limit(tests), "-coverprofile="+profile, "-coverpkg="+strings.Join(packages, ","))
 		if err != nil {
 			return nil, err
 		}
@@ -72,11 +66,7 @@ func (r *Runner) Cover(ctx context.Context, changes []edit.Change, tests []Test,
 			return nil, err
 		}
 		for _, file := range files {
-			for _, block := range file.Blocks {
-				if block.Count > 0 {
-					coverage[file.FileName] = append(coverage[file.FileName], block)
-				}
-			}
+			coverage[file.FileName] = append(coverage[file.FileName], file.Blocks...)
 		}
 	}
 	return coverage, nil

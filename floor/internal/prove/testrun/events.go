@@ -38,7 +38,6 @@ func (t Test) top() Test {
 // A parser reads the output of go test -json as it comes, and keeps little.
 type parser struct {
 	results Results
-	crashed map[string]bool // packages whose tests may not all have started
 
 	partial  []byte
 	running  map[Test]bool // false while paused
@@ -49,7 +48,7 @@ type parser struct {
 
 func newParser() *parser {
 	return &parser{
-		results: make(Results), crashed: make(map[string]bool), running: make(map[Test]bool),
+		results: make(Results), running: make(map[Test]bool),
 		said: make(map[Test]string), failures: make(map[string]bool), timedOut: make(map[string]bool),
 	}
 }
@@ -130,7 +129,7 @@ func (p *parser) packageFailed(pkg string) Outcome {
 			p.failures[pkg] = true
 		}
 	}
-	if p.crashed[pkg] = p.failures[pkg]; p.failures[pkg] {
+	if p.failures[pkg] {
 		return Passed
 	}
 	return outcome

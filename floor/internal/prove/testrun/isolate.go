@@ -114,8 +114,6 @@ type red struct {
 	Result
 }
 
-func (r red) String() string { return Describe(r.Test, r.Result) }
-
 // Describe says how a test ended: "store.TestFlush fails: got 3".
 func Describe(t Test, r Result) string {
 	t.Package = path.Base(t.Package)
@@ -155,7 +153,7 @@ func (s *search) admit(ctx context.Context, kept, group []int, tests []Test) ([]
 	}
 	for _, r := range reds {
 		if !s.flaky[r.top()] {
-			s.findings[group[0]].Red = r.String()
+			s.findings[group[0]].Red = Describe(r.Test, r.Result)
 			return kept, nil
 		}
 	}
@@ -177,12 +175,7 @@ func (s *search) try(ctx context.Context, fixes []int, tests []Test) ([]red, err
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.open(ctx, changes, s.copied)
-	if err != nil {
-		return nil, err
-	}
-	defer t.close()
-	after, err := t.test(ctx, tests, s.limit(tests))
+	after, err := s.test(ctx, changes, s.copied, tests, s.limit(tests))
 	if start, ok := errors.AsType[*StartError](err); ok {
 		return []red{{Test{Package: tests[0].Package}, Result{Outcome: Broken, Said: start.Output}}}, nil
 	} else if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
 )
 
@@ -53,12 +54,17 @@ func (r *Runner) Close() {
 // defaultLimit is the go command's own limit for a package's tests.
 const defaultLimit = 10 * time.Minute
 
-// test runs tests, with a time limit for each package. A test that crashes or
-// hangs takes its package's later tests with it, so those are run again.
-func (t *tree) test(ctx context.Context, tests []Test, limit time.Duration, flags ...string) (Results, error) {
+// test runs tests with changes made, and a time limit for each package. A test that
+// crashes or hangs takes its package's later tests with it, so those are run again.
+func (r *Runner) test(ctx context.Context, changes []edit.Change, copied bool, tests []Test, limit time.Duration) (Results, error) {
+	t, err := r.open(ctx, changes, copied)
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
 	all := make(Results)
 	for len(tests) > 0 {
-		results, crashed, err := t.once(ctx, tests, limit, flags)
+		results, failed, err := t.once(ctx, tests, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +77,7 @@ func (t *tree) test(ctx context.Context, tests []Test, limit time.Duration, flag
 		maps.Copy(all, results)
 		left := slices.DeleteFunc(slices.Clone(tests), func(test Test) bool {
 			_, ran := all[test]
-			return ran || !crashed[test.Package]
+			return ran || !failed[test.Package]
 		})
 		if len(left) == len(tests) {
 			break
@@ -81,7 +87,8 @@ func (t *tree) test(ctx context.Context, tests []Test, limit time.Duration, flag
 	return all, nil
 }
 
-func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flags []string) (Results, map[string]bool, error) {
+// once runs go test, and also returns the packages in which a test failed.
+func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flags ...string) (Results, map[string]bool, error) {
 	packages, names := make(map[string]bool), make(map[string]bool)
 	for _, test := range tests {
 		packages[test.Package], names[test.Name] = true, true
@@ -99,7 +106,7 @@ func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flag
 	if !result.OK() && len(events.results) == 0 {
 		return nil, nil, &StartError{strings.TrimSpace(result.Output)}
 	}
-	return events.results, events.crashed, nil
+	return events.results, events.failures, nil
 }
 
 // A StartError reports that go test gave up before it came to any package, as
@@ -117,12 +124,7 @@ func (r *Runner) baseline(ctx context.Context, tests []Test, copied bool) (Resul
 	if len(missing) == 0 {
 		return r.unchanged, nil
 	}
-	t, err := r.open(ctx, nil, copied)
-	if err != nil {
-		return nil, err
-	}
-	defer t.close()
-	results, err := t.test(ctx, missing, defaultLimit)
+	results, err := r.test(ctx, nil, copied, missing, defaultLimit)
 	if err != nil {
 		return nil, err
 	}
