@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/suppress"
 )
 
@@ -57,24 +58,19 @@ func outlineOf(name string, content []byte) *outline {
 	o.syntax, o.header = file, lines(file.Package, file.Name.End())
 	for _, decl := range file.Decls {
 		var names []string
-		var doc *ast.CommentGroup
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			names, doc = []string{decl.Name.Name}, decl.Doc
+			names = []string{decl.Name.Name}
 			if decl.Recv.NumFields() > 0 {
 				names[0] = strings.TrimPrefix(types.ExprString(decl.Recv.List[0].Type), "*") + "." + names[0]
 			}
 		case *ast.GenDecl:
-			names, doc = specNames(decl), decl.Doc
+			names = specNames(decl)
 			if decl.Tok == token.IMPORT {
 				o.header.end = lines(decl.Pos(), decl.End()).end
 			}
 		}
-		start := decl.Pos()
-		if doc != nil {
-			start = doc.Pos()
-		}
-		o.decls = append(o.decls, declaration{lines(start, decl.End()), names})
+		o.decls = append(o.decls, declaration{lines(patch.Start(decl), decl.End()), names})
 	}
 	o.header = o.withBlankLines(o.header)
 	for _, spec := range file.Imports {
@@ -103,15 +99,8 @@ func specNames(decl *ast.GenDecl) (names []string) {
 
 // widen extends s to whole lines, with the last one's newline.
 func (o *outline) widen(s span) span {
-	s.start = bytes.LastIndexByte(o.content[:s.start], '\n') + 1
-	if s.end > s.start && o.content[s.end-1] == '\n' {
-		return s
-	}
-	rest, _, found := bytes.Cut(o.content[s.end:], []byte("\n"))
-	if s.end += len(rest); found {
-		s.end++
-	}
-	return s
+	start, end := edit.WholeLines(o.content, s.start, s.end)
+	return span{start, end}
 }
 
 // withBlankLines extends s over the line ends before and after it.

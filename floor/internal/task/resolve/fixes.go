@@ -32,22 +32,21 @@ func (r *run) gatherFixes(ctx context.Context) error {
 		byFile[m.File] = append(byFile[m.File], m)
 	}
 
-	var offers []offer
 	patcher := candidate.NewPatcher(r.session.Workspace)
 	for _, it := range r.items {
 		if !it.pending() || it.Stale != "" {
 			continue
 		}
 		for _, f := range it.Fixes {
-			offers = append(offers, it.offer(patcher.FromEdits(it.claim(f.Message), f.Edits), &fix{suggested: f.Edits, doubt: it.Doubt}))
+			it.fixes = append(it.fixes, &fix{made: patcher.FromEdits(it.claim(f.Message), f.Edits), suggested: f.Edits, doubt: it.Doubt})
 		}
-		if len(it.Fixes) == 0 {
-			for _, m := range counterparts(it, byFile[it.File]) {
-				offers = append(offers, it.offer(patcher.FromEdits(it.claim(m.Fix), m.Edits), &fix{suggested: m.Edits}))
+		for _, m := range byFile[it.File] {
+			if len(it.Fixes) == 0 && it.matches(m) {
+				it.fixes = append(it.fixes, &fix{made: patcher.FromEdits(it.claim(m.Fix), m.Edits), suggested: m.Edits})
 			}
 		}
 	}
-	return r.assess(ctx, offers)
+	return r.assess(ctx)
 }
 
 // claim returns what the item's source says of a fix that does the given thing.
@@ -55,37 +54,30 @@ func (it *item) claim(does string) candidate.Claim {
 	return candidate.Claim{Finding: it.d.Finding, Derivation: it.d.Derivation, Fix: does}
 }
 
-// An offer is a fix that is yet to be assessed.
-type offer struct {
-	candidate *candidate.Candidate
-	fix       *fix
+// matches reports whether the item is the very finding that our analyzer's m fixes.
+func (it *item) matches(m *measure.Measured) bool {
+	return !it.Opinion && m.Rule == it.Rule && m.Line == it.Line && (it.Column == 0 || m.Column == it.Column)
 }
 
-func (it *item) offer(c *candidate.Candidate, f *fix) offer {
-	it.fixes = append(it.fixes, f)
-	return offer{c, f}
-}
-
-// counterparts returns our analyzers' fixes for the very finding that an item is.
-func counterparts(it *item, ours []*measure.Measured) []*measure.Measured {
-	return slices.DeleteFunc(slices.Clone(ours), func(m *measure.Measured) bool {
-		return it.Opinion || m.Rule != it.Rule || m.Line != it.Line || it.Column != 0 && m.Column != it.Column
-	})
-}
-
-func (r *run) assess(ctx context.Context, offers []offer) error {
-	candidates := make([]*candidate.Candidate, len(offers))
-	for i, o := range offers {
-		candidates[i] = o.candidate
+// assess assesses the fixes that are new.
+func (r *run) assess(ctx context.Context) error {
+	var fresh []*fix
+	var candidates []*candidate.Candidate
+	for _, it := range r.items {
+		for _, f := range it.fixes {
+			if f.Assessment == nil {
+				fresh, candidates = append(fresh, f), append(candidates, f.made)
+			}
+		}
 	}
 	assessed, err := r.session.Assess(ctx, candidates, r.Options)
 	if err != nil {
 		return err
 	}
-	for i, o := range offers {
-		o.fix.Assessment = assessed[i]
-		if o.fix.Refusal == "" {
-			o.fix.changes = o.fix.Changes(r.session.Workspace)
+	for i, f := range fresh {
+		f.Assessment = assessed[i]
+		if f.Refusal == "" {
+			f.changes = f.Changes(r.session.Workspace)
 		}
 	}
 	return nil
@@ -99,7 +91,6 @@ func (f *fix) usable() bool {
 // all its sources that say. An earlier run's patch is used again, so that an
 // answer applies the diff that was shown.
 func (r *run) askAgent(ctx context.Context) error {
-	var made []offer
 	for _, it := range r.items {
 		marked := func(action findings.Action) bool {
 			return slices.ContainsFunc(it.all(), func(m *item) bool { return m.Action == action })
@@ -126,9 +117,9 @@ func (r *run) askAgent(ctx context.Context) error {
 		}
 		claim := it.claim("take the agent's patch")
 		claim.Derivation.Kind = floor.Inferred
-		made = append(made, it.offer(candidate.NewPatcher(r.session.Workspace).FromChanges(claim, changes), &fix{byAgent: true}))
+		it.fixes = []*fix{{made: candidate.NewPatcher(r.session.Workspace).FromChanges(claim, changes), byAgent: true}}
 	}
-	return r.assess(ctx, made)
+	return r.assess(ctx)
 }
 
 func (r *run) task(it *item) string {

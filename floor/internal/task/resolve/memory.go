@@ -3,17 +3,14 @@ package resolve
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
@@ -59,13 +56,12 @@ func digest(parts ...string) string {
 
 func loadMemory(root string) (*memory, error) {
 	m := &memory{Version: memoryVersion}
-	content, err := os.ReadFile(filepath.Join(root, memoryFile))
-	if err == nil {
-		if err := json.Unmarshal(content, m); err != nil {
-			return nil, fmt.Errorf("%s is damaged; delete it to be asked afresh: %w", memoryFile, err)
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	content, err := disk.Read(filepath.Join(root, memoryFile))
+	if err != nil {
 		return nil, err
+	}
+	if err := json.Unmarshal(content, m); err != nil && content != nil {
+		return nil, fmt.Errorf("%s is damaged; delete it to be asked afresh: %w", memoryFile, err)
 	}
 	if m.Version != memoryVersion {
 		return nil, fmt.Errorf("%s has format version %d, and this fixfloor reads %d", memoryFile, m.Version, memoryVersion)
@@ -82,14 +78,7 @@ func (m *memory) save(root string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := journal.StateDir(root); err != nil {
-		return err
-	}
-	file := filepath.Join(root, memoryFile)
-	if err := os.WriteFile(file+".new", content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return disk.Replace(filepath.Join(root, memoryFile), content, 0o666)
 }
 
 // answers returns the answers that were given and not yet acted on, or that

@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/agent"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/findings"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
@@ -82,6 +83,7 @@ type item struct {
 
 // A fix is one way to resolve an item.
 type fix struct {
+	made                 *candidate.Candidate
 	*pipeline.Assessment               // of this fix alone
 	suggested            []edit.Edit   // as its source gave them
 	changes              []edit.Change // what it does to whole files, if it is usable

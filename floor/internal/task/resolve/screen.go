@@ -91,7 +91,8 @@ func (it *item) skip(why string) {
 }
 
 func (it *item) fail(why string) {
-	it.d.Act, it.d.Status, it.d.Why, it.d.Edits, it.chosen = floor.Skip, verdict.Failed, why, nil, nil
+	it.skip(why)
+	it.d.Status = verdict.Failed
 }
 
 // take gives the item the pipeline's decision on one of its fixes.

@@ -23,7 +23,7 @@ func (r *run) findRivals(items []*item) {
 					continue // the pipeline merges imports
 				}
 				for _, c := range claims[e.File] {
-					if c.by != it && (c.Start < e.End && e.Start < c.End || c.Start == e.Start) {
+					if c.by != it && (c.Overlaps(e) || c.Start == e.Start) {
 						it.concerns = append(it.concerns, several.because(c.by.d.ID+" rewrites the same code, and only one of them can"))
 						c.by.concerns = append(c.by.concerns, several.because(it.d.ID+" rewrites the same code, and only one of them can"))
 					}
