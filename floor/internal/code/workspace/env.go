@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // goEnv is what the go command says of its configuration.
@@ -109,7 +110,7 @@ func (s *session) readModules() ([]*Module, error) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(top, dir)
 		}
-		dir, err := RealDir(dir)
+		dir, err := disk.RealPath(dir)
 		if err != nil {
 			return nil, err
 		}

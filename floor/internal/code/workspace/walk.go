@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // readPackages reads the Go files of every main module, by folder.
@@ -156,7 +158,7 @@ func (ws *Workspace) matcher(pattern string) func(*Package) bool {
 	abs := pattern
 	if !filepath.IsAbs(abs) {
 		abs = filepath.Join(ws.dir, abs)
-	} else if dir, err := RealDir(strings.TrimSuffix(abs, "...")); err == nil {
+	} else if dir, err := disk.RealPath(strings.TrimSuffix(abs, "...")); err == nil {
 		if strings.HasSuffix(abs, "...") {
 			dir = filepath.Join(dir, "...")
 		}

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // Config says what to load.
@@ -87,7 +88,7 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 		cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	var err error
-	if s.dir, err = RealDir(cfg.Dir); err != nil {
+	if s.dir, err = disk.RealPath(cfg.Dir); err != nil {
 		return nil, err
 	}
 	if s.Root, err = FindRoot(s.dir); err != nil {
@@ -114,7 +115,7 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 // FindRoot returns the root of the repository that holds dir, without loading
 // it: see [Workspace.Root].
 func FindRoot(dir string) (string, error) {
-	dir, err := RealDir(dir)
+	dir, err := disk.RealPath(dir)
 	if err != nil {
 		return "", err
 	}
@@ -127,7 +128,7 @@ func FindRoot(dir string) (string, error) {
 // CheckModule returns the error that Load would if dir is in no module, for a
 // command that would otherwise first leave its lock there.
 func CheckModule(dir string) error {
-	dir, err := RealDir(dir)
+	dir, err := disk.RealPath(dir)
 	if err == nil && nearest(dir, "go.mod", "go.work") == "" && !filepath.IsAbs(os.Getenv("GOWORK")) {
 		return noModule(dir)
 	}
@@ -152,15 +153,6 @@ func nearest(dir string, names ...string) string {
 
 func noModule(dir string) error {
 	return fmt.Errorf("no go.mod in %s or any folder above it; run fixfloor inside a Go module, or name one with -C", dir)
-}
-
-// RealDir returns the absolute path of a folder, without symbolic links.
-func RealDir(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
 }
 
 // Abs returns the absolute path of a file of the repository.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -50,7 +51,7 @@ func (a *app) warnOf(problems []verdict.Problem) {
 
 // findRoot sets a.root. It comes before each command that works on a repository.
 func (a *app) findRoot(*cobra.Command, []string) (err error) {
-	if a.realDir, err = workspace.RealDir(a.Dir); err != nil {
+	if a.realDir, err = disk.RealPath(a.Dir); err != nil {
 		return err
 	}
 	a.root, err = workspace.FindRoot(a.realDir)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -60,7 +61,7 @@ pkg.Type.Method or file.go:LINE.`,
 // from the working folder.
 func (a *app) fromRoot(ws *workspace.Workspace, symbol string) string {
 	stem, line, ok := strings.Cut(symbol, ".go:")
-	dir, err := workspace.RealDir(filepath.Dir(a.path(stem + ".go")))
+	dir, err := disk.RealPath(filepath.Dir(a.path(stem + ".go")))
 	if name := ws.Rel(filepath.Join(dir, filepath.Base(stem+".go"))); ok && err == nil && ws.File(name) != nil {
 		return name + ":" + line
 	}

@@ -50,7 +50,7 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 		return err
 	}
 
-	var source undo.Source = disk(reader(a.root))
+	var source undo.Source = workTree(reader(a.root))
 	s, err := a.open(ctx)
 	if err == nil {
 		source = s.Workspace
@@ -129,13 +129,13 @@ func countByRule(fixes []patch.Fix) string {
 	return fmt.Sprintf("%d fixes (%s)", len(fixes), strings.Join(parts, ", "))
 }
 
-// A disk stands in for a workspace that does not load.
-type disk func(name string) ([]byte, error)
+// A workTree stands in for a workspace that does not load.
+type workTree func(name string) ([]byte, error)
 
-func (d disk) ReadFile(name string) ([]byte, error) { return d(name) }
+func (read workTree) ReadFile(name string) ([]byte, error) { return read(name) }
 
 // PackageName knows only the standard library, whose names follow from their paths.
-func (disk) PackageName(importPath string) string {
+func (workTree) PackageName(importPath string) string {
 	if strings.Contains(importPath, ".") {
 		return ""
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // Install adds the hook to the agent's settings in the project at root, and
@@ -33,7 +35,7 @@ func (a Agent) Install(root string) (changed bool, err error) {
 	if data == nil {
 		return false, nil
 	}
-	return true, replaceFile(path, data, mode)
+	return true, disk.Replace(path, data, mode)
 }
 
 // withHook returns settings with the hook on each event, or nil if it is there.

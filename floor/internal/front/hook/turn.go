@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
@@ -75,21 +76,5 @@ func (t *turn) write() error {
 			_ = os.Remove(filepath.Join(dir, e.Name())) // or the next time
 		}
 	}
-	return replaceFile(t.path, data, 0o644)
-}
-
-// replaceFile writes a file in one step, making its folder if need be.
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	temp := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(temp, data, mode)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp) // if it came to exist
-	}
-	return err
+	return disk.Replace(t.path, data, 0o644)
 }
