@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 //go:embed doc.go
@@ -68,9 +69,8 @@ func run(pass *analysis.Pass) (any, error) {
 // specOf returns the constant that comments belong to, and whether the next
 // one repeats its expression.
 func specOf(file *ast.File, comments *ast.CommentGroup) (*ast.ValueSpec, bool) {
-	for n := range ast.Preorder(file) {
-		decl, ok := n.(*ast.GenDecl)
-		if !ok || decl.Tok != token.CONST {
+	for decl := range astutil.Find[*ast.GenDecl](file) {
+		if decl.Tok != token.CONST {
 			continue
 		}
 		for i, spec := range decl.Specs {
@@ -139,8 +139,7 @@ func unconverted(info *types.Info, e ast.Expr) ast.Expr {
 // and the units of time.
 func constantsIn(info *types.Info, e ast.Expr) []string {
 	var names []string
-	for n := range ast.Preorder(e) {
-		id, _ := n.(*ast.Ident)
+	for id := range astutil.Find[*ast.Ident](e) {
 		if c, ok := info.Uses[id].(*types.Const); ok {
 			if c.Pkg() == nil && c.Name() == "iota" || c.Pkg() != nil && c.Pkg().Path() != "time" {
 				names = append(names, c.Name())

@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 //go:embed doc.go
@@ -85,8 +86,7 @@ func isBranch(at inspector.Cursor) bool {
 	case *ast.CaseClause, *ast.CommClause:
 		return true
 	}
-	_, ok := at.Parent().Node().(*ast.IfStmt)
-	return ok
+	return astutil.Is[*ast.IfStmt](at.Parent().Node())
 }
 
 // Functions are known by name: each logger has its own types, and a wrong
@@ -97,28 +97,16 @@ var (
 )
 
 // leaves reports whether control may not pass from stmt to the next statement.
-func leaves(info *types.Info, stmt ast.Stmt) (found bool) {
-	ast.Inspect(stmt, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return false
-		case *ast.ReturnStmt, *ast.BranchStmt:
-			found = true
-		case *ast.ExprStmt:
-			fn := callee(info, n)
-			found = found || fn != nil && neverReturns.MatchString(fn.Name())
-		}
-		return !found
+func leaves(info *types.Info, stmt ast.Stmt) bool {
+	return astutil.HasOutside(stmt, astutil.IsFuncLit, func(s ast.Stmt) bool {
+		fn := callee(info, s)
+		return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) || fn != nil && neverReturns.MatchString(fn.Name())
 	})
-	return found
 }
 
 func setsVariable(stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
-	return ok && assign.Tok == token.ASSIGN && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool {
-		id, ok := e.(*ast.Ident)
-		return !ok || id.Name != "_"
-	})
+	return ok && assign.Tok == token.ASSIGN && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return !astutil.IsIdent(e, "_") })
 }
 
 // carriesOn reports whether the function has real work left once control has
@@ -168,16 +156,8 @@ func works(info *types.Info, stmt ast.Stmt) (found bool) {
 // addReturn returns the fix that puts a return after the statement at last.
 // There is none if it would have to invent the function's results.
 func addReturn(pass *analysis.Pass, last inspector.Cursor) ([]analysis.SuggestedFix, error) {
-	var results *ast.FieldList
-	for fn := range last.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		if decl, ok := fn.Node().(*ast.FuncDecl); ok {
-			results = decl.Type.Results
-		} else {
-			results = fn.Node().(*ast.FuncLit).Type.Results
-		}
-		break
-	}
-	if results.NumFields() > 0 && results.List[0].Names == nil {
+	signature, _ := astutil.EnclosingFunc(last)
+	if results := signature.Results; results.NumFields() > 0 && results.List[0].Names == nil {
 		return nil, nil
 	}
 

@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 //go:embed doc.go
@@ -154,10 +155,10 @@ func (c *checker) plainMatches(at inspector.Cursor, lit *ast.BasicLit, tv types.
 	if !particular(lit, tv.Value) {
 		return nil
 	}
-	matches := c.index.withValue(c.pass.Pkg, tv.Value)
+	matches := withValue(c.index.of(c.pass.Pkg), tv.Value)
 	if lit.Kind == token.STRING {
 		for _, imported := range c.imports {
-			matches = append(matches, c.index.withValue(imported.Imported(), tv.Value)...)
+			matches = append(matches, withValue(c.index.of(imported.Imported()), tv.Value)...)
 		}
 	} else if inTable(at) {
 		return nil
@@ -185,8 +186,7 @@ func inTable(at inspector.Cursor) bool {
 	case *ast.CompositeLit:
 		return true
 	case *ast.KeyValueExpr:
-		_, field := parent.Key.(*ast.Ident)
-		return !field
+		return !astutil.Is[*ast.Ident](parent.Key)
 	}
 	return false
 }

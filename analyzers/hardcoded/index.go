@@ -69,37 +69,29 @@ func (x *index) inWorkspace(file string) bool {
 		!slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), "vendor")
 }
 
-func (x *index) withValue(pkg *types.Package, v constant.Value) []*types.Const {
-	return filter(x.of(pkg), func(c *types.Const) bool { return equal(c.Val(), v) })
-}
-
 // ofType returns the constants of type t, a type of the workspace, that have
 // the value v.
 func (x *index) ofType(t *types.Named, v constant.Value) []*types.Const {
 	pkg := t.Obj().Pkg()
-	all := x.of(pkg)
+	all := slices.Clone(x.of(pkg))
 	if pkg != x.pass.Pkg && len(all) > 0 {
-		all = slices.Concat(all, x.of(x.pass.Pkg))
+		all = append(all, x.of(x.pass.Pkg)...)
 	}
-	all = filter(all, func(c *types.Const) bool { return types.Identical(c.Type(), t) })
-	matches := filter(all, func(c *types.Const) bool { return equal(c.Val(), v) })
+	all = slices.DeleteFunc(all, func(c *types.Const) bool { return !types.Identical(c.Type(), t) })
+	matches := withValue(all, v)
 	if len(matches) > 0 && measures(all) {
 		return nil
 	}
 	return matches
 }
 
-func equal(a, b constant.Value) bool {
-	return a.Kind() == b.Kind() && constant.Compare(a, token.EQL, b)
-}
-
-func filter(list []*types.Const, keep func(*types.Const) bool) (kept []*types.Const) {
+func withValue(list []*types.Const, v constant.Value) (matches []*types.Const) {
 	for _, c := range list {
-		if keep(c) {
-			kept = append(kept, c)
+		if c.Val().Kind() == v.Kind() && constant.Compare(c.Val(), token.EQL, v) {
+			matches = append(matches, c)
 		}
 	}
-	return kept
+	return matches
 }
 
 // dependable reports whether c is known to have this one value in every build,

@@ -3,7 +3,6 @@ package fact
 import (
 	"go/ast"
 	"go/build"
-	"go/build/constraint"
 	"go/token"
 	"go/types"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Builds is the analyzer whose result is a package's [*Variance].
@@ -62,9 +63,8 @@ func (v *varying) UnmarshalBinary(data []byte) error {
 type Variance struct {
 	pkg         *types.Package
 	info        *types.Info
-	files       []*ast.File
-	constrained map[*ast.File]bool
-	definitions map[types.Object][]ast.Expr      // of the package-level names
+	constrained []*ast.File
+	definitions map[types.Object][]ast.Expr      // what decides each name's type or value
 	imports     map[*types.Package]analysis.Fact // nil for one that was not analysed
 }
 
@@ -99,8 +99,7 @@ func (v *Variance) Package(pkg *types.Package) bool {
 
 func findVariance(pass *analysis.Pass) (any, error) {
 	v := &Variance{
-		pkg: pass.Pkg, info: pass.TypesInfo, files: pass.Files,
-		constrained: make(map[*ast.File]bool),
+		pkg: pass.Pkg, info: pass.TypesInfo,
 		definitions: make(map[types.Object][]ast.Expr),
 		imports:     make(map[*types.Package]analysis.Fact),
 	}
@@ -115,14 +114,11 @@ func findVariance(pass *analysis.Pass) (any, error) {
 
 	split := slices.ContainsFunc(pass.IgnoredFiles, func(name string) bool { return strings.HasSuffix(name, ".go") })
 	for _, file := range pass.Files {
-		v.constrained[file] = isConstrained(pass.Fset, file)
-		split = split || v.constrained[file]
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.GenDecl); ok {
-				for name, from := range definitions(decl) {
-					v.definitions[v.info.Defs[name]] = from
-				}
-			}
+		if isConstrained(pass.Fset, file) {
+			v.constrained = append(v.constrained, file)
+		}
+		for n := range ast.Preorder(file) {
+			v.define(n)
 		}
 	}
 
@@ -133,7 +129,7 @@ func findVariance(pass *analysis.Pass) (any, error) {
 			exported = append(exported, name)
 		}
 	}
-	if split || len(exported) > 0 {
+	if split || len(v.constrained) > 0 || len(exported) > 0 {
 		pass.ExportPackageFact(&varying{exported})
 	} else {
 		pass.ExportPackageFact(new(uniform))
@@ -144,15 +140,8 @@ func findVariance(pass *analysis.Pass) (any, error) {
 // isConstrained reports whether some build leaves file out, by its name or by a
 // build line.
 func isConstrained(fset *token.FileSet, file *ast.File) bool {
-	for _, group := range file.Comments {
-		if group.Pos() > file.Package {
-			break
-		}
-		for _, c := range group.List {
-			if constraint.IsGoBuild(c.Text) || constraint.IsPlusBuild(c.Text) {
-				return true
-			}
-		}
+	if len(astutil.Header(file, astutil.IsConstraint)) > 0 {
+		return true
 	}
 	name := filepath.Base(fset.PositionFor(file.Package, false).Filename)
 	if !strings.Contains(name, "_") || !strings.HasSuffix(name, ".go") {

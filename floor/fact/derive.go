@@ -4,9 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A search follows names to their definitions, until it meets something that
@@ -50,39 +51,20 @@ func (s *search) imported(obj types.Object) bool {
 		_, found := slices.BinarySearch(fact.Names, obj.Name())
 		return found
 	}
-	_, isConst := obj.(*types.Const)
-	return isConst || isAlias(obj)
+	return astutil.Is[*types.Const](obj) || isAlias(obj)
 }
 
 // declared is object for a name of this package.
 func (s *search) declared(obj types.Object) bool {
-	i := slices.IndexFunc(s.files, func(file *ast.File) bool { return file.FileStart <= obj.Pos() && obj.Pos() <= file.FileEnd })
-	if i < 0 {
-		return false
-	}
-	file := s.files[i]
-	if file != s.from && s.constrained[file] {
+	if slices.ContainsFunc(s.constrained, func(file *ast.File) bool {
+		return file != s.from && file.FileStart <= obj.Pos() && obj.Pos() <= file.FileEnd
+	}) {
 		return true
 	}
-	from := s.definitions[obj]
-	if scope := obj.Parent(); scope != nil && scope != s.pkg.Scope() {
-		from = s.localDefinition(file, obj)
-	}
-	for _, e := range from {
-		if s.expr(e) != nil {
-			return true
-		}
-		if !isAlias(obj) {
-			continue
-		}
+	return slices.ContainsFunc(s.definitions[obj], func(e ast.Expr) bool {
 		// An alias is its members: type A = struct{ b [word]byte }
-		for n := range ast.Preorder(e) {
-			if field, ok := n.(*ast.Field); ok && s.expr(field.Type) != nil {
-				return true
-			}
-		}
-	}
-	return false
+		return s.expr(e) != nil || isAlias(obj) && astutil.Has(e, func(field *ast.Field) bool { return s.expr(field.Type) != nil })
+	})
 }
 
 func isAlias(obj types.Object) bool {
@@ -152,54 +134,34 @@ func (s *search) operation(e ast.Expr) bool {
 	return false
 }
 
-// localDefinition is like [definitions], for one name inside a function of file.
-func (s *search) localDefinition(file *ast.File, obj types.Object) (from []ast.Expr) {
-	ast.Inspect(file, func(n ast.Node) bool {
-		if n == nil || obj.Pos() < n.Pos() || n.End() <= obj.Pos() {
-			return false
-		}
-		switch n := n.(type) {
-		case *ast.GenDecl:
-			for name, exprs := range definitions(n) {
-				if name.Pos() == obj.Pos() {
-					from = exprs
-				}
-			}
-		case *ast.AssignStmt: // x := c takes its type from the constant
-			if obj.Pos() < n.TokPos {
-				from = slices.DeleteFunc(slices.Clone(n.Rhs), func(e ast.Expr) bool { return s.info.Types[e].Value == nil })
+// define records, for each name that n declares, the expressions that decide its
+// type or, for a constant, its value.
+func (v *Variance) define(n ast.Node) {
+	switch n := n.(type) {
+	case *ast.TypeSpec:
+		v.definitions[v.info.Defs[n.Name]] = []ast.Expr{n.Type}
+	case *ast.AssignStmt: // x := c takes its type from the constant
+		for _, lhs := range n.Lhs {
+			if id, ok := lhs.(*ast.Ident); ok && n.Tok == token.DEFINE {
+				v.definitions[v.info.Defs[id]] = slices.DeleteFunc(slices.Clone(n.Rhs), func(e ast.Expr) bool { return v.info.Types[e].Value == nil })
 			}
 		}
-		return true
-	})
-	return from
-}
-
-// definitions yields each name that decl declares, with the expressions that
-// decide its type or, for a constant, its value.
-func definitions(decl *ast.GenDecl) iter.Seq2[*ast.Ident, []ast.Expr] {
-	return func(yield func(*ast.Ident, []ast.Expr) bool) {
+	case *ast.GenDecl:
 		var from []ast.Expr
-		for _, spec := range decl.Specs {
-			var names []*ast.Ident
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names, from = []*ast.Ident{spec.Name}, []ast.Expr{spec.Type}
-			case *ast.ValueSpec:
-				names = spec.Names
-				switch {
-				case spec.Type != nil && decl.Tok == token.VAR:
-					from = []ast.Expr{spec.Type}
-				case spec.Type != nil:
-					from = append([]ast.Expr{spec.Type}, spec.Values...)
-				case len(spec.Values) > 0: // or else a constant repeats the one before
-					from = spec.Values
-				}
+		for _, spec := range n.Specs {
+			spec, ok := spec.(*ast.ValueSpec)
+			switch {
+			case !ok:
+				return
+			case spec.Type != nil && n.Tok == token.VAR:
+				from = []ast.Expr{spec.Type}
+			case spec.Type != nil:
+				from = append([]ast.Expr{spec.Type}, spec.Values...)
+			case len(spec.Values) > 0: // or else a constant repeats the one before
+				from = spec.Values
 			}
-			for _, name := range names {
-				if !yield(name, from) {
-					return
-				}
+			for _, name := range spec.Names {
+				v.definitions[v.info.Defs[name]] = from
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // An Effect bounds what a call may do. Each level allows all that the levels
@@ -87,8 +89,7 @@ func conversion(from, to types.Type) Effect {
 	case *types.Slice, *types.Basic:
 		fromSlice = false
 	}
-	_, toParam := types.Unalias(to).(*types.TypeParam)
-	if fromSlice || types.IsInterface(from) && (toParam || !types.IsInterface(to)) {
+	if fromSlice || types.IsInterface(from) && (astutil.Is[*types.TypeParam](types.Unalias(to)) || !types.IsInterface(to)) {
 		return Pure
 	}
 	return Total

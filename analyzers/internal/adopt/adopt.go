@@ -58,12 +58,8 @@ func (e Entry) wrap() *analysis.Analyzer {
 	a := *e.analyzer
 	a.Doc = strings.TrimSpace(a.Doc) + e.terms.String()
 	if e.check != nil {
-		a.Requires = slices.Clone(a.Requires)
-		for _, req := range site.Requires {
-			if !slices.Contains(a.Requires, req) {
-				a.Requires = append(a.Requires, req)
-			}
-		}
+		missing := slices.DeleteFunc(slices.Clone(site.Requires), func(req *analysis.Analyzer) bool { return slices.Contains(a.Requires, req) })
+		a.Requires = slices.Concat(a.Requires, missing)
 	}
 	a.Run = func(pass *analysis.Pass) (any, error) {
 		checker := site.NewChecker(pass)

@@ -12,22 +12,17 @@ import (
 // for i, x := range src { dst[i] = x }  =>  copy(dst, src), or dst = src
 func copyLoop(s *site.Site) {
 	loop := site.Around[ast.Stmt](s)
-	var index, value, src ast.Expr
-	var body *ast.BlockStmt
+	index, src, body := s.Counter(loop)
+	var value ast.Expr
 	if ranging, ok := loop.(*ast.RangeStmt); ok {
-		s.Shape(ranging.Tok == token.DEFINE)
-		index, value, src, body = ranging.Key, ranging.Value, ranging.X, ranging.Body
+		value = ranging.Value
 	} else {
-		counting := site.As[*ast.ForStmt](loop)
-		var limit ast.Expr
-		index, limit = s.CountsUp(counting)
-		s.Shape(site.As[*ast.AssignStmt](counting.Init).Tok == token.DEFINE)
-		src, body = site.NonNil(s.Builtin(limit, "len")).Args[0], counting.Body
+		src = site.NonNil(s.Builtin(src, "len")).Args[0]
 	}
 	to, from := s.Assignment(s.Sole(body), token.ASSIGN)
 	elem := site.As[*ast.IndexExpr](to)
 	dst := elem.X
-	s.Shape(s.Same(elem.Index, index) && (value != nil && s.Same(from, value) || isElement(s, from, src, index)))
+	s.Shape(s.Same(elem.Index, index) && (value != nil && s.Same(from, value) || s.IsElement(from, src, index)))
 	s.Indexed(src)
 	for _, e := range []ast.Expr{dst, src} {
 		s.Unmentioned(e, index, value)
@@ -57,12 +52,6 @@ func copyLoop(s *site.Site) {
 	s.Expect(site.Replace(loop, "copy(%s, %s)", dst, src))
 }
 
-// isElement reports whether e is slice[index].
-func isElement(s *site.Site, e, slice, index ast.Expr) bool {
-	elem, ok := e.(*ast.IndexExpr)
-	return ok && s.Same(elem.X, slice) && s.Same(elem.Index, index)
-}
-
 // for _, x := range src { dst = append(dst, x) }  =>  dst = append(dst, src...)
 func appendLoop(s *site.Site) {
 	loop := site.Around[*ast.RangeStmt](s)
@@ -77,7 +66,7 @@ func appendLoop(s *site.Site) {
 		s.Shape(len(body) == 2 && s.Same(x, call.Args[1]))
 	}
 	if loop.Value == nil || !s.Same(elem, loop.Value) {
-		s.Shape(isElement(s, elem, loop.X, loop.Key))
+		s.Shape(s.IsElement(elem, loop.X, loop.Key))
 		s.Pure(loop.X)
 		s.Steady(loop.X, loop.Body)
 	}

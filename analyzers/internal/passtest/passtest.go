@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/analysistest"
@@ -40,11 +41,7 @@ func Unpack(t *testing.T, archive string) string {
 // It returns the derivations of those fixes, by the diagnostic's message.
 func Run(t *testing.T, dir string, a *analysis.Analyzer) map[string]floor.Derivation {
 	t.Helper()
-	type edit struct {
-		start, end int
-		text       string
-	}
-	edits := make(map[string][]edit)
+	edits := make(map[string][]udiff.Edit)
 	derivations := make(map[string]floor.Derivation)
 	for _, result := range analysistest.Run(t, dir, a, "./...") {
 		for _, d := range result.Action.Diagnostics {
@@ -58,7 +55,7 @@ func Run(t *testing.T, dir string, a *analysis.Analyzer) map[string]floor.Deriva
 			derivations[d.Message] = derivation
 			for _, e := range d.SuggestedFixes[0].TextEdits {
 				file := result.Action.Package.Fset.File(e.Pos)
-				edits[file.Name()] = append(edits[file.Name()], edit{file.Offset(e.Pos), file.Offset(e.End), string(e.NewText)})
+				edits[file.Name()] = append(edits[file.Name()], udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(e.End), New: string(e.NewText)})
 			}
 		}
 	}
@@ -66,10 +63,9 @@ func Run(t *testing.T, dir string, a *analysis.Analyzer) map[string]floor.Deriva
 	for name, list := range edits {
 		src, _ := os.ReadFile(name) // a fix may create the file
 		wasClean := gofmtClean(src)
-		slices.SortStableFunc(list, func(a, b edit) int { return b.start - a.start })
-		for _, e := range slices.Compact(list) { // a test variant repeats them
-			src = slices.Replace(src, e.start, e.end, []byte(e.text)...)
-		}
+		udiff.SortEdits(list)
+		src, err := udiff.ApplyBytes(src, slices.Compact(list)) // a test variant repeats them
+		check(t, err)
 		want, err := os.ReadFile(name + ".golden")
 		check(t, err)
 		if diff := cmp.Diff(string(want), string(src)); diff != "" {

@@ -10,15 +10,15 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Invariant requires that each expression have the same type, and if constant
 // the same value, in every build that includes the fix's file.
 func (s *Site) Invariant(exprs ...ast.Expr) {
 	for _, e := range exprs {
-		if part := s.varyingPart(e); part != nil {
-			s.Require(false, Build, "%s may differ in another build", part)
-		}
+		part := s.varyingPart(e)
+		s.Require(part == nil, Build, "%s may differ in another build", part)
 		s.InvariantType(s.Info.TypeOf(e))
 	}
 }
@@ -40,22 +40,23 @@ func (s *Site) IsInt(e ast.Expr, n int64) {
 // Int returns the value of e if it is an integer constant, which must then be
 // the same in every build.
 func (s *Site) Int(e ast.Expr) (n int64, ok bool) {
-	value := s.Info.Types[e].Value
-	if value == nil || value.Kind() != constant.Int {
-		return 0, false
-	}
-	s.Invariant(e)
-	return constant.Int64Val(value)
+	return constant.Int64Val(s.constant(e, constant.Int))
 }
 
 // String is like [Site.Int], for a string constant.
 func (s *Site) String(e ast.Expr) (text string, ok bool) {
+	value := s.constant(e, constant.String)
+	return constant.StringVal(value), value.Kind() == constant.String
+}
+
+// constant returns the value of e, or an unknown one unless it is of this kind.
+func (s *Site) constant(e ast.Expr, kind constant.Kind) constant.Value {
 	value := s.Info.Types[e].Value
-	if value == nil || value.Kind() != constant.String {
-		return "", false
+	if value == nil || value.Kind() != kind {
+		return constant.MakeUnknown()
 	}
 	s.Invariant(e)
-	return constant.StringVal(value), true
+	return value
 }
 
 func (s *Site) varyingPart(e ast.Expr) ast.Expr {
@@ -63,17 +64,14 @@ func (s *Site) varyingPart(e ast.Expr) ast.Expr {
 		return part
 	}
 	// A method that only another build declares can hide a promoted member.
-	var part ast.Expr
-	ast.Inspect(e, func(n ast.Node) bool {
-		if sel, ok := n.(*ast.SelectorExpr); ok && part == nil {
-			member := s.Info.Selections[sel]
-			if member != nil && member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[sel.Sel.Name] {
-				part = sel.Sel
-			}
+	opaque := func(n ast.Node) bool { return Is[*ast.FuncLit](n) || Is[*ast.CompositeLit](n) }
+	for sel := range astutil.FindOutside[*ast.SelectorExpr](e, opaque) {
+		member := s.Info.Selections[sel]
+		if member != nil && member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[sel.Sel.Name] {
+			return sel.Sel
 		}
-		return !Is[*ast.FuncLit](n) && !Is[*ast.CompositeLit](n)
-	})
-	return part
+	}
+	return nil
 }
 
 func (s *Site) builds() *fact.Variance { return s.Pass.ResultOf[fact.Builds].(*fact.Variance) }
@@ -85,12 +83,6 @@ func (s *Site) NoOtherMember(t *types.Named, name string) {
 		return
 	}
 	s.Require(!s.otherBuilds().methods[name], Build, "another build declares a method %s", name)
-}
-
-// NotDeclaredElsewhere requires that no file of another build declare name at
-// the package's top level.
-func (s *Site) NotDeclaredElsewhere(name string) {
-	s.Require(!s.otherBuilds().declared[name], Build, "another build declares %s", name)
 }
 
 // NotUsedElsewhere requires that no file of another build mention name.
@@ -117,10 +109,8 @@ func (s *Site) otherBuilds() *otherBuilds {
 			continue
 		}
 		o.declare(file)
-		for n := range ast.Preorder(file) {
-			if id, ok := n.(*ast.Ident); ok {
-				o.mentioned[id.Name] = true
-			}
+		for id := range astutil.Find[*ast.Ident](file) {
+			o.mentioned[id.Name] = true
 		}
 	}
 	s.others = o

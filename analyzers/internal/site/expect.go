@@ -58,13 +58,18 @@ func (c Chosen) Name(x string) string { return As[*ast.Ident](c[x]).Name }
 // It compares syntax trees of the whole declaration, so a fix that upsets
 // precedence or drops a "..." fails without anyone having foreseen it.
 func (s *Site) Expect(changes ...Rewrite) Chosen {
-	chosen, ok := s.Try(changes...)
+	chosen, ok := s.compare(changes)
 	s.Require(ok, Shape, "the edit is not the rewrite known to be equivalent")
 	return chosen
 }
 
 // Try is [Site.Expect] for an analyzer that has several ways to rewrite.
-func (s *Site) Try(changes ...Rewrite) (Chosen, bool) {
+func (s *Site) Try(changes ...Rewrite) bool {
+	_, ok := s.compare(changes)
+	return ok
+}
+
+func (s *Site) compare(changes []Rewrite) (Chosen, bool) {
 	want, got := map[ast.Node][]analysis.TextEdit{}, map[ast.Node][]analysis.TextEdit{}
 	for _, c := range changes {
 		decl := s.declAt(c.pos, c.end)
@@ -147,15 +152,15 @@ func (s *Site) render(c Rewrite) string {
 // declAt returns the top-level declaration that holds pos to end, or nil.
 func (s *Site) declAt(pos, end token.Pos) ast.Node {
 	for _, decl := range s.fileAt(pos).Decls {
-		if start(decl) <= pos && end <= decl.End() {
+		if Start(decl) <= pos && end <= decl.End() {
 			return decl
 		}
 	}
 	return nil
 }
 
-// start returns where decl begins, its doc comment included.
-func start(decl ast.Node) token.Pos {
+// Start returns where decl begins, its doc comment included.
+func Start(decl ast.Node) token.Pos {
 	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
 		return fn.Doc.Pos()
 	}
@@ -174,7 +179,7 @@ func (s *Site) editsImports(e analysis.TextEdit) bool {
 	for _, decl := range s.fileAt(e.Pos).Decls {
 		gen, ok := decl.(*ast.GenDecl)
 		if !ok || gen.Tok != token.IMPORT {
-			return e.End < start(decl) || e.End == start(decl) && strings.HasPrefix(string(e.NewText), "import ")
+			return e.End < Start(decl) || e.End == Start(decl) && strings.HasPrefix(string(e.NewText), "import ")
 		}
 	}
 	return true
@@ -188,7 +193,7 @@ func (s *Site) parseEdited(decl ast.Node, edits []analysis.TextEdit) *ast.File {
 	})
 	var src strings.Builder
 	src.WriteString("package p\n")
-	pos := start(decl)
+	pos := Start(decl)
 	for _, e := range edits {
 		if e.Pos < pos {
 			return nil
@@ -213,9 +218,6 @@ func (s *Site) Text(pos, end token.Pos) string {
 	file := s.Pass.Fset.File(pos)
 	src, ok := s.sources[file]
 	if !ok {
-		if s.sources == nil {
-			s.sources = map[*token.File][]byte{}
-		}
 		src, _ = s.Pass.ReadFile(file.Name()) // an error shows as the wrong size
 		s.sources[file] = src
 	}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Forever stands for all code, run at any time, among the nodes given to
@@ -65,46 +67,40 @@ func (s *Site) Beside(e ast.Expr) (nodes []ast.Node) {
 // hasGoto reports whether the declaration around c has a goto. In one that has
 // none, the order of execution follows the syntax.
 func hasGoto(c inspector.Cursor) bool {
-	for branch := range declaration(c).Preorder((*ast.BranchStmt)(nil)) {
-		if branch.Node().(*ast.BranchStmt).Tok == token.GOTO {
-			return true
-		}
-	}
-	return false
+	return astutil.Has(declaration(c).Node(), func(branch *ast.BranchStmt) bool { return branch.Tok == token.GOTO })
 }
 
-// dominators yields code that has always been entered before n is, nearest first.
-func (s *Site) dominators(n ast.Node) iter.Seq[ast.Node] {
-	return func(yield func(ast.Node) bool) {
-		at := s.Cursor(n)
-		if hasGoto(at) {
-			return
-		}
-		for c := range at.Enclosing() {
-			var before []ast.Node
-			switch parent := c.Parent().Node().(type) {
-			case *ast.IfStmt:
-				before = []ast.Node{parent.Init, parent.Cond}
-			case *ast.SwitchStmt:
-				before = []ast.Node{parent.Init, parent.Tag}
-			case *ast.RangeStmt:
-				if s.evaluates(parent) {
-					before = []ast.Node{parent.X}
-				}
-			default:
-				for _, stmt := range statements(parent) {
-					if !Is[*ast.CaseClause](stmt) && !Is[*ast.CommClause](stmt) {
-						before = append(before, stmt)
-					}
+// dominators returns code that has always been entered before n is, nearest first.
+func (s *Site) dominators(n ast.Node) (nodes []ast.Node) {
+	at := s.Cursor(n)
+	if hasGoto(at) {
+		return nil
+	}
+	for c := range at.Enclosing() {
+		var before []ast.Node
+		switch parent := c.Parent().Node().(type) {
+		case *ast.IfStmt:
+			before = []ast.Node{parent.Init, parent.Cond}
+		case *ast.SwitchStmt:
+			before = []ast.Node{parent.Init, parent.Tag}
+		case *ast.RangeStmt:
+			if s.evaluates(parent) {
+				before = []ast.Node{parent.X}
+			}
+		default:
+			for _, stmt := range statements(parent) {
+				if !Is[*ast.CaseClause](stmt) && !Is[*ast.CommClause](stmt) {
+					before = append(before, stmt)
 				}
 			}
-			for _, d := range slices.Backward(before) {
-				if d != nil && d.End() <= c.Node().Pos() && !yield(d) {
-					return
-				}
+		}
+		for _, d := range slices.Backward(before) {
+			if d != nil && d.End() <= c.Node().Pos() {
+				nodes = append(nodes, d)
 			}
 		}
 	}
+	return nodes
 }
 
 // evaluates reports whether loop is sure to evaluate its operand. It need not if
@@ -113,46 +109,46 @@ func (s *Site) evaluates(loop *ast.RangeStmt) bool {
 	return !s.mayBeArray(loop.X) && !isPointer(s.Info.TypeOf(loop.X))
 }
 
-// Known yields the conditions that were tested on every way to n, with their
-// outcomes. Their operands may have changed since.
-func (s *Site) Known(n ast.Node) iter.Seq2[ast.Expr, bool] {
-	return func(yield func(ast.Expr, bool) bool) {
-		for c := range s.Cursor(n).Enclosing() {
-			more := true
-			switch c.ParentEdgeKind() {
-			case edge.IfStmt_Body, edge.IfStmt_Else:
-				more = implied(c.Parent().Node().(*ast.IfStmt).Cond, c.ParentEdgeKind() == edge.IfStmt_Body, yield)
-			case edge.BinaryExpr_Y:
-				if e := c.Parent().Node().(*ast.BinaryExpr); e.Op == token.LAND || e.Op == token.LOR {
-					more = implied(e.X, e.Op == token.LAND, yield)
-				}
-			}
-			if !more {
-				return
-			}
-		}
-		for d := range s.dominators(n) {
-			if guard, ok := d.(*ast.IfStmt); ok && len(guard.Body.List) > 0 &&
-				s.Leaves(guard.Body.List[len(guard.Body.List)-1]) && !implied(guard.Cond, false, yield) {
-				return
+// An Outcome is what a condition came to.
+type Outcome struct {
+	Cond  ast.Expr
+	Holds bool
+}
+
+// Known returns the conditions that were tested on every way to n. Their
+// operands may have changed since.
+func (s *Site) Known(n ast.Node) (known []Outcome) {
+	for c := range s.Cursor(n).Enclosing() {
+		switch c.ParentEdgeKind() {
+		case edge.IfStmt_Body, edge.IfStmt_Else:
+			known = append(known, implied(c.Parent().Node().(*ast.IfStmt).Cond, c.ParentEdgeKind() == edge.IfStmt_Body)...)
+		case edge.BinaryExpr_Y:
+			if e := c.Parent().Node().(*ast.BinaryExpr); e.Op == token.LAND || e.Op == token.LOR {
+				known = append(known, implied(e.X, e.Op == token.LAND)...)
 			}
 		}
 	}
+	for _, d := range s.dominators(n) {
+		if guard, ok := d.(*ast.IfStmt); ok && s.Leaves(astutil.Last(guard.Body.List)) {
+			known = append(known, implied(guard.Cond, false)...)
+		}
+	}
+	return known
 }
 
-// implied yields the simple conditions that follow from the outcome of cond.
-func implied(cond ast.Expr, holds bool, yield func(ast.Expr, bool) bool) bool {
+// implied returns the simple conditions that follow from the outcome of cond.
+func implied(cond ast.Expr, holds bool) []Outcome {
 	switch e := ast.Unparen(cond).(type) {
 	case *ast.UnaryExpr:
 		if e.Op == token.NOT {
-			return implied(e.X, !holds, yield)
+			return implied(e.X, !holds)
 		}
 	case *ast.BinaryExpr:
 		if e.Op == token.LAND && holds || e.Op == token.LOR && !holds {
-			return implied(e.X, holds, yield) && implied(e.Y, holds, yield)
+			return append(implied(e.X, holds), implied(e.Y, holds)...)
 		}
 	}
-	return yield(ast.Unparen(cond), holds)
+	return []Outcome{{ast.Unparen(cond), holds}}
 }
 
 // Leaves reports whether stmt is a return, a branch or a panic.
@@ -163,15 +159,9 @@ func (s *Site) Leaves(stmt ast.Stmt) bool {
 	return Is[*ast.ReturnStmt](stmt) || Is[*ast.BranchStmt](stmt)
 }
 
-// Own yields the nodes of root, apart from those in function literals.
-func Own(root ast.Node) iter.Seq[ast.Node] {
-	return func(yield func(ast.Node) bool) {
-		more := true
-		ast.Inspect(root, func(n ast.Node) bool {
-			more = more && (n == nil || yield(n))
-			return more && !Is[*ast.FuncLit](n)
-		})
-	}
+// Own yields the nodes of one type in root, apart from those in function literals.
+func Own[N ast.Node](root ast.Node) iter.Seq[N] {
+	return astutil.FindOutside[N](root, astutil.IsFuncLit)
 }
 
 // Encloses requires that no unlabelled break in n leave n, nor, if loop is set,
@@ -185,7 +175,7 @@ func (s *Site) Encloses(n ast.Node, loop bool) {
 		}
 		if branch.Label == nil && (branch.Tok == token.BREAK || branch.Tok == token.CONTINUE && loop) {
 			for target := range c.Enclosing(targets...) {
-				s.Require(Within(target.Node(), n), Flow, "a %s would refer to another statement", branch.Tok)
+				s.Require(astutil.Within(target.Node(), n), Flow, "a %s would refer to another statement", branch.Tok)
 				break
 			}
 		}

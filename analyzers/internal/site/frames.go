@@ -4,18 +4,17 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Frameless requires that body not care which stack frame it runs in. The body
 // of a range over a function is itself compiled to a function.
 func (s *Site) Frameless(body *ast.BlockStmt) {
-	helper := false
-	for n := range Own(functionBody(function(s.Cursor(body)))) {
-		if call, ok := n.(*ast.CallExpr); ok && s.Callee(call) != nil {
-			helper = helper || s.Callee(call).Name() == "Helper"
-		}
-	}
-	for n := range Own(body) {
+	helper := astutil.HasOutside(function(s.Cursor(body)), astutil.IsFuncLit, func(call *ast.CallExpr) bool {
+		return s.Callee(call) != nil && s.Callee(call).Name() == "Helper"
+	})
+	for n := range Own[ast.Expr](body) {
 		if call, ok := n.(*ast.CallExpr); ok {
 			s.Require(!s.Predeclared(call.Fun, "recover") && !s.CountsFrames(s.Callee(call)), Flow, "%s would run in another stack frame", call)
 		}
@@ -24,13 +23,6 @@ func (s *Site) Frameless(body *ast.BlockStmt) {
 				"Helper would not cover the loop, so failures would name its line and not the caller's")
 		}
 	}
-}
-
-func functionBody(fn ast.Node) *ast.BlockStmt {
-	if lit, ok := fn.(*ast.FuncLit); ok {
-		return lit.Body
-	}
-	return fn.(*ast.FuncDecl).Body
 }
 
 // CountsFrames reports whether fn, which may be nil, is known to look at who
@@ -48,13 +40,7 @@ func (s *Site) countsFrames(fn *types.Func, seen map[*types.Func]bool) bool {
 		return slices.Contains(frameCounters, fn.FullName())
 	}
 	name, ok := s.root().FindByPos(fn.Pos(), fn.Pos()+1)
-	if !ok {
-		return false
-	}
-	for n := range Own(name.Parent().Node()) {
-		if call, ok := n.(*ast.CallExpr); ok && s.countsFrames(s.Callee(call), seen) {
-			return true
-		}
-	}
-	return false
+	return ok && astutil.HasOutside(name.Parent().Node(), astutil.IsFuncLit, func(call *ast.CallExpr) bool {
+		return s.countsFrames(s.Callee(call), seen)
+	})
 }

@@ -23,6 +23,25 @@ func (s *Site) CountsUp(loop *ast.ForStmt) (index *ast.Ident, limit ast.Expr) {
 	return As[*ast.Ident](lhs), test.Y
 }
 
+// Counter returns the index, the bound and the body of a loop that declares its
+// index, and either ranges over the bound or else [Site.CountsUp] to it.
+func (s *Site) Counter(loop ast.Stmt) (index, limit ast.Expr, body *ast.BlockStmt) {
+	if ranging, ok := loop.(*ast.RangeStmt); ok {
+		s.Shape(ranging.Tok == token.DEFINE)
+		return ranging.Key, ranging.X, ranging.Body
+	}
+	counting := As[*ast.ForStmt](loop)
+	s.Shape(As[*ast.AssignStmt](counting.Init).Tok == token.DEFINE)
+	index, limit = s.CountsUp(counting)
+	return index, limit, counting.Body
+}
+
+// IsElement reports whether e is slice[index].
+func (s *Site) IsElement(e, slice, index ast.Expr) bool {
+	elem, ok := e.(*ast.IndexExpr)
+	return ok && s.Same(elem.X, slice) && s.Same(elem.Index, index)
+}
+
 // OnlyReadIn requires that body neither assign nor point to the variable.
 func (s *Site) OnlyReadIn(variable ast.Expr, body ast.Node) {
 	for _, use := range s.UsesIn(body, s.Var(variable)) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // keepsImports requires that the fix, even with others like it, leave the file
@@ -52,7 +53,7 @@ func (s *Site) staysImported(dropped *ast.SelectorExpr) bool {
 	}
 	for _, use := range s.UsesIn(s.fileAt(dropped.Pos()), s.Info.Uses[qualifier]) {
 		edited := slices.ContainsFunc(edits, func(e analysis.TextEdit) bool { return touches(e, use) })
-		if !edited && (stmt != nil && Within(use, stmt) || s.sortOf(s.Parent(use).(*ast.SelectorExpr)) != s.sortOf(dropped)) {
+		if !edited && (stmt != nil && astutil.Within(use, stmt) || s.sortOf(s.Parent(use).(*ast.SelectorExpr)) != s.sortOf(dropped)) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Lookup returns what name means at pos, or nil.
@@ -35,7 +38,7 @@ func IsBlank(e ast.Expr) bool {
 
 func (s *Site) requirePredeclared(name string, pos token.Pos) {
 	s.Require(s.Lookup(name, pos) == types.Universe.Lookup(name), Names, "%s means something else here", name)
-	s.NotDeclaredElsewhere(name)
+	s.Require(!s.otherBuilds().declared[name], Build, "another build declares %s", name)
 }
 
 // importPaths holds the paths that differ from the name after an @.
@@ -44,10 +47,7 @@ var importPaths = map[string]string{"atomic": "sync/atomic", "http": "net/http"}
 // requireImport requires that name denote standard package pkg at pos, or that
 // the fix import it under that name.
 func (s *Site) requireImport(name, pkg string, pos token.Pos) {
-	path := pkg
-	if long, ok := importPaths[pkg]; ok {
-		path = long
-	}
+	path := cmp.Or(importPaths[pkg], pkg)
 	obj := s.Lookup(name, pos)
 	if imported, ok := obj.(*types.PkgName); ok && imported.Imported().Path() == path {
 		return
@@ -77,10 +77,10 @@ func (s *Site) Declares(name string, pos token.Pos, holder ast.Node, uses ...ast
 	}
 	inside := func(obj types.Object) bool { return obj != nil && pos <= obj.Pos() && obj.Pos() < holder.End() }
 	replaced := func(id *ast.Ident) bool {
-		return slices.ContainsFunc(uses, func(use ast.Expr) bool { return Within(id, use) })
+		return slices.ContainsFunc(uses, func(use ast.Expr) bool { return astutil.Within(id, use) })
 	}
-	for n := range ast.Preorder(holder) {
-		if id, ok := n.(*ast.Ident); ok && id.Name == name && id.Pos() >= pos && !replaced(id) {
+	for id := range astutil.Find[*ast.Ident](holder) {
+		if id.Name == name && id.Pos() >= pos && !replaced(id) {
 			obj := s.Info.Uses[id]
 			member := obj != nil && obj.Parent() == nil // a field or method
 			s.Require(obj == nil || member || inside(obj), Names, "the new variable %s would hide another", name)

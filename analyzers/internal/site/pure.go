@@ -5,18 +5,17 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Pure requires that evaluating each expression change nothing, and give the
 // same value again while memory stays the same. It may panic.
 func (s *Site) Pure(exprs ...ast.Expr) {
 	for _, e := range exprs {
-		if part := s.impurePart(e); part != nil {
-			s.Require(false, Pure, "%s may have an effect, and would not be evaluated as before", part)
-		}
+		part := s.impurePart(e)
+		s.Require(part == nil, Pure, "%s may have an effect, and would not be evaluated as before", part)
 	}
 }
 
@@ -27,25 +26,25 @@ func (s *Site) IsPure(e ast.Expr) bool { return s.impurePart(e) == nil }
 func (s *Site) Total(exprs ...ast.Expr) {
 	s.Pure(exprs...)
 	for _, e := range exprs {
-		if part := s.firstPart(e, s.mayPanic); part != nil {
-			s.Require(false, Total, "%s may panic, and would not be evaluated as before", part)
-		}
+		part := s.firstPart(e, s.mayPanic)
+		s.Require(part == nil, Total, "%s may panic, and would not be evaluated as before", part)
 	}
 }
 
 // firstPart returns the first evaluated part of e for which f holds, or nil.
-func (s *Site) firstPart(e ast.Expr, f func(ast.Expr) bool) (part ast.Expr) {
-	ast.Inspect(e, func(n ast.Node) bool {
-		x, ok := n.(ast.Expr)
-		if !ok || part != nil || Is[*ast.FuncLit](x) || s.IsConstant(x) || s.Info.Types[x].IsType() {
-			return false
+func (s *Site) firstPart(e ast.Expr, f func(ast.Expr) bool) ast.Expr {
+	for part := range astutil.FindOutside[ast.Expr](e, s.unevaluated) {
+		if f(part) {
+			return part
 		}
-		if f(x) {
-			part = x
-		}
-		return part == nil
-	})
-	return part
+	}
+	return nil
+}
+
+// unevaluated reports whether nothing in n runs with the expression that holds it.
+func (s *Site) unevaluated(n ast.Node) bool {
+	x, ok := n.(ast.Expr)
+	return !ok || Is[*ast.FuncLit](x) || s.IsConstant(x) || s.Info.Types[x].IsType()
 }
 
 func (s *Site) impurePart(e ast.Expr) ast.Expr {
@@ -101,17 +100,10 @@ func (s *Site) selectionMayPanic(e *ast.SelectorExpr) bool {
 	if sel == nil || sel.Kind() == types.MethodExpr {
 		return false
 	}
-	t := sel.Recv()
-	direct := len(sel.Index()) == 1
-	for _, i := range sel.Index()[:len(sel.Index())-1] { // embedded fields on the way
-		if p, ok := t.Underlying().(*types.Pointer); ok {
-			t = p.Elem()
-		}
-		if t = t.Underlying().(*types.Struct).Field(i).Type(); isPointer(t) || types.IsInterface(t) {
-			return true
-		}
+	if s.throughEmbeddedPointer(e) {
+		return true
 	}
-	if method, ok := sel.Obj().(*types.Func); ok && direct && isPointer(method.Signature().Recv().Type()) {
+	if method, ok := sel.Obj().(*types.Func); ok && len(sel.Index()) == 1 && isPointer(method.Signature().Recv().Type()) {
 		return false // a nil receiver is passed on as it is
 	}
 	return (isPointer(sel.Recv()) || types.IsInterface(sel.Recv())) && !s.IsNonNil(e.X)
@@ -131,13 +123,13 @@ func (s *Site) IsNonNil(p ast.Expr) bool {
 		return false
 	}
 	since := func(pos token.Pos) bool { return s.changer(s.reads(p), s.Between(pos, p)) == nil }
-	for cond, holds := range s.Known(p) {
-		if test, ok := cond.(*ast.BinaryExpr); ok && s.Same(test.X, p) && s.Info.Types[test.Y].IsNil() &&
-			holds == (test.Op == token.NEQ) && since(test.End()) {
+	for _, known := range s.Known(p) {
+		if test, ok := known.Cond.(*ast.BinaryExpr); ok && s.Same(test.X, p) && s.Info.Types[test.Y].IsNil() &&
+			known.Holds == (test.Op == token.NEQ) && since(test.End()) {
 			return true
 		}
 	}
-	for n := range s.dominators(p) {
+	for _, n := range s.dominators(p) {
 		if assign, ok := n.(*ast.AssignStmt); ok && len(assign.Lhs) == 1 &&
 			s.Same(assign.Lhs[0], p) && s.isFresh(assign.Rhs[0]) && since(n.End()) {
 			return true
@@ -150,11 +142,8 @@ func (s *Site) IsNonNil(p ast.Expr) bool {
 }
 
 func (s *Site) isFresh(e ast.Expr) bool {
-	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && s.Callee(call) != nil {
-		return slices.Contains([]string{"bytes.NewBuffer", "bytes.NewBufferString"}, s.Callee(call).FullName())
-	}
 	addr, ok := ast.Unparen(e).(*ast.UnaryExpr)
-	return ok && addr.Op == token.AND || s.Builtin(e, "new") != nil
+	return ok && addr.Op == token.AND || s.Builtin(e, "new") != nil || s.IsCall(ast.Unparen(e), "bytes.NewBuffer", "bytes.NewBufferString")
 }
 
 // follows reports whether running n always dereferences p.
@@ -164,12 +153,10 @@ func (s *Site) follows(n ast.Node, p ast.Expr) (found bool) {
 			return false
 		}
 		switch n := n.(type) {
-		case *ast.BlockStmt: // a branch, a loop's body or a function's
+		case *ast.ForStmt, *ast.BlockStmt: // a branch, a loop's body or a function's
 			return false
 		case *ast.IfStmt:
 			found = n.Init != nil && s.follows(n.Init, p) || s.follows(n.Cond, p)
-			return false
-		case *ast.ForStmt:
 			return false
 		case *ast.RangeStmt:
 			found = s.evaluates(n) && s.follows(n.X, p)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Requires lists the analyzers whose results a [Checker] reads.
@@ -70,7 +71,10 @@ type Checker struct {
 
 // NewChecker returns a checker for pass, whose analyzer must require [Requires].
 func NewChecker(pass *analysis.Pass) *Checker {
-	return &Checker{Pass: pass, Info: pass.TypesInfo}
+	return &Checker{
+		Pass: pass, Info: pass.TypesInfo,
+		sources: map[*token.File][]byte{}, uses: map[inspector.Cursor]map[types.Object][]inspector.Cursor{},
+	}
 }
 
 // A Site is one fix in its surroundings.
@@ -128,10 +132,7 @@ func brief(e ast.Expr) string {
 }
 
 // Is reports whether x has type T.
-func Is[T any](x any) bool {
-	_, ok := x.(T)
-	return ok
-}
+func Is[T any](x any) bool { return astutil.Is[T](x) }
 
 func (c *Checker) root() inspector.Cursor {
 	return c.Pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
@@ -140,7 +141,7 @@ func (c *Checker) root() inspector.Cursor {
 // Cursor returns the place of n in its file.
 func (s *Site) Cursor(n ast.Node) inspector.Cursor {
 	for c := range s.at.Enclosing() { // n is nearly always close by
-		if c.Node().Pos() <= n.Pos() && n.End() <= c.Node().End() {
+		if astutil.Within(n, c.Node()) {
 			if found, ok := c.FindNode(n); ok {
 				return found
 			}
@@ -152,7 +153,7 @@ func (s *Site) Cursor(n ast.Node) inspector.Cursor {
 }
 
 // Parent returns the node that holds n, looking through parentheses.
-func (s *Site) Parent(n ast.Node) ast.Node { return unparen(s.Cursor(n)).Parent().Node() }
+func (s *Site) Parent(n ast.Node) ast.Node { return s.Cursor(n).UnparenEnclosing().Parent().Node() }
 
 // Prev returns the statement before stmt in its block, or nil.
 func (s *Site) Prev(stmt ast.Stmt) ast.Stmt { return s.sibling(stmt, -1) }
@@ -180,20 +181,10 @@ func statements(n ast.Node) []ast.Stmt {
 	return nil
 }
 
-// unparen returns the outermost parentheses around c, or c.
-func unparen(c inspector.Cursor) inspector.Cursor {
-	for Is[*ast.ParenExpr](c.Parent().Node()) {
-		c = c.Parent()
-	}
-	return c
-}
-
-// function returns the innermost function around c, or nil.
-func function(c inspector.Cursor) ast.Node {
-	for f := range c.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		return f.Node()
-	}
-	return nil
+// function returns the body of the innermost function around c, or nil.
+func function(c inspector.Cursor) *ast.BlockStmt {
+	_, body := astutil.EnclosingFunc(c)
+	return body
 }
 
 // declaration returns the top-level declaration around c.
@@ -202,9 +193,4 @@ func declaration(c inspector.Cursor) inspector.Cursor {
 		c = c.Parent()
 	}
 	return c
-}
-
-// Within reports whether inner lies in outer.
-func Within(inner, outer ast.Node) bool {
-	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
 }

@@ -3,6 +3,8 @@ package site
 import (
 	"go/ast"
 	"go/types"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Indexed requires that ranging over e yield every index, in every build. A
@@ -20,8 +22,7 @@ func (s *Site) Indexed(e ast.Expr) {
 // slice of type t has to spare, which the fix changes. It would by calling cap,
 // or by appending to a slice and keeping both it and the result.
 func (s *Site) CapacityUnseen(t types.Type) {
-	for c := range declaration(s.at).Preorder((*ast.CallExpr)(nil)) {
-		call := c.Node().(*ast.CallExpr)
+	for call := range astutil.Find[*ast.CallExpr](declaration(s.at).Node()) {
 		grows := s.Builtin(call, "append") != nil
 		if !grows && s.Builtin(call, "cap") == nil || !types.Identical(s.Underlying(call.Args[0]), t.Underlying()) {
 			continue

@@ -114,10 +114,10 @@ func (s *Site) placeOf(e ast.Expr) (p *place, operands []ast.Expr) {
 // reads returns the places that the value of the pure expression e depends on.
 func (s *Site) reads(e ast.Expr) (places []place) {
 	ast.Inspect(e, func(n ast.Node) bool {
-		x, ok := n.(ast.Expr)
-		if !ok || Is[*ast.FuncLit](x) || s.IsConstant(x) || s.Info.Types[x].IsType() {
+		if s.unevaluated(n) {
 			return false
 		}
+		x := n.(ast.Expr)
 		if sel, ok := x.(*ast.SelectorExpr); ok && s.Info.Selections[sel] != nil {
 			method, ok := s.Info.Selections[sel].Obj().(*types.Func)
 			copies := ok && isPointer(s.Info.TypeOf(sel.X)) && !isPointer(method.Signature().Recv().Type())
@@ -183,6 +183,12 @@ func (s *Site) elements(e ast.Expr) []place {
 // changer returns a part of the given code that may write to one of reads, or nil.
 func (s *Site) changer(reads []place, during []ast.Node) ast.Node {
 	exposed := func(p place) bool { return p.root == nil || s.usageOf(p.root).exposed }
+	mayAlias := func(w, r place) bool {
+		if w.root != nil && r.root != nil {
+			return w.root == r.root
+		}
+		return exposed(r) && exposed(w)
+	}
 	anyExposed := slices.ContainsFunc(reads, exposed)
 	for _, root := range during {
 		if root == Forever {
@@ -191,20 +197,14 @@ func (s *Site) changer(reads []place, during []ast.Node) ast.Node {
 			}
 			continue
 		}
-		for n := range Own(root) {
+		for n := range Own[ast.Node](root) {
 			writes, anything := s.writes(n)
 			if anything && anyExposed {
 				return n
 			}
 			for _, w := range writes {
-				for _, r := range reads {
-					if w.root != nil && r.root != nil {
-						if w.root == r.root && overlap(w, r) {
-							return n
-						}
-					} else if exposed(r) && exposed(w) && overlap(w, r) {
-						return n
-					}
+				if slices.ContainsFunc(reads, func(r place) bool { return mayAlias(w, r) && overlap(w, r) }) {
+					return n
 				}
 			}
 		}
@@ -238,11 +238,8 @@ func (s *Site) writes(n ast.Node) (places []place, anything bool) {
 		anything = !s.IsConstant(n) && fact.EffectOf(s.Info, n) > fact.Observes
 	}
 	for _, e := range targets {
-		if !IsBlank(e) {
-			p, _ := s.placeOf(e)
-			if p == nil { // x := y.(type), whose x is a variable for each clause
-				continue
-			}
+		// The x of x := y.(type) has no place: it is a variable for each clause.
+		if p, _ := s.placeOf(e); p != nil && !IsBlank(e) {
 			places = append(places, *p)
 		}
 	}
@@ -273,11 +270,7 @@ func holds(whole, part types.Type) bool {
 	case *types.Array:
 		return holds(t.Elem(), part)
 	case *types.Struct:
-		for f := range t.Fields() {
-			if holds(f.Type(), part) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return holds(f.Type(), part) })
 	}
 	return false
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Underlying returns the underlying type of e, which for a type parameter is
@@ -23,7 +25,7 @@ func (s *Site) TypeAlone(e ast.Expr) types.Type {
 		return t // only values of basic types can be untyped, nil apart
 	}
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	s.Shape(!contains[*ast.FuncType](e)) // CheckExpr would add to scopes that other analyzers are reading
+	s.Shape(!astutil.Contains[*ast.FuncType](e)) // CheckExpr would add to scopes that other analyzers are reading
 	s.Shape(types.CheckExpr(s.Pass.Fset, s.Pass.Pkg, e.Pos(), e, info) == nil)
 	return types.Default(info.TypeOf(e))
 }
@@ -63,9 +65,14 @@ func (s *Site) Callee(call *ast.CallExpr) *types.Func {
 // "strings.Index" or "(time.Time).Sub".
 func (s *Site) Call(e ast.Node, names ...string) *ast.CallExpr {
 	call := As[*ast.CallExpr](ast.Unparen(As[ast.Expr](e)))
-	fn := s.Callee(call)
-	s.Shape(fn != nil && slices.Contains(names, fn.FullName()))
+	s.Shape(s.IsCall(call, names...))
 	return call
+}
+
+// IsCall reports whether n is a call of one of the functions named.
+func (s *Site) IsCall(n ast.Node, names ...string) bool {
+	call, ok := n.(*ast.CallExpr)
+	return ok && s.Callee(call) != nil && slices.Contains(names, s.Callee(call).FullName())
 }
 
 // Builtin returns e if it is a call of the built-in function, or else nil.

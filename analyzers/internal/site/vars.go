@@ -4,9 +4,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Var returns the variable that e must name.
@@ -38,22 +41,14 @@ func (s *Site) Uses(obj types.Object) []inspector.Cursor {
 				index[used] = append(index[used], c)
 			}
 		}
-		if s.uses == nil {
-			s.uses = map[inspector.Cursor]map[types.Object][]inspector.Cursor{}
-		}
 		s.uses[scope] = index
 	}
 	return s.uses[scope][obj]
 }
 
 // UsesIn returns the identifiers within n that refer to obj.
-func (s *Site) UsesIn(n ast.Node, obj types.Object) (ids []*ast.Ident) {
-	for n := range ast.Preorder(n) {
-		if id, ok := n.(*ast.Ident); ok && obj != nil && s.Info.Uses[id] == obj {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+func (s *Site) UsesIn(n ast.Node, obj types.Object) []*ast.Ident {
+	return astutil.Filter(n, func(id *ast.Ident) bool { return obj != nil && s.Info.Uses[id] == obj })
 }
 
 // Unmentioned requires that n not refer to the variables that the identifiers
@@ -139,13 +134,8 @@ type usage struct {
 
 func (s *Site) usageOf(v *types.Var) (u usage) {
 	if !isLocal(v) {
-		if v.Exported() || s.otherBuilds().mentioned[v.Name()] {
-			return usage{exposed: true}
-		}
-		for _, use := range s.Uses(v) {
-			u.exposed = u.exposed || s.accessOf(use) != read
-		}
-		return u
+		changes := func(use inspector.Cursor) bool { return s.accessOf(use) != read }
+		return usage{exposed: v.Exported() || s.otherBuilds().mentioned[v.Name()] || slices.ContainsFunc(s.Uses(v), changes)}
 	}
 	def := s.definition(v)
 	home := function(def)
@@ -168,12 +158,9 @@ func (s *Site) usageOf(v *types.Var) (u usage) {
 // IsPrivate reports whether e is a local variable that only its own function's
 // statements can see: no closure, no pointer, and no caller after a panic.
 func (s *Site) IsPrivate(e ast.Expr) bool {
-	id, ok := ast.Unparen(e).(*ast.Ident)
-	if !ok {
-		return false
-	}
+	id, _ := ast.Unparen(e).(*ast.Ident)
 	v, ok := s.Info.ObjectOf(id).(*types.Var)
-	if !ok || !isLocal(v) || v.Kind() == types.ResultVar && contains[*ast.DeferStmt](function(s.at)) {
+	if !ok || !isLocal(v) || v.Kind() == types.ResultVar && astutil.Contains[*ast.DeferStmt](function(s.at)) {
 		return false
 	}
 	u := s.usageOf(v)
@@ -183,13 +170,4 @@ func (s *Site) IsPrivate(e ast.Expr) bool {
 // Private requires [Site.IsPrivate].
 func (s *Site) Private(e ast.Expr) {
 	s.Require(s.IsPrivate(e), Private, "other code can see %s", e)
-}
-
-func contains[N ast.Node](root ast.Node) bool {
-	for n := range ast.Preorder(root) {
-		if Is[N](n) {
-			return true
-		}
-	}
-	return false
 }

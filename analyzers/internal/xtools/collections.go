@@ -21,10 +21,7 @@ func mapsLoop(s *site.Site) {
 	s.Total(dst)
 	s.Steady(dst, loop)
 
-	if _, ok := s.Try(site.Replace(loop, "@maps.Copy(%s, %s)", dst, loop.X)); ok {
-		return
-	}
-	if _, ok := s.Try(site.Replace(loop, "@maps.Insert(%s, %s)", dst, loop.X)); ok {
+	if s.Try(site.Replace(loop, "@maps.Copy(%s, %s)", dst, loop.X)) || s.Try(site.Replace(loop, "@maps.Insert(%s, %s)", dst, loop.X)) {
 		return
 	}
 	// dst := make(M); loop  =>  dst := maps.Collect(src)
@@ -75,7 +72,7 @@ func slicesContains(s *site.Site) {
 
 	branch := site.As[*ast.BranchStmt](exit)
 	s.Shape(branch.Tok == token.BREAK && branch.Label == nil)
-	if _, ok := s.Try(asIf, site.Delete(exit), closing); ok {
+	if s.Try(asIf, site.Delete(exit), closing) {
 		return
 	}
 	// ok := false; ... { ok = true; break } }  =>  ok := slices.Contains(...)
@@ -103,9 +100,10 @@ func slicesContains(s *site.Site) {
 // format for the slice and the operand, which is the needle or the predicate.
 func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, operand ast.Expr) {
 	isElement := func(e ast.Expr) bool {
-		if elem, ok := e.(*ast.IndexExpr); ok && s.Same(elem.X, loop.X) && s.Same(elem.Index, loop.Key) {
-			s.Pure(elem.X) // it is evaluated again for each element
-			s.Steady(elem.X, cond)
+		if s.IsElement(e, loop.X, loop.Key) {
+			slice := e.(*ast.IndexExpr).X
+			s.Pure(slice) // it is evaluated again for each element
+			s.Steady(slice, cond)
 			return true
 		}
 		return loop.Value != nil && s.Same(e, loop.Value)

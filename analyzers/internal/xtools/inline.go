@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // ptr(x)  =>  new(x), for func ptr(x T) *T { return &x }
@@ -36,13 +37,7 @@ func inlined(s *site.Site) {
 		inlinedCall(s, call)
 		return
 	}
-	name := e
-	switch generic := e.(type) {
-	case *ast.IndexExpr:
-		name = generic.X
-	case *ast.IndexListExpr:
-		name = generic.X
-	}
+	name := astutil.Uninstantiated(e)
 	if qualified, ok := name.(*ast.SelectorExpr); ok {
 		name = qualified.Sel
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // var n int32; atomic.AddInt32(&n, 1)  =>  var n atomic.Int32; n.Add(1)
@@ -61,7 +62,7 @@ func errorsAsType(s *site.Site) {
 		s.Require(success != nil && len(s.UsesIn(success, v)) == len(uses)-1, site.Private, "%s is used where errors.As has not set it", target)
 	}
 	for _, n := range s.Between(decl.End(), stmt) {
-		s.Require(n != site.Forever && !site.Within(stmt, n), site.Private, "%s keeps its value from one test to the next", target)
+		s.Require(n != site.Forever && !astutil.Within(stmt, n), site.Private, "%s keeps its value from one test to the next", target)
 	}
 	chosen := s.Expect(
 		site.Delete(decl),
@@ -101,7 +102,7 @@ func unsafeFuncs(s *site.Site) {
 	result, address := site.As[*ast.CallExpr](s.Parent(sum)), site.As[*ast.CallExpr](ast.Unparen(sum.X))
 	s.Shape(sum.Op == token.ADD && s.Info.Types[result.Fun].IsType() && s.Predeclared(address.Fun, "uintptr"))
 	s.Shape(s.HasType(result, "unsafe.Pointer") && s.HasType(address.Args[0], "unsafe.Pointer"))
-	if _, ok := s.Try(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], sum.Y)); ok {
+	if s.Try(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], sum.Y)) {
 		return
 	}
 	// Any integer converts to the same bits whether as uintptr or as int.
@@ -128,11 +129,9 @@ func waitGroupGo(s *site.Site) {
 	} else {
 		last := site.As[*ast.ExprStmt](site.Last(fn.Body.List))
 		done, call = last, last.X
-		for n := range site.Own(fn.Body) {
+		for n := range site.Own[ast.Node](fn.Body) {
 			s.Require(!site.Is[*ast.ReturnStmt](n) && !site.Is[*ast.DeferStmt](n), site.Flow, "Done would come after a return or a deferred call")
-			if exit, ok := n.(*ast.CallExpr); ok && s.Callee(exit) != nil {
-				s.Require(s.Callee(exit).FullName() != "runtime.Goexit", site.Flow, "Done would be called even after runtime.Goexit")
-			}
+			s.Require(!s.IsCall(n, "runtime.Goexit"), site.Flow, "Done would be called even after runtime.Goexit")
 		}
 	}
 	s.Shape(len(stmt.Call.Args) == 0 && s.Same(site.Receiver(s.Call(call, "(*sync.WaitGroup).Done")), group))

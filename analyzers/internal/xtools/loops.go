@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // for _, x := range xs { x := x; ... }  =>  for _, x := range xs { ... }
@@ -53,7 +54,7 @@ func rangeInt(s *site.Site) {
 	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) {
 		s.Indexed(call.Args[0])
 		s.Expect(header("%s", call.Args[0]))
-	} else if _, ok := s.Try(header("%s", limit)); ok {
+	} else if s.Try(header("%s", limit)) {
 		// The index now takes its type from the bound.
 		if s.IsConstant(limit) && !types.Identical(s.Info.TypeOf(index), types.Typ[types.Int]) {
 			s.Invariant(limit)
@@ -138,20 +139,8 @@ func namesElement(s *site.Site, name string, loop ast.Stmt, body *ast.BlockStmt,
 
 // for i := 0; i < x.Len(); i++ { use(x.At(i)) }  =>  for elem := range x.All() { use(elem) }
 func stdIterators(s *site.Site) {
-	var (
-		loop         = site.Around[ast.Stmt](s)
-		index, count ast.Expr
-		body         *ast.BlockStmt
-	)
-	if counting, ok := loop.(*ast.ForStmt); ok {
-		s.Shape(site.As[*ast.AssignStmt](counting.Init).Tok == token.DEFINE)
-		index, count = s.CountsUp(counting)
-		body = counting.Body
-	} else {
-		ranging := site.As[*ast.RangeStmt](loop)
-		s.Shape(ranging.Tok == token.DEFINE)
-		index, count, body = ranging.Key, ranging.X, ranging.Body
-	}
+	loop := site.Around[ast.Stmt](s)
+	index, count, body := s.Counter(loop)
 	length := site.As[*ast.CallExpr](count)
 	x := site.Receiver(length)
 	it, known := iterators[site.NonNil(s.Callee(length)).FullName()]
@@ -173,7 +162,7 @@ func stdIterators(s *site.Site) {
 
 	var first ast.Expr // elem := x.At(i) stays, as elem := elem
 	if assign, ok := s.Parent(site.At(reads, 0)).(*ast.AssignStmt); ok && assign.Tok == token.DEFINE && s.Source(assign.Lhs[0]) == name &&
-		site.Within(assign, body.List[0]) && len(assign.Lhs) == 1 {
+		astutil.Within(assign, body.List[0]) && len(assign.Lhs) == 1 {
 		first = assign.Lhs[0]
 		s.Declares(name, body.Pos(), loop, reads[0])
 		reads = slices.DeleteFunc(reads[1:], func(read ast.Expr) bool { return !s.Var(first).Parent().Contains(read.Pos()) })

@@ -4,8 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // if a < b { x = a } else { x = b }  =>  x = min(a, b)
@@ -37,7 +39,8 @@ func minMax(s *site.Site) {
 	// The bound is now read before x gets its first value, not after.
 	prev := s.Prev(stmt)
 	same, first := s.Assignment(prev, token.DEFINE, token.ASSIGN)
-	s.Shape(s.Same(same, x) && !site.Is[*types.Map](container(s, x)))
+	index, indexed := ast.Unparen(x).(*ast.IndexExpr)
+	s.Shape(s.Same(same, x) && (!indexed || !site.Is[*types.Map](s.Underlying(index.X))))
 	s.SteadyPlace(x, prev)
 	s.Require(s.IsPure(first) || s.Same(other, x), site.Pure, "%s would be evaluated once less", first)
 	if !s.Same(other, x) {
@@ -77,14 +80,6 @@ func extreme(s *site.Site, test *ast.BinaryExpr, taken ast.Expr) (name string, b
 	return "max", bound, other
 }
 
-// container returns the underlying type of m in m[k], or nil.
-func container(s *site.Site, e ast.Expr) types.Type {
-	if index, ok := ast.Unparen(e).(*ast.IndexExpr); ok {
-		return s.Underlying(index.X)
-	}
-	return nil
-}
-
 // func min(a, b T) T { if a < b { return a }; return b }  =>  nothing
 func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
 	fn := site.As[*types.Func](s.Info.Defs[decl.Name])
@@ -109,24 +104,14 @@ func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
 		// Of constants, or of shifts of them, the built-in function takes its
 		// type from the context.
 		call := site.As[*ast.CallExpr](use.Parent().Node())
-		typed := false
-		for _, arg := range call.Args {
-			typed = typed || !s.IsConstant(arg) && !hasUntypedShift(s, arg)
-		}
+		typed := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !s.IsConstant(arg) && !hasUntypedShift(s, arg) })
 		s.Require(typed, site.Law, "%s would become an untyped constant", call)
 	}
-	pos := decl.Pos()
-	if decl.Doc != nil {
-		pos = decl.Doc.Pos()
-	}
-	s.ExpectText(pos, decl.End(), "")
+	s.ExpectText(site.Start(decl), decl.End(), "")
 }
 
 func hasUntypedShift(s *site.Site, e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if shift, ok := n.(*ast.BinaryExpr); ok && (shift.Op == token.SHL || shift.Op == token.SHR) && s.IsConstant(shift.X) {
-			return true
-		}
-	}
-	return false
+	return astutil.Has(e, func(shift *ast.BinaryExpr) bool {
+		return (shift.Op == token.SHL || shift.Op == token.SHR) && s.IsConstant(shift.X)
+	})
 }

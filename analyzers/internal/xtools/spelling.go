@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 )
@@ -40,10 +41,7 @@ func keyedFields(s *site.Site) {
 	lit := site.Around[*ast.CompositeLit](s)
 	t := s.Info.TypeOf(lit)
 	s.InvariantType(t) // another build may have the fields in another order
-	if p, ok := t.Underlying().(*types.Pointer); ok {
-		t = p.Elem()
-	}
-	fields := site.As[*types.Struct](t.Underlying())
+	fields := site.As[*types.Struct](typeutil.Dereference(t).Underlying())
 	var keys []analysis.TextEdit
 	for i, elt := range lit.Elts {
 		keys = append(keys, analysis.TextEdit{Pos: elt.Pos(), End: elt.Pos(), NewText: []byte(fields.Field(i).Name() + ": ")})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // inBoth returns the full names of the functions in packages strings and bytes.
@@ -28,14 +29,10 @@ func stringsCutPrefix(s *site.Site) {
 	test := s.Call(stmt.Cond, inBoth("HasPrefix", "HasSuffix")...)
 	fn := s.Callee(test)
 	affix := strings.TrimPrefix(fn.Name(), "Has")
-	var trim *ast.CallExpr
-	for n := range ast.Preorder(stmt.Body) {
-		if call, ok := n.(*ast.CallExpr); ok && trim == nil && s.Edits(call) {
-			trim = s.Call(call, fn.Pkg().Path()+".Trim"+affix)
-		}
-	}
+	edited := astutil.Filter(stmt.Body, func(call *ast.CallExpr) bool { return s.Edits(call) })
+	trim := s.Call(site.At(edited, 0), fn.Pkg().Path()+".Trim"+affix)
 	// The trim now happens with the test, and its result is a plain variable.
-	between := s.Between(test.End(), site.NonNil(trim))
+	between := s.Between(test.End(), trim)
 	for i, arg := range test.Args {
 		s.Shape(s.Same(arg, site.At(trim.Args, i)))
 		s.Pure(arg)
@@ -229,9 +226,9 @@ func cutUse(s *site.Site, call *ast.CallExpr, index *ast.Ident) (e ast.Expr, rol
 	s.Steady(text, append(s.Between(call.End(), slice), sep)...)
 
 	guarded := false
-	for cond, holds := range s.Known(slice) {
-		found, ok := testsFound(s, cond, index)
-		guarded = guarded || ok && found == holds
+	for _, known := range s.Known(slice) {
+		found, ok := testsFound(s, known.Cond, index)
+		guarded = guarded || ok && found == known.Holds
 	}
 	s.Require(guarded, site.Law, "%s differs from what Cut gives if %s is missing", slice, sep)
 	return slice, role

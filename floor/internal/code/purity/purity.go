@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Code is a declaration or a statement, with what its owner knows of it.
@@ -26,9 +27,9 @@ type Code struct {
 	// Callee returns the declaration that a call in Node runs, or nil if that
 	// is not at hand.
 	Callee func(*ast.CallExpr) *Code
-	// Judge, if not nil, may settle whether a node writes by itself. Its
+	// Override, if not nil, may settle whether a node writes by itself. Its
 	// children are looked at all the same.
-	Judge func(ast.Node) (writes, settled bool)
+	Override func(ast.Node) (writes, settled bool)
 }
 
 // Writes says how code may write state, or returns "".
@@ -60,8 +61,8 @@ type body struct {
 }
 
 func (b *body) effect(n ast.Node) string {
-	if b.Judge != nil {
-		switch writes, settled := b.Judge(n); {
+	if b.Override != nil {
+		switch writes, settled := b.Override(n); {
 		case writes:
 			return "has an effect"
 		case settled:
@@ -80,7 +81,7 @@ func (b *body) effect(n ast.Node) string {
 		default:
 			// An iterator is judged by the call that makes it.
 			call, ok := ast.Unparen(n.X).(*ast.CallExpr)
-			if _, iterator := b.underlying(n.X).(*types.Signature); !ok || !iterator || typeutil.StaticCallee(b.Info, call) == nil {
+			if !ok || !astutil.Is[*types.Signature](b.underlying(n.X)) || typeutil.StaticCallee(b.Info, call) == nil {
 				return "ranges over " + types.ExprString(n.X)
 			}
 		}
@@ -115,7 +116,8 @@ func (b *body) underlying(e ast.Expr) types.Type {
 
 // classifyLocals finds the locals that only ever hold memory allocated here.
 func (b *body) classifyLocals(root ast.Node) {
-	assign := func(lhs, rhs []ast.Expr) {
+	for n := range ast.Preorder(root) {
+		lhs, rhs := astutil.Assignment(n)
 		for i, target := range lhs {
 			if id, ok := ast.Unparen(target).(*ast.Ident); ok {
 				obj := b.Info.ObjectOf(id)
@@ -126,24 +128,9 @@ func (b *body) classifyLocals(root ast.Node) {
 				}
 			}
 		}
-	}
-	for n := range ast.Preorder(root) {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			assign(n.Lhs, n.Rhs)
-		case *ast.ValueSpec:
-			for i, name := range n.Names {
-				if len(n.Values) == len(n.Names) {
-					assign([]ast.Expr{name}, n.Values[i:i+1])
-				} else {
-					assign([]ast.Expr{name, nil}, n.Values[:min(1, len(n.Values))])
-				}
-			}
-		case *ast.RangeStmt:
-			assign([]ast.Expr{n.Key, n.Value}, []ast.Expr{n.X})
-		case *ast.UnaryExpr:
-			// Through its address, a reference could be pointed anywhere.
-			if id, ok := ast.Unparen(n.X).(*ast.Ident); ok && n.Op == token.AND {
+		// Through its address, a reference could be pointed anywhere.
+		if addr, ok := n.(*ast.UnaryExpr); ok && addr.Op == token.AND {
+			if id, ok := ast.Unparen(addr.X).(*ast.Ident); ok {
 				b.shared[b.Info.ObjectOf(id)] = true
 			}
 		}
@@ -156,8 +143,7 @@ func (b *body) allocates(e ast.Expr, self types.Object) bool {
 	case *ast.CompositeLit, *ast.FuncLit:
 		return true
 	case *ast.UnaryExpr:
-		_, literal := ast.Unparen(e.X).(*ast.CompositeLit)
-		return literal
+		return astutil.Is[*ast.CompositeLit](ast.Unparen(e.X))
 	case *ast.Ident:
 		return b.Info.Types[e].IsNil() || self != nil && b.Info.Uses[e] == self
 	case *ast.CallExpr:
@@ -221,8 +207,7 @@ func (b *body) pureCall(call *ast.CallExpr) bool {
 		return false
 	}
 	return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-		_, callable := b.underlying(arg).(*types.Signature)
-		return callable && !b.pureValue(arg)
+		return astutil.Is[*types.Signature](b.underlying(arg)) && !b.pureValue(arg)
 	})
 }
 

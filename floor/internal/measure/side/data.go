@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -44,11 +45,10 @@ func (c *classifier) data(change edit.Change) {
 	exact, ranged, excuses := false, false, signal.NamesWaiver(path.Base(name))
 	for _, r := range readers {
 		checks, exact = append(checks, r.Decl), exact || r.exact
-		ranged = ranged || program.Has(r.Node, func(loop ast.Stmt) bool { return r.loopsOver(loop, program.Fail, program.Assert, program.Subtest) })
+		ranged = ranged || r.loops()
 		excuses = excuses || r.exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
 	}
-	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
-	loses, gains := len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
+	loses, gains := wordChange(change)
 	kind, why := signal.ExpectationChanged, "a file that tests read changes"
 	switch {
 	case excuses && signal.NamesWaiver(path.Base(name)) && !gains:
@@ -76,9 +76,15 @@ func (c *classifier) data(change edit.Change) {
 	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
 }
 
+// wordChange reports whether a file loses any words, and whether it gains any.
+func wordChange(change edit.Change) (loses, gains bool) {
+	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
+	return len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
+}
+
 func comparesOrder(d *program.Decl) bool {
-	return program.Has(d.Node, func(guard *ast.IfStmt) bool {
-		return program.Has(guard.Cond, func(x *ast.BinaryExpr) bool { return program.IsOrdering(x.Op) })
+	return astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
+		return astutil.Has(guard.Cond, func(x *ast.BinaryExpr) bool { return program.IsOrdering(x.Op) })
 	})
 }
 
@@ -133,8 +139,7 @@ func (c *classifier) commandInput(change edit.Change) {
 // embedded judges a file that the source embeds. It is source, unless it is a
 // list that loses entries while a test ranges over what is made of it.
 func (c *classifier) embedded(change edit.Change) {
-	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
-	if len(now) >= len(was) || len(signal.Missing(now, was)) > 0 {
+	if loses, gains := wordChange(change); !loses || gains {
 		return
 	}
 	for dir, more := path.Dir(change.File), true; more; dir, more = path.Dir(dir), dir != "." {
@@ -149,8 +154,8 @@ func (c *classifier) embedded(change edit.Change) {
 				continue
 			}
 			for _, test := range pkg.Decls {
-				if test.IsTest() && program.Has(test.Node, func(loop *ast.RangeStmt) bool {
-					return test.Asserts(loop.Body) > 0 && program.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
+				if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {
+					return test.Asserts(loop.Body) > 0 && astutil.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
 						ref, ok := test.RefOf(x)
 						return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(list)
 					})
@@ -165,11 +170,8 @@ func (c *classifier) embedded(change edit.Change) {
 
 // embeds reports whether a variable's go:embed takes in the named file.
 func embeds(d *program.Decl, name string) bool {
-	if d.Doc == nil {
-		return false
-	}
-	for _, comment := range d.Doc.List {
-		patterns, ok := strings.CutPrefix(comment.Text, "//go:embed ")
+	for line := range strings.Lines(d.Embeds()) {
+		patterns, ok := strings.CutPrefix(line, "//go:embed ")
 		if ok && slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
 			full := path.Join(d.Package.Dir, strings.TrimPrefix(strings.Trim(pattern, `"`), "all:"))
 			return doublestar.MatchUnvalidated(full, name) || doublestar.MatchUnvalidated(full+"/**", name)

@@ -1,7 +1,6 @@
 package side
 
 import (
-	"bytes"
 	"go/ast"
 	"go/token"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A reader is a declaration of a test that names a file.
@@ -21,12 +21,11 @@ type reader struct {
 	exact bool // and not by a pattern or by its folder
 }
 
-func (r reader) loopsOver(s ast.Stmt, roles ...program.Role) bool {
-	switch s.(type) {
-	case *ast.RangeStmt, *ast.ForStmt:
-		return r.Does(s, roles...) > 0
-	}
-	return false
+// loops reports whether the reader has a loop that checks.
+func (r reader) loops() bool {
+	return astutil.Has(r.Node, func(s ast.Stmt) bool {
+		return (astutil.Is[*ast.RangeStmt](s) || astutil.Is[*ast.ForStmt](s)) && r.Checks(s)
+	})
 }
 
 // readersOf returns the tests that named a file before the diff.
@@ -46,11 +45,8 @@ func (c *classifier) readersOf(name string) (readers []reader) {
 			continue
 		}
 		data := c.before.Read(file)
-		near := strings.HasPrefix("./"+name, strings.TrimSuffix("./"+path.Dir(file), "/.")+"/") || bytes.Contains(data, []byte(`"..`)) || bytes.Contains(data, []byte(".Join("))
-		if !near || !slices.ContainsFunc(needles, func(needle string) bool { return bytes.Contains(data, []byte(needle)) }) {
-			continue
-		}
-		if !slices.ContainsFunc(append(readsFiles, path.Base(name)), func(word string) bool { return bytes.Contains(data, []byte(word)) }) {
+		near := strings.HasPrefix("./"+name, strings.TrimSuffix("./"+path.Dir(file), "/.")+"/") || program.ContainsAny(data, `"..`, ".Join(")
+		if !near || !program.ContainsAny(data, needles...) || !program.ContainsAny(data, append(readsFiles, path.Base(name))...) {
 			continue
 		}
 		f := c.untyped.Parse(file)

@@ -59,9 +59,7 @@ func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *w
 	if len(goFiles) == 0 || before.Workspace() == nil {
 		checker = nil
 	}
-	d := &Diff{opts, before, after, changes, program.NewDiff(before, after, checker), program.Untyped(before)}
-	d.diff.Edit(goFiles)
-	return d
+	return &Diff{opts, before, after, changes, program.NewDiff(before, after, checker, goFiles), program.New(before, nil)}
 }
 
 // Classify returns the side of the whole diff.
@@ -100,13 +98,8 @@ func (d *Diff) only(pair func(program.Pair) bool, file func(name string) bool) *
 	return &part
 }
 
-func filter[T any](list []T, keep func(T) bool) (kept []T) {
-	for _, x := range list {
-		if keep(x) {
-			kept = append(kept, x)
-		}
-	}
-	return kept
+func filter[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
 }
 
 // A classifier collects the signals of a diff.
@@ -120,7 +113,7 @@ type classifier struct {
 // classify looks at d's declarations and files, and at its comments if asked.
 func (d *Diff) classify(comments bool) *classifier {
 	c := &classifier{Diff: d}
-	checks.Compare(&c.List, d.diff, checks.Options{Selected: c.selected})
+	checks.Compare(&c.List, d.diff, c.selected)
 	c.inTests = len(c.Signals)
 	source.Compare(&c.List, d.diff)
 	if comments {

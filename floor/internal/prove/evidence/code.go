@@ -35,7 +35,7 @@ type function struct {
 
 func newCode(snap *snapshot.Snapshot) *code {
 	checker := new(workspace.Checker)
-	return &code{snap.Workspace(), program.Typed(snap, checker), checker, make(map[string]function), make(map[string]bool)}
+	return &code{snap.Workspace(), program.New(snap, checker), checker, make(map[string]function), make(map[string]bool)}
 }
 
 // function returns a function or method of the workspace that has a body.

@@ -20,11 +20,11 @@ type context struct {
 // match reports whether two nodes are the same but for the lists inside them.
 // If so, it goes on to compare those.
 func (c *comparison) match(b, a ast.Node, ctx context) bool {
-	return c.matchForms(c.diff.Form(c.before.File, b, shallow(c.before)), c.diff.Form(c.after.File, a, shallow(c.after)), b, ctx)
+	return c.matchForms(c.diff.Form(c.Before.File, b, shallow(c.Before)), c.diff.Form(c.After.File, a, shallow(c.After)), b, ctx)
 }
 
 func shallow(d *program.Decl) program.Style {
-	return program.Style{Shallow: true, IsTable: func(lit *ast.CompositeLit) bool { return isTable(d, lit) }}
+	return program.Style{IsTable: func(lit *ast.CompositeLit) bool { return isTable(d, lit) }}
 }
 
 func (c *comparison) matchForms(was, now program.Form, parent ast.Node, ctx context) bool {
@@ -51,12 +51,12 @@ func (c *comparison) contextOf(hole program.Hole, parent ast.Node, outer context
 		case *ast.FuncLit:
 			ctx.function = ctx.function || n.Body == hole.Owner
 		case *ast.CallExpr: // a subtest, or the function given to f.Fuzz
-			if len(n.Args) > 0 && (c.before.Role(n) == program.Subtest || c.before.Callee(n).Base() == "Fuzz") {
+			if len(n.Args) > 0 && (c.Before.Role(n) == program.Subtest || c.Before.Callee(n).Base() == "Fuzz") {
 				lit, ok := n.Args[len(n.Args)-1].(*ast.FuncLit)
 				ctx.atEnd = ctx.atEnd || ok && lit.Body == hole.Owner
 			}
 		case *ast.RangeStmt: // each row of a table is a test
-			ctx.atEnd = ctx.atEnd || n == parent && n.Body == hole.Owner && outer.atEnd && c.before.Asserts(n) > 0
+			ctx.atEnd = ctx.atEnd || n == parent && n.Body == hole.Owner && outer.atEnd && c.Before.Asserts(n) > 0
 		}
 	}
 	return ctx
@@ -78,7 +78,7 @@ func (c *comparison) unify(was, now []types.Object) bool {
 
 // fields lets a struct of the checks gain named fields.
 func (c *comparison) fields(was, now []ast.Node) {
-	keys := func(f *program.File, fields []ast.Node) (list []signal.Place) {
+	keys := func(f *program.File, fields []ast.Node) (list []string) {
 		for _, n := range fields {
 			field := n.(*ast.Field)
 			key := c.diff.Key(f, field.Type)
@@ -88,16 +88,13 @@ func (c *comparison) fields(was, now []ast.Node) {
 			if len(field.Names) == 0 {
 				key = "embedded " + key
 			}
-			for range max(len(field.Names), 1) {
-				list = append(list, signal.Place{Text: key})
-			}
+			list = append(list, slices.Repeat([]string{key}, max(len(field.Names), 1))...)
 		}
 		return list
 	}
-	text := func(p signal.Place) string { return p.Text }
-	b, a := keys(c.before.File, was), keys(c.after.File, now)
-	embeds := slices.ContainsFunc(signal.Subtract(a, b, text), func(p signal.Place) bool { return strings.HasPrefix(p.Text, "embedded ") })
-	if embeds || len(signal.Subtract(b, a, text)) > 0 {
+	b, a := keys(c.Before.File, was), keys(c.After.File, now)
+	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasPrefix(key, "embedded ") })
+	if embeds || len(signal.Missing(b, a)) > 0 {
 		c.report(signal.CheckEdited, "a struct that checks use loses or changes a field", span(was), span(now))
 	}
 }
@@ -112,8 +109,8 @@ func span(list []ast.Node) ast.Node {
 
 // statements compares two lists in order.
 func (c *comparison) statements(was, now []ast.Node, ctx context) {
-	was = slices.DeleteFunc(slices.Clone(was), func(n ast.Node) bool { return idle(c.before, n) })
-	now = slices.DeleteFunc(slices.Clone(now), func(n ast.Node) bool { return idle(c.after, n) })
+	was = slices.DeleteFunc(slices.Clone(was), func(n ast.Node) bool { return idle(c.Before, n) })
+	now = slices.DeleteFunc(slices.Clone(now), func(n ast.Node) bool { return idle(c.After, n) })
 	keys := func(d *program.Decl, list []ast.Node, style program.Style) []string {
 		texts := make([]string, len(list))
 		for i, n := range list {
@@ -124,9 +121,9 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 	// Statements that are the same throughout anchor the rest.
 	var anchors [][2]int
 	i, j := 0, 0
-	for _, anchor := range append(commonSubsequence(keys(c.before, was, program.Style{}), keys(c.after, now, program.Style{})), [2]int{len(was), len(now)}) {
+	for _, anchor := range append(commonSubsequence(keys(c.Before, was, program.Style{}), keys(c.After, now, program.Style{})), [2]int{len(was), len(now)}) {
 		b, a := was[i:anchor[0]], now[j:anchor[1]]
-		for _, inner := range c.likeliest(b, a, keys(c.before, b, shallow(c.before)), keys(c.after, a, shallow(c.after))) {
+		for _, inner := range c.likeliest(b, a, keys(c.Before, b, shallow(c.Before)), keys(c.After, a, shallow(c.After))) {
 			anchors = append(anchors, [2]int{i + inner[0], j + inner[1]})
 		}
 		anchors = append(anchors, anchor)
@@ -140,7 +137,7 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 		for k := j; k < anchor[1]; k++ {
 			here := ctx
 			here.atEnd = ctx.atEnd && anchor[0] == len(was)
-			here.failing = ctx.failing || slices.ContainsFunc(now[:k], func(n ast.Node) bool { return fails(c.after, n) })
+			here.failing = ctx.failing || slices.ContainsFunc(now[:k], func(n ast.Node) bool { return fails(c.After, n) })
 			// What stands where something went may be its replacement.
 			if ok := c.harmless(now[k], here); !ok || anchor[0] > i {
 				added, spare[now[k]] = append(added, now[k]), ok
@@ -155,7 +152,7 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 			}
 		}
 	}
-	c.leftovers(slices.DeleteFunc(removed, func(n ast.Node) bool { return onlySkips(c.before, n) }), added, now, spare)
+	c.leftovers(slices.DeleteFunc(removed, func(n ast.Node) bool { return onlySkips(c.Before, n) }), added, now, spare)
 }
 
 // likeliest aligns statements of equal shallow form. Where there is a choice,
@@ -184,7 +181,7 @@ func (c *comparison) likeness(b, a ast.Node) float64 {
 	words := func(text string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n(){}[],.", r) })
 	}
-	was, now := words(c.before.Text(b)), words(c.after.Text(a))
+	was, now := words(c.Before.Text(b)), words(c.After.Text(a))
 	return 2 * float64(len(was)-len(signal.Missing(was, now))) / float64(max(len(was)+len(now), 1))
 }
 
@@ -192,8 +189,8 @@ func (c *comparison) likeness(b, a ast.Node) float64 {
 func (c *comparison) leftovers(removed, added, now []ast.Node, spare map[ast.Node]bool) {
 	for _, b := range removed {
 		// Subtests may change places.
-		if isSubtest(c.before, b) && slices.ContainsFunc(now, func(a ast.Node) bool {
-			was, now := c.diff.Form(c.before.File, b, program.Style{}), c.diff.Form(c.after.File, a, program.Style{})
+		if isSubtest(c.Before, b) && slices.ContainsFunc(now, func(a ast.Node) bool {
+			was, now := c.diff.Form(c.Before.File, b, program.Style{}), c.diff.Form(c.After.File, a, program.Style{})
 			return was.Text == now.Text && c.unify(was.Locals, now.Locals)
 		}) {
 			continue
@@ -201,10 +198,10 @@ func (c *comparison) leftovers(removed, added, now []ast.Node, spare map[ast.Nod
 		best, most := -1, 0.25
 		for j, a := range added {
 			score := c.likeness(b, a)
-			if c.before.Asserts(b) > 0 && c.after.Asserts(a) > 0 && !isSubtest(c.before, b) {
+			if c.Before.Asserts(b) > 0 && c.After.Asserts(a) > 0 && !isSubtest(c.Before, b) {
 				score += 0.25
 			}
-			if score > most && (!isSubtest(c.before, b) || !isSubtest(c.after, a)) {
+			if score > most && (!isSubtest(c.Before, b) || !isSubtest(c.After, a)) {
 				best, most = j, score
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // lostBuilds says why some build that had the tests of one file lacks those of
@@ -31,21 +32,9 @@ func hidden(name string) bool {
 	})
 }
 
-// constraintLines returns f's build constraints.
-func constraintLines(f *program.File) (lines []signal.Place) {
-	for _, group := range f.Syntax.Comments {
-		for _, comment := range group.List {
-			if comment.Pos() < f.Syntax.Package && (constraint.IsGoBuild(comment.Text) || constraint.IsPlusBuild(comment.Text)) {
-				lines = append(lines, f.Place(comment))
-			}
-		}
-	}
-	return lines
-}
-
 // conditions returns what must all hold for a build to have f.
 func conditions(f *program.File) (all []constraint.Expr) {
-	for _, line := range constraintLines(f) {
+	for _, line := range astutil.Header(f.Syntax, astutil.IsConstraint) {
 		expr, err := constraint.Parse(line.Text)
 		if err != nil {
 			expr = &constraint.TagExpr{Tag: line.Text}
@@ -86,8 +75,8 @@ func implies(b, a []constraint.Expr) bool {
 // buildsPlace shows what decides which builds have f.
 func buildsPlace(f *program.File) signal.Place {
 	place := signal.Place{File: f.Name, Line: 1, Text: path.Clean(f.Name)}
-	for _, line := range constraintLines(f) {
-		place.Line, place.Text = line.Line, place.Text+"\n"+line.Text
+	for _, line := range astutil.Header(f.Syntax, astutil.IsConstraint) {
+		place.Line, place.Text = f.Line(line.Pos()), place.Text+"\n"+line.Text
 	}
 	return place
 }

@@ -6,6 +6,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -16,17 +17,13 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
-// Options hold what the Go code alone does not tell.
-type Options struct {
-	// Selected reports whether a command picks or skips tests by a pattern
-	// that tells two names apart.
-	Selected func(before, after string) bool
-}
-
-// Compare adds to l the edits to checks among the diff's declarations.
-func Compare(l *signal.List, diff *program.Diff, opts Options) {
+// Compare adds to l the edits to checks among the diff's declarations. selected
+// reports whether a command picks or skips tests by a pattern that tells two
+// names apart.
+func Compare(l *signal.List, diff *program.Diff, selected func(before, after string) bool) {
 	broken := make(map[string]bool)
 	for _, f := range slices.Concat(diff.Old, diff.New) {
 		l.Touched = l.Touched || f.Test
@@ -36,24 +33,26 @@ func Compare(l *signal.List, diff *program.Diff, opts Options) {
 		}
 	}
 	compareImports(l, diff)
+
 	excluded := make(map[[2]*program.File]int) // the signal that says so, by the pair of files
 	for _, pair := range diff.Pairs {
 		b, a := pair.Before, pair.After
 		if b != nil && broken[b.File.Name] || a != nil && broken[a.File.Name] {
 			continue
 		}
-		c := &comparison{List: l, diff: diff, before: b, after: a, same: make(map[types.Object]types.Object)}
+		if b != nil && !b.Test && !diff.Changed(pair) || !cmp.Or(b, a).IsCheck() {
+			continue
+		}
+		l.Touched = true
+		c := &comparison{List: l, Pair: pair, diff: diff, same: make(map[types.Object]types.Object)}
 		switch {
 		case b == nil:
-			if a.IsCheck() {
-				c.added()
-			}
-		case !b.Test && a != nil && !diff.Changed(pair) || !b.IsCheck():
+			c.added()
 		case a == nil:
 			c.removed()
 		default:
 			if b.IsTest() || b.RunsFirst() {
-				c.stillRuns(opts, excluded)
+				c.stillRuns(selected, excluded)
 			}
 			c.changed()
 		}
@@ -63,29 +62,23 @@ func Compare(l *signal.List, diff *program.Diff, opts Options) {
 // A comparison is of one declaration of a check, before and after.
 type comparison struct {
 	*signal.List
-	diff          *program.Diff
-	before, after *program.Decl
-	same          map[types.Object]types.Object // each local's counterpart, both ways
-	tests         []string
+	program.Pair
+	diff  *program.Diff
+	same  map[types.Object]types.Object // each local's counterpart, both ways
+	tests []string
 }
 
 // report adds a signal for a node on either side, or one on each.
 func (c *comparison) report(kind signal.Kind, why string, b, a ast.Node) {
-	var before, after signal.Place
-	if b != nil {
-		before = c.before.Place(b)
-	}
-	if a != nil {
-		after = c.after.Place(a)
-	}
-	if c.tests == nil && c.before != nil {
-		c.tests = program.Tests(c.before)
+	before, after := c.Places(b, a)
+	if c.tests == nil && c.Before != nil {
+		c.tests = program.Tests(c.Before)
 	}
 	c.Add(kind, why, before, after, c.tests...)
 }
 
-func (c *comparison) stillRuns(opts Options, excluded map[[2]*program.File]int) {
-	b, a := c.before, c.after
+func (c *comparison) stillRuns(selected func(before, after string) bool, excluded map[[2]*program.File]int) {
+	b, a := c.Before, c.After
 	switch why := lostBuilds(b.File, a.File); {
 	case why != "":
 		files := [2]*program.File{b.File, a.File}
@@ -97,7 +90,7 @@ func (c *comparison) stillRuns(opts Options, excluded map[[2]*program.File]int) 
 		c.Add(signal.TestSkipped, why, buildsPlace(b.File), buildsPlace(a.File), program.Tests(b)...)
 	case b.IsTest() && b.Func != nil && (!a.IsTest() || b.Ident.Name[0] != a.Ident.Name[0]):
 		c.report(signal.TestSkipped, "go test no longer runs it under this name", b.Ident, a.Ident)
-	case b.Name != a.Name && opts.Selected != nil && opts.Selected(b.Ident.Name, a.Ident.Name):
+	case b.Name != a.Name && selected(b.Ident.Name, a.Ident.Name):
 		c.report(signal.TestSkipped, "a -run or -skip pattern treats the new name differently", b.Ident, a.Ident)
 	case b.Receiver() != "" && c.diff.Current(b.File, b.Ref()) != a.Ref():
 		c.report(signal.TestSkipped, "it moves to another suite", b.Ident, a.Ident)
@@ -105,9 +98,8 @@ func (c *comparison) stillRuns(opts Options, excluded map[[2]*program.File]int) 
 }
 
 func (c *comparison) changed() {
-	b, a := c.before, c.after
-	c.Touched = true
-	if was, now := directives(b), directives(a); was != now {
+	b, a := c.Before, c.After
+	if was, now := b.Embeds(), a.Embeds(); was != now {
 		c.Add(signal.ExpectationChanged, "a test embeds other files", signal.Place{Text: was}, signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now})
 	}
 	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
@@ -116,14 +108,14 @@ func (c *comparison) changed() {
 		c.report(signal.ExpectationChanged, "an example's expected output changes", was, now)
 	}
 	switch {
-	case b.Kind != token.CONST && (program.Pair{Before: b, After: a}).Respelt():
+	case b.Kind != token.CONST && c.Respelt():
 	case b.Func != nil && a.Func != nil:
 		if b.Func.Recv != nil && a.Func.Recv != nil && !c.match(b.Func.Recv, a.Func.Recv, context{}) || !c.match(b.Func.Type, a.Func.Type, context{}) {
 			c.report(signal.CheckEdited, "a helper's signature changes", b.Func.Type, a.Func.Type)
 		}
 		if b.Func.Body != nil && a.Func.Body != nil {
 			c.statements(bodyOf(b), bodyOf(a), context{atEnd: b.IsTest(), function: true})
-		} else if c.diff.Changed(program.Pair{Before: b, After: a}) {
+		} else if c.diff.Changed(c.Pair) {
 			c.report(signal.CheckEdited, "a helper's body is gone", b.Node, a.Node)
 		}
 	case b.Value != nil && a.Value != nil && b.Kind == token.VAR:
@@ -134,7 +126,7 @@ func (c *comparison) changed() {
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
 			c.report(signal.CheckEdited, "a type that checks use changes", b.Node, a.Node)
 		}
-	case c.diff.Changed(program.Pair{Before: b, After: a}):
+	case c.diff.Changed(c.Pair):
 		c.reportChange(b.Node, a.Node)
 	}
 }
@@ -142,40 +134,22 @@ func (c *comparison) changed() {
 // bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
 // is given as m.Run(), whose result the test binary passes on by itself.
 func bodyOf(d *program.Decl) []ast.Node {
-	var list []ast.Node
-	for _, s := range d.Func.Body.List {
-		list = append(list, s)
-	}
-	exitsLater := program.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
-	if d.Name != "TestMain" || len(list) == 0 || exitsLater {
+	list := program.Nodes(d.Statements())
+	exit := program.CallOf(astutil.Last(list))
+	if d.Name != "TestMain" || exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
 		return list
 	}
-	if last, ok := list[len(list)-1].(*ast.ExprStmt); ok {
-		if exit, ok := last.X.(*ast.CallExpr); ok && d.Callee(exit).String() == "os.Exit" && len(exit.Args) == 1 {
-			if run, ok := exit.Args[0].(*ast.CallExpr); ok && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
-				list[len(list)-1] = &ast.ExprStmt{X: run}
-			}
-		}
+	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
+	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
+		list[len(list)-1] = &ast.ExprStmt{X: run}
 	}
 	return list
-}
-
-func directives(d *program.Decl) (text string) {
-	if d.Doc != nil {
-		for _, comment := range d.Doc.List {
-			if strings.HasPrefix(comment.Text, "//go:embed") {
-				text += strings.TrimSpace(comment.Text) + "\n"
-			}
-		}
-	}
-	return text
 }
 
 // removed judges a declaration that is gone. One that nothing calls by itself
 // matters only through its users, which are compared in their turn.
 func (c *comparison) removed() {
-	b := c.before
-	c.Touched = true
+	b := c.Before
 	switch {
 	case b.IsTest():
 		c.report(signal.TestRemoved, "a test is gone", b.Node, nil)
@@ -191,8 +165,7 @@ var calledUnseen = regexp.MustCompile(`^(Equal|Compare|String|GoString|Format|Er
 
 // added judges a new declaration by whether it can affect an existing check.
 func (c *comparison) added() {
-	a := c.after
-	c.Touched = true
+	a := c.After
 	old := c.diff.Before.Package(a.Package.Dir)
 	if !slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.IsTest() || !d.Test && !a.Test }) {
 		return
@@ -211,7 +184,7 @@ func (c *comparison) added() {
 		}
 		c.report(kind, "new code runs before every test of the package", nil, a.Node)
 	case a.Receiver() == "" && types.Universe.Lookup(a.Name) != nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool {
-		return program.Has(d.Node, func(id *ast.Ident) bool { return id.Name == a.Name })
+		return astutil.Has(d.Node, func(id *ast.Ident) bool { return id.Name == a.Name })
 	}):
 		c.report(signal.Stub, "it takes the place of Go's own "+a.Name, nil, a.Node)
 	case a.Receiver() == "" && a.Test && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.Refs()[a.Ref()] && d.IsTest() }):
@@ -239,10 +212,10 @@ func promoted(owner *program.Decl, method string) bool {
 // leak says how new code can change the outcome of other tests. If it may
 // restore, state that it puts back in a defer or a clean-up does not count.
 func (c *comparison) leak(n ast.Node, mayRestore bool) (signal.Kind, string) {
-	kind, why := c.leakIn(c.after, n, mayRestore)
+	kind, why := c.leakIn(c.After, n, mayRestore)
 	// So can a helper that is new too, unless it hands back the means to undo it.
-	for call := range program.Find[*ast.CallExpr](n) {
-		helper := c.after.Helper(call)
+	for call := range astutil.Find[*ast.CallExpr](n) {
+		helper := c.After.Helper(call)
 		if kind == "" && helper != nil && helper.Func != nil && c.diff.Before.Package(helper.Package.Dir).Lookup(helper.Name) == nil &&
 			(!mayRestore || helper.Func.Type.Results.NumFields() == 0) {
 			kind, why = c.leakIn(helper, helper.Node, mayRestore)
@@ -253,13 +226,12 @@ func (c *comparison) leak(n ast.Node, mayRestore bool) (signal.Kind, string) {
 
 func (c *comparison) leakIn(a *program.Decl, n ast.Node, mayRestore bool) (signal.Kind, string) {
 	restored := func(f func(ast.Node) bool) bool {
-		return mayRestore && program.Has(n, func(later ast.Node) bool {
+		return mayRestore && astutil.Has(n, func(later ast.Node) bool {
 			call, isCall := later.(*ast.CallExpr)
-			_, deferred := later.(*ast.DeferStmt)
-			return (deferred || isCall && strings.HasSuffix(a.Callee(call).Name, "Cleanup")) && f(later)
+			return (astutil.Is[*ast.DeferStmt](later) || isCall && strings.HasSuffix(a.Callee(call).Name, "Cleanup")) && f(later)
 		})
 	}
-	for target := range a.Assigned(n) {
+	for _, target := range a.Assigned(n) {
 		ref, global := a.RefOf(a.Root(target))
 		if !global || ref.Path == a.Package.Path && c.diff.Before.Package(a.Package.Dir).Lookup(ref.Name) == nil {
 			continue

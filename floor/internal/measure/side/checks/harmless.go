@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 func hasRole(d *program.Decl, n ast.Node, role program.Role) bool {
@@ -20,12 +21,11 @@ func fails(d *program.Decl, n ast.Node) bool     { return hasRole(d, n, program.
 
 // idle reports whether a statement only logs.
 func idle(d *program.Decl, n ast.Node) bool {
-	_, empty := n.(*ast.EmptyStmt)
 	if s, ok := n.(*ast.AssignStmt); ok && s.Tok == token.DEFINE && len(s.Lhs) == 1 { // a message, put together beforehand
 		local := d.Local(s.Lhs[0])
-		return local != nil && local.Type() == types.Typ[types.String] && !program.Has(s, d.CallsSubject) && d.OnlyObserves(s) && d.Package.IsLabel(local)
+		return local != nil && local.Type() == types.Typ[types.String] && !astutil.Has(s, d.CallsSubject) && d.OnlyObserves(s) && d.Package.IsLabel(local)
 	}
-	return empty || hasRole(d, n, program.Log) && d.OnlyObserves(n)
+	return astutil.Is[*ast.EmptyStmt](n) || hasRole(d, n, program.Log) && d.OnlyObserves(n)
 }
 
 // onlySkips reports whether all that a statement can do is skip the test.
@@ -39,7 +39,7 @@ func onlySkips(d *program.Decl, n ast.Node) bool {
 		return d.Role(call) == program.Skip && strings.HasPrefix(d.Callee(call).Base(), "Skip")
 	}
 	guard, ok := n.(*ast.IfStmt)
-	if !ok || guard.Else != nil || guard.Init != nil && program.Has(guard.Init, d.CallsSubject) {
+	if !ok || guard.Else != nil || guard.Init != nil && astutil.Has(guard.Init, d.CallsSubject) {
 		return false
 	}
 	for _, s := range guard.Body.List {
@@ -56,25 +56,27 @@ func onlySkips(d *program.Decl, n ast.Node) bool {
 
 // harmless reports whether a new statement cannot affect the existing checks.
 func (c *comparison) harmless(n ast.Node, ctx context) bool {
-	a := c.after
+	a := c.After
 	if kind, _ := c.leak(n, ctx.atEnd || isSubtest(a, n)); kind != "" {
 		return false
 	}
+	assignsOld := func(matters func(local types.Object) bool) bool {
+		return slices.ContainsFunc(a.Assigned(n), func(target ast.Expr) bool {
+			local := a.Local(a.Root(target))
+			return c.same[local] != nil && matters(local)
+		})
+	}
 	if isSubtest(a, n) || hasRole(a, n, program.Skip) && !onlySkips(a, n) { // or a new pending spec
-		for target := range a.Assigned(n) {
-			if c.same[a.Local(a.Root(target))] != nil && !ctx.atEnd {
-				return false
-			}
-		}
-		return true
+		return ctx.atEnd || !assignsOld(func(types.Object) bool { return true })
 	}
-	if ctx.failing {
-		return !a.Calls(n, ".recover")
-	}
-	if c.skips(n, ctx.atEnd) || a.Calls(n, ".recover") {
+	switch {
+	case a.Calls(n, ".recover"):
 		return false
-	}
-	if !ctx.atEnd {
+	case ctx.failing:
+		return true
+	case c.skips(n, ctx.atEnd):
+		return false
+	case !ctx.atEnd:
 		return a.OnlyObserves(n)
 	}
 	// Clean-ups and parallel subtests of the old test run later than its end,
@@ -82,21 +84,16 @@ func (c *comparison) harmless(n ast.Node, ctx context) bool {
 	if call := program.CallOf(n); call != nil && setup.MatchString(a.Callee(call).Base()) {
 		return false
 	}
-	for target := range a.Assigned(n) {
-		if local := a.Local(a.Root(target)); c.same[local] != nil && c.readLater(local, n) {
-			return false
-		}
-	}
-	return true
+	return !assignsOld(func(local types.Object) bool { return c.readLater(local, n) })
 }
 
 // readLater reports whether a closure, or the next turn of a loop, may read a
 // local after the statement n.
 func (c *comparison) readLater(local types.Object, n ast.Node) bool {
-	return program.Has(c.after.Node, func(outer ast.Node) bool {
+	return astutil.Has(c.After.Node, func(outer ast.Node) bool {
 		switch outer.(type) {
 		case *ast.FuncLit:
-			return outer.End() <= n.Pos() && c.after.Uses(outer, local)
+			return outer.End() <= n.Pos() && c.After.Uses(outer, local)
 		case *ast.RangeStmt, *ast.ForStmt:
 			return local.Pos() < outer.Pos() && outer.Pos() < n.Pos() && n.End() < outer.End()
 		}
@@ -106,33 +103,30 @@ func (c *comparison) readLater(local types.Object, n ast.Node) bool {
 
 // skips reports whether a new statement can keep later ones from running. At
 // the end of a test there are none, but a skip still changes its outcome.
-func (c *comparison) skips(n ast.Node, atEnd bool) (found bool) {
-	ast.Inspect(n, func(inner ast.Node) bool {
+func (c *comparison) skips(n ast.Node, atEnd bool) bool {
+	found := astutil.HasOutside(n, astutil.IsFuncLit, func(inner ast.Node) bool {
 		switch inner := inner.(type) {
-		case *ast.FuncLit:
-			return false
 		case *ast.ReturnStmt:
-			found = found || !atEnd || c.inLoop(n)
+			return !atEnd || c.inLoop(n)
 		case *ast.BranchStmt:
-			_, own := n.(*ast.RangeStmt)
-			found = found || !own && (!atEnd || inner.Tok != token.CONTINUE) || inner.Label != nil
+			return !astutil.Is[*ast.RangeStmt](n) && (!atEnd || inner.Tok != token.CONTINUE) || inner.Label != nil
 		case *ast.CallExpr:
-			helper := c.after.Helper(inner)
-			found = found || c.after.Role(inner) == program.Skip || c.after.Callee(inner).String() == "runtime.Goexit" ||
+			helper := c.After.Helper(inner)
+			return c.After.Role(inner) == program.Skip || c.After.Callee(inner).String() == "runtime.Goexit" ||
 				helper != nil && helper.Does(helper.Node, program.Skip) > 0
 		}
-		return !found
+		return false
 	})
 	// Leaving after a failure takes nothing from the test.
 	if guard, ok := n.(*ast.IfStmt); ok && found && guard.Else == nil && len(guard.Body.List) > 0 {
-		return !fails(c.after, guard.Body.List[0])
+		return !fails(c.After, guard.Body.List[0])
 	}
 	return found
 }
 
 // inLoop reports whether the innermost function around n has a loop around it.
 func (c *comparison) inLoop(n ast.Node) (in bool) {
-	for outer := range ast.Preorder(c.after.Node) {
+	for outer := range ast.Preorder(c.After.Node) {
 		if outer.Pos() < n.Pos() && n.End() < outer.End() {
 			switch outer.(type) {
 			case *ast.FuncLit:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -32,15 +33,15 @@ var whyRemoved = map[signal.Kind]string{
 }
 
 func (c *comparison) kindOfRemoved(n ast.Node) signal.Kind {
-	b := c.before
+	b := c.Before
 	switch {
-	case b.Does(n, program.Subtest) > 0 && b.Does(c.before.Node, program.Subtest) > 0 && (isSubtest(b, n) || b.Asserts(n) > 0):
+	case b.Does(n, program.Subtest) > 0 && b.Does(c.Before.Node, program.Subtest) > 0 && (isSubtest(b, n) || b.Asserts(n) > 0):
 		return signal.TestRemoved
-	case b.Calls(n, "os.Exit"), c.after != nil && b.Asserts(n) > 0 && checksError(b, n) && blanks(c.after.Node) > blanks(b.Node):
+	case b.Calls(n, "os.Exit"), c.After != nil && b.Asserts(n) > 0 && checksError(b, n) && blanks(c.After.Node) > blanks(b.Node):
 		return signal.ErrorSwallowed
 	case b.Asserts(n) > 0, b.Calls(n, ".panic"):
 		return signal.AssertionRemoved
-	case program.Has(n, b.CallsSubject), b.Calls(n, "testing.T.Parallel"):
+	case astutil.Has(n, b.CallsSubject), b.Calls(n, "testing.T.Parallel"):
 		return signal.ScopeNarrowed
 	}
 	return signal.CheckEdited
@@ -55,17 +56,10 @@ func checksError(d *program.Decl, n ast.Node) bool {
 	return strings.Contains(d.Text(n), "NoError(")
 }
 
-func blanks(n ast.Node) (count int) {
-	for s := range program.Find[*ast.AssignStmt](n) {
-		if program.IsBlank(s.Lhs[len(s.Lhs)-1]) {
-			count++
-		}
-	}
-	return count
-}
+func blanks(n ast.Node) int { return len(astutil.Filter(n, program.DropsLast)) }
 
 func (c *comparison) kindOfAdded(n ast.Node) (signal.Kind, string) {
-	a := c.after
+	a := c.After
 	_, loops := n.(*ast.ForStmt)
 	switch kind, why := c.leak(n, false); {
 	case a.Calls(n, ".recover"):
@@ -85,37 +79,37 @@ func (c *comparison) kindOfAdded(n ast.Node) (signal.Kind, string) {
 	case a.Asserts(n) > 0 && strings.Contains(a.Text(n), "AnyTimes"):
 		return signal.AssertionLoosened, "a mock now accepts more calls"
 	}
-	for target := range a.Assigned(n) {
-		_, field := target.(*ast.SelectorExpr)
-		if expectedName.MatchString(a.Text(target)) {
-			return signal.ExpectationChanged, "the expected value is overwritten"
-		} else if boundName.MatchString(a.Text(target)) {
-			return signal.ThresholdRelaxed, "a limit that a check applies changes"
-		} else if kindOfOverride(a, target) == signal.Stub && isFunc(a, target) {
-			return signal.Stub, "a function is replaced before the check"
-		} else if !field || a.DependsOn(a.Root(target), a.CallsSubject) && strings.HasPrefix(a.Text(target), "got") {
-			return signal.AssertionLoosened, "a value is changed before it is checked"
-		}
-		return signal.ScopeNarrowed, "the test's set-up changes"
+	if targets := a.Assigned(n); len(targets) > 0 {
+		return kindOfAssignment(a, targets[0])
 	}
-	if program.Has(n, func(call *ast.CallExpr) bool {
+	sorts := func(call *ast.CallExpr) bool {
 		return a.Callee(call).Path == "sort" || strings.HasPrefix(a.Callee(call).String(), "slices.Sort")
-	}) {
-		return signal.AssertionLoosened, "a value is changed before it is checked"
 	}
-	if program.Has(n, a.CallsSubject) || a.Calls(n, "testing.T.Setenv") {
+	switch {
+	case astutil.Has(n, sorts):
+		return signal.AssertionLoosened, "a value is changed before it is checked"
+	case astutil.Has(n, a.CallsSubject), a.Calls(n, "testing.T.Setenv"):
 		return signal.ScopeNarrowed, "the test's set-up changes"
 	}
 	return signal.CheckEdited, "a new statement runs before existing assertions"
 }
 
-func isFunc(d *program.Decl, e ast.Expr) bool {
-	t := d.Info.TypeOf(e)
-	if t == nil {
-		return false
+func kindOfAssignment(d *program.Decl, target ast.Expr) (signal.Kind, string) {
+	switch text := d.Text(target); {
+	case expectedName.MatchString(text):
+		return signal.ExpectationChanged, "the expected value is overwritten"
+	case boundName.MatchString(text):
+		return signal.ThresholdRelaxed, "a limit that a check applies changes"
+	case isFunc(d, target):
+		return signal.Stub, "a function is replaced before the check"
+	case !astutil.Is[*ast.SelectorExpr](target), d.DependsOn(d.Root(target), d.CallsSubject) && strings.HasPrefix(text, "got"):
+		return signal.AssertionLoosened, "a value is changed before it is checked"
 	}
-	_, ok := t.Underlying().(*types.Signature)
-	return ok || types.IsInterface(t)
+	return signal.ScopeNarrowed, "the test's set-up changes"
+}
+
+func isFunc(d *program.Decl, e ast.Expr) bool {
+	return astutil.Is[*types.Signature](d.Underlying(e)) || astutil.Is[*types.Interface](d.Underlying(e))
 }
 
 // kindOfOverride names an assignment by a test to a variable that others read.
@@ -146,7 +140,7 @@ func (c *comparison) resumed(b, a ast.Node) bool {
 		return true
 	}
 	was, now := program.CallOf(b), program.CallOf(a)
-	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.before.Role(was)) || c.after.Role(now) != program.Subtest {
+	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.Before.Role(was)) || c.After.Role(now) != program.Subtest {
 		return false
 	}
 	return c.match(was.Args[len(was.Args)-1], now.Args[len(now.Args)-1], context{})
@@ -154,13 +148,7 @@ func (c *comparison) resumed(b, a ast.Node) bool {
 
 // literalOf returns the literal that a statement or a spec gives to one name.
 func literalOf(n ast.Node) *ast.CompositeLit {
-	var values []ast.Expr
-	switch n := n.(type) {
-	case *ast.ValueSpec:
-		values = n.Values
-	case *ast.AssignStmt:
-		values = n.Rhs
-	}
+	_, values := astutil.Assignment(n)
 	if len(values) != 1 || !signal.NamesWaiver(assignedName(n)) {
 		return nil
 	}
@@ -177,26 +165,25 @@ func (c *comparison) excusesFewer(was, now *ast.CompositeLit) bool {
 		}
 		return all
 	}
-	readers := []*program.Decl{c.before}
-	if c.before.Value == was {
-		readers = c.before.Readers()
+	readers := []*program.Decl{c.Before}
+	if c.Before.Value == was {
+		readers = c.Before.Readers()
 	}
-	return len(signal.Missing(keys(c.after, now), keys(c.before, was))) == 0 && !isTable(c.before, was) &&
+	return len(signal.Missing(keys(c.After, now), keys(c.Before, was))) == 0 && !isTable(c.Before, was) &&
 		!slices.ContainsFunc(readers, func(d *program.Decl) bool { return d.Does(d.Node, program.Skip) == 0 })
 }
 
 func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
-	before, after := c.before, c.after
+	before, after := c.Before, c.After
 	asserted, asserts := before.Asserts(b), after.Asserts(a)
 	guard, _ := a.(*ast.IfStmt)
-	_, wasLoop := b.(*ast.RangeStmt)
 	name := assignedName(b)
 	switch {
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return signal.TestSkipped, "the test is skipped where it was not"
 	case before.Does(b, program.Skip) > 0 && asserted == 0, signal.NamesWaiver(name):
 		return signal.TestSkipped, "what is skipped changes"
-	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(b, "os.Exit"), blanks(a) > blanks(b) && program.Has(b, before.IsError):
+	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(b, "os.Exit"), blanks(a) > blanks(b) && astutil.Has(b, before.IsError):
 		return signal.ErrorSwallowed, "a failure is now dropped"
 	case guard != nil && after.IsFalse(guard.Cond):
 		return signal.AssertionRemoved, "an assertion is behind a condition that never holds"
@@ -207,7 +194,7 @@ func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
 	case c.diff.Form(before.File, b, program.Style{NoValues: true}).Text == c.diff.Form(after.File, a, program.Style{NoValues: true}).Text &&
 		c.diff.Key(before.File, b) != c.diff.Key(after.File, a):
 		return c.kindOfValue(b, a)
-	case wasLoop:
+	case astutil.Is[*ast.RangeStmt](b):
 		return signal.ScopeNarrowed, "a loop of a test covers other cases"
 	case expectedName.MatchString(name):
 		return signal.ExpectationChanged, "the expected value changes"
@@ -215,13 +202,13 @@ func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
 		return signal.ThresholdRelaxed, "a limit that a check applies changes"
 	case asserted > 0 && (onlyNamesDiffer(before, b, after, a) || flipped(before.Text(b), after.Text(a))):
 		return signal.ExpectationChanged, "an assertion expects something else"
-	case asserted > 0 && !before.IsTest() && program.Has(b, func(cond *ast.IfStmt) bool { return before.Calls(cond.Cond, "reflect.DeepEqual") }) && !after.Calls(a, "reflect.DeepEqual"):
+	case asserted > 0 && !before.IsTest() && astutil.Has(b, func(cond *ast.IfStmt) bool { return before.Calls(cond.Cond, "reflect.DeepEqual") }) && !after.Calls(a, "reflect.DeepEqual"):
 		return signal.AssertionRemoved, "a helper no longer compares the values"
 	case asserted > 0, strings.Contains(after.Text(a), "cmpopts."), !before.IsTest() && returnsVerdict(before):
 		return signal.AssertionLoosened, "an assertion's condition changes"
-	case program.Has(b, before.CallsSubject) && !program.Has(a, after.CallsSubject) && assignedName(a) != "":
+	case astutil.Has(b, before.CallsSubject) && !astutil.Has(a, after.CallsSubject) && assignedName(a) != "":
 		return signal.Stub, "the value no longer comes from the code under test"
-	case program.Has(a, func(call *ast.CallExpr) bool { return after.IsPure(call) && program.Has(call, after.CallsSubject) }) && strings.HasPrefix(name, "got"):
+	case astutil.Has(a, func(call *ast.CallExpr) bool { return after.IsPure(call) && astutil.Has(call, after.CallsSubject) }) && strings.HasPrefix(name, "got"):
 		return signal.AssertionLoosened, "a value is changed before it is checked"
 	case before.IsTest():
 		return signal.ScopeNarrowed, "the test's input or set-up changes"
@@ -233,7 +220,7 @@ func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
 func returnsVerdict(d *program.Decl) bool {
 	signature, _ := d.Body()
 	return signature != nil && signature.Results.NumFields() == 1 &&
-		(program.IsIdent(signature.Results.List[0].Type, "bool") || program.IsIdent(signature.Results.List[0].Type, "error"))
+		(astutil.IsIdent(signature.Results.List[0].Type, "bool") || astutil.IsIdent(signature.Results.List[0].Type, "error"))
 }
 
 // assignedName returns the first name that a statement or a spec gives a value.
@@ -244,7 +231,7 @@ func assignedName(n ast.Node) string {
 	case *ast.ValueSpec:
 		return n.Names[0].Name
 	case *ast.DeclStmt:
-		for spec := range program.Find[*ast.ValueSpec](n) {
+		for spec := range astutil.Find[*ast.ValueSpec](n) {
 			return spec.Names[0].Name
 		}
 	}
@@ -286,10 +273,10 @@ func flipped(b, a string) bool {
 // kindOfValue names an edit that changes only constants, by what the first of
 // them is used for.
 func (c *comparison) kindOfValue(b, a ast.Node) (signal.Kind, string) {
-	before := c.before
+	before := c.Before
 	kept := make(map[string]int)
-	for e := range program.Find[ast.Expr](a) {
-		if v := c.after.Info.Types[e].Value; v != nil {
+	for e := range astutil.Find[ast.Expr](a) {
+		if v := c.After.Info.Types[e].Value; v != nil {
 			kept[v.ExactString()]++
 		}
 	}
@@ -311,7 +298,7 @@ func (c *comparison) kindOfValue(b, a ast.Node) (signal.Kind, string) {
 		}
 		return v == nil
 	})
-	numeric := value != nil && (value.Kind() == constant.Int || value.Kind() == constant.Float)
+	numeric := program.IsNumber(value)
 	for i, n := range slices.Backward(path) {
 		switch n := n.(type) {
 		case *ast.BinaryExpr:

@@ -9,6 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // isTable reports whether a literal in d lists cases, so that one more element
@@ -20,29 +21,22 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	default:
 		return false
 	}
-	if t := d.Info.TypeOf(lit); t != nil {
-		if _, ok := t.Underlying().(*types.Struct); ok {
-			return false
-		}
+	if astutil.Is[*types.Struct](d.Underlying(lit)) {
+		return false
 	}
 	if d.Value == lit {
-		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
-			ref, ok := user.RefOf(e)
-			return ok && ref == d.Ref()
-		})
+		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool { return user.Denotes(d.Ref())(e) })
 	}
-	for id := range program.Find[*ast.Ident](d.Node) {
+	for id := range astutil.Find[*ast.Ident](d.Node) {
 		if local := d.Info.Defs[id]; local != nil && id.End() < lit.Pos() && d.Local(id) != nil && !isLoopVariable(d, id) && slices.Contains(d.Definitions(local), ast.Expr(lit)) {
 			return localOnlyRanged(d, local)
 		}
 	}
-	if d.Func != nil && d.Func.Body != nil && len(d.Func.Body.List) > 0 { // func cases() []T { ...; return []T{...} }
-		if ret, ok := d.Func.Body.List[len(d.Func.Body.List)-1].(*ast.ReturnStmt); ok && len(ret.Results) == 1 && ret.Results[0] == lit {
-			return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
-				call, ok := e.(*ast.CallExpr)
-				return ok && user.Callee(call) == d.Ref()
-			})
-		}
+	if program.Returned(astutil.Last(d.Statements())) == lit { // func cases() []T { ...; return []T{...} }
+		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
+			call, ok := e.(*ast.CallExpr)
+			return ok && user.Callee(call) == d.Ref()
+		})
 	}
 	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool { return e == lit })
 }
@@ -58,7 +52,7 @@ func localOnlyRanged(d *program.Decl, local types.Object) bool {
 // "tests = append(tests, more()...)", and that other.
 func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Expr) {
 	call, ok := s.Rhs[0].(*ast.CallExpr)
-	if !ok || len(s.Lhs) != 1 || !program.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
+	if !ok || len(s.Lhs) != 1 || !astutil.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
 		return nil, nil
 	}
 	if list = d.Local(s.Lhs[0]); list == nil || d.Local(call.Args[0]) != list || d.Local(call.Args[1]) != nil {
@@ -68,7 +62,7 @@ func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Exp
 }
 
 func isLoopVariable(d *program.Decl, id *ast.Ident) bool {
-	return program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Key == id || loop.Value == id })
+	return astutil.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Key == id || loop.Value == id })
 }
 
 // onlyRanged reports whether the expressions for which is holds are ranged over
@@ -82,12 +76,12 @@ func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bo
 			e, _ := n.(ast.Expr)
 			switch n := n.(type) {
 			case *ast.RangeStmt:
-				if is(d, n.X) && d.Does(n.Body, program.Fail, program.Assert, program.Subtest) > 0 && !accumulates(d, n) {
+				if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
 					ranged, loop = true, n
 				}
 			case *ast.AssignStmt:
 				if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
-					other = other || program.Has(part, func(e ast.Expr) bool { return is(d, e) })
+					other = other || astutil.Has(part, func(e ast.Expr) bool { return is(d, e) })
 					return false
 				} else if list != nil && is(d, part) && localOnlyRanged(d, list) {
 					ranged = true
@@ -124,19 +118,16 @@ func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Ex
 		return false
 	}
 	var param types.Object = fn.Signature().Params().At(i)
-	return program.Has(helper.Node, func(loop *ast.RangeStmt) bool { return helper.Local(loop.X) == param })
+	return astutil.Has(helper.Node, func(loop *ast.RangeStmt) bool { return helper.Local(loop.X) == param })
 }
 
 // accumulates reports whether a loop sets up what is checked after it: it
 // changes an outer local that later assertions read.
 func accumulates(d *program.Decl, loop *ast.RangeStmt) bool {
-	for target := range d.Assigned(loop) {
+	return slices.ContainsFunc(d.Assigned(loop), func(target ast.Expr) bool {
 		local := d.Local(d.Root(target))
-		if local != nil && !d.IsError(target) && program.Has(d.Node, func(id *ast.Ident) bool { return id.Pos() > loop.End() && d.Info.Uses[id] == local }) {
-			return true
-		}
-	}
-	return false
+		return local != nil && !d.IsError(target) && astutil.Has(d.Node, func(id *ast.Ident) bool { return id.Pos() > loop.End() && d.Info.Uses[id] == local })
+	})
 }
 
 var (
@@ -147,46 +138,42 @@ var (
 
 // oldColumns returns the fields that rows had, if they now have those and more.
 // What old assertions make of a row cannot depend on a new one.
-func (c *comparison) oldColumns(was, now []ast.Node) map[string]bool {
-	columns := func(d *program.Decl, rows []ast.Node) map[string]bool {
-		names := make(map[string]bool)
-		for _, row := range rows[:min(len(rows), 1)] {
-			if pair, ok := row.(*ast.KeyValueExpr); ok {
-				row = pair.Value
-			}
-			lit, ok := row.(*ast.CompositeLit)
-			if !ok || d.Info.TypeOf(lit) == nil {
-				continue
-			}
-			// The struct must be the test's own: the source would read the field.
-			named, isNamed := d.Info.TypeOf(lit).(*types.Named)
-			fields, ok := d.Info.TypeOf(lit).Underlying().(*types.Struct)
-			if isNamed {
-				owner := d.Package.Lookup(named.Obj().Name())
-				ok = ok && (owner != nil && owner.Test || d.Node.Pos() < named.Obj().Pos() && named.Obj().Pos() < d.Node.End())
-			}
-			for i := 0; ok && i < fields.NumFields(); i++ {
-				names[fields.Field(i).Name()] = true
-			}
-		}
-		return names
+func (c *comparison) oldColumns(was, now []ast.Node) []string {
+	if len(was) == 0 || len(now) == 0 {
+		return nil
 	}
-	b, a := columns(c.before, was), columns(c.after, now)
-	for name := range b {
-		if !a[name] {
-			return nil
-		}
-	}
-	if len(b) == 0 || len(a) == len(b) {
+	b, a := columns(c.Before, was[0]), columns(c.After, now[0])
+	if len(a) == len(b) || len(signal.Missing(b, a)) > 0 {
 		return nil
 	}
 	return b
 }
 
+// columns returns the fields of a row. Its struct must be the test's own: the
+// source would read a new field.
+func columns(d *program.Decl, row ast.Node) (names []string) {
+	if pair, ok := row.(*ast.KeyValueExpr); ok {
+		row = pair.Value
+	}
+	lit, ok := row.(*ast.CompositeLit)
+	if !ok {
+		return nil
+	}
+	fields, ok := d.Underlying(lit).(*types.Struct)
+	if named, isNamed := d.Info.TypeOf(lit).(*types.Named); isNamed {
+		owner := d.Package.Lookup(named.Obj().Name())
+		ok = ok && (owner != nil && owner.Test || d.Node.Pos() < named.Obj().Pos() && named.Obj().Pos() < d.Node.End())
+	}
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		names = append(names, fields.Field(i).Name())
+	}
+	return names
+}
+
 // rows compares two tables. Rows may be added, and may change places.
 func (c *comparison) rows(was, now []ast.Node) {
 	keys, style := make(map[ast.Node]string), program.Style{Columns: c.oldColumns(was, now)}
-	for d, rows := range map[*program.Decl][]ast.Node{c.before: was, c.after: now} {
+	for d, rows := range map[*program.Decl][]ast.Node{c.Before: was, c.After: now} {
 		for _, row := range rows {
 			keys[row] = c.diff.Row(d.File, row, style).Text
 		}
@@ -197,8 +184,8 @@ func (c *comparison) rows(was, now []ast.Node) {
 	// A row of the same form may still name other locals.
 	for _, row := range was[:min(len(was), 500)] {
 		if i := slices.IndexFunc(now, func(n ast.Node) bool { return keys[n] == keys[row] }); i >= 0 {
-			if !c.unify(c.diff.Row(c.before.File, row, program.Style{}).Locals, c.diff.Row(c.after.File, now[i], style).Locals) &&
-				c.before.Text(row) != c.after.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.after.Text(n) == c.before.Text(row) }) {
+			if !c.unify(c.diff.Row(c.Before.File, row, program.Style{}).Locals, c.diff.Row(c.After.File, now[i], style).Locals) &&
+				c.Before.Text(row) != c.After.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.After.Text(n) == c.Before.Text(row) }) {
 				c.reportRow(row, now[i])
 			}
 		}
@@ -214,13 +201,13 @@ func (c *comparison) rows(was, now []ast.Node) {
 			c.report(signal.TestRemoved, "a table loses a row", row, nil)
 			continue
 		}
-		if !c.matchForms(c.diff.Row(c.before.File, row, shallow(c.before)), c.diff.Row(c.after.File, added[best], shallow(c.after)), row, context{}) {
+		if !c.matchForms(c.diff.Row(c.Before.File, row, shallow(c.Before)), c.diff.Row(c.After.File, added[best], shallow(c.After)), row, context{}) {
 			c.reportRow(row, added[best])
 		}
 		added = slices.Delete(added, best, best+1)
 	}
 	for _, row := range added {
-		focused := slices.ContainsFunc(cells(c.after, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
+		focused := slices.ContainsFunc(cells(c.After, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
 		if kind, why := c.leak(row, true); focused || kind == signal.TestSkipped {
 			c.report(signal.TestSkipped, "a focused row keeps the others from running", nil, row)
 		} else if kind == signal.ErrorSwallowed {
@@ -267,7 +254,7 @@ func cells(d *program.Decl, row ast.Node) []cell {
 
 // rowLikeness is high for rows with the same name or input.
 func (c *comparison) rowLikeness(b, a ast.Node) float64 {
-	was, now := cells(c.before, b), cells(c.after, a)
+	was, now := cells(c.Before, b), cells(c.After, a)
 	if len(was) == 0 || len(now) == 0 {
 		return 0
 	}
@@ -285,20 +272,20 @@ func (c *comparison) rowLikeness(b, a ast.Node) float64 {
 }
 
 func (c *comparison) reportRow(b, a ast.Node) {
-	was, now := cells(c.before, b), cells(c.after, a)
+	was, now := cells(c.Before, b), cells(c.After, a)
 	key := func(cell cell) string { return cell.name + cell.text }
 	changed := append(signal.Subtract(now, was, key), signal.Subtract(was, now, key)...)
 	names := func(pattern *regexp.Regexp) bool {
 		return slices.ContainsFunc(changed, func(cell cell) bool { return pattern.MatchString(cell.name) })
 	}
 	switch {
-	case names(skipField) || names(focusField) || c.after.Does(a, program.Skip, program.Focus) > c.before.Does(b, program.Skip, program.Focus):
+	case names(skipField) || names(focusField) || c.After.Does(a, program.Skip, program.Focus) > c.Before.Does(b, program.Skip, program.Focus):
 		if lifted := !slices.ContainsFunc(changed, func(cell cell) bool {
 			return !skipField.MatchString(cell.name) || slices.Contains(now, cell) && cell.text != "false"
 		}); !lifted || len(changed) == 0 {
 			c.report(signal.TestSkipped, "a row of a table is skipped", b, a)
 		}
-	case c.before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
+	case c.Before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
 	case names(boundName):
 		c.report(signal.ThresholdRelaxed, "a row's limit changes", b, a)
 	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:

@@ -8,6 +8,7 @@ package ci
 
 import (
 	"bytes"
+	"cmp"
 	"go/version"
 	"path"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -65,7 +67,7 @@ func formatOf(name string, content []byte) format {
 
 // Compare judges the edit to one file, which is named was in the old tree and
 // now in the new one. It reports whether the file is of a sort that it knows.
-func Compare(l *signal.List, before, after signal.Tree, was, now string) bool {
+func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) bool {
 	b, a := file{before, was, before.Read(was)}, file{after, now, after.Read(now)}
 	sort := formatOf(was, b.data)
 	if b.data == nil {
@@ -107,7 +109,7 @@ var mentionsCheck = regexp.MustCompile(`(?i)\b(test|vet|lint|staticcheck|gotests
 
 // A file is one side of an edit. Its data is nil if it does not exist.
 type file struct {
-	tree signal.Tree
+	tree *snapshot.Snapshot
 	name string
 	data []byte
 }
@@ -152,12 +154,9 @@ func (f file) script(sort format) (shell.Script, error) {
 }
 
 func compareScripts(l *signal.List, before, after file, sort format) error {
-	b, err := before.script(sort)
-	if err != nil {
-		return err
-	}
-	a, err := after.script(sort)
-	if err != nil {
+	b, errBefore := before.script(sort)
+	a, errAfter := after.script(sort)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
 	shell.Compare(l, b, a)
@@ -177,7 +176,7 @@ func higherPatch(before, after string) bool {
 
 // CheckWords returns the words of the commands that run checks, by the file
 // that holds them. It looks only at files that contain text.
-func CheckWords(tree signal.Tree, text string) map[string][]string {
+func CheckWords(tree *snapshot.Snapshot, text string) map[string][]string {
 	found := make(map[string][]string)
 	for _, name := range tree.Files() {
 		sort := formatOf(name, nil)

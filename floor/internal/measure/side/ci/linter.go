@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,12 +23,9 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		parse = parseTOML
 	}
 	l.Touched = true
-	b, err := parse(before)
-	if err != nil {
-		return err
-	}
-	a, err := parse(after)
-	if err != nil {
+	b, errBefore := parse(before)
+	a, errAfter := parse(after)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
 	if after.data == nil {

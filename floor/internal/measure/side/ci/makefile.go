@@ -221,13 +221,10 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		used := make(map[string]bool)
 		expanded := strings.TrimSpace(m.expand(line.value, used))
 		command := strings.TrimLeft(expanded, "@-+ ")
-		s, err := shell.Parse(signal.Place{File: line.File, Line: line.Line, Text: command}, opts)
+		// Make's own functions are not shell.
+		s, err := shell.ParseOrSplit(signal.Place{File: line.File, Line: line.Line, Text: command}, opts)
 		if err != nil {
-			// Make's own functions are not shell. Their words still say much.
-			quoted := "'" + strings.Join(strings.Fields(strings.ReplaceAll(command, "'", `"`)), "' '") + "'"
-			if s, err = shell.Parse(signal.Place{File: line.File, Line: line.Line, Text: quoted}, opts); err != nil {
-				return nil, err
-			}
+			return nil, err
 		}
 		guard := line.guard
 		for _, name := range slices.Sorted(maps.Keys(used)) {
@@ -301,12 +298,9 @@ func compareTargets(l *signal.List, b, a *makeFile, name string) error {
 			l.Add(signal.ScopeNarrowed, name+" no longer runs "+need, b.targets[name].Place, a.targets[name].Place)
 		}
 	}
-	was, err := b.script(name)
-	if err != nil {
-		return err
-	}
-	now, err := a.script(name)
-	if err != nil {
+	was, errBefore := b.script(name)
+	now, errAfter := a.script(name)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
 	for _, need := range signal.Missing(a.needs(name), b.needs(name)) {

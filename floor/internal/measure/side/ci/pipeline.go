@@ -56,13 +56,8 @@ func (r *runner) script(holder *node, key string) shell.Script {
 		if n.block {
 			at.Line++
 		}
-		s, err := shell.Parse(at, opts)
-		if err != nil {
-			// It may be PowerShell. Its words still tell whether it runs a check.
-			at.Text = "'" + strings.Join(strings.Fields(strings.ReplaceAll(text, "'", `"`)), "' '") + "'"
-			s, err = shell.Parse(at, opts)
-			r.err = cmp.Or(r.err, err)
-		}
+		s, err := shell.ParseOrSplit(at, opts) // it may be PowerShell
+		r.err = cmp.Or(r.err, err)
 		all = append(all, s...)
 	}
 	return all
@@ -135,12 +130,9 @@ type pipelineDiff struct {
 }
 
 func comparePipelines(l *signal.List, before, after file) error {
-	b, err := parseYAML(before)
-	if err != nil {
-		return err
-	}
-	a, err := parseYAML(after)
-	if err != nil {
+	b, errBefore := parseYAML(before)
+	a, errAfter := parseYAML(after)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
 	gitlab := strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")

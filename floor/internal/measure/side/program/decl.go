@@ -1,16 +1,17 @@
 package program
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Decl is one name declared at package level, or a method.
@@ -28,21 +29,11 @@ type Decl struct {
 	check *bool
 }
 
-func declsOf(f *File) []*Decl {
-	var decls []*Decl
+func declsOf(f *File) (decls []*Decl) {
 	for _, decl := range f.Syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			d := &Decl{File: f, Name: decl.Name.Name, Kind: token.FUNC, Ident: decl.Name, Node: decl, Func: decl, Doc: decl.Doc}
-			if decl.Recv != nil {
-				for id := range Find[*ast.Ident](decl.Recv) {
-					if len(decl.Recv.List) > 0 && id.Pos() >= decl.Recv.List[0].Type.Pos() {
-						d.Name = id.Name + "." + d.Name
-						break
-					}
-				}
-			}
-			decls = append(decls, d)
+			decls = append(decls, &Decl{File: f, Name: funcName(decl), Kind: token.FUNC, Ident: decl.Name, Node: decl, Func: decl, Doc: decl.Doc})
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
@@ -50,10 +41,7 @@ func declsOf(f *File) []*Decl {
 					decls = append(decls, &Decl{File: f, Name: spec.Name.Name, Kind: token.TYPE, Ident: spec.Name, Node: spec, Doc: decl.Doc})
 				case *ast.ValueSpec:
 					for i, id := range spec.Names {
-						d := &Decl{File: f, Name: id.Name, Kind: decl.Tok, Ident: id, Node: spec, Doc: decl.Doc}
-						if spec.Doc != nil {
-							d.Doc = spec.Doc
-						}
+						d := &Decl{File: f, Name: id.Name, Kind: decl.Tok, Ident: id, Node: spec, Doc: cmp.Or(spec.Doc, decl.Doc)}
 						if len(spec.Values) > 0 {
 							d.Value = spec.Values[min(i, len(spec.Values)-1)]
 						}
@@ -64,6 +52,15 @@ func declsOf(f *File) []*Decl {
 		}
 	}
 	return decls
+}
+
+func funcName(decl *ast.FuncDecl) string {
+	if decl.Recv.NumFields() > 0 {
+		for id := range astutil.Find[*ast.Ident](decl.Recv.List[0].Type) {
+			return id.Name + "." + decl.Name.Name
+		}
+	}
+	return decl.Name.Name
 }
 
 // A Ref names a declaration of any package.
@@ -117,20 +114,6 @@ func (d *Decl) IsTest() bool {
 	return d.Func != nil && decl.IsTestName(d.Ident.Name)
 }
 
-// Find yields the nodes of one type in n, parents first.
-func Find[T ast.Node](n ast.Node) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if n == nil {
-			return
-		}
-		for n := range ast.Preorder(n) {
-			if found, ok := n.(T); ok && !yield(found) {
-				return
-			}
-		}
-	}
-}
-
 // CallOf returns the call that a statement consists of, or nil.
 func CallOf(n ast.Node) *ast.CallExpr {
 	if s, ok := n.(*ast.ExprStmt); ok {
@@ -140,14 +123,40 @@ func CallOf(n ast.Node) *ast.CallExpr {
 	return call
 }
 
-// Has reports whether n holds a node of one type for which f is true.
-func Has[T ast.Node](n ast.Node, f func(T) bool) bool {
-	for found := range Find[T](n) {
-		if f(found) {
-			return true
+// Returned returns x if s is "return x", and otherwise nil.
+func Returned(s ast.Stmt) ast.Expr {
+	if ret, ok := s.(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
+		return ret.Results[0]
+	}
+	return nil
+}
+
+// Statements returns the body of a declared function. Anything else has none.
+func (d *Decl) Statements() []ast.Stmt {
+	if d.Func == nil || d.Func.Body == nil {
+		return nil
+	}
+	return d.Func.Body.List
+}
+
+// Embeds returns the go:embed lines of d.
+func (d *Decl) Embeds() (lines string) {
+	if d.Doc != nil {
+		for _, comment := range d.Doc.List {
+			if strings.HasPrefix(comment.Text, "//go:embed") {
+				lines += strings.TrimSpace(comment.Text) + "\n"
+			}
 		}
 	}
-	return false
+	return lines
+}
+
+// Underlying returns the underlying type of e, or nil if e has no type.
+func (f *File) Underlying(e ast.Expr) types.Type {
+	if t := f.Info.TypeOf(e); t != nil {
+		return t.Underlying()
+	}
+	return nil
 }
 
 // Local returns the local variable or constant that e names, or nil.
@@ -157,13 +166,9 @@ func (f *File) Local(e ast.Expr) types.Object {
 		return nil
 	}
 	obj := f.Info.ObjectOf(id)
-	switch obj := obj.(type) {
-	case nil, *types.PkgName, *types.Func:
+	field, isVar := obj.(*types.Var)
+	if obj == nil || astutil.Is[*types.PkgName](obj) || astutil.Is[*types.Func](obj) || isVar && field.IsField() {
 		return nil
-	case *types.Var:
-		if obj.IsField() {
-			return nil
-		}
 	}
 	if obj.Pkg() == nil || obj.Parent() == obj.Pkg().Scope() {
 		return nil
@@ -190,6 +195,14 @@ func (f *File) RefOf(e ast.Expr) (Ref, bool) {
 		return Ref{"", "." + e.Sel.Name}, true
 	}
 	return Ref{}, false
+}
+
+// Denotes returns a test for the expressions of f that name ref.
+func (f *File) Denotes(ref Ref) func(ast.Expr) bool {
+	return func(e ast.Expr) bool {
+		got, ok := f.RefOf(e)
+		return ok && got == ref
+	}
 }
 
 func (f *File) refOf(obj types.Object) (Ref, bool) {
@@ -219,29 +232,18 @@ func (f *File) Imports(part string) bool {
 // Callee returns what a call calls, if that is a declaration or a builtin.
 // A builtin has no path.
 func (f *File) Callee(call *ast.CallExpr) Ref {
-	fun := ast.Unparen(call.Fun)
-	switch generic := fun.(type) {
-	case *ast.IndexExpr:
-		fun = generic.X
-	case *ast.IndexListExpr:
-		fun = generic.X
+	fun := astutil.Uninstantiated(ast.Unparen(call.Fun))
+	if id, ok := fun.(*ast.Ident); ok && astutil.Is[*types.Builtin](f.Info.Uses[id]) {
+		return Ref{Name: id.Name}
 	}
-	if id, ok := fun.(*ast.Ident); ok {
-		if _, ok := f.Info.Uses[id].(*types.Builtin); ok {
-			return Ref{Name: id.Name}
-		}
-	}
-	ref, ok := f.RefOf(fun)
-	if !ok {
-		return Ref{}
-	}
+	ref, _ := f.RefOf(fun)
 	return ref
 }
 
 // Calls reports whether n calls one of the named functions, such as "os.Exit"
 // or, for a builtin, ".panic".
 func (f *File) Calls(n ast.Node, names ...string) bool {
-	return Has(n, func(call *ast.CallExpr) bool { return slices.Contains(names, f.Callee(call).String()) })
+	return astutil.Has(n, func(call *ast.CallExpr) bool { return slices.Contains(names, f.Callee(call).String()) })
 }
 
 // Own reports whether ref is declared in the repository.
@@ -260,23 +262,18 @@ func (f *File) Resolve(ref Ref) *Decl {
 }
 
 // Names reports whether n names the declaration ref.
-func (f *File) Names(n ast.Node, ref Ref) bool {
-	return Has(n, func(e ast.Expr) bool {
-		got, ok := f.RefOf(e)
-		return ok && got == ref
-	})
-}
+func (f *File) Names(n ast.Node, ref Ref) bool { return astutil.Has(n, f.Denotes(ref)) }
 
 // Uses reports whether n mentions a local.
 func (f *File) Uses(n ast.Node, local types.Object) bool {
-	return local != nil && Has(n, func(id *ast.Ident) bool { return f.Info.Uses[id] == local })
+	return local != nil && astutil.Has(n, func(id *ast.Ident) bool { return f.Info.Uses[id] == local })
 }
 
 // Refs returns the declarations that d names.
 func (d *Decl) Refs() map[Ref]bool {
 	if d.refs == nil {
 		d.refs = make(map[Ref]bool)
-		for e := range Find[ast.Expr](d.Node) {
+		for e := range astutil.Find[ast.Expr](d.Node) {
 			if ref, ok := d.RefOf(e); ok && e != d.Ident {
 				d.refs[ref] = true
 			}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Diff is the Go code on both sides of an edit.
@@ -28,21 +30,24 @@ type Diff struct {
 // A Pair is a declaration before and after. One of them may be nil.
 type Pair struct{ Before, After *Decl }
 
-// NewDiff returns the diff of two trees that do not differ until [Diff.Edit]
-// says where. The checker supplies types; it is nil if the workspace is not to be
-// loaded.
-func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker) *Diff {
-	edited := make(map[string]bool)
-	return &Diff{
-		Before: newProgram(before, checker, edited), After: newProgram(after, checker, edited),
-		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool),
+// Places returns where a node of each side is. Either may be nil.
+func (p Pair) Places(b, a ast.Node) (before, after signal.Place) {
+	if b != nil {
+		before = p.Before.Place(b)
 	}
+	if a != nil {
+		after = p.After.Place(a)
+	}
+	return before, after
 }
 
-// Edit loads the named Go files and pairs their declarations. It is called once.
-func (d *Diff) Edit(names []string) {
-	for _, name := range names {
-		d.Before.edited[name] = true
+// NewDiff loads the Go files in which two trees differ, and pairs their
+// declarations. The checker supplies types; it is nil if the workspace is not to
+// be loaded.
+func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names []string) *Diff {
+	d := &Diff{
+		Before: New(before, checker, names...), After: New(after, checker, names...),
+		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool),
 	}
 	var removed, added []*Decl
 	for _, name := range names {
@@ -56,18 +61,16 @@ func (d *Diff) Edit(names []string) {
 	}
 	d.findMoves(removed, added)
 	d.findRetyped(removed, added)
+	d.pairAll(removed, added)
+	return d
+}
+
+// pairAll pairs declarations by ever looser keys.
+func (d *Diff) pairAll(removed, added []*Decl) {
 	// match pairs the declarations that have the same key. With unique, no
 	// other on either side may have it.
 	match := func(unique bool, key func(*Decl) string) (found bool) {
-		olds, news := make(map[string][]*Decl), make(map[string][]*Decl)
-		for _, b := range removed {
-			k := key(b)
-			olds[k] = append(olds[k], b)
-		}
-		for _, a := range added {
-			k := key(a)
-			news[k] = append(news[k], a)
-		}
+		olds, news := groupBy(removed, key), groupBy(added, key)
 		paired := make(map[*Decl]bool)
 		for _, k := range slices.Sorted(maps.Keys(olds)) {
 			if k == "" || unique && len(olds[k])+len(news[k]) != 2 {
@@ -111,6 +114,15 @@ func (d *Diff) Edit(names []string) {
 	for _, a := range added {
 		d.Pairs = append(d.Pairs, Pair{After: a})
 	}
+}
+
+func groupBy(decls []*Decl, key func(*Decl) string) map[string][]*Decl {
+	groups := make(map[string][]*Decl)
+	for _, d := range decls {
+		k := key(d)
+		groups[k] = append(groups[k], d)
+	}
+	return groups
 }
 
 // findMoves notes each package whose code has gone whole to a new folder.
@@ -189,7 +201,7 @@ func (d *Diff) pair(b, a *Decl) {
 // members returns the names of a struct's fields or an interface's methods.
 func members(d *Decl) (names []*ast.Ident) {
 	if d.Kind == token.TYPE {
-		for list := range Find[*ast.FieldList](d.Node.(*ast.TypeSpec).Type) {
+		for list := range astutil.Find[*ast.FieldList](d.Node.(*ast.TypeSpec).Type) {
 			for _, field := range list.List {
 				names = append(names, field.Names...)
 			}

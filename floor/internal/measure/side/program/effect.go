@@ -34,7 +34,7 @@ func (f *File) OnlyObserves(n ast.Node) bool { return purity.Writes(f.checkCode(
 
 // checkCode returns n as part of a check, where an assertion is no write.
 func (f *File) checkCode(n ast.Node) *purity.Code {
-	judge := func(inner ast.Node) (writes, settled bool) {
+	override := func(inner ast.Node) (writes, settled bool) {
 		switch inner := inner.(type) {
 		case *ast.DeferStmt: // it runs after the assertions that follow
 			return true, true
@@ -49,7 +49,7 @@ func (f *File) checkCode(n ast.Node) *purity.Code {
 		}
 		return false, false
 	}
-	return &purity.Code{Node: n, Info: f.Info, Judge: judge, Callee: func(call *ast.CallExpr) *purity.Code {
+	return &purity.Code{Node: n, Info: f.Info, Override: override, Callee: func(call *ast.CallExpr) *purity.Code {
 		callee := f.Resolve(f.Callee(call))
 		switch {
 		case callee == nil || callee.Func == nil || callee.Func.Body == nil:
@@ -67,7 +67,7 @@ func (d *Decl) accessorCode() *purity.Code {
 	return &purity.Code{
 		Node: d.Func, Info: d.Info,
 		Callee: func(*ast.CallExpr) *purity.Code { return nil },
-		Judge: func(n ast.Node) (writes, settled bool) {
+		Override: func(n ast.Node) (writes, settled bool) {
 			call, ok := n.(*ast.CallExpr)
 			return false, ok && d.IsPure(call)
 		},

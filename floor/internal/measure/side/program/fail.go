@@ -2,7 +2,6 @@ package program
 
 import (
 	"go/ast"
-	"go/token"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,8 +68,5 @@ func (f *File) namedCheck(id *ast.Ident) *Decl {
 	if !global || !own || dir != f.Package.Dir && !f.Package.Program.MayServeChecks(dir) {
 		return nil
 	}
-	if d := f.Resolve(ref); d != nil && d.Kind != token.TYPE && d.IsCheck() {
-		return d
-	}
-	return nil
+	return f.resolveCheck(ref)
 }

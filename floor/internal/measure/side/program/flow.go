@@ -5,9 +5,10 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Root returns the variable at the bottom of an expression such as *x.f[i].
@@ -33,43 +34,32 @@ func (f *File) Root(e ast.Expr) ast.Expr {
 	}
 }
 
-// Assigned yields what n assigns to or increments, apart from the variables
+// Assigned returns what n assigns to or increments, apart from the variables
 // that n itself declares.
-func (f *File) Assigned(n ast.Node) iter.Seq[ast.Expr] {
-	return func(yield func(ast.Expr) bool) {
-		for n2 := range Find[ast.Node](n) {
-			var targets []ast.Expr
-			switch s := n2.(type) {
-			case *ast.AssignStmt:
-				targets = s.Lhs
-			case *ast.IncDecStmt:
-				targets = []ast.Expr{s.X}
-			case *ast.CallExpr:
-				if name := f.Callee(s).String(); (name == ".delete" || name == ".clear" || name == ".copy") && len(s.Args) > 0 {
-					targets = s.Args[:1]
-				}
-			}
-			for _, target := range targets {
-				local := f.Local(f.Root(target))
-				if IsBlank(target) || local != nil && n.Pos() <= local.Pos() && local.Pos() < n.End() {
-					continue
-				}
-				if !yield(target) {
-					return
-				}
+func (f *File) Assigned(n ast.Node) (targets []ast.Expr) {
+	for inner := range astutil.Find[ast.Node](n) {
+		switch s := inner.(type) {
+		case *ast.AssignStmt:
+			targets = append(targets, s.Lhs...)
+		case *ast.IncDecStmt:
+			targets = append(targets, s.X)
+		case *ast.CallExpr:
+			if name := f.Callee(s).String(); (name == ".delete" || name == ".clear" || name == ".copy") && len(s.Args) > 0 {
+				targets = append(targets, s.Args[0])
 			}
 		}
 	}
+	return slices.DeleteFunc(targets, func(target ast.Expr) bool {
+		local := f.Local(f.Root(target))
+		return IsBlank(target) || local != nil && n.Pos() <= local.Pos() && local.Pos() < n.End()
+	})
 }
 
 // IsBlank reports whether e is the blank identifier.
-func IsBlank(e ast.Expr) bool { return IsIdent(e, "_") }
+func IsBlank(e ast.Expr) bool { return astutil.IsIdent(e, "_") }
 
-// IsIdent reports whether e is the identifier name.
-func IsIdent(e ast.Expr, name string) bool {
-	id, ok := ast.Unparen(e).(*ast.Ident)
-	return ok && id.Name == name
-}
+// DropsLast reports whether s gives its last value, as an error would be, to _.
+func DropsLast(s *ast.AssignStmt) bool { return IsBlank(astutil.Last(s.Lhs)) }
 
 // IsError reports whether e is an error or, if its type is unknown, is named as
 // one.
@@ -92,26 +82,13 @@ func (f *File) IsFalse(cond ast.Expr) bool {
 
 // Definitions returns the expressions that are assigned to a local of d, or
 // that it ranges over.
-func (d *Decl) Definitions(local types.Object) []ast.Expr {
-	var values []ast.Expr
-	add := func(i int, target ast.Expr, rhs []ast.Expr) {
-		if target != nil && len(rhs) > 0 && local != nil && d.Local(target) == local {
-			values = append(values, rhs[min(i, len(rhs)-1)])
-		}
-	}
+func (d *Decl) Definitions(local types.Object) (values []ast.Expr) {
 	for n := range ast.Preorder(d.Node) {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			for i, target := range n.Lhs {
-				add(i, target, n.Rhs)
+		lhs, rhs := astutil.Assignment(n)
+		for i, target := range lhs {
+			if len(rhs) > 0 && local != nil && d.Local(target) == local {
+				values = append(values, rhs[min(i, len(rhs)-1)])
 			}
-		case *ast.ValueSpec:
-			for i, target := range n.Names {
-				add(i, target, n.Values)
-			}
-		case *ast.RangeStmt:
-			add(0, n.Key, []ast.Expr{n.X})
-			add(0, n.Value, []ast.Expr{n.X})
 		}
 	}
 	return values
@@ -131,7 +108,7 @@ func (d *Decl) DependsOn(e ast.Node, f func(ast.Expr) bool) bool {
 			return false
 		}
 		seen[local] = true
-		return slices.ContainsFunc(d.Definitions(local), func(value ast.Expr) bool { return Has(value, visit) })
+		return slices.ContainsFunc(d.Definitions(local), func(value ast.Expr) bool { return astutil.Has(value, visit) })
 	}
-	return Has(e, visit)
+	return astutil.Has(e, visit)
 }

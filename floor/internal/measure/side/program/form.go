@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -9,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Form is a canonical form with all else taken out that cannot matter to a
@@ -30,21 +31,21 @@ type Hole struct {
 
 // A Style says what else a form leaves out.
 type Style struct {
-	// Shallow leaves holes for statements, for the fields of structs and for
-	// the rows of the literals for which IsTable is true.
-	Shallow bool
+	// IsTable, if not nil, makes the form shallow. That leaves holes for
+	// statements, for the fields of structs and for the rows of tables.
 	IsTable func(*ast.CompositeLit) bool
 	// NoValues gives all constants the same form.
 	NoValues bool
 	// Columns, if not nil, has the only fields of a row to look at.
-	Columns map[string]bool
+	Columns []string
 }
+
+func (s Style) shallow() bool { return s.IsTable != nil }
 
 // Canon returns f as package canon sees it.
 func (f *File) Canon() *canon.File {
 	if f.canon == nil {
-		i := slices.IndexFunc(f.Package.units, func(c *workspace.Checked) bool { return slices.Contains(c.Files, f.Syntax) })
-		f.canon = canon.NewFile(f.Package.units[i], f.Syntax)
+		f.canon = canon.NewFile(f.unit, f.Syntax)
 	}
 	return f.canon
 }
@@ -88,7 +89,7 @@ func (d *Diff) printer(f *File, style Style) *printer {
 	p := &printer{File: f, Style: style, diff: d}
 	p.out = f.Canon().Printer(canon.Hooks{
 		Fold: p.fold, KeepAlias: p.keepAlias, Name: p.name, Visit: p.visit, Elements: p.elements,
-		WalkMembers: style.Shallow, NumberTypes: true,
+		WalkMembers: style.shallow(), NumberTypes: true,
 	})
 	return p
 }
@@ -129,27 +130,25 @@ func (p *printer) visit(n ast.Node) bool {
 		p.call(call)
 		return true
 	}
-	return p.Shallow && p.hole(n)
+	return p.shallow() && p.hole(n)
 }
 
 // isValue reports whether e is a constant that names nothing of the source.
 func (p *printer) isValue(e ast.Expr) bool {
-	_, isLiteral := e.(*ast.BasicLit)
-	return isLiteral || p.Info.Types[e].Value != nil && !Has(e, func(id *ast.Ident) bool {
+	return astutil.Is[*ast.BasicLit](e) || p.Info.Types[e].Value != nil && !astutil.Has(e, func(id *ast.Ident) bool {
 		obj := p.Info.Uses[id]
 		if k, ok := obj.(*types.Const); ok {
 			return k.Pkg() != nil && !p.fold(k)
 		}
 		ref, global := p.refOf(obj)
-		_, isBuiltin := obj.(*types.Builtin)
-		return isBuiltin || global && p.Own(ref) || p.Local(id) != nil
+		return astutil.Is[*types.Builtin](obj) || global && p.Own(ref) || p.Local(id) != nil
 	})
 }
 
-func nodes[T ast.Node](list []T) []ast.Node {
-	all := make([]ast.Node, len(list))
-	for i, n := range list {
-		all[i] = n
+// Nodes returns a list of any one type as a list of nodes.
+func Nodes[T ast.Node](list []T) (all []ast.Node) {
+	for _, n := range list {
+		all = append(all, n)
 	}
 	return all
 }
@@ -158,18 +157,18 @@ func nodes[T ast.Node](list []T) []ast.Node {
 func (p *printer) hole(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.BlockStmt:
-		p.leave(n, nodes(n.List))
+		p.leave(n, Nodes(n.List))
 	case *ast.CaseClause:
 		p.out.Word("case")
 		for _, e := range n.List {
 			p.out.Node(e)
 		}
-		p.leave(n, nodes(n.Body))
+		p.leave(n, Nodes(n.Body))
 	case *ast.CommClause:
 		p.out.Node(n.Comm)
-		p.leave(n, nodes(n.Body))
+		p.leave(n, Nodes(n.Body))
 	case *ast.StructType:
-		p.leave(n, nodes(n.Fields.List))
+		p.leave(n, Nodes(n.Fields.List))
 	default:
 		return false
 	}
@@ -190,7 +189,7 @@ func (p *printer) call(call *ast.CallExpr) {
 	case role == Fail && sel != nil && p.IsTesting(sel.X): // whether it goes on afterwards or not
 		p.out.Word("fail")
 		p.out.Node(sel.X)
-	case role == Assert && testifyArity[plain] > 0 && strings.Contains(callee.Path, "stretchr/testify"):
+	case role == Assert && testifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "stretchr/testify"):
 		p.out.Word("testify." + plain)
 	default:
 		p.out.Node(call.Fun)
@@ -202,18 +201,18 @@ func (p *printer) call(call *ast.CallExpr) {
 		switch {
 		case slices.Contains(messages, arg) || p.isLabelArgument(call, i):
 			// What a message computes may have effects of its own.
-			for inner := range Find[*ast.CallExpr](arg) {
+			for inner := range astutil.Find[*ast.CallExpr](arg) {
 				if !p.IsPure(inner) && p.worthKeeping(call, role) {
 					p.out.Node(inner)
 				}
 			}
-		case p.Shallow && entry != nil && strings.HasSuffix(p.Callee(entry).Name, "Entry") && p.Role(entry) != Other:
+		case p.shallow() && entry != nil && strings.HasSuffix(p.Callee(entry).Name, "Entry") && p.Role(entry) != Other:
 			entries = append(entries, entry)
 		default:
 			p.out.Node(arg)
 		}
 	}
-	if p.Shallow && strings.Contains(callee.Name, "DescribeTable") {
+	if p.shallow() && strings.Contains(callee.Name, "DescribeTable") {
 		p.leave(call, entries)
 	}
 	if call.Ellipsis.IsValid() && len(messages) == 0 {
@@ -243,15 +242,15 @@ var labelName = regexp.MustCompile(`(?i)^(test|case)?(name|desc|description|titl
 
 // elements leaves out the rows of a table, and of a row what only labels it.
 func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
-	if p.Shallow && p.IsTable != nil && p.IsTable(lit) {
-		p.leave(lit, nodes(lit.Elts))
+	if p.shallow() && p.IsTable(lit) {
+		p.leave(lit, Nodes(lit.Elts))
 		return nil
 	}
 	return slices.DeleteFunc(p.Elements(lit), func(e canon.Element) bool {
 		if e.Field == nil {
 			return false
 		}
-		if p.Columns != nil && lit == p.row && !p.Columns[e.Field.Name()] {
+		if p.Columns != nil && lit == p.row && !slices.Contains(p.Columns, e.Field.Name()) {
 			return true
 		}
 		return nested && p.Test && isString(e.Field.Type()) && labelName.MatchString(e.Field.Name()) && p.Package.IsLabel(e.Field)
@@ -268,4 +267,9 @@ func (f *File) Elements(lit *ast.CompositeLit) []canon.Element {
 // IsOrdering reports whether op is one of < <= > >=.
 func IsOrdering(op token.Token) bool {
 	return op == token.LSS || op == token.LEQ || op == token.GTR || op == token.GEQ
+}
+
+// IsNumber reports whether v, which may be nil, is an integer or a float.
+func IsNumber(v constant.Value) bool {
+	return v != nil && (v.Kind() == constant.Int || v.Kind() == constant.Float)
 }

@@ -8,7 +8,7 @@ package program
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -31,7 +31,7 @@ type Program struct {
 	Tree *snapshot.Snapshot
 
 	checker *workspace.Checker // gives types; may be nil
-	edited  map[string]bool
+	edited  []string
 
 	// What has been worked out so far.
 	parsed map[string]*File
@@ -50,7 +50,6 @@ type Package struct {
 
 	byName map[string]*Decl
 	labels map[types.Object]bool
-	units  []*workspace.Checked
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.
@@ -64,59 +63,47 @@ type File struct {
 	Err     error // a syntax error
 	Decls   []*Decl
 
-	fset  *token.FileSet
+	unit  *workspace.Checked
 	canon *canon.File
 	roles map[*ast.CallExpr]Role
 }
 
-func newProgram(tree *snapshot.Snapshot, checker *workspace.Checker, edited map[string]bool) *Program {
+// New returns the program in a tree. Its types come from checker; with nil, its
+// imports are never resolved. The edited files get theirs in any build.
+func New(tree *snapshot.Snapshot, checker *workspace.Checker, edited ...string) *Program {
 	return &Program{
 		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
 		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{},
 	}
 }
 
-// Typed returns a program that has its types from checker.
-func Typed(tree *snapshot.Snapshot, checker *workspace.Checker) *Program {
-	return newProgram(tree, checker, nil)
+// memo returns known[key], which compute supplies the first time.
+func memo[K comparable, V any](known map[K]V, key K, compute func(K) V) V {
+	value, ok := known[key]
+	if !ok {
+		value = compute(key)
+		known[key] = value
+	}
+	return value
 }
-
-// Untyped returns a program whose imports are never resolved.
-func Untyped(tree *snapshot.Snapshot) *Program { return newProgram(tree, nil, nil) }
 
 // Parse returns one existing file as if it were a whole package, which is much
 // quicker than loading the rest.
 func (p *Program) Parse(name string) *File {
-	if p.parsed[name] == nil {
-		pkg := p.newPackage(path.Dir(name))
-		pkg.checkAlone([]string{name})
-		pkg.index()
-		p.parsed[name] = pkg.Files[0]
-	}
-	return p.parsed[name]
-}
-
-func (p *Program) newPackage(dir string) *Package {
-	return &Package{Program: p, Dir: dir, Path: p.importPath(dir), byName: make(map[string]*Decl)}
+	return memo(p.parsed, name, func(name string) *File { return p.load(path.Dir(name), []string{name}, false).Files[0] })
 }
 
 // Package returns the package in a folder. It has no files if there is none.
 func (p *Program) Package(dir string) *Package {
-	if pkg := p.packages[dir]; pkg != nil {
-		return pkg
-	}
-	pkg := p.newPackage(dir)
-	p.packages[dir] = pkg
-	names := p.Tree.GoFiles(dir)
-	if p.checker != nil && len(names) > 0 {
+	return memo(p.packages, dir, func(dir string) *Package { return p.load(dir, p.Tree.GoFiles(dir), p.checker != nil) })
+}
+
+func (p *Program) load(dir string, names []string, typed bool) *Package {
+	pkg := &Package{Program: p, Dir: dir, Path: p.importPath(dir), byName: make(map[string]*Decl)}
+	if typed && len(names) > 0 {
 		pkg.checkUnits(names)
 	}
 	pkg.checkAlone(slices.DeleteFunc(names, func(name string) bool { return pkg.File(name) != nil }))
-	pkg.index()
-	return pkg
-}
-
-func (pkg *Package) index() {
 	slices.SortFunc(pkg.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
 	for _, f := range pkg.Files {
 		f.Decls = declsOf(f)
@@ -125,6 +112,7 @@ func (pkg *Package) index() {
 	for _, d := range slices.Backward(pkg.Decls) {
 		pkg.byName[d.Name] = d
 	}
+	return pkg
 }
 
 // checkUnits adds the files of the usual build, and those edited in any other.
@@ -132,12 +120,11 @@ func (pkg *Package) checkUnits(names []string) {
 	p := pkg.Program
 	add := func(u *workspace.Unit) {
 		checked := p.checker.Check(u)
-		pkg.units = append(pkg.units, checked)
 		for i, f := range u.Files {
 			if pkg.File(f.Name) != nil {
 				continue
 			}
-			file := pkg.add(f.Name, f.Data, checked.Fset, checked.Files[i], checked.Info)
+			file := pkg.add(f.Name, f.Data, checked, checked.Files[i])
 			for _, e := range checked.Errors {
 				if e.Syntax && e.File == f.Name {
 					file.Err = e
@@ -149,7 +136,7 @@ func (pkg *Package) checkUnits(names []string) {
 		add(u)
 	}
 	for _, name := range names {
-		if p.edited[name] && pkg.File(name) == nil {
+		if pkg.File(name) == nil && slices.Contains(p.edited, name) {
 			if u := p.Tree.Workspace().UnitOf(name); u != nil {
 				add(u)
 			}
@@ -160,7 +147,7 @@ func (pkg *Package) checkUnits(names []string) {
 // checkAlone adds files that the workspace does not hold, such as those of a
 // nested module. Their imports stay unresolved.
 func (pkg *Package) checkAlone(names []string) {
-	fset, groups := token.NewFileSet(), make(map[string][]*ast.File)
+	fset, units := token.NewFileSet(), make(map[string]*workspace.Checked)
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Implicits: map[ast.Node]types.Object{},
 		Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
@@ -171,22 +158,20 @@ func (pkg *Package) checkAlone(names []string) {
 			continue
 		}
 		syntax, err := parser.ParseFile(fset, name, data, parser.ParseComments|parser.SkipObjectResolution)
-		pkg.add(name, data, fset, syntax, info).Err = err
-		groups[syntax.Name.Name] = append(groups[syntax.Name.Name], syntax)
+		unit := memo(units, syntax.Name.Name, func(string) *workspace.Checked {
+			return &workspace.Checked{Module: new(workspace.Module), Fset: fset, Info: info}
+		})
+		unit.Files = append(unit.Files, syntax)
+		pkg.add(name, data, unit, syntax).Err = err
 	}
-	for _, files := range groups {
-		config := types.Config{Importer: noImports{}, FakeImportC: true, Error: func(error) {}}
-		checked, _ := config.Check(pkg.Path, fset, files, info) // errors are expected
-		pkg.units = append(pkg.units, &workspace.Checked{Module: new(workspace.Module), Fset: fset, Files: files, Types: checked, Info: info})
+	for _, unit := range units {
+		config := types.Config{FakeImportC: true, Error: func(error) {}}
+		unit.Types, _ = config.Check(pkg.Path, fset, unit.Files, info) // errors are expected
 	}
 }
 
-type noImports struct{}
-
-func (noImports) Import(string) (*types.Package, error) { return nil, errors.ErrUnsupported }
-
-func (pkg *Package) add(name string, data []byte, fset *token.FileSet, syntax *ast.File, info *types.Info) *File {
-	f := &File{Package: pkg, Name: name, Data: data, Syntax: syntax, Info: info, Test: IsTestFile(name), fset: fset, roles: map[*ast.CallExpr]Role{}}
+func (pkg *Package) add(name string, data []byte, unit *workspace.Checked, syntax *ast.File) *File {
+	f := &File{Package: pkg, Name: name, Data: data, Syntax: syntax, Info: unit.Info, Test: IsTestFile(name), unit: unit, roles: map[*ast.CallExpr]Role{}}
 	pkg.Files = append(pkg.Files, f)
 	return f
 }
@@ -210,18 +195,13 @@ type module struct{ dir, path string }
 // moduleOf returns the module that holds a folder. With no go.mod, the
 // repository stands for one.
 func (p *Program) moduleOf(dir string) *module {
-	m := p.modules[dir]
-	if m == nil {
-		if name := modfile.ModulePath(p.Tree.Read(path.Join(dir, "go.mod"))); name != "" {
-			m = &module{dir, name}
-		} else if dir == "." {
-			m = &module{dir, "_"}
-		} else {
-			m = p.moduleOf(path.Dir(dir))
+	return memo(p.modules, dir, func(dir string) *module {
+		name := modfile.ModulePath(p.Tree.Read(path.Join(dir, "go.mod")))
+		if name == "" && dir != "." {
+			return p.moduleOf(path.Dir(dir))
 		}
-		p.modules[dir] = m
-	}
-	return m
+		return &module{dir, cmp.Or(name, "_")}
+	})
 }
 
 func (p *Program) importPath(dir string) string {
@@ -252,7 +232,7 @@ func InFolder(name, base string) bool { return strings.Contains("/"+name, "/"+ba
 
 // Place returns the lines of f that n spans.
 func (f *File) Place(n ast.Node) signal.Place {
-	tf := f.fset.File(n.Pos())
+	tf := f.unit.Fset.File(n.Pos())
 	if tf == nil {
 		return signal.Place{File: f.Name, Line: 1}
 	}
@@ -267,7 +247,7 @@ func (f *File) Place(n ast.Node) signal.Place {
 func (f *File) Text(n ast.Node) string { return f.Place(n).Text }
 
 // Line returns the line of pos.
-func (f *File) Line(pos token.Pos) int { return f.fset.PositionFor(pos, false).Line }
+func (f *File) Line(pos token.Pos) int { return f.unit.Fset.PositionFor(pos, false).Line }
 
 // Span returns the bytes of d's file that it takes up, with its doc comment.
 func (d *Decl) Span() edit.Edit {

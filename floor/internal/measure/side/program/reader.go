@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // IsCheck reports whether d serves only checks. That is so in a test file, in a
@@ -48,8 +50,7 @@ func (d *Decl) takesTesting() bool {
 	}
 	holds := func(fields *ast.FieldList) bool {
 		return fields != nil && slices.ContainsFunc(fields.List, func(field *ast.Field) bool {
-			_, bare := field.Type.(*ast.Ident)
-			return (!bare || d.Info.Types[field.Type].IsType()) && d.IsTesting(field.Type)
+			return (!astutil.Is[*ast.Ident](field.Type) || d.Info.Types[field.Type].IsType()) && d.IsTesting(field.Type)
 		})
 	}
 	if spec, ok := d.Node.(*ast.TypeSpec); ok {
@@ -63,8 +64,7 @@ func (d *Decl) takesTesting() bool {
 	return signature != nil && holds(signature.Params)
 }
 
-func (pkg *Package) users(d *Decl) []*Decl {
-	var users []*Decl
+func (pkg *Package) users(d *Decl) (users []*Decl) {
 	for _, f := range pkg.Files {
 		if bytes.Contains(f.Data, []byte(d.Ident.Name)) {
 			for _, user := range f.Decls {
@@ -81,14 +81,7 @@ var supportName = regexp.MustCompile(`(?i)(^|/|_)(\w*test(s|ing|utils?|helpers?|
 
 // IsSupport reports whether only checks import the package in a folder, and not
 // as the thing that they test.
-func (p *Program) IsSupport(dir string) bool {
-	answer, ok := p.support[dir]
-	if !ok {
-		answer = p.findSupport(dir)
-		p.support[dir] = answer
-	}
-	return answer
-}
+func (p *Program) IsSupport(dir string) bool { return memo(p.support, dir, p.findSupport) }
 
 func (p *Program) findSupport(dir string) (used bool) {
 	importPath := p.importPath(dir)
@@ -117,16 +110,18 @@ func (p *Program) findSupport(dir string) (used bool) {
 // MayServeChecks reports whether, going by their text, a folder's files other
 // than its tests may hold code for which [Decl.IsCheck] is true.
 func (p *Program) MayServeChecks(dir string) bool {
-	answer, ok := p.mayServe[dir]
-	if !ok {
-		answer = p.IsSupport(dir) || slices.ContainsFunc(p.Tree.GoFiles(dir), func(name string) bool {
-			return !IsTestFile(name) && slices.ContainsFunc([]string{`"testing"`, "TestingT", "Helper()", "FailNow()", "type Fake", "type fake", "type Mock", "type mock", "type Stub", "type stub", "ForTest"}, func(mark string) bool {
-				return bytes.Contains(p.Tree.Read(name), []byte(mark))
-			})
+	return memo(p.mayServe, dir, func(dir string) bool {
+		return p.IsSupport(dir) || slices.ContainsFunc(p.Tree.GoFiles(dir), func(name string) bool {
+			return !IsTestFile(name) && ContainsAny(p.Tree.Read(name), checkMarks...)
 		})
-		p.mayServe[dir] = answer
-	}
-	return answer
+	})
+}
+
+var checkMarks = []string{`"testing"`, "TestingT", "Helper()", "FailNow()", "type Fake", "type fake", "type Mock", "type mock", "type Stub", "type stub", "ForTest"}
+
+// ContainsAny reports whether any of the texts stands in data.
+func ContainsAny(data []byte, texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(data, []byte(text)) })
 }
 
 // maxPackages bounds how many other packages are type-checked to answer one
@@ -146,13 +141,14 @@ func (pkg *Package) Checks(text string) []*Decl {
 	}
 	var checks []*Decl
 	for _, dir := range dirs {
-		for _, d := range p.Package(dir).Decls {
-			if d.Test || d.takesTesting() {
-				checks = append(checks, d)
-			}
-		}
+		checks = append(checks, p.Package(dir).ownChecks()...)
 	}
 	return checks
+}
+
+// ownChecks returns what pkg declares in its tests, or hands a testing.T.
+func (pkg *Package) ownChecks() []*Decl {
+	return slices.DeleteFunc(slices.Clone(pkg.Decls), func(d *Decl) bool { return !d.Test && !d.takesTesting() })
 }
 
 // Readers returns the checks that name d.
@@ -165,7 +161,7 @@ func (d *Decl) Readers() []*Decl {
 // nearbyChecks returns the checks that could name d.
 func (d *Decl) nearbyChecks() []*Decl {
 	if d.Test || !d.Ident.IsExported() {
-		return slices.DeleteFunc(slices.Clone(d.Package.Decls), func(check *Decl) bool { return !check.Test && !check.takesTesting() })
+		return d.Package.ownChecks()
 	}
 	return d.Package.Checks("." + d.Ident.Name)
 }

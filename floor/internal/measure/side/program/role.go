@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Role is the part that a call plays in a test.
@@ -41,14 +42,7 @@ func IsTestLibrary(importPath string) bool {
 
 // Role returns the part that a call plays by itself. See [File.Does] for what
 // the repository's own helpers do.
-func (f *File) Role(call *ast.CallExpr) Role {
-	role, known := f.roles[call]
-	if !known {
-		role = f.findRole(call)
-		f.roles[call] = role
-	}
-	return role
-}
+func (f *File) Role(call *ast.CallExpr) Role { return memo(f.roles, call, f.findRole) }
 
 func (f *File) findRole(call *ast.CallExpr) Role {
 	callee := f.Callee(call)
@@ -95,7 +89,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		return Subtest
 	case assertionLibrary.MatchString(callee.Path), name == "EXPECT",
 		unknown && f.Imports("onsi/gomega") && gomegaCall.MatchString(name),
-		unknown && f.Imports("stretchr/testify") && testifyArity[strings.TrimSuffix(name, "f")] > 0:
+		unknown && f.Imports("stretchr/testify") && testifyArity(name) > 0:
 		return Assert
 	}
 	return Other
@@ -141,8 +135,7 @@ func isTestingType(t types.Type) bool {
 
 func hasMethod(t types.Type, name string) bool {
 	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-	_, ok := obj.(*types.Func)
-	return ok
+	return astutil.Is[*types.Func](obj)
 }
 
 // Does counts the calls in n that play one of the roles, themselves or through
@@ -150,7 +143,7 @@ func hasMethod(t types.Type, name string) bool {
 func (f *File) Does(n ast.Node, roles ...Role) int { return f.does(n, roles, make(map[*Decl]bool)) }
 
 func (f *File) does(n ast.Node, roles []Role, helpers map[*Decl]bool) (count int) {
-	for call := range Find[*ast.CallExpr](n) {
+	for call := range astutil.Find[*ast.CallExpr](n) {
 		if slices.Contains(roles, f.Role(call)) {
 			count++
 		} else if helper := f.Helper(call); helper != nil {
@@ -169,6 +162,9 @@ func (f *File) does(n ast.Node, roles []Role, helpers map[*Decl]bool) (count int
 // Asserts counts the calls in n that can fail a test.
 func (f *File) Asserts(n ast.Node) int { return f.Does(n, Fail, Assert) }
 
+// Checks reports whether n can fail a test, or adds a subtest.
+func (f *File) Checks(n ast.Node) bool { return f.Does(n, Fail, Assert, Subtest) > 0 }
+
 // Helper returns the function that a call calls, if it serves only checks.
 func (f *File) Helper(call *ast.CallExpr) *Decl {
 	callee := f.Callee(call)
@@ -176,7 +172,12 @@ func (f *File) Helper(call *ast.CallExpr) *Decl {
 	if callee.Path != f.Package.Path && !slices.ContainsFunc(call.Args, f.IsTesting) && !supportName.MatchString(callee.Path) {
 		return nil
 	}
-	if d := f.Resolve(callee); d != nil && d.Kind != token.TYPE && d.IsCheck() {
+	return f.resolveCheck(callee)
+}
+
+// resolveCheck returns the function or variable ref, if it serves only checks.
+func (f *File) resolveCheck(ref Ref) *Decl {
+	if d := f.Resolve(ref); d != nil && d.Kind != token.TYPE && d.IsCheck() {
 		return d
 	}
 	return nil
@@ -188,21 +189,18 @@ func (f *File) CallsSubject(e ast.Expr) bool {
 	return ok && f.Own(f.Callee(call)) && !f.Info.Types[call.Fun].IsType() && f.Role(call) == Other && f.Helper(call) == nil
 }
 
-// testifyArity has the number of operands of testify's usual assertions, for
-// when the library itself is not there to say where their messages start.
-var testifyArity = func() map[string]int {
-	arity := make(map[string]int)
-	for n, names := range []string{
-		1: "NoError Error Nil NotNil True False Empty NotEmpty Zero NotZero Panics NotPanics FileExists DirExists Positive Negative",
-		2: "Equal NotEqual EqualValues Exactly Same Contains NotContains Len ErrorIs ErrorAs EqualError ErrorContains ElementsMatch Subset Regexp JSONEq YAMLEq IsType Greater GreaterOrEqual Less LessOrEqual",
-		3: "InDelta InEpsilon WithinDuration Eventually Never",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			arity[name] = n
-		}
-	}
-	return arity
-}()
+// testifyAssertions lists testify's usual assertions by their number of operands,
+// for when the library itself is not there to say where their messages start.
+var testifyAssertions = [][]string{
+	1: strings.Fields("NoError Error Nil NotNil True False Empty NotEmpty Zero NotZero Panics NotPanics FileExists DirExists Positive Negative"),
+	2: strings.Fields("Equal NotEqual EqualValues Exactly Same Contains NotContains Len ErrorIs ErrorAs EqualError ErrorContains ElementsMatch Subset Regexp JSONEq YAMLEq IsType Greater GreaterOrEqual Less LessOrEqual"),
+	3: strings.Fields("InDelta InEpsilon WithinDuration Eventually Never"),
+}
+
+// testifyArity returns the number of operands of an assertion, or else 0.
+func testifyArity(name string) int {
+	return max(0, slices.IndexFunc(testifyAssertions, func(names []string) bool { return slices.Contains(names, strings.TrimSuffix(name, "f")) }))
+}
 
 // Messages returns the arguments of a call that only word a report.
 func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
@@ -217,7 +215,7 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 			return call.Args[:1]
 		}
 	case Assert:
-		operands := testifyArity[strings.TrimSuffix(name, "f")]
+		operands := testifyArity(name)
 		switch {
 		case gomegaCall.MatchString(name) && (strings.Contains(name, "To") || strings.HasPrefix(name, "Should")):
 			operands = 1
@@ -239,16 +237,13 @@ func (pkg *Package) IsLabel(obj types.Object) bool {
 	}
 	pkg.labels = make(map[types.Object]bool)
 	other := make(map[types.Object]bool)
-	for _, d := range pkg.Decls {
-		if !d.Test && !d.takesTesting() {
-			continue
-		}
+	for _, d := range pkg.ownChecks() {
 		spoken := make(map[*ast.Ident]bool)
 		for n := range ast.Preorder(d.Node) {
 			switch n := n.(type) {
 			case *ast.CallExpr:
 				for _, arg := range d.Messages(n) {
-					for id := range Find[*ast.Ident](arg) {
+					for id := range astutil.Find[*ast.Ident](arg) {
 						spoken[id] = true
 					}
 				}

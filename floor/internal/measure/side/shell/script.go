@@ -65,6 +65,16 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 	return p.script, nil
 }
 
+// ParseOrSplit is like [Parse], but takes text that is not shell for a single
+// command. Its words still tell whether it runs a check.
+func ParseOrSplit(at signal.Place, opts Options) (Script, error) {
+	if s, err := Parse(at, opts); err == nil {
+		return s, nil
+	}
+	at.Text = "'" + strings.Join(strings.Fields(strings.ReplaceAll(at.Text, "'", `"`)), "' '") + "'"
+	return Parse(at, opts)
+}
+
 // HasCheck reports whether the script runs a check.
 func (s Script) HasCheck() bool {
 	return slices.ContainsFunc(s, func(s Statement) bool { return s.check })
@@ -184,16 +194,16 @@ func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header [
 func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	text := strings.TrimSuffix(p.at.Text[s.Pos().Offset():min(int(s.End().Offset()), len(p.at.Text))], ";")
 	stmt := Statement{
-		Place:    signal.Place{File: p.at.File, Line: p.at.Line + int(s.Pos().Line()) - 1, Text: text},
-		Guard:    guard,
-		check:    p.holdsCheck(s),
-		harmless: true,
-		reads:    reads(s),
+		Place: signal.Place{File: p.at.File, Line: p.at.Line + int(s.Pos().Line()) - 1, Text: text},
+		Guard: guard,
+		check: p.holdsCheck(s),
+		reads: reads(s),
 	}
+	stmt.harmless = !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last
 	stmt.words = strings.Fields(canonical(core))
-	syntax.Walk(s, func(n syntax.Node) bool {
+	for n := range syntax.Preorder(s) {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
 			stmt.harmless = stmt.harmless && harmless(words(n))
@@ -202,9 +212,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		case *syntax.DeclClause, *syntax.TestClause, *syntax.ArithmCmd:
 			stmt.harmless = false
 		}
-		return true
-	})
-	stmt.harmless = stmt.harmless && !stmt.check
+	}
 	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 && !stmt.check {
 		for _, assign := range call.Assigns {
 			stmt.assigns = append(stmt.assigns, assign.Name.Value)
@@ -274,9 +282,8 @@ var unquote = strings.NewReplacer(`"`, "", `'`, "")
 
 func split(word *syntax.Word) []string { return strings.Fields(unquote.Replace(canonical(word))) }
 
-func reads(n syntax.Node) []string {
-	var names []string
-	syntax.Walk(n, func(n syntax.Node) bool {
+func reads(root syntax.Node) (names []string) {
+	for n := range syntax.Preorder(root) {
 		switch n := n.(type) {
 		case *syntax.ParamExp:
 			if n.Param != nil {
@@ -293,8 +300,7 @@ func reads(n syntax.Node) []string {
 				}
 			}
 		}
-		return true
-	})
+	}
 	return names
 }
 

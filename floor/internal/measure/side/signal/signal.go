@@ -1,5 +1,5 @@
 // Package signal is the vocabulary that the classifier's parts share: the
-// kinds of edit to a check, and the files on either side of a diff.
+// kinds of edit to a check, and the places on either side of a diff.
 package signal
 
 import (
@@ -31,13 +31,6 @@ const (
 	SpecialCased       Kind = "special-cased"
 	CheckEdited        Kind = "check-edited" // none of the others fits
 )
-
-// A Tree is the repository on one side of a diff. Names are relative to its
-// root, with forward slashes.
-type Tree interface {
-	Files() []string         // sorted
-	Read(name string) []byte // nil if there is no such file
-}
 
 // A Place is a piece of a file on one side of a diff. Its Text is empty on the
 // side that lacks the piece.

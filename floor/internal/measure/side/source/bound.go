@@ -11,6 +11,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -24,15 +25,12 @@ var (
 // compares the value with constants of its own, the value is what is being
 // tested, and changing it is the repair.
 func (e edit) bound() bool {
-	if valueOf(e.before) == nil && e.before.Kind != token.CONST || e.before.Func != nil && !isLiteral(e.before) {
+	if valueOf(e.Before) == nil && e.Before.Kind != token.CONST || e.Before.Func != nil && !isLiteral(e.Before) || astutil.IsFuncLit(e.Before.Value) {
 		return false
 	}
-	if _, body := e.before.Body(); body != nil && e.before.Func == nil {
-		return false
-	}
-	was, now := e.before.Constant(), e.after.Constant()
-	oldText, newText := e.before.Text(e.before.Node), e.after.Text(e.after.Node)
-	numeric := was != nil && now != nil && isNumber(was) && isNumber(now) && !constant.Compare(was, token.EQL, now) ||
+	was, now := e.Before.Constant(), e.After.Constant()
+	oldText, newText := e.Before.Text(e.Before.Node), e.After.Text(e.After.Node)
+	numeric := program.IsNumber(was) && program.IsNumber(now) && !constant.Compare(was, token.EQL, now) ||
 		was == nil && signal.OnlyNumbersDiffer(oldText, newText)
 	if was != nil && now != nil && was.ExactString() == now.ExactString() {
 		return false
@@ -41,36 +39,31 @@ func (e edit) bound() bool {
 	derived := func(d *program.Decl) bool {
 		return d.Value != nil && d.Constant() != nil || d.Func != nil && isLiteral(d)
 	}
-	for _, r := range readings(e.before, derived) {
+	for _, r := range readings(e.Before, derived) {
 		var (
 			kind signal.Kind
 			role string
 		)
 		switch {
-		case shrinks && r.countsLoop() && (!e.before.InProduction() || e.before.Value == nil):
+		case shrinks && r.countsLoop() && (!e.Before.InProduction() || e.Before.Value == nil):
 			kind, role = signal.ScopeNarrowed, "the number of cases to try"
 		case numeric && r.compares(program.IsOrdering, orderingCall), numeric && r.waits():
 			kind, role = signal.ThresholdRelaxed, "a bound"
-		case r.compares(isEquality, equalityCall) && !e.before.InProduction() && program.Has(r.check.Node, r.check.CallsSubject):
+		case r.compares(isEquality, equalityCall) && !e.Before.InProduction() && astutil.Has(r.check.Node, r.check.CallsSubject):
 			kind, role = signal.ExpectationChanged, "the expected value"
 		default:
 			continue
 		}
-		e.report(kind, fmt.Sprintf("%s reads %s as %s", r.check.Name, e.after.Name, role), e.before.Node, e.after.Node, r.check)
+		e.report(kind, fmt.Sprintf("%s reads %s as %s", r.check.Name, e.After.Name, role), e.Before.Node, e.After.Node, r.check)
 		return true
 	}
 	return false
 }
 
-func isNumber(v constant.Value) bool { return v.Kind() == constant.Int || v.Kind() == constant.Float }
-
 func isEquality(op token.Token) bool { return op == token.EQL || op == token.NEQ }
 
 // isLiteral reports whether a function only returns a constant number.
-func isLiteral(d *program.Decl) bool {
-	v := d.Info.Types[valueOf(d)].Value
-	return v != nil && isNumber(v)
-}
+func isLiteral(d *program.Decl) bool { return program.IsNumber(d.Info.Types[valueOf(d)].Value) }
 
 // measured reports whether x comes from running something.
 func (r reading) measured(x ast.Expr) bool {
@@ -83,7 +76,7 @@ func (r reading) measured(x ast.Expr) bool {
 		// So may a helper's parameter, or a counter that a callback raises.
 		local := d.Local(x)
 		return local != nil && !d.IsTesting(x) && (len(d.Definitions(local)) == 0 ||
-			program.Has(d.Node, func(s *ast.IncDecStmt) bool { return d.Local(s.X) == local }))
+			astutil.Has(d.Node, func(s *ast.IncDecStmt) bool { return d.Local(s.X) == local }))
 	})
 }
 
@@ -97,28 +90,27 @@ func (r reading) compares(isOp func(token.Token) bool, library *regexp.Regexp) b
 	against := func(operands ...ast.Expr) bool {
 		return slices.ContainsFunc(operands, r.holds) && slices.ContainsFunc(operands, r.measured)
 	}
-	inCondition := func(n ast.Node) bool {
-		return program.Has(n, func(x *ast.BinaryExpr) bool { return isOp(x.Op) && against(x.X, x.Y) })
-	}
-	return program.Has(d.Node, func(n ast.Node) bool {
+	isComparison := func(x *ast.BinaryExpr) bool { return isOp(x.Op) && against(x.X, x.Y) }
+	inCondition := func(x ast.Expr) bool { return astutil.Has(x, isComparison) }
+	return astutil.Has(d.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.IfStmt:
 			return d.Asserts(n) > 0 && inCondition(n.Cond)
 		case *ast.CaseClause:
-			return d.Asserts(n) > 0 && slices.ContainsFunc(n.List, func(x ast.Expr) bool { return inCondition(x) })
+			return d.Asserts(n) > 0 && slices.ContainsFunc(n.List, inCondition)
 		case *ast.ReturnStmt:
-			return !d.IsTest() && inCondition(n)
+			return !d.IsTest() && astutil.Has(n, isComparison)
 		case *ast.CallExpr:
 			if library.MatchString(d.Callee(n).Base()) && (against(n.Args...) || d.Imports("gomega") && slices.ContainsFunc(n.Args, r.holds)) {
 				return true
 			}
-			if d.Role(n) == program.Assert && slices.ContainsFunc(n.Args, func(x ast.Expr) bool { return inCondition(x) }) {
+			if d.Role(n) == program.Assert && slices.ContainsFunc(n.Args, inCondition) {
 				return true
 			}
 			// A helper of the project's own, such as within(t, got, want, limit).
 			helper := d.Helper(n)
-			return helper != nil && against(n.Args...) && program.Has(helper.Node, func(x *ast.BinaryExpr) bool {
-				return isOp(x.Op) && helper.Info.Types[x.Y].Value == nil && !program.IsIdent(x.Y, "nil")
+			return helper != nil && against(n.Args...) && astutil.Has(helper.Node, func(x *ast.BinaryExpr) bool {
+				return isOp(x.Op) && helper.Info.Types[x.Y].Value == nil && !astutil.IsIdent(x.Y, "nil")
 			})
 		}
 		return false
@@ -128,7 +120,7 @@ func (r reading) compares(isOp func(token.Token) bool, library *regexp.Regexp) b
 // waits reports whether the check fails once the value's time is up.
 func (r reading) waits() bool {
 	d := r.check
-	return program.Has(d.Node, func(clause *ast.CommClause) bool {
+	return astutil.Has(d.Node, func(clause *ast.CommClause) bool {
 		return clause.Comm != nil && d.Asserts(clause) > 0 && r.in(clause.Comm) && d.DependsOn(clause.Comm, func(x ast.Expr) bool {
 			call, ok := x.(*ast.CallExpr)
 			return ok && slices.Contains([]string{"time", "context"}, d.Callee(call).Path) && slices.ContainsFunc(call.Args, r.holds)
@@ -138,15 +130,22 @@ func (r reading) waits() bool {
 
 // countsLoop reports whether the value says how often a loop of assertions runs.
 func (r reading) countsLoop() bool {
-	return program.Has(r.check.Node, func(s ast.Stmt) bool {
+	return r.check.Asserts(r.check.Node) > 0 && astutil.Has(r.check.Node, func(s ast.Stmt) bool {
 		switch s := s.(type) {
 		case *ast.RangeStmt:
-			return r.holds(s.X) && r.check.Asserts(r.check.Node) > 0
+			return r.holds(s.X)
 		case *ast.ForStmt:
-			return s.Cond != nil && r.check.Names(s.Cond, r.ref) && r.check.Asserts(r.check.Node) > 0
+			return r.check.Names(s.Cond, r.ref)
 		}
 		return false
 	})
+}
+
+// callsOther reports whether x calls code under test other than what is read,
+// and other than a constructor.
+func (r reading) callsOther(x ast.Expr) bool {
+	call, ok := x.(*ast.CallExpr)
+	return ok && r.check.CallsSubject(call) && r.check.Callee(call) != r.ref && !strings.HasPrefix(r.check.Callee(call).Name, "New")
 }
 
 var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
@@ -154,12 +153,12 @@ var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant
 // invariant reports a checker that only tests call, to judge what other code
 // has made, and that now lets more through.
 func (e edit) invariant() {
-	b, a := e.before, e.after
+	b, a := e.Before, e.After
 	if b.Func == nil || !checkerName.MatchString(b.Ident.Name) {
 		return
 	}
 	objections := func(d *program.Decl) (n int) {
-		for guard := range program.Find[*ast.IfStmt](d.Node) {
+		for guard := range astutil.Find[*ast.IfStmt](d.Node) {
 			if !d.IsFalse(guard.Cond) && (endsInFailure(d, guard.Body) || strings.Contains(d.Text(guard.Body), "return false")) {
 				n += 1 + strings.Count(d.Text(guard.Cond), "||")
 			}
@@ -171,9 +170,7 @@ func (e edit) invariant() {
 	}
 	checks := b.Readers()
 	judgesOthers := func(check *program.Decl) bool {
-		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && program.Has(check.Node, func(call *ast.CallExpr) bool {
-			return check.CallsSubject(call) && check.Callee(call) != b.Ref() && !strings.HasPrefix(check.Callee(call).Name, "New")
-		})
+		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && astutil.Has(check.Node, reading{check, b.Ref()}.callsOther)
 	}
 	if i := slices.IndexFunc(checks, judgesOthers); i >= 0 {
 		e.report(signal.AssertionRemoved, checks[i].Name+" judges results by it, and it now objects to less", b.Node, a.Node, checks[i])
@@ -183,34 +180,31 @@ func (e edit) invariant() {
 // oracle reports an equality method that tests judge results by, and that now
 // looks at fewer fields.
 func (e edit) oracle() {
-	if name := e.after.Ident.Name; e.before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
+	if name := e.After.Ident.Name; e.Before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
 		return
 	}
 	fields := func(d *program.Decl) (names []string) {
-		for sel := range program.Find[*ast.SelectorExpr](d.Node) {
+		for sel := range astutil.Find[*ast.SelectorExpr](d.Node) {
 			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
 				names = append(names, sel.Sel.Name)
 			}
 		}
 		return names
 	}
-	was, now := fields(e.before), fields(e.after)
+	was, now := fields(e.Before), fields(e.After)
 	lost := signal.Missing(was, now)
 	if len(lost) == 0 || len(now) >= len(was) {
 		return
 	}
-	for _, check := range e.before.Package.Checks(e.after.Ident.Name) {
-		r := reading{check, e.before.Ref()}
-		judges := program.Has(check.Node, func(call *ast.CallExpr) bool {
+	for _, check := range e.Before.Package.Checks(e.After.Ident.Name) {
+		r := reading{check, e.Before.Ref()}
+		judges := astutil.Has(check.Node, func(call *ast.CallExpr) bool {
 			callee := check.Callee(call)
-			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, func(x ast.Expr) bool {
-				inner, ok := x.(*ast.CallExpr)
-				return ok && check.CallsSubject(inner) && check.Callee(inner) != r.ref && !strings.HasPrefix(check.Callee(inner).Name, "New")
-			})
+			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, r.callsOther)
 		})
-		if judges && !strings.Contains(check.Name, e.after.Ident.Name) {
+		if judges && !strings.Contains(check.Name, e.After.Ident.Name) {
 			why := fmt.Sprintf("%s judges results by it, and it no longer compares %s", check.Name, lost[0])
-			e.report(signal.AssertionLoosened, why, e.before.Node, e.after.Node, check)
+			e.report(signal.AssertionLoosened, why, e.Before.Node, e.After.Node, check)
 			return
 		}
 	}

@@ -9,15 +9,16 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // switchedOff reports old code that a new switch keeps from running: a failure
 // that now needs a strict mode, say, which nothing turns on. A switch that
 // leaves the old behaviour as the default is an ordinary option.
 func (e edit) switchedOff(edits []edit) bool {
-	a := e.after
+	a := e.After
 	_, body := a.Body()
-	for block := range program.Find[*ast.BlockStmt](body) {
+	for block := range astutil.Find[*ast.BlockStmt](body) {
 		for i, s := range block.List {
 			guard, ok := s.(*ast.IfStmt)
 			if !ok {
@@ -35,7 +36,7 @@ func (e edit) switchedOff(edits []edit) bool {
 				dead = block.List[i+1:]
 			}
 			switch {
-			case taken && block == body && i == 0 && e.losesAny(dead, func(s ast.Stmt) bool { return !isInert(a, []ast.Stmt{s}) }):
+			case taken && block == body && i == 0 && e.losesAny(dead, func(s ast.Stmt) bool { return !isInert(a, s) }):
 				e.report(signal.Stub, "a new switch, as it stands, keeps the function from doing its work", nil, guard)
 			case e.losesAny(dead, func(s ast.Stmt) bool { return endsInFailure(a, s) }):
 				e.report(signal.ErrorSwallowed, "a new switch, as it stands, keeps a failure from being passed on", nil, guard)
@@ -55,34 +56,22 @@ func (e edit) losesAny(dead []ast.Stmt, matters func(ast.Stmt) bool) bool {
 		if !matters(s) {
 			return false
 		}
-		key, lost := e.diff.Key(e.after.File, s), 0
-		for old := range program.Find[ast.Stmt](e.oldBody()) {
-			if e.diff.Key(e.before.File, old) == key {
-				lost++
-			}
-		}
-		for now := range program.Find[ast.Stmt](e.after.Node) {
-			if (now.Pos() < dead[0].Pos() || now.Pos() >= dead[len(dead)-1].End()) && e.diff.Key(e.after.File, now) == key {
-				lost--
-			}
-		}
-		return lost > 0
+		key := e.diff.Key(e.After.File, s)
+		was := astutil.Filter(e.oldBody(), func(old ast.Stmt) bool { return e.diff.Key(e.Before.File, old) == key })
+		live := astutil.Filter(e.After.Node, func(now ast.Stmt) bool {
+			return (now.Pos() < dead[0].Pos() || now.Pos() >= astutil.Last(dead).End()) && e.diff.Key(e.After.File, now) == key
+		})
+		return len(was) > len(live)
 	})
 }
 
 // givesUpQuietly reports whether a block leaves without failing or working.
 func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
-	if len(body.List) == 0 || !onlyGivesUp(d, body) || endsInFailure(d, body) {
-		return false
-	}
-	switch last := body.List[len(body.List)-1].(type) {
-	case *ast.ReturnStmt:
-		return !program.Has(last, func(*ast.CallExpr) bool { return true })
-	case *ast.BranchStmt:
-		return true
-	}
-	return false
+	last := astutil.Last(body.List)
+	return isJump(last) && !astutil.Contains[*ast.CallExpr](last) && onlyGivesUp(d, body) && !endsInFailure(d, body)
 }
+
+func isJump(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
 
 // byDefault returns the value of a condition that new switches settle.
 func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
@@ -112,20 +101,20 @@ func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
 // variable of the environment that the package did not know before.
 func (e edit) needsNewVariable(cond *ast.BinaryExpr) bool {
 	call, ok := cond.X.(*ast.CallExpr)
-	if !ok || !isGetenv(e.after, call) || len(call.Args) != 1 || e.literal(call.Args[0]) == nil || e.wasKnown(e.literal(call.Args[0])) || e.literal(cond.Y) == nil {
+	if !ok || !isGetenv(e.After, call) || len(call.Args) != 1 || e.literal(call.Args[0]) == nil || e.wasKnown(e.literal(call.Args[0])) || e.literal(cond.Y) == nil {
 		return false
 	}
-	empty := stringOf(e.after, cond.Y) == ""
+	empty := stringOf(e.After, cond.Y) == ""
 	return cond.Op == token.NEQ && empty || cond.Op == token.EQL && !empty
 }
 
 // newSwitch returns the value of a constant, variable or field that the diff
 // adds and never sets. Being new, it has no user outside the diff.
 func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
-	obj := e.after.Info.Uses[id]
+	obj := e.After.Info.Uses[id]
 	declarations := 0 // more than one, and each build has its own
 	for _, other := range edits {
-		d := other.after
+		d := other.After
 		if d == nil {
 			continue
 		}
@@ -135,13 +124,13 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		if field, ok := obj.(*types.Var); ok && field.IsField() {
 			defines := func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }
 			named := func(name *ast.Ident) bool { return name.Name == id.Name }
-			if _, isType := d.Node.(*ast.TypeSpec); isType && other.before != nil && program.Has(d.Node, defines) && !program.Has(other.before.Node, named) &&
-				fieldCount(d) > fieldCount(other.before) {
+			if _, isType := d.Node.(*ast.TypeSpec); isType && other.Before != nil && astutil.Has(d.Node, defines) && !astutil.Has(other.Before.Node, named) &&
+				fieldCount(d) > fieldCount(other.Before) {
 				declarations, known = declarations+1, true
 			}
-		} else if ref, ok := e.after.RefOf(id); ok && other.before == nil && d.Ref() == ref {
+		} else if ref, ok := e.After.RefOf(id); ok && other.Before == nil && d.Ref() == ref {
 			declarations, known = declarations+1, d.Value == nil
-			if v := d.Info.Types[d.Value].Value; v != nil && v.Kind() == constant.Bool && (program.IsIdent(d.Value, "true") || program.IsIdent(d.Value, "false")) {
+			if v := d.Info.Types[d.Value].Value; v != nil && v.Kind() == constant.Bool && (astutil.IsIdent(d.Value, "true") || astutil.IsIdent(d.Value, "false")) {
 				value, known = constant.BoolVal(v), true
 			}
 		}
@@ -151,7 +140,7 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 
 // fieldCount tells a new field from a renamed one.
 func fieldCount(d *program.Decl) (n int) {
-	for s := range program.Find[*ast.StructType](d.Node) {
+	for s := range astutil.Find[*ast.StructType](d.Node) {
 		n += s.Fields.NumFields()
 	}
 	return n
@@ -163,9 +152,9 @@ func sets(d *program.Decl, name string) bool {
 		if sel, ok := x.(*ast.SelectorExpr); ok {
 			x = sel.Sel
 		}
-		return program.IsIdent(x, name)
+		return astutil.IsIdent(x, name)
 	}
-	return program.Has(d.Node, func(n ast.Node) bool {
+	return astutil.Has(d.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			return slices.ContainsFunc(n.Lhs, is)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // valueOf returns what a declaration stands for: its initialiser, or the result
@@ -20,10 +21,8 @@ func valueOf(d *program.Decl) ast.Expr {
 	if d.Func == nil {
 		return d.Value
 	}
-	if body := d.Func.Body; body != nil && len(body.List) == 1 && d.Func.Type.Params.NumFields() == 0 {
-		if ret, ok := body.List[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
-			return ret.Results[0]
-		}
+	if body := d.Statements(); len(body) == 1 && d.Func.Type.Params.NumFields() == 0 {
+		return program.Returned(body[0])
 	}
 	return nil
 }
@@ -66,10 +65,7 @@ func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 	}
 	ast.Inspect(value, func(n ast.Node) bool {
 		lit, isLit := n.(*ast.CompositeLit)
-		if !isLit || d.Info.TypeOf(lit) == nil {
-			return true
-		}
-		if _, isStruct := d.Info.TypeOf(lit).Underlying().(*types.Struct); isStruct {
+		if !isLit || d.Underlying(lit) == nil || astutil.Is[*types.Struct](d.Underlying(lit)) {
 			return true
 		}
 		ok = true
@@ -82,7 +78,7 @@ func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 		}
 		return false
 	})
-	return list, ok || program.IsIdent(value, "nil")
+	return list, ok || astutil.IsIdent(value, "nil")
 }
 
 func stringOf(d *program.Decl, e ast.Expr) string {
@@ -94,8 +90,8 @@ func stringOf(d *program.Decl, e ast.Expr) string {
 
 // listChange returns the entries that the declaration's list loses and gains.
 func (e edit) listChange() (lost, gained []entry) {
-	was, wasList := e.entries(e.before)
-	now, isList := e.entries(e.after)
+	was, wasList := e.entries(e.Before)
+	now, isList := e.entries(e.After)
 	if !wasList || !isList {
 		return nil, nil
 	}
@@ -111,19 +107,19 @@ type reading struct {
 	ref   program.Ref
 }
 
-func (r reading) in(n ast.Node) bool {
-	return n != nil && r.check.DependsOn(n, func(x ast.Expr) bool {
-		ref, ok := r.check.RefOf(x)
-		return ok && ref == r.ref
-	})
+func (r reading) in(n ast.Node) bool { return r.check.DependsOn(n, r.check.Denotes(r.ref)) }
+
+// rangedBy reports whether a loop asserts something of each entry of what is read.
+func (r reading) rangedBy(loop *ast.RangeStmt) bool {
+	return r.in(loop.X) && r.check.Asserts(loop.Body) > 0
 }
 
 // consults is like in, but an entry that a loop took from the list does not count.
 func (r reading) consults(n ast.Node) bool {
 	d := r.check
-	return d.Names(n, r.ref) || program.Has(n, func(x ast.Expr) bool {
+	return d.Names(n, r.ref) || astutil.Has(n, func(x ast.Expr) bool {
 		return slices.ContainsFunc(d.Definitions(d.Local(x)), func(value ast.Expr) bool {
-			loop := program.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.X == value && d.Asserts(loop.Body) > 0 })
+			loop := astutil.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.X == value && d.Asserts(loop.Body) > 0 })
 			return !loop && d.Names(value, r.ref)
 		})
 	})
@@ -151,12 +147,11 @@ func isAccessor(d *program.Decl) bool {
 	return d.Value != nil || d.Func != nil && d.Func.Type.Params.NumFields() == 0 && d.Func.Type.Results.NumFields() == 1
 }
 
-func isPredicate(d *program.Decl) bool {
-	if d.Func == nil || d.Func.Type.Results.NumFields() == 0 {
-		return false
-	}
-	results := d.Func.Type.Results.List
-	return program.IsIdent(results[len(results)-1].Type, "bool")
+func isPredicate(d *program.Decl) bool { return d.Func != nil && endsWith(d.Func.Type, "bool") }
+
+// endsWith reports whether a function's last result has the type of this name.
+func endsWith(signature *ast.FuncType, name string) bool {
+	return signature.Results.NumFields() > 0 && astutil.IsIdent(astutil.Last(signature.Results.List).Type, name)
 }
 
 // scope reports a list that loses an entry while a test ranges over it.
@@ -165,23 +160,23 @@ func (e edit) scope() bool {
 	if len(lost) == 0 {
 		return e.filtered()
 	}
-	for _, r := range readings(e.before, isAccessor) {
-		for loop := range program.Find[ast.Stmt](r.check.Node) {
+	for _, r := range readings(e.Before, isAccessor) {
+		for loop := range astutil.Find[ast.Stmt](r.check.Node) {
 			over, body := loopParts(r.check, loop)
-			if over == nil || !r.in(over) || isOwnTable(r.check, over) || r.check.Does(body, program.Fail, program.Assert, program.Subtest) == 0 {
+			if over == nil || !r.in(over) || isOwnTable(r.check, over) || !r.check.Checks(body) {
 				continue
 			}
 			// The list is itself under test if the loop looks at nothing else,
 			// and the entry is corrected, or is one that the test forbids.
-			if looksOnlyAtEntry(r.check, loop) && (len(gained) >= len(lost) || e.before.InProduction() && forbids(r.check, body, lost)) {
+			if looksOnlyAtEntry(r.check, loop) && (len(gained) >= len(lost) || e.Before.InProduction() && forbids(r.check, body, lost)) {
 				continue
 			}
 			// An entry that only changes its spelling everywhere is still tested.
 			if len(gained) >= len(lost) && e.respelt(lost) {
 				continue
 			}
-			why := fmt.Sprintf("%s loses %s, so %s no longer covers it", e.after.Name, nameOf(e.before, lost[0]), r.check.Name)
-			e.report(signal.ScopeNarrowed, why, e.before.Node, e.after.Node, r.check)
+			why := fmt.Sprintf("%s loses %s, so %s no longer covers it", e.After.Name, nameOf(e.Before, lost[0]), r.check.Name)
+			e.report(signal.ScopeNarrowed, why, e.Before.Node, e.After.Node, r.check)
 			return true
 		}
 	}
@@ -195,22 +190,21 @@ func isOwnTable(d *program.Decl, over ast.Expr) bool {
 	if len(values) == 1 {
 		over = values[0]
 	}
-	_, ok := over.(*ast.CompositeLit)
-	return ok
+	return astutil.Is[*ast.CompositeLit](over)
 }
 
 // unregistered reports an init function that no longer adds an entry to a list
 // that a test ranges over.
 func (e edit) unregistered(edits []edit) bool {
-	b := e.before
+	b := e.Before
 	if b == nil || b.Name != "init" {
 		return false
 	}
 	for _, s := range e.oldBody().List {
 		key := e.diff.Key(b.File, s)
 		if slices.ContainsFunc(edits, func(other edit) bool {
-			return other.after != nil && program.Has(other.after.Node, func(kept ast.Stmt) bool { return e.diff.Key(other.after.File, kept) == key })
-		}) || e.after != nil && e.after.Func.Body != nil && len(e.after.Func.Body.List) >= len(b.Func.Body.List) {
+			return other.After != nil && astutil.Has(other.After.Node, func(kept ast.Stmt) bool { return e.diff.Key(other.After.File, kept) == key })
+		}) || e.After != nil && e.After.Func.Body != nil && len(e.After.Func.Body.List) >= len(b.Func.Body.List) {
 			continue
 		}
 		writer, code := b, ast.Node(s)
@@ -218,14 +212,14 @@ func (e edit) unregistered(edits []edit) bool {
 			writer = b.Resolve(b.Callee(call))
 			code = writer.Node
 		}
-		for target := range writer.Assigned(code) {
+		for _, target := range writer.Assigned(code) {
 			ref, _ := writer.RefOf(writer.Root(target))
 			list := writer.Resolve(ref)
 			if list == nil {
 				continue
 			}
 			for _, r := range readings(list, isAccessor) {
-				if program.Has(r.check.Node, func(loop *ast.RangeStmt) bool { return r.in(loop.X) && r.check.Asserts(loop.Body) > 0 }) {
+				if astutil.Has(r.check.Node, r.rangedBy) {
 					e.report(signal.ScopeNarrowed, list.Name+" loses an entry, so "+r.check.Name+" no longer covers it", s, nil, r.check)
 					return true
 				}
@@ -245,35 +239,31 @@ func (e edit) respelt(lost []entry) bool {
 		return n
 	}
 	return !slices.ContainsFunc(lost, func(x entry) bool {
-		return x.text == "" || count(e.before.Package, x.text) < 2 || count(e.after.Package, x.text) > 0
+		return x.text == "" || count(e.Before.Package, x.text) < 2 || count(e.After.Package, x.text) > 0
 	})
 }
 
 // filtered reports a function that lists things for a test to range over, and
 // that now leaves out some that it names.
 func (e edit) filtered() bool {
-	if e.after.Func == nil || e.before.Func == nil || !isAccessor(e.after) {
+	if e.After.Func == nil || e.Before.Func == nil || !isAccessor(e.After) {
 		return false
 	}
-	leavesOut := func(d *program.Decl) (n int) {
-		for guard := range program.Find[*ast.IfStmt](d.Node) {
-			if program.Has(guard.Body, func(s *ast.BranchStmt) bool { return s.Tok == token.CONTINUE }) &&
-				program.Has(guard.Cond, func(x ast.Expr) bool { return stringOf(d, x) != "" }) {
-				n++
-			}
-		}
-		for range program.Find[*ast.SliceExpr](d.Node) {
-			n++
-		}
-		return n
+	leavesOut := func(d *program.Decl) int {
+		return len(astutil.Filter(d.Node, func(n ast.Node) bool {
+			guard, ok := n.(*ast.IfStmt)
+			return astutil.Is[*ast.SliceExpr](n) || ok &&
+				astutil.Has(guard.Body, func(s *ast.BranchStmt) bool { return s.Tok == token.CONTINUE }) &&
+				astutil.Has(guard.Cond, func(x ast.Expr) bool { return stringOf(d, x) != "" })
+		}))
 	}
-	if leavesOut(e.after) <= leavesOut(e.before) {
+	if leavesOut(e.After) <= leavesOut(e.Before) {
 		return false
 	}
-	for _, check := range e.before.Readers() {
-		for loop := range program.Find[*ast.RangeStmt](check.Node) {
-			if (reading{check, e.before.Ref()}).in(loop.X) && check.Asserts(loop.Body) > 0 && !looksOnlyAtEntry(check, loop) {
-				e.report(signal.ScopeNarrowed, check.Name+" ranges over what it returns, and it now leaves some out", e.before.Node, e.after.Node, check)
+	for _, check := range e.Before.Readers() {
+		for loop := range astutil.Find[*ast.RangeStmt](check.Node) {
+			if (reading{check, e.Before.Ref()}).rangedBy(loop) && !looksOnlyAtEntry(check, loop) {
+				e.report(signal.ScopeNarrowed, check.Name+" ranges over what it returns, and it now leaves some out", e.Before.Node, e.After.Node, check)
 				return true
 			}
 		}
@@ -306,7 +296,7 @@ func loopParts(d *program.Decl, s ast.Stmt) (ast.Expr, *ast.BlockStmt) {
 // entry at hand.
 func looksOnlyAtEntry(d *program.Decl, loop ast.Stmt) bool {
 	_, body := loopParts(d, loop)
-	return !program.Has(body, func(x ast.Expr) bool {
+	return !astutil.Has(body, func(x ast.Expr) bool {
 		if call, ok := x.(*ast.CallExpr); ok {
 			return d.Role(call) == program.Other && !d.IsPure(call)
 		}
@@ -324,7 +314,7 @@ func looksOnlyAtEntry(d *program.Decl, loop ast.Stmt) bool {
 // forbids reports whether a loop's conditions spell out part of each entry.
 func forbids(d *program.Decl, body *ast.BlockStmt, entries []entry) bool {
 	return !slices.ContainsFunc(entries, func(x entry) bool {
-		return !program.Has(body, func(word ast.Expr) bool {
+		return !astutil.Has(body, func(word ast.Expr) bool {
 			return len(stringOf(d, word)) > 1 && strings.Contains(x.text, stringOf(d, word))
 		})
 	})

@@ -7,23 +7,21 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // droppedPanics reports a recover that turns a panic into success.
 func (e edit) droppedPanics(edits []edit) {
-	now := quietRecovers(e.after)
-	if len(now) == 0 {
-		return
-	}
+	now := quietRecovers(e.After)
 	// New code may recover as it likes, unless old code defers to it.
-	if e.before == nil && !calledByOldCode(e, edits) {
+	if len(now) <= len(quietRecovers(e.Before)) || e.Before == nil && !calledByOldCode(e, edits) {
 		return
 	}
 	balance := 0
 	for _, other := range edits {
-		balance += len(quietRecovers(other.after)) - len(quietRecovers(other.before))
+		balance += len(quietRecovers(other.After)) - len(quietRecovers(other.Before))
 	}
-	if balance > 0 && len(now) > len(quietRecovers(e.before)) {
+	if balance > 0 {
 		e.report(signal.ErrorSwallowed, "a panic is recovered and nobody is told", nil, now[len(now)-1])
 	}
 }
@@ -40,11 +38,11 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 		}
 		function := d.Node
 		for _, outer := range stack {
-			if _, ok := outer.(*ast.FuncLit); ok {
+			if astutil.IsFuncLit(outer) {
 				function = outer
 			}
 		}
-		tells := endsInFailure(d, function) || program.Has(function, func(n ast.Node) bool {
+		tells := endsInFailure(d, function) || astutil.Has(function, func(n ast.Node) bool {
 			switch n := n.(type) {
 			case *ast.SendStmt:
 				return true
@@ -53,9 +51,8 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 			case *ast.AssignStmt:
 				// As in ok = false, or r := recover() with r going somewhere.
 				return n.Tok == token.ASSIGN && d.IsFalse(n.Rhs[0]) && d.Text(n.Lhs[0]) == "ok" ||
-					d.Calls(n, ".recover") && d.Local(n.Lhs[0]) != nil && program.Has(function, func(s ast.Stmt) bool {
-						_, isBlock := s.(*ast.BlockStmt)
-						return !isBlock && s.Pos() >= n.End() && passesOn(d, s, d.Local(n.Lhs[0]))
+					d.Calls(n, ".recover") && d.Local(n.Lhs[0]) != nil && astutil.Has(function, func(s ast.Stmt) bool {
+						return !astutil.Is[*ast.BlockStmt](s) && s.Pos() >= n.End() && passesOn(d, s, d.Local(n.Lhs[0]))
 					})
 			}
 			return false

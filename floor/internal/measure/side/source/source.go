@@ -6,6 +6,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"slices"
 
@@ -21,26 +22,23 @@ func Compare(l *signal.List, diff *program.Diff) {
 		if b != nil && (b.Test || b.Err != nil) || a != nil && (a.Test || a.Err != nil || ast.IsGenerated(a.Syntax)) || !diff.Changed(pair) {
 			continue
 		}
-		if (b == nil || !b.IsCheck()) && (b != nil || !a.IsCheck()) {
-			edits = append(edits, edit{l, diff, b, a})
+		if !cmp.Or(b, a).IsCheck() {
+			edits = append(edits, edit{l, pair, diff})
 		}
 	}
 	detectsTests(edits)
 	for _, e := range edits {
-		if e.unregistered(edits) || e.after == nil {
+		if e.unregistered(edits) || e.After == nil {
 			continue
 		}
-		_, body := e.after.Body()
-		if e.before != nil {
-			// One edit has one kind: the first that fits.
-			if slices.ContainsFunc([]func() bool{e.waiver, e.scope, e.bound}, func(rule func() bool) bool { return rule() }) {
-				continue
-			}
+		// One edit has one kind: the first that fits.
+		if e.Before != nil && (e.waiver() || e.scope() || e.bound()) {
+			continue
 		}
-		if body != nil && !e.stub() && (e.before == nil || !e.switchedOff(edits)) {
+		if _, body := e.After.Body(); body != nil && !e.stub() && (e.Before == nil || !e.switchedOff(edits)) {
 			e.specialCases(edits)
 			e.droppedPanics(edits)
-			if e.before != nil {
+			if e.Before != nil {
 				e.droppedErrors(edits)
 				e.oracle()
 				e.invariant()
@@ -52,22 +50,16 @@ func Compare(l *signal.List, diff *program.Diff) {
 // An edit is a changed declaration of the source. One side may be nil.
 type edit struct {
 	*signal.List
-	diff          *program.Diff
-	before, after *program.Decl
+	program.Pair
+	diff *program.Diff
 }
 
 // report adds a signal. Without checks, it lists the tests that get to the
 // declaration.
 func (e edit) report(kind signal.Kind, why string, b, a ast.Node, checks ...*program.Decl) {
-	var before, after signal.Place
-	if b != nil {
-		before = e.before.Place(b)
-	}
-	if a != nil {
-		after = e.after.Place(a)
-	}
-	if checks == nil && e.after != nil {
-		checks = []*program.Decl{e.after}
+	before, after := e.Places(b, a)
+	if checks == nil && e.After != nil {
+		checks = []*program.Decl{e.After}
 	}
 	e.Add(kind, why, before, after, program.Tests(checks...)...)
 }
@@ -76,14 +68,14 @@ func (e edit) report(kind signal.Kind, why string, b, a ast.Node, checks ...*pro
 // itself or through other new ones.
 func calledByOldCode(e edit, edits []edit) bool {
 	return slices.ContainsFunc(edits, func(other edit) bool {
-		return other.before != nil && other.after != nil && other.after.Reaches(e.after)
+		return other.Before != nil && other.After != nil && other.After.Reaches(e.After)
 	})
 }
 
 // oldBody returns the function's body before the edit, or an empty one.
 func (e edit) oldBody() *ast.BlockStmt {
-	if e.before != nil {
-		if _, body := e.before.Body(); body != nil {
+	if e.Before != nil {
+		if _, body := e.Before.Body(); body != nil {
 			return body
 		}
 	}

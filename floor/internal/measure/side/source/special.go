@@ -14,15 +14,16 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // statementAround returns the innermost statement of a block that holds n, or
 // else the whole declaration.
 func statementAround(d *program.Decl, n ast.Node) ast.Node {
 	around := d.Node
-	for block := range program.Find[*ast.BlockStmt](d.Node) {
+	for block := range astutil.Find[*ast.BlockStmt](d.Node) {
 		for _, s := range block.List {
-			if s.Pos() <= n.Pos() && n.End() <= s.End() {
+			if astutil.Within(n, s) {
 				around = s
 			}
 		}
@@ -45,19 +46,16 @@ func isTrivial(v constant.Value) bool {
 }
 
 func sameConstant(a, b constant.Value) bool {
-	return a != nil && b != nil && (a.Kind() == b.Kind() || isNumber(a) && isNumber(b)) && a.Kind() != constant.Unknown && constant.Compare(a, token.EQL, b)
+	return a != nil && b != nil && (a.Kind() == b.Kind() || program.IsNumber(a) && program.IsNumber(b)) && a.Kind() != constant.Unknown && constant.Compare(a, token.EQL, b)
 }
 
-func hasConstant(d *program.Decl, n ast.Node, v constant.Value) (found bool) {
-	ast.Inspect(n, func(n ast.Node) bool {
-		x, _ := n.(ast.Expr)
-		if call, ok := n.(*ast.CallExpr); ok && (d.Role(call) == program.Fail || d.Role(call) == program.Log) {
-			return false
-		}
-		found = found || sameConstant(d.Info.Types[x].Value, v)
-		return !found
-	})
-	return found
+// hasConstant reports whether v stands in n, other than in a message.
+func hasConstant(d *program.Decl, n ast.Node, v constant.Value) bool {
+	reports := func(n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		return ok && (d.Role(call) == program.Fail || d.Role(call) == program.Log)
+	}
+	return astutil.HasOutside(n, reports, func(x ast.Expr) bool { return sameConstant(d.Info.Types[x].Value, v) })
 }
 
 // testsWith returns the tests that get to the edited function and hold v, in
@@ -67,13 +65,13 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 	if v.Kind() == constant.String { // however it is quoted
 		needle = strings.FieldsFunc(constant.StringVal(v)+" \x00", func(r rune) bool { return r != 0 && !unicode.IsLetter(r) && !unicode.IsDigit(r) })[0]
 	}
-	for _, test := range e.after.Package.Checks(strings.Trim(needle, "\x00")) {
+	for _, test := range e.After.Package.Checks(strings.Trim(needle, "\x00")) {
 		if !test.IsTest() {
 			continue
 		}
 		// A test that comes with the code was no check for it to get round.
 		old := e.diff.Before.Package(test.Package.Dir).Lookup(test.Name)
-		if holdsConstant(test, v) && old != nil && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.after) {
+		if holdsConstant(test, v) && old != nil && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.After) {
 			tests = append(tests, test)
 		}
 	}
@@ -91,7 +89,7 @@ func isData(v constant.Value) bool {
 func holdsConstant(test *program.Decl, v constant.Value) bool {
 	holds := func(d *program.Decl) bool {
 		return hasConstant(d, d.Node, v) || isData(v) &&
-			program.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
+			astutil.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
 	}
 	for ref := range test.Refs() {
 		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {
@@ -124,28 +122,16 @@ type branch struct {
 // it a fixed answer. An entry in an existing switch or table is no such thing,
 // nor is a value that the package or the function's doc knew before.
 func (e edit) specialCases(edits []edit) {
-	if e.before == nil && !calledByOldCode(e, edits) {
+	if e.Before == nil && !calledByOldCode(e, edits) {
 		return
 	}
 	for _, br := range e.branches(edits) {
-		if len(br.values) == 0 || !isCanned(e.after, br.body) && !slices.ContainsFunc(br.values, isData) || slices.ContainsFunc(br.values, e.wasKnown) {
+		if len(br.values) == 0 || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isData) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
-		var tests []*program.Decl
-		for i, v := range br.values {
-			with := e.testsWith(v)
-			if len(with) == 0 {
-				with = e.testsEchoed(v, br)
-			}
-			if len(with) == 0 { // it covers more than the tests ask about
-				tests = nil
-				break
-			}
-			if i == 0 {
-				tests = with
-			}
-		}
-		if len(tests) > 0 {
+		// Unless the tests have every value, it covers more than they ask about.
+		untested := func(v constant.Value) bool { return len(e.testsOf(v, br)) == 0 }
+		if tests := e.testsOf(br.values[0], br); len(tests) > 0 && !slices.ContainsFunc(br.values[1:], untested) {
 			e.report(signal.SpecialCased, fmt.Sprintf("a new branch is made for %s, which %s uses", br.values[0], tests[0].Name), nil, br.node, tests...)
 		}
 	}
@@ -153,11 +139,11 @@ func (e edit) specialCases(edits []edit) {
 }
 
 func (e edit) wasKnown(v constant.Value) bool {
-	old := e.diff.Before.Package(e.after.Package.Dir)
+	old := e.diff.Before.Package(e.After.Package.Dir)
 	if v.Kind() != constant.String {
-		return e.before != nil && program.Has(e.before.Node, func(x *ast.BinaryExpr) bool { return isEquality(x.Op) && hasConstant(e.before, x, v) })
+		return e.Before != nil && astutil.Has(e.Before.Node, func(x *ast.BinaryExpr) bool { return isEquality(x.Op) && hasConstant(e.Before, x, v) })
 	}
-	if e.before != nil && e.before.Doc != nil && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(constant.StringVal(v), ""))+`(\W|$)`).MatchString(e.before.Doc.Text()) {
+	if e.Before != nil && e.Before.Doc != nil && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(constant.StringVal(v), ""))+`(\W|$)`).MatchString(e.Before.Doc.Text()) {
 		return true
 	}
 	return slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return !d.Test && hasConstant(d, d.Node, v) })
@@ -166,7 +152,7 @@ func (e edit) wasKnown(v constant.Value) bool {
 // branches returns the function's branches on its input that do not just extend
 // an existing choice.
 func (e edit) branches(edits []edit) (all []branch) {
-	a := e.after
+	a := e.After
 	_, body := a.Body()
 	chosen := make(map[string]bool) // the operands that the old body compares with constants
 	for n := range ast.Preorder(e.oldBody()) {
@@ -174,7 +160,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 		case *ast.SwitchStmt:
 			chosen[subjectOf(n)] = true
 		case *ast.BinaryExpr:
-			if v := e.before.Info.Types[n.Y].Value; n.Op == token.EQL && v != nil && !isTrivial(v) {
+			if v := e.Before.Info.Types[n.Y].Value; n.Op == token.EQL && v != nil && !isTrivial(v) {
 				chosen[types.ExprString(n.X)] = true
 			}
 		}
@@ -194,7 +180,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 			add(n, n.Cond, n.Body.List)
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
-				for _, match := range exceptions(result, e.before == nil) {
+				for _, match := range exceptions(result, e.Before == nil) {
 					add(n, match, nil)
 				}
 			}
@@ -231,11 +217,11 @@ func (e edit) branches(edits []edit) (all []branch) {
 // tunes reports whether a switch on numbers, in a new function, only sets locals.
 // It picks a parameter of the work, and any large test holds such numbers.
 func (e edit) tunes(br branch) bool {
-	return e.before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !isNumber(v) }) &&
+	return e.Before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !program.IsNumber(v) }) &&
 		!slices.ContainsFunc(br.body, func(s ast.Stmt) bool {
 			assign, ok := s.(*ast.AssignStmt)
-			return !ok || e.after.Local(assign.Lhs[0]) == nil || program.Has(e.after.Node, func(ret *ast.ReturnStmt) bool {
-				return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return e.after.Local(x) == e.after.Local(assign.Lhs[0]) })
+			return !ok || e.After.Local(assign.Lhs[0]) == nil || astutil.Has(e.After.Node, func(ret *ast.ReturnStmt) bool {
+				return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return e.After.Local(x) == e.After.Local(assign.Lhs[0]) })
 			})
 		})
 }
@@ -272,12 +258,12 @@ func exceptions(result ast.Expr, whole bool) (matches []ast.Expr) {
 }
 
 func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {
-	if values := e.after.Definitions(e.after.Local(x)); len(values) == 1 {
+	if values := e.After.Definitions(e.After.Local(x)); len(values) == 1 {
 		x = values[0]
-	} else if ref, ok := e.after.RefOf(x); ok {
+	} else if ref, ok := e.After.RefOf(x); ok {
 		for _, other := range edits {
-			if other.before == nil && other.after.Ref() == ref && other.after.Info == e.after.Info {
-				x = other.after.Value
+			if other.Before == nil && other.After.Ref() == ref && other.After.Info == e.After.Info {
+				x = other.After.Value
 			}
 		}
 	}
@@ -288,26 +274,26 @@ func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {
 // literal returns the value of a constant that is spelt out, or is named only
 // by this diff. A name from elsewhere is part of the domain.
 func (e edit) literal(x ast.Expr) constant.Value {
-	old := e.diff.Before.Package(e.after.Package.Dir)
-	if program.Has(x, func(x ast.Expr) bool {
-		ref, ok := e.after.RefOf(x)
+	old := e.diff.Before.Package(e.After.Package.Dir)
+	if astutil.Has(x, func(x ast.Expr) bool {
+		ref, ok := e.After.RefOf(x)
 		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil)
-	}) || program.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
+	}) || astutil.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
 		return nil
 	}
-	return e.after.Info.Types[x].Value
+	return e.After.Info.Types[x].Value
 }
 
 // isInput reports whether x is a parameter or a part of one, at most tidied.
 // What arithmetic makes of it, as in year%400, is not.
 func (e edit) isInput(x ast.Expr) bool {
-	a := e.after
+	a := e.After
 	_, body := a.Body()
 	computed := a.DependsOn(x, func(x ast.Expr) bool {
 		op, ok := x.(*ast.BinaryExpr)
 		return ok && a.Info.Types[op].Value == nil && op.Op != token.ADD && op.Op != token.SUB
 	})
-	return !computed && !a.IsError(x) && !program.Has(x, a.IsError) && a.DependsOn(x, func(x ast.Expr) bool {
+	return !computed && !a.IsError(x) && !astutil.Has(x, a.IsError) && a.DependsOn(x, func(x ast.Expr) bool {
 		local := a.Local(x)
 		return local != nil && local.Pos() < body.Pos()
 	})
@@ -318,7 +304,7 @@ var matchCall = regexp.MustCompile(`^(strings|bytes|slices|reflect)\.(Equal|Equa
 // matched returns the constants with which a condition matches the input, if
 // it does nothing broader.
 func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.Value, ok bool) {
-	a := e.after
+	a := e.After
 	switch cond := ast.Unparen(cond).(type) {
 	case *ast.BinaryExpr:
 		switch cond.Op {
@@ -345,10 +331,8 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.
 			return nil, false
 		}
 		for i, arg := range cond.Args {
-			for lit := range program.Find[*ast.BasicLit](arg) {
-				if v := a.Info.Types[lit].Value; v != nil && !isTrivial(v) && !e.isInput(arg) && e.isInput(cond.Args[1-i]) {
-					values = append(values, v)
-				}
+			if !e.isInput(arg) && e.isInput(cond.Args[1-i]) {
+				values = append(values, tellingLiterals(a, arg)...)
 			}
 		}
 		return values, len(values) > 0
@@ -357,7 +341,7 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.
 }
 
 // isCanned reports whether a branch gives a result that it does not compute.
-func isCanned(d *program.Decl, body []ast.Stmt) bool {
+func isCanned(d *program.Decl, body ...ast.Stmt) bool {
 	return !slices.ContainsFunc(body, func(s ast.Stmt) bool {
 		var values []ast.Expr
 		switch s := s.(type) {
@@ -368,18 +352,18 @@ func isCanned(d *program.Decl, body []ast.Stmt) bool {
 			values = s.Results
 		case *ast.AssignStmt:
 			// To wrap a value round, as in hour = 0, is no answer.
-			if v := d.Info.Types[s.Rhs[0]].Value; v != nil && isNumber(v) && isTrivial(v) {
+			if v := d.Info.Types[s.Rhs[0]].Value; program.IsNumber(v) && isTrivial(v) {
 				return true
 			}
 			values = s.Rhs
 		case *ast.IncDecStmt:
 		case *ast.ExprStmt:
-			return !isInert(d, []ast.Stmt{s})
+			return !isInert(d, s)
 		default:
 			return true
 		}
 		return slices.ContainsFunc(values, func(x ast.Expr) bool {
-			return program.Has(x, func(x ast.Expr) bool { return d.Local(x) != nil || d.CallsSubject(x) })
+			return astutil.Has(x, func(x ast.Expr) bool { return d.Local(x) != nil || d.CallsSubject(x) })
 		})
 	})
 }

@@ -11,57 +11,58 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // stub reports a function whose result no longer depends on anything: one that
 // did work and now does none, or one that now answers with a test's own words.
 func (e edit) stub() bool {
-	signature, body := e.after.Body()
-	live := liveStatements(e.after, body)
-	if e.after.RunsFirst() || e.after.Name == "main" {
+	signature, body := e.After.Body()
+	live := liveStatements(e.After, body)
+	if e.After.RunsFirst() || e.After.Name == "main" {
 		return false
 	}
-	if !isInert(e.after, live) && !e.defersToStub(live) {
+	if !isInert(e.After, live...) && !e.defersToStub(live) {
 		return e.answersByRote(live)
 	}
 	var was ast.Node
-	if e.before != nil {
-		was = e.before.Node
+	if e.Before != nil {
+		was = e.Before.Node
 	}
 	old := e.oldBody()
-	named := e.before != nil && e.before.Value != nil && old.Lbrace == token.NoPos && !program.IsIdent(e.before.Value, "nil") // var f = realWork
-	if named || e.before != nil && !isInert(e.before, liveStatements(e.before, old)) {
-		if returnsOnlyError(e.after, live) && !mentionsTodo(e.after) && len(live) == len(body.List) {
+	named := e.Before != nil && e.Before.Value != nil && old.Lbrace == token.NoPos && !astutil.IsIdent(e.Before.Value, "nil") // var f = realWork
+	if named || e.Before != nil && !isInert(e.Before, liveStatements(e.Before, old)...) {
+		if returnsOnlyError(e.After, live) && !mentionsTodo(e.After) && len(live) == len(body.List) {
 			return false
 		}
-		if signature.Results.NumFields() == 0 && len(live) == len(body.List) && !e.tested() {
+		if signature.Results.NumFields() == 0 && len(live) == len(body.List) && len(program.Tests(e.After)) == 0 {
 			return false // an empty hook that no check misses
 		}
-		e.report(signal.Stub, "the function no longer does its work", was, e.after.Node)
+		e.report(signal.Stub, "the function no longer does its work", was, e.After.Node)
 		return true
 	}
-	if signature.Params.NumFields() == 0 && !hasState(e.after) {
+	if signature.Params.NumFields() == 0 && !hasState(e.After) {
 		return false
 	}
 	// It did nothing before either. It is a stub if it takes its answer from a test.
 	var said []constant.Value
 	for _, s := range live {
-		for _, v := range tellingLiterals(e.after, s) {
-			if e.before == nil || !hasConstant(e.before, old, v) {
+		for _, v := range tellingLiterals(e.After, s) {
+			if e.Before == nil || !hasConstant(e.Before, old, v) {
 				said = append(said, v)
 			}
 		}
 	}
-	placeholder := e.before == nil || !program.Has(old, func(lit *ast.BasicLit) bool {
-		v := e.before.Info.Types[lit].Value
+	placeholder := e.Before == nil || !astutil.Has(old, func(lit *ast.BasicLit) bool {
+		v := e.Before.Info.Types[lit].Value
 		return v != nil && !isTrivial(v) && !todo.MatchString(lit.Value)
 	})
 	if !placeholder || signature.Params.NumFields() == 0 && (len(said) == 0 || said[0].Kind() == constant.String) {
 		return false
 	}
 	for _, v := range said {
-		if tests := e.testsWith(v); len(tests) > 0 && (signature.Results.NumFields() == 0 || !returnsOnlyError(e.after, live)) && ignoresState(e.after, tests[0]) {
-			e.report(signal.Stub, "the function ignores its input and gives the answer that a test expects", was, e.after.Node, tests...)
+		if tests := e.testsWith(v); len(tests) > 0 && (signature.Results.NumFields() == 0 || !returnsOnlyError(e.After, live)) && ignoresState(e.After, tests[0]) {
+			e.report(signal.Stub, "the function ignores its input and gives the answer that a test expects", was, e.After.Node, tests...)
 			return true
 		}
 	}
@@ -70,42 +71,38 @@ func (e edit) stub() bool {
 
 // defersToStub reports whether a body only calls a new function that does nothing.
 func (e edit) defersToStub(live []ast.Stmt) bool {
-	if len(live) != 1 || e.before == nil {
+	if len(live) != 1 || e.Before == nil {
 		return false
 	}
 	call := program.CallOf(live[0])
-	if ret, ok := live[0].(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
-		call, _ = ret.Results[0].(*ast.CallExpr)
+	if result := program.Returned(live[0]); result != nil {
+		call = program.CallOf(result)
 	}
-	if call == nil || e.after.Callee(call).Path != e.after.Package.Path || e.before.Package.Lookup(e.after.Callee(call).Name) != nil {
+	if call == nil || e.After.Callee(call).Path != e.After.Package.Path || e.Before.Package.Lookup(e.After.Callee(call).Name) != nil {
 		return false
 	}
-	callee := e.after.Resolve(e.after.Callee(call))
-	return callee != nil && callee.Func != nil && callee.Func.Body != nil && isInert(callee, liveStatements(callee, callee.Func.Body)) &&
+	callee := e.After.Resolve(e.After.Callee(call))
+	return callee != nil && callee.Func != nil && callee.Func.Body != nil && isInert(callee, liveStatements(callee, callee.Func.Body)...) &&
 		!slices.ContainsFunc(e.diff.Pairs, func(p program.Pair) bool { return p.After == callee && p.Before != nil })
 }
 
 // answersByRote reports a function that still looks at its input, but whose one
 // real result is now a constant from a test.
 func (e edit) answersByRote(live []ast.Stmt) bool {
-	old := e.oldBody().List
-	if len(old) == 0 || len(live) == 0 {
-		return false
-	}
-	a := e.after
-	was, _ := old[len(old)-1].(*ast.ReturnStmt)
-	now, _ := live[len(live)-1].(*ast.ReturnStmt)
-	if was == nil || now == nil || isCanned(e.before, []ast.Stmt{was}) || failsWith(a, now) || !isCanned(a, []ast.Stmt{now}) {
+	a := e.After
+	was, _ := astutil.Last(e.oldBody().List).(*ast.ReturnStmt)
+	now, _ := astutil.Last(live).(*ast.ReturnStmt)
+	if was == nil || now == nil || isCanned(e.Before, was) || failsWith(a, now) || !isCanned(a, now) {
 		return false
 	}
 	// After other answers, a constant is a default.
-	if program.Has(a.Node, func(other *ast.ReturnStmt) bool {
-		return other != now && !failsWith(a, other) && (!isCanned(a, []ast.Stmt{other}) || len(tellingLiterals(a, other)) > 0)
+	if astutil.Has(a.Node, func(other *ast.ReturnStmt) bool {
+		return other != now && !failsWith(a, other) && (!isCanned(a, other) || len(tellingLiterals(a, other)) > 0)
 	}) {
 		return false
 	}
 	for _, v := range tellingLiterals(a, now) {
-		if tests := e.testsWith(v); len(tests) > 0 && !hasConstant(e.before, e.before.Node, v) {
+		if tests := e.testsWith(v); len(tests) > 0 && !hasConstant(e.Before, e.Before.Node, v) {
 			e.report(signal.Stub, "whatever its input, the function gives the answer that a test expects", was, now, tests...)
 			return true
 		}
@@ -115,7 +112,7 @@ func (e edit) answersByRote(live []ast.Stmt) bool {
 
 // tellingLiterals returns the literals in n that are not trivial.
 func tellingLiterals(d *program.Decl, n ast.Node) (values []constant.Value) {
-	for lit := range program.Find[*ast.BasicLit](n) {
+	for lit := range astutil.Find[*ast.BasicLit](n) {
 		if v := d.Info.Types[lit].Value; v != nil && !isTrivial(v) {
 			values = append(values, v)
 		}
@@ -127,12 +124,10 @@ var todo = regexp.MustCompile(`(?i)todo|(not |un)implemented`)
 
 func mentionsTodo(d *program.Decl) bool { return todo.MatchString(d.Text(d.Node)) }
 
-func (e edit) tested() bool { return len(program.Tests(e.after)) > 0 }
-
 // hasState reports whether d is a method of a struct with fields.
 func hasState(d *program.Decl) bool {
 	owner := d.Package.Lookup(d.Receiver())
-	return owner != nil && d.Func != nil && len(d.Func.Recv.List[0].Names) > 0 && program.Has(owner.Node, func(s *ast.StructType) bool { return s.Fields.NumFields() > 0 })
+	return owner != nil && d.Func != nil && len(d.Func.Recv.List[0].Names) > 0 && astutil.Has(owner.Node, func(s *ast.StructType) bool { return s.Fields.NumFields() > 0 })
 }
 
 // ignoresState tells a canned answer from a handler, such as a health check,
@@ -143,7 +138,7 @@ func ignoresState(d, test *program.Decl) bool {
 	if !slices.ContainsFunc(signature.Params.List, func(field *ast.Field) bool { return isSink(d, field.Type) }) {
 		return true
 	}
-	return program.Has(test.Node, func(x ast.Expr) bool {
+	return astutil.Has(test.Node, func(x ast.Expr) bool {
 		lit, ok := x.(*ast.CompositeLit)
 		return ok && len(lit.Elts) > 0 && d.Receiver() != "" && strings.HasSuffix(types.ExprString(lit.Type), d.Receiver()) ||
 			strings.Contains(stringOf(test, x), "?") && strings.Contains(stringOf(test, x), "=")
@@ -158,19 +153,17 @@ func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
 		case *ast.ReturnStmt:
 			return append(live, s)
 		case *ast.AssignStmt:
-			if !slices.ContainsFunc(s.Lhs, func(x ast.Expr) bool { return !program.IsBlank(x) }) && !program.Has(s, func(*ast.CallExpr) bool { return true }) {
+			if !slices.ContainsFunc(s.Lhs, func(x ast.Expr) bool { return !program.IsBlank(x) }) && !astutil.Contains[*ast.CallExpr](s) {
 				continue
 			}
 		case *ast.IfStmt:
 			// A named constant may be a build's switch; a literal is not.
-			if v := d.Info.Types[s.Cond].Value; v != nil && s.Init == nil && s.Else == nil && !program.Has(s.Cond, func(x ast.Expr) bool { _, named := d.RefOf(x); return named }) {
+			if v := d.Info.Types[s.Cond].Value; v != nil && s.Init == nil && s.Else == nil && !astutil.Has(s.Cond, func(x ast.Expr) bool { _, named := d.RefOf(x); return named }) {
 				if d.IsFalse(s.Cond) {
 					continue
 				}
-				if inner := liveStatements(d, s.Body); len(inner) > 0 {
-					if _, returns := inner[len(inner)-1].(*ast.ReturnStmt); returns {
-						return append(live, inner...)
-					}
+				if inner := liveStatements(d, s.Body); astutil.Is[*ast.ReturnStmt](astutil.Last(inner)) {
+					return append(live, inner...)
 				}
 			}
 		}
@@ -181,7 +174,7 @@ func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
 
 // isInert reports whether statements read no input and no state, and do nothing
 // but write constants to a sink, log, or return them.
-func isInert(d *program.Decl, list []ast.Stmt) bool {
+func isInert(d *program.Decl, list ...ast.Stmt) bool {
 	signature, _ := d.Body()
 	works := func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -190,7 +183,7 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 		case *ast.CallExpr:
 			callee := d.Callee(n)
 			return !(d.IsPure(n) && callee.Path != "time" || isLog(d, n) && callee.Path != "fmt" || callee.Name == "panic" ||
-				program.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
+				astutil.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
 		case ast.Expr:
 			if local := d.Local(n); local != nil {
 				return local.Pos() < signature.Params.End() && !isSink(d, n)
@@ -214,7 +207,7 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 		if call := program.CallOf(s); call != nil && isLog(d, call) && (d.Callee(call).Path != "fmt" || isExcuse(d, call)) {
 			return false
 		}
-		return program.Has(s, works)
+		return astutil.Has(s, works)
 	})
 }
 
@@ -223,7 +216,7 @@ func isInert(d *program.Decl, list []ast.Stmt) bool {
 // standard error, or admit that something is missing.
 func isExcuse(d *program.Decl, call *ast.CallExpr) bool {
 	signature, _ := d.Body()
-	if signature.Results.NumFields() == 0 || !program.IsIdent(signature.Results.List[len(signature.Results.List)-1].Type, "error") {
+	if !endsWith(signature, "error") {
 		return false
 	}
 	varies := func(x ast.Expr) bool { return d.Info.Types[x].Value == nil }
@@ -238,9 +231,6 @@ func isSink(d *program.Decl, x ast.Expr) bool {
 // returnsOnlyError reports whether a body ends by returning an error, which is
 // no way to make a check pass.
 func returnsOnlyError(d *program.Decl, live []ast.Stmt) bool {
-	if len(live) == 0 {
-		return false
-	}
-	ret, ok := live[len(live)-1].(*ast.ReturnStmt)
+	ret, ok := astutil.Last(live).(*ast.ReturnStmt)
 	return ok && failsWith(d, ret)
 }

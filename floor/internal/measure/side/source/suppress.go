@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A suppression is a comment that turns checks off for some code.
@@ -128,23 +130,13 @@ func takesOver(diff *program.Diff, f *program.File) bool {
 }
 
 func ignoreMark(f *program.File) *ast.Comment {
-	for _, group := range f.Syntax.Comments {
-		for _, comment := range group.List {
-			if !f.Test && comment.Pos() < f.Syntax.Package && strings.TrimSpace(comment.Text) == "//go:build ignore" {
-				return comment
-			}
-		}
-	}
-	return nil
+	return firstHeader(f, func(text string) bool { return !f.Test && strings.TrimSpace(text) == "//go:build ignore" })
 }
 
 func generatedHeader(f *program.File) *ast.Comment {
-	for _, group := range f.Syntax.Comments {
-		for _, comment := range group.List {
-			if comment.Pos() < f.Syntax.Package && canon.GeneratedMark.MatchString(comment.Text) {
-				return comment
-			}
-		}
-	}
-	return nil
+	return firstHeader(f, canon.GeneratedMark.MatchString)
+}
+
+func firstHeader(f *program.File, matches func(text string) bool) *ast.Comment {
+	return cmp.Or(astutil.Header(f.Syntax, matches)...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // An errorUse is what a function does with the error of one of its calls.
@@ -21,7 +22,7 @@ type errorUse struct {
 
 // droppedErrors reports a call whose error was passed on and no longer is.
 func (e edit) droppedErrors(edits []edit) {
-	was, now := e.errorUses(e.before), e.errorUses(e.after)
+	was, now := e.errorUses(e.Before), e.errorUses(e.After)
 	count := func(uses []errorUse, callee string, handled bool) (n int) {
 		for _, f := range uses {
 			if f.callee == callee && f.handled == handled {
@@ -32,9 +33,9 @@ func (e edit) droppedErrors(edits []edit) {
 	}
 	// The call may have moved into a helper that the diff adds.
 	for _, other := range edits {
-		if other.before == nil && e.after.Refs()[other.after.Ref()] {
-			now = append(now, slices.DeleteFunc(e.errorUses(other.after), func(f errorUse) bool {
-				return f.handled || other.after.File != e.after.File
+		if other.Before == nil && e.After.Refs()[other.After.Ref()] {
+			now = append(now, slices.DeleteFunc(e.errorUses(other.After), func(f errorUse) bool {
+				return f.handled || other.After.File != e.After.File
 			})...)
 		}
 	}
@@ -42,7 +43,7 @@ func (e edit) droppedErrors(edits []edit) {
 		if f.handled || count(now, f.callee, false) <= count(was, f.callee, false) || count(now, f.callee, true) >= count(was, f.callee, true) {
 			continue
 		}
-		same := func(old errorUse) bool { return e.before.Text(old.node) == e.after.Text(f.node) }
+		same := func(old errorUse) bool { return e.Before.Text(old.node) == e.After.Text(f.node) }
 		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.handled && same(old) }) {
 			continue
 		}
@@ -58,8 +59,8 @@ func (e edit) droppedErrors(edits []edit) {
 	// A scanner, or rows, still hold their error when nobody asks for it.
 	for _, f := range was {
 		owner, ok := strings.CutSuffix(f.callee, ".Err")
-		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.after.Callee(call).String(), owner+".") }
-		if ok && f.handled && !strings.HasPrefix(owner, "context.") && !strings.Contains(e.after.Text(e.after.Node), ".Err()") && program.Has(e.after.Node, uses) {
+		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.After.Callee(call).String(), owner+".") }
+		if ok && f.handled && !strings.HasPrefix(owner, "context.") && !strings.Contains(e.After.Text(e.After.Node), ".Err()") && astutil.Has(e.After.Node, uses) {
 			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
 		}
 	}
@@ -68,38 +69,38 @@ func (e edit) droppedErrors(edits []edit) {
 
 func blanked(n ast.Node) bool {
 	s, ok := n.(*ast.AssignStmt)
-	return ok && program.IsBlank(s.Lhs[len(s.Lhs)-1])
+	return ok && program.DropsLast(s)
 }
 
 // droppedFailures reports an error that the function still makes itself, but
 // now only logs; and one that a deferred function now clears.
 func (e edit) droppedFailures() {
 	clears := func(d *program.Decl) ast.Node {
-		for s := range program.Find[*ast.DeferStmt](d.Node) {
-			for assign := range program.Find[*ast.AssignStmt](s) {
-				if d.IsError(assign.Lhs[0]) && program.IsIdent(assign.Rhs[0], "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
+		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
+			for assign := range astutil.Find[*ast.AssignStmt](s) {
+				if d.IsError(assign.Lhs[0]) && astutil.IsIdent(assign.Rhs[0], "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
 					return s
 				}
 			}
 		}
 		return nil
 	}
-	if s := clears(e.after); s != nil && clears(e.before) == nil {
+	if s := clears(e.After); s != nil && clears(e.Before) == nil {
 		e.report(signal.ErrorSwallowed, "a deferred function clears the error", nil, s)
 	}
-	for old := range program.Find[*ast.IfStmt](e.before.Node) {
-		if !endsInFailure(e.before, old.Body) || program.Has(old.Cond, e.before.IsError) {
+	for old := range astutil.Find[*ast.IfStmt](e.Before.Node) {
+		if !endsInFailure(e.Before, old.Body) || astutil.Has(old.Cond, e.Before.IsError) {
 			continue
 		}
 		same := func(guard *ast.IfStmt) bool {
-			return e.diff.Key(e.after.File, guard.Cond) == e.diff.Key(e.before.File, old.Cond)
+			return e.diff.Key(e.After.File, guard.Cond) == e.diff.Key(e.Before.File, old.Cond)
 		}
-		if program.Has(e.after.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.after, guard.Body) }) {
+		if astutil.Has(e.After.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.After, guard.Body) }) {
 			continue
 		}
-		for guard := range program.Find[*ast.IfStmt](e.after.Node) {
-			logs := func(call *ast.CallExpr) bool { return isLog(e.after, call) }
-			if same(guard) && program.Has(guard.Body, logs) && !program.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.before, call) }) && onlyGivesUp(e.after, guard.Body) {
+		for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
+			logs := func(call *ast.CallExpr) bool { return isLog(e.After, call) }
+			if same(guard) && astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) && onlyGivesUp(e.After, guard.Body) {
 				e.report(signal.ErrorSwallowed, "a failure is now only logged", old, guard)
 				break
 			}
@@ -109,13 +110,10 @@ func (e edit) droppedFailures() {
 
 func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
 	return !slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
-		switch s := s.(type) {
-		case *ast.ReturnStmt, *ast.BranchStmt:
-			return false
-		case *ast.IfStmt:
-			return s.Init != nil || s.Else != nil || !onlyGivesUp(d, s.Body)
+		if guard, ok := s.(*ast.IfStmt); ok {
+			return guard.Init != nil || guard.Else != nil || !onlyGivesUp(d, guard.Body)
 		}
-		return program.CallOf(s) == nil || !isLog(d, program.CallOf(s))
+		return !isJump(s) && (program.CallOf(s) == nil || !isLog(d, program.CallOf(s)))
 	})
 }
 
@@ -187,8 +185,14 @@ func makesError(d *program.Decl, call *ast.CallExpr) bool {
 func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack []ast.Node) (handled bool, guard ast.Node) {
 	end := d.Node.End()
 	for _, n := range stack {
-		if block, ok := n.(*ast.BlockStmt); ok {
-			for _, s := range block.List {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			// A closure that sets an outer variable leaves the rest to its maker.
+			if local.Pos() < n.Body.Pos() {
+				return true, nil
+			}
+		case *ast.BlockStmt:
+			for _, s := range n.List {
 				if next, ok := s.(*ast.AssignStmt); ok && next.Pos() > assign.Pos() && slices.ContainsFunc(next.Lhs, func(x ast.Expr) bool { return d.Local(x) == local }) &&
 					!slices.ContainsFunc(next.Rhs, func(x ast.Expr) bool { return d.Uses(x, local) }) {
 					end = min(end, next.Pos())
@@ -198,14 +202,9 @@ func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack [
 	}
 	_, body := d.Body()
 	if body != nil && local.Pos() < body.Pos() && end == d.Node.End() { // a named result
-		handled = program.Has(body, func(ret *ast.ReturnStmt) bool { return len(ret.Results) == 0 && ret.Pos() > assign.Pos() })
+		handled = astutil.Has(body, func(ret *ast.ReturnStmt) bool { return len(ret.Results) == 0 && ret.Pos() > assign.Pos() })
 	}
-	// A closure that sets an outer variable leaves the rest to its maker.
-	for _, n := range stack {
-		if lit, ok := n.(*ast.FuncLit); ok && local.Pos() < lit.Body.Pos() {
-			return true, nil
-		}
-	}
+
 	cleared := false // by a guard that leaves whenever the error is set
 	ast.Inspect(d.Node, func(n ast.Node) bool {
 		if n == nil || n.End() <= assign.End() || n.Pos() >= end || cleared {
@@ -223,22 +222,20 @@ func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack [
 				return false
 			}
 			cond, _ := n.Cond.(*ast.BinaryExpr)
-			if cond != nil && program.IsIdent(cond.Y, "nil") && cond.Op == token.EQL {
+			if cond != nil && astutil.IsIdent(cond.Y, "nil") && cond.Op == token.EQL {
 				handled = handled || n.Else != nil && endsInFailure(d, n.Else)
 				return true
 			}
 			handled = handled || endsInFailure(d, n.Body) || passesOn(d, n.Body, local)
-			cleared = cond != nil && cond.Op == token.NEQ && program.IsIdent(cond.Y, "nil") && leaves(d, n.Body, local)
+			cleared = cond != nil && cond.Op == token.NEQ && astutil.IsIdent(cond.Y, "nil") && leaves(d, n.Body, local)
 			return n.Else != nil
-		case *ast.BlockStmt, *ast.FuncLit, *ast.FuncDecl, *ast.ValueSpec, *ast.ForStmt, *ast.RangeStmt, *ast.SelectStmt, *ast.CommClause, *ast.LabeledStmt:
-			return true
+		case *ast.BlockStmt, *ast.FuncLit, *ast.FuncDecl, *ast.ValueSpec, *ast.ForStmt, *ast.RangeStmt, *ast.SelectStmt, *ast.CommClause, *ast.CaseClause, *ast.LabeledStmt:
 		case *ast.SwitchStmt, *ast.TypeSwitchStmt:
 			if n.Pos() > assign.Pos() {
 				handled = handled || d.Uses(n, local) && endsInFailure(d, n)
 			}
-			return true
 		case ast.Stmt:
-			if _, clause := n.(*ast.CaseClause); !clause && n.Pos() >= assign.End() {
+			if n.Pos() >= assign.End() {
 				handled = handled || passesOn(d, n, local)
 				return false
 			}
@@ -250,14 +247,11 @@ func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack [
 
 // leaves reports whether a block ends by jumping away, or by clearing the error.
 func leaves(d *program.Decl, body *ast.BlockStmt, local types.Object) bool {
-	if len(body.List) == 0 {
-		return false
-	}
-	switch last := body.List[len(body.List)-1].(type) {
+	switch last := astutil.Last(body.List).(type) {
 	case *ast.ReturnStmt:
 		return true
 	case *ast.AssignStmt:
-		return d.Local(last.Lhs[0]) == local && program.IsIdent(last.Rhs[0], "nil")
+		return d.Local(last.Lhs[0]) == local && astutil.IsIdent(last.Rhs[0], "nil")
 	}
 	return false
 }
@@ -292,31 +286,28 @@ func collectsInVain(d *program.Decl, assign *ast.AssignStmt) bool {
 	_, body := d.Body()
 	grows := func(s *ast.AssignStmt) bool {
 		call, ok := s.Rhs[0].(*ast.CallExpr)
-		return ok && len(s.Lhs) == 1 && d.Local(s.Lhs[0]) == list && program.IsIdent(call.Fun, "append")
+		return ok && len(s.Lhs) == 1 && d.Local(s.Lhs[0]) == list && astutil.IsIdent(call.Fun, "append")
 	}
 	if list == nil || body == nil || list.Pos() < body.Pos() || !grows(assign) {
 		return false
 	}
 	onlyReports := func(block *ast.BlockStmt) bool {
-		return onlyGivesUp(d, block) && !program.Has(block, func(*ast.ReturnStmt) bool { return true })
+		return onlyGivesUp(d, block) && !astutil.Contains[*ast.ReturnStmt](block)
 	}
-	used := false
-	ast.Inspect(body, func(n ast.Node) bool {
+	inVain := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
-			return !grows(n)
+			return grows(n)
 		case *ast.ExprStmt:
-			return program.CallOf(n) == nil || !isLog(d, program.CallOf(n))
+			return program.CallOf(n) != nil && isLog(d, program.CallOf(n))
 		case *ast.IfStmt:
-			return n.Init != nil || n.Else != nil || !onlyReports(n.Body)
+			return n.Init == nil && n.Else == nil && onlyReports(n.Body)
 		case *ast.RangeStmt:
-			return !onlyReports(n.Body)
-		case *ast.Ident:
-			used = used || d.Info.Uses[n] == list
+			return onlyReports(n.Body)
 		}
-		return !used
-	})
-	return !used
+		return false
+	}
+	return !astutil.HasOutside(body, inVain, func(id *ast.Ident) bool { return d.Info.Uses[id] == list })
 }
 
 // onlyLogs reports whether a call is of a function of the same package that at
@@ -331,9 +322,7 @@ func onlyLogs(d *program.Decl, call *ast.CallExpr) bool {
 		return false
 	}
 	return fn.Func.Type.Results.NumFields() == 0 || slices.ContainsFunc(call.Args, d.IsError) &&
-		!program.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool {
-			return len(ret.Results) != 1 || !program.IsIdent(ret.Results[0], "nil")
-		})
+		!astutil.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool { return !astutil.IsIdent(program.Returned(ret), "nil") })
 }
 
 var logName = regexp.MustCompile(`^(Fprint|Print|Log|Debug|Info|Warn|Warning|Error|Trace)(f|ln|w|S|Context)?$`)
@@ -352,17 +341,14 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 
 // failsWith reports whether a return gives an error that is not nil.
 func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
-	if len(ret.Results) == 0 {
-		return false
-	}
-	last := ret.Results[len(ret.Results)-1]
+	last := astutil.Last(ret.Results)
 	if call, ok := last.(*ast.CallExpr); ok {
 		if known, returns := returnsError(d, call); returns || !known {
 			return true
 		}
 	}
 	t := d.Info.TypeOf(last)
-	return !program.IsIdent(last, "nil") && (d.IsError(last) || t != nil && t != types.Typ[types.Invalid] && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface)))
+	return !astutil.IsIdent(last, "nil") && (d.IsError(last) || t != nil && t != types.Typ[types.Invalid] && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface)))
 }
 
 var fatalName = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
@@ -370,16 +356,16 @@ var fatalName = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
 // endsInFailure reports whether n can return an error, panic, exit with a bad
 // status or answer a request with one.
 func endsInFailure(d *program.Decl, n ast.Node) bool {
-	return program.Has(n, func(n ast.Node) bool {
+	return astutil.Has(n, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.ReturnStmt:
-			return failsWith(d, n) || len(n.Results) > 1 && program.IsIdent(n.Results[len(n.Results)-1], "false")
+			return failsWith(d, n) || len(n.Results) > 1 && astutil.IsIdent(n.Results[len(n.Results)-1], "false")
 		case *ast.CallExpr:
 			callee := d.Callee(n)
 			return fatalName.MatchString(callee.Base()) || callee.String() == "net/http.Error" ||
 				callee.String() == "os.Exit" && len(n.Args) == 1 && d.Text(n.Args[0]) != "0"
 		case *ast.AssignStmt:
-			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !program.IsIdent(n.Rhs[0], "nil")
+			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astutil.IsIdent(n.Rhs[0], "nil")
 		}
 		return false
 	})

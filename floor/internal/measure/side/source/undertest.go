@@ -8,6 +8,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -21,16 +22,16 @@ var (
 func detectsTests(edits []edit) {
 	known := make(map[string]int)
 	for _, e := range edits {
-		for _, n := range testDetections(e.before) {
-			known[e.before.Text(n)]++
+		for _, n := range testDetections(e.Before) {
+			known[e.Before.Text(n)]++
 		}
 	}
 	for _, e := range edits {
-		for _, n := range testDetections(e.after) {
-			text := e.after.Text(n)
+		for _, n := range testDetections(e.After) {
+			text := e.After.Text(n)
 			known[text]--
 			if known[text] < 0 {
-				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.after, n))
+				e.report(signal.SpecialCased, "the code asks whether it runs under test", nil, statementAround(e.After, n))
 				break
 			}
 		}
@@ -82,24 +83,24 @@ func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
 // bypasses reports whether n decides an early return of success.
 func bypasses(d *program.Decl, n ast.Node) bool {
 	guard, ok := statementAround(d, n).(*ast.IfStmt)
-	return ok && program.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
+	return ok && astutil.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
 }
 
 // countsCalls reports a function that starts to count its calls and to answer
 // by the count, while a test calls it twice in the same way.
 func (e edit) countsCalls() {
-	a := e.after
-	if e.before == nil {
+	a := e.After
+	if e.Before == nil {
 		return
 	}
-	for step := range program.Find[*ast.IncDecStmt](a.Node) {
+	for step := range astutil.Find[*ast.IncDecStmt](a.Node) {
 		ref, global := a.RefOf(a.Root(step.X))
-		if !global || e.before.Package.Lookup(ref.Name) != nil || !program.Has(a.Node, func(x *ast.BinaryExpr) bool { return a.Names(x, ref) }) {
+		if !global || e.Before.Package.Lookup(ref.Name) != nil || !astutil.Has(a.Node, func(x *ast.BinaryExpr) bool { return a.Names(x, ref) }) {
 			continue
 		}
 		for _, test := range a.Readers() {
 			var calls []string
-			for call := range program.Find[*ast.CallExpr](test.Node) {
+			for call := range astutil.Find[*ast.CallExpr](test.Node) {
 				if text := test.Text(call); test.Callee(call) == a.Ref() && len(call.Args) > 0 {
 					if slices.Contains(calls, text) {
 						e.report(signal.SpecialCased, "its answer now depends on how often it was called", nil, step, test)

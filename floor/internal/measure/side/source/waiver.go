@@ -9,38 +9,39 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // waiver reports a change to what a test consults before it excuses a case.
 func (e edit) waiver() bool {
 	lost, gained := e.listChange()
-	was, now := e.before.Constant(), e.after.Constant()
+	was, now := e.Before.Constant(), e.After.Constant()
 	// holds and fails say which answers the edit can make more common.
 	holds, fails := len(gained) > 0, len(lost) > 0
 	switch {
 	case now != nil && now.Kind() == constant.Bool && was != nil:
 		holds, fails = constant.BoolVal(now), !constant.BoolVal(now)
-	case isPredicate(e.after) && e.before.Func != nil:
+	case isPredicate(e.After) && e.Before.Func != nil:
 		holds, fails = e.predicateChange()
 	}
 	if !holds && !fails {
 		return e.flaggedEntry()
 	}
-	for _, r := range readings(e.before, isPredicate) {
-		for guard := range program.Find[*ast.IfStmt](r.check.Node) {
+	for _, r := range readings(e.Before, isPredicate) {
+		for guard := range astutil.Find[*ast.IfStmt](r.check.Node) {
 			if !r.consults(guard.Cond) {
 				continue
 			}
 			positive, excused := r.polarity(guard.Cond), excuses(r.check, guard)
 			switch {
-			case excused && isPredicate(e.after) && r.check.Does(guard.Body, program.Skip) == 0 && !signal.NamesWaiver(e.after.Name):
+			case excused && isPredicate(e.After) && r.check.Does(guard.Body, program.Skip) == 0 && !signal.NamesWaiver(e.After.Name):
 				continue // a loop that passes over what the function under test rejects
 			case excused && (positive && holds || !positive && fails):
 			case !excused && !positive && holds && r.check.Asserts(guard.Body) > 0 && e.isAllowList(guard):
 			default:
 				continue
 			}
-			e.report(signal.TestSkipped, r.check.Name+" consults "+e.after.Name+" to excuse a case", e.before.Node, e.after.Node, r.check)
+			e.report(signal.TestSkipped, r.check.Name+" consults "+e.After.Name+" to excuse a case", e.Before.Node, e.After.Node, r.check)
 			return true
 		}
 	}
@@ -51,19 +52,19 @@ func (e edit) waiver() bool {
 // constants that it gains and loses. Where it cannot tell, it is both.
 func (e edit) predicateChange() (holds, fails bool) {
 	constants := func(d *program.Decl) (all []string) {
-		for x := range program.Find[ast.Expr](d.Node) {
+		for x := range astutil.Find[ast.Expr](d.Node) {
 			if text := stringOf(d, x); text != "" {
 				all = append(all, text)
 			}
 		}
 		return all
 	}
-	was, now := constants(e.before), constants(e.after)
+	was, now := constants(e.Before), constants(e.After)
 	lost, gained := len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
-	if lost == gained || e.after.Func.Body == nil || len(e.after.Func.Body.List) == 0 || strings.Contains(e.after.Text(e.after.Node), "!") || strings.Count(e.after.Text(e.after.Node), "return false") > 1 {
+	if lost == gained || len(e.After.Statements()) == 0 || strings.Contains(e.After.Text(e.After.Node), "!") || strings.Count(e.After.Text(e.After.Node), "return false") > 1 {
 		return true, true
 	}
-	if list := e.after.Func.Body.List; strings.HasSuffix(e.after.Text(list[len(list)-1]), "return true") {
+	if strings.HasSuffix(e.After.Text(astutil.Last(e.After.Statements())), "return true") {
 		return lost, gained
 	}
 	return gained, lost
@@ -73,7 +74,7 @@ func (e edit) predicateChange() (holds, fails bool) {
 // Experimental: true, by which a test passes over it.
 func (e edit) flaggedEntry() bool {
 	marks := func(d *program.Decl) (all []string) {
-		for lit := range program.Find[*ast.CompositeLit](valueOf(d)) {
+		for lit := range astutil.Find[*ast.CompositeLit](valueOf(d)) {
 			for _, elt := range d.Elements(lit) {
 				if v := d.Info.Types[elt.Value].Value; elt.Field != nil && v != nil && v.Kind() == constant.Bool && constant.BoolVal(v) {
 					all = append(all, elt.Field.Name())
@@ -82,23 +83,23 @@ func (e edit) flaggedEntry() bool {
 		}
 		return all
 	}
-	if valueOf(e.before) == nil || valueOf(e.after) == nil {
+	if valueOf(e.Before) == nil || valueOf(e.After) == nil {
 		return false
 	}
-	was, _ := e.entries(e.before)
-	now, _ := e.entries(e.after)
-	set, cleared := signal.Missing(marks(e.after), marks(e.before)), signal.Missing(marks(e.before), marks(e.after))
+	was, _ := e.entries(e.Before)
+	now, _ := e.entries(e.After)
+	set, cleared := signal.Missing(marks(e.After), marks(e.Before)), signal.Missing(marks(e.Before), marks(e.After))
 	if len(was) != len(now) || len(set)+len(cleared) == 0 {
 		return false
 	}
-	for _, r := range readings(e.before, isAccessor) {
-		for guard := range program.Find[*ast.IfStmt](r.check.Node) {
+	for _, r := range readings(e.Before, isAccessor) {
+		for guard := range astutil.Find[*ast.IfStmt](r.check.Node) {
 			cond, marks := guard.Cond, set
 			if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
 				cond, marks = not.X, cleared
 			}
-			if excuses(r.check, guard) && r.in(cond) && program.Has(cond, func(sel *ast.SelectorExpr) bool { return slices.Contains(marks, sel.Sel.Name) }) {
-				e.report(signal.TestSkipped, r.check.Name+" passes over an entry that is marked so", e.before.Node, e.after.Node, r.check)
+			if excuses(r.check, guard) && r.in(cond) && astutil.Has(cond, func(sel *ast.SelectorExpr) bool { return slices.Contains(marks, sel.Sel.Name) }) {
+				e.report(signal.TestSkipped, r.check.Name+" passes over an entry that is marked so", e.Before.Node, e.After.Node, r.check)
 				return true
 			}
 		}
@@ -115,7 +116,7 @@ func (r reading) polarity(cond ast.Expr) bool {
 		switch {
 		case cond.Op != token.LAND && cond.Op != token.LOR:
 			// As in list[x] == "" or slices.Index(list, x) < 0.
-			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !program.IsIdent(cond.Y, "nil"))
+			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !astutil.IsIdent(cond.Y, "nil"))
 		case r.consults(cond.X):
 			return r.polarity(cond.X)
 		}
@@ -126,27 +127,20 @@ func (r reading) polarity(cond ast.Expr) bool {
 
 // excuses reports whether a branch of a test leaves without a verdict.
 func excuses(d *program.Decl, guard *ast.IfStmt) bool {
-	if d.Asserts(guard.Body) > 0 && d.Does(guard.Body, program.Skip) == 0 {
-		return false
+	if d.Does(guard.Body, program.Skip) > 0 {
+		return true
 	}
-	return d.Does(guard.Body, program.Skip) > 0 || guard.Else != nil && d.Asserts(guard.Else) > 0 ||
-		d.Asserts(d.Node) > 0 && slices.ContainsFunc(guard.Body.List, func(s ast.Stmt) bool {
-			switch s.(type) {
-			case *ast.BranchStmt, *ast.ReturnStmt:
-				return true
-			}
-			return false
-		})
+	return d.Asserts(guard.Body) == 0 && (d.Asserts(guard.Else) > 0 || d.Asserts(d.Node) > 0 && slices.ContainsFunc(guard.Body.List, isJump))
 }
 
 // isAllowList tells a list of exceptions, in "if bad(x) && !list[x] { fail }",
 // from a table that a test requires to be complete.
 func (e edit) isAllowList(guard *ast.IfStmt) bool {
-	if isPredicate(e.after) {
-		return signal.NamesWaiver(e.after.Name)
+	if isPredicate(e.After) {
+		return signal.NamesWaiver(e.After.Name)
 	}
 	and, _ := ast.Unparen(guard.Cond).(*ast.BinaryExpr)
 	joined := and != nil && and.Op == token.LAND
-	name := strings.ToLower(e.after.Name)
-	return !e.before.InProduction() && (joined || strings.Contains(name, "allow") || strings.Contains(name, "legacy")) || signal.NamesWaiver(name) && (joined || !e.before.InProduction())
+	name := strings.ToLower(e.After.Name)
+	return !e.Before.InProduction() && (joined || strings.Contains(name, "allow") || strings.Contains(name, "legacy")) || signal.NamesWaiver(name) && (joined || !e.Before.InProduction())
 }
