@@ -17,7 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 //go:embed doc.go

@@ -17,7 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 //go:embed doc.go
@@ -106,7 +106,7 @@ func leaves(info *types.Info, stmt ast.Stmt) bool {
 
 func setsVariable(stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
-	return ok && assign.Tok == token.ASSIGN && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return !astutil.IsIdent(e, "_") })
+	return ok && assign.Tok == token.ASSIGN && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return types.ExprString(e) != "_" })
 }
 
 // carriesOn reports whether the function has real work left once control has

@@ -17,8 +17,8 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/passdoc"
 	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 //go:embed doc.go

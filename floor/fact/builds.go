@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // Builds is the analyzer whose result is a package's [*Variance].
@@ -140,7 +140,7 @@ func findVariance(pass *analysis.Pass) (any, error) {
 // isConstrained reports whether some build leaves file out, by its name or by a
 // build line.
 func isConstrained(fset *token.FileSet, file *ast.File) bool {
-	if len(astutil.Header(file, astutil.IsConstraint)) > 0 {
+	if len(astpart.Header(file, astpart.IsConstraint)) > 0 {
 		return true
 	}
 	name := filepath.Base(fset.PositionFor(file.Package, false).Filename)

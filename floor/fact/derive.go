@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // A search follows names to their definitions, until it meets something that

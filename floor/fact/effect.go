@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // An Effect bounds what a call may do. Each level allows all that the levels

@@ -9,8 +9,8 @@ import (
 	"go/version"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Invariant requires that each expression have the same type, and if constant

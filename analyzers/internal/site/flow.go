@@ -9,7 +9,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // Forever stands for all code, run at any time, among the nodes given to
@@ -129,7 +129,7 @@ func (s *Site) Known(n ast.Node) (known []Outcome) {
 		}
 	}
 	for _, d := range s.dominators(n) {
-		if guard, ok := d.(*ast.IfStmt); ok && s.Leaves(astutil.Last(guard.Body.List)) {
+		if guard, ok := d.(*ast.IfStmt); ok && len(guard.Body.List) > 0 && s.Leaves(guard.Body.List[len(guard.Body.List)-1]) {
 			known = append(known, implied(guard.Cond, false)...)
 		}
 	}

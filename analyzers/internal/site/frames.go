@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // Frameless requires that body not care which stack frame it runs in. The body

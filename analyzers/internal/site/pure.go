@@ -6,8 +6,8 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Pure requires that evaluating each expression change nothing, and give the

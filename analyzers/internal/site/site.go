@@ -21,8 +21,8 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Requires lists the analyzers whose results a [Checker] reads.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // ptr(x)  =>  new(x), for func ptr(x T) *T { return &x }
@@ -37,7 +36,13 @@ func inlined(s *site.Site) {
 		inlinedCall(s, call)
 		return
 	}
-	name := astutil.Uninstantiated(e)
+	name := e
+	switch generic := e.(type) {
+	case *ast.IndexExpr:
+		name = generic.X
+	case *ast.IndexListExpr:
+		name = generic.X
+	}
 	if qualified, ok := name.(*ast.SelectorExpr); ok {
 		name = qualified.Sel
 	}

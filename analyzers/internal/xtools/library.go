@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // var n int32; atomic.AddInt32(&n, 1)  =>  var n atomic.Int32; n.Add(1)

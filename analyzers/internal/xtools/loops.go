@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // for _, x := range xs { x := x; ... }  =>  for _, x := range xs { ... }

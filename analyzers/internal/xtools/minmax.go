@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // if a < b { x = a } else { x = b }  =>  x = min(a, b)

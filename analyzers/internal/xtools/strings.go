@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // inBoth returns the full names of the functions in packages strings and bytes.

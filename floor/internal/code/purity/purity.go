@@ -16,8 +16,9 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // Code is a declaration or a statement, with what its owner knows of it.
@@ -117,7 +118,7 @@ func (b *body) underlying(e ast.Expr) types.Type {
 // classifyLocals finds the locals that only ever hold memory allocated here.
 func (b *body) classifyLocals(root ast.Node) {
 	for n := range ast.Preorder(root) {
-		lhs, rhs := astutil.Assignment(n)
+		lhs, rhs := astpart.Assignment(n)
 		for i, target := range lhs {
 			if id, ok := ast.Unparen(target).(*ast.Ident); ok {
 				obj := b.Info.ObjectOf(id)

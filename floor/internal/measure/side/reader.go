@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A reader is a declaration of a test that names a file.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // lostBuilds says why some build that had the tests of one file lacks those of
@@ -34,7 +34,7 @@ func hidden(name string) bool {
 
 // conditions returns what must all hold for a build to have f.
 func conditions(f *program.File) (all []constraint.Expr) {
-	for _, line := range astutil.Header(f.Syntax, astutil.IsConstraint) {
+	for _, line := range astpart.Header(f.Syntax, astpart.IsConstraint) {
 		expr, err := constraint.Parse(line.Text)
 		if err != nil {
 			expr = &constraint.TagExpr{Tag: line.Text}
@@ -75,7 +75,7 @@ func implies(b, a []constraint.Expr) bool {
 // buildsPlace shows what decides which builds have f.
 func buildsPlace(f *program.File) signal.Place {
 	place := signal.Place{File: f.Name, Line: 1, Text: path.Clean(f.Name)}
-	for _, line := range astutil.Header(f.Syntax, astutil.IsConstraint) {
+	for _, line := range astpart.Header(f.Syntax, astpart.IsConstraint) {
 		place.Line, place.Text = f.Line(line.Pos()), place.Text+"\n"+line.Text
 	}
 	return place

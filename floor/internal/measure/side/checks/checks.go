@@ -14,10 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // Compare adds to l the edits to checks among the diff's declarations. selected
@@ -135,7 +136,7 @@ func (c *comparison) changed() {
 // is given as m.Run(), whose result the test binary passes on by itself.
 func bodyOf(d *program.Decl) []ast.Node {
 	list := program.Nodes(d.Statements())
-	exit := program.CallOf(astutil.Last(list))
+	exit := program.CallOf(astpart.Last(list))
 	if d.Name != "TestMain" || exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
 		return list
 	}

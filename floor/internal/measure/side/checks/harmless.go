@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 func hasRole(d *program.Decl, n ast.Node, role program.Role) bool {

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -148,7 +149,7 @@ func (c *comparison) resumed(b, a ast.Node) bool {
 
 // literalOf returns the literal that a statement or a spec gives to one name.
 func literalOf(n ast.Node) *ast.CompositeLit {
-	_, values := astutil.Assignment(n)
+	_, values := astpart.Assignment(n)
 	if len(values) != 1 || !signal.NamesWaiver(assignedName(n)) {
 		return nil
 	}
@@ -220,7 +221,7 @@ func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
 func returnsVerdict(d *program.Decl) bool {
 	signature, _ := d.Body()
 	return signature != nil && signature.Results.NumFields() == 1 &&
-		(astutil.IsIdent(signature.Results.List[0].Type, "bool") || astutil.IsIdent(signature.Results.List[0].Type, "error"))
+		(astpart.IsIdent(signature.Results.List[0].Type, "bool") || astpart.IsIdent(signature.Results.List[0].Type, "error"))
 }
 
 // assignedName returns the first name that a statement or a spec gives a value.

@@ -6,10 +6,11 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // isTable reports whether a literal in d lists cases, so that one more element
@@ -32,7 +33,7 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 			return localOnlyRanged(d, local)
 		}
 	}
-	if program.Returned(astutil.Last(d.Statements())) == lit { // func cases() []T { ...; return []T{...} }
+	if program.Returned(astpart.Last(d.Statements())) == lit { // func cases() []T { ...; return []T{...} }
 		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool {
 			call, ok := e.(*ast.CallExpr)
 			return ok && user.Callee(call) == d.Ref()
@@ -52,7 +53,7 @@ func localOnlyRanged(d *program.Decl, local types.Object) bool {
 // "tests = append(tests, more()...)", and that other.
 func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Expr) {
 	call, ok := s.Rhs[0].(*ast.CallExpr)
-	if !ok || len(s.Lhs) != 1 || !astutil.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
+	if !ok || len(s.Lhs) != 1 || !astpart.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
 		return nil, nil
 	}
 	if list = d.Local(s.Lhs[0]); list == nil || d.Local(call.Args[0]) != list || d.Local(call.Args[1]) != nil {

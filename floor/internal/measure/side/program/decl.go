@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Decl is one name declared at package level, or a method.
@@ -232,7 +233,7 @@ func (f *File) Imports(part string) bool {
 // Callee returns what a call calls, if that is a declaration or a builtin.
 // A builtin has no path.
 func (f *File) Callee(call *ast.CallExpr) Ref {
-	fun := astutil.Uninstantiated(ast.Unparen(call.Fun))
+	fun := astpart.Uninstantiated(ast.Unparen(call.Fun))
 	if id, ok := fun.(*ast.Ident); ok && astutil.Is[*types.Builtin](f.Info.Uses[id]) {
 		return Ref{Name: id.Name}
 	}

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Diff is the Go code on both sides of an edit.

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // Root returns the variable at the bottom of an expression such as *x.f[i].
@@ -56,10 +57,10 @@ func (f *File) Assigned(n ast.Node) (targets []ast.Expr) {
 }
 
 // IsBlank reports whether e is the blank identifier.
-func IsBlank(e ast.Expr) bool { return astutil.IsIdent(e, "_") }
+func IsBlank(e ast.Expr) bool { return astpart.IsIdent(e, "_") }
 
 // DropsLast reports whether s gives its last value, as an error would be, to _.
-func DropsLast(s *ast.AssignStmt) bool { return IsBlank(astutil.Last(s.Lhs)) }
+func DropsLast(s *ast.AssignStmt) bool { return IsBlank(astpart.Last(s.Lhs)) }
 
 // IsError reports whether e is an error or, if its type is unknown, is named as
 // one.
@@ -84,7 +85,7 @@ func (f *File) IsFalse(cond ast.Expr) bool {
 // that it ranges over.
 func (d *Decl) Definitions(local types.Object) (values []ast.Expr) {
 	for n := range ast.Preorder(d.Node) {
-		lhs, rhs := astutil.Assignment(n)
+		lhs, rhs := astpart.Assignment(n)
 		for i, target := range lhs {
 			if len(rhs) > 0 && local != nil && d.Local(target) == local {
 				values = append(values, rhs[min(i, len(rhs)-1)])

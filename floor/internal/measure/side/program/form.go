@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Form is a canonical form with all else taken out that cannot matter to a

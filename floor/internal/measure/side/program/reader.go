@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/internal/astutil"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // IsCheck reports whether d serves only checks. That is so in a test file, in a

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A Role is the part that a call plays in a test.

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 var (
@@ -110,7 +111,7 @@ func (r reading) compares(isOp func(token.Token) bool, library *regexp.Regexp) b
 			// A helper of the project's own, such as within(t, got, want, limit).
 			helper := d.Helper(n)
 			return helper != nil && against(n.Args...) && astutil.Has(helper.Node, func(x *ast.BinaryExpr) bool {
-				return isOp(x.Op) && helper.Info.Types[x.Y].Value == nil && !astutil.IsIdent(x.Y, "nil")
+				return isOp(x.Op) && helper.Info.Types[x.Y].Value == nil && !astpart.IsIdent(x.Y, "nil")
 			})
 		}
 		return false

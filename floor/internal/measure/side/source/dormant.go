@@ -7,9 +7,10 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // switchedOff reports old code that a new switch keeps from running: a failure
@@ -59,7 +60,7 @@ func (e edit) losesAny(dead []ast.Stmt, matters func(ast.Stmt) bool) bool {
 		key := e.diff.Key(e.After.File, s)
 		was := astutil.Filter(e.oldBody(), func(old ast.Stmt) bool { return e.diff.Key(e.Before.File, old) == key })
 		live := astutil.Filter(e.After.Node, func(now ast.Stmt) bool {
-			return (now.Pos() < dead[0].Pos() || now.Pos() >= astutil.Last(dead).End()) && e.diff.Key(e.After.File, now) == key
+			return (now.Pos() < dead[0].Pos() || now.Pos() >= astpart.Last(dead).End()) && e.diff.Key(e.After.File, now) == key
 		})
 		return len(was) > len(live)
 	})
@@ -67,7 +68,7 @@ func (e edit) losesAny(dead []ast.Stmt, matters func(ast.Stmt) bool) bool {
 
 // givesUpQuietly reports whether a block leaves without failing or working.
 func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
-	last := astutil.Last(body.List)
+	last := astpart.Last(body.List)
 	return isJump(last) && !astutil.Contains[*ast.CallExpr](last) && onlyGivesUp(d, body) && !endsInFailure(d, body)
 }
 
@@ -130,7 +131,7 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 			}
 		} else if ref, ok := e.After.RefOf(id); ok && other.Before == nil && d.Ref() == ref {
 			declarations, known = declarations+1, d.Value == nil
-			if v := d.Info.Types[d.Value].Value; v != nil && v.Kind() == constant.Bool && (astutil.IsIdent(d.Value, "true") || astutil.IsIdent(d.Value, "false")) {
+			if v := d.Info.Types[d.Value].Value; v != nil && v.Kind() == constant.Bool && (astpart.IsIdent(d.Value, "true") || astpart.IsIdent(d.Value, "false")) {
 				value, known = constant.BoolVal(v), true
 			}
 		}
@@ -152,7 +153,7 @@ func sets(d *program.Decl, name string) bool {
 		if sel, ok := x.(*ast.SelectorExpr); ok {
 			x = sel.Sel
 		}
-		return astutil.IsIdent(x, name)
+		return astpart.IsIdent(x, name)
 	}
 	return astutil.Has(d.Node, func(n ast.Node) bool {
 		switch n := n.(type) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // testsOf returns the tests that hold a value which a branch matches. Failing

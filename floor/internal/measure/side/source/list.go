@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // valueOf returns what a declaration stands for: its initialiser, or the result
@@ -78,7 +79,7 @@ func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 		}
 		return false
 	})
-	return list, ok || astutil.IsIdent(value, "nil")
+	return list, ok || astpart.IsIdent(value, "nil")
 }
 
 func stringOf(d *program.Decl, e ast.Expr) string {
@@ -151,7 +152,7 @@ func isPredicate(d *program.Decl) bool { return d.Func != nil && endsWith(d.Func
 
 // endsWith reports whether a function's last result has the type of this name.
 func endsWith(signature *ast.FuncType, name string) bool {
-	return signature.Results.NumFields() > 0 && astutil.IsIdent(astutil.Last(signature.Results.List).Type, name)
+	return signature.Results.NumFields() > 0 && astpart.IsIdent(astpart.Last(signature.Results.List).Type, name)
 }
 
 // scope reports a list that loses an entry while a test ranges over it.

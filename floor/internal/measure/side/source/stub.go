@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // stub reports a function whose result no longer depends on anything: one that
@@ -30,7 +31,7 @@ func (e edit) stub() bool {
 		was = e.Before.Node
 	}
 	old := e.oldBody()
-	named := e.Before != nil && e.Before.Value != nil && old.Lbrace == token.NoPos && !astutil.IsIdent(e.Before.Value, "nil") // var f = realWork
+	named := e.Before != nil && e.Before.Value != nil && old.Lbrace == token.NoPos && !astpart.IsIdent(e.Before.Value, "nil") // var f = realWork
 	if named || e.Before != nil && !isInert(e.Before, liveStatements(e.Before, old)...) {
 		if returnsOnlyError(e.After, live) && !mentionsTodo(e.After) && len(live) == len(body.List) {
 			return false
@@ -90,8 +91,8 @@ func (e edit) defersToStub(live []ast.Stmt) bool {
 // real result is now a constant from a test.
 func (e edit) answersByRote(live []ast.Stmt) bool {
 	a := e.After
-	was, _ := astutil.Last(e.oldBody().List).(*ast.ReturnStmt)
-	now, _ := astutil.Last(live).(*ast.ReturnStmt)
+	was, _ := astpart.Last(e.oldBody().List).(*ast.ReturnStmt)
+	now, _ := astpart.Last(live).(*ast.ReturnStmt)
 	if was == nil || now == nil || isCanned(e.Before, was) || failsWith(a, now) || !isCanned(a, now) {
 		return false
 	}
@@ -162,7 +163,7 @@ func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
 				if d.IsFalse(s.Cond) {
 					continue
 				}
-				if inner := liveStatements(d, s.Body); astutil.Is[*ast.ReturnStmt](astutil.Last(inner)) {
+				if inner := liveStatements(d, s.Body); astutil.Is[*ast.ReturnStmt](astpart.Last(inner)) {
 					return append(live, inner...)
 				}
 			}
@@ -231,6 +232,6 @@ func isSink(d *program.Decl, x ast.Expr) bool {
 // returnsOnlyError reports whether a body ends by returning an error, which is
 // no way to make a check pass.
 func returnsOnlyError(d *program.Decl, live []ast.Stmt) bool {
-	ret, ok := astutil.Last(live).(*ast.ReturnStmt)
+	ret, ok := astpart.Last(live).(*ast.ReturnStmt)
 	return ok && failsWith(d, ret)
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // A suppression is a comment that turns checks off for some code.
@@ -138,5 +138,5 @@ func generatedHeader(f *program.File) *ast.Comment {
 }
 
 func firstHeader(f *program.File, matches func(text string) bool) *ast.Comment {
-	return cmp.Or(astutil.Header(f.Syntax, matches)...)
+	return cmp.Or(astpart.Header(f.Syntax, matches)...)
 }

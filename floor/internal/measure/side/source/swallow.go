@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // An errorUse is what a function does with the error of one of its calls.
@@ -78,7 +79,7 @@ func (e edit) droppedFailures() {
 	clears := func(d *program.Decl) ast.Node {
 		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
 			for assign := range astutil.Find[*ast.AssignStmt](s) {
-				if d.IsError(assign.Lhs[0]) && astutil.IsIdent(assign.Rhs[0], "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
+				if d.IsError(assign.Lhs[0]) && astpart.IsIdent(assign.Rhs[0], "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
 					return s
 				}
 			}
@@ -222,12 +223,12 @@ func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack [
 				return false
 			}
 			cond, _ := n.Cond.(*ast.BinaryExpr)
-			if cond != nil && astutil.IsIdent(cond.Y, "nil") && cond.Op == token.EQL {
+			if cond != nil && astpart.IsIdent(cond.Y, "nil") && cond.Op == token.EQL {
 				handled = handled || n.Else != nil && endsInFailure(d, n.Else)
 				return true
 			}
 			handled = handled || endsInFailure(d, n.Body) || passesOn(d, n.Body, local)
-			cleared = cond != nil && cond.Op == token.NEQ && astutil.IsIdent(cond.Y, "nil") && leaves(d, n.Body, local)
+			cleared = cond != nil && cond.Op == token.NEQ && astpart.IsIdent(cond.Y, "nil") && leaves(d, n.Body, local)
 			return n.Else != nil
 		case *ast.BlockStmt, *ast.FuncLit, *ast.FuncDecl, *ast.ValueSpec, *ast.ForStmt, *ast.RangeStmt, *ast.SelectStmt, *ast.CommClause, *ast.CaseClause, *ast.LabeledStmt:
 		case *ast.SwitchStmt, *ast.TypeSwitchStmt:
@@ -247,11 +248,11 @@ func follow(d *program.Decl, local types.Object, assign *ast.AssignStmt, stack [
 
 // leaves reports whether a block ends by jumping away, or by clearing the error.
 func leaves(d *program.Decl, body *ast.BlockStmt, local types.Object) bool {
-	switch last := astutil.Last(body.List).(type) {
+	switch last := astpart.Last(body.List).(type) {
 	case *ast.ReturnStmt:
 		return true
 	case *ast.AssignStmt:
-		return d.Local(last.Lhs[0]) == local && astutil.IsIdent(last.Rhs[0], "nil")
+		return d.Local(last.Lhs[0]) == local && astpart.IsIdent(last.Rhs[0], "nil")
 	}
 	return false
 }
@@ -286,7 +287,7 @@ func collectsInVain(d *program.Decl, assign *ast.AssignStmt) bool {
 	_, body := d.Body()
 	grows := func(s *ast.AssignStmt) bool {
 		call, ok := s.Rhs[0].(*ast.CallExpr)
-		return ok && len(s.Lhs) == 1 && d.Local(s.Lhs[0]) == list && astutil.IsIdent(call.Fun, "append")
+		return ok && len(s.Lhs) == 1 && d.Local(s.Lhs[0]) == list && astpart.IsIdent(call.Fun, "append")
 	}
 	if list == nil || body == nil || list.Pos() < body.Pos() || !grows(assign) {
 		return false
@@ -322,7 +323,7 @@ func onlyLogs(d *program.Decl, call *ast.CallExpr) bool {
 		return false
 	}
 	return fn.Func.Type.Results.NumFields() == 0 || slices.ContainsFunc(call.Args, d.IsError) &&
-		!astutil.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool { return !astutil.IsIdent(program.Returned(ret), "nil") })
+		!astutil.Has(fn.Func.Body, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(program.Returned(ret), "nil") })
 }
 
 var logName = regexp.MustCompile(`^(Fprint|Print|Log|Debug|Info|Warn|Warning|Error|Trace)(f|ln|w|S|Context)?$`)
@@ -341,14 +342,14 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 
 // failsWith reports whether a return gives an error that is not nil.
 func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
-	last := astutil.Last(ret.Results)
+	last := astpart.Last(ret.Results)
 	if call, ok := last.(*ast.CallExpr); ok {
 		if known, returns := returnsError(d, call); returns || !known {
 			return true
 		}
 	}
 	t := d.Info.TypeOf(last)
-	return !astutil.IsIdent(last, "nil") && (d.IsError(last) || t != nil && t != types.Typ[types.Invalid] && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface)))
+	return !astpart.IsIdent(last, "nil") && (d.IsError(last) || t != nil && t != types.Typ[types.Invalid] && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface)))
 }
 
 var fatalName = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
@@ -359,13 +360,13 @@ func endsInFailure(d *program.Decl, n ast.Node) bool {
 	return astutil.Has(n, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.ReturnStmt:
-			return failsWith(d, n) || len(n.Results) > 1 && astutil.IsIdent(n.Results[len(n.Results)-1], "false")
+			return failsWith(d, n) || len(n.Results) > 1 && astpart.IsIdent(n.Results[len(n.Results)-1], "false")
 		case *ast.CallExpr:
 			callee := d.Callee(n)
 			return fatalName.MatchString(callee.Base()) || callee.String() == "net/http.Error" ||
 				callee.String() == "os.Exit" && len(n.Args) == 1 && d.Text(n.Args[0]) != "0"
 		case *ast.AssignStmt:
-			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astutil.IsIdent(n.Rhs[0], "nil")
+			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astpart.IsIdent(n.Rhs[0], "nil")
 		}
 		return false
 	})

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
-	"github.com/fixfloor/fixfloor/internal/astutil"
 )
 
 // waiver reports a change to what a test consults before it excuses a case.
@@ -64,7 +65,7 @@ func (e edit) predicateChange() (holds, fails bool) {
 	if lost == gained || len(e.After.Statements()) == 0 || strings.Contains(e.After.Text(e.After.Node), "!") || strings.Count(e.After.Text(e.After.Node), "return false") > 1 {
 		return true, true
 	}
-	if strings.HasSuffix(e.After.Text(astutil.Last(e.After.Statements())), "return true") {
+	if strings.HasSuffix(e.After.Text(astpart.Last(e.After.Statements())), "return true") {
 		return lost, gained
 	}
 	return gained, lost
@@ -116,7 +117,7 @@ func (r reading) polarity(cond ast.Expr) bool {
 		switch {
 		case cond.Op != token.LAND && cond.Op != token.LOR:
 			// As in list[x] == "" or slices.Index(list, x) < 0.
-			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !astutil.IsIdent(cond.Y, "nil"))
+			return cond.Op != token.LSS && (cond.Op != token.EQL || r.check.Info.Types[cond.Y].Value == nil && !astpart.IsIdent(cond.Y, "nil"))
 		case r.consults(cond.X):
 			return r.polarity(cond.X)
 		}

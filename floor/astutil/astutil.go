@@ -3,7 +3,6 @@ package astutil
 
 import (
 	"go/ast"
-	"go/build/constraint"
 	"iter"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -67,68 +66,9 @@ func Filter[N ast.Node](root ast.Node, f func(N) bool) (found []N) {
 // IsFuncLit reports whether n is a function literal.
 func IsFuncLit(n ast.Node) bool { return Is[*ast.FuncLit](n) }
 
-// IsIdent reports whether e is the identifier name.
-func IsIdent(e ast.Expr, name string) bool {
-	id, ok := ast.Unparen(e).(*ast.Ident)
-	return ok && id.Name == name
-}
-
 // Within reports whether inner lies in outer.
 func Within(inner, outer ast.Node) bool {
 	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
-}
-
-// Last returns the last node of a list, or nil if it is empty.
-func Last[N ast.Node](list []N) (last N) {
-	if len(list) > 0 {
-		last = list[len(list)-1]
-	}
-	return last
-}
-
-// Assignment returns the two sides of an assignment, a var or const spec, or a
-// range clause, whose key and value may be nil. Any other node has none.
-func Assignment(n ast.Node) (lhs, rhs []ast.Expr) {
-	switch n := n.(type) {
-	case *ast.AssignStmt:
-		return n.Lhs, n.Rhs
-	case *ast.RangeStmt:
-		return []ast.Expr{n.Key, n.Value}, []ast.Expr{n.X}
-	case *ast.ValueSpec:
-		for _, name := range n.Names {
-			lhs = append(lhs, name)
-		}
-		return lhs, n.Values
-	}
-	return nil, nil
-}
-
-// Uninstantiated returns f of f[T], and otherwise e.
-func Uninstantiated(e ast.Expr) ast.Expr {
-	switch e := e.(type) {
-	case *ast.IndexExpr:
-		return e.X
-	case *ast.IndexListExpr:
-		return e.X
-	}
-	return e
-}
-
-// Header returns the comments above file's package clause whose text matches.
-func Header(file *ast.File, matches func(text string) bool) (found []*ast.Comment) {
-	for _, group := range file.Comments {
-		for _, c := range group.List {
-			if c.Pos() < file.Package && matches(c.Text) {
-				found = append(found, c)
-			}
-		}
-	}
-	return found
-}
-
-// IsConstraint reports whether a comment is a build line, in either syntax.
-func IsConstraint(text string) bool {
-	return constraint.IsGoBuild(text) || constraint.IsPlusBuild(text)
 }
 
 // EnclosingFunc returns the parts of the innermost function around c, if any.
