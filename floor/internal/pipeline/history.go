@@ -64,7 +64,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*Assessment) (bo
 	}
 	for _, a := range picked {
 		h.applied = append(h.applied, h.place(r.snap, a.Decision()))
-		h.fixes = append(h.fixes, patch.Fix{ID: a.ID, Rule: a.Rule, Round: r.number, Edits: a.Edits, Patches: a.Patches})
+		h.fixes = append(h.fixes, patch.Fix{ID: a.ID, Rule: a.Rule, Round: r.number, Patches: a.Patches})
 		h.wasApplied[a.ID] = true
 	}
 	for _, c := range changes {

@@ -46,10 +46,6 @@ func (p Patch) editsImports(q Patch) bool { return p.Verbatim && len(q.Imports) 
 type Fix struct {
 	ID, Rule string
 	Round    int
-	// Edits are in the coordinates of the files as they stood at the start of
-	// the round. They include the fix's edits to imports, which it may share
-	// with other fixes. The journal does not keep them.
-	Edits []edit.Edit
 	// Patches are the fix before it was formatted and given its imports. From
 	// them, any subset of a round can be made again.
 	Patches []Patch

@@ -131,7 +131,7 @@ func (a *app) finish(cmd *cobra.Command, plan *pipeline.Plan) error {
 	// Only resolve must account for capabilities that nobody asked for.
 	if a.grants.Any() || cmd.Name() == "resolve" {
 		a.progress.clear()
-		failure = a.client.Deliver(cmd.Context(), journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}, plan.Report, func() (string, error) {
+		failure = a.client.Deliver(cmd.Context(), journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}, plan.After, plan.Report, func() (string, error) {
 			var text strings.Builder
 			opts := a.reportOptions(cmd, plan.After.ReadFile)
 			opts.Format, opts.Color, opts.Explain = "markdown", false, false

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
 func (c *Client) canCommit(ctx context.Context) error {
@@ -43,7 +43,7 @@ func (c *Client) canCommit(ctx context.Context) error {
 // commit makes one commit a rule. A rule gets a second only if its fixes and
 // another rule's build on each other. A fix to lines that the user has changed
 // and not committed stays in the work tree.
-func (c *Client) commit(ctx context.Context, b journal.Batch, r *verdict.Report, capability *verdict.Capability) error {
+func (c *Client) commit(ctx context.Context, b journal.Batch, src undo.Source, r *verdict.Report, capability *verdict.Capability) error {
 	if len(b.Fixes) == 0 {
 		note(capability, "no fix was applied")
 		return nil
@@ -52,36 +52,22 @@ func (c *Client) commit(ctx context.Context, b journal.Batch, r *verdict.Report,
 	for i := range r.Decisions {
 		decisions[r.Decisions[i].ID] = &r.Decisions[i]
 	}
-	sp := newSplitter(b)
-	s, err := newStage(ctx, c.repo, sp)
+	s, err := newStage(ctx, c.repo, b, src)
 	if err != nil {
 		return err
 	}
-	pending := make([]int, len(b.Fixes))
-	for i := range pending {
-		pending[i] = i
+	pending, done := slices.Clone(b.Fixes), make(map[string]bool)
+	leave := func(fix patch.Fix, why error) {
+		note(capability, "%s %s is applied but not committed: %v", fix.Rule, fix.ID, why)
 	}
-	slices.SortStableFunc(pending, func(i, j int) int { return b.Fixes[i].Round - b.Fixes[j].Round })
-	done := make(map[int]bool)
-	leave := func(fix int, why string) {
-		note(capability, "%s %s is applied but not committed: %s", b.Fixes[fix].Rule, b.Fixes[fix].ID, why)
-	}
-	for len(pending) > 0 {
-		group := nextGroup(sp, b.Fixes, pending, done)
-		if len(group) == 0 {
-			break
-		}
-		pending = slices.DeleteFunc(pending, func(fix int) bool { return slices.Contains(group, fix) })
+	for group := s.nextGroup(pending, done); len(group) > 0; group = s.nextGroup(pending, done) {
 		next := with(done, group...)
-		if _, err := s.versions(ctx, next, nil); errors.Is(err, errUncommitted) {
+		pending = slices.DeleteFunc(pending, func(fix patch.Fix) bool { return next[fix.ID] })
+		if _, err := s.versions(ctx, next); errors.Is(err, errUncommitted) || errors.Is(err, errBuildsOn) {
 			next = done
-			group = slices.DeleteFunc(group, func(fix int) bool {
-				_, err := s.versions(ctx, with(next, fix), edit.Files(b.Fixes[fix].Edits))
-				if err == nil && !sp.ready(fix, next) {
-					err = errBuildsOn
-				}
-				if err != nil {
-					leave(fix, err.Error())
+			group = slices.DeleteFunc(group, func(fix patch.Fix) bool {
+				if _, err := s.versions(ctx, with(next, fix), fix.Patches...); err != nil {
+					leave(fix, err)
 					return true
 				}
 				next = with(next, fix)
@@ -91,53 +77,53 @@ func (c *Client) commit(ctx context.Context, b journal.Batch, r *verdict.Report,
 		if len(group) == 0 {
 			continue
 		}
-		subject, body := message(b.Fixes, group, decisions)
+		subject, body := message(group, decisions)
 		id, err := s.commit(ctx, next, subject+"\n\n"+body)
 		if id != "" {
 			capability.Used = true
 			note(capability, "%s %s", id, subject)
 		}
 		if err != nil {
-			return fmt.Errorf("the fixes of %s are applied, but committing them failed: %w", b.Fixes[group[0]].Rule, err)
+			return fmt.Errorf("the fixes of %s are applied, but committing them failed: %w", group[0].Rule, err)
 		}
 		done = next
 	}
 	for _, fix := range pending {
-		leave(fix, errBuildsOn.Error())
+		leave(fix, errBuildsOn)
 	}
 	return nil
 }
 
 var errBuildsOn = errors.New("it builds on a fix that is not committed")
 
-func with(set map[int]bool, fixes ...int) map[int]bool {
+func with(set map[string]bool, fixes ...patch.Fix) map[string]bool {
 	set = maps.Clone(set)
 	for _, fix := range fixes {
-		set[fix] = true
+		set[fix.ID] = true
 	}
 	return set
 }
 
 // nextGroup returns the pending fixes of the first rule that can be committed
 // whole, or else as many as possible of the first that can be begun.
-func nextGroup(sp *splitter, fixes []patch.Fix, pending []int, done map[int]bool) (partial []int) {
+func (s *stage) nextGroup(pending []patch.Fix, done map[string]bool) (partial []patch.Fix) {
 	tried := make(map[string]bool)
 	for _, first := range pending {
-		rule := fixes[first].Rule
-		if tried[rule] {
+		if tried[first.Rule] {
 			continue
 		}
-		tried[rule] = true
-		var group []int
+		tried[first.Rule] = true
+		var group []patch.Fix
 		set, whole := maps.Clone(done), true
 		for _, fix := range pending {
-			switch {
-			case fixes[fix].Rule != rule:
-			case sp.ready(fix, set):
+			if fix.Rule != first.Rule {
+				continue
+			}
+			set[fix.ID] = true
+			if s.ready(fix, set) {
 				group = append(group, fix)
-				set[fix] = true
-			default:
-				whole = false
+			} else {
+				set[fix.ID], whole = false, false
 			}
 		}
 		if whole {
@@ -150,10 +136,10 @@ func nextGroup(sp *splitter, fixes []patch.Fix, pending []int, done map[int]bool
 	return partial
 }
 
-func message(fixes []patch.Fix, group []int, decisions map[string]*verdict.Decision) (subject, body string) {
+func message(group []patch.Fix, decisions map[string]*verdict.Decision) (subject, body string) {
 	var sites, trailers []string
-	for _, i := range group {
-		d := decisions[fixes[i].ID]
+	for _, fix := range group {
+		d := decisions[fix.ID]
 		if d == nil {
 			continue
 		}
@@ -168,6 +154,6 @@ func message(fixes []patch.Fix, group []int, decisions map[string]*verdict.Decis
 		}
 	}
 	slices.Sort(trailers)
-	subject = fmt.Sprintf("Apply %s from %s", display.Count(len(group), "fix"), display.Line(fixes[group[0]].Rule))
+	subject = fmt.Sprintf("Apply %s from %s", display.Count(len(group), "fix"), display.Line(group[0].Rule))
 	return subject, strings.Join(sites, "\n") + "\n\n" + strings.Join(slices.Compact(trailers), "\n") + "\n"
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
 // Grants are the capabilities that the user has granted.
@@ -64,7 +65,7 @@ func New(ctx context.Context, root string, g Grants) (_ *Client, err error) {
 // an error. It calls markdown, for the comment's text, after the push.
 //
 // The caller must not hold the repository's lock: a git hook may run fixfloor.
-func (c *Client) Deliver(ctx context.Context, written journal.Batch, r *verdict.Report, markdown func() (string, error)) error {
+func (c *Client) Deliver(ctx context.Context, written journal.Batch, src undo.Source, r *verdict.Report, markdown func() (string, error)) error {
 	r.Capabilities = []verdict.Capability{
 		{Name: "edit", Granted: true, Used: len(written.Changes) > 0},
 		{Name: "commit", Granted: c.grants.Commit},
@@ -82,7 +83,7 @@ func (c *Client) Deliver(ctx context.Context, written journal.Batch, r *verdict.
 			errs = append(errs, fmt.Errorf("--%s: %w", capability.Name, err))
 		}
 	}
-	use(commit, func() error { return c.commit(ctx, written, r, commit) })
+	use(commit, func() error { return c.commit(ctx, written, src, r, commit) })
 	use(push, func() error {
 		switch {
 		case len(errs) > 0:

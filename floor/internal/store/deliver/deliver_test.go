@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
 // A bench is a repository in which a test plays both the user and the engine.
@@ -64,9 +66,18 @@ func (b *bench) fix(rule, old, now string) {
 	}
 	b.batch.Changes[0].After = []byte(after)
 	b.batch.Fixes = append(b.batch.Fixes, patch.Fix{
-		ID: old, Rule: rule, Round: len(b.batch.Fixes), Edits: []edit.Edit{{File: "f", Start: at, End: at + len(old), New: now}},
+		ID: old, Rule: rule, Round: len(b.batch.Fixes), Patches: patches("f", edit.Edit{File: "f", Start: at, End: at + len(old), New: now}),
 	})
 }
+
+func patches(file string, edits ...edit.Edit) []patch.Patch {
+	return []patch.Patch{{File: file, Edits: edits}}
+}
+
+// A source names each package after its path.
+type source struct{ undo.Source }
+
+func (source) PackageName(path string) string { return path }
 
 func (b *bench) commit() (notes string) {
 	b.Helper()
@@ -76,7 +87,7 @@ func (b *bench) commit() (notes string) {
 	}
 	c, err := New(b.Context(), b.root, Grants{Commit: true})
 	if err == nil {
-		err = c.Deliver(b.Context(), b.batch, r, nil)
+		err = c.Deliver(b.Context(), b.batch, source{}, r, nil)
 	}
 	if err != nil {
 		b.Fatal(err)
@@ -149,38 +160,42 @@ func TestSharedImports(t *testing.T) {
 		i := strings.Index(src, s)
 		return edit.Edit{File: "p.go", Start: i, End: i + len(s), New: with}
 	}
-	add, remove := edit.Edit{File: "p.go", Start: 11, End: 11, New: "import \"now\"\n"}, at("import \"old\"\n", "")
-	sp := newSplitter(journal.Batch{
-		Changes: []edit.Change{{File: "p.go", Before: []byte(src), After: []byte("package p\n\nimport \"now\"\n\nvar a, b = now.A, now.B\n")}},
-		Fixes:   []patch.Fix{{Edits: []edit.Edit{add, remove, at("old.A", "now.A")}}, {Edits: []edit.Edit{add, remove, at("old.B", "now.B")}}},
-	})
-	want := "package p\n\nimport \"now\"\nimport \"old\"\n\nvar a, b = old.A, now.B\n"
-	if diff := cmp.Diff(want, string(sp.files["p.go"].content(map[int]bool{1: true}))); diff != "" {
+	f := &staged{Change: edit.Change{File: "p.go", Before: []byte(src), After: []byte("package p\n\nimport (\n\t\"now\"\n)\n\nvar a, b = now.A, now.B\n")}}
+	for _, name := range []string{"A", "B"} {
+		p := patch.Patch{File: "p.go", Edits: []edit.Edit{at("old."+name, "now."+name)}, Imports: []patch.Import{{Path: "now"}}}
+		f.fixes = append(f.fixes, patch.Fix{ID: name, Patches: []patch.Patch{p}})
+	}
+	got, err := (&stage{src: source{}}).content(f, map[string]bool{"B": true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := "package p\n\nimport (\n\t\"now\"\n\t\"old\"\n)\n\nvar a, b = old.A, now.B\n"
+	if diff := cmp.Diff(want, string(got)); diff != "" {
 		t.Error(diff)
 	}
 }
 
-// Whatever the edits, the splitter gives back the file as each round left it.
-func TestSplitterReplaysRounds(t *testing.T) {
+// Whatever the edits, the stage gives back the file as each round left it.
+func TestStageReplaysRounds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[a-c]{0,6}`)
 		states := [][]byte{[]byte(text.Draw(t, "start") + ".")}
-		var batch journal.Batch
+		f := new(staged)
 		for round := range rapid.IntRange(1, 5).Draw(t, "rounds") {
 			last := states[round]
 			start := rapid.IntRange(0, len(last)).Draw(t, "from")
 			edits := []edit.Edit{{File: "f", Start: start, End: rapid.IntRange(start, len(last)).Draw(t, "to"), New: text.Draw(t, "new")}}
 			next, _ := edit.Apply(last, edits)
 			states = append(states, next)
-			batch.Fixes = append(batch.Fixes, patch.Fix{Round: round, Edits: edits})
+			f.fixes = append(f.fixes, patch.Fix{ID: strconv.Itoa(round), Round: round, Patches: patches("f", edits...)})
 		}
-		batch.Changes = []edit.Change{{File: "f", Before: states[0], After: states[len(states)-1]}}
-		sp, set := newSplitter(batch), make(map[int]bool)
-		for round, want := range states {
-			if got := sp.files["f"].content(set); string(got) != string(want) || !sp.ready(round, set) {
-				t.Fatalf("before round %d: %q, want %q", round, got, want)
+		f.Change = edit.Change{File: "f", Before: states[0], After: states[len(states)-1]}
+		s, set := &stage{src: source{}, files: map[string]*staged{"f": f}}, make(map[string]bool)
+		for round, fix := range f.fixes {
+			set[fix.ID] = true
+			if got, err := s.content(f, set); err != nil || string(got) != string(states[round+1]) || !s.ready(fix, set) {
+				t.Fatalf("after round %d: %q, %v; want %q", round, got, err, states[round+1])
 			}
-			set[round] = true
 		}
 	})
 }

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
 var errUncommitted = errors.New("has changes of yours there that are not committed")
@@ -22,16 +23,21 @@ var errUncommitted = errors.New("has changes of yours there that are not committ
 // of which may differ from it by the user's own work.
 type stage struct {
 	repo  *git.Repo
+	src   undo.Source
 	files map[string]*staged
 }
 
 // A staged is a file as it was before the run, in the form that git stores.
 type staged struct {
-	*splitFile
+	edit.Change
+	fixes               []patch.Fix // see [undo.Patchers]
 	base, head, index   []byte
 	headMode, indexMode string
 	filtered            bool   // git converts the file, its line ends for instance
 	committed           []byte // the work tree's form of what has been carried over
+
+	lastIDs []string // the fixes of the last replay, which gave last
+	last    []byte
 }
 
 // A version is a file with some fixes made. Nil content is no file.
@@ -40,8 +46,8 @@ type version struct {
 	work, head, index []byte
 }
 
-func newStage(ctx context.Context, repo *git.Repo, sp *splitter) (*stage, error) {
-	s := &stage{repo, make(map[string]*staged)}
+func newStage(ctx context.Context, repo *git.Repo, b journal.Batch, src undo.Source) (*stage, error) {
+	s := &stage{repo, src, make(map[string]*staged)}
 	headModes, err := s.modes(ctx, "ls-tree", "-r", "-z", "HEAD")
 	if err != nil {
 		return nil, err
@@ -50,8 +56,9 @@ func newStage(ctx context.Context, repo *git.Repo, sp *splitter) (*stage, error)
 	if err != nil {
 		return nil, err
 	}
-	for name, f := range sp.files {
-		file := &staged{splitFile: f, base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
+	for _, f := range b.Changes {
+		name := f.File
+		file := &staged{Change: f, fixes: undo.Patchers(b.Fixes, name), base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
 		s.files[name] = file
 		for rev, content := range map[string]*[]byte{"HEAD": &file.head, "": &file.index} {
 			if *content, err = disk.Optional(repo.ReadFile(ctx, rev, name)); err != nil {
@@ -96,18 +103,55 @@ func (s *stage) store(ctx context.Context, content []byte, filters string) (id s
 	return strings.TrimSpace(string(out)), err
 }
 
-// versions returns the files that the fixes in set change from the last commit.
-// It looks only at the named ones, if any are named.
-func (s *stage) versions(ctx context.Context, set map[int]bool, names []string) (versions []version, err error) {
-	if len(names) == 0 {
-		names = slices.Sorted(maps.Keys(s.files))
-	}
-	for _, name := range names {
-		f := s.files[name]
-		if f == nil {
-			continue // a later fix took the edit back
+// content returns f with only the fixes in set made, or nil if there is then no
+// such file. Fixes are made round by round but committed rule by rule, so it can
+// fail with errBuildsOn.
+func (s *stage) content(f *staged, set map[string]bool) ([]byte, error) {
+	var ids []string
+	for _, fix := range f.fixes {
+		if set[fix.ID] {
+			ids = append(ids, fix.ID)
 		}
-		v := version{file: f, work: f.content(set)}
+	}
+	switch {
+	case len(ids) == len(f.fixes): // a file that no fix claims goes with the first
+		return f.After, nil
+	case len(ids) == 0:
+		return f.Before, nil
+	case !slices.Equal(ids, f.lastIDs):
+		v, err := undo.Replay(f.Change, f.fixes, set, s.src.PackageName)
+		if err != nil || v.LostImports {
+			return nil, errBuildsOn
+		}
+		f.lastIDs, f.last = ids, v.Text
+	}
+	return f.last, nil
+}
+
+// ready reports whether set, which has fix, also has all that fix builds on.
+func (s *stage) ready(fix patch.Fix, set map[string]bool) bool {
+	return !slices.ContainsFunc(fix.Patches, func(p patch.Patch) bool {
+		f := s.files[p.File]
+		if f == nil || fix.Round == f.fixes[0].Round {
+			return false
+		}
+		_, err := s.content(f, set)
+		return err != nil
+	})
+}
+
+// versions returns the files that the fixes in set change from the last commit.
+// If any patches are given, it looks only at their files.
+func (s *stage) versions(ctx context.Context, set map[string]bool, only ...patch.Patch) (versions []version, err error) {
+	for _, name := range slices.Sorted(maps.Keys(s.files)) {
+		f := s.files[name]
+		if len(only) > 0 && !slices.ContainsFunc(only, func(p patch.Patch) bool { return p.File == name }) {
+			continue
+		}
+		v := version{file: f}
+		if v.work, err = s.content(f, set); err != nil {
+			return nil, err
+		}
 		if edit.Same(v.work, f.committed) {
 			continue
 		}
@@ -117,10 +161,10 @@ func (s *stage) versions(ctx context.Context, set map[int]bool, names []string) 
 				return nil, err
 			}
 		}
-		var inHead, inIndex bool
-		v.head, inHead = carry(f.base, ours, f.head)
-		v.index, inIndex = carry(f.base, ours, f.index)
-		if !inHead || !inIndex {
+		var headConflict, indexConflict int
+		v.head, headConflict = undo.Merge(f.base, ours, f.head)
+		v.index, indexConflict = undo.Merge(f.base, ours, f.index)
+		if headConflict > 0 || indexConflict > 0 {
 			return nil, fmt.Errorf("%s %w", name, errUncommitted)
 		}
 		versions = append(versions, v)
@@ -128,28 +172,11 @@ func (s *stage) versions(ctx context.Context, set map[int]bool, names []string) 
 	return versions, nil
 }
 
-// carry makes the change from base to ours in onto, unless onto differs from
-// base in the same lines.
-func carry(base, ours, onto []byte) ([]byte, bool) {
-	if edit.Same(base, onto) {
-		return ours, true
-	}
-	if base == nil || ours == nil || onto == nil {
-		return nil, false
-	}
-	edits, ok := udiff.Merge(udiff.Lines(string(base), string(onto)), udiff.Lines(string(base), string(ours)))
-	if !ok {
-		return nil, false
-	}
-	merged, err := udiff.ApplyBytes(base, edits)
-	return merged, err == nil
-}
-
 // commit commits the fixes in set and returns the commit's short ID, or "" if
 // HEAD already has them. It goes through git commit with an index of its own,
 // so hooks and signing work as usual and what the user staged stays staged.
-func (s *stage) commit(ctx context.Context, set map[int]bool, message string) (id string, err error) {
-	versions, err := s.versions(ctx, set, nil)
+func (s *stage) commit(ctx context.Context, set map[string]bool, message string) (id string, err error) {
+	versions, err := s.versions(ctx, set)
 	if err != nil {
 		return "", err
 	}

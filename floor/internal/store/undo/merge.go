@@ -9,10 +9,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
-// merge makes in now the changes that lead from base to target. If now has
+// Merge makes in now the changes that lead from base to target. If now has
 // other changes to the same lines, it returns the first such line instead.
 // A file that does not exist is nil.
-func merge(base, target, now []byte) (merged []byte, conflict int) {
+func Merge(base, target, now []byte) (merged []byte, conflict int) {
 	switch {
 	case edit.Same(now, base), edit.Same(now, target):
 		return target, 0

@@ -8,28 +8,28 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 )
 
-// A version is a file as a run would have left it with only some of its fixes.
-type version struct {
-	text []byte
-	// lostImports is set if a wanted fix to the imports had to be left out.
-	lostImports bool
+// A Version is a file as a run would have left it with only some of its fixes.
+type Version struct {
+	Text []byte
+	// LostImports is set if a wanted fix to the imports had to be left out.
+	LostImports bool
 }
 
-// replay makes the wanted ones among fixes, which are in the order of their
-// rounds, to c.Before.
+// Replay makes the wanted ones among fixes, which are the [Patchers] of c in
+// the order of their rounds, to c.Before.
 //
 // A patch's offsets assume all fixes of earlier rounds. So the run is played
 // twice side by side, in full and in part, and each patch is carried across the
 // difference between the two.
-func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf func(string) string) (version, error) {
-	full, part := c.Before, version{text: c.Before}
+func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf func(string) string) (Version, error) {
+	full, part := c.Before, Version{Text: c.Before}
 	for len(fixes) > 0 {
 		n := 1
 		for n < len(fixes) && fixes[n].Round == fixes[0].Round {
 			n++
 		}
 		fullFile := patch.NewFile(c.File, full, nameOf)
-		difference := edit.Change{File: c.File, Before: full, After: part.text}.Edits()
+		difference := edit.Change{File: c.File, Before: full, After: part.Text}.Edits()
 		var all, some []patch.Patch
 		for _, fix := range fixes[:n] {
 			p := fix.Patches[0]
@@ -40,7 +40,7 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 			if moved, ok := carry(p, difference); ok {
 				some = append(some, moved)
 			} else if p.Edits[len(p.Edits)-1].End <= fullFile.Head() {
-				part.lostImports = true
+				part.LostImports = true
 			} else {
 				return part, fmt.Errorf("%s: the fix %s (%s) was made on top of it; undo that one first", c.File, fix.ID, fix.Rule)
 			}
@@ -48,8 +48,8 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 		next, err := fullFile.Apply(all...)
 		full = next.After
 		if err == nil && len(some) > 0 {
-			next, err = patch.NewFile(c.File, part.text, nameOf).Apply(some...)
-			part.text = next.After
+			next, err = patch.NewFile(c.File, part.Text, nameOf).Apply(some...)
+			part.Text = next.After
 		}
 		if err != nil {
 			return part, fmt.Errorf("the fixes to %s can only be undone together: %w", c.File, err)
@@ -57,9 +57,9 @@ func replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 		fixes = fixes[n:]
 	}
 	// A fix may use an import that an unwanted one had added.
-	if part.text != nil {
+	if part.Text != nil {
 		parse := func(text []byte) *patch.File { return patch.NewFile(c.File, text, nameOf) }
-		part.text = parse(part.text).ReconcileImports(parse(c.After), parse(c.Before))
+		part.Text = parse(part.Text).ReconcileImports(parse(c.After), parse(c.Before))
 	}
 	return part, nil
 }

@@ -83,7 +83,7 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 	var errs []error
 	for _, c := range u.Run.Changes {
 		// A file that no fix claims goes back with the last of them.
-		if !touched[c.File] && (len(u.staying) > 0 || len(patchers(u.Run, c.File)) > 0) {
+		if !touched[c.File] && (len(u.staying) > 0 || len(Patchers(u.Run.Fixes, c.File)) > 0) {
 			continue
 		}
 		now, err := disk.Optional(src.ReadFile(c.File))
@@ -102,28 +102,28 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 
 // restore returns the content now, without the unwanted part of c.
 func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([]byte, error) {
-	fixes := patchers(u.Run, c.File)
-	base, target := version{text: c.After}, version{text: c.Before}
+	fixes := Patchers(u.Run.Fixes, c.File)
+	base, target := Version{Text: c.After}, Version{Text: c.Before}
 	var err error
 	if slices.ContainsFunc(fixes, func(f patch.Fix) bool { return !u.standing[f.ID] }) {
-		if base, err = replay(c, fixes, u.standing, nameOf); err != nil {
+		if base, err = Replay(c, fixes, u.standing, nameOf); err != nil {
 			return nil, err
 		}
 	}
 	if slices.ContainsFunc(fixes, func(f patch.Fix) bool { return u.staying[f.ID] }) {
-		if target, err = replay(c, fixes, u.staying, nameOf); err != nil {
+		if target, err = Replay(c, fixes, u.staying, nameOf); err != nil {
 			return nil, err
 		}
-	} else if edit.Same(now, base.text) {
+	} else if edit.Same(now, base.Text) {
 		return c.Before, nil
 	}
 
 	parse := func(text []byte) *patch.File { return patch.NewFile(c.File, text, nameOf) }
-	merged, line := merge(base.text, target.text, now)
-	if line > 0 || target.lostImports {
+	merged, line := Merge(base.Text, target.Text, now)
+	if line > 0 || target.LostImports {
 		// Leave the imports as they are now, and take back only the code.
-		if from, to := parse(base.text).Head(), parse(target.text).Head(); from > 0 && to > 0 && !edit.Same(base.text[from:], target.text[to:]) {
-			merged, line = merge(base.text, slices.Concat(base.text[:from], target.text[to:]), now)
+		if from, to := parse(base.Text).Head(), parse(target.Text).Head(); from > 0 && to > 0 && !edit.Same(base.Text[from:], target.Text[to:]) {
+			merged, line = Merge(base.Text, slices.Concat(base.Text[:from], target.Text[to:]), now)
 		}
 	}
 	switch {
@@ -135,10 +135,10 @@ func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([
 	return nil, fmt.Errorf("%s:%d was edited after the fix", c.File, line)
 }
 
-// patchers returns the fixes of run that edit the named file, each with its
+// Patchers returns those of all fixes that edit the named file, each with its
 // patch for that file alone.
-func patchers(run *journal.Run, name string) (fixes []patch.Fix) {
-	for _, fix := range run.Fixes {
+func Patchers(all []patch.Fix, name string) (fixes []patch.Fix) {
+	for _, fix := range all {
 		if i := slices.IndexFunc(fix.Patches, func(p patch.Patch) bool { return p.File == name }); i >= 0 {
 			fix.Patches = fix.Patches[i : i+1]
 			fixes = append(fixes, fix)

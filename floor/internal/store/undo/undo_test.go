@@ -193,7 +193,7 @@ func TestMerge(t *testing.T) {
 			now.WriteString(theirs)
 			want.WriteString(both)
 		}
-		got, line := merge([]byte(base.String()), []byte(target.String()), []byte(now.String()))
+		got, line := Merge([]byte(base.String()), []byte(target.String()), []byte(now.String()))
 		if (line > 0) != conflict || !conflict && string(got) != want.String() {
 			t.Fatalf("conflict at line %d, and:\n%s", line, got)
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
@@ -48,8 +47,8 @@ func divide(ws *workspace.Workspace, plan *pipeline.Plan) ([]*batch, map[string]
 			touched = append(touched, all[max(from-1, 0):max(from, to)]...)
 		}
 		if len(touched) == 0 { // it arose from another fix, so it may be anywhere in its files
-			for _, name := range edit.Files(fix.Edits) {
-				touched = append(touched, regions[name]...)
+			for _, p := range fix.Patches {
+				touched = append(touched, regions[p.File]...)
 			}
 		}
 		groups.join(touched)
