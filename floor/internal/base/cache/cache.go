@@ -28,14 +28,10 @@ type Cache struct {
 // folder. It is nil if there is no such folder, or the variable is "off".
 func Default() *Cache {
 	dir := os.Getenv("FIXFLOOR_CACHE")
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return nil
-		}
+	if base, err := os.UserCacheDir(); dir == "" && err == nil {
 		dir = filepath.Join(base, "fixfloor")
 	}
-	if dir == "off" {
+	if dir == "" || dir == "off" {
 		return nil
 	}
 	return Open(dir)

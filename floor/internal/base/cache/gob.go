@@ -59,7 +59,8 @@ func decode[T any](data []byte) (value T, ok bool) {
 	d, primed := pool.Get().(*decoder)
 	if !primed {
 		d = new(decoder)
-		if d.gob = gob.NewDecoder(&d.input); !d.read(data[lengthSize:end], new(box[T])) {
+		d.gob = gob.NewDecoder(&d.input)
+		if !d.read(data[lengthSize:end], new(box[T])) {
 			return value, false
 		}
 	}

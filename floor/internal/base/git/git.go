@@ -94,11 +94,7 @@ func (r *Repo) Path(name string) string { return filepath.Join(r.Root, filepath.
 // GitPath returns the place on disk of a file in the work tree's git folder,
 // such as "index".
 func (r *Repo) GitPath(ctx context.Context, name string) (string, error) {
-	out, err := r.Line(ctx, "rev-parse", "--git-path", name)
-	if err != nil || filepath.IsAbs(out) {
-		return out, err
-	}
-	return r.Path(out), nil
+	return r.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
 }
 
 // Files lists the work tree: tracked files, and new ones that are not ignored.

@@ -16,14 +16,12 @@ import (
 // ReadFile returns a file as it is in a commit or tree, or in the index if rev
 // is empty. If it is not there, the error is [fs.ErrNotExist].
 func (r *Repo) ReadFile(ctx context.Context, rev, name string) ([]byte, error) {
-	blobs, err := r.blobs(ctx, []string{rev + ":" + name})
-	if err != nil {
-		return nil, err
+	object := rev + ":" + name
+	blobs, err := r.blobs(ctx, []string{object})
+	if err == nil && blobs[object] == nil {
+		err = &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
 	}
-	if blobs[rev+":"+name] == nil {
-		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
-	}
-	return blobs[rev+":"+name], nil
+	return blobs[object], err
 }
 
 // blobs reads objects with one process. The entry for an object that is

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -106,16 +105,14 @@ func Run(ctx context.Context, cmd Command) (Result, error) {
 // keep is how many bytes of a command's output are kept at each end.
 const keep = 256 << 10
 
-// A clipped keeps the start and the end of what is written to it.
+// A clipped keeps the start and the end of what is written to it. It needs no
+// lock, since os/exec writes to one writer from one goroutine.
 type clipped struct {
-	mu         sync.Mutex
 	head, tail []byte
 	dropped    int
 }
 
 func (c *clipped) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	n := min(len(p), keep-len(c.head))
 	c.head, c.tail = append(c.head, p[:n]...), append(c.tail, p[n:]...)
 	if extra := len(c.tail) - keep; extra > 0 {
@@ -125,8 +122,6 @@ func (c *clipped) Write(p []byte) (int, error) {
 }
 
 func (c *clipped) String() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.dropped == 0 {
 		return string(c.head) + string(c.tail)
 	}

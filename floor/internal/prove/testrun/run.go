@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -99,7 +100,11 @@ func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flag
 		args = append(args, "-run=^("+pattern+")$")
 	}
 	events := newParser()
-	result, err := t.run(ctx, scratch.Command{Args: append(args, slices.Sorted(maps.Keys(packages))...), Stdout: events})
+	run, dir := scratch.Run, filepath.Join(t.runner.Root, t.runner.Dir)
+	if t.copied {
+		run, dir = t.runner.copy.Run, t.runner.Dir
+	}
+	result, err := run(ctx, scratch.Command{Args: append(args, slices.Sorted(maps.Keys(packages))...), Dir: dir, Stdout: events})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -89,16 +89,6 @@ func (t *tree) writeOverlay(changes []edit.Change) error {
 	return os.WriteFile(overlay, data, 0o600)
 }
 
-func (t *tree) run(ctx context.Context, cmd scratch.Command) (scratch.Result, error) {
-	r := t.runner
-	if t.copied {
-		cmd.Dir = r.Dir
-		return r.copy.Run(ctx, cmd)
-	}
-	cmd.Dir = filepath.Join(r.Root, filepath.FromSlash(r.Dir))
-	return scratch.Run(ctx, cmd)
-}
-
 // close puts the copy back as it was, or else gives it up.
 func (t *tree) close() {
 	_ = os.RemoveAll(t.temp) // the results stand either way

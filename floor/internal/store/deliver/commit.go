@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
@@ -25,7 +25,7 @@ func (c *Client) canCommit(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(file); err == nil {
+		if disk.Exists(file) {
 			return fmt.Errorf("a %s is in progress", state[1])
 		}
 	}

@@ -85,10 +85,7 @@ func (r *Repo) commit() error {
 	if err != nil {
 		return err
 	}
-	next := 1
-	if len(numbers) > 0 {
-		next = numbers[0] + 1
-	}
+	next := slices.Max(append(numbers, 0)) + 1
 	if err := r.rename(filepath.Join(r.dir, pendingName), r.runPath(next)); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -148,11 +149,7 @@ func (r *run) examine(it *item) {
 func sourceConcerns(f *findings.Finding) []concern {
 	var concerns []concern
 	if f.Action == findings.AskUser {
-		why := f.Tool + " leaves it to a person"
-		if f.Doubt != "" {
-			why = f.Doubt
-		}
-		concerns = append(concerns, askUser.because(why))
+		concerns = append(concerns, askUser.because(cmp.Or(f.Doubt, f.Tool+" leaves it to a person")))
 	}
 	if f.Security {
 		concerns = append(concerns, security.because(f.Tool+" files it under security"))

@@ -110,14 +110,16 @@ func (o *outline) withBlankLines(s span) span {
 
 // lines returns the span of the lines from first to last, as far as they exist.
 func (o *outline) lines(first, last int) (s span) {
-	n := 0
+	n := 1
 	for line := range bytes.Lines(o.content) {
-		if n++; n > last {
+		if n > last {
 			break
 		}
-		if s.end += len(line); n < first {
+		s.end += len(line)
+		if n < first {
 			s.start = s.end
 		}
+		n++
 	}
 	return s
 }

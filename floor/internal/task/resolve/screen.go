@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -25,9 +26,7 @@ func (r *run) screen(it *item) {
 		Finding:    verdict.Finding{ID: r.identify(it), Rule: it.Name(), Message: it.Message, File: it.File, Line: it.Line, Column: it.Column},
 		Derivation: floor.Derivation{Kind: kind, ID: it.Name()}, Confidence: kind.Confidence(), Side: floor.Source,
 	}
-	if key := r.session.Policy.Spelling(it.Names()...); key != "" {
-		it.d.Rule = key
-	}
+	it.d.Rule = cmp.Or(r.session.Policy.Spelling(it.Names()...), it.d.Rule)
 	it.d.Source = []verdict.Source{{Tool: it.Tool, Rule: it.Rule, Format: string(it.Format), Input: it.Input, Ref: it.Ref, Message: it.Message}}
 	switch {
 	case it.Closed != "":
