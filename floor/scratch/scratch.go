@@ -59,7 +59,7 @@ func Run(ctx context.Context, root, dir string, args ...string) ([]Output, error
 				continue
 			}
 		}
-		changes = append(changes, Output{c.File, c.Before, c.After})
+		changes = append(changes, Output(c))
 	}
 	return changes, err
 }

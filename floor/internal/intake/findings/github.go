@@ -167,7 +167,8 @@ func splitSuggestions(body string) (prose string, suggestions [][]string) {
 		inSuggestion := open != nil && open[3] == "suggestion"
 		switch {
 		case open == nil && m != nil:
-			if open = m; m[3] == "suggestion" {
+			open = m
+			if m[3] == "suggestion" {
 				suggestions, inSuggestion = append(suggestions, nil), true
 			}
 		case m != nil && m[3] == "" && strings.HasPrefix(m[2], open[2]):

@@ -27,7 +27,8 @@ func (run *sarifRun) span(t *text, r sarif.Region) (_ span, sure bool, err error
 	var spans []span
 	for _, u := range run.units {
 		s, failed := spanIn(t, r, u)
-		if err = cmp.Or(err, failed); failed != nil {
+		if failed != nil {
+			err = cmp.Or(err, failed)
 			continue
 		}
 		if quote := value(r.Snippet).Text; quote != nil && *quote == string(t.content[s.start:s.end]) {

@@ -124,7 +124,8 @@ func Describe(t Test, r Result) string {
 	if r.Outcome == "" {
 		return s + " does not run"
 	}
-	if s += " " + string(r.Outcome); r.Said != "" {
+	s += " " + string(r.Outcome)
+	if r.Said != "" {
 		s += ": " + r.Said
 	}
 	return s
