@@ -73,10 +73,10 @@ func Measure(s *snapshot.Snapshot, checker *workspace.Checker, candidates []*can
 // whole workspace.
 func Blast(s *snapshot.Snapshot, m *Measured, opts blast.Options) verdict.Blast {
 	files := m.Files()
-	if m.Effect == "" && m.Unloaded == "" || len(files) == 0 {
-		return verdict.Blast{Blast: blast.Spread(files)}
-	}
 	b := verdict.Blast{Blast: blast.Spread(files)}
+	if m.Effect == "" && m.Unloaded == "" || len(files) == 0 {
+		return b
+	}
 	if ws := s.Workspace(); ws != nil {
 		impact := blast.Impact{Decls: m.Decls}
 		if m.Verbatim() || slices.ContainsFunc(files, func(name string) bool { return ws.File(name) == nil }) {

@@ -109,7 +109,7 @@ func (r *round) assess(ctx context.Context, a *Assessment) error {
 	// round. Any other that could fail there is verified now.
 	var types prove.Types
 	if a.Verbatim() || a.Deep() && !a.queued() {
-		types.Verifier = r.verifier
+		types.Verifier = r.Verifier
 	}
 	_, err := ask(types)
 	if err == nil && r.opts.NeverRun && a.queued() && a.Verdict.Need != evidence.NoEvidence {

@@ -9,19 +9,16 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
@@ -56,7 +53,7 @@ type Session struct {
 
 	// These hold what the cache does, for the sake of later rounds.
 	surveys  *sync.Map // cache.Key -> *survey
-	verifier *typecheck.Verifier
+	Verifier *typecheck.Verifier
 }
 
 // Open loads the workspace that holds cfg.Dir.
@@ -74,7 +71,7 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 // On returns a session that can only assess candidates. Its snapshot's workspace
 // is loaded if they call for it, and need not load at all.
 func On(snap *snapshot.Snapshot, cfg Config) *Session {
-	return &Session{Config: cfg, Snapshot: snap, surveys: new(sync.Map), verifier: new(typecheck.Verifier)}
+	return &Session{Config: cfg, Snapshot: snap, surveys: new(sync.Map), Verifier: new(typecheck.Verifier)}
 }
 
 // With returns a session that starts from other contents of some files, such as
@@ -85,17 +82,6 @@ func (s *Session) With(overlay map[string][]byte) *Session {
 	next.Workspace = next.Snapshot.Workspace()
 	next.overlaid = slices.AppendSeq(slices.Clip(s.overlaid), maps.Keys(overlay))
 	return &next
-}
-
-// Verify returns the first type error that changes would cause in ws or in the
-// importers of what they edit, or nil. See [typecheck.Verifier.Verify].
-func (s *Session) Verify(ws *workspace.Workspace, changes []edit.Change) error {
-	return s.verifier.Verify(ws, changes, true)
-}
-
-// VerifyLocal is [Session.Verify] for changes that no importer can see.
-func (s *Session) VerifyLocal(ws *workspace.Workspace, changes []edit.Change) error {
-	return s.verifier.Verify(ws, changes, false)
 }
 
 // Report tells the config's Progress of a step, if it has one.
@@ -151,30 +137,11 @@ func (p *Plan) Written() {
 	}
 }
 
-// each calls f for each i in [0, n) on all cores, until ctx ends.
+// each is [parallel.Each], with reports of progress.
 func (s *Session) each(ctx context.Context, stage string, n int, f func(i int) error) error {
-	var (
-		workers errgroup.Group
-		done    atomic.Int64
-	)
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < n && ctx.Err() == nil; i++ {
-		workers.Go(func() (err error) {
-			defer catch(&err)
-			err = f(i)
-			s.Report(stage, int(done.Add(1)), n)
-			return err
-		})
-	}
-	if err := workers.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
-// catch turns a panic into an error, so that the command can clean up.
-func catch(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
-	}
+	var done atomic.Int64
+	return parallel.Each(ctx, n, func(i int) error {
+		defer func() { s.Report(stage, int(done.Add(1)), n) }()
+		return f(i)
+	})
 }

@@ -73,7 +73,7 @@ func (s *Session) bisect(ws *workspace.Workspace, fixes []*Assessment, deep bool
 		}
 		made, err := patcher.Merge(together...)
 		if err == nil {
-			err = s.verifier.Verify(ws, made, deep)
+			err = s.Verifier.Verify(ws, made, deep)
 		}
 		switch {
 		case err == nil:

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -261,10 +262,5 @@ func (p *Printer) Folds(e ast.Expr) bool {
 // usesIota reports whether e has a value for each line that repeats it. Only the
 // last is recorded.
 func usesIota(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok && id.Name == "iota" {
-			return true
-		}
-	}
-	return false
+	return astutil.Has(e, func(id *ast.Ident) bool { return id.Name == "iota" })
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 var (
@@ -71,10 +73,8 @@ func (f *File) starts(n ast.Node) []token.Pos {
 		return false
 	}
 	p.Node(n)
-	for n := range ast.Preorder(n) {
-		if field, ok := n.(*ast.Field); ok { // the form shows a type as a whole
-			starts = append(starts, field.Pos())
-		}
+	for field := range astutil.Find[*ast.Field](n) { // the form shows a type as a whole
+		starts = append(starts, field.Pos())
 	}
 	slices.Sort(starts)
 	f.anchors[n] = starts

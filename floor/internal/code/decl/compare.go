@@ -25,23 +25,16 @@ type Delta struct {
 // Diff returns what became of the declarations of the named files, in whatever builds
 // include them: in their order afterwards, and then the removed ones. Files that are
 // in no package of either workspace are ignored.
-func Diff(before, after *workspace.Workspace, files []string, checker *workspace.Checker) []Delta {
+func Diff(before, after *workspace.Workspace, files []string, checker *workspace.Checker) (deltas []Delta) {
 	old, oldOrder := group(printsOf(before, files, checker))
 	now, nowOrder := group(printsOf(after, files, checker))
-	var changes []Delta
-	for _, k := range nowOrder {
-		if c, changed := compare(old[k], now[k]); changed {
-			changes = append(changes, c)
+	removed := slices.DeleteFunc(oldOrder, func(k groupKey) bool { return now[k] != nil })
+	for _, k := range append(nowOrder, removed...) {
+		if d, changed := compare(old[k], now[k]); changed {
+			deltas = append(deltas, d)
 		}
 	}
-	for _, k := range oldOrder {
-		if now[k] == nil {
-			if c, changed := compare(old[k], nil); changed {
-				changes = append(changes, c)
-			}
-		}
-	}
-	return changes
+	return deltas
 }
 
 type groupKey struct {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -143,11 +144,8 @@ func (p *printer) value(out *Print, d Decl, loose *canon.Printer, directives str
 		values = append(values, directives)
 	}
 	out.Value = hash(values...)
-	for n := range ast.Preorder(spec) {
-		if _, ok := n.(*ast.CallExpr); ok {
-			p.ordered = append(p.ordered, d.Name)
-			break
-		}
+	if astutil.Contains[*ast.CallExpr](spec) {
+		p.ordered = append(p.ordered, d.Name)
 	}
 }
 

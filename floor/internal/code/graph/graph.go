@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,10 +60,8 @@ func (g *Graph) codeView() view {
 // fullView has the tests too. Evidence rests on it, so it takes no earlier flows.
 func (g *Graph) fullView() view { return view{program: g.all(), precision: g.precision} }
 
-// Nodes yields every declaration, those of tests too.
-func (g *Graph) Nodes() iter.Seq[*Node] {
-	return slices.Values(g.all().nodes)
-}
+// Nodes returns every declaration, those of tests too.
+func (g *Graph) Nodes() []*Node { return g.all().nodes }
 
 // Node returns the named declaration, or nil.
 func (g *Graph) Node(name string) *Node {
@@ -83,20 +80,6 @@ func (g *Graph) Users(name string) []*Node {
 	return nil
 }
 
-// Callers returns the declarations that may call the named one in any way, or
-// hand it to a dependency, tests included.
-func (g *Graph) Callers(name string) []*Node {
-	p := g.all()
-	if i, ok := p.find(name); ok {
-		callers := p.vertices[i].callers
-		for _, code := range append([]int{i}, p.vertices[i].closures...) {
-			callers = slices.Concat(callers, g.fullView().dynamicCallers(code).vertices)
-		}
-		return p.declarations(callers)
-	}
-	return nil
-}
-
 // Lookup returns the one declaration that a person means by "import/path.Name",
 // "pkg.Type.Method", "Name" or "file.go:LINE". Files are relative to the root,
 // or the end of such a name.
@@ -109,7 +92,7 @@ func (g *Graph) Lookup(symbol string) (*Node, error) {
 	}
 	name := strings.NewReplacer("(*", "", "(", "", ")", "").Replace(symbol)
 	var found []*Node
-	for n := range g.Nodes() {
+	for _, n := range g.Nodes() {
 		switch {
 		case located && (line < n.Line || line > n.EndLine):
 		case located && n.File == file+".go", !located && n.Name == name:

@@ -11,15 +11,12 @@
 package graph
 
 import (
-	"fmt"
-	"runtime"
-	"runtime/debug"
+	"context"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -74,37 +71,26 @@ func (x *Index) summary(s share, check func() *workspace.Checked) *summary {
 func (x *Index) gather(ws *workspace.Workspace, tests bool) []*summary {
 	packages := ws.Packages()
 	parts := make([][]*summary, len(packages))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, pkg := range packages {
-		workers.Go(func() (err error) {
-			defer func() {
-				if p := recover(); p != nil {
-					err = fmt.Errorf("%v\n%s", p, debug.Stack())
-				}
-			}()
-			units := ws.AllUnits(pkg)
-			for j, u := range units {
-				check := sync.OnceValue(u.Check)
-				for _, ofTests := range []bool{false, true} {
-					if s := shareOf(u, ofTests, units[:j]); len(s.files) > 0 && (tests || !ofTests) {
-						made := *x.summary(s, check)
-						// Errors in other builds are expected: see Workspace.For.
-						made.Broken = made.Broken && !ofTests && u.Workspace == ws && !slices.ContainsFunc(u.Files, isCgo)
-						parts[i] = append(parts[i], &made)
-					}
+	err := parallel.Each(context.Background(), len(packages), func(i int) error {
+		units := ws.AllUnits(packages[i])
+		for j, u := range units {
+			check := sync.OnceValue(u.Check)
+			for _, ofTests := range []bool{false, true} {
+				if s := shareOf(u, ofTests, units[:j]); len(s.files) > 0 && (tests || !ofTests) {
+					made := *x.summary(s, check)
+					// Errors in other builds are expected: see Workspace.For.
+					made.Broken = made.Broken && !ofTests && u.Workspace == ws && !u.UsesCgo()
+					parts[i] = append(parts[i], &made)
 				}
 			}
-			return nil
-		})
-	}
-	if err := workers.Wait(); err != nil {
+		}
+		return nil
+	})
+	if err != nil {
 		panic(err) // in the goroutine that can report it
 	}
 	return slices.Concat(parts...)
 }
-
-func isCgo(f *workspace.File) bool { return f.Cgo }
 
 // Graph returns the graph of ws. It is built on first use.
 func (x *Index) Graph(ws *workspace.Workspace) *Graph {

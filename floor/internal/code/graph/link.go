@@ -21,7 +21,6 @@ type program struct {
 	hierarchy func() *hierarchy
 	flows     func() flows
 	dynamic   cache.Table[viewed, callers]
-	marks     sync.Pool // of *[]bool, by vertex, all false
 }
 
 // A vertex is a declaration or a closure. Reports name a closure by the
@@ -38,13 +37,7 @@ type vertex struct {
 }
 
 func link(ws *workspace.Workspace, summaries []*summary, tests bool) *program {
-	size := 0
-	for _, s := range summaries {
-		for range s.codes() {
-			size++
-		}
-	}
-	p := &program{summaries: summaries, vertices: make([]vertex, 0, size), index: make(map[id]int, size)}
+	p := &program{summaries: summaries, index: make(map[id]int)}
 	for _, s := range summaries {
 		for i := range s.Nodes {
 			p.add(&s.Nodes[i])
@@ -70,7 +63,6 @@ func link(ws *workspace.Workspace, summaries []*summary, tests bool) *program {
 			}
 		}
 	}
-	p.marks.New = func() any { return new(make([]bool, len(p.vertices))) }
 	p.hierarchy = sync.OnceValue(func() *hierarchy { return newHierarchy(summaries) })
 	p.flows = sync.OnceValue(func() flows {
 		key := cache.NewHash("flows").Bool(tests).Keys(ws.Environment())

@@ -143,7 +143,7 @@ func handovers(g *graph.Graph, prog *ssa.Program) (hands, escapes map[string]boo
 
 func callsIn(g *graph.Graph) map[call]bool {
 	found := make(map[call]bool)
-	for callee := range g.Nodes() {
+	for _, callee := range g.Nodes() {
 		for _, caller := range g.Callers(callee.Name) {
 			if callee.Kind == decl.Func && caller.Kind == decl.Func && caller.Name != callee.Name {
 				found[call{caller.Name, callee.Name}] = true

@@ -82,17 +82,7 @@ func (v view) search(changes []decl.Delta, limit float64) (out Reach) {
 	}
 
 	var queue []visit
-	marks := v.marks.Get().(*[]bool)
-	seen := *marks
-	defer func() {
-		for _, visited := range queue {
-			seen[visited.vertex] = false
-		}
-		for _, i := range seeds {
-			seen[i] = false
-		}
-		v.marks.Put(marks)
-	}()
+	seen := make(map[int]bool)
 	add := func(i, via, distance int, reads bool) {
 		out.Steps = append(out.Steps, Step{v.node(i), v.node(via), distance, reads})
 		if v.node(i).HoldsCode() {

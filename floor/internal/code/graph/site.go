@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 )
 
@@ -31,12 +32,10 @@ func (h id) with(other id) id { return ((h<<23 | h>>41) ^ other) * 0x9e3779b97f4
 // among those of its type, so that few edits to d change it.
 func closureIDs(info *types.Info, d decl.Decl) map[*ast.FuncLit]id {
 	ids, counts := make(map[*ast.FuncLit]id), make(map[id]id)
-	for n := range ast.Preorder(d.Node) {
-		if lit, ok := n.(*ast.FuncLit); ok {
-			typ := typeID(info.TypeOf(lit))
-			counts[typ]++
-			ids[lit] = idOf(d.File.Name + d.Name).with(typ).with(counts[typ])
-		}
+	for lit := range astutil.Find[*ast.FuncLit](d.Node) {
+		typ := typeID(info.TypeOf(lit))
+		counts[typ]++
+		ids[lit] = idOf(d.File.Name + d.Name).with(typ).with(counts[typ])
 	}
 	return ids
 }

@@ -121,7 +121,7 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 			n.Code = scan.scan(references(c.Files[i], d))
 			s.Nodes = append(s.Nodes, n)
 			// A plain function has no say in where values go, unless SSA lacks it.
-			if fn, ok := d.Node.(*ast.FuncDecl); !ok || fn.Recv != nil || scan.flow.matters || f.Constrained() || len(c.Errors) > 0 || slices.ContainsFunc(files, isCgo) {
+			if fn, ok := d.Node.(*ast.FuncDecl); !ok || fn.Recv != nil || scan.flow.matters || f.Constrained() || len(c.Errors) > 0 || c.Unit.UsesCgo() {
 				_, start := c.Locate(d.Node.Pos())
 				_, end := c.Locate(d.Node.End())
 				flowKey.String(d.Name, string(f.Data[start:max(start, min(end, len(f.Data)))])).Uint(uint64(scan.flow.meaning))

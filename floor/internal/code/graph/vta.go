@@ -126,7 +126,7 @@ func (a *analysis) build(ws *workspace.Workspace, checked []*workspace.Checked) 
 	for _, c := range checked {
 		defer c.Release()
 		a.own[c.Types] = true
-		if len(c.Errors) > 0 || slices.ContainsFunc(c.Unit.Files, isCgo) {
+		if len(c.Errors) > 0 || c.Unit.UsesCgo() {
 			continue
 		}
 		init := prog.CreatePackage(c.Types, c.Files, c.Info, true).Func("init")

@@ -25,10 +25,6 @@ type disk struct {
 	others   cache.Table[string, *workspace.File] // Go files outside the workspace
 }
 
-func newDisk(ctx context.Context, root string) *disk {
-	return &disk{ctx: ctx, repo: &git.Repo{Root: root}}
-}
-
 func (d *disk) list() []string {
 	names, err := d.repo.Files(d.ctx)
 	if err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -42,17 +43,16 @@ type state struct {
 // New returns the repository at root. The function load gives its workspace, or
 // nil, and is called at most once.
 func New(ctx context.Context, root string, load func() *workspace.Workspace) *Snapshot {
-	d := newDisk(ctx, root)
+	d := &disk{ctx: ctx, repo: &git.Repo{Root: root}}
 	return &Snapshot{state: newState(d, nil, d.list, func() *workspace.Workspace {
-		ws := load()
-		d.loaded.Store(ws)
-		return ws
+		d.loaded.Store(load())
+		return d.loaded.Load()
 	})}
 }
 
 // Of returns the repository of a workspace that was just loaded.
 func Of(ctx context.Context, ws *workspace.Workspace) *Snapshot {
-	d := newDisk(ctx, ws.Root)
+	d := &disk{ctx: ctx, repo: &git.Repo{Root: ws.Root}}
 	d.loaded.Store(ws)
 	files := func() []string {
 		names := d.list()
@@ -63,7 +63,7 @@ func Of(ctx context.Context, ws *workspace.Workspace) *Snapshot {
 		}
 		return names
 	}
-	return &Snapshot{state: newState(d, nil, files, func() *workspace.Workspace { return ws })}
+	return &Snapshot{state: newState(d, nil, files, d.loaded.Load)}
 }
 
 func newState(d *disk, overlay map[string][]byte, files func() []string, load func() *workspace.Workspace) *state {

@@ -182,12 +182,8 @@ func (d *editorView) result(b buffer, findings []hosted.Finding) *bufferResult {
 // verified returns edits in the protocol's terms, or nil unless that very set
 // compiles. Importers are checked too if deep is set.
 func (d *editorView) verified(edits []edit.Edit, deep bool) (converted []documentEdit) {
-	verify := d.VerifyLocal
-	if deep {
-		verify = d.Verify
-	}
 	changes, err := edit.Changes(d.Workspace.ReadFile, edits)
-	if err != nil || len(changes) == 0 || verify(d.Workspace, changes) != nil {
+	if err != nil || len(changes) == 0 || d.Verifier.Verify(d.Workspace, changes, deep) != nil {
 		return nil
 	}
 	byFile := edit.ByFile(edits)

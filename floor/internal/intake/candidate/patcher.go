@@ -28,10 +28,7 @@ func NewPatcher(ws *workspace.Workspace) *Patcher {
 
 // content returns the named file, or nil if there is none.
 func (p *Patcher) content(name string) []byte {
-	data, err := p.ws.ReadFile(name)
-	if err != nil {
-		return nil
-	}
+	data, _ := p.ws.ReadFile(name) // nil with any error
 	return data
 }
 

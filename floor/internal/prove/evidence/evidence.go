@@ -113,7 +113,7 @@ func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 	} else if !wanted || decl.Effect(f.Decls) != verdict.None {
 		return tests
 	}
-	for n := range col.Graph.Nodes() {
+	for _, n := range col.Graph.Nodes() {
 		if n.Entry && slices.Contains(packages, ws.PackageOf(n.File)) {
 			add(n)
 		}

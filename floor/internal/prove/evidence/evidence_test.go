@@ -56,7 +56,7 @@ func TestWrites(t *testing.T) {
 
 func TestCanFail(t *testing.T) {
 	j, seen := load(t), 0
-	for n := range j.Graph.Nodes() {
+	for _, n := range j.Graph.Nodes() {
 		if n.Entry && strings.HasPrefix(n.File, "fails/") {
 			if seen++; j.code.canFail(n) == strings.HasSuffix(n.Name, "annotFail") {
 				t.Errorf("%s: got %t", n.Name, j.code.canFail(n))

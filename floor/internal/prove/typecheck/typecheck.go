@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
@@ -166,8 +167,7 @@ func needsTests(c *workspace.Checked) (errs []workspace.Error) {
 		if c.Unit.Files[i].Test || !c.Unit.Files[len(c.Files)-1].Test { // tests come last
 			break
 		}
-		for n := range ast.Preorder(file) {
-			id, _ := n.(*ast.Ident)
+		for id := range astutil.Find[*ast.Ident](file) {
 			if obj := c.Info.Uses[id]; obj != nil && obj.Pkg() == c.Types && (obj.Pos() < file.FileStart || obj.Pos() > file.FileEnd) && inTest(obj.Pos()) {
 				at := c.Fset.PositionFor(id.Pos(), false)
 				errs = append(errs, workspace.Error{

@@ -137,7 +137,7 @@ func TestFixThenUndo(t *testing.T) {
 			if err != nil && strings.Contains(err.Error(), "undo that one first") {
 				continue
 			} else if err == nil {
-				err = s.Verify(s.Workspace, b.Changes)
+				err = s.Verifier.Verify(s.Workspace, b.Changes, true)
 			}
 			if err != nil || len(b.Changes) == 0 {
 				t.Fatalf("undoing %s: %v, with %d changes, in:\n%s", fix.Rule, err, len(b.Changes), text)

@@ -186,7 +186,7 @@ func f() (int, int) {
 				}
 				changes, err := edit.Changes(s.Workspace.ReadFile, Unattended(subset))
 				if err == nil {
-					err = s.Verify(s.Workspace, changes)
+					err = s.Verifier.Verify(s.Workspace, changes, true)
 				}
 				if err != nil {
 					t.Errorf("subset %b: %v", mask, err)

@@ -112,7 +112,9 @@ func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granu
 			b.withheld = "it edits several files"
 		}
 	}
-	verify(s, batches, granularity)
+	if err := verify(ctx, s, batches, granularity); err != nil {
+		return nil, err
+	}
 	for i := range plan.Report.Decisions {
 		d := &plan.Report.Decisions[i]
 		unit := unitOf[d.File]

@@ -1,13 +1,14 @@
 package hosted
 
 import (
+	"cmp"
+	"context"
+	"maps"
 	"path"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
@@ -22,7 +23,7 @@ const maxInteracting = 3
 // bodies and spellings, with the imports that those need, and the type checker
 // looks at each body alone. So it is enough to check those by file and by folder,
 // and each subset of the deep ones both with them and without.
-func verify(s *pipeline.Session, batches []*batch, granularity Granularity) {
+func verify(ctx context.Context, s *pipeline.Session, batches []*batch, granularity Granularity) (err error) {
 	ws := s.Workspace
 	seenBy := make(map[*batch]map[string]bool) // the folders that can see a deep batch
 	for _, b := range batches {
@@ -40,9 +41,9 @@ func verify(s *pipeline.Session, batches []*batch, granularity Granularity) {
 	}
 
 	if granularity == OneFile {
-		verifyShallow(s, batches, func(b *batch) string { return b.files[0] })
+		err = verifyShallow(ctx, s, batches, func(b *batch) string { return b.files[0] })
 	}
-	verifyShallow(s, batches, (*batch).folder)
+	err = cmp.Or(err, verifyShallow(ctx, s, batches, (*batch).folder))
 
 	var accepted []*batch
 	for _, b := range batches {
@@ -63,7 +64,7 @@ func verify(s *pipeline.Session, batches []*batch, granularity Granularity) {
 					subset = append(subset, other)
 				}
 			}
-			if !compiles(s.Verify, ws, subset) || len(shallow) > 0 && !compiles(s.Verify, ws, append(subset, shallow...)) {
+			if !compiles(s, subset, true) || len(shallow) > 0 && !compiles(s, append(subset, shallow...), true) {
 				b.withheld = needsOthers
 			}
 		}
@@ -71,40 +72,37 @@ func verify(s *pipeline.Session, batches []*batch, granularity Granularity) {
 			accepted = append(accepted, b)
 		}
 	}
+	return err
 }
 
 const needsOthers = "it compiles only with other fixes"
 
 // verifyShallow checks together the batches that are not deep and have the same key.
-func verifyShallow(s *pipeline.Session, batches []*batch, key func(*batch) string) {
+func verifyShallow(ctx context.Context, s *pipeline.Session, batches []*batch, key func(*batch) string) error {
 	groups := make(map[string][]*batch)
 	for _, b := range batches {
 		if !b.deep && b.withheld == "" {
 			groups[key(b)] = append(groups[key(b)], b)
 		}
 	}
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, group := range groups {
-		workers.Go(func() error {
-			if !compiles(s.VerifyLocal, s.Workspace, group) {
-				for _, b := range group {
-					b.withheld = needsOthers
-				}
+	all := slices.Collect(maps.Values(groups))
+	return parallel.Each(ctx, len(all), func(i int) error {
+		if !compiles(s, all[i], false) {
+			for _, b := range all[i] {
+				b.withheld = needsOthers
 			}
-			return nil
-		})
-	}
-	_ = workers.Wait() // none fails
+		}
+		return nil
+	})
 }
 
-func compiles(verify func(*workspace.Workspace, []edit.Change) error, ws *workspace.Workspace, batches []*batch) bool {
+func compiles(s *pipeline.Session, batches []*batch, deep bool) bool {
 	var edits []edit.Edit
 	for _, b := range batches {
 		edits = append(edits, b.Edits...)
 	}
-	changes, err := edit.Changes(ws.ReadFile, edits)
-	return err == nil && verify(ws, changes) == nil
+	changes, err := edit.Changes(s.Workspace.ReadFile, edits)
+	return err == nil && s.Verifier.Verify(s.Workspace, changes, deep) == nil
 }
 
 // Unattended returns the edits of the findings' edit sets, each once.
