@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -11,7 +10,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
-	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -174,19 +172,8 @@ func (h *history) plan() *Plan {
 func (h *history) planOf(decisions []verdict.Decision) *Plan {
 	return &Plan{
 		Report:  &verdict.Report{Floor: h.Policy.Floor, Wide: h.opts.Wide, Decisions: decisions, Problems: h.problems},
-		Changes: changesBetween(h.Workspace, h.snap.Workspace(), h.edited),
+		Changes: h.snap.Workspace().Since(h.Workspace),
 		Fixes:   h.fixes,
 		After:   h.snap.Workspace(),
 	}
-}
-
-// changesBetween returns how the named files differ between two workspaces.
-func changesBetween(before, after *workspace.Workspace, names map[string]bool) (changes []edit.Change) {
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		c := edit.Change{File: name}
-		c.Before, _ = before.ReadFile(name) // nil if there is no such file
-		c.After, _ = after.ReadFile(name)
-		changes = append(changes, c)
-	}
-	return changes
 }

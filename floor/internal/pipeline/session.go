@@ -9,8 +9,6 @@ package pipeline
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -48,9 +46,6 @@ type Session struct {
 	Snapshot  *snapshot.Snapshot
 	Workspace *workspace.Workspace
 
-	disk     *workspace.Workspace // as it was loaded
-	overlaid []string             // the files in which Workspace differs from that
-
 	// These hold what the cache does, for the sake of later rounds.
 	surveys  *sync.Map // cache.Key -> *survey
 	Verifier *typecheck.Verifier
@@ -64,7 +59,7 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 		return nil, err
 	}
 	s := On(snapshot.Of(ctx, ws), cfg)
-	s.Workspace, s.disk = ws, ws
+	s.Workspace = ws
 	return s, nil
 }
 
@@ -80,7 +75,6 @@ func (s *Session) With(overlay map[string][]byte) *Session {
 	next := *s
 	next.Snapshot = s.Snapshot.With(overlay)
 	next.Workspace = next.Snapshot.Workspace()
-	next.overlaid = slices.AppendSeq(slices.Clip(s.overlaid), maps.Keys(overlay))
 	return &next
 }
 

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -29,13 +28,7 @@ func (h *history) newTester(r *round) *tester {
 			h.runner.Dir = packages[0].Module.Dir // from any module, the go command finds go.work
 		}
 	}
-	collector := &evidence.Collector{Snapshot: r.snap, Graph: r.snap.Graph(), Runner: h.runner}
-	edited := maps.Clone(h.edited)
-	for _, name := range h.overlaid {
-		edited[name] = true
-	}
-	collector.Pending = changesBetween(h.disk, collector.Snapshot.Workspace(), edited)
-	return &tester{round: r, collector: collector, weighed: make(map[*Assessment]bool)}
+	return &tester{round: r, collector: &evidence.Collector{Snapshot: r.snap, Runner: h.runner}, weighed: make(map[*Assessment]bool)}
 }
 
 // test proposes the fixes that lack the evidence that they need, and fails those
@@ -80,8 +73,8 @@ func (t *tester) isolate(ctx context.Context, fixes []*Assessment) error {
 			for _, i := range indexes {
 				some = append(some, fixes[i].Candidate)
 			}
-			changes, err := candidate.NewPatcher(t.collector.Snapshot.Workspace()).Merge(some...)
-			return evidence.Compose(t.collector.Pending, changes), err
+			changes, err := candidate.NewPatcher(t.snap.Workspace()).Merge(some...)
+			return t.collector.FromDisk(changes), err
 		},
 	}
 	for i, a := range fixes {

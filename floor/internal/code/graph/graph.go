@@ -32,20 +32,12 @@ const (
 	AtMost            // it has all that their signatures allow
 )
 
-// Bound returns a view of g with the given precision.
-func (g *Graph) Bound(precision Precision) *Graph {
-	bound := *g
-	bound.precision = precision
-	return &bound
-}
-
-// Following returns a view of g for a snapshot that a run's own fixes made from
-// that of earlier. A dynamic call that both may have is judged by earlier's flows,
-// as it is for fixes that are applied together. So rounds share one run of VTA.
-func (g *Graph) Following(earlier *Graph) *Graph {
-	next := *g
-	next.earlier = earlier
-	return &next
+// View returns g with the given precision. Earlier, if not nil, is the graph of a
+// snapshot that a run's own fixes made g's from. A dynamic call that both may have
+// is judged by earlier's flows, as it is for fixes that are applied together. So
+// rounds share one run of VTA.
+func (g *Graph) View(precision Precision, earlier *Graph) *Graph {
+	return &Graph{g.ws, g.code, g.all, precision, earlier}
 }
 
 // codeView is what scores come from.

@@ -150,7 +150,7 @@ func TestWhenVTARuns(t *testing.T) {
 	} {
 		g := new(graph.Index).Graph(ws.With(map[string][]byte{"m.go": []byte(twoCalls + test.added)}))
 		if test.following {
-			g = g.Following(first)
+			g = g.View(graph.Exact, first)
 		}
 		got, precision := reached(g)
 		if ran := precision == graph.AtMost; ran != test.runs || !ran && got != "a" {

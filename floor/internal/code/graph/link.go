@@ -103,7 +103,7 @@ func (p *program) node(i int) *Node { return p.vertices[i].node }
 type view struct {
 	*program
 	precision Precision
-	earlier   *program // may be nil: see [Graph.Following]
+	earlier   *program // may be nil: see [Graph.View]
 }
 
 // choose returns those of the edges to a function or type that v has, and

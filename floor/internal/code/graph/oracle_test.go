@@ -47,7 +47,7 @@ func compare(t *testing.T, dir string) {
 		}
 	}
 	g := new(graph.Index).Graph(ws.With(tests))
-	lower, ours, upper := callsIn(g.Bound(graph.AtLeast)), callsIn(g), callsIn(g.Bound(graph.AtMost))
+	lower, ours, upper := callsIn(g.View(graph.AtLeast, nil)), callsIn(g), callsIn(g.View(graph.AtMost, nil))
 
 	pkgs, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.LoadAllSyntax}, "./...")
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
-
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )

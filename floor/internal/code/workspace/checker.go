@@ -15,12 +15,12 @@ func (k *Checker) Fork() *Checker { return &Checker{parent: k} }
 
 // Check is [Unit.Check], remembered.
 func (k *Checker) Check(u *Unit) *Checked {
-	var older *Checked
 	for at := k; at != nil; at = at.parent {
 		if c := at.checked[u.Key()]; c != nil {
 			return c
 		}
 	}
+	var older *Checked
 	if k.parent != nil {
 		for _, c := range k.parent.checked {
 			if c.Unit.Path == u.Path {

@@ -2,8 +2,11 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"go/ast"
 	"go/build/constraint"
+	"go/parser"
 	"go/scanner"
 	"go/token"
 	"os"
@@ -13,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // Limits on one Go file. Past them, time and memory grow too fast for a run to
@@ -64,77 +68,77 @@ func NewFile(name string, data []byte) *File {
 		f.err = fmt.Errorf("%s: file is larger than the limit of %d MiB", name, MaxFileSize>>20)
 		return f
 	}
+	f.readHead()
 	f.scan()
 	return f
 }
 
-// scan fills in f from its tokens. Every run does this to every file, so it
-// builds no tree. Syntax errors are left for the parser to report.
+// readHead fills in f from what precedes its first declaration. Syntax errors are
+// left for the type check to report.
+func (f *File) readHead() {
+	head, _ := parser.ParseFile(token.NewFileSet(), f.Name, bytes.NewBuffer(f.Data), parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
+	f.Package = head.Name.Name
+	for _, spec := range head.Imports {
+		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
+			f.Imports = append(f.Imports, Import{cmp.Or(spec.Name, new(ast.Ident)).Name, path})
+			f.Cgo = f.Cgo || path == "C"
+		}
+	}
+	// A //go:build line overrides all +build lines.
+	lines := astpart.Header(head, constraint.IsGoBuild)
+	if lines == nil {
+		lines = astpart.Header(head, constraint.IsPlusBuild)
+	}
+	for _, line := range lines {
+		if expr, err := constraint.Parse(line.Text); err == nil && f.constraint != nil {
+			f.constraint = &constraint.AndExpr{X: f.constraint, Y: expr}
+		} else if err == nil {
+			f.constraint = expr
+		}
+	}
+	var comments strings.Builder
+	for i, group := range head.Comments {
+		text := "//\n"
+		for _, c := range group.List {
+			text += c.Text + "\n"
+		}
+		// The last may be the first declaration's own, and speak of that.
+		isDoc := i == len(head.Comments)-1 && group.Pos() > head.End() && declarationFollows.Match(f.Data[group.End()-head.FileStart:])
+		if !isDoc || strings.Contains(text, "DO NOT EDIT") {
+			comments.WriteString(text)
+		}
+	}
+	f.Generated = saysGenerated(comments.String())
+}
+
+var declarationFollows = regexp.MustCompile(`^.*\n\w`)
+
+// scan finds f's selectors. Every run does this to every file, so it builds no tree.
 func (f *File) scan() {
 	var (
 		s          scanner.Scanner
 		file       = token.NewFileSet().AddFile(f.Name, -1, len(f.Data))
-		head       = true // before the first declaration other than imports
-		comments   bytes.Buffer
-		paragraph  int // where the last one starts in comments
-		plusBuild  []constraint.Expr
 		depth      int
 		prev, back token.Token // the last two tokens
 		ident      string      // the last identifier
 	)
 	f.selectors = make(map[string][]string)
-	startsParagraph := func(pos token.Pos) bool {
-		before := f.Data[:file.Offset(pos)]
-		return bytes.HasSuffix(before, []byte("\n\n")) || bytes.HasSuffix(before, []byte("\n\r\n"))
-	}
-	s.Init(file, f.Data, nil, scanner.ScanComments)
-	for {
-		pos, tok, lit := s.Scan()
+	s.Init(file, f.Data, nil, 0)
+	for pos, tok, lit := s.Scan(); tok != token.EOF; pos, tok, lit = s.Scan() {
 		switch tok {
-		case token.COMMENT:
-			if head {
-				if startsParagraph(pos) {
-					comments.WriteString("//\n")
-					paragraph = comments.Len()
-				}
-				comments.WriteString(lit + "\n")
-			}
-			if f.Package == "" && (constraint.IsGoBuild(lit) || constraint.IsPlusBuild(lit)) {
-				if expr, err := constraint.Parse(lit); err == nil && constraint.IsGoBuild(lit) {
-					f.constraint = expr
-				} else if err == nil {
-					plusBuild = append(plusBuild, expr)
-				}
-			}
-			continue
 		case token.IDENT:
-			if prev == token.PACKAGE && f.Package == "" {
-				f.Package = lit
-			} else if prev == token.PERIOD && back == token.IDENT && token.IsExported(lit) {
+			if prev == token.PERIOD && back == token.IDENT && token.IsExported(lit) {
 				f.selectors[ident] = append(f.selectors[ident], lit)
 			}
 			ident = lit
-		case token.STRING:
-			if head {
-				f.addImport(prev, ident, lit)
-			}
-		case token.FUNC, token.VAR, token.CONST, token.TYPE:
-			if head && !startsParagraph(pos) && !bytes.Contains(comments.Bytes()[paragraph:], []byte("DO NOT EDIT")) {
-				comments.Truncate(paragraph) // it speaks of the declaration
-			}
-			head = false
-		case token.PACKAGE:
-			paragraph = comments.Len()
 		case token.LPAREN, token.LBRACK, token.LBRACE:
-			if depth++; depth > MaxNesting {
-				f.err = fmt.Errorf("%s: nested deeper than the limit of %d levels", file.PositionFor(pos, false), MaxNesting)
-				return
-			}
+			depth++
 		case token.RPAREN, token.RBRACK, token.RBRACE:
 			depth--
 		}
-		if tok == token.EOF {
-			break
+		if depth > MaxNesting {
+			f.err = fmt.Errorf("%s: nested deeper than the limit of %d levels", file.PositionFor(pos, false), MaxNesting)
+			return
 		}
 		prev, back = tok, prev
 	}
@@ -142,29 +146,6 @@ func (f *File) scan() {
 		slices.Sort(names)
 		f.selectors[x] = slices.Clone(slices.Compact(names))
 	}
-	if f.constraint == nil && len(plusBuild) > 0 {
-		f.constraint = plusBuild[0]
-		for _, expr := range plusBuild[1:] {
-			f.constraint = &constraint.AndExpr{X: f.constraint, Y: expr}
-		}
-	}
-	f.Generated = saysGenerated(comments.String())
-}
-
-func (f *File) addImport(prev token.Token, ident, quoted string) {
-	path, err := strconv.Unquote(quoted)
-	if err != nil {
-		return
-	}
-	imp := Import{Path: path}
-	switch prev {
-	case token.IDENT:
-		imp.Name = ident
-	case token.PERIOD:
-		imp.Name = "."
-	}
-	f.Imports = append(f.Imports, imp)
-	f.Cgo = f.Cgo || path == "C"
 }
 
 var (

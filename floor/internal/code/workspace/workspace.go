@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // Config says what to load.
@@ -62,7 +64,8 @@ type session struct {
 	ctx       context.Context // ends runs of the go command, which start on demand
 	dir       string
 	env       *goEnv
-	initial   Build // the build that Load was asked for
+	first     *Workspace // what Load returned
+	initial   Build      // the build that Load was asked for
 	annotator Annotator
 	cpu       chan struct{}                   // bounds how many libraries hold syntax at once
 	loads     cache.Table[cache.Key, *loaded] // by the identity of a library's API
@@ -102,6 +105,7 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 	}
 	s.initial = s.env.build(cfg.Tags)
 	ws := &Workspace{session: s, build: s.initial, libraries: make(map[string]*library)}
+	s.first = ws
 	if ws.packages, err = s.readPackages(); err != nil {
 		return nil, err
 	}
@@ -237,6 +241,18 @@ func (ws *Workspace) ReadFile(name string) ([]byte, error) {
 		pathErr.Path = name
 	}
 	return data, err
+}
+
+// Since returns how ws differs from a snapshot that it was derived from, or with nil
+// from the one that was loaded.
+func (ws *Workspace) Since(base *Workspace) (changes []edit.Change) {
+	for _, name := range slices.Sorted(maps.Keys(ws.overlay)) {
+		before, _ := cmp.Or(base, ws.first).ReadFile(name) // nil if there is no such file
+		if !edit.Same(before, ws.overlay[name]) {
+			changes = append(changes, edit.Change{File: name, Before: before, After: ws.overlay[name]})
+		}
+	}
+	return changes
 }
 
 // Packages returns all packages, by import path.

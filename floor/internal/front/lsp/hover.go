@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -52,13 +53,11 @@ func (d *editorView) blasts(graph *graph.Graph, file string) (blasts []blast) {
 		if c.Syntax(file) == nil {
 			return names, nil
 		}
-		for n := range ast.Preorder(c.Syntax(file)) {
-			if id, ok := n.(*ast.Ident); ok {
-				switch obj := c.Info.ObjectOf(id); obj.(type) {
-				case *types.Const, *types.Func:
-					_, start := c.Locate(id.Pos())
-					names[decl.Name(obj)] = append(names[decl.Name(obj)], [2]int{start, start + len(id.Name)})
-				}
+		for id := range astutil.Find[*ast.Ident](c.Syntax(file)) {
+			switch obj := c.Info.ObjectOf(id); obj.(type) {
+			case *types.Const, *types.Func:
+				_, start := c.Locate(id.Pos())
+				names[decl.Name(obj)] = append(names[decl.Name(obj)], [2]int{start, start + len(id.Name)})
 			}
 		}
 		return names, nil

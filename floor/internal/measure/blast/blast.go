@@ -10,13 +10,12 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 )
 
 // An Impact is a change, as much of it as its blast depends on.
@@ -36,7 +35,7 @@ type Options struct {
 	// Passes reports whether the change would be applied with a given blast. It
 	// is nil if the verdict does not hang on the blast.
 	Passes func(floor.Blast) bool
-	// Earlier, if not nil, is the graph of a run's first round: see [graph.Graph.Following].
+	// Earlier, if not nil, is the graph of a run's first round: see [graph.Graph.View].
 	Earlier *graph.Graph
 }
 
@@ -47,20 +46,18 @@ const fullReach = 50
 // before it. The blast is exact if opts ask for names and have a verdict hang on
 // it. Otherwise it may be a bound, but one that gives the same verdict.
 func Measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
-	if opts.Earlier != nil {
-		g = g.Following(opts.Earlier)
-	}
+	with := func(p graph.Precision) verdict.Blast { return measure(g.View(p, opts.Earlier), impact, opts) }
 	if opts.Passes != nil && opts.Names {
-		return measure(g, impact, opts)
+		return with(graph.Exact)
 	}
-	most := measure(g.Bound(graph.AtMost), impact, opts)
+	most := with(graph.AtMost)
 	if opts.Passes == nil || opts.Passes(most.Blast) {
 		return most
 	}
-	least := measure(g.Bound(graph.AtLeast), impact, opts)
+	least := with(graph.AtLeast)
 	switch {
 	case opts.Passes(least.Blast):
-		return measure(g, impact, opts)
+		return with(graph.Exact)
 	case least.Score() == most.Score() || most.Score() <= floor.Default().Blast:
 		return most // it fails anyway, and this cannot be taken for the reason
 	}
@@ -118,7 +115,8 @@ func measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 func Spread(files []string) floor.Blast {
 	distinct, packages := make(map[string]bool), make(map[string]bool)
 	for _, name := range files {
-		if distinct[name] = true; strings.HasSuffix(name, ".go") {
+		distinct[name] = true
+		if strings.HasSuffix(name, ".go") {
 			packages[path.Dir(name)] = true
 		}
 	}

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 

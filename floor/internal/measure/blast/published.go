@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-
 	"golang.org/x/mod/modfile"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 )
 
 // published returns how changes can be seen from outside the repository, if

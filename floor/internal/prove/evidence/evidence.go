@@ -52,8 +52,6 @@ type Fix struct {
 // Only the snapshot's own tests count: a fix cannot bring its own witness.
 type Collector struct {
 	Snapshot *snapshot.Snapshot
-	Graph    *graph.Graph
-	Pending  []edit.Change   // how Snapshot differs from the disk
 	Runner   *testrun.Runner // nil if nothing may be run
 
 	code *code
@@ -86,8 +84,8 @@ func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 			tests[testrun.Test{Package: ws.PackageOf(n.File).Path, Name: name}] = n
 		}
 	}
-	for _, name := range col.Graph.Tests(f.Decls) {
-		if n := col.Graph.Node(name); n != nil { // nil if f adds it
+	for _, name := range col.Snapshot.Graph().Tests(f.Decls) {
+		if n := col.Snapshot.Graph().Node(name); n != nil { // nil if f adds it
 			add(n)
 		}
 	}
@@ -113,7 +111,7 @@ func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 	} else if !wanted || decl.Effect(f.Decls) != verdict.None {
 		return tests
 	}
-	for _, n := range col.Graph.Nodes() {
+	for _, n := range col.Snapshot.Graph().Nodes() {
 		if n.Entry && slices.Contains(packages, ws.PackageOf(n.File)) {
 			add(n)
 		}
@@ -152,13 +150,13 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
 
-	site := locate(col.Graph, col.code, newCode(col.Snapshot.After(f.Files)), f)
+	site := locate(col.code, newCode(col.Snapshot.After(f.Files)), f)
 	mustExecute := need == CoveringTest || site.writes != ""
 	if mustExecute && site.opaque != "" {
 		return lacking("coverage cannot show that a test uses %s", site.opaque), nil
 	}
 
-	changes := Compose(col.Pending, f.Files)
+	changes := col.FromDisk(f.Files)
 	results, err := col.Runner.Try(ctx, changes, tests)
 	if start, ok := errors.AsType[*testrun.StartError](err); ok {
 		return lacking("%v", start), nil
@@ -181,7 +179,7 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 	for _, side := range []struct {
 		changes []edit.Change
 		probes  []probe
-	}{{changes, site.with}, {col.Pending, site.without}} {
+	}{{changes, site.with}, {col.FromDisk(nil), site.without}} {
 		missed, err := col.missed(ctx, side.changes, witnesses, side.probes)
 		if err != nil {
 			return Verdict{}, err
@@ -221,17 +219,9 @@ func (col *Collector) missed(ctx context.Context, changes []edit.Change, tests [
 	return nil, nil
 }
 
-// Compose returns the changes that first and then second make.
-func Compose(first, second []edit.Change) []edit.Change {
-	all := slices.Clone(first)
-	for _, c := range second {
-		if i := slices.IndexFunc(first, func(f edit.Change) bool { return f.File == c.File }); i >= 0 {
-			all[i].After = c.After
-		} else {
-			all = append(all, c)
-		}
-	}
-	return all
+// FromDisk returns how the snapshot, with changes made, differs from the disk.
+func (col *Collector) FromDisk(changes []edit.Change) []edit.Change {
+	return col.Snapshot.After(changes).Workspace().Since(nil)
 }
 
 func names(tests []testrun.Test) string {

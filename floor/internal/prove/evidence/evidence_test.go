@@ -10,7 +10,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -34,7 +33,7 @@ func load(t *testing.T) *Collector {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Collector{Snapshot: snapshot.Of(t.Context(), ws), Graph: new(graph.Index).Graph(ws), Runner: &testrun.Runner{Root: root}}
+	j := &Collector{Snapshot: snapshot.Of(t.Context(), ws), Runner: &testrun.Runner{Root: root}}
 	j.code = newCode(j.Snapshot)
 	t.Cleanup(j.Runner.Close)
 	return j
@@ -56,7 +55,7 @@ func TestWrites(t *testing.T) {
 
 func TestCanFail(t *testing.T) {
 	j, seen := load(t), 0
-	for _, n := range j.Graph.Nodes() {
+	for _, n := range j.Snapshot.Graph().Nodes() {
 		if n.Entry && strings.HasPrefix(n.File, "fails/") {
 			if seen++; j.code.canFail(n) == strings.HasSuffix(n.Name, "annotFail") {
 				t.Errorf("%s: got %t", n.Name, j.code.canFail(n))

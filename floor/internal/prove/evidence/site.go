@@ -11,9 +11,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 )
 
@@ -37,7 +37,7 @@ type probe struct {
 // A span is a range of bytes.
 type span struct{ start, end int }
 
-func locate(g *graph.Graph, before, after *code, f Fix) site {
+func locate(before, after *code, f Fix) site {
 	var s site
 	for _, c := range f.Files {
 		if !strings.HasSuffix(c.File, ".go") {
@@ -66,7 +66,7 @@ func locate(g *graph.Graph, before, after *code, f Fix) site {
 	seen := make(map[string]bool)
 	for _, c := range f.Decls {
 		if c.Kind != decl.Func && c.Kind != decl.File && (c.Effect == verdict.Value || c.Effect == verdict.Shape) {
-			s.addReaders(g, before, c.Name, seen)
+			s.addReaders(before, c.Name, seen)
 		}
 		if c.Kind == decl.File && c.Effect != verdict.None {
 			s.writes = cmp.Or(s.writes, c.File+" changes a directive or what is initialised")
@@ -77,16 +77,16 @@ func locate(g *graph.Graph, before, after *code, f Fix) site {
 
 // addReaders treats a change to the named constant, variable or type as an edit
 // to each statement that uses it, directly or through other such declarations.
-func (s *site) addReaders(g *graph.Graph, c *code, name string, seen map[string]bool) {
+func (s *site) addReaders(c *code, name string, seen map[string]bool) {
 	if seen[name] {
 		return
 	}
 	seen[name] = true
-	for _, user := range g.Users(name) {
+	for _, user := range c.checks.Tree.Graph().Users(name) {
 		if user.Test {
 			continue
 		} else if user.Kind != decl.Func {
-			s.addReaders(g, c, user.Name, seen)
+			s.addReaders(c, user.Name, seen)
 			continue
 		}
 		fn, ok := c.function(c.ws.PackageOf(user.File), user.Name)
@@ -95,8 +95,8 @@ func (s *site) addReaders(g *graph.Graph, c *code, name string, seen map[string]
 			continue
 		}
 		var uses []span
-		for n := range ast.Preorder(fn.FuncDecl) {
-			if id, ok := n.(*ast.Ident); ok && fn.Info.Uses[id] != nil && decl.Name(fn.Info.Uses[id]) == name {
+		for id := range astutil.Find[*ast.Ident](fn.FuncDecl) {
+			if decl.Name(fn.Info.Uses[id]) == name {
 				_, start := fn.Locate(id.Pos())
 				uses = append(uses, span{start, start + len(id.Name)})
 			}
