@@ -108,26 +108,16 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 		}
 		c.Files = append(c.Files, file)
 	}
-	_ = c.newChecker(size, trim == nil && len(c.Errors) == 0, src).Files(c.Files) // the errors are gathered
+	_ = c.newChecker(size, trim == nil && len(c.Errors) == 0, src.Import).Files(c.Files) // the errors are gathered
 	return c
 }
 
 // newChecker returns a checker that fills in c's Types and Info, and its Errors
 // if report is set. size is that of the source, if it is known.
-func (c *Checked) newChecker(size int, report bool, importer types.Importer) *types.Checker {
+func (c *Checked) newChecker(size int, report bool, importer ImporterFunc) *types.Checker {
 	src := c.src
 	c.Types = types.NewPackage(src.path, "")
-	c.Info = &types.Info{
-		// The hints spare the largest maps most of their growth.
-		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/16, 1<<20)),
-		Uses:         make(map[*ast.Ident]types.Object, min(size/24, 1<<20)),
-		Defs:         make(map[*ast.Ident]types.Object),
-		Implicits:    make(map[ast.Node]types.Object),
-		Instances:    make(map[*ast.Ident]types.Instance),
-		Scopes:       make(map[ast.Node]*types.Scope),
-		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
-		FileVersions: make(map[*ast.File]string),
-	}
+	c.Info = NewInfo(size)
 	config := &types.Config{
 		Importer: importer, GoVersion: src.module.GoVersion, Sizes: c.Sizes, FakeImportC: true,
 		Error: func(err error) {
@@ -138,6 +128,22 @@ func (c *Checked) newChecker(size int, report bool, importer types.Importer) *ty
 		},
 	}
 	return types.NewChecker(config, src.Fset, c.Types, c.Info)
+}
+
+// NewInfo returns room for all that analyzers ask about source of the given size,
+// which may be 0.
+func NewInfo(size int) *types.Info {
+	return &types.Info{
+		// The hints spare the largest maps most of their growth.
+		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/16, 1<<20)),
+		Uses:         make(map[*ast.Ident]types.Object, min(size/24, 1<<20)),
+		Defs:         make(map[*ast.Ident]types.Object),
+		Implicits:    make(map[ast.Node]types.Object),
+		Instances:    make(map[*ast.Ident]types.Instance),
+		Scopes:       make(map[ast.Node]*types.Scope),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
+		FileVersions: make(map[*ast.File]string),
+	}
 }
 
 func (c *Checked) addError(at token.Position, message string, syntax bool) {

@@ -28,7 +28,7 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 			s.src = src
 		} else {
 			s.Checked = &Checked{Unit: u, Module: src.module, Fset: ws.Fset, Sizes: sizes(src.arch), src: src}
-			s.checker = s.newChecker(0, true, importerFunc(func(path string) (*types.Package, error) {
+			s.checker = s.newChecker(0, true, func(path string) (*types.Package, error) {
 				if own := ws.Package(path); own != nil && s.src.imports[path] != nil && s.src.imports[path].err == nil {
 					if _, ok := states[path]; !ok {
 						code, _, _ := ws.split(own)
@@ -39,7 +39,7 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 					}
 				}
 				return s.src.Import(path)
-			}))
+			})
 			states[path] = s
 			all = append(all, s.Checked)
 		}
@@ -65,6 +65,7 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 	return all
 }
 
-type importerFunc func(path string) (*types.Package, error)
+// An ImporterFunc is a function that serves as a [types.Importer].
+type ImporterFunc func(path string) (*types.Package, error)
 
-func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
+func (f ImporterFunc) Import(path string) (*types.Package, error) { return f(path) }

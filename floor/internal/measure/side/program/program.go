@@ -148,10 +148,7 @@ func (pkg *Package) checkUnits(names []string) {
 // nested module. Their imports stay unresolved.
 func (pkg *Package) checkAlone(names []string) {
 	fset, units := token.NewFileSet(), make(map[string]*workspace.Checked)
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Implicits: map[ast.Node]types.Object{},
-		Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}
+	info := workspace.NewInfo(0)
 	for _, name := range names {
 		data := pkg.Program.Tree.Read(name)
 		if data == nil {
