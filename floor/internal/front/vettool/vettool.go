@@ -13,11 +13,17 @@ package vettool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/build"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"io"
 	"io/fs"
 	"os"
@@ -30,6 +36,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
@@ -207,4 +214,28 @@ func (w workFolder) once(err error) error {
 		}
 	}
 	return err
+}
+
+// typeCheck loads the unit as the go command sees it, with the export data that
+// it compiled. That is needed only where the index cannot speak for the unit.
+func (t *tool) typeCheck() (*analysis.Pass, error) {
+	pass := &analysis.Pass{
+		Fset:       token.NewFileSet(),
+		TypesSizes: types.SizesFor("gc", build.Default.GOARCH),
+		Module:     &analysis.Module{Path: t.cfg.ModulePath, Version: t.cfg.ModuleVersion, GoVersion: t.cfg.GoVersion},
+		TypesInfo:  workspace.NewInfo(0),
+	}
+	for _, name := range t.cfg.GoFiles {
+		file, err := parser.ParseFile(pass.Fset, name, t.files[name], parser.ParseComments)
+		if err != nil {
+			return nil, err
+		}
+		pass.Files = append(pass.Files, file)
+	}
+	compiled := importer.ForCompiler(pass.Fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(t.cfg.PackageFile[path]) })
+	vendored := func(path string) (*types.Package, error) { return compiled.Import(cmp.Or(t.cfg.ImportMap[path], path)) }
+	config := types.Config{Importer: workspace.ImporterFunc(vendored), Sizes: pass.TypesSizes, GoVersion: t.cfg.GoVersion}
+	var err error
+	pass.Pkg, err = config.Check(t.cfg.ImportPath, pass.Fset, pass.Files, pass.TypesInfo)
+	return pass, err
 }
