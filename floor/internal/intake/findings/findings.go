@@ -44,8 +44,8 @@ type Finding struct {
 	Closed string
 	// Stale says how the finding does not fit the file as it is now.
 	Stale string
-	// Doubt says what the source leaves unclear about the fixes.
-	Doubt string
+	// Unclear says what the source leaves unclear about the fixes.
+	Unclear string
 
 	// Key identifies the finding by what its source said alone, so it is the
 	// same however the repository has changed.

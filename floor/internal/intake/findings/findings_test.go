@@ -52,7 +52,7 @@ func describe(t *testing.T, r *Reader, input string) (got []string) {
 			old, now := slices.Collect(strings.Lines(string(before))), slices.Collect(strings.Lines(string(after)))
 			s += fmt.Sprintf(" %+d%q", len(now)-len(old), strings.Join(slices.DeleteFunc(now, func(l string) bool { return slices.Contains(old, l) }), ""))
 		}
-		for _, note := range [][2]string{{"closed", f.Closed}, {"stale", f.Stale}, {"doubt", f.Doubt}, {"action", string(f.Action)}} {
+		for _, note := range [][2]string{{"closed", f.Closed}, {"stale", f.Stale}, {"unclear", f.Unclear}, {"action", string(f.Action)}} {
 			if note[1] != "" {
 				s += " " + note[0] + "=" + note[1]
 			}
@@ -154,7 +154,7 @@ func TestFormats(t *testing.T) {
 	for _, test := range []struct{ name, input, want string }{
 		{"sarif utf16", sarifFix(utf16Kind, "a.go", `"startLine":5,"startColumn":17,"endColumn":27`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF},
 		{"sarif code points", sarifFix(`"columnKind":"unicodeCodePoints",`, "a.go", `"startLine":5,"startColumn":16,"endColumn":26`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF},
-		{"sarif no unit", sarifFix("", "a.go", `"startLine":5,"startColumn":17,"endColumn":27`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF + " doubt=the report has no columnKind, and on this line it matters"},
+		{"sarif no unit", sarifFix("", "a.go", `"startLine":5,"startColumn":17,"endColumn":27`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF + " unclear=the report has no columnKind, and on this line it matters"},
 		{"sarif snippet settles the unit", sarifFix("", "a.go", `"startLine":5,"startColumn":16,"endColumn":26,"snippet":{"text":"ok == true"}`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF},
 		{"sarif byte offset", sarifFix("", "a.go", `"byteOffset":109,"byteLength":10`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF},
 		{"sarif char offset", sarifFix(utf16Kind, "a.go", `"charOffset":106,"charLength":10`, "ok"), "some-tool/R0 a.go:5:20 " + fixedLF},
@@ -188,7 +188,7 @@ func TestFormats(t *testing.T) {
 		{"github old side", comment(`"line":5,"side":"LEFT"`, "'''suggestion\nx\n'''"), "github/suggestion sub/crlf.go:0:0"},
 		{"github moved", comment(`"line":5,"diff_hunk":"@@ -5 +5 @@\n+\tother"`, "'''suggestion\nx\n'''"), "github/suggestion sub/crlf.go:5:0 stale=sub/crlf.go:5 is not the code that the finding quotes"},
 		{"github pages", "[[" + comment(`"id":1,`+hunk, "Why?") + "]][" + comment(`"id":2,"in_reply_to_id":1,`+hunk, "On purpose.") + "]",
-			`github/comment sub/crlf.go:5:0 doubt=the thread goes on: "On purpose." action=ask-user` + "\ngithub/comment sub/crlf.go:5:0 closed=informational: a reply"},
+			`github/comment sub/crlf.go:5:0 unclear=the thread goes on: "On purpose." action=ask-user` + "\ngithub/comment sub/crlf.go:5:0 closed=informational: a reply"},
 		{"github threads", `{"data":{"repository":{"pullRequest":{"reviewThreads":{"nodes":[{"isResolved":true,"path":"a.go","line":5,"comments":{"nodes":[{"body":"b"}]}}]}}}}}`, "github/comment a.go:5:0 closed=resolved on GitHub"},
 
 		{"no-mistakes", `{"findings":[{"file":"a.go","line":5,"description":"d","action":"auto-fix"},{"description":"d"},{"description":"d","action":"no-op"}]}`,

@@ -104,7 +104,7 @@ func (r *parser) reviewComments() {
 			f.Closed = "informational"
 		case root != nil && root.Closed == "" && len(suggestions) == 0:
 			f.Closed = "informational: a reply"
-			root.Action, root.Doubt = AskUser, fmt.Sprintf("the thread goes on: %q", prose)
+			root.Action, root.Unclear = AskUser, fmt.Sprintf("the thread goes on: %q", prose)
 		case line > 0:
 			suggest(f, t, c, suggestions)
 		}

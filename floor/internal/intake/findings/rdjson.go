@@ -66,7 +66,7 @@ func (r *parser) rdjson(value json.RawMessage, single bool) {
 		}
 		f.addFix("", edits...)
 		if len(edits) > 1 {
-			f.Doubt = fmt.Sprintf("its %d suggestions are read as one fix, but may be alternatives", len(edits))
+			f.Unclear = fmt.Sprintf("its %d suggestions are read as one fix, but may be alternatives", len(edits))
 		}
 	}
 }

@@ -192,7 +192,7 @@ func (run *sarifRun) addFix(f *Finding, fix sarif.Fix) {
 			s, sure, err := run.span(t, *region)
 			f.misfit(err)
 			if !sure {
-				f.Doubt = "the report has no columnKind, and on this line it matters"
+				f.Unclear = "the report has no columnKind, and on this line it matters"
 			}
 			if quote := value(region.Snippet).Text; err == nil && quote != nil && squeeze(*quote) != squeeze(string(t.content[s.start:s.end])) {
 				f.misfit(t.differs(f.Line))

@@ -149,7 +149,7 @@ func (r *run) examine(it *item) {
 func sourceConcerns(f *findings.Finding) []concern {
 	var concerns []concern
 	if f.Action == findings.AskUser {
-		concerns = append(concerns, askUser.because(cmp.Or(f.Doubt, f.Tool+" leaves it to a person")))
+		concerns = append(concerns, askUser.because(cmp.Or(f.Unclear, f.Tool+" leaves it to a person")))
 	}
 	if f.Security {
 		concerns = append(concerns, security.because(f.Tool+" files it under security"))
@@ -211,8 +211,8 @@ var quoted = regexp.MustCompile("`([^`]+)`|\"([^\"]+)\"")
 // placeConcerns looks for signs that a fix's offsets were meant for other text.
 // In a comment, a misplaced edit compiles and has no effect.
 func (r *run) placeConcerns(it *item, f *fix) (concerns []concern) {
-	if f.doubt != "" {
-		concerns = append(concerns, unproven.because(f.doubt))
+	if f.unclear != "" {
+		concerns = append(concerns, unproven.because(f.unclear))
 	}
 	o := r.outline(it.File)
 	near := span{0, len(o.content)}

@@ -38,7 +38,7 @@ func (r *run) gatherFixes(ctx context.Context) error {
 			continue
 		}
 		for _, f := range it.Fixes {
-			it.fixes = append(it.fixes, &fix{made: patcher.FromEdits(it.claim(f.Message), f.Edits), suggested: f.Edits, doubt: it.Doubt})
+			it.fixes = append(it.fixes, &fix{made: patcher.FromEdits(it.claim(f.Message), f.Edits), suggested: f.Edits, unclear: it.Unclear})
 		}
 		for _, m := range byFile[it.File] {
 			if len(it.Fixes) == 0 && it.matches(m) {

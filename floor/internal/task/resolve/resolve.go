@@ -94,7 +94,7 @@ type fix struct {
 	*pipeline.Assessment               // of this fix alone
 	suggested            []edit.Edit   // as its source gave them
 	changes              []edit.Change // what it does to whole files, if it is usable
-	doubt                string        // what its source left unclear
+	unclear              string        // what its source left unclear
 	byAgent              bool
 }
 
