@@ -60,12 +60,19 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 			v.Side, v.Signals = floor.Neutral, nil
 		}
 	}
-	v.Ruling = rule(c, v.Twin, floor.Change{Derivation: v.Derivation, Side: v.Side, Blast: facts.Blast.Blast}, p)
+	change := floor.Change{Derivation: v.Derivation, Side: v.Side, Blast: facts.Blast.Blast}
+	follows := p.PassFollows && verdict.Worst(v.Signals) == verdict.Follows
+	if follows {
+		change.Side = floor.Neutral
+	}
+	v.Ruling = rule(c, v.Twin, change, p)
 	switch {
 	case c.Accepted:
 		v.Act, v.Why, v.Need = floor.Apply, "accepted", evidence.NoEvidence
 	case v.Act == floor.Apply && lacks != "":
 		v.Act, v.Why = floor.Propose, lacks
+	case v.Act == floor.Apply && follows:
+		v.Why = "its edits to checks follow changes to the code"
 	}
 	v.Status = statuses[v.Act]
 	return v

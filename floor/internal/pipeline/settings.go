@@ -52,7 +52,7 @@ func checkFraction(name string, value *float64) error {
 func (s Settings) Override(p *policy.Policy) {
 	p.Floor.Confidence = *cmp.Or(s.Confidence, &p.Floor.Confidence)
 	p.Floor.Blast = *cmp.Or(s.Blast, &p.Floor.Blast)
-	p.Tests = s.Tests
+	p.Tests = p.Tests || s.Tests
 	if len(s.Tags) > 0 {
 		p.Tags = strings.Fields(strings.Join(s.Tags, " "))
 	}

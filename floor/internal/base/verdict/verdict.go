@@ -51,6 +51,7 @@ type Decision struct {
 	Confidence float64          `json:"confidence"`
 	Effect     Effect           `json:"effect,omitempty"`
 	Side       floor.Side       `json:"side"`
+	Level      Level            `json:"level,omitempty"` // the worst among Signals
 	Signals    []Signal         `json:"signals"`
 	Blast      Blast            `json:"blast"`
 
@@ -99,9 +100,10 @@ const (
 
 // A Signal is one edit to a check.
 type Signal struct {
-	Kind string `json:"kind"` // such as "test-skipped"
-	File string `json:"file"`
-	Line int    `json:"line"`
+	Kind  string `json:"kind"` // such as "test-skipped"
+	Level Level  `json:"level,omitempty"`
+	File  string `json:"file"`
+	Line  int    `json:"line"`
 	// Why says in a phrase what makes the edit signal.
 	Why    string   `json:"why,omitempty"`
 	Before string   `json:"before,omitempty"`

@@ -48,6 +48,7 @@ RANGE is as for git log. Without one, and without --since, it is the last 200 co
 	cmd.Flags().IntVarP(&f.count, "max-count", "n", 0, "take at most `N` commits")
 	cmd.Flags().BoolVar(&a.explain, "explain", false, "show each edit to a check")
 	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
+	a.stopFlag(cmd)
 	a.formatFlag(cmd, report.Formats...)
 	return cmd
 }
@@ -101,7 +102,7 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 			return err
 		}
 		c, d := audited.Commit, audited.Decision
-		if opts.Format == "text" && d.Side == floor.Signal {
+		if opts.Format == "text" && d.Status == verdict.Awaiting {
 			a.progress.clear()
 			fmt.Fprintf(a.stdout, "%.10s  %s  %s\n", c.ID, c.Time.Format(time.DateOnly), display.Line(c.Subject))
 			if a.explain {
@@ -112,7 +113,7 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		}
 		doc.Tally.Add(audited)
 		doc.Decisions = append(doc.Decisions, auditedCommit{
-			d.ID, c.ID, c.Time, c.Subject, audited.Plain, d.Rule, d.Message, d.Act, d.Status, d.Side, append([]verdict.Signal{}, d.Signals...),
+			d.ID, c.ID, c.Time, c.Subject, audited.Plain, d.Rule, d.Message, d.Act, d.Status, d.Side, d.Level, append([]verdict.Signal{}, d.Signals...),
 		})
 		d.Message = fmt.Sprintf("%.10s %s: %s", c.ID, c.Subject, d.Message)
 		r.Decisions = append(r.Decisions, d)
@@ -143,6 +144,7 @@ type auditedCommit struct {
 	Act     floor.Act        `json:"act"`
 	Status  verdict.Status   `json:"status"`
 	Side    floor.Side       `json:"side"`
+	Level   verdict.Level    `json:"level,omitempty"`
 	Signals []verdict.Signal `json:"signals"`
 }
 

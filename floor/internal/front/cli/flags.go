@@ -16,12 +16,13 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/newcode"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
 // flags are those that several commands share.
 type flags struct {
 	pipeline.Settings
-	format, newFromRev                            string
+	format, newFromRev, stopOn                    string
 	explain, diff, wide, strict, runTests, staged bool
 }
 
@@ -44,6 +45,13 @@ func (a *app) floorFlags(cmd *cobra.Command) {
 	cmd.Flags().Func("confidence", "apply fixes whose confidence is at least `X` (default 0.75)", fraction(&a.Confidence))
 	cmd.Flags().Func("blast", "apply fixes whose blast is at most `X` (default 0.5)", fraction(&a.Blast))
 	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
+}
+
+// stopFlag adds --stop-on, for the commands that run the gate.
+func (a *app) stopFlag(cmd *cobra.Command) {
+	choices := []string{string(policy.StopOnAny), string(policy.StopOnWeakens)}
+	cmd.Flags().Var(&option{&a.stopOn, choices}, "stop-on", "wait for a person on edits to checks of this `LEVEL`: any (the default), or weakens")
+	_ = cmd.RegisterFlagCompletionFunc("stop-on", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // planFlags adds the flags that choose the analyzers and how far they may go,

@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
@@ -57,13 +58,19 @@ whole floor applies. The policy is that of the diff's base.`,
 	cmd.MarkFlagsMutuallyExclusive("patch", "base")
 	a.outputFlags(cmd)
 	a.floorFlags(cmd)
+	a.stopFlag(cmd)
 	return cmd
 }
 
 // openGate returns the gate of the repository that holds dir.
 func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
 	a.cache = cache.Default()
-	return gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.Tags, " ")), Cache: a.cache}, a.suite)
+	g, err := gate.Open(ctx, workspace.Config{Dir: dir, Tags: strings.Fields(strings.Join(a.Tags, " ")), Cache: a.cache}, a.suite)
+	if err != nil {
+		return nil, err
+	}
+	g.Stop = policy.Stop(a.stopOn)
+	return g, nil
 }
 
 func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {

@@ -35,6 +35,7 @@ AGENT is one of ` + strings.Join(hook.Names(), ", ") + ".",
 		RunE:      func(cmd *cobra.Command, args []string) error { return a.hook(cmd, args[0], int(retries)) },
 	}
 	cmd.Flags().UintVar(&retries, "retries", 2, "send the agent back at most `N` times in a turn")
+	a.stopFlag(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use:       "install AGENT",
 		Short:     "Add the hook to an agent's settings for this repository",

@@ -89,17 +89,10 @@ func (d *Diff) ClassifyParts(parts [][]edit.Edit) (results []Result) {
 
 // only returns the part of d with some of its declarations and files.
 func (d *Diff) only(pair func(program.Pair) bool, file func(name string) bool) *Diff {
-	part, code := *d, *d.diff
-	code.Pairs = filter(code.Pairs, pair)
-	code.Old = filter(code.Old, func(f *program.File) bool { return file(f.Name) })
-	code.New = filter(code.New, func(f *program.File) bool { return file(f.Name) })
-	part.diff = &code
-	part.changes = filter(d.changes, func(c edit.Change) bool { return file(c.File) })
+	part := *d
+	part.diff = d.diff.Only(pair, file)
+	part.changes = slices.DeleteFunc(slices.Clone(d.changes), func(c edit.Change) bool { return !file(c.File) })
 	return &part
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
 }
 
 // A classifier collects the signals of a diff.

@@ -31,7 +31,7 @@ func (p *Policy) parseConfig(data []byte) error {
 		return err
 	}
 	top.checkVersion()
-	top.allow("version", "enable", "disable", "tags", "api", "floor", "paths", "rule")
+	top.allow("version", "enable", "disable", "tags", "api", "tests", "floor", "gate", "paths", "rule")
 	p.Enable, p.Disable, p.Tags = top.list("enable"), top.list("disable"), top.list("tags")
 	for _, name := range p.Enable {
 		if name != "all" {
@@ -42,6 +42,13 @@ func (p *Policy) parseConfig(data []byte) error {
 		p.mentions = append(p.mentions, mention{name, top.lineOfItem("disable", name)})
 	}
 	p.NoAPI = !or(top.boolean("api"), true)
+	p.Tests = or(top.boolean("tests"), false)
+
+	gate := top.table("gate")
+	gate.allow("stop")
+	if gate.has("stop") {
+		p.stop = Stop(gate.oneOf("stop", string(StopOnAny), string(StopOnWeakens)))
+	}
 
 	limits := top.table("floor")
 	limits.allow("confidence", "blast")

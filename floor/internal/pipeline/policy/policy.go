@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -38,7 +39,11 @@ type Policy struct {
 	Tests           bool     // our own rule fixes in tests are neutral
 	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].
 	SideOnly bool
+	// PassFollows lets through the edits to checks that follow the code: see
+	// [Policy.ForGate].
+	PassFollows bool
 
+	stop              Stop
 	signal, published []string // globs
 	rules             map[string]ruleConfig
 	rulesText         string // what rules was read from, in a fixed form
@@ -93,11 +98,28 @@ func (p *Policy) WithLearned(entries []Entry) *Policy {
 	return &q
 }
 
+// A Stop says which edits to checks make the gate wait for a person.
+type Stop string
+
+// The values of --stop-on and of gate.stop.
+const (
+	StopOnAny     Stop = "any"
+	StopOnWeakens Stop = "weakens"
+)
+
+// ForGate returns the policy of a gate that stops as told or, given "", as the
+// config says. No other command lets an edit to a check through for its level.
+func (p *Policy) ForGate(stop Stop) *Policy {
+	q := *p
+	q.PassFollows = cmp.Or(stop, p.stop) == StopOnWeakens
+	return &q
+}
+
 // ForSideOnly returns the policy that asks only for the side, under p's paths.
 func (p *Policy) ForSideOnly() *Policy {
 	return &Policy{
 		Floor: floor.Floor{Confidence: 0, Blast: math.Inf(1)}, SideOnly: true,
-		Tags: p.Tags, NoAPI: p.NoAPI, signal: p.signal, published: p.published,
+		Tags: p.Tags, NoAPI: p.NoAPI, Tests: p.Tests, PassFollows: p.PassFollows, signal: p.signal, published: p.published,
 	}
 }
 

@@ -91,11 +91,16 @@ type Count struct {
 	Source  int `json:"source"`
 	Neutral int `json:"neutral"`
 	Signal  int `json:"signal"`
+	// Weakens counts those of Signal that have this level.
+	Weakens int `json:"weakens"`
 }
 
-func (c *Count) add(s floor.Side) {
+func (c *Count) add(d *verdict.Decision) {
 	c.Commits++
-	switch s {
+	if d.Level == verdict.Weakens {
+		c.Weakens++
+	}
+	switch d.Side {
 	case floor.Source:
 		c.Source++
 	case floor.Neutral:
@@ -120,12 +125,12 @@ var repairWords = regexp.MustCompile(`(?i)\b((hot|bug)?fix(e[sd]|ing)?|repair|(d
 
 // Add counts a commit.
 func (t *Tally) Add(a Audited) {
-	t.All.add(a.Decision.Side)
+	t.All.add(&a.Decision)
 	if repairWords.MatchString(a.Commit.Subject) {
-		t.Repairs.add(a.Decision.Side)
+		t.Repairs.add(&a.Decision)
 	}
 	if a.Plain {
-		t.Plain.add(a.Decision.Side)
+		t.Plain.add(&a.Decision)
 	}
 	if t.Kinds == nil {
 		t.Kinds = make(map[string]int)

@@ -36,10 +36,11 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 		Derivation: floor.Derivation{Kind: cmp.Or(opts.Derivation, floor.Inferred), ID: Rule},
 	}
 	c := candidate.FromDiff(claim, diff.Changes)
-	config := pipeline.Config{Policy: diff.Policy.ForSideOnly(), Cache: g.Config.Cache, Suite: g.Suite}
+	rules := diff.Policy.ForGate(g.Stop)
+	config := pipeline.Config{Policy: rules.ForSideOnly(), Cache: g.Config.Cache, Suite: g.Suite}
 	if opts.Derivation != "" && len(diff.Changes) > 0 {
 		c = candidate.FromStatedDiff(base.Workspace(), claim, diff.Changes)
-		config.Policy = diff.Policy
+		config.Policy = rules
 		if config.Enabled, err = (pipeline.Selection{}).Choose(g.Suite, diff.Policy); err != nil {
 			return d, err
 		}

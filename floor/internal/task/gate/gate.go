@@ -36,6 +36,8 @@ type Gate struct {
 	Config workspace.Config
 	// Suite has the analyzers whose fixes a diff may turn out to be.
 	Suite []*analysis.Analyzer
+	// Stop, unless it is "", overrides the config of each diff's base.
+	Stop policy.Stop
 	// Problems says why types were not to be had, if so.
 	Problems []verdict.Problem
 }

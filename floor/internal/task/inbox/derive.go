@@ -195,7 +195,7 @@ func (in *Inbox) Refresh(ctx context.Context, proposals []*record.Proposal) erro
 					d.Alternatives = fresh.Alternatives
 				}
 				if fresh.Side == floor.Signal {
-					d.Side, d.Signals = fresh.Side, fresh.Signals
+					d.Side, d.Level, d.Signals = fresh.Side, fresh.Level, fresh.Signals
 				}
 			default:
 				d.Act, d.Status, d.Why, d.Policy = fresh.Act, fresh.Status, fresh.Why, fresh.Policy

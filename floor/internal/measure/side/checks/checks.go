@@ -76,6 +76,9 @@ func (c *comparison) report(kind signal.Kind, why string, b, a ast.Node) {
 		c.tests = program.Tests(c.Before)
 	}
 	c.Add(kind, why, before, after, c.tests...)
+	if kind == signal.ExpectationChanged && c.Before != nil && c.diff.Affects(c.Before) {
+		c.Follows()
+	}
 }
 
 func (c *comparison) stillRuns(selected func(before, after string) bool, excluded map[[2]*program.File]int) {

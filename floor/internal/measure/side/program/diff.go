@@ -25,6 +25,18 @@ type Diff struct {
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
+	edited  map[Ref]bool      // see [Diff.Affects]
+}
+
+// Only returns the part of d with some of its declarations and files.
+func (d *Diff) Only(pair func(Pair) bool, file func(name string) bool) *Diff {
+	part := *d
+	dropsFile := func(f *File) bool { return !file(f.Name) }
+	part.Pairs = slices.DeleteFunc(slices.Clone(d.Pairs), func(p Pair) bool { return !pair(p) })
+	part.Old = slices.DeleteFunc(slices.Clone(d.Old), dropsFile)
+	part.New = slices.DeleteFunc(slices.Clone(d.New), dropsFile)
+	part.edited = nil
+	return &part
 }
 
 // A Pair is a declaration before and after. One of them may be nil.

@@ -48,7 +48,8 @@ type List struct {
 }
 
 // Add records an edit to a check. It is placed in the new file if after has a
-// line, and otherwise where it was in the old one.
+// line, and otherwise where it was in the old one. It weakens the check, unless
+// [List.Follows] says otherwise.
 func (l *List) Add(kind Kind, why string, before, after Place, tests ...string) {
 	if strings.Count(before.Text, "\n") > 3 && strings.Count(after.Text, "\n") > 3 && before.Text != after.Text {
 		before, after = difference(before, after)
@@ -59,10 +60,14 @@ func (l *List) Add(kind Kind, why string, before, after Place, tests ...string) 
 	}
 	l.Touched = true
 	l.Signals = append(l.Signals, verdict.Signal{
-		Kind: string(kind), File: at.File, Line: max(at.Line, 1), Why: why,
+		Kind: string(kind), Level: verdict.Weakens, File: at.File, Line: max(at.Line, 1), Why: why,
 		Before: clip(before.Text), After: clip(after.Text), Tests: tests,
 	})
 }
+
+// Follows says that the edit which was added last goes with a change to the code
+// that its check reaches.
+func (l *List) Follows() { l.Signals[len(l.Signals)-1].Level = verdict.Follows }
 
 // AddFile records an edit to a check's file, showing the lines that differ.
 func (l *List) AddFile(kind Kind, why, file string, before, after []byte, tests ...string) {
