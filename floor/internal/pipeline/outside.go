@@ -56,7 +56,7 @@ func (s *Session) Assess(ctx context.Context, candidates []*candidate.Candidate,
 		for _, i := range folders[f] {
 			together = append(together, candidates[i])
 		}
-		checker := new(workspace.Checker)
+		checker := opts.Recent.Checker()
 		defer checker.Release()
 		for j, m := range measure.Measure(s.Snapshot, checker, together, measuring) {
 			all[folders[f][j]] = &Assessment{Measured: *m}

@@ -111,6 +111,8 @@ type Options struct {
 	// The rest is for [Session.Assess]: see [measure.Options].
 	IsRun    func(file string) bool
 	SideOnly bool
+	// Recent, if not nil, spares checking units again. It serves one candidate at a time.
+	Recent *workspace.Recent
 }
 
 // A Plan is what was decided, and the verified text that results.

@@ -95,7 +95,7 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 	for i, name := range src.filenames() {
 		var file *ast.File
 		if old != nil && !slices.ContainsFunc(old.Errors, func(e Error) bool { return e.Syntax }) {
-			if at := slices.Index(old.src.files, src.files[i]); at >= 0 {
+			if at := slices.IndexFunc(old.src.files, src.files[i].same); at >= 0 {
 				file = old.Files[at]
 			}
 		}
@@ -247,15 +247,19 @@ func (c *Checked) Annotated() iter.Seq2[*types.Package, types.Object] {
 // zero Checker is ready for use, by one goroutine.
 type Checker struct {
 	parent  *Checker
+	recent  *Recent // if not nil, it does the checking and owns the results
 	checked map[cache.Key]*Checked
 }
 
 // Fork returns a checker for edited forms of k's units. It shares all that they
 // have in common, and is released on its own.
-func (k *Checker) Fork() *Checker { return &Checker{parent: k} }
+func (k *Checker) Fork() *Checker { return &Checker{parent: k, recent: k.recent} }
 
 // Check is [Unit.Check], remembered.
 func (k *Checker) Check(u *Unit) *Checked {
+	if k.recent != nil {
+		return k.recent.check(u)
+	}
 	for at := k; at != nil; at = at.parent {
 		if c := at.checked[u.Key()]; c != nil {
 			return c

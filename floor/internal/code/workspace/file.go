@@ -73,6 +73,8 @@ func NewFile(name string, data []byte) *File {
 	return f
 }
 
+func (f *File) same(g *File) bool { return f.Name == g.Name && f.Hash == g.Hash }
+
 // readHead fills in f from what precedes its first declaration. Syntax errors are
 // left for the type check to report.
 func (f *File) readHead() {

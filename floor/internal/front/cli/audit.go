@@ -22,6 +22,10 @@ import (
 // defaultAudit is how many commits an audit takes if nothing else bounds it.
 const defaultAudit = 200
 
+// auditLogPeriod is how often an audit says how far it is where there is no
+// terminal, as in CI. It can take many minutes.
+const auditLogPeriod = 10 * time.Second
+
 type auditFlags struct {
 	since, grep string
 	count       int
@@ -97,7 +101,12 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		doc  = auditJSON{Version: 1, Decisions: []auditedCommit{}, Tally: gate.Tally{Kinds: map[string]int{}}}
 		opts = a.reportOptions(cmd, nil)
 	)
+	a.progress.logEvery(auditLogPeriod)
+	a.progress.update("auditing", 0, len(commits))
 	for audited, err := range g.Audit(cmd.Context(), commits) {
+		if cmd.Context().Err() != nil {
+			break // what was under way may have been judged without its types
+		}
 		if err != nil {
 			return err
 		}
@@ -120,16 +129,23 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		a.progress.update("auditing", len(r.Decisions), len(commits))
 	}
 	a.progress.clear()
-	a.warnOf(g.Problems)
+	doc.Interrupted = len(r.Decisions) < len(commits)
+	if !doc.Interrupted {
+		a.warnOf(g.Problems)
+	}
 	switch opts.Format {
 	case "text":
 		_, err = fmt.Fprint(a.stdout, tallyText(doc.Tally))
-		return err
 	case "json":
 		doc.Summary = r.Summary()
-		return display.JSON(a.stdout, doc)
+		err = display.JSON(a.stdout, doc)
+	default:
+		err = report.Write(a.stdout, r, opts)
 	}
-	return report.Write(a.stdout, r, opts)
+	if err == nil && doc.Interrupted {
+		return fmt.Errorf("interrupted; this is the newest %d of %s", len(r.Decisions), display.Count(len(commits), "commit"))
+	}
+	return err
 }
 
 // An auditedCommit is a decision without the blast, which an audit does not measure.
@@ -153,6 +169,8 @@ type auditJSON struct {
 	Decisions []auditedCommit `json:"decisions"`
 	Summary   verdict.Summary `json:"summary"`
 	Tally     gate.Tally      `json:"tally"`
+	// Interrupted says that older commits were still to be judged.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 func tallyText(t gate.Tally) string {

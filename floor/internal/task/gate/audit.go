@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -13,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
@@ -34,7 +36,8 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 		var (
 			base   *snapshot.Snapshot // the repository at the commit called at
 			at     string
-			recent = policy.Default()
+			rules  = policy.Default()
+			recent = new(workspace.Recent)
 		)
 		// step moves base to a commit's parent, and returns what the commit changed.
 		step := func(commit git.Commit) (changes []edit.Change, err error) {
@@ -49,7 +52,7 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 			}
 			drift := changes
 			if base == nil {
-				base = g.disk(ctx, g.trackedCode(ctx), func() []string { return recent.Tags })
+				base = g.disk(ctx, g.trackedCode(ctx), func() []string { return rules.Tags })
 				drift, err = g.Repo.WorkTree(ctx, parent)
 			} else if at != commit.ID {
 				drift, err = g.Repo.Between(ctx, parent, at)
@@ -64,10 +67,11 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 				yield(Audited{}, fmt.Errorf("commit %.10s: %w", commit.ID, err))
 				return
 			}
-			if recent, err = policyOf(base); err != nil { // history may hold a broken one
-				recent = policy.Default()
+			if rules, err = policyOf(base); err != nil { // history may hold a broken one
+				rules = policy.Default()
 			}
-			d, err := g.Decide(ctx, &Diff{Changes: changes, Policy: recent, base: base}, Options{SideOnly: true})
+			d, err := g.Decide(ctx, &Diff{Changes: changes, Policy: rules, base: base, recent: recent}, Options{SideOnly: true})
+			recent.Trim(func(f *workspace.File) bool { return !bytes.Equal(f.Data, base.Read(f.Name)) })
 			plain := !slices.ContainsFunc(changes, func(c edit.Change) bool { return side.IsCheckPath(c.File) })
 			if !yield(Audited{commit, d, plain}, err) {
 				return

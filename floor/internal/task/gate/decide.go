@@ -46,7 +46,7 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 		}
 	}
 	assessed, err := pipeline.On(base, config).Assess(ctx, []*candidate.Candidate{c},
-		pipeline.Options{Names: true, NeverRun: true, SideOnly: opts.SideOnly || len(diff.Changes) == 0})
+		pipeline.Options{Names: true, NeverRun: true, Recent: diff.recent, SideOnly: opts.SideOnly || len(diff.Changes) == 0})
 	if err != nil {
 		return d, err
 	}

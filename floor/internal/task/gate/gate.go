@@ -58,7 +58,8 @@ type Diff struct {
 	// Policy is that of the base, so that a change cannot approve itself.
 	Policy *policy.Policy
 
-	base *snapshot.Snapshot
+	base   *snapshot.Snapshot
+	recent *workspace.Recent // may be nil
 }
 
 // WorkTree returns how the files on disk differ from base, a commit or tree.

@@ -232,36 +232,62 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 // IsLabel reports whether a field or a parameter of pkg's checks is used in
 // messages, and nowhere else.
 func (pkg *Package) IsLabel(obj types.Object) bool {
-	if pkg.labels != nil {
-		return pkg.labels[obj]
+	if pkg.labels == nil {
+		pkg.labels = make(map[types.Object]bool)
 	}
-	pkg.labels = make(map[types.Object]bool)
-	other := make(map[types.Object]bool)
-	for _, d := range pkg.ownChecks() {
-		spoken := make(map[*ast.Ident]bool)
-		for n := range ast.Preorder(d.Node) {
-			switch n := n.(type) {
-			case *ast.CallExpr:
-				for _, arg := range d.Messages(n) {
-					for id := range astutil.Find[*ast.Ident](arg) {
-						spoken[id] = true
-					}
+	return memo(pkg.labels, obj, func(obj types.Object) (spoken bool) {
+		for _, d := range pkg.checksInScopeOf(obj) {
+			inMessage, elsewhere := d.mentions(obj)
+			if elsewhere {
+				return false
+			}
+			spoken = spoken || inMessage
+		}
+		return spoken
+	})
+}
+
+// checksInScopeOf returns those of pkg's checks that could name obj.
+func (pkg *Package) checksInScopeOf(obj types.Object) []*Decl {
+	v, ok := obj.(*types.Var)
+	field := ok && v.IsField()
+	for _, d := range pkg.Decls {
+		if d.unit.Types != obj.Pkg() || obj.Pos() < d.Node.Pos() || obj.Pos() >= d.Node.End() {
+			continue
+		}
+		if inBody := d.Func != nil && obj.Pos() > d.Func.Type.End(); (inBody || !field) && (d.Test || d.takesTesting()) {
+			return []*Decl{d}
+		}
+	}
+	if !field {
+		return nil
+	}
+	return pkg.ownChecks()
+}
+
+// mentions reports whether d uses obj in a message, and whether anywhere else.
+func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
+	if !d.Uses(d.Node, obj) {
+		return false, false
+	}
+	spoken := make(map[*ast.Ident]bool)
+	for n := range ast.Preorder(d.Node) {
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			for _, arg := range d.Messages(n) {
+				for id := range astutil.Find[*ast.Ident](arg) {
+					spoken[id] = true
 				}
-			case *ast.KeyValueExpr:
-				if id, ok := n.Key.(*ast.Ident); ok && d.Local(id) == nil {
-					spoken[id] = false
-				}
-			case *ast.Ident:
-				if inMessage, seen := spoken[n]; inMessage {
-					pkg.labels[d.Info.Uses[n]] = true
-				} else if !seen {
-					other[d.Info.Uses[n]] = true
-				}
+			}
+		case *ast.KeyValueExpr:
+			if id, ok := n.Key.(*ast.Ident); ok && d.Local(id) == nil {
+				spoken[id] = false
+			}
+		case *ast.Ident:
+			if said, seen := spoken[n]; d.Info.Uses[n] == obj {
+				inMessage, elsewhere = inMessage || said, elsewhere || !seen
 			}
 		}
 	}
-	for obj := range other {
-		delete(pkg.labels, obj)
-	}
-	return pkg.labels[obj]
+	return inMessage, elsewhere
 }

@@ -1,0 +1,58 @@
+package workspace
+
+import (
+	"go/ast"
+	"slices"
+)
+
+// recentSource bounds the bytes of source that a [Recent] keeps checked. Their
+// syntax and types take some fifty times as much.
+const recentSource = 6 << 20
+
+// A Recent keeps checked units from one diff to the next, for a walk through
+// history: there, one side of each diff is the other side of the last. The zero
+// Recent is ready for use, by one goroutine.
+type Recent struct {
+	units []*Checked // the most lately used first
+}
+
+// Checker returns a checker whose units outlive its release. If r is nil, it is
+// an ordinary one.
+func (r *Recent) Checker() *Checker { return &Checker{recent: r} }
+
+func (r *Recent) check(u *Unit) (c *Checked) {
+	if i := slices.IndexFunc(r.units, func(c *Checked) bool { return c.Unit.Key() == u.Key() }); i >= 0 {
+		c = r.units[i]
+		r.units = slices.Delete(r.units, i, i+1)
+	} else if i := slices.IndexFunc(r.units, func(c *Checked) bool { return c.Unit.Path == u.Path }); i >= 0 {
+		c = u.recheck(r.units[i])
+	} else {
+		c = u.Check()
+	}
+	r.units = slices.Insert(r.units, 0, c)
+	return c
+}
+
+// Trim releases the units with a file that changed reports on, since the next diff
+// has no use for them, and as many others as it takes to bound memory.
+func (r *Recent) Trim(changed func(*File) bool) {
+	var kept []*Checked
+	inUse, size := make(map[*ast.File]bool), 0
+	for _, c := range r.units {
+		superseded := slices.ContainsFunc(kept, func(newer *Checked) bool { return newer.Unit.Path == c.Unit.Path })
+		if size > recentSource || superseded || slices.ContainsFunc(c.Unit.Files, changed) {
+			continue
+		}
+		kept = append(kept, c)
+		for i, file := range c.Files {
+			inUse[file] = true
+			size += len(c.Unit.Files[i].Data)
+		}
+	}
+	for _, c := range r.units {
+		// Units share syntax, so a file goes with the last that has it.
+		c.parsed = slices.DeleteFunc(slices.Clone(c.Files), func(file *ast.File) bool { return inUse[file] })
+		c.Release()
+	}
+	r.units = kept
+}
