@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/front/cli"
 	"github.com/fixfloor/fixfloor/floor/internal/front/lsp"
 	"github.com/fixfloor/fixfloor/floor/internal/front/vettool"
@@ -43,7 +44,7 @@ func Gopls(analyzers ...*analysis.Analyzer) {
 
 func validate(analyzers []*analysis.Analyzer) {
 	if err := analysis.Validate(analyzers); err != nil {
-		fmt.Fprintln(os.Stderr, "fixfloor:", err)
+		fmt.Fprintln(os.Stderr, "fixfloor:", display.Message(err.Error()))
 		os.Exit(1)
 	}
 }

@@ -1,6 +1,6 @@
 // Package display makes text fit to show to a person. Messages, paths and diffs
 // come from the code under analysis and from other tools, and none of them may
-// move a cursor or start a line of its own.
+// move a cursor, start a line of its own or give a command to a CI runner.
 package display
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -27,7 +28,14 @@ func Line(s string) string {
 
 var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 
-// Escape spells out control characters other than tabs and line ends.
+// Message returns a text of any number of lines, such as an error's, fit to print
+// after a prefix. Later lines are indented, so none passes for another message.
+func Message(s string) string {
+	return strings.ReplaceAll(Escape(strings.TrimRight(s, "\r\n")), "\n", "\n  ")
+}
+
+// Escape spells out control characters other than tabs and line ends, and the
+// start of anything that a CI runner would obey.
 func Escape(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
@@ -44,7 +52,21 @@ func Escape(s string) string {
 		}
 		s = s[size:]
 	}
-	return b.String()
+	return disarm(b.String())
+}
+
+// GitHub's runner obeys "::name::" at the start of a line, however it is indented.
+// It obeys "##[name]" anywhere in a line, as Azure's does "##vso[name]".
+var (
+	leadingCommand = regexp.MustCompile(`(?m)^([\s\pZ]*)::`)
+	inlineCommand  = regexp.MustCompile(`#(#(?:vso)?\[)`)
+)
+
+func disarm(s string) string {
+	if strings.Contains(s, "::") {
+		s = leadingCommand.ReplaceAllString(s, `$1\x3a:`)
+	}
+	return inlineCommand.ReplaceAllString(s, `\x23$1`)
 }
 
 // JSON writes v as an indented document that is safe to print on a terminal.
@@ -66,7 +88,7 @@ func JSON(w io.Writer, v any) error {
 			out = fmt.Appendf(out, `\u%04x`, r) // no control needs a surrogate pair
 		}
 	}
-	_, err := w.Write(out)
+	_, err := w.Write(inlineCommand.ReplaceAll(out, []byte(`\u0023$1`)))
 	return err
 }
 
@@ -107,5 +129,5 @@ func Wrap(text string, indent, width int) string {
 		b.WriteString(word)
 		column += n
 	}
-	return b.String()
+	return disarm(b.String())
 }

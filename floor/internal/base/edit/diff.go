@@ -2,10 +2,13 @@ package edit
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
 // Lines returns edits of whole lines that turn c.Before into c.After.
@@ -77,7 +80,7 @@ func commonSuffix(a, b []byte) (n int) {
 func Unified(changes []Change) string {
 	var out strings.Builder
 	for _, c := range changes {
-		from, to := "a/"+c.File, "b/"+c.File
+		from, to := quote("a/"+c.File), quote("b/"+c.File)
 		if c.Before == nil {
 			from = "/dev/null"
 		} else if c.After == nil {
@@ -95,6 +98,23 @@ func Unified(changes []Change) string {
 		out.WriteString(diff)
 	}
 	return out.String()
+}
+
+// quote returns a file's name as a diff's header has it. Like git, it puts one
+// that would not stay on its line in quotes, with octal escapes.
+func quote(name string) string {
+	if utf8.ValidString(name) && !strings.ContainsFunc(name, display.IsControl) {
+		return name
+	}
+	quoted := []byte{'"'}
+	for _, b := range []byte(name) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			quoted = fmt.Appendf(quoted, `\%03o`, b)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return string(quoted) + `"`
 }
 
 // OldLine returns the line of c.Before that became the given line of c.After,

@@ -78,8 +78,12 @@ func filesOf(d *verdict.Decision) []string {
 	var files []string
 	for line := range diffLines(d.Diff) {
 		// The headers are those of [edit.Unified].
-		if line.Kind == headerLine && (strings.HasPrefix(line.Text, "--- a/") || strings.HasPrefix(line.Text, "+++ b/")) {
-			files = append(files, line.Text[len("--- a/"):])
+		mark, name, _ := strings.Cut(line.Text, " ")
+		if unquoted, err := strconv.Unquote(name); err == nil {
+			name = unquoted
+		}
+		if line.Kind == headerLine && (mark == "---" && strings.HasPrefix(name, "a/") || mark == "+++" && strings.HasPrefix(name, "b/")) {
+			files = append(files, name[len("a/"):])
 		}
 	}
 	if len(files) == 0 && d.File != "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
 )
@@ -25,7 +26,7 @@ func (t *tool) write(findings []hosted.Finding) error {
 	switch {
 	case t.fix && t.diff:
 		for _, c := range changes {
-			out.WriteString(udiff.Unified(c.File+" (old)", c.File+" (new)", string(c.Before), string(c.After)))
+			out.WriteString(udiff.Unified(display.Line(c.File)+" (old)", display.Line(c.File)+" (new)", string(c.Before), string(c.After)))
 		}
 	case t.fix:
 		return t.writeArchive(changes)
@@ -119,5 +120,5 @@ func (t *tool) tree(findings []hosted.Finding) map[string]map[string][]diagnosti
 func (t *tool) position(name string, offset int) string {
 	data, _ := t.read(name) // a file that has gone is named all the same
 	before := data[:min(offset, len(data))]
-	return fmt.Sprintf("%s:%d:%d", name, bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'))
+	return fmt.Sprintf("%s:%d:%d", display.Line(name), bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'))
 }

@@ -36,6 +36,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/task/hosted"
@@ -67,7 +68,7 @@ func Run(args []string, suite []*analysis.Analyzer, stdout, stderr io.Writer) in
 		err = t.run(args)
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, "fixfloor:", err)
+		fmt.Fprintln(stderr, "fixfloor:", display.Message(err.Error()))
 		return 1
 	}
 	return 0
@@ -125,7 +126,7 @@ func immutable(cfg *unitchecker.Config) bool {
 	if root := os.Getenv("GOROOT"); root != "" && cfg.ModulePath == "" { // the go command sets it for its tools
 		return strings.HasPrefix(dir, filepath.ToSlash(filepath.Join(root, "src"))+"/")
 	}
-	return cfg.ModuleVersion != "" && (strings.Contains(dir, "@v") || strings.HasSuffix(dir, "/vendor/"+cfg.ImportPath))
+	return cfg.ModuleVersion != "" && (strings.Contains(dir, "@"+cfg.ModuleVersion) || strings.HasSuffix(dir, "/vendor/"+cfg.ImportPath))
 }
 
 func (t *tool) analyse(setup pipeline.Config, shared workFolder) (*hosted.Unit, error) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
@@ -65,11 +66,11 @@ func (r *Reader) locate(name, dir string) (string, error) {
 	}
 	rel, err := filepath.Rel(resolveLinks(r.Root), resolveLinks(full))
 	if err != nil || !filepath.IsLocal(rel) {
-		return "", fmt.Errorf("%s is outside the repository%s", name, hint)
+		return "", fmt.Errorf("%s is outside the repository%s", display.Line(name), hint)
 	}
 	rel = filepath.ToSlash(rel)
 	if folded := "/" + strings.ToLower(rel) + "/"; strings.Contains(folded, "/.git/") || strings.HasPrefix(folded, "/.fixfloor/state/") {
-		return "", fmt.Errorf("%s is outside the repository's source files", name)
+		return "", fmt.Errorf("%s is outside the repository's source files", display.Line(name))
 	}
 	return rel, nil
 }

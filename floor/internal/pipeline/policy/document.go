@@ -16,6 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
 // A document is a parsed TOML file that remembers where its keys were written.
@@ -64,12 +65,12 @@ func syntaxError(file string, data []byte, err error) error {
 			message += `; a name with a slash needs quotes, as in [rule."tool/rule"]`
 		}
 	}
-	return fmt.Errorf("%s:%d:%d: %s", file, line, column, message)
+	return fmt.Errorf("%s:%d:%d: %s", file, line, column, display.Line(message))
 }
 
 func (t table) failAt(line int, format string, args ...any) {
 	if t.doc.err == nil {
-		t.doc.err = fmt.Errorf("%s:%d: %s", t.doc.file, line, fmt.Sprintf(format, args...))
+		t.doc.err = fmt.Errorf("%s:%d: %s", t.doc.file, line, display.Line(fmt.Sprintf(format, args...)))
 	}
 }
 

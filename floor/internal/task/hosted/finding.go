@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
@@ -29,6 +30,7 @@ type Finding struct {
 // An Offer is one fix alone. It has no edits if it only exists once another
 // has been applied.
 type Offer struct {
+	Title  string
 	Tagged string // "[rule:any] Replace interface{} by any"
 	Edits  []edit.Edit
 	Deep   bool // importers can see it
@@ -42,7 +44,7 @@ type EditSet struct {
 }
 
 // Text returns the message with the verdict at its end.
-func (f *Finding) Text() string { return f.Message + " (" + f.Verdict + ")" }
+func (f *Finding) Text() string { return display.Line(f.Message + " (" + f.Verdict + ")") }
 
 // Withhold takes away a fix that is above the floor but that the host cannot be
 // trusted with, and says so.
@@ -67,7 +69,7 @@ func newFinding(d *verdict.Decision, data []byte) Finding {
 	}
 	offer := func(title string, edits []edit.Edit) {
 		tagged := floor.Tag(analysis.SuggestedFix{Message: title}, floor.Derivation{Kind: d.Derivation.Kind, ID: d.Derivation.ID})
-		f.Offers = append(f.Offers, Offer{tagged.Message, edits, deep(d) || len(d.Alternatives) > 0})
+		f.Offers = append(f.Offers, Offer{title, tagged.Message, edits, deep(d) || len(d.Alternatives) > 0})
 	}
 	offer(d.Fix, d.Edits)
 	for _, other := range d.Alternatives {
