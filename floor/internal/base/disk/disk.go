@@ -4,6 +4,7 @@ package disk
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,9 +17,14 @@ import (
 // if it was in the UTF-16 in which Windows PowerShell saves redirected output.
 // It is not for files that we edit, since it moves offsets.
 func Decode(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
+	text, _, _ := transform.Bytes(decoder(), data) // bad UTF-16 becomes U+FFFD
 	return text
 }
+
+// Decoded is [Decode] for a stream.
+func Decoded(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // Optional takes the results of reading a file that need not exist. The content
 // that it returns is nil if, and only if, there is none.

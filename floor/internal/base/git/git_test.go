@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
@@ -167,6 +168,42 @@ func TestPatch(t *testing.T) {
 			t.Errorf("no error for %q", bad)
 		}
 	}
+}
+
+func TestPatchAsSaved(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n"} {
+		f := newFixture(t)
+		f.write("a", "0"+end+"1"+end)
+		f.commit()
+		f.write("a", "0"+end+"2 "+end)
+		colored, plain := f.git("diff", "--color=always"), f.git("diff")
+		windows := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows(plain))
+		f.check(err)
+		for _, patch := range []string{colored, windows(plain), wide, strings.ReplaceAll(plain, "\n", "\r\n")} {
+			changes, _, err := f.Patch(t.Context(), []byte(patch))
+			f.want(fmt.Sprintf("a %q %q", "0"+end+"1"+end, "0"+end+"2 "+end))(changes, err)
+		}
+		if _, _, err := f.Patch(t.Context(), []byte(windows(strings.ReplaceAll(plain, "-1", "-9")))); err == nil || !strings.Contains(err.Error(), "CRLF") {
+			t.Errorf("a patch that does not apply gives the error %v", err)
+		}
+	}
+}
+
+// Git must take the diffs that we print, whatever the file's name and text.
+func FuzzPatch(f *testing.F) {
+	f.Add("a b.go", "1\n2\n", "1\n3")
+	f.Add("a\n::error::\x1b\"é.go", "1\r\n", "2\r\n")
+	f.Add("a\tb", "-- a\n", "++ b\r\n\x1b[1m@@ x\n")
+	f.Fuzz(func(t *testing.T, name, before, after string) {
+		repo := newFixture(t)
+		if before == after || strings.Contains(before+after, "\x00") || strings.ContainsAny(name, `/\`) || strings.HasPrefix(name, ".") ||
+			os.WriteFile(repo.Path(name), []byte(before), 0o666) != nil {
+			t.Skip()
+		}
+		changes, _, err := repo.Patch(t.Context(), []byte(edit.Unified([]edit.Change{{File: name, Before: []byte(before), After: []byte(after)}})))
+		repo.want(fmt.Sprintf("%s %q %q", name, before, after))(changes, err)
+	})
 }
 
 func TestBadRevisions(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -29,7 +30,7 @@ type Event struct {
 // ReadEvent reads the one event that an agent sends.
 func ReadEvent(r io.Reader) (Event, error) {
 	var e Event
-	if err := json.NewDecoder(r).Decode(&e); errors.Is(err, io.EOF) {
+	if err := json.NewDecoder(disk.Decoded(r)).Decode(&e); errors.Is(err, io.EOF) {
 		return e, errors.New("no event on standard input; an agent runs this command, and `fixfloor hook install` tells it to")
 	} else if err != nil {
 		return e, fmt.Errorf("the event on standard input is not a JSON object: %w", err)

@@ -27,7 +27,7 @@ func (a Agent) Install(root string) (changed bool, err error) {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	data, err := a.withHook(old)
+	data, err := a.withHook(disk.Decode(old))
 	if err != nil {
 		byHand, _ := a.withHook(nil)
 		return false, fmt.Errorf("%s: %w\nNothing was written. Correct the file, or add this to it by hand:\n%s", a.Settings, err, byHand)

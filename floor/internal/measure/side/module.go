@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -118,7 +119,7 @@ func (c *classifier) policy(change edit.Change) bool {
 	case c.IsPolicy != nil && c.IsPolicy(change.File):
 		c.Touched = true
 		b, a := map[string]any{}, map[string]any{}
-		if toml.Unmarshal(change.Before, &b) == nil && toml.Unmarshal(change.After, &a) == nil && reflect.DeepEqual(b, a) {
+		if toml.Unmarshal(disk.Decode(change.Before), &b) == nil && toml.Unmarshal(disk.Decode(change.After), &a) == nil && reflect.DeepEqual(b, a) {
 			break
 		}
 		if !reflect.DeepEqual(b["floor"], a["floor"]) {
@@ -128,7 +129,8 @@ func (c *classifier) policy(change edit.Change) bool {
 		}
 	case slices.Contains(hookSettings, change.File):
 		hook, off := []byte("fixfloor hook"), []byte("disableAllHooks")
-		if bytes.Count(change.After, hook) < bytes.Count(change.Before, hook) || bytes.Count(change.After, off) > bytes.Count(change.Before, off) {
+		before, after := disk.Decode(change.Before), disk.Decode(change.After)
+		if bytes.Count(after, hook) < bytes.Count(before, hook) || bytes.Count(after, off) > bytes.Count(before, off) {
 			report(signal.CheckEdited, "an agent's hook no longer runs the gate")
 		}
 	default:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
@@ -57,7 +58,7 @@ func (h *History) Prompt(entries []policy.Entry) (string, error) {
 // supports, and lists the others as refused. It fails if the reply holds no
 // list of entries.
 func (h *History) Consider(r *Result, reply []byte, now time.Time) error {
-	items, rest, err := parseReply(reply)
+	items, rest, err := parseReply(disk.Decode(reply))
 	if err != nil {
 		return err
 	}

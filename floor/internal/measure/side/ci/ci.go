@@ -17,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -95,11 +96,11 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 	case opaque:
 		if strings.HasPrefix(path.Base(now), ".") || strings.Contains(now, "errcheck") {
 			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions changes", now, b.data, a.data)
-		} else if mentionsCheck.Match(b.data) {
+		} else if mentionsCheck.Match(disk.Decode(b.data)) {
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}
-	if err != nil && (sort == linterConfig || mentionsCheck.Match(b.data)) {
+	if err != nil && (sort == linterConfig || mentionsCheck.Match(disk.Decode(b.data))) {
 		l.AddFile(signal.CheckEdited, "a check's file does not parse: "+err.Error(), now, b.data, a.data)
 	}
 	return true

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -84,6 +85,7 @@ func fromYAML(file string, y *yaml.Node) *node {
 }
 
 func parseTOML(f file) (*node, error) {
+	f.data = disk.Decode(f.data)
 	var doc map[string]any
 	if err := toml.Unmarshal(f.data, &doc); err != nil {
 		return nil, err
