@@ -16,8 +16,9 @@ type buffer struct {
 // A document is an open Go file, and what is known of it.
 type document struct {
 	buffer
-	ours  *bufferResult // for this very version, or nil
-	shown bool          // the editor has diagnostics that we touched
+	ours   *bufferResult // for this very version, or nil
+	shown  bool          // the editor has diagnostics that we touched
+	pulled bool          // it asks for diagnostics, besides being sent them
 }
 
 func (p *proxy) documentOf(params object) *document {
@@ -33,8 +34,9 @@ func (p *proxy) resultFor(r request) *bufferResult {
 }
 
 func (p *proxy) initialize(params object) {
-	edits := get[object](get[object](get[object](params, "capabilities"), "workspace"), "workspaceEdit")
-	p.versioned = get[bool](edits, "documentChanges")
+	can := get[object](get[object](params, "capabilities"), "workspace")
+	p.versioned = get[bool](get[object](can, "workspaceEdit"), "documentChanges")
+	p.refreshes = get[bool](get[object](can, "diagnostics"), "refreshSupport")
 	if p.folders = paths(get[[]documentID](params, "workspaceFolders")); len(p.folders) == 0 {
 		p.folders = paths([]documentID{{URI: get[string](params, "rootUri")}})
 	}
@@ -90,8 +92,10 @@ func (p *proxy) synchronize(method string, params object) {
 
 // inWorkspace reports whether a file is the person's own, and not one of a
 // dependency that they only looked into.
-func (p *proxy) inWorkspace(name string) bool {
-	return len(p.folders) == 0 || slices.ContainsFunc(p.folders, func(folder string) bool {
+func (p *proxy) inWorkspace(name string) bool { return len(p.folders) == 0 || isUnder(p.folders, name) }
+
+func isUnder(folders []string, name string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
 		rel, err := filepath.Rel(folder, name)
 		return err == nil && filepath.IsLocal(rel)
 	})

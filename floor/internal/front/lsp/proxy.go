@@ -29,6 +29,8 @@ type proxy struct {
 	mu        sync.Mutex
 	encoding  encoding
 	versioned bool                 // the editor takes edits that name a version
+	refreshes bool                 // it can be told to pull diagnostics again
+	asked     int                  // how many requests we have sent it
 	folders   []string             // of the editor's workspace
 	documents map[string]*document // the open Go files, by path
 	theirs    map[string]object    // by path: what gopls last published
@@ -61,7 +63,12 @@ func (p *proxy) serve(fromClient, fromServer io.Reader) error {
 	go func() {
 		// Whatever ends this, gopls learns of it by the end of its input.
 		_ = pump(fromClient, func(raw json.RawMessage) error {
-			p.guard(func() { p.observe(raw) })
+			var m object
+			_ = json.Unmarshal(raw, &m) // what is no object goes on as it is
+			if answersUs(m) {
+				return nil
+			}
+			p.guard(func() { p.observe(m) })
 			return codec.WriteObject(p.toServer, raw)
 		})
 		_ = p.toServer.Close()
@@ -129,17 +136,13 @@ func (p *proxy) tell(fault string) {
 }
 
 // observe learns from a message of the editor's.
-func (p *proxy) observe(raw json.RawMessage) {
-	var m object
-	if json.Unmarshal(raw, &m) != nil {
-		return
-	}
+func (p *proxy) observe(m object) {
 	method, params := get[string](m, "method"), get[object](m, "params")
 	switch method {
 	case "initialize":
 		p.initialize(params)
 		p.pending[string(m["id"])] = request{method: method}
-	case "textDocument/codeAction", "textDocument/hover":
+	case "textDocument/codeAction", "textDocument/hover", pull:
 		if doc := p.documentOf(params); doc != nil {
 			p.pending[string(m["id"])] = request{method, params, doc.Version}
 			if asksFixAll(params) { // nobody will look, so the disk is read again
@@ -158,6 +161,7 @@ func (p *proxy) relay(raw json.RawMessage) error {
 	var (
 		m     object
 		asked request
+		waits bool
 	)
 	_ = json.Unmarshal(raw, &m) // what is no object goes on as it is
 	method := get[string](m, "method")
@@ -165,6 +169,7 @@ func (p *proxy) relay(raw json.RawMessage) error {
 		p.guard(func() {
 			asked = p.pending[string(m["id"])]
 			delete(p.pending, string(m["id"]))
+			waits = asksFixAll(asked.params) || asked.method == pull && !p.refreshes
 		})
 	}
 	amend := func() []object {
@@ -174,6 +179,8 @@ func (p *proxy) relay(raw json.RawMessage) error {
 		case m["error"] != nil:
 		case asked.method == "initialize":
 			return []object{with(m, "result", p.initialized(get[object](m, "result")))}
+		case asked.method == pull:
+			return []object{with(m, "result", p.pulled(asked, get[object](m, "result")))}
 		case asked.method == "textDocument/hover":
 			return []object{with(m, "result", p.hover(asked, get[object](m, "result")))}
 		case asked.method == "textDocument/codeAction":
@@ -181,8 +188,9 @@ func (p *proxy) relay(raw json.RawMessage) error {
 		}
 		return nil
 	}
-	if asksFixAll(asked.params) {
-		// This asks for our fixes, so it waits for them, and holds up nothing else.
+	if waits {
+		// The editor will not ask again, so this waits for the analysis. It holds
+		// up nothing else.
 		p.running.Go(func() {
 			p.await()
 			_ = p.send(raw, amend) // if the editor has gone, the next write will say so

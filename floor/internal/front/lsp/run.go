@@ -19,6 +19,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
 // Run runs gopls with args, which lack the program's name, and returns its exit
@@ -33,7 +35,7 @@ func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, std
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 		return exit.ExitCode()
 	} else if err != nil {
-		fmt.Fprintln(stderr, "fixfloor:", err)
+		fmt.Fprintln(stderr, "fixfloor:", display.Message(err.Error()))
 		return 1
 	}
 	return 0

@@ -69,10 +69,16 @@ func (p *proxy) refresh(ctx context.Context, j *job) {
 		}
 		p.analysis.fresh = true
 		close(p.analysis.done)
+		outdated := false
 		for name, doc := range p.documents {
-			if doc.ours = out.Results[name]; doc.shown || doc.ours != nil && len(doc.ours.Findings) > 0 {
+			doc.ours = out.Results[name]
+			if doc.shown || doc.hasFindings() {
 				messages = append(messages, p.diagnostics(doc))
+				outdated = outdated || doc.pulled
 			}
+		}
+		if outdated && p.refreshes {
+			messages = append(messages, p.askToPull())
 		}
 		return messages
 	})

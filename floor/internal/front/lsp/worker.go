@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/gob"
 	"encoding/json"
-	"go/build"
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,9 +71,10 @@ func work(ctx context.Context, suite []*analysis.Analyzer, in io.Reader, out io.
 func (j *job) do(ctx context.Context, suite []*analysis.Analyzer) *outcome {
 	out := &outcome{Results: make(map[string]*bufferResult)}
 	tried := make(map[string]bool)
+	readOnly := readOnlyFolders(ctx)
 	for _, name := range slices.Sorted(maps.Keys(j.Buffers)) {
 		module := moduleOf(name)
-		if module == "" || tried[module] || out.Results[name] != nil {
+		if module == "" || isUnder(readOnly, module) || tried[module] || out.Results[name] != nil {
 			continue
 		}
 		tried[module] = true
@@ -84,14 +85,19 @@ func (j *job) do(ctx context.Context, suite []*analysis.Analyzer) *outcome {
 	return out
 }
 
-// moduleOf returns the folder of the go.mod above a file. It is "" if there is
-// none, or if it is of the standard library or the module cache.
+// readOnlyFolders returns those of the standard library and the module cache.
+func readOnlyFolders(ctx context.Context) (folders []string) {
+	out, _ := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOMODCACHE").Output() // without a go command, loading will say so
+	for line := range strings.Lines(string(out)) {
+		folders = append(folders, strings.TrimSpace(line))
+	}
+	return folders
+}
+
+// moduleOf returns the folder of the go.mod above a file, or "".
 func moduleOf(name string) string {
 	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			if strings.Contains(dir, "@v") || dir == filepath.Join(build.Default.GOROOT, "src") {
-				break
-			}
 			return dir
 		}
 	}
@@ -167,7 +173,7 @@ func (d *editorView) result(b buffer, findings []hosted.Finding) *bufferResult {
 		converted := finding{Range: d.encoding.span(b.Text, f.Start, f.End), Rule: f.Rule, Message: f.Message, Verdict: f.Verdict, Act: f.Act}
 		for _, o := range f.Offers {
 			if edits := d.verified(o.Edits, o.Deep); edits != nil {
-				converted.Offers = append(converted.Offers, offer{o.Tagged, edits})
+				converted.Offers = append(converted.Offers, offer{o.Title, edits})
 			}
 		}
 		r.Findings = append(r.Findings, converted)
