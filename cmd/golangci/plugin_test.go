@@ -3,6 +3,8 @@ package golangci
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,7 +35,7 @@ func TestGolangciLint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache := t.TempDir()
+	cache, config := t.TempDir(), documentedConfig(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -41,7 +43,17 @@ func TestGolangciLint(t *testing.T) {
 				"PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "GOCACHE="+strings.TrimSpace(string(out)),
 				"FIXFLOOR_CACHE="+cache, "GOLANGCI_LINT_CACHE="+env.WorkDir+"/.cache",
 				"GOPROXY=off", "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
-			return nil
+			return os.WriteFile(filepath.Join(env.WorkDir, "documented.yml"), config, 0o666)
 		},
 	})
+}
+
+// documentedConfig returns the .golangci.yml that the manual tells people to use.
+func documentedConfig(t *testing.T) []byte {
+	page, err := os.ReadFile("../../docs/reference/hosts.md")
+	block := regexp.MustCompile("(?s)```yaml\n(version: .*?)```").FindSubmatch(page)
+	if block == nil {
+		t.Fatalf("the manual has no config: %v", err)
+	}
+	return block[1]
 }

@@ -21,20 +21,18 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 	for _, p := range r.Problems {
 		fmt.Fprintf(w, "::error title=fixfloor::%s\n", commandData.Replace(display.Line(p.Message)))
 	}
-	notes, files := notesOf(r, o), o.files()
-	for _, status := range []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued} {
-		for _, n := range notes {
-			if n.decision.Status != status || !n.open(o) {
-				continue
-			}
-			level := "warning"
-			if status == verdict.Queued {
-				level = "notice"
-			} else if judgesDiffs(o.Command) {
-				level = "error"
-			}
-			fmt.Fprintf(w, "::%s %s::%s\n", level, strings.Join(properties(&n, files), ","), commandData.Replace(n.text))
+	files := o.files()
+	for _, n := range byUrgency(notesOf(r, o)) {
+		if !n.open(o) {
+			continue
 		}
+		level := "warning"
+		if n.decision.Status == verdict.Queued {
+			level = "notice"
+		} else if judgesDiffs(o.Command) {
+			level = "error"
+		}
+		fmt.Fprintf(w, "::%s %s::%s\n", level, strings.Join(properties(&n, files), ","), commandData.Replace(n.text))
 	}
 	fmt.Fprintln(w, summary(r, o))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -63,6 +64,15 @@ func judgesDiffs(command string) bool {
 func (n *note) open(o Options) bool {
 	s := n.decision.Status
 	return s == verdict.Awaiting || s == verdict.Failed || s == verdict.Queued && !judgesDiffs(o.Command) && o.Command != "blast"
+}
+
+// byUrgency sorts open notes, for a host that shows only the first so many.
+func byUrgency(notes []note) []note {
+	order := []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued}
+	slices.SortStableFunc(notes, func(a, b note) int {
+		return cmp.Compare(slices.Index(order, a.decision.Status), slices.Index(order, b.decision.Status))
+	})
+	return notes
 }
 
 // outcome returns the verdict in the form that other hosts give it.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"unicode/utf8"
@@ -54,32 +55,63 @@ func writeRDJSON(w io.Writer, r *verdict.Report, o Options) error {
 		if n.decision.Status == verdict.Queued {
 			diagnostic.Severity = "INFO"
 		}
-		if n.decision.Status != verdict.Failed && !judgesDiffs(o.Command) {
-			diagnostic.Suggestions = suggest(n.file, files(n.file), n.decision.Edits)
+		if d := n.decision; d.Status != verdict.Failed && !judgesDiffs(o.Command) && len(d.Edits) > 0 && !diagnostic.suggest(files(n.file), d.Edits) {
+			diagnostic.Message += "\nThe fix does not fit in a suggestion here; `fixfloor show " + display.Line(d.ID) + "` prints it."
 		}
 		result.Diagnostics = append(result.Diagnostics, diagnostic)
 	}
 	return display.JSON(w, result)
 }
 
-// suggest returns the fix as one suggestion, since a reviewer can take each
-// suggestion alone and half a fix does not compile. A suggestion is confined to
-// its diagnostic's file, so a fix that is not gets none.
-func suggest(file string, src []byte, edits []edit.Edit) []rdSuggestion {
-	if len(edits) == 0 || slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.File != file || !fits(e, src) }) {
-		return nil
+// suggest adds the fix as one suggestion, since a reviewer can take each alone
+// and half a fix does not compile. It reports whether that could be done.
+//
+// A suggestion is confined to its diagnostic's file. And reviewdog posts an error
+// in its place if the diagnostic is in the pull request's diff and it is not, so
+// the diagnostic is widened to hold it, though never as far as the imports.
+func (d *rdDiagnostic) suggest(src []byte, edits []edit.Edit) bool {
+	if slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.File != d.Location.Path || !fits(e, src) }) {
+		return false
 	}
 	fixed, err := edit.Apply(src, edits)
 	if err != nil {
-		return nil
+		return false
 	}
 	start, end := len(src), 0
+	ranges := []rdRange{d.Location.Range}
 	for _, e := range edits {
 		start, end = min(start, e.Start), max(end, e.End)
+		ranges = append(ranges, rdRange{positionAt(src, e.Start), positionAt(src, e.End)})
 	}
 	text := fixed[start : len(fixed)-(len(src)-end)]
-	if !utf8.Valid(text) {
-		return nil
+	whole, ok := oneHunk(ranges)
+	if !ok || !utf8.Valid(text) {
+		return false
 	}
-	return []rdSuggestion{{rdRange{positionAt(src, start), positionAt(src, end)}, string(text)}}
+	if at := d.Location.Range; whole.Start.Line != at.Start.Line || whole.End.Line != at.lastLine() {
+		d.Location.Range = whole
+	}
+	d.Suggestions = []rdSuggestion{{rdRange{positionAt(src, start), positionAt(src, end)}, string(text)}}
+	return true
 }
+
+// hunkGap is the most unchanged lines in a row that a hunk of a diff holds.
+const hunkGap = 6
+
+// oneHunk returns the range that holds all of ranges, if they lie so close that a
+// diff would show them together.
+func oneHunk(ranges []rdRange) (whole rdRange, ok bool) {
+	slices.SortStableFunc(ranges, func(a, b rdRange) int { return cmp.Compare(a.Start.Line, b.Start.Line) })
+	whole = ranges[0]
+	for _, r := range ranges[1:] {
+		if r.Start.Line-whole.lastLine()-1 > hunkGap {
+			return whole, false
+		}
+		if r.End.Line >= whole.lastLine() {
+			whole.End = r.End
+		}
+	}
+	return whole, true
+}
+
+func (r rdRange) lastLine() int { return max(r.Start.Line, r.End.Line) }

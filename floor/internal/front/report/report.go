@@ -29,6 +29,7 @@ type Options struct {
 	Version string // of the program
 	// Rules says in a line what each rule does, by its name.
 	Rules map[string]string
+	Docs  map[string]string // says it in full
 	// Read returns a file as the run left it, by its name relative to the
 	// repository's root. Formats that count in lines and characters need it
 	// to place edits, and leave them out if it is nil.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -240,6 +241,58 @@ func TestRDJSONSuggestsWholeFixesOnly(t *testing.T) {
 	same(t, nil, got.Diagnostics[1].Suggestions)
 }
 
+func TestRDJSONSuggestionStaysWithinItsDiagnostic(t *testing.T) {
+	src := strings.Repeat("x\n", 40)
+	for _, c := range []struct{ edited, want []int }{
+		{edited: []int{20}, want: []int{20, 20}},
+		{edited: []int{19, 20, 27}, want: []int{19, 27}},
+		{edited: []int{3, 20}}, // an import
+		{edited: []int{28}},
+	} {
+		d := decide("1", "a.go", pattern("r", ""), oneFile)
+		d.Line, d.EndLine = 20, 20
+		for _, line := range c.edited {
+			d.Edits = append(d.Edits, edit.Edit{File: d.File, Start: 2*line - 2, End: 2*line - 1, New: "y"})
+		}
+		var result rdResult
+		o := Options{Format: "rdjson", Read: func(string) ([]byte, error) { return []byte(src), nil }}
+		same(t, nil, json.Unmarshal([]byte(render(t, o, d)), &result))
+		got := result.Diagnostics[0]
+		same(t, c.want == nil, got.Suggestions == nil)
+		same(t, c.want == nil, strings.Contains(got.Message, "fixfloor show 1"))
+		for _, s := range got.Suggestions {
+			same(t, c.want, []int{s.Range.Start.Line, s.Range.End.Line})
+			same(t, c.want, []int{got.Location.Range.Start.Line, got.Location.Range.End.Line})
+		}
+	}
+}
+
+func TestSARIFForCodeScanning(t *testing.T) {
+	parse := func(o Options, ds ...verdict.Decision) *sarif.Run {
+		o.Format = "sarif"
+		log, err := sarif.FromString(render(t, o, ds...))
+		same(t, nil, err)
+		return log.Runs[0]
+	}
+	applied, nowhere := decide("1", "a.go", rule("r"), oneFile), decide("2", "", pattern("r", ""), oneFile)
+	nowhere.Line = 0
+	for _, o := range []Options{{Command: "gate"}, {Command: "resolve"}, {Rules: map[string]string{"r": strings.Repeat("é", 2000)}, Docs: map[string]string{"r": "doc"}}} {
+		run := parse(o, applied, nowhere)
+		same(t, 1, len(run.Results))
+		where, rule := run.Results[0].Locations[0].PhysicalLocation, run.Tool.Driver.Rules[0]
+		same(t, []any{".", 1}, []any{*where.ArtifactLocation.URI, *where.Region.StartLine})
+		for _, text := range []*sarif.MultiformatMessageString{rule.ShortDescription, rule.FullDescription, rule.Help} {
+			if n := utf8.RuneCountInString(*text.Text); n == 0 || n > maxDescription {
+				t.Errorf("%s: a rule's text has %d characters", o.Command, n)
+			}
+		}
+	}
+
+	applied.Status = verdict.Queued
+	notes, left := sarifNotes(&verdict.Report{Decisions: append(slices.Repeat([]verdict.Decision{applied}, maxResults), nowhere)}, Options{})
+	same(t, []any{maxResults, "2", 1}, []any{len(notes), notes[0].id, left})
+}
+
 func TestGitHub(t *testing.T) {
 	d, o := editInSource()
 	d.File, d.Message, o.Format = "a,b:c.go", "100%0A\n::error::x", "github"
@@ -247,7 +300,7 @@ func TestGitHub(t *testing.T) {
 		"(propose: pattern r, confidence 0.6 below 0.75, ID 1)\napplied 0 · proposed 1\n", render(t, o, d))
 }
 
-const hostile = "\x1b[2J\u009b\u202e\x7f\xff\r<img src=x>\"]|`@you\n```\n</details>"
+const hostile = "::error::##[error]\x1b[2J\u009b\u202e\x7f\xff\r<img src=x>\"]|`@you\n```\n</details>"
 
 func hostileDecision() verdict.Decision {
 	d := decide(hostile, hostile, pattern(hostile, hostile), floor.Blast{Why: hostile})
@@ -273,6 +326,9 @@ func TestSourceTextStaysText(t *testing.T) {
 	for name, out := range outputs {
 		if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool { return display.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Errorf("%s lets a control character through:\n%q", name, out)
+		}
+		if command := regexp.MustCompile(`(?m)^\s*::error::.*|##\[.*`).FindString(out); command != "" {
+			t.Errorf("%s has the workflow command %q", name, command)
 		}
 	}
 	outputs["markdown"] = regexp.MustCompile("(?s)````diff\n.*?\n````\n|`[^`\n]+`").ReplaceAllString(outputs["markdown"], "")

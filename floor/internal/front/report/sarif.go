@@ -2,9 +2,11 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,63 +19,107 @@ import (
 
 const homePage = "https://github.com/fixfloor/fixfloor"
 
+// The limits of GitHub's code scanning.
+const (
+	maxResults     = 25000 // in a run
+	maxDescription = 1024  // characters
+)
+
 func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 	run := sarif.NewRunWithInformationURI("fixfloor", homePage).WithColumnKind("utf16CodeUnits")
 	if o.Version != "" {
 		run.Tool.Driver.WithVersion(o.Version)
 	}
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Problems) == 0)
+	notify := func(level, text string) {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).WithMessage(sarifMessage(display.Line(text))))
+	}
+	for _, p := range r.Problems {
+		notify(sarif.LevelError, p.Message)
+	}
+	notes, left := sarifNotes(r, o)
+	if left > 0 {
+		notify(sarif.LevelWarning, display.Count(left, "more result")+" would not fit in an upload; --explain gives them all")
+	}
 	files, rules := o.files(), make(map[string]int)
-	for _, n := range notesOf(r, o) {
-		d := n.decision
-		// Code scanning raises an alert even for a suppressed result.
-		if !n.open(o) && d.Status != verdict.Applied && !o.Explain {
-			continue
-		}
+	for _, n := range notes {
 		if _, ok := rules[n.rule]; !ok {
 			rules[n.rule] = len(rules)
-			about := sarif.NewMultiformatMessageString().WithText(sarifText(n.rule))
-			run.Tool.Driver.AddRule(sarif.NewReportingDescriptor().WithID(n.rule).WithShortDescription(about))
+			run.Tool.Driver.AddRule(sarifRule(n.rule, o))
 		}
-		result := sarif.NewResult().WithRuleID(n.rule).WithRuleIndex(rules[n.rule]).WithMessage(sarifMessage(n.text))
-		result.Fingerprints = map[string]string{"fixfloor/v1": n.id}
-		result.PartialFingerprints = result.Fingerprints
-		result.Properties = sarif.NewPropertyBag()
-		for key, value := range map[string]any{
-			"id": d.ID, "act": d.Act, "status": d.Status, "derivation": d.Derivation.Kind,
-			"confidence": d.Confidence, "blast": d.Blast.Score(), "side": d.Side,
-		} {
-			result.Properties.Add(key, value)
-		}
-		switch {
-		case d.Status == verdict.Skipped:
-			result.Level = sarif.LevelNote
-			result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(display.Line(d.Why)))
-		case !n.open(o):
-			result.Kind, result.Level = "pass", sarif.LevelNone
-		case d.Status == verdict.Queued:
-			result.Level = sarif.LevelNote
-		}
-		if n.file != "" {
-			where := sarif.NewPhysicalLocation().WithArtifactLocation(artifact(n.file))
-			if n.start.Line > 0 {
-				where.Region = region(files(n.file), n.start, n.end)
-			}
-			result.AddLocation(sarif.NewLocation().WithPhysicalLocation(where))
-		}
-		if n.open(o) && d.Status != verdict.Failed && !judgesDiffs(o.Command) {
-			addFix(result, files, cmp.Or(d.Fix, d.Message), d.Edits)
-			for _, a := range d.Alternatives {
-				addFix(result, files, a.Fix, a.Edits)
-			}
-		}
-		run.AddResult(result)
-	}
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Problems) == 0)
-	for _, p := range r.Problems {
-		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(sarifMessage(display.Line(p.Message))))
+		run.AddResult(sarifResult(&n, files, o).WithRuleIndex(rules[n.rule]))
 	}
 	run.AddInvocation(invocation)
 	return display.JSON(w, sarif.NewReport().AddRun(run))
+}
+
+// sarifNotes returns the notes that become results, and how many did not fit.
+func sarifNotes(r *verdict.Report, o Options) (notes []note, left int) {
+	notes = notesOf(r, o)
+	if o.Explain {
+		return notes, 0
+	}
+	// Code scanning raises an alert for any result, even one that passed or is
+	// suppressed.
+	notes = slices.DeleteFunc(notes, func(n note) bool { return !n.open(o) })
+	if len(notes) <= maxResults {
+		return notes, 0
+	}
+	return byUrgency(notes)[:maxResults], len(notes) - maxResults
+}
+
+// sarifRule describes a rule with the three texts that code scanning requires.
+func sarifRule(name string, o Options) *sarif.ReportingDescriptor {
+	short := cmp.Or(o.Rules[name], name)
+	full := "A finding of " + name + ", which fixfloor put under the floor."
+	help := "`fixfloor show ID` prints the fix and says why it waits. `fixfloor accept ID` or `fixfloor reject ID` answers it."
+	if judgesDiffs(o.Command) {
+		full = "The diff may edit a check (" + name + "), so a person must look at it."
+		help = "If the edit is right, approve it with `fixfloor accept ID`, or in CI with `--approved ID`."
+	} else if doc := strings.TrimSpace(o.Docs[name]); doc != "" {
+		full = "The rule " + name + ": " + short
+		help = doc + "\n\n" + help
+	}
+	description := func(text string) *sarif.MultiformatMessageString {
+		return sarif.NewMultiformatMessageString().WithText(fmt.Sprintf("%.*s", maxDescription, sarifText(display.Line(text))))
+	}
+	return sarif.NewReportingDescriptor().WithID(name).WithShortDescription(description(short)).WithFullDescription(description(full)).
+		WithHelp(sarif.NewMultiformatMessageString().WithText(sarifText(help)))
+}
+
+func sarifResult(n *note, files func(string) []byte, o Options) *sarif.Result {
+	d := n.decision
+	result := sarif.NewResult().WithRuleID(n.rule).WithMessage(sarifMessage(n.text))
+	result.Fingerprints = map[string]string{"fixfloor/v1": n.id}
+	result.PartialFingerprints = result.Fingerprints
+	result.Properties = sarif.NewPropertyBag()
+	for key, value := range map[string]any{
+		"id": d.ID, "act": d.Act, "status": d.Status, "derivation": d.Derivation.Kind,
+		"confidence": d.Confidence, "blast": d.Blast.Score(), "side": d.Side,
+	} {
+		result.Properties.Add(key, value)
+	}
+	switch {
+	case d.Status == verdict.Skipped:
+		result.Level = sarif.LevelNote
+		result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(display.Line(d.Why)))
+	case !n.open(o):
+		result.Kind, result.Level = "pass", sarif.LevelNone
+	case d.Status == verdict.Queued:
+		result.Level = sarif.LevelNote
+	}
+	// One result without a location loses the whole upload, so a finding
+	// about no file is placed at the repository's root.
+	where := sarif.NewPhysicalLocation().WithArtifactLocation(artifact(cmp.Or(n.file, ".")))
+	where.Region = region(files(n.file), position{max(n.start.Line, 1), n.start.Column}, n.end)
+	result.AddLocation(sarif.NewLocation().WithPhysicalLocation(where))
+	if n.open(o) && d.Status != verdict.Failed && !judgesDiffs(o.Command) {
+		addFix(result, files, cmp.Or(d.Fix, d.Message), d.Edits)
+		for _, a := range d.Alternatives {
+			addFix(result, files, a.Fix, a.Edits)
+		}
+	}
+	return result
 }
 
 // addFix adds a fix whole or, if SARIF cannot express some edit, not at all.
