@@ -7,6 +7,7 @@
   # A commit that only deletes a test lists no file.
   always_run: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0" # the first to know the stage by this name
 
 - id: fixfloor-fix
   name: fixfloor fix
@@ -16,3 +17,4 @@
   types: [go]
   pass_filenames: false
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"

@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/deliver"
 )
 
@@ -40,7 +41,7 @@ type app struct {
 // warn tells the person something on standard error.
 func (a *app) warn(message string) {
 	a.progress.clear()
-	fmt.Fprintln(a.stderr, "fixfloor:", message)
+	fmt.Fprintln(a.stderr, "fixfloor:", display.Message(message))
 }
 
 func (a *app) warnOf(problems []verdict.Problem) {
@@ -86,18 +87,30 @@ func (a *app) open(ctx context.Context) (*pipeline.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pipeline.Open(ctx, cfg)
+	s, err := pipeline.Open(ctx, cfg)
+	if err == nil {
+		a.warnOfPatterns(s.Policy, s.Snapshot.Files)
+	}
+	return s, err
+}
+
+// warnOfPatterns names the config's path patterns that match none of files.
+func (a *app) warnOfPatterns(p *policy.Policy, files func() []string) {
+	for _, warning := range p.IdlePatterns(files) {
+		a.warn(warning)
+	}
 }
 
 // reportOptions returns how cmd's output is to be written.
 func (a *app) reportOptions(cmd *cobra.Command, read func(name string) ([]byte, error)) report.Options {
-	rules := make(map[string]string)
+	rules, docs := make(map[string]string), make(map[string]string)
 	for _, an := range a.suite {
 		rules[an.Name] = describeRule(an).Summary
+		docs[an.Name] = an.Doc
 	}
 	return report.Options{
 		Format: a.format, Explain: a.explain, Diff: a.diff, Color: colorful(a.stdout),
-		Command: cmd.Name(), Version: version(), Rules: rules, Read: read,
+		Command: cmd.Name(), Version: version(), Rules: rules, Docs: docs, Read: read,
 	}
 }
 

@@ -65,6 +65,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
 	}
 	a.fixFlags(cmd)
 	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
+	cmd.Flags().BoolVar(&a.exitCode, "exit-code", false, "exit with 3 if a file was changed, which stops a commit from a git hook")
 	a.deliveryFlags(cmd)
 	return cmd
 }
@@ -89,5 +90,11 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 		return err
 	}
 	repo.release() // a git hook may run fixfloor
-	return a.finish(cmd, plan)
+	if err := a.finish(cmd, plan); err != nil || !a.exitCode || len(plan.Changes) == 0 {
+		return err
+	}
+	if a.staged {
+		a.warn("the fixes are not staged: look at them with git diff, stage them, and commit again")
+	}
+	return exitFixable
 }

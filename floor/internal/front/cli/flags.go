@@ -24,6 +24,7 @@ type flags struct {
 	pipeline.Settings
 	format, newFromRev, stopOn                    string
 	explain, diff, wide, strict, runTests, staged bool
+	exitCode                                      bool
 }
 
 // outputFlags adds the flags that shape a report. Some commands have further formats.

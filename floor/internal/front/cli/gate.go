@@ -84,6 +84,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 		return err
 	}
 	a.Override(diff.Policy)
+	a.warnOfPatterns(diff.Policy, diff.Files)
 	approved, err := approvals(g.Repo.Root, f.approved)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 const (
 	exitFailed  exitCode = 1
 	exitWaiting exitCode = 2 // for a person
-	exitFixable exitCode = 3 // check found fixes that fix would apply
+	exitFixable exitCode = 3 // check found fixes that fix would apply, or fix --exit-code applied some
 )
 
 // An exitCode is the error of a command that has said all that it has to say.

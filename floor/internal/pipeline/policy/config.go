@@ -2,10 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor"
 )
@@ -57,7 +53,7 @@ func (p *Policy) parseConfig(data []byte) error {
 
 	paths := top.table("paths")
 	paths.allow("signal", "published")
-	p.signal, p.published = globs(paths, "signal"), globs(paths, "published")
+	p.signal, p.published = p.globs(paths, "signal"), p.globs(paths, "published")
 
 	rules := top.table("rule")
 	p.rules, p.rulesText = make(map[string]ruleConfig), fmt.Sprintf("%#v", rules.values)
@@ -79,25 +75,6 @@ func parseRule(name string, t table) ruleConfig {
 		t.fail("derivation", `derivation is for another tool's rule, named as in [rule."tool/rule"]; %s earns its own at each site`, name)
 	}
 	return r
-}
-
-// globs reads a list of path patterns. One that could never match would
-// silently switch a guard off, so it is put right or refused.
-func globs(t table, key string) []string {
-	list := t.list(key)
-	for i, glob := range list {
-		clean := strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		switch {
-		case strings.Contains(glob, `\`):
-			t.failAt(t.lineOfItem(key, glob), "%s: write %q with forward slashes", t.name(key), glob)
-		case clean == "" || !doublestar.ValidatePattern(clean) || slices.Contains(strings.Split(clean, "/"), ".."):
-			t.failAt(t.lineOfItem(key, glob), "%s: %q is not a pattern for paths inside the repository", t.name(key), glob)
-		case clean == ".":
-			clean = "**"
-		}
-		list[i] = clean
-	}
-	return list
 }
 
 // or returns a setting, or fallback if it was not set.

@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
@@ -48,6 +45,7 @@ type Policy struct {
 	rules             map[string]ruleConfig
 	rulesText         string // what rules was read from, in a fixed form
 	mentions          []mention
+	patterns          []pattern
 
 	dismissed map[string]Entry   // by finding ID
 	learned   map[string][]Entry // all other entries, by rule
@@ -131,18 +129,6 @@ func (p *Policy) IsSignal(file string) bool { return matches(p.signal, file) }
 
 // IsPublished reports whether the config names file as seen from outside.
 func (p *Policy) IsPublished(file string) bool { return matches(p.published, file) }
-
-// matches reports whether a glob matches file or a folder that holds it.
-func matches(globs []string, file string) bool {
-	for name := file; name != "." && name != "/"; name = path.Dir(name) {
-		for _, glob := range globs {
-			if doublestar.MatchUnvalidated(glob, name) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // CheckRules reports the first rule that the config names and that is not among
 // known. Other tools' rules, written "tool/rule", cannot be checked. Nor are

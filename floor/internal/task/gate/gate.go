@@ -62,6 +62,11 @@ type Diff struct {
 	recent *workspace.Recent // may be nil
 }
 
+// Files lists the repository's files, before the diff and after.
+func (d *Diff) Files() []string {
+	return slices.Concat(d.base.Files(), d.base.After(d.Changes).Files())
+}
+
 // WorkTree returns how the files on disk differ from base, a commit or tree.
 func (g *Gate) WorkTree(ctx context.Context, base string) (*Diff, error) {
 	changes, err := g.Repo.WorkTree(ctx, base)
