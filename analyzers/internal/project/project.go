@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -55,7 +56,7 @@ func SourceName(pass *analysis.Pass, file *ast.File) string {
 // it caches. Other drivers refuse all but the package's own files.
 func Read(pass *analysis.Pass, path string) ([]byte, error) {
 	if pass.ReadFile != nil {
-		if data, err := pass.ReadFile(path); err == nil || errors.Is(err, fs.ErrNotExist) {
+		if data, err := pass.ReadFile(path); err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EFBIG) {
 			return data, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -27,8 +28,10 @@ var templates = map[string]string{
 	"go.mod":                "module example.com/m\n\ngo «1.26|1.21|1.17»\n\nrequire example.com/dep v0.0.0\n\nreplace example.com/dep => ./dep\n",
 	".fixfloor/config.toml": "«|[floor]\nblast = 0.04|[rule.minmax]\nhold = true»\n",
 	"limits.json":           `{"max": «1|2|3»}`,
-	"dep/go.mod":            "module example.com/dep\n\ngo 1.17\n",
-	"dep/dep.go":            "package dep\n\nconst New = 1\n\n«//go:fix inline\n|»const Old = New\n",
+	"dep/go.mod":            "module example.com/dep\n\ngo «1.17|1.17|1.16|1.21»\n",
+	"dep/dep.go":            "«|||//go:build ignore\n\n»package dep\n\nconst New, Two = 1, 2\n\n«//go:fix inline\n|»const Old = «New|Two»\n",
+	"dep/sub/sub.go":        "«|||//go:build extra\n\n»package sub\n\ntype N = «int16|int32|error»\n",
+	"side/side.go":          "package side\n\nimport \"example.com/dep/sub\"\n\nfunc F(v interface{}) sub.N { return 1 }\n",
 	"internal/core/core.go": `package core
 
 type Level int
@@ -122,7 +125,7 @@ func planIn(t *testing.T, dir string, tags []string, c *cache.Cache) string {
 	enabled, _ := pipeline.Selection{}.Choose(analyzers.Suite, p)
 	s, err := pipeline.Open(t.Context(), pipeline.Config{Dir: dir, Policy: p, Cache: c, Suite: analyzers.Suite, Enabled: enabled})
 	if err != nil {
-		t.Fatal(err)
+		return err.Error()
 	}
 	plan, err := s.Plan(t.Context(), pipeline.Options{Wide: true, Names: true})
 	if err != nil {
@@ -144,15 +147,22 @@ func TestWarmEqualsCold(t *testing.T) {
 			t.Parallel()
 			random, dir, warm := rand.New(rand.NewPCG(seed, 0)), t.TempDir(), cache.Open(t.TempDir())
 			names := slices.Sorted(maps.Keys(templates))
-			for _, name := range names {
+			rewrite := func(name string) {
 				testmod.WriteFile(t, dir, name, expand(random, templates[name]))
+				// Only its content may tell that a file has changed.
+				if err := os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Unix(1e9, 0)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			for _, name := range names {
+				rewrite(name)
 			}
 			var tags []string
 			reports := make(map[string]bool)
-			for step := range 40 {
-				switch n := random.IntN(len(names) + 6); {
+			for step := range 50 {
+				switch n := random.IntN(len(names) + 9); {
 				case n < len(names):
-					testmod.WriteFile(t, dir, names[n], expand(random, templates[names[n]]))
+					rewrite(names[n])
 				case n == len(names):
 					tags = []string{"extra"}[len(tags):]
 				case n == len(names)+1: // as when CI restores the cache for another checkout
@@ -161,8 +171,10 @@ func TestWarmEqualsCold(t *testing.T) {
 						t.Fatal(err)
 					}
 					dir = moved
+				case n < len(names)+5:
+					rewrite("dep/dep.go")
 				default:
-					testmod.WriteFile(t, dir, "internal/core/core.go", expand(random, templates["internal/core/core.go"]))
+					rewrite("internal/core/core.go")
 				}
 				cold := planIn(t, dir, tags, nil)
 				for run := range 2 { // the second finds the whole plan

@@ -3,12 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
@@ -28,7 +28,7 @@ type Settings struct {
 func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
 	p := policy.Default()
 	if root, err := workspace.FindRoot(s.Dir); err == nil { // or else Open will say so
-		p, err = policy.Load(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, filepath.FromSlash(name))) })
+		p, err = policy.Load(func(name string) ([]byte, error) { return limit.Settings.ReadFile(filepath.Join(root, name)) })
 		if err != nil {
 			return Config{}, err
 		}

@@ -57,7 +57,7 @@ func (c *Cache) program() (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	return Memo(c, NewHash("program").String(name, Stamp(name)).Key(), func() (Key, error) {
+	return Memo(c, NewHash("program").String(name, stamp(name)).Key(), func() (Key, error) {
 		data, err := os.ReadFile(name)
 		return Sum(data), err
 	})

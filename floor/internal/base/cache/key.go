@@ -66,9 +66,9 @@ func (h *Hash) Keys(keys ...Key) *Hash {
 // Key returns the hash of all that was added.
 func (h *Hash) Key() Key { return Sum(h.buf) }
 
-// Stamp returns a string that changes when the named file or folder does,
+// stamp returns a string that changes when the named file or folder does,
 // without reading it.
-func Stamp(name string) string {
+func stamp(name string) string {
 	info, err := os.Stat(name)
 	if err != nil {
 		return "absent"

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // Decode returns the text of an input without its byte order mark, and in UTF-8
@@ -39,7 +41,7 @@ func Optional(data []byte, err error) ([]byte, error) {
 }
 
 // Read returns a file's content, or nil if there is no such file.
-func Read(path string) ([]byte, error) { return Optional(os.ReadFile(path)) }
+func Read(path string) ([]byte, error) { return Optional(limit.ReadFile(path)) }
 
 // Exists reports whether anything is at path, even a link that dangles.
 func Exists(path string) bool {

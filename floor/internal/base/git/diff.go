@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // In every diff, changes are sorted by name, and a renamed file is one deleted
@@ -143,6 +144,9 @@ func (r *Repo) dropUnchanged(ctx context.Context, entries []entry) ([]entry, err
 }
 
 func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, error) {
+	if err := r.checkSizes(ctx, entries); err != nil {
+		return nil, err
+	}
 	var ids []string
 	for _, e := range entries {
 		for _, o := range []object{e.before, e.after} {
@@ -209,5 +213,5 @@ func (r *Repo) ReadDisk(name string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, nil
 	}
-	return os.ReadFile(path)
+	return limit.ReadFile(path)
 }

@@ -17,6 +17,9 @@ import (
 // is empty. If it is not there, the error is [fs.ErrNotExist].
 func (r *Repo) ReadFile(ctx context.Context, rev, name string) ([]byte, error) {
 	object := rev + ":" + name
+	if err := r.checkSizes(ctx, []entry{{name: name, before: stored(object)}}); err != nil {
+		return nil, err
+	}
 	blobs, err := r.blobs(ctx, []string{object})
 	if err == nil && blobs[object] == nil {
 		err = &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}

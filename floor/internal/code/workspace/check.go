@@ -9,11 +9,11 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // Checked is a parsed and type-checked unit. It is large: keep what you learn
@@ -162,7 +162,8 @@ func (c *Checked) parse(i int, name string) *ast.File {
 	}
 	if err != nil {
 		c.addError(token.Position{Filename: name}, err.Error(), true)
-		data = []byte{}
+		file, _ := parser.ParseFile(c.Fset, name, "", parser.SkipObjectResolution) // its emptiness is no second fault
+		return file
 	}
 	file, err := parser.ParseFile(c.Fset, name, data, parser.ParseComments|parser.SkipObjectResolution)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
@@ -191,7 +192,7 @@ func (c *Checked) ReadFile(abs string) ([]byte, error) {
 			return c.src.files[i].Data, nil
 		}
 	}
-	return os.ReadFile(abs)
+	return limit.ReadFile(abs)
 }
 
 // Locate returns the file, relative to the root, and the offset of pos. It

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // goEnv is what the go command says of its configuration.
@@ -27,7 +28,8 @@ type goEnv struct {
 
 	// key hashes the settings above, but for their paths, and the module
 	// files: all that decides which version of a package an import gives.
-	key cache.Key
+	key   cache.Key
+	local []localTree
 }
 
 func readGoEnv(ctx context.Context, dir string) (*goEnv, error) {
@@ -78,7 +80,8 @@ type Module struct {
 	GoVersion string // the language version, such as "go1.22"
 	Dir       string // relative to the root; "" for a dependency
 
-	ignore []string // the folders of its ignore directives
+	ignore  []string // the folders of its ignore directives
+	replace []*modfile.Replace
 }
 
 // readModules reads the main modules, and sets the environment's key.
@@ -86,7 +89,7 @@ func (s *session) readModules() ([]*Module, error) {
 	env := s.env
 	h := cache.NewHash("env").String(env.GOVERSION, env.GOEXPERIMENT, env.GOFLAGS)
 	read := func(name string) ([]byte, error) {
-		data, err := os.ReadFile(name)
+		data, err := limit.ReadFile(name)
 		h.String(s.Rel(name)).Keys(cache.Sum(data))
 		return data, err
 	}
@@ -101,16 +104,14 @@ func (s *session) readModules() ([]*Module, error) {
 			return nil, err
 		}
 		top, dirs = filepath.Dir(env.GOWORK), nil
+		env.local = localTrees(top, work.Replace)
 		for _, use := range work.Use {
 			dirs = append(dirs, use.Path)
 		}
 	}
 	var modules []*Module
 	for _, dir := range dirs {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(top, dir)
-		}
-		dir, err := disk.RealPath(dir)
+		dir, err := disk.RealPath(absolute(top, dir))
 		if err != nil {
 			return nil, err
 		}
@@ -122,13 +123,24 @@ func (s *session) readModules() ([]*Module, error) {
 		if err != nil {
 			return nil, err
 		}
+		env.local = append(env.local, localTrees(dir, m.replace)...)
 		modules = append(modules, m)
 		_, _ = read(filepath.Join(dir, "go.sum")) // it may be absent, like those below
 	}
 	_, _ = read(filepath.Join(top, "go.work.sum"))
-	_, _ = read(filepath.Join(top, "vendor", "modules.txt"))
 	if name := env.flag("modfile"); name != "" {
-		_, _ = read(name)
+		name = absolute(s.dir, name)
+		data, _ := read(name)
+		if m, err := parseModule(s.Rel(top), data); err == nil { // or else go list will say why not
+			env.local = append(env.local, localTrees(top, m.replace)...)
+		}
+		_, _ = read(strings.TrimSuffix(name, ".mod") + ".sum")
+	}
+	for _, tree := range env.local {
+		_, _ = read(filepath.Join(tree.dir, "go.mod"))
+	}
+	if _, err := read(filepath.Join(top, "vendor", "modules.txt")); err == nil {
+		env.local = append(env.local, localTree{dir: filepath.Join(top, "vendor")})
 	}
 	env.key = h.Key()
 	return modules, nil
@@ -143,7 +155,7 @@ func parseModule(dir string, data []byte) (*Module, error) {
 	if file.Module == nil {
 		return nil, fmt.Errorf("%s: no module line", name)
 	}
-	m := &Module{Path: file.Module.Mod.Path, Dir: dir, GoVersion: defaultGoVersion}
+	m := &Module{Path: file.Module.Mod.Path, Dir: dir, GoVersion: defaultGoVersion, replace: file.Replace}
 	if file.Go != nil {
 		m.GoVersion = "go" + file.Go.Version
 	}

@@ -16,14 +16,15 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
-// Limits on one Go file. Past them, time and memory grow too fast for a run to
-// end, so the file's package is refused.
+// Limits on one Go file, besides [limit.GoFile]. Past them, time and memory grow
+// too fast for a run to end, so the file's package is refused.
 const (
-	MaxFileSize = 64 << 20
-	MaxNesting  = 1000 // of parentheses, brackets and braces
+	MaxTokens  = 3_000_000 // memory follows these, and not a file's size
+	MaxNesting = 1000      // of parentheses, brackets and braces
 )
 
 // A File is a Go file of the workspace, with what can be said of it without
@@ -51,10 +52,10 @@ func (s *session) readFile(name string) *File {
 	info, err := os.Lstat(s.Abs(name))
 	var data []byte
 	if err == nil {
-		data, err = os.ReadFile(s.Abs(name))
+		data, err = s.readDisk(name)
 	}
 	if err != nil {
-		return &File{Name: name, err: err}
+		return &File{Name: name, Hash: cache.NewHash("unread").String(err.Error()).Key(), err: err}
 	}
 	f := NewFile(name, data)
 	f.Symlink = info.Mode()&os.ModeSymlink != 0
@@ -64,8 +65,7 @@ func (s *session) readFile(name string) *File {
 // NewFile returns the file with the given content, which need be in no workspace.
 func NewFile(name string, data []byte) *File {
 	f := &File{Name: name, Data: data, Hash: cache.Sum(data), Test: strings.HasSuffix(name, "_test.go")}
-	if len(data) > MaxFileSize {
-		f.err = fmt.Errorf("%s: file is larger than the limit of %d MiB", name, MaxFileSize>>20)
+	if f.err = limit.GoFile.Check(name, int64(len(data))); f.err != nil {
 		return f
 	}
 	f.readHead()
@@ -121,6 +121,7 @@ func (f *File) scan() {
 		s          scanner.Scanner
 		file       = token.NewFileSet().AddFile(f.Name, -1, len(f.Data))
 		depth      int
+		tokens     int
 		prev, back token.Token // the last two tokens
 		ident      string      // the last identifier
 	)
@@ -140,6 +141,10 @@ func (f *File) scan() {
 		}
 		if depth > MaxNesting {
 			f.err = fmt.Errorf("%s: nested deeper than the limit of %d levels", file.PositionFor(pos, false), MaxNesting)
+			return
+		}
+		if tokens++; tokens > MaxTokens {
+			f.err = fmt.Errorf("%s: longer than the limit of %d tokens; move its data to a string, or to a file for go:embed", f.Name, MaxTokens)
 			return
 		}
 		prev, back = tok, prev

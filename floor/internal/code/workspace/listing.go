@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 )
 
 // A listing is what the go command has said of dependencies, under one build.
@@ -38,7 +39,8 @@ type dependency struct {
 	Imports map[string]string // import path -> package path; they differ in std's vendor folder
 	Module  Module
 	Content cache.Key // stands for the files' bytes
-	Stamp   cache.Key // of a package that can change in place; otherwise zero
+	Mutable bool      // they can change in place
+	Local   cache.Key // see [listing.localKey]
 	Err     string
 }
 
@@ -57,9 +59,6 @@ func (s *session) listingFor(b Build) *listing {
 func (l *listing) current() bool {
 	seen := make(map[string]bool)
 	for _, d := range l.entries {
-		if d.Stamp != (cache.Key{}) && d.Stamp != d.stamp() {
-			return false
-		}
 		if id := d.Module.Path; d.Dir != "" && !seen[id] {
 			seen[id] = true
 			if _, err := os.Stat(d.Dir); err != nil {
@@ -67,20 +66,25 @@ func (l *listing) current() bool {
 			}
 		}
 	}
-	return l.entries != nil
+	paths := slices.Collect(maps.Keys(l.entries))
+	err := parallel.Each(l.ctx, len(paths), func(i int) error {
+		if d := l.entries[paths[i]]; d.Local != l.localKey(paths[i], d) {
+			return errOutdated
+		}
+		return nil
+	})
+	return err == nil && l.entries != nil
 }
 
-// stamp covers the files that the build leaves out too, as an edit may bring
-// them in.
-func (d *dependency) stamp() cache.Key {
-	h := cache.NewHash("stamp")
-	entries, _ := os.ReadDir(d.Dir)
-	for _, e := range entries {
-		if isGoFile(e.Name()) {
-			h.String(e.Name(), cache.Stamp(filepath.Join(d.Dir, e.Name())))
-		}
+var errOutdated = errors.New("outdated")
+
+// localKey hashes all on the disk that could change what is listed for path
+// while the module files stay as they are.
+func (l *listing) localKey(path string, d *dependency) cache.Key {
+	if d.Mutable {
+		return l.env.localKey(path, d.Dir)
 	}
-	return h.Key()
+	return l.env.localKey(path)
 }
 
 // mutableKey hashes the dependencies that the module files do not pin.
@@ -89,7 +93,7 @@ func (l *listing) mutableKey() cache.Key {
 	defer l.mu.Unlock()
 	h := cache.NewHash("mutable")
 	for _, path := range slices.Sorted(maps.Keys(l.entries)) {
-		if d := l.entries[path]; d.Stamp != (cache.Key{}) || d.Err != "" {
+		if d := l.entries[path]; d.Mutable || d.Err != "" {
 			h.String(path, d.Err).Keys(d.Content)
 		}
 	}
@@ -185,6 +189,7 @@ func (l *listing) newDependency(pkg *packages.Package) *dependency {
 		if len(pkg.Errors) > 0 {
 			d.Err = strings.Join(strings.Fields(pkg.Errors[0].Msg), " ")
 		}
+		d.Local = l.localKey(pkg.ID, d)
 		return d
 	}
 	for path, imported := range pkg.Imports {
@@ -205,21 +210,20 @@ func (l *listing) newDependency(pkg *packages.Package) *dependency {
 			h.String(filepath.ToSlash(rel))
 		}
 	}
-	if !pinned {
-		d.Stamp = d.stamp()
+	d.Mutable = !pinned
+	d.Local = l.localKey(pkg.ID, d)
+	if d.Mutable {
+		h.Keys(d.Local)
 	}
 	for _, name := range pkg.GoFiles {
 		d.Files = append(d.Files, filepath.Base(name))
-		if h.String(filepath.Base(name)); !pinned {
-			data, _ := os.ReadFile(name) // what cannot be read is not parsed either
-			h.Keys(cache.Sum(data))
-		}
 	}
-	d.Content = h.Key()
+	d.Content = h.String(d.Files...).Key()
 	return d
 }
 
-// lasting matches the errors that only a change to the module files can cure.
+// lasting matches the errors that only a change to the module files, or to a
+// [localTree], can cure.
 var lasting = regexp.MustCompile(`build constraints exclude all|missing go.sum entry|is not in std`)
 
 // save caches the entries, but for those that a download or a new folder might

@@ -21,6 +21,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // Config says what to load.
@@ -236,7 +237,12 @@ func (ws *Workspace) ReadFile(name string) ([]byte, error) {
 	if f := ws.File(name); f != nil && f.Data != nil {
 		return f.Data, nil
 	}
-	data, err := os.ReadFile(ws.Abs(name))
+	return ws.readDisk(name)
+}
+
+// readDisk reads a file of the repository. An error calls it by that name.
+func (s *session) readDisk(name string) ([]byte, error) {
+	data, err := limit.ReadFile(s.Abs(name))
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		pathErr.Path = name
 	}

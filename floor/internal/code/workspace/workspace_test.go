@@ -170,36 +170,6 @@ var _ = mid.New().In.N + 1
 	}
 }
 
-func TestReplacedDependencyIsReadAgain(t *testing.T) {
-	dir := testmod.Write(t, `
--- go.mod --
-module example.com/m
-go 1.26
-require example.com/dep v0.0.0
-replace example.com/dep => ./dep
--- m.go --
-package m
-import "example.com/dep"
-var _ int = dep.N
--- dep/go.mod --
-module example.com/dep
--- dep/dep.go --
-package dep
-var N int
-`)
-	cfg := workspace.Config{Dir: dir, Cache: cache.Open(t.TempDir())}
-	for _, want := range []int{0, 1} {
-		ws, err := workspace.Load(t.Context(), cfg)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if errs := errorsIn(ws); len(errs) != want {
-			t.Errorf("got %q, want %d errors", errs, want)
-		}
-		testmod.WriteFile(t, dir, "dep/dep.go", "package dep\nvar N string\n")
-	}
-}
-
 func TestEveryFileIsInSomeUnit(t *testing.T) {
 	ws := testmod.Load(t, testmod.Write(t, `
 -- p.go --
@@ -221,5 +191,14 @@ package main
 		if u := ws.UnitOf(f.Name); (u != nil) != (f.Name != "gen.go") {
 			t.Errorf("%s is in unit %v", f.Name, u)
 		}
+	}
+}
+
+func TestFileOfTooManyTokensIsRefused(t *testing.T) {
+	ws := testmod.Load(t, testmod.Write(t, "-- p.go --\npackage p\n"))
+	data := "package p\n\nvar data = []byte{" + strings.Repeat("0,", workspace.MaxTokens/2) + "}\n"
+	errs := errorsIn(ws.With(map[string][]byte{"data.go": []byte(data)}))
+	if len(errs) != 1 || !strings.Contains(errs[0], "data.go: longer than the limit of 3000000 tokens") {
+		t.Errorf("got %q", errs)
 	}
 }

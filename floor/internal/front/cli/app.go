@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
@@ -69,7 +70,9 @@ func (a *app) path(name string) string {
 
 // reader returns a function that reads the files of the repository at root.
 func reader(root string) func(name string) ([]byte, error) {
-	return func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, filepath.FromSlash(name))) }
+	return func(name string) ([]byte, error) {
+		return limit.ReadFile(filepath.Join(root, filepath.FromSlash(name)))
+	}
 }
 
 // config returns the policy in the work tree with the flags laid over it, and

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
@@ -113,7 +114,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 // gateDiff returns the diff that the flags name, and a word for where it is from.
 func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *gate.Diff, input string, err error) {
 	if f.patch != "" {
-		patch, err := a.readInput(f.patch)
+		patch, err := a.readInput(f.patch, limit.Patch)
 		if err == nil {
 			diff, err = g.Patch(ctx, patch.Data)
 		}

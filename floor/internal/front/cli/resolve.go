@@ -2,11 +2,11 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/front/review"
 	"github.com/fixfloor/fixfloor/floor/internal/task/resolve"
 )
@@ -65,7 +65,7 @@ func (a *app) readRequest(r *resolveFlags, files []string) (err error) {
 		return err
 	}
 	if r.answerFile != "" {
-		input, err := a.readInput(r.answerFile)
+		input, err := a.readInput(r.answerFile, limit.Settings)
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (a *app) readRequest(r *resolveFlags, files []string) (err error) {
 		}
 	}
 	for _, file := range files {
-		input, err := a.readInput(file)
+		input, err := a.readInput(file, limit.Findings)
 		if err != nil {
 			return err
 		}
@@ -83,17 +83,17 @@ func (a *app) readRequest(r *resolveFlags, files []string) (err error) {
 	return req.Check(a.root)
 }
 
-func (a *app) readInput(name string) (input resolve.Input, err error) {
+func (a *app) readInput(name string, most limit.Limit) (input resolve.Input, err error) {
 	if name == "-" {
 		input.Name = "standard input"
-		input.Data, err = io.ReadAll(a.stdin)
+		input.Data, err = most.ReadAll(input.Name, a.stdin)
 		return input, err
 	}
 	input.Name = name
 	if info, err := os.Stat(a.path(name)); err == nil && info.Mode().IsRegular() {
 		input.Written = info.ModTime()
 	}
-	input.Data, err = os.ReadFile(a.path(name))
+	input.Data, err = most.ReadFile(a.path(name))
 	return input, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // Install adds the hook to the agent's settings in the project at root, and
@@ -20,7 +21,7 @@ func (a Agent) Install(root string) (changed bool, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	old, err := os.ReadFile(path)
+	old, err := limit.Settings.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}

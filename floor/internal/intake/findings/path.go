@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 var drive = regexp.MustCompile(`^[A-Za-z]:/`)
@@ -36,7 +37,7 @@ func (r *parser) open(name, dir string) *text {
 	full := filepath.Join(r.Root, file)
 	info, err := os.Stat(full)
 	if err == nil && info.Mode().IsRegular() {
-		content, err = os.ReadFile(full)
+		content, err = limit.ReadFile(full)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		r.fail(err)

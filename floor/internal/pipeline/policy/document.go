@@ -17,6 +17,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // A document is a parsed TOML file that remembers where its keys were written.
@@ -37,6 +38,9 @@ type table struct {
 }
 
 func parse(file string, data []byte) (table, error) {
+	if err := limit.Settings.Check(file, int64(len(data))); err != nil {
+		return table{}, err
+	}
 	data = disk.Decode(data)
 	var values map[string]any
 	if err := toml.Unmarshal(data, &values); err != nil {

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
@@ -52,7 +52,7 @@ func fileSums(root string) func(file string) string {
 	sums := make(map[string]string)
 	return func(file string) string {
 		if sums[file] == "" {
-			if data, err := os.ReadFile(filepath.Join(root, file)); err == nil {
+			if data, err := limit.ReadFile(filepath.Join(root, file)); err == nil {
 				sums[file] = sum(data)
 			}
 		}
@@ -71,7 +71,7 @@ var errDamaged = errors.New("damaged; the next fixfloor fix writes it anew")
 // Proposals returns the open proposals of the repository at root.
 func Proposals(root string) ([]Proposal, error) {
 	path := journal.StatePath(root, proposalsName)
-	data, err := disk.Read(path)
+	data, err := disk.Optional(limit.Record.ReadFile(path))
 	if err != nil || data == nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 )
@@ -133,7 +134,7 @@ type Log struct {
 // is none.
 func Read(root string) (*Log, error) {
 	path := journal.StatePath(root, recordName)
-	data, err := disk.Read(path)
+	data, err := disk.Optional(limit.Record.ReadFile(path))
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
@@ -171,7 +172,7 @@ func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, 
 }
 
 func (s *Store) read(name string) ([]byte, error) {
-	return os.ReadFile(filepath.Join(s.root, filepath.FromSlash(name)))
+	return limit.ReadFile(filepath.Join(s.root, filepath.FromSlash(name)))
 }
 
 // NoteEvents records what happened to findings, and closes their proposals. The
