@@ -6,11 +6,13 @@ package measure
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
@@ -79,6 +81,7 @@ func Blast(s *snapshot.Snapshot, m *Measured, opts blast.Options) verdict.Blast 
 	}
 	if ws := s.Workspace(); ws != nil {
 		impact := blast.Impact{Decls: m.Decls}
+		impact.After = sync.OnceValue(func() *graph.Graph { return s.After(m.Changes(ws)).Graph() })
 		if m.Verbatim() || slices.ContainsFunc(files, func(name string) bool { return ws.File(name) == nil }) {
 			impact.Files = m.Changes(ws)
 		} else { // of Go files that stay, the names are enough

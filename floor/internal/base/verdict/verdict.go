@@ -133,4 +133,6 @@ type Reached struct {
 	Name     string `json:"name"` // import path and name, with no * or type arguments
 	Distance int    `json:"distance"`
 	Via      string `json:"via,omitempty"` // the declaration one step nearer to the change
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
 }

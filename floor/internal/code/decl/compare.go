@@ -20,7 +20,15 @@ type Delta struct {
 	Respelt bool
 	// Indirect is set if its text is as it was, but its names mean other things.
 	Indirect bool
+	// Rewired is set if its [Print.Wiring] is new.
+	Rewired bool
+	// Starts has the packages that a file's imports start on one side of the
+	// change only. That depends on the whole workspace, so [Diff] leaves it out.
+	Starts []string
 }
+
+// ChangesMethodSet reports whether c may change which interfaces a type implements.
+func (c Delta) ChangesMethodSet() bool { return c.Method && (c.Added || c.Effect == verdict.Shape) }
 
 // Diff returns what became of the declarations of the named files, in whatever builds
 // include them: in their order afterwards, and then the removed ones. Files that are
@@ -55,6 +63,7 @@ func group(prints []Print) (map[groupKey]*Print, []groupKey) {
 			sum.Value += p.Value
 			sum.Body += p.Body
 			sum.Tags += p.Tags
+			sum.Wiring += p.Wiring
 			sum.Exact += p.Exact
 			if p.Kind != File && p.Kind != Func {
 				sum.Shape += p.Shape
@@ -67,7 +76,7 @@ func group(prints []Print) (map[groupKey]*Print, []groupKey) {
 func compare(old, now *Print) (c Delta, changed bool) {
 	switch {
 	case old == nil:
-		return Delta{Print: *now, Effect: verdict.Body, Added: true, Respelt: true}, now.Kind != File || now.Body != 0
+		return Delta{Print: *now, Effect: verdict.Body, Added: true, Respelt: true, Rewired: now.Wiring != hash()}, now.Kind != File || now.Body != 0
 	case now == nil && old.Kind == File:
 		return Delta{Print: *old, Effect: verdict.Body, Removed: true, Respelt: true}, old.Body != 0
 	case now == nil:
@@ -75,6 +84,7 @@ func compare(old, now *Print) (c Delta, changed bool) {
 	}
 	c = Delta{Print: *now, Effect: verdict.None, Respelt: old.Exact != now.Exact, Indirect: old.Text == now.Text}
 	c.API = old.API || now.API
+	c.Rewired = old.Wiring != now.Wiring
 	switch {
 	case !c.Respelt && (now.Kind != File || old.Shape == now.Shape):
 		// The other hashes may differ for a constant that it reads, which

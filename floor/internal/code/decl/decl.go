@@ -139,6 +139,15 @@ func Short(name string) string {
 	return strings.Join(parts[max(0, len(parts)-2):], ".")
 }
 
+// IsInit reports whether name is that of the init functions of a package.
+func IsInit(name string) bool { return Short(name) == "init" }
+
+// IsUnnamed reports whether name is one that no code can refer to, and that many
+// declarations of a package may share.
+func IsUnnamed(name string) bool {
+	return strings.HasSuffix(name, ".init") && IsInit(name) || strings.HasSuffix(name, "._")
+}
+
 var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
 
 // IsTestName reports whether go test runs a test file's function of this name.

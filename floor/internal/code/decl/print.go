@@ -27,6 +27,7 @@ type Print struct {
 	Test      bool
 	API       bool
 	Interface bool
+	Method    bool
 	Of        string // the type of a constant, if it is a named one
 
 	Text  uint64 // its source
@@ -35,6 +36,9 @@ type Print struct {
 	Body  uint64 // its statements, and the comments that tools obey
 	Tags  uint64 // its struct tags; zero if it has none
 	Note  uint64 // the comment after a constant, which stringer may read
+	// Wiring covers the functions and variables of the workspace that it names,
+	// and those that it stores to.
+	Wiring uint64
 	// Exact covers the whole syntax in its exact form: see [canon.File.Exact].
 	// The other hashes take any constant for its value.
 	Exact uint64
@@ -90,13 +94,16 @@ func (p *printer) declaration(d Decl) Print {
 		out.Shape = out.Exact
 		return out
 	}
+	if d.Kind == Func || d.Kind == Var {
+		out.Wiring = wiring(p.c, d.Node)
+	}
 	switch node := d.Node.(type) {
 	case *ast.FuncDecl:
 		typ := loose.TypeForm(d.Object.Type(), node.Type)
 		if recv := d.Object.(*types.Func).Signature().Recv(); recv != nil {
 			typ += loose.TypeForm(recv.Type(), nil)
 		}
-		out.Shape, out.Body = hash(typ), hash(syntax, directives)
+		out.Shape, out.Body, out.Method = hash(typ), hash(syntax, directives), node.Recv != nil
 		if node.Recv == nil && node.Name.Name == "init" {
 			p.ordered = append(p.ordered, strconv.Itoa(len(p.ordered)))
 			out.Body = hash(syntax, directives, strconv.Itoa(len(p.ordered)))

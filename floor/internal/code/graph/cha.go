@@ -10,9 +10,12 @@ type hierarchy struct {
 	bySig     map[id][]placedSite // by shape
 	byValue   map[id][]placedSite
 	others    []placedSite // they hand over an interface value
+	inquiries []placedSite // those of others that see what a dependency was given
 	funcs     map[id][]funcValue
 	methods   map[id][]method
+	declared  map[id][]id // the methods of each type
 	types     map[id]methodSet
+	tagged    map[id]bool // the types of fields that have tags
 	wholes    map[id][]id // the types that a type is a part of
 	converted map[id]bool
 	reflected methodSet
@@ -41,6 +44,7 @@ func newHierarchy(summaries []*summary) *hierarchy {
 	h := &hierarchy{
 		bySig: make(map[id][]placedSite), byValue: make(map[id][]placedSite), funcs: make(map[id][]funcValue),
 		methods: make(map[id][]method), types: make(map[id]methodSet), wholes: make(map[id][]id), converted: make(map[id]bool),
+		declared: make(map[id][]id), tagged: make(map[id]bool),
 	}
 	for _, s := range summaries {
 		for c := range s.codes() {
@@ -52,6 +56,9 @@ func newHierarchy(summaries []*summary) *hierarchy {
 					h.bySig[at.Sig.Shape] = append(h.bySig[at.Sig.Shape], at)
 				default:
 					h.others = append(h.others, at)
+					if at.Use.looksInside() {
+						h.inquiries = append(h.inquiries, at)
+					}
 				}
 			}
 		}
@@ -60,11 +67,15 @@ func newHierarchy(summaries []*summary) *hierarchy {
 		}
 		for _, m := range s.Methods {
 			h.methods[m.ID] = append(h.methods[m.ID], m)
+			h.declared[m.Recv] = append(h.declared[m.Recv], m.ID)
 		}
 		for _, t := range s.Types {
 			h.types[t.ID] += t.Methods
 			for _, part := range t.Parts {
 				h.wholes[part] = append(h.wholes[part], t.ID)
+			}
+			for _, part := range t.Tagged {
+				h.tagged[part] = true
 			}
 		}
 		for _, t := range s.Converted {
@@ -107,9 +118,24 @@ func (h *hierarchy) edgesTo(fn id) (edges []edge) {
 		}
 		sought[inspected] = sought[inspected] || sought[reflected] && (h.reflected.has(m.Name) || h.reflected.has(anyMethod))
 		edges = append(edges, h.handings(fn, recvs, func(at *site, recv id) bool {
-			asked := sought[at.Use] || at.Shows != "" && at.Shows.has(m.Name)
+			asked := sought[at.Use] || at.Use != asserted && at.Shows.has(m.Name)
 			// What takes any value looks inside it too.
 			return asked && (at.Shows == "" || h.types[recv].has(m.Name))
+		})...)
+	}
+	return edges
+}
+
+// questions returns the sites that act on whether a value has the method fn,
+// even if they never call it.
+func (h *hierarchy) questions(fn id) (edges []edge) {
+	for _, m := range h.methods[fn] {
+		isOptional := optional.MatchString(m.Name)
+		edges = append(edges, h.handings(fn, h.withWholes(m.Recv), func(at *site, recv id) bool {
+			if at.Use == asserted {
+				return at.Shows.has(m.Name) && at.Shows.within(h.types[recv])
+			}
+			return isOptional && at.Use >= kept && at.Shows != "" && h.types[recv].has(m.Name)
 		})...)
 	}
 	return edges
@@ -133,10 +159,11 @@ func (h *hierarchy) handings(callee id, typs []id, wanted func(at *site, typ id)
 				edges = append(edges, edge{placedSite: at, callee: callee, certain: true})
 			}
 		}
-		if !h.converted[t] {
-			continue
+		sites := h.inquiries
+		if h.converted[t] {
+			sites = h.others
 		}
-		for _, at := range h.others {
+		for _, at := range sites {
 			if wanted(at.site, t) && at.Needs.within(h.types[t]) {
 				edges = append(edges, edge{placedSite: at, callee: callee, values: typs[i : i+1]})
 			}

@@ -16,13 +16,19 @@ type use uint8
 const (
 	called    use = iota // by the workspace's own code; all others hand it over
 	lent                 // a dependency calls it, or the methods that it asks for
-	printed              // and those that format it
+	asserted             // the code only asks whether it has some methods
+	compared             // errors.Is calls those that unwrap and compare an error
+	printed              // a dependency calls those that it asks for, and those that format it
 	wrapped              // and those of an error. From here on it may be given back.
 	kept                 // and any well-known method
 	encoded              // and writes or reads its fields as data
 	inspected            // or those that the workspace has package reflect find
 	reflected            // or calls any exported method
 )
+
+// looksInside reports whether u finds a value of the workspace that comes back
+// from a dependency, as in an error that fmt.Errorf made.
+func (u use) looksInside() bool { return u == asserted || u == compared }
 
 const (
 	printing  = `(Go)?String|Error|Format`
@@ -34,6 +40,8 @@ const (
 // soughtMethods matches the methods that a dependency looks for in any value.
 var soughtMethods = [...]*regexp.Regexp{
 	lent:      regexp.MustCompile(`^$`),
+	asserted:  regexp.MustCompile(`^$`),
+	compared:  regexp.MustCompile(`^(Unwrap|Is)$`),
 	printed:   regexp.MustCompile(`^(` + printing + `|WriteString)$`),
 	wrapped:   regexp.MustCompile(`^(` + wrapping + `)$`),
 	kept:      regexp.MustCompile(`^(` + wellKnown + `)$`),
@@ -43,9 +51,13 @@ var soughtMethods = [...]*regexp.Regexp{
 }
 
 var (
+	// optional matches the methods that the standard library prefers to those
+	// that it asks for, if a value has them. See also wellKnown.
+	optional = regexp.MustCompile(`^(Read(At|Byte|Rune|Dir|File|Link)|Write(At|Byte|Rune)|Seek|Len|Stat|Lstat|Glob|Sub|` +
+		`Hijack|Push|FlushError|Set(Read|Write)?Deadline|CloseWrite|Timeout|Temporary|IsBoolFlag|\w+Context)$`)
 	printers    = regexp.MustCompile(`^(fmt|log|testing)\.([FS]?[Pp]rint|Append|Fatal|Log|Skip)|^testing\.Error`)
 	findsMethod = regexp.MustCompile(`^reflect\.(Type|Value)\.Method(ByName)?$`)
-	encoders    = regexp.MustCompile(`^encoding/(json|xml|gob|asn1|binary)|yaml|toml|json|msgpack|cbor|bson|protobuf|sqlx|gorm|mapstructure`)
+	encoders    = regexp.MustCompile(`^encoding/(json|xml|gob|asn1|binary)|^database/sql$|yaml|toml|json|msgpack|cbor|bson|protobuf|sqlx|gorm|mapstructure`)
 	reflectors  = regexp.MustCompile(`^((text|html)/template|net/rpc)$`)
 )
 
@@ -59,6 +71,8 @@ func useBy(fn *types.Func, t types.Type) use {
 		return lent
 	case printers.MatchString(path + "." + fn.Name()):
 		return printed
+	case path == "errors" && fn.Name() == "Is":
+		return compared
 	case path == "errors" || path == "fmt" && fn.Name() == "Errorf":
 		return wrapped
 	case isStream(t):
@@ -71,6 +85,11 @@ func useBy(fn *types.Func, t types.Type) use {
 		return encoded
 	}
 	return kept
+}
+
+// findsError reports whether fn, which may be nil, is errors.As or errors.AsType.
+func findsError(fn *types.Func) bool {
+	return fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "errors" && strings.HasPrefix(fn.Name(), "As")
 }
 
 func isStream(t types.Type) bool {

@@ -70,7 +70,7 @@ func matchesOrUnder(pattern, name string) bool {
 
 // Delta returns a supposed change to n, for asking what it would reach.
 func (n *Node) Delta(effect verdict.Effect) decl.Delta {
-	return decl.Delta{Print: decl.Print{Name: n.Name, Kind: n.Kind, File: n.File, Test: n.Test, API: n.API}, Effect: effect, Respelt: true}
+	return decl.Delta{Print: decl.Print{Name: n.Name, Kind: n.Kind, File: n.File, Test: n.Test, API: n.API, Method: n.Method, Of: n.Of}, Effect: effect, Respelt: true}
 }
 
 // Generators returns the generators that the code names.

@@ -40,6 +40,9 @@ func (g *Graph) View(precision Precision, earlier *Graph) *Graph {
 	return &Graph{g.ws, g.code, g.all, precision, earlier}
 }
 
+// Like returns g with the precision of other.
+func (g *Graph) Like(other *Graph) *Graph { return g.View(other.precision, nil) }
+
 // codeView is what scores come from.
 func (g *Graph) codeView() view {
 	v := view{program: g.code(), precision: g.precision}
@@ -60,6 +63,11 @@ func (g *Graph) Node(name string) *Node {
 	if i, ok := g.all().find(name); ok {
 		return g.all().node(i)
 	}
+	if nodes := g.Nodes(); decl.IsUnnamed(name) {
+		if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.Name == name }); i >= 0 {
+			return nodes[i]
+		}
+	}
 	return nil
 }
 
@@ -67,7 +75,7 @@ func (g *Graph) Node(name string) *Node {
 func (g *Graph) Users(name string) []*Node {
 	p := g.all()
 	if i, ok := p.find(name); ok {
-		return p.declarations(slices.Concat(p.vertices[i].callers, p.vertices[i].users))
+		return p.declarations(p.dependents(i))
 	}
 	return nil
 }
@@ -86,7 +94,7 @@ func (g *Graph) Lookup(symbol string) (*Node, error) {
 	var found []*Node
 	for _, n := range g.Nodes() {
 		switch {
-		case located && (line < n.Line || line > n.EndLine):
+		case located && (line < n.First || line > n.Last):
 		case located && n.File == file+".go", !located && n.Name == name:
 			return n, nil
 		case located && strings.HasSuffix(n.File, "/"+file+".go"),
@@ -119,4 +127,32 @@ func (g *Graph) Broken() []*workspace.Package { return g.code().broken }
 func (g *Graph) Encoded(name string) (encoded, exact bool) {
 	edges, exact := g.codeView().choose(func(h *hierarchy) []edge { return h.encodings(idOf(name)) })
 	return edges != nil, exact
+}
+
+// Tagged reports whether the named type is that of a field with a tag, or a part of one.
+func (g *Graph) Tagged(name string) bool {
+	h := g.code().hierarchy()
+	return slices.ContainsFunc(h.withWholes(idOf(name)), func(t id) bool { return h.tagged[t] })
+}
+
+// Enumerated reports whether the named type has several constants, and no method
+// that encodes them by name. Such a method is one that refers to others of the
+// workspace's declarations than the type: to String, a table or the constants.
+func (g *Graph) Enumerated(name string) bool {
+	p := g.code()
+	for _, method := range []string{".MarshalText", ".MarshalJSON", ".MarshalYAML", ".Value"} {
+		if i, ok := p.find(name + method); ok {
+			c := p.vertices[i].codes[0]
+			if slices.ContainsFunc(slices.Concat(c.Calls, c.Uses), func(used id) bool { return used != idOf(name) }) {
+				return false
+			}
+		}
+	}
+	constants := 0
+	for _, n := range p.nodes {
+		if n.Of == name {
+			constants++
+		}
+	}
+	return constants > 1
 }

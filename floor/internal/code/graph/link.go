@@ -10,6 +10,7 @@ import (
 
 // A program is a linked set of summaries. Its vertices go by their index.
 type program struct {
+	ws         *workspace.Workspace
 	summaries  []*summary
 	vertices   []vertex
 	index      map[id]int
@@ -20,6 +21,8 @@ type program struct {
 
 	hierarchy func() *hierarchy
 	flows     func() flows
+	readers   func() map[id][]int // by variable
+	writes    cache.Table[int, []id]
 	dynamic   cache.Table[viewed, callers]
 }
 
@@ -29,15 +32,16 @@ type program struct {
 type vertex struct {
 	id       id
 	node     *Node
-	top      int   // the declaration
-	outer    int   // the code around a closure; otherwise -1
-	closures []int // of a declaration, at any depth
-	callers  []int // by name
-	users    []int // other than callers
+	codes    []*code // one for each build that declares it
+	top      int     // the declaration
+	outer    int     // the code around a closure; otherwise -1
+	closures []int   // of a declaration, at any depth
+	callers  []int   // by name
+	users    []int   // other than callers
 }
 
 func link(ws *workspace.Workspace, summaries []*summary, tests bool) *program {
-	p := &program{summaries: summaries, index: make(map[id]int)}
+	p := &program{ws: ws, summaries: summaries, index: make(map[id]int)}
 	for _, s := range summaries {
 		for i := range s.Nodes {
 			p.add(&s.Nodes[i])
@@ -64,6 +68,7 @@ func link(ws *workspace.Workspace, summaries []*summary, tests bool) *program {
 		}
 	}
 	p.hierarchy = sync.OnceValue(func() *hierarchy { return newHierarchy(summaries) })
+	p.readers = sync.OnceValue(p.findReaders)
 	p.flows = sync.OnceValue(func() flows {
 		key := cache.NewHash("flows").Bool(tests).Keys(ws.Environment())
 		for _, s := range summaries {
@@ -77,13 +82,15 @@ func link(ws *workspace.Workspace, summaries []*summary, tests bool) *program {
 
 func (p *program) add(n *Node) {
 	p.nodes = append(p.nodes, n)
-	for _, c := range n.Code {
-		if _, ok := p.index[c.ID]; ok {
+	for j := range n.Code {
+		c := &n.Code[j]
+		if i, ok := p.index[c.ID]; ok {
+			p.vertices[i].codes = append(p.vertices[i].codes, c)
 			continue
 		}
 		i := len(p.vertices)
 		p.index[c.ID] = i
-		v := vertex{id: c.ID, node: n, top: p.index[n.Code[0].ID], outer: -1}
+		v := vertex{id: c.ID, node: n, codes: []*code{c}, top: p.index[n.Code[0].ID], outer: -1}
 		if c.In != 0 {
 			v.outer = p.index[c.In]
 			p.vertices[v.top].closures = append(p.vertices[v.top].closures, i)
@@ -95,6 +102,17 @@ func (p *program) add(n *Node) {
 func (p *program) find(name string) (int, bool) {
 	i, ok := p.index[idOf(name)]
 	return i, ok
+}
+
+// findIn is find for a name that may be an init or a _.
+func (p *program) findIn(file, name string) (int, bool) {
+	i, ok := p.index[declID(file, name)]
+	return i, ok
+}
+
+// dependents returns the vertices that call i by name, or refer to it.
+func (p *program) dependents(i int) []int {
+	return slices.Concat(p.vertices[i].callers, p.vertices[i].users)
 }
 
 func (p *program) node(i int) *Node { return p.vertices[i].node }
@@ -151,13 +169,23 @@ type callers struct {
 // value, or hand it to a dependency.
 func (v view) dynamicCallers(i int) callers {
 	return v.dynamic.Get(viewed{v, i}, func() callers {
-		edges, exact := v.choose(func(h *hierarchy) []edge { return h.edgesTo(v.vertices[i].id) })
-		var vertices []int
-		for _, e := range edges {
-			vertices = append(vertices, v.index[e.in])
-		}
-		return callers{sortedSet(vertices), exact}
+		return v.sources(func(h *hierarchy) []edge { return h.edgesTo(v.vertices[i].id) })
 	})
+}
+
+// askers returns those that ask whether a value has the method i.
+func (v view) askers(i int) callers {
+	return v.sources(func(h *hierarchy) []edge { return h.questions(v.vertices[i].id) })
+}
+
+// sources returns where those of some edges that v has come from.
+func (v view) sources(edgesTo func(*hierarchy) []edge) callers {
+	edges, exact := v.choose(edgesTo)
+	var vertices []int
+	for _, e := range edges {
+		vertices = append(vertices, v.index[e.in])
+	}
+	return callers{sortedSet(vertices), exact}
 }
 
 // declarations returns the declarations that hold the given vertices.

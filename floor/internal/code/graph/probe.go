@@ -132,6 +132,10 @@ func (p *prober) instruction(entered bool) {
 		p.call(instr.Common())
 	case *ssa.MakeInterface:
 		p.convert(instr)
+	case *ssa.TypeAssert:
+		if types.IsInterface(instr.AssertedType) {
+			p.hand(instr.X, asserted)
+		}
 	case *ssa.Store:
 		switch addr := instr.Addr.(type) {
 		case *ssa.IndexAddr:
@@ -170,6 +174,9 @@ func (p *prober) call(call *ssa.CallCommon) {
 		added.shape, added.generic = sig.Shape, sig.Types == 0
 	}
 	fn, leaves := p.leaves(call)
+	if findsError(fn) {
+		p.hand(call.Args[0], asserted)
+	}
 	for i := 0; leaves && i < len(call.Args); i++ {
 		for _, arg := range spread(call.Args[i]) {
 			p.hand(arg, useBy(fn, arg.Type()))

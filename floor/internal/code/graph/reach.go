@@ -24,127 +24,214 @@ type Reach struct {
 type Step struct {
 	Node, Via *Node
 	Distance  int
-	// Reads is set for a direct reader or user of a changed value or shape.
-	// The change is as good as an edit to it.
-	Reads bool
+	Link      Link
+}
+
+// A Link says how a step's declaration depends on the one before it.
+type Link uint8
+
+// The links.
+const (
+	Calls Link = iota // or it reads a variable that is reached itself
+	// Reads is for a direct reader or user of a changed value or shape. The
+	// change is as good as an edit to it.
+	Reads
+	Follows // it reads what the other writes at start-up
+	Asks    // whether a value has the other, a method
+)
+
+// weight is what s adds to a reach.
+func (s Step) weight() float64 {
+	if !s.Node.HoldsCode() {
+		return 0
+	}
+	return math.Ldexp(1, 1-s.Distance)
+}
+
+// Join returns the reach of r and other together, in which each declaration has
+// its least distance.
+func (r Reach) Join(other Reach) Reach {
+	steps := slices.Concat(r.Steps, other.Steps)
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.Distance - b.Distance })
+	joint := Reach{Derived: r.Derived, Partial: r.Partial || other.Partial, Precision: cmp.Or(r.Precision, other.Precision)}
+	listed := make(map[string]bool)
+	for _, s := range steps {
+		joint.add(s, listed)
+	}
+	return joint
+}
+
+// add adds a step unless its name is listed, as that of another init may be.
+func (r *Reach) add(s Step, listed map[string]bool) {
+	if !listed[s.Node.Name] {
+		listed[s.Node.Name] = true
+		r.Steps = append(r.Steps, s)
+		r.Sum += s.weight()
+	}
+}
+
+// Reach returns what changes reach in the code, without the tests. It may stop
+// once the sum is over limit. Declarations that g lacks reach nothing.
+func (g *Graph) Reach(changes []decl.Delta, limit float64) Reach {
+	return g.codeView().search(changes, limit)
+}
+
+// A search goes breadth first, so each declaration gets its least distance. It
+// stops once the reach is over limit, but not before it has all direct readers and
+// callers. Otherwise each fix near a hub would cost a walk of the whole program.
+type search struct {
+	view
+	Reach
+	limit   float64
+	seeds   []int
+	changed map[int]bool // the seeds
+	whole   map[int]bool // those whose value or shape changes, or that come or go
+	seen    map[int]bool
+	listed  map[string]bool
+	queue   []visit
 }
 
 // A visit is a step to a vertex.
 type visit struct{ vertex, distance int }
 
-// Reach returns what changes reach in the code, without the tests. It may stop
-// once the sum is over limit.
-func (g *Graph) Reach(changes []decl.Delta, limit float64) Reach {
-	return g.codeView().search(changes, limit)
-}
-
-// search goes breadth first, so each declaration gets its least distance. It
-// stops once the reach is over limit, but not before it has all direct readers and
-// callers. Otherwise each fix near a hub would cost a walk of the whole program.
-func (v view) search(changes []decl.Delta, limit float64) (out Reach) {
-	changed, used := make(map[int]bool), make(map[int]bool)
-	var seeds []int
-	var seed func(i int, wholly, fromConst bool)
-	seed = func(i int, wholly, fromConst bool) {
-		if !changed[i] {
-			changed[i] = true
-			seeds = append(seeds, i)
-		}
-		if !wholly || used[i] {
-			return
-		}
-		used[i] = true
-		for _, user := range v.vertices[i].users {
-			if n := v.node(user); n.Kind == decl.Const || n.Kind == decl.Type && (fromConst || n.Alias) {
-				if !changed[user] {
-					out.Derived = append(out.Derived, n)
-				}
-				seed(user, true, fromConst)
-			}
+func (v view) search(changes []decl.Delta, limit float64) Reach {
+	s := &search{
+		view: v, limit: limit,
+		changed: make(map[int]bool), whole: make(map[int]bool), seen: make(map[int]bool), listed: make(map[string]bool),
+	}
+	s.seedAll(changes)
+	for _, i := range s.seeds {
+		if s.whole[i] {
+			s.reach(s.dependents(i), Step{Via: s.node(i), Distance: 1, Link: Reads})
 		}
 	}
+	for _, i := range s.seeds {
+		s.follow(i, 1)
+		for _, closure := range s.vertices[i].closures {
+			s.follow(closure, 1)
+		}
+	}
+	for _, c := range changes {
+		s.followUnnamed(c)
+	}
+	for next := 0; next < len(s.queue) && !s.Partial; next++ {
+		s.follow(s.queue[next].vertex, s.queue[next].distance+1)
+	}
+	return s.Reach
+}
+
+func (s *search) seedAll(changes []decl.Delta) {
 	// One that changes only by way of a seed is that seed's user, as it would be
 	// in any other file.
 	var reached []int
 	for _, indirect := range []bool{false, true} {
 		for _, c := range changes {
-			i, ok := v.find(c.Name)
-			if !ok || c.Indirect != indirect || c.Added || c.Kind == decl.File || c.Effect == verdict.None {
+			i, ok := s.findIn(c.File, c.Name)
+			if !ok || c.Indirect != indirect || c.Kind == decl.File || c.Effect == verdict.None {
 				continue
 			}
+			isUser := indirect && slices.ContainsFunc(reached, func(user int) bool { return s.vertices[user].top == i })
 			if c.Effect != verdict.Body {
-				seed(i, true, c.Kind == decl.Const)
-				reached = slices.Concat(reached, v.vertices[i].callers, v.vertices[i].users)
-			} else if c.Kind == decl.Func && !(indirect && slices.ContainsFunc(reached, func(user int) bool { return v.vertices[user].top == i })) {
-				seed(i, false, false)
+				s.seedWhole(i, c.Kind == decl.Const)
+				reached = append(reached, s.dependents(i)...)
+			} else if c.Kind == decl.Func && !isUser || c.Added {
+				s.seed(i)
 			}
 		}
 	}
+}
 
-	var queue []visit
-	seen := make(map[int]bool)
-	add := func(i, via, distance int, reads bool) {
-		out.Steps = append(out.Steps, Step{v.node(i), v.node(via), distance, reads})
-		if v.node(i).HoldsCode() {
-			out.Sum += math.Ldexp(1, 1-distance)
+func (s *search) seed(i int) {
+	if !s.changed[i] {
+		s.changed[i] = true
+		s.seeds = append(s.seeds, i)
+	}
+}
+
+// seedWhole seeds i, and the constants and types that are derived from it.
+func (s *search) seedWhole(i int, fromConst bool) {
+	s.seed(i)
+	if s.whole[i] {
+		return
+	}
+	s.whole[i] = true
+	for _, user := range s.vertices[i].users {
+		if n := s.node(user); n.Kind == decl.Const || n.Kind == decl.Type && (fromConst || n.Alias) {
+			if !s.changed[user] {
+				s.Derived = append(s.Derived, n)
+			}
+			s.seedWhole(user, fromConst)
 		}
 	}
-	reach := func(via, distance int, reads bool, vertices []int) {
-		via = v.vertices[via].top
-		for _, i := range vertices {
-			if distance > 1 && out.Sum > limit {
-				out.Partial = true
-				return
-			}
-			if top := v.vertices[i].top; changed[top] {
-				// It is a seed, and counts only as the direct user of another.
-				if !seen[top] && top != via && distance == 1 && v.node(top).HoldsCode() {
-					seen[top] = true
-					add(top, via, distance, reads)
-				}
-				continue
-			}
-			for ; i >= 0 && !seen[i]; i = v.vertices[i].outer {
-				seen[i] = true
-				queue = append(queue, visit{i, distance})
-				if v.vertices[i].top == i {
-					add(i, via, distance, reads)
-				}
-			}
-		}
-	}
-	for _, i := range seeds {
-		if used[i] {
-			reach(i, 1, true, slices.Concat(v.vertices[i].callers, v.vertices[i].users))
-		}
-	}
-	follow := func(i, distance int) {
-		at := &v.vertices[i]
-		if at.node.Entry {
+}
+
+// reach takes the given step to each of vertices.
+func (s *search) reach(vertices []int, step Step) {
+	for _, i := range vertices {
+		if step.Distance > 1 && s.Sum > s.limit {
+			s.Partial = true
 			return
 		}
-		reach(i, distance, false, at.callers)
-		if at.node.Kind != decl.Func {
-			reach(i, distance, false, at.users)
-		}
-		if at.node.HoldsCode() && !out.Partial {
-			dynamic := v.dynamicCallers(i)
-			if !dynamic.exact {
-				out.Precision = cmp.Or(v.precision, AtMost)
+		top := s.vertices[i].top
+		step.Node = s.node(top)
+		if s.changed[top] {
+			// It is a seed, and counts only as the direct user of another.
+			if step.Node != step.Via && step.Distance == 1 && step.Node.HoldsCode() {
+				s.Reach.add(step, s.listed)
 			}
-			reach(i, distance, false, dynamic.vertices)
+			continue
+		}
+		for ; i >= 0 && !s.seen[i]; i = s.vertices[i].outer {
+			s.seen[i] = true
+			s.queue = append(s.queue, visit{i, step.Distance})
+			if i == top {
+				s.Reach.add(step, s.listed)
+			}
 		}
 	}
-	for _, i := range seeds {
-		follow(i, 1)
-		for _, closure := range v.vertices[i].closures {
-			follow(closure, 1)
-		}
+}
+
+// follow reaches all that depends on what the code of i does.
+func (s *search) follow(i, distance int) {
+	at := &s.vertices[i]
+	if at.node.Entry {
+		return
 	}
-	for next := 0; next < len(queue) && !out.Partial; next++ {
-		follow(queue[next].vertex, queue[next].distance+1)
+	step := Step{Via: s.node(at.top), Distance: distance}
+	s.reach(at.callers, step)
+	if at.node.Kind != decl.Func {
+		s.reach(at.users, step)
 	}
-	return out
+	if at.node.HoldsCode() && !s.Partial {
+		s.reachDynamic(s.dynamicCallers(i), step)
+	}
+	if i == at.top && at.node.RunsAtStart() {
+		s.reachReaders(s.written(i), step)
+	}
+}
+
+// followUnnamed reaches what depends on c with no call and no mention of it.
+func (s *search) followUnnamed(c decl.Delta) {
+	for _, path := range c.Starts {
+		s.reachReaders(s.writtenByImport(path), Step{Via: &Node{Name: path + ".init", File: c.File}, Distance: 1})
+	}
+	if i, ok := s.find(c.Name); ok && c.ChangesMethodSet() {
+		s.reachDynamic(s.askers(i), Step{Via: s.node(i), Distance: 1, Link: Asks})
+	}
+}
+
+func (s *search) reachDynamic(dynamic callers, step Step) {
+	if !dynamic.exact {
+		s.Precision = cmp.Or(s.precision, AtMost)
+	}
+	s.reach(dynamic.vertices, step)
+}
+
+func (s *search) reachReaders(variables []id, step Step) {
+	step.Link = Follows
+	for _, variable := range variables {
+		s.reach(s.readers()[variable], step)
+	}
 }
 
 // Tests returns the names of the tests that changes reach, or are made in, sorted.
@@ -163,7 +250,9 @@ func (g *Graph) Tests(changes []decl.Delta) (tests []string) {
 		}
 	}
 	for _, c := range changes {
-		if i, ok := v.find(c.Name); ok && c.Effect != verdict.None {
+		if pkg := g.ws.PackageOf(c.File); pkg != nil && c.Starts != nil {
+			startUp[pkg.Dir] = true
+		} else if i, ok := v.findIn(c.File, c.Name); ok && c.Effect != verdict.None {
 			add(v.node(i))
 		} else if c.Added && c.Test && c.Kind == decl.Func && isEntryName(decl.Short(c.Name)) {
 			tests = append(tests, c.Name)

@@ -7,9 +7,11 @@ import (
 	"go/types"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -47,6 +49,8 @@ func (s scanner) scan(syntax ast.Node) []code {
 		closures = append(closures, inner.scan(lit)...)
 		return false
 	})
+	access := decl.AccessOf(s.Checked, syntax)
+	s.Reads, s.Stores, s.Shares, s.Mutates = idsOf(access.Reads), idsOf(access.Stores), idsOf(access.Shares), access.Mutates
 	s.Calls = sortedSet(s.Calls)
 	s.Uses = slices.DeleteFunc(sortedSet(s.Uses), func(used id) bool { return contains(s.Calls, used) })
 	return append([]code{s.code}, closures...)
@@ -140,6 +144,12 @@ func (s *scanner) addSites(n ast.Node) {
 		} else if n.Value != nil {
 			s.assign(s.typeOf(n.Value), value{typ: elem(s.typeOf(n.X))}, called)
 		}
+	case *ast.TypeAssertExpr:
+		if n.Type != nil {
+			s.addQuestion(n.X, s.typeOf(n.Type))
+		}
+	case *ast.TypeSwitchStmt:
+		s.addTypeSwitch(n)
 	case *ast.TypeSpec:
 		if named, ok := s.typeOf(n.Name).(*types.Named); ok && !types.IsInterface(named) {
 			s.addType(namedID(named), named)
@@ -158,7 +168,35 @@ func (s *scanner) addType(name id, t types.Type) {
 			parts = append(parts, idOf(sel.Obj().Name()))
 		}
 	}
-	s.out.Types = append(s.out.Types, namedType{name, methodsOf(t), parts})
+	s.out.Types = append(s.out.Types, namedType{name, methodsOf(t), parts, s.taggedParts(t)})
+}
+
+func (s *scanner) taggedParts(t types.Type) (parts []id) {
+	fields, ok := t.Underlying().(*types.Struct)
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if tag := fields.Tag(i); tag != "" && !strings.HasSuffix(tag, `:"-"`) {
+			parts = append(parts, partsOf(fields.Field(i).Type(), s.Own)...)
+		}
+	}
+	return parts
+}
+
+// addQuestion records that the code asks whether x is a t, if that hangs on its methods.
+func (s *scanner) addQuestion(x ast.Expr, t types.Type) {
+	if types.IsInterface(t) && methodsOf(t) != "" {
+		s.addSite(site{Use: asserted, Needs: methodsOf(s.typeOf(x)), Shows: methodsOf(t)})
+	}
+}
+
+func (s *scanner) addTypeSwitch(stmt *ast.TypeSwitchStmt) {
+	for guard := range astutil.Find[*ast.TypeAssertExpr](stmt.Assign) {
+		for _, clause := range stmt.Body.List {
+			for _, t := range clause.(*ast.CaseClause).List {
+				s.addQuestion(guard.X, s.typeOf(t))
+			}
+		}
+		break // any other is in its operand
+	}
 }
 
 func (s *scanner) addSite(at site) {
@@ -179,7 +217,7 @@ func (s *scanner) addCall(call *ast.CallExpr) {
 	callee := typeutil.Callee(s.Info, call)
 	fn, _ := callee.(*types.Func)
 	_, builtin := callee.(*types.Builtin)
-	name, _ := s.function(call.Fun)
+	name, code := s.function(call.Fun)
 	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 	switch {
 	case fn != nil && isAbstract(fn) && sel != nil: // i.M()
@@ -194,6 +232,14 @@ func (s *scanner) addCall(call *ast.CallExpr) {
 		s.assign(s.typeOf(sel.X), s.valueOf(sel.X), kept)
 	}
 	s.direct[name] = called
+	if astutil.IsFuncLit(name) {
+		s.Runs = append(s.Runs, code)
+	}
+	if findsError(fn) && len(call.Args) == 2 { // errors.As(err, &target)
+		s.addQuestion(call.Args[0], elem(s.typeOf(call.Args[1])))
+	} else if findsError(fn) && len(call.Args) == 1 && sig.Results().Len() == 2 { // errors.AsType[T](err)
+		s.addQuestion(call.Args[0], sig.Results().At(0).Type())
+	}
 	if fn != nil && len(call.Args) == 1 && findsMethod.MatchString(decl.Name(fn)) {
 		sought := anyMethod
 		if v := s.Info.Types[call.Args[0]].Value; v != nil && v.Kind() == constant.String {
@@ -345,6 +391,9 @@ func (s *scanner) assign(to types.Type, v value, how use) {
 	if name, fn := s.function(v.expr); fn != 0 {
 		s.direct[name] = how
 		s.addSite(site{Use: how, Value: fn})
+		if how == lent {
+			s.Runs = append(s.Runs, fn)
+		}
 	} else if sig := asFunc(inner); sig != nil {
 		s.addSite(site{Use: how, Sig: signatureOf("", sig)})
 	} else if shown, _ := contents(to); shown != nil {

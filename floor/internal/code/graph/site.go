@@ -25,6 +25,21 @@ func idOf(name string) id {
 	return h
 }
 
+func idsOf(names []string) (ids []id) {
+	for _, name := range names {
+		ids = append(ids, idOf(name))
+	}
+	return sortedSet(ids)
+}
+
+// declID is the id of a declaration. Each file has an init and a _ of its own.
+func declID(file, name string) id {
+	if decl.IsUnnamed(name) {
+		return idOf(file + name)
+	}
+	return idOf(name)
+}
+
 // with returns the id of a pair.
 func (h id) with(other id) id { return ((h<<23 | h>>41) ^ other) * 0x9e3779b97f4a7c15 }
 
@@ -41,13 +56,14 @@ func closureIDs(info *types.Info, d decl.Decl) map[*ast.FuncLit]id {
 }
 
 // A site is a place from which code may run that it does not name: a dynamic
-// call, or a place where a value is handed to a dependency.
+// call, or a place where a value is handed to a dependency. Or it is one that asks
+// whether a value has some methods.
 type site struct {
 	Use   use
 	Value id        // the function or type that is handed over, if the syntax tells
 	Sig   signature // of what is called, or of a function that is handed over
 	Needs methodSet // that of the operand's interface
-	Shows methodSet // that of the interface as which a dependency sees the operand
+	Shows methodSet // that of the interface as which a dependency sees the operand, or that is asked for
 }
 
 // A signature is what a dynamic call and its callees must agree on.

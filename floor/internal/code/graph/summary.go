@@ -2,6 +2,7 @@ package graph
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"iter"
 	"path"
@@ -48,6 +49,7 @@ type namedType struct {
 	ID      id
 	Methods methodSet
 	Parts   []id // see [decl.Parts]; and the names of the methods of embedded interfaces
+	Tagged  []id // the parts that are in fields with tags
 }
 
 // codes yields the code of all declarations and closures.
@@ -65,15 +67,18 @@ func (s *summary) codes() iter.Seq[*code] {
 
 // A Node is a declaration in the graph.
 type Node struct {
-	Name          string // see [decl.Decl]
-	Kind          decl.Kind
-	File          string
-	Line, EndLine int
-	Test          bool // it is in a test file
-	Entry         bool // it is a test, benchmark, fuzz test or example that "go test" runs
-	API           bool // see [decl.API]
-	Alias         bool
-	Embeds        []string // the patterns of its go:embed, relative to the root
+	Name        string // see [decl.Decl]
+	Kind        decl.Kind
+	File        string
+	Line        int  // of its name
+	First, Last int  // its lines, with its comments
+	Test        bool // it is in a test file
+	Entry       bool // it is a test, benchmark, fuzz test or example that "go test" runs
+	API         bool // see [decl.API]
+	Alias       bool
+	Method      bool
+	Of          string   // the type of a constant, if it is a named one
+	Embeds      []string // the patterns of its go:embed, relative to the root
 
 	// Code is that outside any closure, and then that of each closure.
 	Code []code
@@ -86,6 +91,11 @@ type code struct {
 	Calls []id // the functions that it calls by name
 	Uses  []id // all else that it refers to, be it through a field
 	Sites []site
+	Runs  []id // the functions that it has run on the spot, other than by calling their names
+
+	// See [decl.Access].
+	Reads, Stores, Shares []id
+	Mutates               bool
 }
 
 // summarize returns the summary of the given files of c.
@@ -100,17 +110,9 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 		flowKey.String(f.Name, f.Constraint())
 		s.addDirectives(c, f, c.Files[i])
 		for d := range decl.In(c, i) {
-			n := Node{
-				Name: d.Name, Kind: d.Kind, File: f.Name, Test: f.Test, API: api.Has(d), Entry: isEntry(d),
-				Line: c.Fset.PositionFor(d.Pos, false).Line, EndLine: c.Fset.PositionFor(d.End, false).Line,
-			}
-			if spec, ok := d.Node.(*ast.TypeSpec); ok {
-				n.Alias = spec.Assign.IsValid()
-			}
-			if d.Kind == decl.Var {
-				n.Embeds = embeds(c.Files[i], d)
-			}
-			scan := scanner{Checked: c, code: code{ID: idOf(d.Name)}, out: s, flow: new(flowPrint), closures: closureIDs(c.Info, d), direct: make(map[ast.Node]use)}
+			n := newNode(c, c.Files[i], d)
+			n.API = api.Has(d)
+			scan := scanner{Checked: c, code: code{ID: declID(f.Name, d.Name)}, out: s, flow: new(flowPrint), closures: closureIDs(c.Info, d), direct: make(map[ast.Node]use)}
 			if fn, ok := d.Object.(*types.Func); ok {
 				scan.results = fn.Signature().Results()
 				if recv := fn.Signature().Recv(); recv != nil && decl.Named(recv.Type()) != nil {
@@ -130,6 +132,26 @@ func summarize(c *workspace.Checked, files []*workspace.File) *summary {
 	s.Converted = sortedSet(s.Converted)
 	s.FlowKey = flowKey.Key()
 	return s
+}
+
+func newNode(c *workspace.Checked, file *ast.File, d decl.Decl) Node {
+	lineOf := func(pos token.Pos) int { return c.Fset.PositionFor(pos, false).Line }
+	n := Node{
+		Name: d.Name, Kind: d.Kind, File: d.File.Name, Test: d.File.Test, Entry: isEntry(d),
+		Line: lineOf(d.Node.Pos()), First: lineOf(d.Pos), Last: lineOf(d.End),
+	}
+	switch node := d.Node.(type) {
+	case *ast.FuncDecl:
+		n.Method = node.Recv != nil
+	case *ast.TypeSpec:
+		n.Alias = node.Assign.IsValid()
+	}
+	if d.Kind == decl.Var {
+		n.Embeds = embeds(file, d)
+	} else if k, ok := d.Object.(*types.Const); ok && decl.Named(k.Type()) != nil {
+		n.Of = decl.Name(decl.Named(k.Type()).Obj())
+	}
+	return n
 }
 
 // references returns the syntax that says what d refers to. For a constant with

@@ -46,7 +46,7 @@ func (f flows) allow(e edge) bool {
 	case !holds(analysed, e.in, 0), e.callee != 0 && !holds(analysed, e.callee, 0), ofValue(untracked, 0):
 		return true
 	case e.Sig.Shape == 0:
-		return ofValue(e.Use, e.in)
+		return ofValue(e.Use, e.in) || e.Use.looksInside() && holds(e.Use, e.in, outside) && ofValue(givenAway, 0)
 	}
 	return holds(calls, e.in, e.callee) || ofCall(unresolved) || ofCall(fromOutside) && ofValue(givenAway, 0)
 }
@@ -135,10 +135,10 @@ func (a *analysis) build(ws *workspace.Workspace, checked []*workspace.Checked) 
 			built[f.Name] = true
 			for d := range decl.In(c, i) {
 				if fn, ok := d.Object.(*types.Func); ok {
-					a.codes[d.Node] = idOf(d.Name)
+					a.codes[d.Node] = declID(f.Name, d.Name)
 					roots = append(roots, prog.FuncValue(fn))
 				} else if d.Kind == decl.Var {
-					a.variables[init] = append(a.variables[init], idOf(d.Name))
+					a.variables[init] = append(a.variables[init], declID(f.Name, d.Name))
 				}
 				for lit, closure := range closureIDs(c.Info, d) {
 					a.codes[lit] = closure

@@ -268,6 +268,19 @@ func (l *listing) share(path string, lib *library) *library {
 	return l.libraries[path]
 }
 
+// DependencyFiles returns the absolute names of a dependency's Go files.
+func (ws *Workspace) DependencyFiles(path string) (names []string) {
+	if ws.Package(path) != nil {
+		return nil
+	}
+	if d, _ := ws.deps.lookup(path); d != nil {
+		for _, base := range d.Files {
+			names = append(names, filepath.Join(d.Dir, base))
+		}
+	}
+	return names
+}
+
 // PackageName returns the name that importing path declares, or "" if it cannot
 // be imported.
 func (ws *Workspace) PackageName(path string) string {

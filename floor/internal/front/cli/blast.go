@@ -1,30 +1,30 @@
 package cli
 
 import (
-	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
-	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 )
 
 func (a *app) blastCommand() *cobra.Command {
-	var effect string
+	var (
+		effect string
+		depth  uint16
+	)
 	cmd := &cobra.Command{
 		Use:   "blast SYMBOL",
 		Short: "Show what a change to a declaration would reach",
 		Long: `Blast shows the readers and callers that a change to a declaration would reach, in
-the whole workspace, and the tests to run. SYMBOL is import/path.Name,
-pkg.Type.Method or file.go:LINE.`,
+the whole workspace, nearest first, and the tests to run. SYMBOL is
+import/path.Name, pkg.Type.Method or file.go:LINE.`,
 		Example: `  fixfloor blast limits.MaxBatch
   fixfloor blast --effect shape store.DB.Flush
   fixfloor blast --format dot internal/store/db.go:42`,
@@ -34,8 +34,8 @@ pkg.Type.Method or file.go:LINE.`,
 			if err != nil {
 				return err
 			}
-			graph := s.Snapshot.Graph()
-			node, err := graph.Lookup(a.fromRoot(s.Workspace, args[0]))
+			g := s.Snapshot.Graph()
+			node, err := g.Lookup(a.fromRoot(s.Workspace, args[0]))
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ pkg.Type.Method or file.go:LINE.`,
 			case slices.Contains(report.GraphFormats, a.format):
 				return report.WriteGraph(a.stdout, &d, a.format)
 			case a.format == "text":
-				return writeBlast(a.stdout, &d)
+				return report.WriteReach(a.stdout, &d, placeTests(g, d.Blast.Tests), int(depth))
 			}
 			return a.print(cmd, &verdict.Report{Floor: s.Policy.Floor, Decisions: []verdict.Decision{d}}, s.Workspace.ReadFile)
 		},
@@ -54,6 +54,7 @@ pkg.Type.Method or file.go:LINE.`,
 	a.floorFlags(cmd)
 	cmd.Flags().Var(&option{&effect, []string{"body", "value", "shape"}}, "effect",
 		"suppose a change to its body, value or shape (default: by its kind)")
+	cmd.Flags().Uint16Var(&depth, "depth", 0, "list what is reached up to distance `N` (default: as far as fits on a screen)")
 	return cmd
 }
 
@@ -68,25 +69,12 @@ func (a *app) fromRoot(ws *workspace.Workspace, symbol string) string {
 	return symbol
 }
 
-func writeBlast(w io.Writer, d *verdict.Decision) error {
-	var out strings.Builder
-	b := d.Blast
-	fmt.Fprintf(&out, "%s:%d: %s\n", display.Line(d.File), d.Line, d.Message)
-	fmt.Fprintf(&out, "blast %s: %s in %s, reach %v\n", b.Blast, display.Count(b.Files, "file"), display.Count(b.Packages, "package"), b.Reach)
-	if d.Act == floor.Apply {
-		out.WriteString("A rule's fix here would be applied.\n")
-	} else {
-		fmt.Fprintf(&out, "A rule's fix here would be proposed: %s\n", display.Line(d.Why))
-	}
-	for i, r := range b.Reached {
-		if i == 0 || b.Reached[i-1].Distance != r.Distance {
-			fmt.Fprintf(&out, "\ndistance %d\n", r.Distance)
+// placeTests returns the named tests with their places.
+func placeTests(g *graph.Graph, names []string) (tests []verdict.Reached) {
+	for _, name := range names {
+		if n := g.Node(name); n != nil {
+			tests = append(tests, verdict.Reached{Name: name, File: n.File, Line: n.Line})
 		}
-		fmt.Fprintf(&out, "  %s\n", r.Name)
 	}
-	if len(b.Tests) > 0 {
-		fmt.Fprintf(&out, "\ntests\n  %s\n", strings.Join(b.Tests, "\n  "))
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return tests
 }

@@ -25,6 +25,8 @@ type Impact struct {
 	Files []edit.Change
 	// Decls is what became of their declarations: see [decl.Diff].
 	Decls []decl.Delta
+	// After returns the graph with the change made. Few changes need it.
+	After func() *graph.Graph
 }
 
 // Options are the config's say in a blast, and how much to report.
@@ -78,18 +80,18 @@ func measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 		return b // spares building the graph
 	}
 
-	changes := append(slices.Clip(impact.Decls), g.Embedding(files)...)
 	limit := float64(fullReach)
 	if opts.Names {
 		limit = math.Inf(1)
 	}
-	reach := g.Reach(changes, limit)
+	r := newRipple(g, impact, files, limit)
+	reach := r.reach
 	for _, s := range reach.Steps {
-		if s.Reads {
+		if s.Link == graph.Reads {
 			files = append(files, s.Node.File)
 		}
 		if opts.Names && s.Node.HoldsCode() {
-			b.Reached = append(b.Reached, verdict.Reached{Name: s.Node.Name, Distance: s.Distance, Via: s.Via.Name})
+			b.Reached = append(b.Reached, verdict.Reached{Name: s.Node.Name, Distance: s.Distance, Via: s.Via.Name, File: s.Node.File, Line: s.Node.Line})
 		}
 	}
 	for _, n := range reach.Derived {
@@ -98,7 +100,7 @@ func measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 	spread := Spread(files)
 	b.Files, b.Packages, b.Reach = spread.Files, spread.Packages, math.Round(reach.Sum*1000)/1000
 
-	published, regenerates, unknown := published(g, changes, reach, opts), regenerates(g, impact), unknown(g, impact)
+	published, regenerates, unknown := published(g, r.changes, reach, opts), regenerates(g, impact), unknown(r, impact)
 	if b.Published {
 		published = b.Why
 	}
@@ -106,7 +108,7 @@ func measure(g *graph.Graph, impact Impact, opts Options) verdict.Blast {
 	b.Why = cmp.Or(published, regenerates, unknown, describe(reach, b.Blast), b.Why)
 	if opts.Names {
 		slices.SortFunc(b.Reached, func(a, b verdict.Reached) int { return cmp.Or(a.Distance-b.Distance, cmp.Compare(a.Name, b.Name)) })
-		b.Tests = g.Tests(changes)
+		b.Tests = r.tests()
 	}
 	return b
 }
@@ -139,16 +141,10 @@ func describe(reach graph.Reach, b floor.Blast) string {
 			}
 		}
 	}
-	if top == nil || !direct[top][0].Reads && (floor.Blast{Reach: b.Reach}).Score()*2 < b.Score() {
+	if top == nil || direct[top][0].Link != graph.Reads && (floor.Blast{Reach: b.Reach}).Score()*2 < b.Score() {
 		return ""
 	}
-	verb, noun := "called", "function"
-	switch top.Kind {
-	case decl.Const, decl.Var:
-		verb = "read"
-	case decl.Type:
-		verb = "used"
-	}
+	noun := "function"
 	var packages []string
 	for _, s := range direct[top] {
 		n := s.Node
@@ -159,8 +155,8 @@ func describe(reach graph.Reach, b floor.Blast) string {
 	slices.Sort(packages)
 	packages = slices.Compact(packages)
 	bound := map[graph.Precision]string{graph.AtLeast: "at least ", graph.AtMost: "at most "}[reach.Precision]
-	why := fmt.Sprintf("%s is %s by %s%s in %s", decl.Short(top.Name), verb, bound, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
-	if direct[top][0].Reads && len(packages) > 1 && len(packages) <= 6 && packages[0] != "." {
+	why := fmt.Sprintf("%s by %s%s in %s", relation(direct[top][0]), bound, display.Count(len(direct[top]), noun), display.Count(len(packages), "package"))
+	if direct[top][0].Link == graph.Reads && len(packages) > 1 && len(packages) <= 6 && packages[0] != "." {
 		for i, dir := range packages {
 			packages[i] = path.Base(dir)
 		}
@@ -178,8 +174,28 @@ func describe(reach graph.Reach, b floor.Blast) string {
 	return why
 }
 
+// relation says how a step depends on the one before: "Max is read".
+func relation(s graph.Step) string {
+	name := decl.Short(s.Via.Name)
+	switch {
+	case s.Link == graph.Follows:
+		return "what " + path.Base(s.Via.Name) + " writes is read"
+	case s.Link == graph.Asks:
+		return name + " is looked for"
+	case s.Via.Kind == decl.Func:
+		return name + " is called"
+	case s.Via.Kind == decl.Type:
+		return name + " is used"
+	}
+	return name + " is read"
+}
+
 // unknown returns why the reach of a change cannot be computed, if so.
-func unknown(g *graph.Graph, impact Impact) string {
+func unknown(r *ripple, impact Impact) string {
+	if imported := r.obscureImport(); imported != "" {
+		return "what " + imported + " does at start-up cannot be followed"
+	}
+	g := r.before
 	for _, f := range impact.Files {
 		if pkg := g.Workspace().PackageOf(f.File); pkg != nil && slices.Contains(pkg.Other, f.File) {
 			return f.File + " is not Go"

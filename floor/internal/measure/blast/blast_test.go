@@ -89,8 +89,7 @@ create table t;
 	} {
 		before, _ := ws.ReadFile(test.file)
 		change := edit.Change{File: test.file, Before: before, After: []byte(strings.Replace(string(before), test.old, test.new, 1))}
-		changes := decl.Diff(ws, ws.With(map[string][]byte{test.file: change.After}), []string{test.file}, new(workspace.Checker))
-		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true, Passes: withinDefault})
+		b := blast.Measure(g, impactOf(ws, change), blast.Options{Names: true, Passes: withinDefault})
 		got := b.String() + " " + b.Why
 		for _, r := range b.Reached {
 			got += "; " + decl.Short(r.Name)
@@ -101,6 +100,15 @@ create table t;
 		if got != test.want {
 			t.Errorf("%s to %s:\n got %s\nwant %s", test.old, test.new, got, test.want)
 		}
+	}
+}
+
+func impactOf(ws *workspace.Workspace, change edit.Change) blast.Impact {
+	after := ws.With(map[string][]byte{change.File: change.After})
+	return blast.Impact{
+		Files: []edit.Change{change},
+		Decls: decl.Diff(ws, after, []string{change.File}, new(workspace.Checker)),
+		After: func() *graph.Graph { return new(graph.Index).Graph(after) },
 	}
 }
 

@@ -38,9 +38,7 @@ func TestAgreesWithTheCompiler(t *testing.T) {
 			t.Fatal(err)
 		}
 		change := changeConstant(t, ws, node)
-		after := ws.With(map[string][]byte{change.File: change.After})
-		changes := decl.Diff(ws, after, []string{change.File}, new(workspace.Checker))
-		b := blast.Measure(g, blast.Impact{Files: []edit.Change{change}, Decls: changes}, blast.Options{Names: true, Passes: withinDefault})
+		b := blast.Measure(g, impactOf(ws, change), blast.Options{Names: true, Passes: withinDefault})
 
 		testmod.WriteFile(t, dir, change.File, string(change.After))
 		for name, code := range compile(t, dir) {

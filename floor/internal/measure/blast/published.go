@@ -42,6 +42,12 @@ func published(g *graph.Graph, changes []decl.Delta, reach graph.Reach, opts Opt
 			} else if encoded {
 				return name + " may reach an encoder, so its fields may be a data format"
 			}
+		case c.Effect == verdict.Value && c.Of != "" && g.Enumerated(c.Of):
+			if encoded, exact := g.Encoded(c.Of); encoded && exact || g.Tagged(c.Of) {
+				return decl.Short(c.Of) + " is encoded, so the value of " + name + " is a data format"
+			} else if encoded {
+				return decl.Short(c.Of) + " may be encoded, so the value of " + name + " may be a data format"
+			}
 		case (c.Added || c.Removed) && codecMethod.MatchString(name):
 			if encoded, exact := g.Encoded(c.Name[:strings.LastIndexByte(c.Name, '.')]); encoded && exact {
 				return name + " changes how its type is encoded, which is a data format"
