@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/interrupt"
 )
 
 // The exit codes besides zero.
@@ -30,27 +29,10 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Run runs the command line args, without the program's name, and returns its
 // exit code.
-func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, stderr io.Writer) (code int) {
-	// The first Ctrl-C lets the command clean up, and a second ends it.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-
+func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{suite: suite, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
-	defer func() {
-		if p := recover(); p != nil {
-			a.warn(fmt.Sprintf("internal error: %v\n%s", p, debug.Stack()))
-			code = int(exitFailed)
-		}
-	}()
-	root := a.rootCommand()
-	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	err := interrupt.Run(func(ctx context.Context) error { return a.execute(ctx, args) })
 	a.progress.clear()
-	a.cache.Trim()
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -59,6 +41,22 @@ func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, std
 	}
 	a.warn(err.Error())
 	return int(exitFailed)
+}
+
+func (a *app) execute(ctx context.Context, args []string) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	err = root.ExecuteContext(ctx)
+	a.cache.Trim()
+	return err
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -86,9 +86,15 @@ func (e Entry) Validate() error {
 
 // ParseLearned reads the content of [LearnedFile].
 func ParseLearned(data []byte) ([]Entry, error) {
+	_, entries, err := parseLearned(data)
+	return Normalize(entries), err
+}
+
+// parseLearned returns the entries in the order in which they were written.
+func parseLearned(data []byte) (table, []Entry, error) {
 	top, err := parse(LearnedFile, data)
 	if err != nil {
-		return nil, err
+		return top, nil, err
 	}
 	top.checkVersion()
 	top.allow("version", "entries")
@@ -106,9 +112,9 @@ func ParseLearned(data []byte) ([]Entry, error) {
 		entries = append(entries, e)
 	}
 	if top.doc.err != nil {
-		return nil, top.doc.err
+		return top, nil, top.doc.err
 	}
-	return Normalize(entries), nil
+	return top, entries, nil
 }
 
 // Normalize returns entries sorted, with one version of each. A merge can leave
@@ -119,23 +125,45 @@ func Normalize(entries []Entry) []Entry {
 	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Compare(b) == 0 })
 }
 
-// FormatLearned returns the content of a [LearnedFile] that holds entries. Each
-// is one whole line, so that any union of two such files' lines is valid.
-func FormatLearned(entries []Entry) ([]byte, error) {
-	var out bytes.Buffer
-	out.WriteString("# What fixfloor learned from this team's answers. config.toml wins over it.\n")
-	out.WriteString("# Delete a line to drop that entry, or the file to drop them all.\n")
-	fmt.Fprintf(&out, "version = %d\nentries = [\n", version)
-	for _, e := range Normalize(entries) {
-		if err := e.Validate(); err != nil {
-			return nil, fmt.Errorf("%v: %w", e, err)
-		}
-		var line bytes.Buffer
-		if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]Entry{"e": e}); err != nil {
-			return nil, fmt.Errorf("%v: %w", e, err)
-		}
-		fmt.Fprintf(&out, "  %s,\n", bytes.TrimSpace(bytes.TrimPrefix(line.Bytes(), []byte("e ="))))
+// FormatLearned returns the content of a [LearnedFile] that holds entries, and the
+// comments of old, its content so far. It is nil if there is nothing to keep. Each
+// entry is one whole line, so that any union of two such files' lines is valid.
+func FormatLearned(old []byte, entries []Entry) ([]byte, error) {
+	top, oldEntries, err := parseLearned(old)
+	if err != nil {
+		return nil, err
 	}
-	out.WriteString("]\n")
-	return out.Bytes(), nil
+	c := commentsOf(top, oldEntries)
+	if len(entries) == 0 && !c.byPeople() {
+		return nil, nil
+	}
+	if c.head == nil {
+		c.head = header
+	}
+	var list []string
+	for _, e := range Normalize(entries) {
+		line, err := e.inline()
+		if err != nil {
+			return nil, fmt.Errorf("%v: %w", e, err)
+		}
+		above, beside := c.takeUpTo(&e)
+		list = append(append(list, above...), strings.TrimSpace(line+", "+beside))
+	}
+	rest, _ := c.takeUpTo(nil)
+
+	out := fmt.Appendf(nil, "%s\nversion = %d\nentries = [\n", strings.Join(c.head, "\n"), version)
+	for _, line := range slices.Concat(list, rest, c.tail) {
+		out = fmt.Appendf(out, "  %s\n", line)
+	}
+	return append(out, "]\n"...), nil
+}
+
+// inline returns e as an inline table.
+func (e Entry) inline() (string, error) {
+	if err := e.Validate(); err != nil {
+		return "", err
+	}
+	var line strings.Builder
+	err := toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]Entry{"e": e})
+	return strings.TrimSpace(strings.TrimPrefix(line.String(), "e =")), err
 }

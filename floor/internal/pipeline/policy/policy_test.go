@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -124,7 +125,7 @@ func TestLearnedRoundTrip(t *testing.T) {
 		{Kind: Promote, Rule: "b", Precondition: "pure"},
 		{Kind: Widen, Rule: "b", Blast: 0.55},
 	}
-	data, err := FormatLearned([]Entry{{Kind: Widen, Rule: "b", Blast: 0.6}, want[3], want[1], want[2], want[0]})
+	data, err := FormatLearned(nil, []Entry{{Kind: Widen, Rule: "b", Blast: 0.6}, want[3], want[1], want[2], want[0]})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +146,7 @@ func TestLearnedMerges(t *testing.T) {
 		for _, rule := range rules {
 			entries = append(entries, Entry{Kind: Hold, Rule: rule})
 		}
-		data, err := FormatLearned(entries)
+		data, err := FormatLearned(nil, entries)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -164,6 +165,45 @@ func TestLearnedMerges(t *testing.T) {
 		}
 		if entries, err := ParseLearned(merged); err != nil || len(entries) != 4 {
 			t.Errorf("got %v, %v from:\n%s", entries, err, merged)
+		}
+	}
+}
+
+func TestLearnedKeepsComments(t *testing.T) {
+	hold := func(rule string) Entry { return Entry{Kind: Hold, Rule: rule} }
+	const list = `# ours
+version = 1 # the format
+entries = [
+  # about d
+  {kind = "hold", rule = "d", evidence = "no # comment"}, # beside d
+  # about b
+  {kind = "hold", rule = "b"}, # beside b
+  # last
+]
+`
+	for name, test := range map[string]struct {
+		old     string
+		entries []Entry
+		want    string // the lines, with an entry as its rule
+	}{
+		"added":    {list, []Entry{hold("a"), hold("b"), hold("c"), hold("d")}, "# ours|# the format|a|# about b|b # beside b|c|# about d|d # beside d|# last"},
+		"removed":  {list, []Entry{hold("d")}, "# ours|# the format|# about b|# beside b|# about d|d # beside d|# last"},
+		"emptied":  {list, nil, "# ours|# the format|# about b|# beside b|# about d|# beside d|# last"},
+		"CRLF":     {"\ufeff# one\r\nentries = [] # two\r\n", []Entry{hold("a")}, "# one|a|# two"},
+		"no list":  {"# one", []Entry{hold("a")}, "# one|a"},
+		"headings": {"# one\n[[entries]]\nkind = 'hold' # two\nrule = '''b#''' # three\n", []Entry{hold("a"), hold("b#")}, "# one|a|# two|b# # three"},
+		"not ours": {strings.Join(header, "\n"), nil, ""},
+	} {
+		data, err := FormatLearned([]byte(test.old), test.entries)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		got := regexp.MustCompile(`(?m)^(version.*\n|entries.*\n|]\n| +)|\{kind = 'hold', rule = '|'},`).ReplaceAllString(string(data), "")
+		if got = strings.ReplaceAll(strings.TrimSpace(got), "\n", "|"); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+		if again, err := FormatLearned(data, test.entries); err != nil || len(test.entries) > 1 && string(again) != string(data) {
+			t.Errorf("%s: a second writing gives %q, %v", name, again, err)
 		}
 	}
 }

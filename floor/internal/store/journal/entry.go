@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -111,6 +112,9 @@ func (e *entry) write(path string) error {
 	return Put(path, buf.Bytes(), mode)
 }
 
+// ErrDamaged reports a journal that is not what we wrote.
+var ErrDamaged = errors.New("damaged")
+
 func readEntry(path string) (*entry, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -128,7 +132,7 @@ func readEntry(path string) (*entry, error) {
 	case e.Version > version:
 		return nil, fmt.Errorf("%s has format %d, which needs a newer fixfloor", path, e.Version)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged (%w)", path, err)
+		return nil, fmt.Errorf("%s is %w (%w)", path, ErrDamaged, err)
 	}
 	return &e, nil
 }

@@ -28,6 +28,8 @@ type Repo struct {
 	root string // absolute, without symbolic links
 	dir  string // holds the journals
 	lock *flock.Flock
+	// holds last from each write until Close, so that the record of it is written too.
+	holds []func()
 
 	// rename is os.Rename, except in tests that make it fail.
 	rename func(from, to string) error
@@ -96,7 +98,12 @@ func Open(ctx context.Context, root string, notify func(string)) (*Repo, error) 
 }
 
 // Close frees the lock. It may be called more than once.
-func (r *Repo) Close() error { return r.lock.Close() }
+func (r *Repo) Close() error {
+	for _, release := range r.holds {
+		release()
+	}
+	return r.lock.Close()
+}
 
 // Interrupted reports whether a run died while it wrote to the repository at
 // root, so that the next [Open] will roll files back. It writes nothing.

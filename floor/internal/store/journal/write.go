@@ -14,6 +14,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/interrupt"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 )
 
@@ -53,6 +54,7 @@ func (r *Repo) Write(ctx context.Context, b Batch) error {
 	if len(e.Files) == 0 && b.Undoes == nil {
 		return nil
 	}
+	r.holds = append(r.holds, interrupt.Hold(ctx))
 	if err := e.write(filepath.Join(r.dir, pendingName)); err != nil {
 		return unchanged(fmt.Errorf("writing the undo journal: %w", err))
 	}

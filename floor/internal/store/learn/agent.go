@@ -83,7 +83,7 @@ func (h *History) Consider(r *Result, reply []byte, now time.Time) error {
 		e.By = "agent"
 		r.add(e, now)
 	}
-	r.Entries = policy.Normalize(r.Entries)
+	r.normalize()
 	return nil
 }
 
@@ -118,15 +118,15 @@ func parseReply(reply []byte) (items []json.RawMessage, rest []string, err error
 // Unlike [History.Learn], it lets an entry loosen a rule that has rejections, so
 // long as none of them would flip.
 func (h *History) vet(e policy.Entry, standing []policy.Entry) (policy.Entry, error) {
-	unwanted := filter(h.fixes(e.Rule), (*timeline).unwanted)
 	switch e.Kind {
 	case policy.Dismiss:
-		i := slices.IndexFunc(unwanted, func(s *timeline) bool { return s.ID == e.ID })
-		if i < 0 {
+		s := h.dismissed(e)
+		if s == nil || !s.unwanted() {
 			return e, errors.New("nobody rejected or undid that finding")
 		}
-		return dismissal(unwanted[i]), nil
+		return dismissal(s), nil
 	case policy.Hold:
+		unwanted := filter(h.fixes(e.Rule), (*timeline).unwanted)
 		if len(unwanted) == 0 {
 			return e, errors.New("no fix of that rule was rejected or undone")
 		}

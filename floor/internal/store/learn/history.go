@@ -36,8 +36,9 @@ func (s *timeline) unwanted() bool { return s.is(record.Rejected) || s.is(record
 
 // A History is the record, arranged by rule and finding.
 type History struct {
-	rules  map[string][]*timeline
-	sweeps map[string]floor.Blast // the spread of each sweep that was held
+	rules    map[string][]*timeline
+	findings map[string]*timeline   // by ID
+	sweeps   map[string]floor.Blast // the spread of each sweep that was held
 	// own holds the names of the entries that were learned in this checkout.
 	// Others came through version control, with evidence that we cannot see.
 	own map[string]bool
@@ -45,8 +46,11 @@ type History struct {
 
 // NewHistory arranges events, which are in the order of the record.
 func NewHistory(events []record.Event) *History {
-	h := &History{make(map[string][]*timeline), make(map[string]floor.Blast), make(map[string]bool)}
-	timelines, sweeps := make(map[string]*timeline), make(map[string][]*timeline)
+	h := &History{
+		rules: make(map[string][]*timeline), findings: make(map[string]*timeline),
+		sweeps: make(map[string]floor.Blast), own: make(map[string]bool),
+	}
+	sweeps := make(map[string][]*timeline)
 	for i := range events {
 		e := &events[i]
 		if e.Kind == record.Learned || e.Kind == record.Unlearned {
@@ -55,10 +59,10 @@ func NewHistory(events []record.Event) *History {
 		if e.ID == "" {
 			continue
 		}
-		s := timelines[e.ID]
+		s := h.findings[e.ID]
 		if s == nil {
 			s = &timeline{Finding: e.Finding, run: e.Batch, wait: -1}
-			timelines[e.ID] = s
+			h.findings[e.ID] = s
 			h.rules[e.Rule] = append(h.rules[e.Rule], s)
 		}
 		s.tell(e, i)

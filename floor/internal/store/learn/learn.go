@@ -32,32 +32,50 @@ type Result struct {
 	Added   []Update       `json:"added"`
 	Removed []Update       `json:"removed"`
 	Refused []Update       `json:"refused"`
+
+	index map[policy.Entry]int // of Entries, by subject; nil until it is needed
 }
 
-func (r *Result) find(e policy.Entry) int {
-	return slices.IndexFunc(r.Entries, func(f policy.Entry) bool { return e.Compare(f) == 0 })
+// subject returns what e is about: see [policy.Entry.Compare].
+func subject(e policy.Entry) policy.Entry {
+	return policy.Entry{Kind: e.Kind, Rule: e.Rule, ID: e.ID, Precondition: e.Precondition}
+}
+
+// find returns the place in r.Entries of a version of e.
+func (r *Result) find(e policy.Entry) (int, bool) {
+	if r.index == nil {
+		r.index = make(map[policy.Entry]int)
+		for i, f := range r.Entries {
+			r.index[subject(f)] = i
+		}
+	}
+	i, ok := r.index[subject(e)]
+	return i, ok
 }
 
 // add adds e unless it says no more than an entry that stands. That one keeps
 // its first evidence, so that the file does not change with every answer.
 func (r *Result) add(e policy.Entry, now time.Time) {
-	i := r.find(e)
-	if i >= 0 && r.Entries[i].Blast >= e.Blast {
+	e.Date = now.UTC().Format(time.DateOnly)
+	switch i, stands := r.find(e); {
+	case !stands:
+		r.index[subject(e)] = len(r.Entries)
+		r.Entries = append(r.Entries, e)
+	case r.Entries[i].Blast < e.Blast:
+		r.Entries[i] = e
+	default:
 		return
 	}
-	if i >= 0 {
-		r.Entries = slices.Delete(r.Entries, i, i+1)
-	}
-	e.Date = now.UTC().Format(time.DateOnly)
-	r.Entries = append(r.Entries, e)
 	r.Added = append(r.Added, Update{e, e.Evidence})
 }
+
+func (r *Result) normalize() { r.Entries, r.index = policy.Normalize(r.Entries), nil }
 
 // keep returns a result with the entries that the record does not contradict.
 // To be unsupported is not enough for an entry to go: a fresh clone has an
 // empty record.
 func (h *History) keep(entries []policy.Entry) *Result {
-	r := &Result{[]policy.Entry{}, []Update{}, []Update{}, []Update{}}
+	r := &Result{Entries: []policy.Entry{}, Added: []Update{}, Removed: []Update{}, Refused: []Update{}}
 	for _, e := range entries {
 		if why := h.turned(e, entries); why != "" {
 			r.Removed = append(r.Removed, Update{e, why})
@@ -108,7 +126,7 @@ func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
 		if hold.Evidence != "" {
 			r.add(hold, now)
 		}
-		if r.find(hold) >= 0 || slices.ContainsFunc(timelines, (*timeline).unwanted) {
+		if _, held := r.find(hold); held || slices.ContainsFunc(timelines, (*timeline).unwanted) {
 			continue
 		}
 		for _, e := range h.candidates(rule) {
@@ -118,7 +136,7 @@ func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
 			}
 		}
 	}
-	r.Entries = policy.Normalize(r.Entries)
+	r.normalize()
 	return r
 }
 
@@ -126,6 +144,14 @@ func (h *History) Learn(entries []policy.Entry, now time.Time) *Result {
 // every finding needs a person.
 func (h *History) fixes(rule string) []*timeline {
 	return filter(h.rules[rule], func(s *timeline) bool { return s.Origin != record.Gate })
+}
+
+// dismissed returns the timeline of the fix that a dismiss entry names, or nil.
+func (h *History) dismissed(e policy.Entry) *timeline {
+	if s := h.findings[e.ID]; s != nil && s.Rule == e.Rule && s.Origin != record.Gate {
+		return s
+	}
+	return nil
 }
 
 func dismissal(s *timeline) policy.Entry {
@@ -204,13 +230,15 @@ func loosens(e policy.Entry) bool { return e.Kind == policy.Promote || e.Kind ==
 
 // turned returns how the record has turned against e, if it has.
 func (h *History) turned(e policy.Entry, all []policy.Entry) string {
+	if e.Kind == policy.Dismiss {
+		if s := h.dismissed(e); s != nil && s.is(record.Accepted) && h.postdates(s, e) {
+			return "the fix has since been accepted"
+		}
+		return ""
+	}
 	timelines := h.fixes(e.Rule)
 	unwanted := filter(timelines, (*timeline).unwanted)
 	switch {
-	case e.Kind == policy.Dismiss:
-		if slices.ContainsFunc(timelines, func(s *timeline) bool { return s.ID == e.ID && s.is(record.Accepted) && h.postdates(s, e) }) {
-			return "the fix has since been accepted"
-		}
 	case e.Kind == policy.Hold:
 		since := separate(filter(timelines, func(s *timeline) bool { return s.is(record.Accepted) && day(s) > e.Date }))
 		if reasonToHold(timelines) == "" && (since >= Enough || h.own[e.String()] && (e.By == "" || len(unwanted) == 0)) {

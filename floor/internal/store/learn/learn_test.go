@@ -2,6 +2,7 @@ package learn
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -207,5 +208,22 @@ func TestStatsAndReplay(t *testing.T) {
 		if got := h.Replay(policy.Default(), want.Floor); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
+	}
+}
+
+// BenchmarkLearn shows the growth: the time for each rejection should stay level.
+func BenchmarkLearn(b *testing.B) {
+	for _, n := range []int{2000, 20000} {
+		events := make([]record.Event, n)
+		for i := range events {
+			events[i] = record.Event{Kind: record.Rejected, Finding: record.Finding{ID: strconv.Itoa(i), Rule: "any"}}
+		}
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				h := NewHistory(events)
+				h.Learn(h.Learn(nil, time.Time{}).Entries, time.Time{})
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/rejection")
+		})
 	}
 }

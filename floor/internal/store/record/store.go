@@ -254,13 +254,14 @@ func Entries(root string) ([]policy.Entry, error) {
 // something, which is always right for a file with one entry to a line.
 const attributes = "learned.toml merge=union\n"
 
-// SetEntries replaces the learned entries. With none, it removes their file.
+// SetEntries replaces the learned entries, and keeps the comments in their file.
+// With neither, it removes the file.
 func (s *Store) SetEntries(entries []policy.Entry) error {
 	path := filepath.Join(s.root, policy.LearnedFile)
-	if len(entries) == 0 {
-		return journal.Put(path, nil, 0)
+	data, err := disk.Read(path)
+	if err == nil {
+		data, err = policy.FormatLearned(data, entries)
 	}
-	data, err := policy.FormatLearned(entries)
 	if err == nil {
 		err = journal.Put(path, data, 0)
 	}
@@ -268,7 +269,7 @@ func (s *Store) SetEntries(entries []policy.Entry) error {
 		return fmt.Errorf("writing %s: %w", policy.LearnedFile, err)
 	}
 	path = filepath.Join(filepath.Dir(path), ".gitattributes")
-	if !disk.Exists(path) {
+	if data != nil && !disk.Exists(path) {
 		return journal.Put(path, []byte(attributes), 0)
 	}
 	return nil

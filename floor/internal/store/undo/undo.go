@@ -32,11 +32,22 @@ var ErrNothing = errors.New("nothing to undo")
 
 // Find returns the undoing of the standing fixes that match, in the newest run
 // that has any. A nil match stands for all.
+//
+// It looks past a damaged journal for a match. Without one it does not, since it
+// would take back another run than the last.
 func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*Undo, error) {
 	undone, whole := make(map[int][]string), make(map[int]bool)
+	var damaged error
 	for run, err := range history {
-		if err != nil {
+		switch {
+		case err == nil:
+		case !errors.Is(err, journal.ErrDamaged):
 			return nil, err
+		case match == nil:
+			return nil, fmt.Errorf("%w, so its run cannot be undone; delete it to go on to the run before, or give the ID of a fix", err)
+		default:
+			damaged = err
+			continue
 		}
 		if earlier := run.Undoes; earlier != nil {
 			undone[earlier.Run] = append(undone[earlier.Run], earlier.IDs...)
@@ -58,6 +69,9 @@ func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*
 		if !whole[run.Number] && (match == nil || len(u.Fixes) > 0) {
 			return u, nil
 		}
+	}
+	if damaged != nil {
+		return nil, fmt.Errorf("no journal that can be read has that fix, and %w", damaged)
 	}
 	return nil, ErrNothing
 }

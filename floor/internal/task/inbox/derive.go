@@ -67,7 +67,7 @@ func (in *Inbox) derive(ctx context.Context, g group, accepted bool) (*derived, 
 		s.Policy.Floor.Confidence = math.Inf(1)
 	}
 	out := &derived{decisions: make(map[string]verdict.Decision), blocked: make(map[string]bool)}
-	opts := pipeline.Options{Wide: true, Write: accepted, Names: !accepted}
+	opts := pipeline.Options{Wide: true, NeverRun: true, Write: accepted, Names: !accepted}
 	if g[0].Proposal.Origin == record.Outside {
 		out.plan, err = out.patch(ctx, s, g, opts)
 	} else {

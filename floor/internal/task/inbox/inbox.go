@@ -188,7 +188,8 @@ func (in *Inbox) check(ctx context.Context, all bool) ([]*record.Proposal, error
 	if err != nil {
 		return nil, err
 	}
-	opts.Names = false // Refresh names them for those that are shown
+	opts.Names = false   // Refresh names them for those that are shown
+	opts.NeverRun = true // whatever the repository's config says, nobody asked for its tests
 	plan, err := s.Plan(ctx, opts)
 	if err != nil {
 		return nil, err
