@@ -81,10 +81,14 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	if err := analysis.Validate(analyzers); err != nil {
 		return nil, err
 	}
-	cfg, err := pipeline.Settings{
-		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast, Tests: opts.Tests,
+	settings := pipeline.Settings{
+		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast,
 		Selection: pipeline.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
-	}.Config(analyzers)
+	}
+	if opts.Tests { // false leaves it to the config
+		settings.Tests = &opts.Tests
+	}
+	cfg, err := settings.Config(analyzers)
 	if err != nil {
 		return nil, err
 	}

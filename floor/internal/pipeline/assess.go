@@ -53,7 +53,7 @@ func (a *Assessment) Decision() verdict.Decision {
 		Finding: a.Finding, Act: v.Act, Status: v.Status, Why: v.Why,
 		Derivation: v.Derivation, Confidence: v.Derivation.Kind.Confidence(),
 		Effect: a.Effect, Side: v.Side, Level: verdict.Worst(v.Signals), Signals: v.Signals, Blast: a.Blast,
-		Sweep: a.sweep, Policy: v.Cause, Evidence: v.Evidence,
+		TestRewrite: v.TestRewrite, Sweep: a.sweep, Policy: v.Cause, Evidence: v.Evidence,
 		Fix: a.Fix, Diff: a.Diff, Edits: a.Edits,
 	}
 	for _, other := range a.alternatives {

@@ -22,6 +22,8 @@ type Verdict struct {
 	Side     floor.Side
 	Signals  []verdict.Signal
 	Evidence []string
+	// TestRewrite says that only our own rule's edit to tests makes it signal.
+	TestRewrite bool
 	// Twin is the fix of our own analyzers that makes the same edit, if any.
 	Twin *candidate.Candidate
 }
@@ -56,6 +58,7 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 	// Our own rule keeps what a test does, whatever the edit looks like.
 	if (c.Own || v.Twin != nil) && v.Derivation.Kind == floor.Rule && facts.InTests {
 		v.Signals = asRewrites(v.Signals)
+		v.TestRewrite = !p.Tests
 		if p.Tests {
 			v.Side, v.Signals = floor.Neutral, nil
 		}

@@ -20,7 +20,7 @@ type Settings struct {
 	Tags              []string
 	Selection         Selection
 	Confidence, Blast *float64
-	Tests             bool
+	Tests, Wide       *bool
 }
 
 // Config reads the policy in the work tree, and chooses among suite. An error is
@@ -52,7 +52,8 @@ func checkFraction(name string, value *float64) error {
 func (s Settings) Override(p *policy.Policy) {
 	p.Floor.Confidence = *cmp.Or(s.Confidence, &p.Floor.Confidence)
 	p.Floor.Blast = *cmp.Or(s.Blast, &p.Floor.Blast)
-	p.Tests = p.Tests || s.Tests
+	p.Tests = *cmp.Or(s.Tests, &p.Tests)
+	p.Wide = *cmp.Or(s.Wide, &p.Wide)
 	if len(s.Tags) > 0 {
 		p.Tags = strings.Fields(strings.Join(s.Tags, " "))
 	}

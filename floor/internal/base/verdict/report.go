@@ -13,8 +13,18 @@ type Report struct {
 	Capabilities []Capability
 	// Paused says that the queued fixes were meant to be written, and were not.
 	Paused bool
+	// Releases is set by the commands that run our analyzers.
+	Releases Releases
 	// Repair is set only by repair.
 	Repair *Repair
+}
+
+// Releases counts the proposals that wider settings would apply.
+type Releases struct {
+	Wide  int // those held as sweeps
+	Tests int // rule fixes in tests
+	// TestsNeedWide says that some of those would then be held as sweeps.
+	TestsNeedWide bool
 }
 
 // A Problem is code that does not load, or an analyzer that failed on it.

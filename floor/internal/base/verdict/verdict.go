@@ -55,6 +55,9 @@ type Decision struct {
 	Signals    []Signal         `json:"signals"`
 	Blast      Blast            `json:"blast"`
 
+	// TestRewrite says that the edit is signal only for being in tests, and that
+	// a rule of ours shows it to keep what they do.
+	TestRewrite bool `json:"test_rewrite,omitempty"`
 	// Sweep is shared by the fixes of a rule that are held together.
 	Sweep string `json:"sweep,omitempty"`
 	// Policy names the config setting or learned entry that changed the act.
@@ -74,6 +77,9 @@ type Decision struct {
 
 	Triage // set only by resolve
 }
+
+// NeedsReason reports whether a person who accepts d must say why.
+func (d *Decision) NeedsReason() bool { return d.Side == floor.Signal && !d.TestRewrite }
 
 // ReasonLabel starts the item of a gate decision's evidence that gives its
 // author's argument.

@@ -113,7 +113,7 @@ func (a *app) reportOptions(cmd *cobra.Command, read func(name string) ([]byte, 
 	}
 	return report.Options{
 		Format: a.format, Explain: a.explain, Diff: a.diff, Color: colorful(a.stdout),
-		Command: cmd.Name(), Version: version(), Rules: rules, Docs: docs, Read: read,
+		Command: cmd.Name(), Given: a.given(cmd), Version: version(), Rules: rules, Docs: docs, Read: read,
 	}
 }
 

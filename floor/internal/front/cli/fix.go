@@ -1,9 +1,15 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -43,6 +49,7 @@ func (a *app) check(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
+	plan.Report.Releases = s.Releases(plan.Report)
 	if err := a.print(cmd, plan.Report, s.Workspace.ReadFile); err != nil {
 		return err
 	}
@@ -86,6 +93,8 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
+	plan.Report.Releases = s.Releases(plan.Report)
+	a.warnOfUndone(repo.store.Log, plan)
 	if err := repo.writeRun(ctx, plan, analyzerRun(s, opts, plan)); err != nil {
 		return err
 	}
@@ -97,4 +106,16 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 		a.warn("the fixes are not staged: look at them with git diff, stage them, and commit again")
 	}
 	return exitFixable
+}
+
+// warnOfUndone says so if plan applies fixes that a person has taken back.
+func (a *app) warnOfUndone(log *record.Log, plan *pipeline.Plan) {
+	latest := log.Latest()
+	again := slices.DeleteFunc(slices.Clone(plan.Fixes), func(f patch.Fix) bool {
+		return latest[f.ID] == nil || latest[f.ID].Kind != record.Undone
+	})
+	if len(again) > 0 {
+		a.warn("applying again " + countByRule(again) + ", which you had undone\n" +
+			`to keep a fix out, undo it and then run "fixfloor reject ID"; for a whole rule, list it under disable in ` + policy.ConfigFile)
+	}
 }

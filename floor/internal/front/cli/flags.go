@@ -22,9 +22,9 @@ import (
 // flags are those that several commands share.
 type flags struct {
 	pipeline.Settings
-	format, newFromRev, stopOn                    string
-	explain, diff, wide, strict, runTests, staged bool
-	exitCode                                      bool
+	format, newFromRev, stopOn              string
+	explain, diff, strict, runTests, staged bool
+	exitCode                                bool
 }
 
 // outputFlags adds the flags that shape a report. Some commands have further formats.
@@ -43,8 +43,8 @@ func (a *app) formatFlag(cmd *cobra.Command, formats ...string) {
 
 // floorFlags adds the flags that override the config's floor and build.
 func (a *app) floorFlags(cmd *cobra.Command) {
-	cmd.Flags().Func("confidence", "apply fixes whose confidence is at least `X` (default 0.75)", fraction(&a.Confidence))
-	cmd.Flags().Func("blast", "apply fixes whose blast is at most `X` (default 0.5)", fraction(&a.Blast))
+	cmd.Flags().Var(fraction(&a.Confidence), "confidence", "apply fixes whose confidence is at least `X` (default 0.75)")
+	cmd.Flags().Var(fraction(&a.Blast), "blast", "apply fixes whose blast is at most `X` (default 0.5)")
 	cmd.Flags().StringSliceVar(&a.Tags, "tags", nil, "build `TAGS`, separated by commas")
 }
 
@@ -64,8 +64,8 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not run the rules `NAMES`")
 	f.StringSliceVar(&a.Selection.Only, "only", nil, "run only the rules `NAMES`")
 	f.BoolVar(&a.Selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
-	f.BoolVar(&a.wide, "wide", false, "do not hold a rule's fixes for spreading over many files")
-	f.BoolVar(&a.Tests, "tests", false, "apply rule fixes in tests too")
+	a.wideFlag(cmd)
+	switchFlag(cmd, &a.Tests, "tests", "apply rule fixes in tests too")
 	f.StringVar(&a.newFromRev, "new-from-rev", "", "consider only findings on lines that changed since `REV`")
 	f.BoolVar(&a.strict, "strict", false, "exit with 2 if any proposal waits")
 	for _, name := range []string{"enable", "disable", "only"} {
@@ -73,16 +73,45 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	}
 }
 
-// fraction returns the parser of a flag whose value is a number from 0 to 1.
-func fraction(value **float64) func(string) error {
-	return func(text string) error {
+func (a *app) wideFlag(cmd *cobra.Command) {
+	switchFlag(cmd, &a.Wide, "wide", "do not hold a rule's fixes for spreading over many files")
+}
+
+// switchFlag adds a flag that turns a setting of the config on, or with =false off.
+func switchFlag(cmd *cobra.Command, setting **bool, name, usage string) {
+	cmd.Flags().VarPF(&override[bool]{setting, strconv.ParseBool}, name, "", usage).NoOptDefVal = "true"
+}
+
+// An override is a flag whose value stays nil, and so the config's, until it is given.
+type override[T any] struct {
+	value **T
+	parse func(string) (T, error)
+}
+
+func (o *override[T]) Type() string { return fmt.Sprintf("%T", *new(T)) }
+
+func (o *override[T]) String() string {
+	if *o.value == nil {
+		return ""
+	}
+	return fmt.Sprint(**o.value)
+}
+
+func (o *override[T]) Set(text string) error {
+	v, err := o.parse(text)
+	*o.value = &v
+	return err
+}
+
+// fraction returns a flag whose value is a number from 0 to 1.
+func fraction(value **float64) *override[float64] {
+	return &override[float64]{value, func(text string) (float64, error) {
 		x, err := strconv.ParseFloat(text, 64)
 		if err != nil || !(x >= 0 && x <= 1) {
-			return errors.New("want a number from 0 to 1")
+			return 0, errors.New("want a number from 0 to 1")
 		}
-		*value = &x
-		return nil
-	}
+		return x, nil
+	}}
 }
 
 // An option is a flag whose value is one of a few.
@@ -105,7 +134,7 @@ func (o *option) Set(text string) error {
 // planOptions returns what the flags ask of a plan for the packages of s that
 // match patterns.
 func (a *app) planOptions(ctx context.Context, s *pipeline.Session, patterns []string) (pipeline.Options, error) {
-	opts := pipeline.Options{Patterns: patterns, Wide: a.wide, RunTests: a.runTests, Names: a.format == "html"}
+	opts := pipeline.Options{Patterns: patterns, Wide: s.Policy.Wide, RunTests: a.runTests, Names: a.format == "html"}
 	if a.staged {
 		if err := a.onlyStaged(ctx, s, &opts); err != nil {
 			return opts, fmt.Errorf("--staged: %w", err)

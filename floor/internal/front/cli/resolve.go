@@ -39,7 +39,7 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 	f.StringArrayVar(&r.scope, "scope", nil, "edit only under `PATH`, a file, folder or glob, rather than in each finding's own file")
 	f.BoolVar(&r.request.KeepGoing, "keep-going", false, "apply the other fixes when one fails")
 	f.StringVar(&r.request.SourceRoot, "source-root", "", "the `PATH` that the repository had where the tools ran")
-	f.BoolVar(&a.wide, "wide", false, "do not hold a rule's fixes for spreading over many files")
+	a.wideFlag(cmd)
 	f.BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and fail any fix that turns one red")
 	f.StringSliceVar(&a.Selection.Enable, "enable", nil, "also compare findings with our rules `NAMES`, or all")
 	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not compare findings with our rules `NAMES`")

@@ -23,8 +23,8 @@ replays the record under that floor, beside the configured one.`,
 		Args: cobra.NoArgs,
 		RunE: a.stats,
 	}
-	cmd.Flags().Func("confidence", "replay the record with a confidence floor of `X`", fraction(&a.Confidence))
-	cmd.Flags().Func("blast", "replay the record with a blast floor of `X`", fraction(&a.Blast))
+	cmd.Flags().Var(fraction(&a.Confidence), "confidence", "replay the record with a confidence floor of `X`")
+	cmd.Flags().Var(fraction(&a.Blast), "blast", "replay the record with a blast floor of `X`")
 	a.formatFlag(cmd, "text", "json")
 	return cmd
 }

@@ -26,6 +26,7 @@ type Options struct {
 	Diff    bool   // text: each decision's edits
 	Color   bool   // text: use terminal colours
 	Command string // the subcommand that ran, which decides what to suggest next
+	Given   Given  // its arguments
 	Version string // of the program
 	// Rules says in a line what each rule does, by its name.
 	Rules map[string]string

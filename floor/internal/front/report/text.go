@@ -60,8 +60,8 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 	t.printf("%s\n", t.paint(bold, summary(r, o)))
 	t.repair(r)
 	t.capabilities(r.Capabilities)
-	for _, step := range nextSteps(r, o) {
-		t.printf("%s\n", step)
+	for _, line := range closing(r, o) {
+		t.printf("%s\n", line)
 	}
 }
 
@@ -142,46 +142,4 @@ func appliedVerb(r *verdict.Report, o Options) string {
 		return statusText(verdict.Queued)
 	}
 	return "applied"
-}
-
-func nextSteps(r *verdict.Report, o Options) []string {
-	var steps []string
-	if r.Wide {
-		steps = append(steps, "--wide: each rule's fixes were judged one by one, not as a sweep")
-	}
-	if n := len(r.Problems); n > 0 {
-		steps = append(steps, fmt.Sprintf("incomplete: %s kept some code from being analysed", display.Count(n, "problem")))
-	}
-	if o.Command == "review" {
-		return append(steps, "fixfloor show ID prints one; accept ID or reject ID answers it")
-	}
-	if o.Command != "check" && o.Command != "fix" {
-		return steps
-	}
-	s := r.Summary()
-	next := func(command, purpose string) { steps = append(steps, fmt.Sprintf("  %-22s%s", command, purpose)) }
-	if s.Applied+s.Proposed > 0 {
-		steps = append(steps, "", "next:")
-	}
-	switch {
-	case o.Command == "check" && s.Applied > 0:
-		next("fixfloor fix", "apply "+display.Count(s.Applied, "fix"))
-	case o.Command == "check" && s.Proposed > 0:
-		next("fixfloor fix", "save "+display.Count(s.Proposed, "proposal")+" for review")
-	case s.Applied > 0:
-		next("fixfloor undo", "take this run back")
-	}
-	if s.Proposed > 0 {
-		if o.Command == "fix" {
-			next("fixfloor review", "answer the proposals")
-		}
-		next("fixfloor show ID", "see one; accept ID or reject ID answers it")
-		if slices.ContainsFunc(r.Decisions, func(d verdict.Decision) bool { return d.Sweep != "" }) {
-			next("--wide", "let one rule edit many files at once")
-		}
-		if !o.Explain {
-			next("--explain", "list each site with its ID")
-		}
-	}
-	return steps
 }

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
@@ -20,7 +19,7 @@ import (
 )
 
 // NeedsReason reports whether accepting p takes a reason that nobody has given.
-func NeedsReason(p *record.Proposal) bool { return p.Decision.Side == floor.Signal && p.Reason == "" }
+func NeedsReason(p *record.Proposal) bool { return p.Decision.NeedsReason() && p.Reason == "" }
 
 // A question is one proposal, or all those of a sweep.
 type question []*record.Proposal

@@ -26,7 +26,11 @@ func (t *tool) flagSet() *flag.FlagSet {
 
 	set.Func("confidence", "apply fixes whose confidence is at least this", number(&s.Confidence))
 	set.Func("blast", "apply fixes whose blast is at most this", number(&s.Blast))
-	set.BoolVar(&s.Tests, "tests", false, "apply rule fixes in tests too")
+	set.BoolFunc("tests", "apply rule fixes in tests too", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		s.Tests = &on
+		return err
+	})
 	set.Func("enable", "also run these rules, or all", list(&s.Selection.Enable))
 	set.Func("disable", "do not run these rules", list(&s.Selection.Disable))
 	set.Func("only", "run only these rules", list(&s.Selection.Only))

@@ -27,7 +27,7 @@ func (p *Policy) parseConfig(data []byte) error {
 		return err
 	}
 	top.checkVersion()
-	top.allow("version", "enable", "disable", "tags", "api", "tests", "floor", "gate", "paths", "rule")
+	top.allow("version", "enable", "disable", "tags", "api", "tests", "wide", "floor", "gate", "paths", "rule")
 	p.Enable, p.Disable, p.Tags = top.list("enable"), top.list("disable"), top.list("tags")
 	for _, name := range p.Enable {
 		if name != "all" {
@@ -39,6 +39,7 @@ func (p *Policy) parseConfig(data []byte) error {
 	}
 	p.NoAPI = !or(top.boolean("api"), true)
 	p.Tests = or(top.boolean("tests"), false)
+	p.Wide = or(top.boolean("wide"), false)
 
 	gate := top.table("gate")
 	gate.allow("stop")

@@ -106,6 +106,7 @@ var homes = map[string]string{
 	"signal": "under [paths]", "published": "under [paths]",
 	"hold": "under [rule.NAME]", "derivation": "under [rule.NAME]", "learn": "under [rule.NAME]",
 	"enable": topLevel, "disable": topLevel, "tags": topLevel, "api": topLevel, "version": topLevel,
+	"tests": topLevel, "wide": topLevel,
 }
 
 const topLevel = "at the top, before the first [table]"

@@ -34,6 +34,7 @@ type Policy struct {
 	Tags            []string // build tags
 	NoAPI           bool     // an application: nobody imports its packages
 	Tests           bool     // our own rule fixes in tests are neutral
+	Wide            bool     // sweeps are not scored
 	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].
 	SideOnly bool
 	// PassFollows lets through the edits to checks that follow the code: see

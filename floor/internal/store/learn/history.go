@@ -23,6 +23,8 @@ type timeline struct {
 	// place in the record.
 	answer *record.Event
 	order  int
+	// amongOthers says that it was undone along with other rules' fixes.
+	amongOthers bool
 
 	since  time.Time     // when it was proposed, while it waits
 	waited bool          // it was a proposal when it was answered
@@ -33,6 +35,10 @@ func (s *timeline) is(kind record.Kind) bool { return s.answer != nil && s.answe
 
 // unwanted reports whether a person said no to the fix, before or after.
 func (s *timeline) unwanted() bool { return s.is(record.Rejected) || s.is(record.Undone) }
+
+// singledOut reports whether a person took back the fix, and no other rule's with
+// it. To undo a whole run is to try the tool, and says nothing of any one rule.
+func (s *timeline) singledOut() bool { return s.is(record.Undone) && !s.amongOthers }
 
 // A History is the record, arranged by rule and finding.
 type History struct {
@@ -70,10 +76,27 @@ func NewHistory(events []record.Event) *History {
 			sweeps[e.Sweep] = append(sweeps[e.Sweep], s)
 		}
 	}
+	mixed := mixedUndos(events)
+	for _, s := range h.findings {
+		s.amongOthers = s.is(record.Undone) && mixed[s.answer.Batch]
+	}
 	for id, members := range sweeps {
 		h.sweeps[id] = spread(members)
 	}
 	return h
+}
+
+// mixedUndos returns the batches that took back the fixes of several rules.
+func mixedUndos(events []record.Event) map[string]bool {
+	mixed, rules := make(map[string]bool), make(map[string]string)
+	for i := range events {
+		if e := &events[i]; e.Kind == record.Undone {
+			other, seen := rules[e.Batch]
+			mixed[e.Batch] = mixed[e.Batch] || seen && other != e.Rule
+			rules[e.Batch] = e.Rule
+		}
+	}
+	return mixed
 }
 
 func (s *timeline) tell(e *record.Event, order int) {

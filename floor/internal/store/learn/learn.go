@@ -161,7 +161,7 @@ func dismissal(s *timeline) policy.Entry {
 // reasonToHold returns why a rule with these timelines should be held, if it should.
 func reasonToHold(timelines []*timeline) string {
 	accepted, rejected := answered(timelines, record.Accepted), answered(timelines, record.Rejected)
-	if undone := answered(timelines, record.Undone); len(undone) > 0 {
+	if undone := filter(timelines, (*timeline).singledOut); len(undone) > 0 {
 		last := slices.MaxFunc(undone, func(a, b *timeline) int { return cmp.Compare(a.order, b.order) })
 		if separate(filter(accepted, func(s *timeline) bool { return s.order > last.order })) < Enough {
 			return display.Count(len(undone), "fix") + " undone"

@@ -77,7 +77,7 @@ func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answe
 	}
 	for _, pick := range g {
 		// The code may have made it signal since it was proposed.
-		if d := now.decisions[pick.Choice]; d.Status == verdict.Queued && d.Side == floor.Signal && answers[pick.Choice].Reason == "" {
+		if d := now.decisions[pick.Choice]; d.Status == verdict.Queued && d.NeedsReason() && answers[pick.Choice].Reason == "" {
 			return NeedsReason(pick.Choice)
 		}
 	}

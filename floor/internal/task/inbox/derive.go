@@ -196,6 +196,7 @@ func (in *Inbox) Refresh(ctx context.Context, proposals []*record.Proposal) erro
 				}
 				if fresh.Side == floor.Signal {
 					d.Side, d.Level, d.Signals = fresh.Side, fresh.Level, fresh.Signals
+					d.TestRewrite = fresh.TestRewrite
 				}
 			default:
 				d.Act, d.Status, d.Why, d.Policy = fresh.Act, fresh.Status, fresh.Why, fresh.Policy

@@ -1,0 +1,134 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// Given is what the command line said, for the commands that a report suggests
+// to say again.
+type Given struct {
+	Dir      string   // the value of -C
+	Flags    []string // those that choose the rules, the floor and the build
+	Run      []string // the further flags that fix takes and show does not
+	Patterns []string
+}
+
+// command returns a command line that can be pasted into a shell.
+func (g Given) command(words ...[]string) string {
+	line := []string{"fixfloor"}
+	if g.Dir != "" {
+		line = append(line, "-C", quoted(g.Dir))
+	}
+	for _, word := range slices.Concat(words...) {
+		line = append(line, quoted(word))
+	}
+	return display.Line(strings.Join(line, " "))
+}
+
+// fix returns the command that fixes what was just looked at, with more flags.
+func (g Given) fix(more ...string) string {
+	return g.command([]string{"fix"}, g.Flags, g.Run, more, g.Patterns)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@+=:,./-]+$`)
+
+func quoted(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// A step is something to type, and what it does.
+type step struct{ command, purpose string }
+
+// closing returns the lines that end a text report.
+func closing(r *verdict.Report, o Options) (lines []string) {
+	if r.Wide {
+		lines = append(lines, "--wide: each rule's fixes were judged one by one, not as a sweep")
+	}
+	if n := len(r.Problems); n > 0 {
+		lines = append(lines, fmt.Sprintf("incomplete: %s kept some code from being analysed", display.Count(n, "problem")))
+	}
+	var steps []step
+	switch o.Command {
+	case "review":
+		lines = append(lines, "fixfloor show ID prints one; accept ID or reject ID answers it")
+	case "check":
+		steps = afterCheck(r, o)
+	case "fix":
+		steps = afterFix(r, o)
+	}
+	if len(steps) > 0 {
+		lines = append(lines, "", "next:")
+	}
+	width := len("fixfloor show ID    ")
+	for _, s := range steps {
+		width = max(width, utf8.RuneCountInString(s.command))
+	}
+	for _, s := range steps {
+		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, s.command, s.purpose))
+	}
+	return lines
+}
+
+func afterCheck(r *verdict.Report, o Options) (steps []step) {
+	switch s := r.Summary(); {
+	case s.Applied > 0:
+		steps = append(steps, step{o.Given.fix(), "apply " + display.Count(s.Applied, "fix")})
+	case s.Proposed > 0:
+		steps = append(steps, step{o.Given.fix(), "save " + display.Count(s.Proposed, "proposal") + " for review"})
+	}
+	// These proposals are not saved, so show needs the flags to find them again.
+	return slices.Concat(steps, releasing(r, o), looking(r, o, o.Given.Flags))
+}
+
+func afterFix(r *verdict.Report, o Options) (steps []step) {
+	s := r.Summary()
+	if s.Applied > 0 {
+		steps = append(steps, step{o.Given.command([]string{"undo"}), "take this run back"})
+	}
+	steps = append(steps, releasing(r, o)...)
+	if s.Proposed > 0 {
+		steps = append(steps, step{o.Given.command([]string{"review"}), "answer the proposals"})
+	}
+	return append(steps, looking(r, o, nil)...)
+}
+
+// releasing returns the commands that would spare a person some proposals.
+func releasing(r *verdict.Report, o Options) (steps []step) {
+	n := r.Releases
+	if n.Wide > 0 {
+		steps = append(steps, step{o.Given.fix("--wide"), "also apply " + display.Count(n.Wide, "fix") + " held only for spreading over many files"})
+	}
+	flags, purpose := []string{"--tests"}, "also apply "+display.Count(n.Tests, "rule fix")+" in tests"
+	if n.TestsNeedWide {
+		flags = []string{"--wide", "--tests"}
+		if n.Wide > 0 {
+			purpose = "those, and " + display.Count(n.Tests, "rule fix") + " in tests"
+		}
+	}
+	if n.Tests > 0 {
+		steps = append(steps, step{o.Given.fix(flags...), purpose})
+	}
+	return steps
+}
+
+// looking returns the ways to learn more of the proposals.
+func looking(r *verdict.Report, o Options, flags []string) (steps []step) {
+	if r.Summary().Proposed == 0 {
+		return nil
+	}
+	steps = append(steps, step{o.Given.command([]string{"show", "ID"}, flags), "see one; accept ID or reject ID answers it"})
+	if !o.Explain {
+		steps = append(steps, step{"--explain", "list each site with its ID"})
+	}
+	return steps
+}
