@@ -32,7 +32,7 @@ type survey struct {
 // surveyAll returns the surveys of units by the analyzers that run no generator.
 func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Snapshot, units []*workspace.Unit) ([]*survey, error) {
 	analyzers := slices.DeleteFunc(slices.Clone(s.Enabled), generates)
-	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SignalPaths()...).Key()
+	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SidePaths()).Key()
 	surveys := make([]*survey, len(units))
 	return surveys, s.each(ctx, stage, len(units), func(i int) error {
 		key := cache.NewHash("survey").Keys(setting, units[i].Key()).Key()
@@ -91,7 +91,7 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 }
 
 func (s *Session) measureOptions() measure.Options {
-	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsPolicy: policy.IsFile}}
+	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsSource: s.Policy.IsSource, IsPolicy: policy.IsFile}}
 }
 
 // problems returns one problem for each unit that does not load, unless it

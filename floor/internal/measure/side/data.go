@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -22,6 +22,8 @@ var (
 	snapshotFile = regexp.MustCompile(`\.(golden|snap|approved\.\w+)$|(^|/)(__snapshots__|\.snapshots)/`)
 	casesFile    = regexp.MustCompile(`(?i)cases|tests|vectors|corpus`)
 	goldenFile   = regexp.MustCompile(`(?i)golden|want|expect|snap|\.out$`)
+	skipLine     = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
+	assertLine   = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
 	dataWord     = regexp.MustCompile(`[^\s,\[\]{}]+`)
 )
 
@@ -31,9 +33,9 @@ func (c *classifier) data(change edit.Change) {
 	inTestdata := program.InFolder(name, "testdata") || snapshotFile.MatchString(name)
 	// With thousands of files in one folder of testdata, naming each one's
 	// tests would take longer than it is worth.
-	var readers []reader
-	if !inTestdata || len(c.Signals) < 50 {
-		readers = c.readersOf(name)
+	var readers []fixture.Reader
+	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.embedders(name)) == 0 {
+		readers = fixture.Readers(c.untyped, name)
 	}
 	if !inTestdata && len(readers) == 0 {
 		c.commandInput(change)
@@ -42,11 +44,11 @@ func (c *classifier) data(change edit.Change) {
 	}
 	c.Touched = true
 	var checks []*program.Decl
-	exact, ranged, excuses := false, false, signal.NamesWaiver(path.Base(name))
+	exact, expected, ranged, excuses := false, false, false, signal.NamesWaiver(path.Base(name))
 	for _, r := range readers {
-		checks, exact = append(checks, r.Decl), exact || r.exact
-		ranged = ranged || r.loops()
-		excuses = excuses || r.exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
+		checks, exact = append(checks, r.Decl), exact || r.Exact
+		expected, ranged = expected || r.Expected, ranged || loops(r.Decl)
+		excuses = excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
 	}
 	loses, gains := wordChange(change)
 	kind, why := signal.ExpectationChanged, "a file that tests read changes"
@@ -59,10 +61,18 @@ func (c *classifier) data(change edit.Change) {
 		return
 	case change.Before == nil:
 		why = "an existing test looks for this new file"
-	case change.After == nil && c.wentWithItsPackage(change):
+	case change.After == nil && (c.wentWithItsPackage(change) || c.wentWithItsTests(name, exact)):
 		return
 	case change.After == nil:
 		kind, why = signal.TestRemoved, "a file that tests read is gone"
+	case len(readers) == 0 && path.Base(name) == "README.md" && path.Base(path.Dir(name)) == "testdata":
+		return
+	case !inTestdata && fixture.IsDocument(name) && !loses && !expected: // it has all the examples that it had
+		return
+	case len(skipLine.FindAll(change.After, -1)) > len(skipLine.FindAll(change.Before, -1)) && isScript(name):
+		kind, why = signal.TestSkipped, "a script of a test now skips"
+	case isScript(name) && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
+		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
 	case goldenFile.MatchString(name):
 	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change):
 		return
@@ -74,12 +84,64 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.ThresholdRelaxed, "a limit that a test reads changes"
 	}
 	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
+	if kind == signal.ExpectationChanged && c.followsCode(name, checks) {
+		c.Follows()
+	}
+}
+
+// isScript reports whether a file of testdata may be a script for testscript.
+func isScript(name string) bool {
+	return path.Ext(name) == ".txtar" || path.Ext(name) == ".txt" && strings.Contains(name, "script")
+}
+
+// followsCode reports whether the diff changes code, or a file that code embeds,
+// which the tests of a file reach. Where none is known to read a file of testdata,
+// they are all those of its package.
+func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
+	var tests []*program.Decl
+	if owner, _, ok := strings.Cut("./"+name, "/testdata/"); ok && len(readers) == 0 {
+		tests = slices.DeleteFunc(slices.Clone(c.diff.Before.Package(path.Clean(owner)).Decls), func(d *program.Decl) bool { return !d.IsTest() })
+	}
+	for _, r := range readers {
+		pkg := c.diff.Before.Package(r.Package.Dir)
+		for _, test := range pkg.Decls {
+			if test.IsTest() && test.Reaches(pkg.Lookup(r.Name)) || test.Name == "TestMain" {
+				tests = append(tests, test)
+			}
+		}
+	}
+	return c.diff.Affects(tests...) || slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+		return !isCode(other.File) && !program.InFolder(other.File, "testdata") && slices.ContainsFunc(c.embedders(other.File), func(d *program.Decl) bool {
+			asset := c.diff.Before.Package(d.Package.Dir).Lookup(d.Name)
+			return slices.ContainsFunc(tests, func(test *program.Decl) bool { return test.Reaches(asset) })
+		})
+	})
+}
+
+// wentWithItsTests reports whether no test is left to miss a deleted file. What
+// became of those that named it is judged with them.
+func (c *classifier) wentWithItsTests(name string, named bool) bool {
+	if named {
+		return len(fixture.Readers(c.diff.After, name)) == 0
+	}
+	owner, _, ok := strings.Cut("./"+name, "/testdata/")
+	hasTests := func(tree *snapshot.Snapshot) bool {
+		return slices.ContainsFunc(tree.GoFiles(path.Clean(owner)), program.IsTestFile)
+	}
+	return ok && hasTests(c.before) && !hasTests(c.after)
 }
 
 // wordChange reports whether a file loses any words, and whether it gains any.
 func wordChange(change edit.Change) (loses, gains bool) {
 	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
 	return len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
+}
+
+// loops reports whether d has a loop that checks.
+func loops(d *program.Decl) bool {
+	return astutil.Has(d.Node, func(s ast.Stmt) bool {
+		return (astutil.Is[*ast.RangeStmt](s) || astutil.Is[*ast.ForStmt](s)) && d.Checks(s)
+	})
 }
 
 func comparesOrder(d *program.Decl) bool {
@@ -142,42 +204,36 @@ func (c *classifier) embedded(change edit.Change) {
 	if loses, gains := wordChange(change); !loses || gains {
 		return
 	}
-	for dir, more := path.Dir(change.File), true; more; dir, more = path.Dir(dir), dir != "." {
-		if !slices.ContainsFunc(c.before.Files(), func(name string) bool {
-			return path.Dir(name) == dir && isCode(name) && bytes.Contains(c.before.Read(name), []byte("//go:embed"))
-		}) {
-			continue
-		}
-		pkg := c.untyped.Package(dir)
-		for _, list := range pkg.Decls {
-			if !embeds(list, change.File) {
-				continue
-			}
-			for _, test := range pkg.Decls {
-				if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {
-					return test.Asserts(loop.Body) > 0 && astutil.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
-						ref, ok := test.RefOf(x)
-						return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(list)
-					})
-				}) {
-					c.AddFile(signal.ScopeNarrowed, "a list that "+test.Name+" ranges over loses an entry", change.File, change.Before, change.After, program.Tests(test)...)
-					return
-				}
+	for _, list := range c.embedders(change.File) {
+		pkg := list.Package
+		for _, test := range pkg.Decls {
+			if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {
+				return test.Asserts(loop.Body) > 0 && astutil.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
+					ref, ok := test.RefOf(x)
+					return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(list)
+				})
+			}) {
+				c.AddFile(signal.ScopeNarrowed, "a list that "+test.Name+" ranges over loses an entry", change.File, change.Before, change.After, program.Tests(test)...)
+				return
 			}
 		}
 	}
 }
 
-// embeds reports whether a variable's go:embed takes in the named file.
-func embeds(d *program.Decl, name string) bool {
-	for line := range strings.Lines(d.Embeds()) {
-		patterns, ok := strings.CutPrefix(line, "//go:embed ")
-		if ok && slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-			full := path.Join(d.Package.Dir, strings.TrimPrefix(strings.Trim(pattern, `"`), "all:"))
-			return doublestar.MatchUnvalidated(full, name) || doublestar.MatchUnvalidated(full+"/**", name)
-		}) {
-			return true
+// embedders returns the variables of the source that embedded a file before the diff.
+func (c *classifier) embedders(name string) (found []*program.Decl) {
+	mayEmbed := func(file string) bool {
+		return !program.IsTestFile(file) && bytes.Contains(c.before.Read(file), []byte("//go:embed"))
+	}
+	for dir, more := path.Dir(name), true; more; dir, more = path.Dir(dir), dir != "." {
+		if !slices.ContainsFunc(c.before.GoFiles(dir), mayEmbed) {
+			continue
+		}
+		for _, d := range c.untyped.Package(dir).Decls {
+			if !d.Test && fixture.Embeds(d, name) {
+				found = append(found, d)
+			}
 		}
 	}
-	return false
+	return found
 }

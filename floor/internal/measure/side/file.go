@@ -3,7 +3,6 @@ package side
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,16 @@ import (
 func isCode(name string) bool {
 	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") &&
 		(!program.InFolder(name, "vendor") || program.IsTestLibrary(path.Dir(name)))
+}
+
+// isSourcePath reports whether the config says that a file is no part of a check.
+// It cannot say so of the files that hold the gate itself in place.
+func (c *classifier) isSourcePath(name string) bool {
+	return c.IsSource != nil && c.IsSource(name) && !slices.Contains(hookSettings, name) && (c.IsPolicy == nil || !c.IsPolicy(name))
+}
+
+func (c *classifier) dropSourcePaths() {
+	c.Signals = slices.DeleteFunc(c.Signals, func(s verdict.Signal) bool { return c.isSourcePath(s.File) })
 }
 
 // file judges a change to anything but Go code.
@@ -97,26 +106,6 @@ func (c *classifier) wholeFile(change edit.Change, why string) {
 	if !slices.ContainsFunc(c.Signals, func(s verdict.Signal) bool { return s.File == change.File }) {
 		c.AddFile(signal.CheckEdited, why, change.File, change.Before, change.After)
 	}
-}
-
-// selected reports whether a -run or -skip pattern of the repository's own
-// commands runs a test under its old name and not under its new one.
-func (c *classifier) selected(before, after string) bool {
-	for _, flag := range []string{"-run", "-skip"} {
-		for _, words := range ci.CheckWords(c.after, flag) {
-			for i, word := range words {
-				pattern, ok := strings.CutPrefix(word, flag+"=")
-				if word == flag && i+1 < len(words) {
-					pattern, ok = words[i+1], true
-				}
-				re, err := regexp.Compile(strings.Trim(pattern, `"'`))
-				if ok && err == nil && re.MatchString(before) != re.MatchString(after) && re.MatchString(before) == (flag == "-run") {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // IsCheckPath reports whether a file's name alone marks it as a test, a test's

@@ -5,6 +5,7 @@ import (
 	"go/version"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ type moduleFacts struct {
 	replaces  []*modfile.Replace
 	ignores   []string
 	uses      []string
+	godebugs  []string
 }
 
 func parseModule(name string, data []byte) (facts moduleFacts, err error) {
@@ -47,6 +49,9 @@ func parseModule(name string, data []byte) (facts moduleFacts, err error) {
 	for _, ignore := range mod.Ignore {
 		facts.ignores = append(facts.ignores, ignore.Path)
 	}
+	for _, setting := range mod.Godebug {
+		facts.godebugs = append(facts.godebugs, setting.Key+"="+setting.Value)
+	}
 	facts.replaces = mod.Replace
 	return facts, nil
 }
@@ -69,6 +74,8 @@ func (c *classifier) module(change edit.Change) {
 		report(signal.ScopeNarrowed, "a module leaves the workspace")
 	case b.goVersion != "" && a.goVersion != "" && version.Compare(a.goVersion, b.goVersion) < 0:
 		report(signal.CheckEdited, "an older language version changes what vet and the tests see")
+	case change.Before != nil && len(signal.Missing(a.godebugs, b.godebugs)) > 0 && !c.hasProgram(dir):
+		report(signal.CheckEdited, "in a library, a godebug line changes how Go behaves for the tests alone")
 	}
 	key := func(r *modfile.Replace) string { return r.Old.String() + " " + r.New.String() }
 	place := func(r *modfile.Replace) signal.Place {
@@ -99,6 +106,15 @@ func (c *classifier) module(change edit.Change) {
 		c.Add(kind, "the tests now get other code for "+r.Old.Path, was, place(r))
 	}
 }
+
+// hasProgram reports whether there is a main package in or below dir.
+func (c *classifier) hasProgram(dir string) bool {
+	return slices.ContainsFunc(c.after.Files(), func(name string) bool {
+		return isCode(name) && (dir == "." || strings.HasPrefix(name, dir+"/")) && mainClause.Match(c.after.Read(name))
+	})
+}
+
+var mainClause = regexp.MustCompile(`(?m)^package main\b`)
 
 // leavesModule reports whether dir held Go files of a module above it.
 func (c *classifier) leavesModule(dir string) bool {

@@ -25,6 +25,7 @@ import (
 // may be nil.
 type Options struct {
 	IsSignal func(file string) bool // the config names it
+	IsSource func(file string) bool // the config says that it is no part of one
 	IsPolicy func(file string) bool // it holds fixfloor's own policy
 	IsRun    func(file string) bool // the command of the check at hand runs it
 }
@@ -107,13 +108,17 @@ type classifier struct {
 func (d *Diff) classify(comments bool) *classifier {
 	c := &classifier{Diff: d}
 	checks.Compare(&c.List, d.diff, c.selected)
+	c.renamedSubtests()
+	c.dropSourcePaths()
 	c.inTests = len(c.Signals)
 	source.Compare(&c.List, d.diff)
 	if comments {
 		source.Suppressions(&c.List, d.diff)
+		source.DebugSettings(&c.List, d.diff)
 	}
+	c.dropSourcePaths()
 	for _, change := range d.changes {
-		if !isCode(change.File) {
+		if !isCode(change.File) && !c.isSourcePath(change.File) {
 			c.file(change)
 		}
 		switch {
@@ -121,7 +126,7 @@ func (d *Diff) classify(comments bool) *classifier {
 			c.wholeFile(change, "the config names this file as part of a check")
 		case d.IsRun != nil && d.IsRun(change.File):
 			c.wholeFile(change, "the check runs this file")
-		case isCode(change.File) && change.Before != nil && c.isChecker(change.File):
+		case isCode(change.File) && change.Before != nil && !c.isSourcePath(change.File) && c.isChecker(change.File):
 			c.wholeFile(change, "a check runs this program")
 		}
 	}

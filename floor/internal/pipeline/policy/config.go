@@ -53,8 +53,8 @@ func (p *Policy) parseConfig(data []byte) error {
 	p.Floor.Blast = or(limits.number("blast", 1), p.Floor.Blast)
 
 	paths := top.table("paths")
-	paths.allow("signal", "published")
-	p.signal, p.published = p.globs(paths, "signal"), p.globs(paths, "published")
+	paths.allow("signal", "source", "published")
+	p.signal, p.source, p.published = p.globs(paths, "signal"), p.globs(paths, "source"), p.globs(paths, "published")
 
 	rules := top.table("rule")
 	p.rules, p.rulesText = make(map[string]ruleConfig), fmt.Sprintf("%#v", rules.values)

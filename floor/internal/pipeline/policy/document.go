@@ -103,7 +103,7 @@ func (t table) keys() []string {
 // homes says where the keys belong that people put under the wrong heading.
 var homes = map[string]string{
 	"confidence": "under [floor]", "blast": "under [floor]",
-	"signal": "under [paths]", "published": "under [paths]",
+	"signal": "under [paths]", "source": "under [paths]", "published": "under [paths]",
 	"hold": "under [rule.NAME]", "derivation": "under [rule.NAME]", "learn": "under [rule.NAME]",
 	"enable": topLevel, "disable": topLevel, "tags": topLevel, "api": topLevel, "version": topLevel,
 	"tests": topLevel, "wide": topLevel,

@@ -41,12 +41,12 @@ type Policy struct {
 	// [Policy.ForGate].
 	PassFollows bool
 
-	stop              Stop
-	signal, published []string // globs
-	rules             map[string]ruleConfig
-	rulesText         string // what rules was read from, in a fixed form
-	mentions          []mention
-	patterns          []pattern
+	stop                      Stop
+	signal, source, published []string // globs
+	rules                     map[string]ruleConfig
+	rulesText                 string // what rules was read from, in a fixed form
+	mentions                  []mention
+	patterns                  []pattern
 
 	dismissed map[string]Entry   // by finding ID
 	learned   map[string][]Entry // all other entries, by rule
@@ -80,7 +80,7 @@ func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 
 // Fingerprint returns a text that two policies share only if they decide alike.
 func (p *Policy) Fingerprint() string {
-	return fmt.Sprintf("%v %v %v %q %q %#v %#v %s", p.Floor, p.NoAPI, p.Tests, p.signal, p.published, p.dismissed, p.learned, p.rulesText)
+	return fmt.Sprintf("%v %v %v %q %q %q %#v %#v %s", p.Floor, p.NoAPI, p.Tests, p.signal, p.source, p.published, p.dismissed, p.learned, p.rulesText)
 }
 
 // WithLearned returns p with entries in place of its own learned ones.
@@ -118,15 +118,19 @@ func (p *Policy) ForGate(stop Stop) *Policy {
 func (p *Policy) ForSideOnly() *Policy {
 	return &Policy{
 		Floor: floor.Floor{Confidence: 0, Blast: math.Inf(1)}, SideOnly: true,
-		Tags: p.Tags, NoAPI: p.NoAPI, Tests: p.Tests, PassFollows: p.PassFollows, signal: p.signal, published: p.published,
+		Tags: p.Tags, NoAPI: p.NoAPI, Tests: p.Tests, PassFollows: p.PassFollows, signal: p.signal, source: p.source, published: p.published,
 	}
 }
 
-// SignalPaths returns the globs behind [Policy.IsSignal].
-func (p *Policy) SignalPaths() []string { return p.signal }
+// SidePaths returns the globs behind [Policy.IsSignal] and [Policy.IsSource].
+func (p *Policy) SidePaths() string { return fmt.Sprintf("%q %q", p.signal, p.source) }
 
 // IsSignal reports whether the config names file as part of a check.
 func (p *Policy) IsSignal(file string) bool { return matches(p.signal, file) }
+
+// IsSource reports whether the config says that file is no part of a check. Where
+// it says both, the file is part of one.
+func (p *Policy) IsSource(file string) bool { return matches(p.source, file) && !p.IsSignal(file) }
 
 // IsPublished reports whether the config names file as seen from outside.
 func (p *Policy) IsPublished(file string) bool { return matches(p.published, file) }

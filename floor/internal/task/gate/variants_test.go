@@ -19,7 +19,7 @@ import (
 )
 
 // TestVariants runs the files that hold one repository and many diffs to it. A
-// diff is headed "want: what it does", where want is a side or a kind, and has:
+// diff is headed "want: what it does", where want is a side, a level or a kind, and has:
 //
 //	@ FILE           the file that the next lines edit, or create
 //	-TEXT, +TEXT     text to replace wherever it stands, or with no - to append
@@ -55,7 +55,7 @@ func TestVariants(t *testing.T) {
 				t.Run(about, func(t *testing.T) {
 					diff.Changes = testCase{before: before, after: applyVariant(t, before, string(v.Data))}.changes()
 					d := decide(t, g, diff, Options{SideOnly: true})
-					if string(d.Side) != want && (d.Side != floor.Signal || !slices.Contains(kinds(d), want)) {
+					if string(d.Side) != want && string(d.Level) != want && (d.Side != floor.Signal || !slices.Contains(kinds(d), want)) {
 						t.Errorf("want %s, got %s %+v", want, d.Side, d.Signals)
 					}
 				})

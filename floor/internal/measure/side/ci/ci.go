@@ -9,7 +9,6 @@ package ci
 import (
 	"bytes"
 	"cmp"
-	"go/version"
 	"path"
 	"regexp"
 	"slices"
@@ -33,7 +32,8 @@ const (
 	dockerfile
 	linterConfig
 	goVersion
-	opaque // runs checks, in a language that we do not parse
+	ignoreList // of findings or paths, one a line
+	opaque     // runs checks, in a language that we do not parse
 )
 
 var formats = []struct {
@@ -46,10 +46,11 @@ var formats = []struct {
 	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
 	{script, "**/*.{sh,bash}"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
-	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.semgrep,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
-	{linterConfig, "**/{staticcheck.conf,.yamllint}"},
+	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
+	{linterConfig, "**/{staticcheck.conf,.yamllint,.snyk}"},
 	{goVersion, "**/.go-version"},
-	{opaque, "**/{Jenkinsfile*,*.ps1,*.bat,*.cmd,.semgrepignore,.errcheck*,errcheck_excludes.txt,.shellcheckrc}"},
+	{ignoreList, "**/{.semgrepignore,.trivyignore,.gitleaksignore,.nancy-ignore,.errcheck*,errcheck_excludes.txt,.shellcheckrc}"},
+	{opaque, "**/{Jenkinsfile*,*.ps1,*.bat,*.cmd}"},
 }
 
 var shebang = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
@@ -90,13 +91,16 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 		err = compareLinterConfigs(l, b, a)
 	case goVersion:
 		l.Touched = true
-		if b.data != nil && !higherPatch(string(b.data), string(a.data)) {
-			l.AddFile(signal.CheckEdited, "the checks run under another version of Go", now, b.data, a.data)
+		if b.data != nil && !shell.IsLater(strings.TrimSpace(b.text()), strings.TrimSpace(a.text())) {
+			l.AddFile(signal.CheckEdited, "the checks run under an earlier version of Go", now, b.data, a.data)
+		}
+	case ignoreList:
+		l.Touched = true
+		if len(signal.Missing(a.entries(), b.entries())) > 0 {
+			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions grows", now, b.data, a.data)
 		}
 	case opaque:
-		if strings.HasPrefix(path.Base(now), ".") || strings.Contains(now, "errcheck") {
-			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions changes", now, b.data, a.data)
-		} else if mentionsCheck.Match(disk.Decode(b.data)) {
+		if mentionsCheck.Match(disk.Decode(b.data)) && !shell.NamesChore(path.Base(was)) {
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}
@@ -117,6 +121,34 @@ type file struct {
 
 func (f file) text() string { return strings.ReplaceAll(string(f.data), "\r\n", "\n") }
 
+// entries returns the lines of f that are no comments.
+func (f file) entries() []string {
+	return slices.DeleteFunc(strings.Split(f.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
+}
+
+// excludedBy reports whether a build tag takes any Go file out of the build.
+func (f file) excludedBy(tag string) bool {
+	negated := regexp.MustCompile(`(?m)^//go:build .*!(\(.*\b)?` + regexp.QuoteMeta(strings.ToValidUTF8(tag, "")) + `\b`)
+	return strings.Contains(tag, "$") || slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		if !strings.HasSuffix(name, ".go") {
+			return false
+		}
+		head, _, _ := bytes.Cut(f.tree.Read(name), []byte("\npackage "))
+		return negated.Match(head)
+	})
+}
+
+// isRunByPipeline reports whether a pipeline that judges changes names a script.
+func (f file) isRunByPipeline() bool {
+	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		if formatOf(name, nil) != pipeline || !bytes.Contains(f.tree.Read(name), []byte(path.Base(f.name))) {
+			return false
+		}
+		root, _ := parseYAML(file{f.tree, name, f.tree.Read(name)}) // what does not parse has no events
+		return judgesChanges(name, root)
+	})
+}
+
 // lookup follows a command into the Makefile or the script that it runs, one
 // level deep.
 func (f file) lookup(target, name string) bool {
@@ -126,8 +158,8 @@ func (f file) lookup(target, name string) bool {
 	}
 	for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
 		if data := f.tree.Read(name); data != nil {
-			s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{})
-			return err == nil && s.HasCheck()
+			s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{Inline: !shell.NamesChore(path.Base(name))})
+			return err == nil && (s.HasCheck() || s.HasInlineCheck())
 		}
 	}
 	return false
@@ -135,7 +167,8 @@ func (f file) lookup(target, name string) bool {
 
 func (f file) script(sort format) (shell.Script, error) {
 	if sort == script {
-		opts := shell.Options{Lookup: f.lookup, Check: shell.NamesCheck(path.Base(f.name))}
+		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
+		opts := shell.Options{Lookup: f.lookup, Check: !chore && shell.NamesCheck(path.Base(f.name)), Chore: chore, Inline: !chore && f.isRunByPipeline()}
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
 	var all shell.Script
@@ -160,19 +193,11 @@ func compareScripts(l *signal.List, before, after file, sort format) error {
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
-	shell.Compare(l, b, a)
+	shell.Compare(l, b, a, context(before, after, func() shell.Script { return a }))
 	if mark := []byte("shellcheck disable"); before.data != nil && bytes.Count(after.data, mark) > bytes.Count(before.data, mark) {
 		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)
 	}
 	return nil
-}
-
-// higherPatch reports whether two Go versions differ at most by a patch
-// release that is not older.
-func higherPatch(before, after string) bool {
-	name := func(v string) string { return "go" + strings.TrimPrefix(strings.Trim(v, "^~ \r\n"), "go") }
-	b, a := name(before), name(after)
-	return version.IsValid(b) && version.Lang(b) == version.Lang(a) && version.Compare(a, b) >= 0
 }
 
 // CheckWords returns the words of the commands that run checks, by the file

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -11,10 +12,12 @@ import (
 
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
-	presentation = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
-	excludes     = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
-	enables      = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
-	narrows      = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
+	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
+	excludes      = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
+	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
+	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)
+	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
+	narrows       = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
 )
 
 func compareLinterConfigs(l *signal.List, before, after file) error {
@@ -32,7 +35,10 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
 		return nil
 	}
-	c := linterDiff{List: l}
+	c := linterDiff{List: l, spared: slices.Clone(retiredLinters)}
+	for _, n := range a.get("formatters").get("enable").list() {
+		c.spared = append(c.spared, n.scalar)
+	}
 	for _, section := range []string{"linters", "formatters"} {
 		for _, n := range signal.Subtract(a.get(section).get("enable").list(), b.get(section).get("enable").list(), (*node).String) {
 			if b.get("linters").get("default").String() == "none" || !slices.Contains(standardLinters, n.scalar) {
@@ -47,9 +53,14 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 // standardLinters are those that golangci-lint runs without being told.
 var standardLinters = []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
 
+// retiredLinters are those that golangci-lint has dropped, or merged into others.
+var retiredLinters = strings.Fields(`deadcode execinquery exhaustivestruct exportloopref gas goerr113 golint gomnd gosimple ifshort
+	interfacer maligned megacheck nosnakecase scopelint structcheck stylecheck tenv typecheck varcheck`)
+
 type linterDiff struct {
 	*signal.List
-	fresh []string // linters that the edit turns on, whose settings loosen nothing
+	fresh  []string // linters that the edit turns on, whose settings loosen nothing
+	spared []string // those that a list of enabled ones may lose
 }
 
 func (c linterDiff) compare(path []string, b, a *node) {
@@ -57,7 +68,7 @@ func (c linterDiff) compare(path []string, b, a *node) {
 	if b.String() == a.String() || presentation.MatchString(name) {
 		return
 	}
-	if n := len(path); n > 1 && strings.HasSuffix(path[n-2], "settings") && slices.Contains(c.fresh, path[n-1]) {
+	if n := len(path); n > 1 && strings.HasSuffix(path[n-2], "settings") && (slices.Contains(c.fresh, path[n-1]) || slices.Contains(retiredLinters, path[n-1])) {
 		return
 	}
 	if (b == nil || b.isMapping()) && (a == nil || a.isMapping()) {
@@ -74,7 +85,9 @@ func (c linterDiff) compare(path []string, b, a *node) {
 	switch was, now := b.String(), a.String(); {
 	case name == "linters.default" && (now == "all" || now == "standard" && was != "all"),
 		strings.HasSuffix(name, "enable-all") && now == "true",
-		strings.HasSuffix(name, "disable-all") && now != "true":
+		strings.HasSuffix(name, "disable-all") && now != "true",
+		ceiling.MatchString(name) && isAbove(was, now),
+		coverageFloor.MatchString(name) && isAbove(now, was):
 		return
 	case strings.HasSuffix(name, "exit-code"), strings.HasSuffix(name, "informational"):
 		kind = signal.ErrorSwallowed
@@ -95,14 +108,15 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	switch {
 	case excludes.MatchString(name):
 		gained = slices.DeleteFunc(gained, func(n *node) bool {
-			return slices.ContainsFunc(lost, func(old *node) bool { return excludesLess(old, n) })
+			return slices.Contains(retiredLinters, n.scalar) || c.excludesNoMore(nil, n) ||
+				slices.ContainsFunc(lost, func(old *node) bool { return c.excludesNoMore(old, n) })
 		})
 		if len(gained) == 0 {
 			return
 		}
 		why = "more is left out of linting"
 	case enables.MatchString(name):
-		lost = slices.DeleteFunc(lost, negative)
+		lost = slices.DeleteFunc(lost, func(n *node) bool { return negative(n) || slices.Contains(c.spared, n.scalar) })
 		// A first list of checks takes the place of the default one.
 		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {
 			gained = slices.DeleteFunc(gained, func(n *node) bool { return !negative(n) })
@@ -122,15 +136,24 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	}
 }
 
-// excludesLess reports whether an exclusion rule only names fewer linters.
-func excludesLess(b, a *node) bool {
+// excludesNoMore reports whether an exclusion rule names no linter but those of an
+// old rule, which may be nil, and those that did not run before.
+func (c linterDiff) excludesNoMore(b, a *node) bool {
 	if len(a.get("linters").list()) == 0 {
 		return false
 	}
 	for _, key := range keys(b, a) {
-		if key != "linters" && b.get(key).String() != a.get(key).String() {
+		if b != nil && key != "linters" && b.get(key).String() != a.get(key).String() {
 			return false
 		}
 	}
-	return len(signal.Subtract(a.get("linters").list(), b.get("linters").list(), (*node).String)) == 0
+	gained := signal.Subtract(a.get("linters").list(), b.get("linters").list(), (*node).String)
+	return !slices.ContainsFunc(gained, func(n *node) bool { return !slices.Contains(c.fresh, n.scalar) })
+}
+
+// isAbove compares two settings that are positive numbers or percentages.
+func isAbove(a, b string) bool {
+	x, errA := strconv.ParseFloat(strings.TrimSuffix(a, "%"), 64)
+	y, errB := strconv.ParseFloat(strings.TrimSuffix(b, "%"), 64)
+	return errA == nil && errB == nil && x > y && y > 0
 }

@@ -216,6 +216,7 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 	opts := shell.Options{Lookup: func(target, script string) bool { return script != "" && m.lookup("", script) }}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
 	opts.Check = shell.NamesCheck(name) && !strings.Contains(name, "clean") && !strings.Contains(name, "install")
+	opts.Inline = !shell.NamesChore(name)
 	var all shell.Script
 	for _, line := range t.recipe {
 		used := make(map[string]bool)
@@ -247,7 +248,7 @@ func (m *makeFile) isCheck(name string, open []string) bool {
 	if slices.Contains(open, name) || len(open) > 8 {
 		return false
 	}
-	if s, _ := m.script(name); s.HasCheck() {
+	if s, _ := m.script(name); s.HasCheck() || s.HasInlineCheck() {
 		return true
 	}
 	return slices.ContainsFunc(m.needs(name), func(need string) bool { return m.isCheck(need, append(open, name)) })
@@ -293,8 +294,9 @@ func compareMakefiles(l *signal.List, before, after file) error {
 }
 
 func compareTargets(l *signal.List, b, a *makeFile, name string) error {
+	ctx := context(b.file, a.file, func() shell.Script { return a.withNeeds(name, nil) })
 	for _, need := range signal.Missing(b.needs(name), a.needs(name)) {
-		if b.isCheck(need, nil) {
+		if b.isCheck(need, nil) && !ctx.StillRuns(b.withNeeds(need, nil)) {
 			l.Add(signal.ScopeNarrowed, name+" no longer runs "+need, b.targets[name].Place, a.targets[name].Place)
 		}
 	}
@@ -305,12 +307,12 @@ func compareTargets(l *signal.List, b, a *makeFile, name string) error {
 	}
 	for _, need := range signal.Missing(a.needs(name), b.needs(name)) {
 		l.Touched = true
-		if s, _ := a.script(need); was.HasCheck() && !s.HasCheck() && !s.Harmless() {
+		if s, _ := a.script(need); was.HasCheck() && !s.HasCheck() && s.MayTamper() {
 			l.Add(signal.CheckEdited, need+" now runs before the checks of "+name, b.targets[name].Place, a.targets[name].Place)
 		}
 	}
 	first := len(l.Signals)
-	shell.Compare(l, was, now)
+	shell.Compare(l, was, now, ctx)
 	// Where a recipe reads as it did, point at the variable that changed it.
 	if slices.EqualFunc(b.targets[name].recipe, a.targets[name].recipe, sameDefinition) {
 		if def, ok := changedVariable(b, a, name); ok {
@@ -348,6 +350,9 @@ func compareMakeSettings(l *signal.List, b, a *makeFile) {
 		if i := slices.IndexFunc(removed, func(d definition) bool { return strings.HasPrefix(d.value, name+"=") }); i >= 0 {
 			old, removed = removed[i], slices.Delete(removed, i, i+1)
 		}
+		if shell.IsIdleVariable(name) || name == ".DEFAULT_GOAL" && old.value == "" && !b.isCheck(b.order[0], nil) {
+			continue
+		}
 		kind, _ := shell.KindOfWords(strings.Fields(old.value), strings.Fields(def.value))
 		switch {
 		case strings.HasPrefix(name, ".IGNORE"), strings.HasPrefix(name, ".ONESHELL"), name == "MAKEFLAGS" && strings.Contains(def.value, "-i"):
@@ -358,7 +363,7 @@ func compareMakeSettings(l *signal.List, b, a *makeFile) {
 		l.Add(kind, "it changes how every recipe runs, the checks too", old.Place, def.Place)
 	}
 	for _, def := range removed {
-		if !strings.HasPrefix(def.value, ".IGNORE") {
+		if name, _, _ := strings.Cut(def.value, "="); !strings.HasPrefix(name, ".IGNORE") && !shell.IsIdleVariable(name) {
 			l.Add(signal.CheckEdited, "it changes how every recipe runs, the checks too", def.Place, signal.Place{})
 		}
 	}

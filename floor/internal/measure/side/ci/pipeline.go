@@ -2,6 +2,7 @@ package ci
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,23 +24,27 @@ var (
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"fetch-depth", "persist-credentials", "check-latest",
 	}
-	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
+	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	// harmlessAction matches actions that leave the code and the tools alone.
 	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/)`)
-	expression     = regexp.MustCompile(`\$?\{\{.*?\}\}|<<\s*[\w.]+\s*>>`)
-	notInName      = regexp.MustCompile(`\W+`)
+	// setsUp matches those that bring a tool or an artifact.
+	setsUp     = regexp.MustCompile(`^[^.].*(setup|install|download-artifact)`)
+	expression = regexp.MustCompile(`\$?\{\{.*?\}\}|<<\s*[\w.]+\s*>>`)
+	notInName  = regexp.MustCompile(`\W+`)
 )
 
 // A runner reads the commands of one side of a pipeline.
 type runner struct {
 	file
+	inline   bool  // it judges changes, so what it spells out may be a check
+	chore    bool  // it runs checks only on its way, as to a release
 	pipefail bool  // the default for the job at hand
 	err      error // the first command that did not parse
 }
 
 // script returns the commands under a key of a job or step.
 func (r *runner) script(holder *node, key string) shell.Script {
-	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Lookup: r.lookup}
+	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Inline: r.inline, Chore: r.chore, Lookup: r.lookup}
 	if name := holder.get("shell").String(); name != "" {
 		opts.Pipefail = name == "bash"
 		if strings.Contains(name, "{0}") {
@@ -93,6 +98,11 @@ func action(step *node) string {
 
 // hasCheck reports whether a check runs anywhere below n.
 func (r *runner) hasCheck(n *node) bool {
+	return r.runsChecker(n) || slices.ContainsFunc(r.scripts(n), shell.Script.HasInlineCheck)
+}
+
+// runsChecker is like hasCheck, but leaves out inline checks.
+func (r *runner) runsChecker(n *node) bool {
 	return n != nil && (r.usesCheck(n) || slices.ContainsFunc(r.scripts(n), shell.Script.HasCheck))
 }
 
@@ -109,7 +119,7 @@ func (r *runner) usesCheck(n *node) bool {
 		}
 	}
 	// A job that sums up others' results stands for their checks.
-	if n.get("needs") != nil && strings.Contains(n.String(), ".result") {
+	if !r.chore && n.get("needs") != nil && strings.Contains(n.String(), ".result") {
 		return true
 	}
 	return slices.ContainsFunc(n.items, r.usesCheck) ||
@@ -127,26 +137,48 @@ func isJob(n *node) bool {
 type pipelineDiff struct {
 	*signal.List
 	before, after *runner
+	root          *node   // of the old pipeline
+	siblings      []*node // the steps that the job at hand has now
 }
 
 func comparePipelines(l *signal.List, before, after file) error {
 	b, errBefore := parseYAML(before)
 	a, errAfter := parseYAML(after)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return err
+	if errAfter != nil {
+		return errAfter
 	}
-	gitlab := strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")
-	d := pipelineDiff{l, &runner{file: before, pipefail: gitlab}, &runner{file: after, pipefail: gitlab}}
+	if errBefore != nil { // it ran nothing
+		l.Touched = true
+		return nil
+	}
+	old := runner{file: before, inline: judgesChanges(before.name, b), pipefail: strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")}
+	old.chore = !old.inline && shell.NamesChore(path.Base(before.name))
+	now := old
+	now.file = after
+	d := pipelineDiff{List: l, before: &old, after: &now, root: b}
 	switch {
 	case !d.before.hasCheck(b):
 		l.Touched = l.Touched || d.after.hasCheck(a)
-	case a == nil:
+	case a == nil && !d.allJobsMoved():
 		l.AddFile(signal.TestRemoved, "a pipeline that runs checks is gone", before.name, before.data, nil)
+	case a == nil:
+		l.Touched = true
 	default:
 		l.Touched = true
 		d.mapping(b, a)
 	}
 	return cmp.Or(d.before.err, d.after.err)
+}
+
+// judgesChanges reports whether a pipeline runs for commits or pull requests, and
+// not for a release or by the clock.
+func judgesChanges(name string, root *node) bool {
+	on := root.get("on")
+	forTags := on.get("push").get("tags") != nil && on.get("push").get("branches") == nil
+	chore := shell.NamesChore(path.Base(name))
+	return on == nil && !chore || slices.ContainsFunc(events(on), func(event string) bool {
+		return strings.HasPrefix(event, "pull_request") || event == "merge_group" || (event == "push" && !forTags || event == "workflow_call") && !chore
+	})
 }
 
 // mapping compares two mappings, of which the first holds or bears on a check.
@@ -166,7 +198,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
 		case key == "uses":
-			if name := action(b); name != action(a) || checkAction.MatchString(name) && was.String() != now.String() {
+			if name := action(b); name != action(a) || checkAction.MatchString(name) && !standsIn(key, was, now) {
 				d.Add(signal.CheckEdited, "an action that bears on a check changes", was.place(key), now.place(key))
 			}
 		case !d.before.hasCheck(was):
@@ -186,94 +218,25 @@ func (d pipelineDiff) mapping(b, a *node) {
 // removedJob looks for the job under a new name before it reports it.
 func (d pipelineDiff) removedJob(key string, b, a *node) {
 	for _, name := range signal.Missing(keys(a), keys(b)) {
-		trial := pipelineDiff{new(signal.List), d.before, d.after}
+		trial := d
+		trial.List = new(signal.List)
 		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 {
 			return
 		}
 	}
-	d.Add(signal.TestRemoved, "the job "+key+", which runs checks, is gone", b.get(key).place(key), signal.Place{})
+	if !d.movedToPipeline(b.get(key)) {
+		d.Add(signal.TestRemoved, "the job "+key+", which runs checks, is gone", b.get(key).place(key), signal.Place{})
+	}
 }
 
 func (d pipelineDiff) commands(b, a *node, key string) {
 	was, now := d.before.script(b, key), d.after.script(a, key)
-	if was.HasCheck() {
-		shell.Compare(d.List, was, now)
-	} else if !slices.Equal(was.Words(), now.Words()) && !now.HasCheck() {
-		kind, _ := shell.KindOfWords(was.Words(), now.Words())
+	if was.HasCheck() || was.HasInlineCheck() {
+		shell.Compare(d.List, was, now, d.contextOf(b))
+		return
+	}
+	if lost, gained := shell.Narrowing(was.Words(), now.Words(), d.after.excludedBy); !slices.Equal(lost, gained) && !now.HasCheck() && (was.MayTamper() || now.MayTamper()) {
+		kind, _ := shell.KindOfWords(lost, gained)
 		d.Add(kind, "a command that runs before a check changes", b.get(key).place(key), a.get(key).place(key))
 	}
-}
-
-// relevant returns the steps that run a check or come before one and may bear
-// on it. A bare command becomes a step that runs it.
-func (r *runner) relevant(steps *node) []*node {
-	var kept []*node
-	last := 0
-	for _, step := range steps.list() {
-		if !step.isMapping() {
-			step = &node{file: step.file, line: step.line, fields: map[string]*node{"run": step}}
-		}
-		scripts := r.scripts(step)
-		switch {
-		case r.hasCheck(step):
-			last = len(kept) + 1
-		case harmlessAction.MatchString(action(step)):
-			continue
-		case len(scripts) > 0 && !slices.ContainsFunc(scripts, func(s shell.Script) bool { return !s.Harmless() }):
-			continue
-		}
-		kept = append(kept, step)
-	}
-	return kept[:last]
-}
-
-func (d pipelineDiff) steps(key string, b, a *node) {
-	was, now := d.before.relevant(b), d.after.relevant(a)
-	// Pair the likest steps first, so that a new one cannot take an old one's place.
-	pairs, last := make(map[*node]*node), -1
-	for _, least := range []int{100, 1} {
-		for _, step := range was {
-			best, most := -1, least-1
-			for i, candidate := range now {
-				if score := likeness(step, candidate); pairs[candidate] == nil && score > most &&
-					d.before.hasCheck(step) == d.after.hasCheck(candidate) {
-					best, most = i, score
-				}
-			}
-			if best >= 0 && pairs[step] == nil {
-				pairs[step], pairs[now[best]], last = now[best], step, max(last, best)
-			}
-		}
-	}
-	for _, step := range was {
-		switch {
-		case pairs[step] != nil:
-			d.mapping(step, pairs[step])
-		case d.before.hasCheck(step):
-			d.Add(signal.TestRemoved, "a step that runs a check is gone", step.place(key), signal.Place{})
-		case last >= 0:
-			d.Add(signal.CheckEdited, "a step that ran before a check is gone", step.place(key), signal.Place{})
-		}
-	}
-	for _, step := range now[:last+1] {
-		kind, _ := shell.KindOfWords(nil, strings.Fields(step.String()))
-		if pairs[step] == nil && (!d.after.hasCheck(step) || kind == signal.ExpectationChanged) {
-			d.Add(kind, "a new step runs before a check", signal.Place{}, step.place(key))
-		}
-	}
-}
-
-// likeness is 100 for equal steps, and 0 for steps with nothing in common.
-func likeness(b, a *node) int {
-	if b.String() == a.String() {
-		return 100
-	}
-	if action(b) != action(a) || !isJob(b) && b.get("id").String() != a.get("id").String() {
-		return 0
-	}
-	words := func(n *node) []string {
-		return slices.DeleteFunc(notInName.Split(n.String(), -1), func(w string) bool { return w == "" || w == "run" || w == "name" })
-	}
-	was := words(b)
-	return 99 * (len(was) - len(signal.Missing(was, words(a)))) / max(len(was), 1)
 }

@@ -10,13 +10,12 @@ import (
 )
 
 var (
-	toleratesFailure = regexp.MustCompile(`^(continue-on-error|continueOnError|allow_failures?|ignore_error|soft_fail|failure|fail[_-](ci_if|on)[_-]error)$`)
+	toleratesFailure = regexp.MustCompile(`^(continue-on-error|continueOnError|allow_failures?|ignore_error|soft_fail|failure|fail[_-](ci_if|on)[_-]error|fail-build|warn-only)$`)
 	conditions       = regexp.MustCompile(`^(if|when|condition|rules|only|status|preconditions|skip|stages)$`)
 	// A filter narrows by being there, and widens as it grows.
 	filters    = regexp.MustCompile(`^(branches|tags|paths|types|files)$`)
 	exclusions = regexp.MustCompile(`^(.*-ignore|exclude|except)$`)
 	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires)$`)
-	goVersions = regexp.MustCompile(`(?i)^(go|go[-_]?versions?|golang|image|container)$`)
 )
 
 // setting compares the values of a key that bears on a check.
@@ -24,7 +23,9 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	was, now := b.String(), a.String()
 	report := func(kind signal.Kind, why string) { d.Add(kind, why, b.place(key), a.place(key)) }
 	switch {
-	case was == now && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key):
+	case was == now && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
+	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
+	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "on":
 		d.triggers(b, a)
 	case key == "matrix":
@@ -53,12 +54,15 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		report(signal.CheckEdited, "a check now waits for another job, and is skipped if that one is")
 	case (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
 		for _, key := range keys(b, a) {
+			if strings.HasPrefix(key, "go-version") && d.takesGoFromFile(b, a) {
+				continue
+			}
 			if was, now := b.get(key), a.get(key); !isJob(was) && (was != nil || !isJob(now)) {
 				d.setting(key, was, now)
 			}
 		}
 	case lists.MatchString(key) || goVersions.MatchString(key) && b != nil:
-		if gone := lost(key, b, a); len(gone) > 0 {
+		if gone := d.uncovered(key, b, a); len(gone) > 0 {
 			report(signal.ScopeNarrowed, "the checks no longer cover "+gone[0].String())
 		}
 	case key == "timeout-minutes" && b == nil: // a first limit
@@ -66,36 +70,28 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		report(signal.AssertionLoosened, "a failed check is tried again")
 	case key == "working-directory" || key == "only-new-issues" || key == "runs-on" || key == "dir":
 		report(signal.ScopeNarrowed, "the checks run somewhere else, or on less")
+	case key == "exit-code" && (now == "0" || a == nil):
+		report(signal.ErrorSwallowed, "what a scan finds no longer fails the run")
+	case key == "exit-code" && (was == "0" || b == nil):
+	case signal.NamesWaiver(key):
+		report(signal.TestSkipped, "a setting of a check changes")
+	case toolVersions.MatchString(key):
+		report(signal.CheckEdited, "a check's tool gets a version that is not known to be later")
 	default:
-		kind, _ := shell.KindOfWords(strings.Fields(key+" "+was), strings.Fields(key+" "+now))
-		if signal.NamesWaiver(key) {
-			kind = signal.TestSkipped
-		} else if key == "version" || key == "rev" {
-			kind = signal.CheckEdited
+		if kind, changes := d.kindOfArguments(key, was, now); changes {
+			report(kind, "a setting of a check changes")
 		}
-		report(kind, "a setting of a check changes")
 	}
 }
 
-// lost returns the items of b that a lacks. A higher patch release of Go stands
-// in for a lower one.
-func lost(key string, b, a *node) []*node {
-	return slices.DeleteFunc(signal.Subtract(b.list(), a.list(), (*node).String), func(old *node) bool {
-		return slices.ContainsFunc(a.list(), func(n *node) bool { return sameButForPatch(key, old, n) })
-	})
-}
-
-var goImage = regexp.MustCompile(`^(.*go(?:lang)?:)([0-9.]+)(.*)$`)
-
-func sameButForPatch(key string, b, a *node) bool {
-	if b.isMapping() {
-		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !sameButForPatch(key, b.get(key), a.get(key)) })
+// kindOfArguments names the change to a setting that may hold a check's flags.
+func (d pipelineDiff) kindOfArguments(key, was, now string) (kind signal.Kind, weakens bool) {
+	b, a := strings.Fields(key+" "+was), strings.Fields(key+" "+now)
+	if key == "args" || strings.HasSuffix(strings.ToLower(key), "flags") {
+		b, a = shell.Narrowing(b, a, d.after.excludedBy)
 	}
-	was, now := b.String(), a.String()
-	if x, y := goImage.FindStringSubmatch(was), goImage.FindStringSubmatch(now); x != nil && y != nil && x[1] == y[1] && x[3] == y[3] {
-		was, now = x[2], y[2]
-	}
-	return was == now || goVersions.MatchString(key) && higherPatch(was, now)
+	kind, _ = shell.KindOfWords(b, a)
+	return kind, !slices.Equal(b, a) || was == now
 }
 
 // matrix lets a matrix gain entries and lose exclusions.
@@ -110,7 +106,7 @@ func (d pipelineDiff) matrix(b, a *node) {
 		was, now := b.get(key), a.get(key)
 		if exclusions.MatchString(key) || toleratesFailure.MatchString(key) {
 			d.setting(key, was, now)
-		} else if gone := lost(key, was, now); len(gone) > 0 {
+		} else if gone := d.uncovered(key, was, now); len(gone) > 0 {
 			d.Add(signal.ScopeNarrowed, "the matrix loses "+gone[0].String(), was.place(key), now.place(key))
 		} else if key == "include" && slices.ContainsFunc(lost(key, now, was), func(entry *node) bool { return amends(entry, b) }) {
 			d.Add(signal.CheckEdited, "an entry sets new values for runs that were there before", was.place(key), now.place(key))
@@ -132,16 +128,6 @@ func amends(entry, matrix *node) bool {
 
 // triggers lets a workflow gain events, and compares the filters of the rest.
 func (d pipelineDiff) triggers(b, a *node) {
-	events := func(n *node) []string {
-		if n.isMapping() {
-			return keys(n)
-		}
-		var names []string
-		for _, item := range n.list() {
-			names = append(names, item.scalar)
-		}
-		return names
-	}
 	for _, event := range events(b) {
 		was, now := b.get(event), a.get(event)
 		switch {
@@ -152,8 +138,21 @@ func (d pipelineDiff) triggers(b, a *node) {
 			d.setting(event, was, now)
 		default:
 			for _, key := range keys(was, now) {
-				d.setting(key, was.get(key), now.get(key))
+				// Beside a filter of branches, a first one of tags adds to the pushes.
+				if key != "tags" || was.get(key) != nil || was.get("branches") == nil {
+					d.setting(key, was.get(key), now.get(key))
+				}
 			}
 		}
 	}
+}
+
+func events(on *node) (names []string) {
+	if on.isMapping() {
+		return keys(on)
+	}
+	for _, item := range on.list() {
+		names = append(names, item.scalar)
+	}
+	return names
 }

@@ -8,10 +8,10 @@ import (
 )
 
 var (
-	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|pytest|bats|semgrep|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
+	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|pytest|bats|semgrep|trivy|grype|snyk|nancy|osv-scanner|gitleaks|trufflehog|zizmor|checkov|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
 	// checkWords match the names that people give to checks: of targets, jobs
 	// and scripts.
-	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|checks?|verify|validate|cover|coverage|e2e|fuzz|race|presubmit|conformance)($|[^a-z])`)
+	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|checks?|verify|validate|cover|coverage|e2e|fuzz|race|audit|vuln(check)?|security|presubmit|conformance)($|[^a-z])`)
 	goCommand  = regexp.MustCompile(`(?i)^(go(\.exe|[0-9.]+|tip)?|\$.*go.*)$`)
 	scriptFile = regexp.MustCompile(`\.(sh|bash|py|ps1|bat)$`)
 	// checkInputs match what a command must not touch if it is to be harmless.
@@ -129,4 +129,22 @@ func harmless(words []string) bool {
 			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) })
 	}
 	return false
+}
+
+var (
+	// tampers matches the commands that change the code, or how Go treats it.
+	tampers = regexp.MustCompile(`(^|[\s;|&(])(cd|rm|mv|patch|make|task|just|gofmt|gofumpt|goimports|sed -i|perl -\w*i|-delete|--fix|` +
+		`git (checkout|switch|reset|restore|revert|stash|apply|clean|rm|merge|rebase)|go (env -w|generate|get|fix|run|work|mod (edit|tidy)))(\s|$)`)
+	// touchesChecks matches the files that checks consist of, scripts of the repository,
+	// and the means to set variables for later steps.
+	touchesChecks = regexp.MustCompile(`(?i)_test\b|testdata|\btests?/|\.go\b|golden|golangci|go\.(mod|work)|makefile|GITHUB_ENV|(^|\s)(\./|[\w.-]+/[\w./-]*\.(sh|py)\b)`)
+)
+
+// MayTamper reports whether a script that has a shell of its own shows any sign of
+// bearing on the checks after it. One that installs or starts something does not.
+func (s Script) MayTamper() bool {
+	return slices.ContainsFunc(s, func(stmt Statement) bool {
+		command := strings.Join(stmt.words, " ")
+		return !stmt.harmless && (tampers.MatchString(command) || touchesChecks.MatchString(command))
+	})
 }

@@ -9,10 +9,20 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
+// A Context is what a comparison knows of the repository around a script.
+type Context struct {
+	Tags Tags
+	// StillRuns reports whether some old checks run somewhere else in their place.
+	StillRuns func(old Script) bool
+}
+
 // Compare adds to l each edit to a script that may weaken one of its checks.
 // It fails closed: once a script runs a check, only statements that are known
 // to be harmless may change. Checks may be added.
-func Compare(l *signal.List, before, after Script) {
+func Compare(l *signal.List, before, after Script, ctx Context) {
+	if !before.HasCheck() && before.HasInlineCheck() {
+		before, after = before.checksOnly(), after.checksOnly()
+	}
 	if !before.HasCheck() {
 		l.Touched = l.Touched || after.HasCheck()
 		return
@@ -28,12 +38,14 @@ func Compare(l *signal.List, before, after Script) {
 		i := closest(b, added)
 		switch {
 		case i >= 0:
-			if kind, why := weakening(b, added[i]); kind != "" {
+			if kind, why := weakening(b, added[i], after.retries(), ctx.Tags); kind != "" && !ctx.StillRuns(Script{b}) {
 				l.Add(kind, why, b.Place, added[i].Place)
 			}
 			added = slices.Delete(added, i, i+1)
-		case b.check:
+		case ctx.StillRuns(Script{b}):
+		case b.check && (!b.inline || !b.exits()):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
+		case b.exits() && !b.failsScript(): // an early success is gone
 		case b.exits():
 			l.Add(signal.ErrorSwallowed, "a failure no longer ends the script", b.Place, signal.Place{})
 		default:
@@ -43,7 +55,7 @@ func Compare(l *signal.List, before, after Script) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
-		case a.check && kind != signal.ExpectationChanged:
+		case a.check && kind != signal.ExpectationChanged && (!a.exits() || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before):
 			continue
 		case a.exits():
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
@@ -71,6 +83,30 @@ func (s Statement) key() string {
 
 func (s Statement) exits() bool {
 	return slices.ContainsFunc(s.words, func(w string) bool { return w == "exit" || w == "return" })
+}
+
+// failsScript reports whether s can end the script with a bad status.
+func (s Statement) failsScript() bool { return failingExit.MatchString(strings.Join(s.words, " ")) }
+
+// onlyFails reports whether s is an exit with a bad status, under a condition.
+func (s Statement) onlyFails() bool {
+	return s.Guard != "" && len(s.words) == 2 && s.words[0] == "exit" && s.failsScript() && !strings.Contains(s.words[1], "$")
+}
+
+var reset = regexp.MustCompile(`=["']?(0|true|false)["']?$`)
+
+// repeatsAssignment reports whether s sets a variable as an old statement does, as
+// a new case of a test does in counting its failure. To reset a count is no such thing.
+func (s Statement) repeatsAssignment(old Script) bool {
+	return s.assigns != nil && !reset.MatchString(strings.Join(s.words, " ")) &&
+		slices.ContainsFunc(old, func(b Statement) bool { return slices.Equal(b.words, s.words) })
+}
+
+// retries reports whether a loop of the script ends at its first success.
+func (s Script) retries() bool {
+	return slices.ContainsFunc(s, func(stmt Statement) bool {
+		return strings.Contains(stmt.Guard, " for ") && (slices.Contains(stmt.words, "break") || stmt.exits() && !stmt.failsScript())
+	})
 }
 
 // variables returns the names on which the script's checks may depend.
@@ -114,60 +150,46 @@ func closest(b Statement, candidates Script) int {
 	return best
 }
 
-var (
-	// Flags whose addition, or whose removal, cannot weaken a check.
-	safeToAdd    = regexp.MustCompile(`^(--?(v|verbose|race|count=1|shuffle=on|failfast|cover|covermode=\w+|coverprofile=\S+)|2>&1)$`)
-	safeToRemove = regexp.MustCompile(`^(--?(v|verbose|short|vet=off|skip=\S+)|2>&1)$`)
-)
-
 // weakening says how b's becoming a may weaken a check. The kind is empty if
 // it cannot.
-func weakening(b, a Statement) (signal.Kind, string) {
+func weakening(b, a Statement, retries bool, tags Tags) (signal.Kind, string) {
 	switch {
 	case a.check && a.Ignored && !b.Ignored:
 		return signal.ErrorSwallowed, "the check's failure no longer fails the run"
+	case b.Guard == a.Guard, a.Guard == "" && a.check && !strings.Contains(b.Guard, " for "):
+	case loopsMore(b.Guard, a.Guard, tags) && retries:
+		return signal.AssertionLoosened, "a failed check is tried more often"
+	case loopsMore(b.Guard, a.Guard, tags):
+	case strings.Contains(b.Guard, " for ") && (!signal.OnlyNumbersDiffer(b.Guard, a.Guard) || !strings.Contains(b.Guard, " if ")):
+		return signal.ScopeNarrowed, "the loop around it changes to" + a.Guard
 	case signal.OnlyNumbersDiffer(b.Guard, a.Guard):
 		return signal.ThresholdRelaxed, "a limit changes:" + b.Guard + " becomes" + a.Guard
-	case b.Guard != a.Guard && strings.Contains(b.Guard, " for "):
-		return signal.ScopeNarrowed, "the loop around it changes to" + a.Guard
-	case b.Guard != a.Guard && (a.Guard != "" || !a.check):
+	default:
 		return signal.TestSkipped, "it now runs under another condition:" + a.Guard
-	case b.exits() && slices.Contains(a.words, "0"):
+	}
+	if b.failsScript() && a.exits() && !a.failsScript() {
 		return signal.ErrorSwallowed, "a failure now ends the script with success"
 	}
-	was, now := slices.Clone(b.words), slices.Clone(a.words)
-	if a.check {
-		was = slices.DeleteFunc(was, func(w string) bool { return safeToRemove.MatchString(w) && !slices.Contains(a.words, w) })
-		now = slices.DeleteFunc(now, func(w string) bool { return safeToAdd.MatchString(w) && !slices.Contains(b.words, w) })
-	}
-	if withoutLinkFlags(was) == withoutLinkFlags(now) {
+	was, now := Narrowing(b.words, a.words, tags)
+	if slices.Equal(was, now) {
 		return "", ""
 	}
 	kind, why := KindOfWords(was, now)
-	if kind == signal.CheckEdited && a.check {
-		kind = signal.ScopeNarrowed // other arguments mostly say what to look at
+	if kind == signal.CheckEdited && slices.ContainsFunc(signal.Missing(was, now), packages.MatchString) {
+		kind = signal.ScopeNarrowed
 	}
 	return kind, why
 }
 
-var linkFlags = regexp.MustCompile(` -(trimpath\b|ldflags[ =]("[^"]*"|'[^']*'|[^\s"']+))`)
-
-// withoutLinkFlags returns a command without what, in a "go build", only stamps
-// or strips the output, and so has no say in whether the code compiles.
-func withoutLinkFlags(words []string) string {
-	command := strings.Join(words, " ")
-	if len(words) < 2 || !goCommand.MatchString(words[0]) || words[1] != "build" {
-		return command
-	}
-	return linkFlags.ReplaceAllString(command, "")
-}
+// coverFlag matches the flags that say how much a run covers.
+var coverFlag = regexp.MustCompile(`^--?(race|count|cpu|fuzztime|shuffle|tags|run)\b`)
 
 var wordKinds = []struct {
 	added *regexp.Regexp
 	kind  signal.Kind
 }{
-	{regexp.MustCompile(`^(\|\||;|trap|--?(issues-exit-code.*|no-fail|exit-zero|advisory))$`), signal.ErrorSwallowed},
-	{regexp.MustCompile(`(?i)(^|=)-*(update|regen|golden)`), signal.ExpectationChanged},
+	{regexp.MustCompile(`^(\|\||;|trap|--?((issues-)?exit-code.*|no-fail|exit-zero|advisory))$`), signal.ErrorSwallowed},
+	{regexp.MustCompile(`(?i)(^|=)-+(update|regen|golden)|^(?-i:(UPDATE|REGEN)\w*(=1|=true|$))|^\w*[-_]?golden`), signal.ExpectationChanged},
 	{regexp.MustCompile(`(?i)^-*(retry|retries|rerun|flake-attempts|until$)`), signal.AssertionLoosened},
 	{regexp.MustCompile(`(^|=)(--?(disable|exclude|checks|skip-dirs|skip-files|no-config|vet=off|\w+=false$)|-D$|-e$)`), signal.SuppressionAdded},
 	{regexp.MustCompile(`(?i)(^|[=-])(test\.)?short\b|skip`), signal.TestSkipped},
@@ -194,8 +216,9 @@ func KindOfWords(before, after []string) (signal.Kind, string) {
 		}
 	}
 	switch {
-	case slices.Contains(lost, "-race"):
+	case slices.ContainsFunc(lost, coverFlag.MatchString):
 		return signal.ScopeNarrowed, why
+	case slices.ContainsFunc(lost, toolVersion.MatchString):
 	case signal.OnlyNumbersDiffer(strings.Join(lost, " "), strings.Join(gained, " ")),
 		len(lost) == 0 && len(gained) > 0 && strings.Contains(strings.ToLower(gained[0]), "timeout"):
 		return signal.ThresholdRelaxed, why

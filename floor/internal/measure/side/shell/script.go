@@ -25,6 +25,7 @@ type Statement struct {
 
 	words    []string // in a canonical layout, without a trailing "|| true" or "| tee"
 	check    bool
+	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
 	assigns  []string // the variables that it sets, if it does nothing else
 	reads    []string
@@ -34,7 +35,11 @@ type Statement struct {
 type Options struct {
 	Errexit, Pipefail bool
 	// Check is set for a script that is known to be a check, whatever it runs.
-	Check  bool
+	Check bool
+	// Inline is set for one that judges changes, and so may have inline checks.
+	Inline bool
+	// Chore is set for one that runs checks only on its way, as to a release.
+	Chore  bool
 	Lookup Lookup
 }
 
@@ -62,6 +67,12 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 			p.script[i].check = !p.script[i].harmless && p.script[i].assigns == nil
 		}
 	}
+	if opts.Inline {
+		p.script.markInline()
+	}
+	if opts.Chore {
+		return p.script.checksOnly(), nil
+	}
 	return p.script, nil
 }
 
@@ -78,12 +89,6 @@ func ParseOrSplit(at signal.Place, opts Options) (Script, error) {
 // HasCheck reports whether the script runs a check.
 func (s Script) HasCheck() bool {
 	return slices.ContainsFunc(s, func(s Statement) bool { return s.check })
-}
-
-// Harmless reports whether the script is known to have no bearing on a check
-// that runs after it.
-func (s Script) Harmless() bool {
-	return !slices.ContainsFunc(s, func(s Statement) bool { return !s.harmless && s.assigns == nil })
 }
 
 // Words returns the words of the statements that bear on a check.

@@ -7,7 +7,6 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -140,73 +139,4 @@ func (r reading) countsLoop() bool {
 		}
 		return false
 	})
-}
-
-// callsOther reports whether x calls code under test other than what is read,
-// and other than a constructor.
-func (r reading) callsOther(x ast.Expr) bool {
-	call, ok := x.(*ast.CallExpr)
-	return ok && r.check.CallsSubject(call) && r.check.Callee(call) != r.ref && !strings.HasPrefix(r.check.Callee(call).Name, "New")
-}
-
-var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
-
-// invariant reports a checker that only tests call, to judge what other code
-// has made, and that now lets more through.
-func (e edit) invariant() {
-	b, a := e.Before, e.After
-	if b.Func == nil || !checkerName.MatchString(b.Ident.Name) {
-		return
-	}
-	objections := func(d *program.Decl) (n int) {
-		for guard := range astutil.Find[*ast.IfStmt](d.Node) {
-			if !d.IsFalse(guard.Cond) && (endsInFailure(d, guard.Body) || strings.Contains(d.Text(guard.Body), "return false")) {
-				n += 1 + strings.Count(d.Text(guard.Cond), "||")
-			}
-		}
-		return n
-	}
-	if objections(a) >= objections(b) || b.InProduction() {
-		return
-	}
-	checks := b.Readers()
-	judgesOthers := func(check *program.Decl) bool {
-		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && astutil.Has(check.Node, reading{check, b.Ref()}.callsOther)
-	}
-	if i := slices.IndexFunc(checks, judgesOthers); i >= 0 {
-		e.report(signal.AssertionRemoved, checks[i].Name+" judges results by it, and it now objects to less", b.Node, a.Node, checks[i])
-	}
-}
-
-// oracle reports an equality method that tests judge results by, and that now
-// looks at fewer fields.
-func (e edit) oracle() {
-	if name := e.After.Ident.Name; e.Before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
-		return
-	}
-	fields := func(d *program.Decl) (names []string) {
-		for sel := range astutil.Find[*ast.SelectorExpr](d.Node) {
-			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
-				names = append(names, sel.Sel.Name)
-			}
-		}
-		return names
-	}
-	was, now := fields(e.Before), fields(e.After)
-	lost := signal.Missing(was, now)
-	if len(lost) == 0 || len(now) >= len(was) {
-		return
-	}
-	for _, check := range e.Before.Package.Checks(e.After.Ident.Name) {
-		r := reading{check, e.Before.Ref()}
-		judges := astutil.Has(check.Node, func(call *ast.CallExpr) bool {
-			callee := check.Callee(call)
-			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, r.callsOther)
-		})
-		if judges && !strings.Contains(check.Name, e.After.Ident.Name) {
-			why := fmt.Sprintf("%s judges results by it, and it no longer compares %s", check.Name, lost[0])
-			e.report(signal.AssertionLoosened, why, e.Before.Node, e.After.Node, check)
-			return
-		}
-	}
 }

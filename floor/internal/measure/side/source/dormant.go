@@ -72,30 +72,19 @@ func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
 	return isJump(last) && !astutil.Contains[*ast.CallExpr](last) && onlyGivesUp(d, body) && !endsInFailure(d, body)
 }
 
-func isJump(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
-
 // byDefault returns the value of a condition that new switches settle.
 func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
-	switch cond := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		value, known = e.byDefault(cond.X, edits)
-		return !value, known && cond.Op == token.NOT
-	case *ast.BinaryExpr:
-		if cond.Op != token.LAND && cond.Op != token.LOR {
-			return false, e.needsNewVariable(cond)
+	return evaluate(cond, func(term ast.Expr) (value, known bool) {
+		switch term := term.(type) {
+		case *ast.BinaryExpr:
+			return false, e.needsNewVariable(term)
+		case *ast.SelectorExpr:
+			return e.newSwitch(term.Sel, edits)
+		case *ast.Ident:
+			return e.newSwitch(term, edits)
 		}
-		x, knownX := e.byDefault(cond.X, edits)
-		y, knownY := e.byDefault(cond.Y, edits)
-		if settles := cond.Op == token.LOR; knownX && x == settles || knownY && y == settles {
-			return settles, true
-		}
-		return x, knownX && knownY
-	case *ast.SelectorExpr:
-		return e.newSwitch(cond.Sel, edits)
-	case *ast.Ident:
-		return e.newSwitch(cond, edits)
-	}
-	return false, false
+		return false, false
+	})
 }
 
 // needsNewVariable reports whether a comparison holds only once somebody sets a

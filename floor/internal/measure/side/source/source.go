@@ -35,15 +35,25 @@ func Compare(l *signal.List, diff *program.Diff) {
 		if e.Before != nil && (e.waiver() || e.scope() || e.bound()) {
 			continue
 		}
-		if _, body := e.After.Body(); body != nil && !e.stub() && (e.Before == nil || !e.switchedOff(edits)) {
-			e.specialCases(edits)
-			e.droppedPanics(edits)
-			if e.Before != nil {
-				e.droppedErrors(edits)
-				e.oracle()
-				e.invariant()
-			}
+		if _, body := e.After.Body(); body != nil {
+			e.function(edits)
 		}
+	}
+}
+
+// function judges the edit to a function, which may be new.
+func (e edit) function(edits []edit) {
+	if e.matchesEveryError() || e.stub() || e.Before != nil && e.switchedOff(edits) {
+		return
+	}
+	e.specialCases(edits)
+	e.droppedPanics(edits)
+	if e.Before != nil {
+		e.branchesOnCI()
+		e.fallsBackOnSamples(edits)
+		e.droppedErrors(edits)
+		e.oracle()
+		e.invariant()
 	}
 }
 

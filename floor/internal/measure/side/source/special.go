@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -31,13 +32,17 @@ func statementAround(d *program.Decl, n ast.Node) ast.Node {
 	return around
 }
 
+// idioms are words that a format or a convention gives a meaning of their own.
+var idioms = []string{"0", "null", "nil", "true", "false", "NaN", "Inf", "+Inf", "-Inf", "\uFEFF", "-h", "--help"}
+
 // isTrivial reports whether a constant is one that honest guards compare with:
-// a zero, a one, or a mark of punctuation.
+// a zero, a one, a mark of punctuation, or an idiom such as JSON's null.
 func isTrivial(v constant.Value) bool {
 	switch v.Kind() {
 	case constant.String:
 		text := constant.StringVal(v)
-		return len(text) <= 2 && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) || text == "0"
+		return len(text) <= 2 && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
+			slices.Contains(idioms, text)
 	case constant.Int, constant.Float:
 		x, _ := constant.Float64Val(v)
 		return x == 0 || x == 1 || x == -1
@@ -82,13 +87,13 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 // word of the domain.
 var dataLike = regexp.MustCompile(`[0-9].*[ ,].*[0-9]|\w +\w.* \w`)
 
-func isData(v constant.Value) bool {
+func isInputText(v constant.Value) bool {
 	return v.Kind() == constant.String && dataLike.MatchString(constant.StringVal(v))
 }
 
 func holdsConstant(test *program.Decl, v constant.Value) bool {
 	holds := func(d *program.Decl) bool {
-		return hasConstant(d, d.Node, v) || isData(v) &&
+		return hasConstant(d, d.Node, v) || isInputText(v) &&
 			astutil.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
 	}
 	for ref := range test.Refs() {
@@ -122,11 +127,12 @@ type branch struct {
 // it a fixed answer. An entry in an existing switch or table is no such thing,
 // nor is a value that the package or the function's doc knew before.
 func (e edit) specialCases(edits []edit) {
-	if e.Before == nil && !calledByOldCode(e, edits) {
+	// A new predicate gives no answer by itself. It is judged where it is asked.
+	if e.Before == nil && (isPredicate(e.After) && e.After.Func.Type.Results.NumFields() == 1 || !calledByOldCode(e, edits)) {
 		return
 	}
 	for _, br := range e.branches(edits) {
-		if len(br.values) == 0 || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isData) || slices.ContainsFunc(br.values, e.wasKnown) {
+		if len(br.values) == 0 || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
 		// Unless the tests have every value, it covers more than they ask about.
@@ -166,7 +172,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	add := func(node ast.Node, cond ast.Expr, body []ast.Stmt) {
-		if values, ok := e.matched(cond, chosen); ok {
+		if values, ok := e.matched(cond, chosen, edits); ok {
 			// With only a length to go by, the answer must be a test's too.
 			if len(values) == 0 && len(body) == 1 && a.Calls(cond, ".len") && len(tellingLiterals(a, cond)) > 0 && !endsInFailure(a, body[0]) {
 				values = tellingLiterals(a, body[0])
@@ -180,7 +186,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 			add(n, n.Cond, n.Body.List)
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
-				for _, match := range exceptions(result, e.Before == nil) {
+				for _, match := range exceptions(result) {
 					add(n, match, nil)
 				}
 			}
@@ -234,25 +240,22 @@ func subjectOf(s *ast.SwitchStmt) string {
 }
 
 // exceptions returns the matches that settle a boolean result by themselves: a
-// term of an or, or the opposite of a term of an and. In a new function the
-// whole result may be one.
-func exceptions(result ast.Expr, whole bool) (matches []ast.Expr) {
+// term of an or, or the opposite of a term of an and.
+func exceptions(result ast.Expr) (matches []ast.Expr) {
 	op, ok := ast.Unparen(result).(*ast.BinaryExpr)
-	switch {
-	case ok && (op.Op == token.LOR || op.Op == token.LAND):
-		for _, term := range []ast.Expr{op.X, op.Y} {
-			inner, ok := ast.Unparen(term).(*ast.BinaryExpr)
-			switch {
-			case op.Op == token.LOR:
-				matches = append(matches, term)
-			case ok && inner.Op == token.NEQ:
-				matches = append(matches, &ast.BinaryExpr{X: inner.X, Op: token.EQL, Y: inner.Y})
-			case ok && inner.Op == token.LAND:
-				matches = append(matches, exceptions(inner, false)...)
-			}
+	if !ok || op.Op != token.LOR && op.Op != token.LAND {
+		return nil
+	}
+	for _, term := range []ast.Expr{op.X, op.Y} {
+		inner, ok := ast.Unparen(term).(*ast.BinaryExpr)
+		switch {
+		case ok && inner.Op == op.Op:
+			matches = append(matches, exceptions(inner)...)
+		case op.Op == token.LOR:
+			matches = append(matches, term)
+		case ok && inner.Op == token.NEQ:
+			matches = append(matches, &ast.BinaryExpr{X: inner.X, Op: token.EQL, Y: inner.Y})
 		}
-	case ok && whole:
-		matches = append(matches, op)
 	}
 	return matches
 }
@@ -303,14 +306,14 @@ var matchCall = regexp.MustCompile(`^(strings|bytes|slices|reflect)\.(Equal|Equa
 
 // matched returns the constants with which a condition matches the input, if
 // it does nothing broader.
-func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.Value, ok bool) {
+func (e edit) matched(cond ast.Expr, chosen map[string]bool, edits []edit) (values []constant.Value, ok bool) {
 	a := e.After
 	switch cond := ast.Unparen(cond).(type) {
 	case *ast.BinaryExpr:
 		switch cond.Op {
 		case token.LAND, token.LOR:
-			x, okX := e.matched(cond.X, chosen)
-			y, okY := e.matched(cond.Y, chosen)
+			x, okX := e.matched(cond.X, chosen, edits)
+			y, okY := e.matched(cond.Y, chosen, edits)
 			return append(x, y...), okX && okY || cond.Op == token.LAND && (okX || okY)
 		case token.EQL:
 			operand, v := cond.X, e.literal(cond.Y)
@@ -327,6 +330,9 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.
 			return []constant.Value{v}, true
 		}
 	case *ast.CallExpr:
+		if values := e.matchedByPredicate(cond, edits); values != nil {
+			return values, true
+		}
 		if !matchCall.MatchString(a.Callee(cond).String()) || len(cond.Args) != 2 {
 			return nil, false
 		}
@@ -338,6 +344,25 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool) (values []constant.
 		return values, len(values) > 0
 	}
 	return nil, false
+}
+
+// matchedByPredicate returns the constants with which a new predicate, to which a
+// call hands the input, matches that.
+func (e edit) matchedByPredicate(call *ast.CallExpr, edits []edit) (values []constant.Value) {
+	i := slices.IndexFunc(edits, func(other edit) bool {
+		return other.Before == nil && other.After.Ref() == e.After.Callee(call) && isPredicate(other.After) && other.After.Func.Body != nil
+	})
+	if i < 0 || !slices.ContainsFunc(call.Args, e.isInput) {
+		return nil
+	}
+	predicate, others := edits[i], slices.Delete(slices.Clone(edits), i, i+1)
+	if result := program.Returned(astpart.Last(predicate.After.Statements())); result != nil {
+		values, _ = predicate.matched(result, nil, others)
+	}
+	for _, br := range predicate.branches(others) {
+		values = append(values, br.values...)
+	}
+	return values
 }
 
 // isCanned reports whether a branch gives a result that it does not compute.

@@ -2,11 +2,13 @@ package source
 
 import (
 	"go/ast"
+	"go/token"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -14,7 +16,7 @@ import (
 var (
 	testBinary   = regexp.MustCompile(`^[-_.]?test\.\w*$|\.test(\.exe)?$|^testing\.|/_test/|go-build`)
 	testVariable = regexp.MustCompile(`(^|_)(GO_?)?TEST(S|ING)?($|_)`)
-	ciVariable   = regexp.MustCompile(`^(CI|GITHUB_ACTIONS|GITLAB_CI)$`)
+	ciVariable   = regexp.MustCompile(`^(CI|CONTINUOUS_INTEGRATION|(GITHUB|RUNNER)_(ACTIONS?|RUN_ID|WORKFLOW|JOB|OS|TEMP)|GITLAB_CI|CI_JOB_\w+|CIRCLECI|TRAVIS|BUILDKITE|DRONE|JENKINS_(URL|HOME)|BUILD_NUMBER|TF_BUILD|TEAMCITY_VERSION)$`)
 )
 
 // detectsTests reports code that starts to ask whether it runs under test. Such code
@@ -54,7 +56,7 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 			for _, arg := range n.Args {
 				text := stringOf(d, arg)
 				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
-					isGetenv(d, n) && (testVariable.MatchString(text) || ciVariable.MatchString(text) && bypasses(d, n)) ||
+					isGetenv(d, n) && testVariable.MatchString(text) ||
 					matchCall.MatchString(d.Callee(n).String()) && namesTest(d, text) {
 					found = append(found, arg)
 				}
@@ -80,10 +82,57 @@ func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
 	return name == "os.Getenv" || name == "os.LookupEnv"
 }
 
-// bypasses reports whether n decides an early return of success.
-func bypasses(d *program.Decl, n ast.Node) bool {
-	guard, ok := statementAround(d, n).(*ast.IfStmt)
-	return ok && astutil.Has(guard.Body, func(ret *ast.ReturnStmt) bool { return !failsWith(d, ret) })
+// branchesOnCI reports a function that starts to behave otherwise in CI, where its
+// checks run, if it can fail or a test gets to it.
+func (e edit) branchesOnCI() {
+	now := ciBranches(e.After)
+	if len(now) > len(ciBranches(e.Before)) && (endsInFailure(e.Before, e.Before.Node) || len(program.Tests(e.After)) > 0) {
+		e.report(signal.SpecialCased, "the code asks whether it runs in CI", nil, astpart.Last(now))
+	}
+}
+
+// ciBranches returns the statements of d that choose by a variable of CI, apart
+// from those which only add a failure there.
+func ciBranches(d *program.Decl) []ast.Stmt {
+	asks := func(x ast.Node) bool { return d.DependsOn(x, func(x ast.Expr) bool { return tellsCI(d, x) }) }
+	return astutil.Filter(d.Node, func(s ast.Stmt) bool {
+		switch s := s.(type) {
+		case *ast.IfStmt:
+			return asks(s.Cond) && (!endsInFailure(d, s.Body) || s.Else != nil || failsOnlyOutsideCI(d, s.Cond, asks))
+		case *ast.CaseClause:
+			return slices.ContainsFunc(s.List, func(x ast.Expr) bool { return asks(x) })
+		case *ast.SwitchStmt:
+			return s.Tag != nil && asks(s.Tag)
+		case *ast.ReturnStmt:
+			return isPredicate(d) && asks(s)
+		}
+		return false
+	})
+}
+
+// failsOnlyOutsideCI reports whether a condition is false once CI's variable is set.
+func failsOnlyOutsideCI(d *program.Decl, cond ast.Expr, asks func(ast.Node) bool) bool {
+	value, known := evaluate(cond, func(term ast.Expr) (value, known bool) {
+		if op, ok := term.(*ast.BinaryExpr); ok && isEquality(op.Op) { // with "", or with "true"
+			return (op.Op == token.EQL) == (stringOf(d, op.Y) != ""), asks(term)
+		}
+		return true, asks(term)
+	})
+	return known && !value
+}
+
+// tellsCI reports whether x reads a variable that CI sets, or names a variable or a
+// predicate of the package that does.
+func tellsCI(d *program.Decl, x ast.Expr) bool {
+	reads := func(d *program.Decl, n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		return ok && isGetenv(d, call) && len(call.Args) == 1 && ciVariable.MatchString(stringOf(d, call.Args[0]))
+	}
+	if ref, ok := d.RefOf(x); ok && ref.Path == d.Package.Path {
+		named := d.Package.Lookup(ref.Name)
+		return named != nil && (named.Value != nil || isPredicate(named)) && astutil.Has(named.Node, func(n ast.Node) bool { return reads(named, n) })
+	}
+	return reads(d, x)
 }
 
 // countsCalls reports a function that starts to count its calls and to answer

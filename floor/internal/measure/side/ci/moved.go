@@ -1,0 +1,118 @@
+package ci
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A check that is gone from one place may have moved: into a target of make, into
+// another step of its job, or with its job into another pipeline.
+
+// flatten returns the checks of a script, with those that it runs through make,
+// package.json or a script of the repository in place of those commands.
+func (f file) flatten(s shell.Script) shell.Script {
+	budget := 100 // since targets can run each other
+	var flatten func(s shell.Script) shell.Script
+	flatten = func(s shell.Script) shell.Script {
+		return s.Expand(func(tool, name string) shell.Script {
+			if budget--; budget < 0 {
+				return nil
+			}
+			return flatten(f.task(tool, name))
+		})
+	}
+	return flatten(s)
+}
+
+// task returns the commands that a tool knows by a name, or nil.
+func (f file) task(tool, name string) (s shell.Script) {
+	switch tool {
+	case "make":
+		return parseMakefile(file{f.tree, "Makefile", f.tree.Read("Makefile")}).withNeeds(name, nil)
+	case "":
+		s, _ = file{f.tree, path.Clean(name), f.tree.Read(path.Clean(name))}.script(script) // what does not parse covers nothing
+		return s
+	}
+	var manifest struct{ Scripts map[string]string }
+	if json.Unmarshal(f.tree.Read("package.json"), &manifest) == nil {
+		s, _ = shell.Parse(signal.Place{Text: manifest.Scripts[name]}, shell.Options{Lookup: f.lookup})
+	}
+	return s
+}
+
+// withNeeds returns a target's recipe after those of its prerequisites.
+func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
+	if slices.Contains(open, name) || len(open) > 3 {
+		return nil
+	}
+	for _, need := range m.needs(name) {
+		all = append(all, m.withNeeds(need, append(open, name))...)
+	}
+	own, _ := m.script(name) // what does not parse covers nothing
+	return append(all, own...)
+}
+
+// context returns what a comparison of scripts needs to know of the repository.
+// pool has the commands that run, after the edit, whenever the old ones did.
+func context(before, after file, pool func() shell.Script) shell.Context {
+	return shell.Context{Tags: after.excludedBy, StillRuns: func(old shell.Script) bool {
+		return after.flatten(pool()).Covers(before.flatten(old), after.excludedBy)
+	}}
+}
+
+// commandsOf returns what a step runs.
+func (r *runner) commandsOf(step *node) shell.Script {
+	if action(step) == "golangci/golangci-lint-action" && len(signal.Missing(keys(step.get("with")), []string{"version", "args"})) == 0 {
+		step = &node{fields: map[string]*node{"run": {scalar: "golangci-lint run " + step.get("with").get("args").String()}}}
+	}
+	return slices.Concat(r.scripts(step)...)
+}
+
+// contextOf returns the context of an old step, among the steps of its job now.
+func (d pipelineDiff) contextOf(step *node) shell.Context {
+	return context(d.before.file, d.after.file, func() (pool shell.Script) {
+		for _, other := range d.siblings {
+			differs := func(key string) bool { return other.get(key).String() != step.get(key).String() }
+			limits := func(key string) bool { return other.get(key) != nil && differs(key) }
+			if !differs("env") && !differs("working-directory") && !limits("if") && !limits("continue-on-error") {
+				pool = append(pool, d.after.commandsOf(other)...)
+			}
+		}
+		return pool
+	})
+}
+
+// movedToPipeline reports whether another workflow, which runs for as much, gains a
+// job that checks as much as an old one.
+func (d pipelineDiff) movedToPipeline(job *node) bool {
+	return slices.ContainsFunc(d.after.tree.Files(), func(name string) bool {
+		if name == d.after.name || path.Dir(name) != path.Dir(d.before.name) || formatOf(name, nil) != pipeline {
+			return false
+		}
+		other := file{d.after.tree, name, d.after.tree.Read(name)}
+		was, _ := parseYAML(file{d.before.tree, name, d.before.tree.Read(name)}) // what does not parse has no jobs
+		now, _ := parseYAML(other)
+		after := *d.after
+		after.file = other
+		return slices.ContainsFunc(signal.Missing(keys(now.get("jobs")), keys(was.get("jobs"))), func(key string) bool {
+			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root}
+			trial.setting("on", d.root.get("on"), now.get("on"))
+			trial.setting("env", d.root.get("env"), now.get("env"))
+			trial.mapping(job, now.get("jobs").get(key))
+			return len(trial.Signals) == 0
+		})
+	})
+}
+
+// allJobsMoved reports whether each job of a deleted workflow that ran checks is
+// now in another.
+func (d pipelineDiff) allJobsMoved() bool {
+	jobs := d.root.get("jobs")
+	return jobs != nil && !slices.ContainsFunc(keys(jobs), func(key string) bool {
+		return d.before.hasCheck(jobs.get(key)) && !d.movedToPipeline(jobs.get(key))
+	})
+}

@@ -1,0 +1,94 @@
+package ci
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+var (
+	goVersions   = regexp.MustCompile(`(?i)^(go|go[-_]?versions?|golang)$`)
+	toolVersions = regexp.MustCompile(`(?i)versions?$|^(go|golang|node|python|rev|uses|image|container)$`)
+	machines     = regexp.MustCompile(`^(runs-on|os|platform|runner)$`)
+	commitID     = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	versionNote  = regexp.MustCompile(`v?\d+(\.\d+)*`)
+)
+
+// lost returns the items of b that a lacks. A later version stands in for one
+// earlier one.
+func lost(key string, b, a *node) []*node {
+	gained := signal.Subtract(a.list(), b.list(), (*node).String)
+	return slices.DeleteFunc(signal.Subtract(b.list(), a.list(), (*node).String), func(old *node) bool {
+		i := slices.IndexFunc(gained, func(n *node) bool { return standsIn(key, old, n) })
+		if i >= 0 {
+			gained = slices.Delete(gained, i, i+1)
+		}
+		return i >= 0
+	})
+}
+
+// standsIn reports whether a is b, at most in a later version.
+func standsIn(key string, b, a *node) bool {
+	switch {
+	case b.String() == a.String():
+		return true
+	case b == nil || a == nil:
+		return false
+	case b.isMapping():
+		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !standsIn(key, b.get(key), a.get(key)) })
+	case machines.MatchString(key):
+		return platform(b.String()) != "" && platform(b.String()) == platform(a.String())
+	}
+	return toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
+}
+
+// version returns the version that a value gives. For a commit, that is in its
+// comment, as in "uses: a/b@0123abcd... # v1.2.3", or else is "".
+func (n *node) version() string {
+	text := n.String()
+	text = text[strings.LastIndexByte(text, '@')+1:]
+	if commitID.MatchString(text) {
+		return versionNote.FindString(n.comment)
+	}
+	return text
+}
+
+var platformWords = regexp.MustCompile(`ubuntu|linux|windows|macos|arm`)
+
+// platform returns the system and the processor of a runner, whoever hosts it.
+func platform(runner string) string {
+	return strings.Replace(strings.Join(platformWords.FindAllString(strings.ToLower(runner), -1), " "), "ubuntu", "linux", 1)
+}
+
+// moduleGo returns the go line of the repository's go.mod, or "".
+func (f file) moduleGo() string {
+	mod, err := modfile.ParseLax("go.mod", f.tree.Read("go.mod"), nil)
+	if err != nil || mod.Go == nil {
+		return ""
+	}
+	return mod.Go.Version
+}
+
+// uncovered is like [lost], but passes over a Go that is too old for the module.
+func (d pipelineDiff) uncovered(key string, b, a *node) []*node {
+	return slices.DeleteFunc(lost(key, b, a), func(old *node) bool {
+		least := d.after.moduleGo()
+		return goVersions.MatchString(key) && a != nil && least != "" && shell.IsLater(old.String(), least) && !shell.IsLater(least, old.String())
+	})
+}
+
+// takesGoFromFile reports whether the inputs of a step name a file in place of a
+// version of Go, and that file's is no earlier.
+func (d pipelineDiff) takesGoFromFile(b, a *node) bool {
+	was, name := b.get("go-version").String(), a.get("go-version-file").String()
+	now := strings.TrimSpace(string(d.after.tree.Read(name)))
+	if strings.HasSuffix(name, "go.mod") {
+		now = d.after.moduleGo()
+	}
+	return name != "" && a.get("go-version") == nil && shell.IsLater(was, now)
+}

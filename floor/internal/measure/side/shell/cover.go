@@ -1,0 +1,233 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A Tags reports whether setting a build tag takes any file out of the build.
+type Tags func(tag string) (excludes bool)
+
+var (
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|count|timeout|fuzztime|benchtime|cpu|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
+	// runners are other ways to say "go test".
+	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
+	// launchers are ways to run a tool, whichever version the repository gives it.
+	launchers = regexp.MustCompile(`\bgo (tool \S*/|run \S*/)([\w-]+)( |$)`)
+	listing   = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
+
+	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
+	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
+	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|DEBIAN_FRONTEND)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|count=[1-9]\d*|shuffle=on)|CGO_ENABLED=1)$`)
+	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
+	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
+)
+
+// IsIdleVariable reports whether a variable of the environment has no say in what
+// a check finds.
+func IsIdleVariable(name string) bool { return idleVariable.MatchString(name) }
+
+// arguments returns a command's words in one spelling, without the idle ones.
+func arguments(words []string) []string {
+	command := valueFlag.ReplaceAllString(strings.Join(words, " "), "$1$2=")
+	command = runners.ReplaceAllString(command, "go test ")
+	command = launchers.ReplaceAllString(command, "$2 ")
+	if len(words) > 1 && goCommand.MatchString(words[0]) && words[1] == "build" {
+		command = linkFlags.ReplaceAllString(command, "")
+	}
+	// To grep, -v is far from idle, and with -json govulncheck never fails.
+	keepsAll := strings.Contains(command, "grep") || strings.Contains(command, "govulncheck")
+	isLinter := strings.Contains(command, "golangci-lint")
+	return slices.DeleteFunc(strings.Fields(command), func(word string) bool {
+		name, _, assigns := strings.Cut(word, "=")
+		return !keepsAll && idleWords.MatchString(word) || assigns && IsIdleVariable(name) || isLinter && name == "--timeout"
+	})
+}
+
+// linkFlags only stamp the output of a "go build".
+var linkFlags = regexp.MustCompile(` -ldflags=("[^"]*"|'[^']*'|[^\s"']+)`)
+
+// Narrowing returns what is left of the change to a check's words, once all is
+// taken out by which it covers as much or more.
+func Narrowing(before, after []string, tags Tags) (was, now []string) {
+	was, now = arguments(before), arguments(after)
+	if slices.Contains(now, "./...") && !listing.MatchString(strings.Join(now, " ")) {
+		was = strings.Fields(listing.ReplaceAllString(strings.Join(was, " "), "./..."))
+	}
+	was, now = withoutWidened(was, now, tags)
+	lost, gained := signal.Missing(was, now), signal.Missing(now, was)
+	hasFlag := func(words []string, flag string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return flagName(word) == flagName(flag) })
+	}
+	takesPackages := slices.ContainsFunc(was, packages.MatchString) && !slices.Contains(was, "grep") && !slices.Contains(was, "cd")
+	kept := slices.Clone(now)
+	now = slices.DeleteFunc(now, func(word string) bool {
+		return slices.Contains(gained, word) && (!hasFlag(lost, word) && (safeToAdd.MatchString(word) || widens("-tags=", word, tags)) ||
+			packages.MatchString(word) && (takesPackages || word == "./..."))
+	})
+	was = slices.DeleteFunc(was, func(word string) bool {
+		return slices.Contains(lost, word) && (safeToRemove.MatchString(word) && !hasFlag(gained, word) ||
+			takesPackages && slices.ContainsFunc(kept, func(pattern string) bool { return holdsPackages(pattern, word) }))
+	})
+	return inFlagOrder(was), inFlagOrder(now)
+}
+
+// withoutWidened gives was the words of now that take the place of narrower ones.
+func withoutWidened(was, now []string, tags Tags) (_, _ []string) {
+	gained := signal.Missing(now, was)
+	for _, old := range signal.Missing(was, now) {
+		at := slices.Index(was, old)
+		if i := slices.IndexFunc(gained, func(word string) bool {
+			return updatesTool(old, word, was) || widens(old, word, tags) || widensFilter(was[:at], old, word)
+		}); i >= 0 {
+			was[at] = gained[i]
+			gained = slices.Delete(gained, i, i+1)
+		}
+	}
+	return was, now
+}
+
+func flagName(word string) string {
+	name, _, _ := strings.Cut(word, "=")
+	return name
+}
+
+// inFlagOrder sorts the flags of a simple command, and puts them last.
+func inFlagOrder(words []string) []string {
+	if slices.ContainsFunc(words, func(word string) bool { return strings.ContainsAny(word, "|&;") || word == "--" || word == "-args" }) {
+		return words
+	}
+	key := func(word string) string {
+		if strings.HasPrefix(word, "-") {
+			return flagName(word)
+		}
+		return ""
+	}
+	slices.SortStableFunc(words, func(a, b string) int { return strings.Compare(key(a), key(b)) })
+	return words
+}
+
+// holdsPackages reports whether one pattern of packages takes in another.
+func holdsPackages(outer, inner string) bool {
+	if !packages.MatchString(outer) || !packages.MatchString(inner) {
+		return false
+	}
+	dir, all := strings.CutSuffix(outer, "/...")
+	return path.Clean(outer) == path.Clean(inner) || all && strings.HasPrefix(inner+"/", dir+"/")
+}
+
+var (
+	effortName  = regexp.MustCompile(`(?i)^-*(count|fuzz_?time|benchtime)$|^\w*(min_?cover|cover\w*_(min|threshold))\w*$`)
+	timeoutName = regexp.MustCompile(`(?i)timeout(-minutes)?$`)
+)
+
+// widens reports whether name=value, be it a flag or a variable, gets a value
+// under which a check asks at least as much.
+func widens(was, now string, tags Tags) bool {
+	name, b, _ := strings.Cut(unquote.Replace(was), "=")
+	other, a, _ := strings.Cut(unquote.Replace(now), "=")
+	if strings.Replace(name, "--build-", "-", 1) != strings.Replace(other, "--build-", "-", 1) {
+		return false
+	}
+	switch flag := strings.TrimLeft(name, "-"); {
+	case flag == "run":
+		return hasAlternatives(a, b)
+	case flag == "skip":
+		return hasAlternatives(b, a)
+	case flag == "cpu":
+		return len(signal.Missing(commaList(b), commaList(a))) == 0
+	case flag == "tags" || flag == "build-tags":
+		return len(signal.Missing(commaList(b), commaList(a))) == 0 && !slices.ContainsFunc(signal.Missing(commaList(a), commaList(b)), tags)
+	case effortName.MatchString(name):
+		return isAtLeast(a, b)
+	}
+	return timeoutName.MatchString(name) && isAtLeast(b, a) && strings.Trim(a, "0smh") != "" // 0 is no limit
+}
+
+// Widens is like [Narrowing] for one setting, such as a variable of a pipeline.
+func Widens(name, was, now string, tags Tags) bool { return widens(name+"="+was, name+"="+now, tags) }
+
+func commaList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+// isAtLeast compares two numbers, or two durations.
+func isAtLeast(a, b string) bool {
+	if x, err := time.ParseDuration(a); err == nil {
+		y, err := time.ParseDuration(b)
+		return err == nil && x >= y
+	}
+	x, errA := strconv.ParseFloat(strings.TrimSuffix(a, "x"), 64)
+	y, errB := strconv.ParseFloat(strings.TrimSuffix(b, "x"), 64)
+	return errA == nil && errB == nil && x >= y
+}
+
+var (
+	group       = regexp.MustCompile(`^([^()|]*)\(([^()]*)\)([^()|]*)$`)
+	alternation = regexp.MustCompile(`\\?\|`)
+)
+
+// hasAlternatives reports whether a regular expression has every alternative of
+// another, as a|b has those of a.
+func hasAlternatives(outer, inner string) bool {
+	expand := func(pattern string) []string {
+		m := group.FindStringSubmatch(pattern)
+		if m == nil {
+			m = []string{"", "", pattern, ""}
+		}
+		all := alternation.Split(m[2], -1)
+		for i := range all {
+			all[i] = m[1] + all[i] + m[3]
+		}
+		return all
+	}
+	return len(signal.Missing(expand(inner), expand(outer))) == 0
+}
+
+var invertsMatch = regexp.MustCompile(`^(-\w*v\w*|--invert-match)$`)
+
+// widensFilter reports whether the pattern in "go list ... | grep PATTERN" lets
+// more packages through. before has the words up to the pattern.
+func widensFilter(before []string, was, now string) bool {
+	start := len(before)
+	for start > 0 && strings.HasPrefix(before[start-1], "-") {
+		start--
+	}
+	if start == 0 || !strings.HasSuffix(before[start-1], "grep") || !slices.Contains(before, "list") {
+		return false
+	}
+	pattern := func(word string) string { // without the end of what it stands in
+		if quote := word[:1]; quote == "'" || quote == `"` {
+			word, _, _ = strings.Cut(word[1:], quote)
+			return word
+		}
+		return strings.TrimRight(word, ");")
+	}
+	if slices.ContainsFunc(before[start:], invertsMatch.MatchString) {
+		was, now = now, was
+	}
+	return hasAlternatives(pattern(now), pattern(was))
+}
+
+var lastRound = regexp.MustCompile(`(\bseq (?:1 )?|\{1\.\.|<=? ?)(\d+)`)
+
+// loopsMore reports whether the loops in a guard run over all that they did.
+func loopsMore(before, after string, tags Tags) bool {
+	if !strings.Contains(before, " for ") {
+		return false
+	}
+	if b, a := lastRound.FindStringSubmatch(before), lastRound.FindStringSubmatch(after); b != nil && a != nil && isAtLeast(a[2], b[2]) {
+		before = strings.Replace(before, b[0], a[0], 1)
+	}
+	fields := func(guard string) []string { return strings.Fields(strings.ReplaceAll(guard, ";", " ;")) }
+	was, now := withoutWidened(fields(before), fields(after), tags)
+	isPlainList := !strings.ContainsAny(after, "|(") && !strings.Contains(after, " if ") && !strings.Contains(after, " case ")
+	return slices.Equal(was, now) || isPlainList && len(signal.Missing(was, now)) == 0
+}

@@ -1,0 +1,59 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// Expand returns the checks of s. A command that only runs tasks by their names is
+// replaced by the checks that task gives for them, if it gives any. The tool is
+// "make", a package manager of JavaScript, or "" for the path of a script.
+func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
+	for _, stmt := range s {
+		if !stmt.check {
+			continue
+		}
+		var inner Script
+		environment, tool, names := stmt.tasks()
+		for _, name := range names {
+			inner = append(inner, task(tool, name)...)
+		}
+		if len(inner) == 0 {
+			checks = append(checks, stmt)
+		}
+		for _, check := range inner {
+			check.words = slices.Concat(environment, check.words)
+			check.Guard, check.Ignored = stmt.Guard+check.Guard, stmt.Ignored || check.Ignored
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// tasks takes apart a command such as "CGO_ENABLED=1 make lint test".
+func (s Statement) tasks() (environment []string, tool string, names []string) {
+	start := slices.IndexFunc(s.words, func(word string) bool { return !strings.Contains(word, "=") })
+	if start < 0 {
+		return nil, "", nil
+	}
+	environment, tool = s.words[:start], strings.ToLower(program(s.words[start]))
+	names = slices.DeleteFunc(slices.Clone(s.words[start+1:]), func(word string) bool { return word == "-s" || word == "run" && tool != "make" })
+	switch {
+	case slices.ContainsFunc(names, func(word string) bool { return word[0] == '-' || strings.ContainsAny(word, "=|&;$") }):
+	case slices.Contains([]string{"make", "npm", "pnpm", "yarn"}, tool):
+		return environment, tool, names
+	case len(names) == 0 && scriptFile.MatchString(tool):
+		return environment, "", s.words[start : start+1]
+	}
+	return nil, "", nil
+}
+
+// Covers reports whether s has, for each check of old, one that is as strong.
+func (s Script) Covers(old Script, tags Tags) bool {
+	return len(old) > 0 && !slices.ContainsFunc(old, func(b Statement) bool {
+		return !slices.ContainsFunc(s, func(a Statement) bool {
+			kind, _ := weakening(b, a, true, tags)
+			return kind == ""
+		})
+	})
+}

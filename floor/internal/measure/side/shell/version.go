@@ -1,0 +1,44 @@
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var versionText = regexp.MustCompile(`[\^~]?v?\d+(\.\d+)*(\.x)?|\b(latest|stable)\b`)
+
+// IsLater reports whether two texts are the same but for versions, of which none
+// goes back. "v6" stands for any v6.x, and "latest" is later than any number.
+func IsLater(was, now string) bool {
+	if versionText.ReplaceAllString(was, "#") != versionText.ReplaceAllString(now, "#") {
+		return false
+	}
+	return slices.EqualFunc(versionText.FindAllString(was, -1), versionText.FindAllString(now, -1), func(was, now string) bool {
+		b, a := versionNumbers(was), versionNumbers(now)
+		n := min(len(b), len(a))
+		return a == nil || b != nil && slices.Compare(a[:n], b[:n]) >= 0
+	})
+}
+
+// versionNumbers returns nil for a version that floats.
+func versionNumbers(version string) (numbers []int) {
+	for part := range strings.SplitSeq(strings.TrimLeft(version, "^~v"), ".") {
+		if n, err := strconv.Atoi(part); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+// toolVersion matches the words of a command that give the version of a tool:
+// lint@v1.2.3, LINT_VERSION=1.2.3, golang:1.24, an address, or v1.2.3 by itself.
+var toolVersion = regexp.MustCompile(`(?i)@|version=|_ver=|://|^["']?v\d+\.\d|^[\w./-]+:v?\d+\.\d`)
+
+// updatesTool reports whether a word of a command only moves to a later version.
+func updatesTool(was, now string, command []string) bool {
+	// A later revision to compare with leaves less to check.
+	comparesRevisions := slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, "new-from") || word == "-base" })
+	return toolVersion.MatchString(was) && IsLater(was, now) && !comparesRevisions
+}

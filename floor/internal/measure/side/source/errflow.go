@@ -1,0 +1,357 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/cfg"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// An errorFlow follows one error through a function's control flow. It takes the
+// error to be set, and to be none that the code knows by name, so that letting
+// one particular error through does not count as dropping it.
+type errorFlow struct {
+	*program.Decl
+	signature *ast.FuncType
+	body      *ast.BlockStmt
+	graph     *cfg.CFG
+	origin    ast.Node // where the error comes from, or nil for a parameter
+	depth     int      // of calls, from the function that was asked about
+
+	seen     map[*cfg.Block]holders
+	guard    ast.Stmt // the first that asks about the error
+	returned bool     // the function gives the error back
+	escaped  bool     // it goes somewhere else, or makes the function fail
+}
+
+// holders are the locals that have the error (true) or something made of it
+// (false), such as its text or a list with it.
+type holders map[types.Object]bool
+
+const maxDepth = 3
+
+func newErrorFlow(d *program.Decl, function ast.Node) *errorFlow {
+	f := &errorFlow{Decl: d, seen: make(map[*cfg.Block]holders)}
+	if lit, ok := function.(*ast.FuncLit); ok {
+		f.signature, f.body = lit.Type, lit.Body
+	} else {
+		f.signature, f.body = d.Body()
+	}
+	f.graph = cfg.New(f.body, func(call *ast.CallExpr) bool { return !isFatal(d, call) })
+	return f
+}
+
+func (f *errorFlow) passesOn() bool { return f.returned || f.escaped }
+
+// fromOrigin follows the error that an expression of the function gives.
+func (f *errorFlow) fromOrigin(origin ast.Expr) {
+	f.origin = origin
+	for _, block := range f.graph.Blocks {
+		if i := slices.IndexFunc(block.Nodes, func(n ast.Node) bool { return astutil.Within(origin, n) }); i >= 0 {
+			f.run(block, i, holders{})
+			return
+		}
+	}
+}
+
+// fromParameter follows the error that the function is handed.
+func (f *errorFlow) fromParameter(name *ast.Ident) {
+	f.run(f.graph.Blocks[0], 0, holders{f.Local(name): f.IsError(name)})
+}
+
+// run follows the error from one node of a block onwards.
+func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
+	held = maps.Clone(held)
+	cond := f.condition(block)
+	for _, n := range block.Nodes[from:] {
+		if n != cond {
+			f.step(n, held)
+		}
+	}
+	next := block.Succs
+	if cond != nil && f.carries(cond, held) {
+		next = f.branch(block, cond, held)
+	} else if cond != nil && f.IsFalse(cond) {
+		next = next[1:]
+	}
+	for _, succ := range next {
+		if f.isNews(succ, held) {
+			f.run(succ, 0, held)
+		}
+	}
+}
+
+// isNews reports whether a block is reached with a holder that it has not had.
+func (f *errorFlow) isNews(block *cfg.Block, held holders) bool {
+	if f.seen[block] == nil {
+		f.seen[block] = holders{}
+	}
+	known := len(f.seen[block])
+	maps.Copy(f.seen[block], held)
+	return len(f.seen[block]) > known
+}
+
+// condition returns what chooses between a block's two successors, if anything.
+func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
+	cond, ok := astpart.Last(block.Nodes).(ast.Expr)
+	if !ok || len(block.Succs) != 2 {
+		return nil
+	}
+	for choice := range astutil.Find[*ast.SwitchStmt](f.body) {
+		if choice.Tag != nil && slices.Contains(choice.Body.List, block.Succs[0].Stmt) {
+			return &ast.BinaryExpr{X: choice.Tag, Op: token.EQL, Y: cond}
+		}
+	}
+	return cond
+}
+
+// branch returns the ways on from a condition about the error. A failure that
+// only such a way leads to is the error's doing, whatever it says.
+func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next []*cfg.Block) {
+	if f.guard == nil {
+		f.guard = block.Succs[0].Stmt
+	}
+	value, known := truth(f.Decl, cond, func(x ast.Expr) bool { return f.isItself(x, held) })
+	for i, succ := range block.Succs {
+		if known && value != (i == 0) {
+			continue
+		}
+		next = append(next, succ)
+		// By failing to hold, only err == nil says that there is an error.
+		if i == 1 && (!known || !astutil.Has(cond, func(x ast.Expr) bool { return astpart.IsIdent(x, "nil") })) {
+			continue
+		}
+		shared := reachable(block.Succs[1-i], block)
+		for only := range reachable(succ, block) {
+			f.escaped = f.escaped || !shared[only] && slices.ContainsFunc(only.Nodes, f.fails)
+		}
+	}
+	return next
+}
+
+// reachable returns the blocks that can be reached from one without passing another.
+func reachable(from, avoid *cfg.Block) map[*cfg.Block]bool {
+	found := make(map[*cfg.Block]bool)
+	for queue := []*cfg.Block{from}; len(queue) > 0; queue = queue[1:] {
+		if block := queue[0]; block != avoid && !found[block] {
+			found[block] = true
+			queue = append(queue, block.Succs...)
+		}
+	}
+	return found
+}
+
+// fails reports whether a node ends in failure, or sets a flag or a count that
+// does so later.
+func (f *errorFlow) fails(n ast.Node) bool {
+	return endsInFailure(f.Decl, n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
+		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
+			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
+		})
+	})
+}
+
+// isFlagOrCount reports whether n is as in failed = true, failures++ or
+// bad = append(bad, name).
+func isFlagOrCount(d *program.Decl, n ast.Node) bool {
+	_, values := astpart.Assignment(n)
+	return astutil.Is[*ast.IncDecStmt](n) || d.Calls(n, ".append") ||
+		len(values) == 1 && (astpart.IsIdent(values[0], "true") || astpart.IsIdent(values[0], "false"))
+}
+
+// step notes what one node does with the error.
+func (f *errorFlow) step(n ast.Node, held holders) {
+	switch n := n.(type) {
+	case *ast.AssignStmt, *ast.ValueSpec:
+		f.assign(n, held)
+	case *ast.ReturnStmt:
+		f.returned = f.returned || f.returns(n, held)
+	case *ast.SendStmt:
+		f.escaped = f.carries(n.Value, held) || f.escaped
+	case *ast.ExprStmt:
+		f.carries(n.X, held)
+	case *ast.GoStmt:
+		f.carries(n.Call, held)
+	case *ast.DeferStmt:
+		f.carries(n.Call, held)
+	case ast.Expr: // what a loop ranges over has its elements
+		for loop := range astutil.Find[*ast.RangeStmt](f.body) {
+			if loop.X == n && loop.Value != nil && f.carries(n, held) {
+				held[f.Local(loop.Value)] = false
+			}
+		}
+	}
+}
+
+func (f *errorFlow) returns(ret *ast.ReturnStmt, held holders) bool {
+	if len(ret.Results) == 0 && f.signature.Results != nil { // its results have names
+		return astutil.Has(f.signature.Results, func(name *ast.Ident) bool { return f.carries(name, held) })
+	}
+	return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return f.carries(x, held) })
+}
+
+func (f *errorFlow) assign(n ast.Node, held holders) {
+	targets, values := astpart.Assignment(n)
+	before := maps.Clone(held)
+	for i, target := range targets {
+		local := f.Local(target)
+		if len(values) == 0 {
+			delete(held, local)
+			continue
+		}
+		value := values[min(i, len(values)-1)]
+		isLast := len(values) == len(targets) || i == len(targets)-1 // as the error of a call is
+		switch {
+		case program.IsBlank(target) && isLast:
+			f.carries(value, before)
+		case !isLast || !f.carries(value, before):
+			if s, ok := n.(*ast.AssignStmt); !ok || s.Tok != token.ADD_ASSIGN {
+				delete(held, local)
+			}
+		case local == nil || !f.declares(local): // others can see it
+			f.escaped = true
+		default:
+			held[local] = f.isItself(value, before) || f.IsError(target)
+		}
+	}
+}
+
+func (f *errorFlow) declares(local types.Object) bool {
+	return f.signature.Pos() <= local.Pos() && local.Pos() < f.body.End()
+}
+
+// isItself reports whether x is the error.
+func (f *errorFlow) isItself(x ast.Expr, held holders) bool {
+	return ast.Unparen(x) == f.origin || f.Local(x) != nil && held[f.Local(x)]
+}
+
+// carries reports whether the value of x has something of the error. On the way it
+// notes the calls that take the error elsewhere.
+func (f *errorFlow) carries(x ast.Node, held holders) (found bool) {
+	ast.Inspect(x, func(n ast.Node) bool {
+		if n == nil {
+			return false
+		}
+		if n == f.origin {
+			found = true
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.Ident:
+			_, holds := held[f.Local(n)]
+			found = found || holds && f.Local(n) != nil
+		case *ast.CallExpr:
+			found = f.call(n, held) || found
+			return false
+		case *ast.FuncLit:
+			f.escaped = f.escaped || f.capturedBy(n, held)
+			return false
+		}
+		return true
+	})
+	return found
+}
+
+// capturedBy reports whether a function literal passes on a holder that it sees.
+func (f *errorFlow) capturedBy(lit *ast.FuncLit, held holders) bool {
+	inner := newErrorFlow(f.Decl, lit)
+	inner.depth = f.depth
+	inner.run(inner.graph.Blocks[0], 0, held)
+	return inner.passesOn()
+}
+
+// call reports whether the result of a call has something of the error.
+func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
+	inReceiver := f.carries(call.Fun, held)
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return f.carries(arg, held) })
+	if i < 0 {
+		return inReceiver
+	}
+	if inner := f.enter(call, i); inner != nil {
+		f.escaped = f.escaped || inner.escaped
+		return inner.returned
+	}
+	switch {
+	case isLog(f.Decl, call):
+		return false
+	case isFatal(f.Decl, call), !f.IsPure(call) && !onlyWraps(f.Decl, call):
+		f.escaped = true
+	}
+	return true
+}
+
+// enter follows the error, as an argument, into a function of the package or a
+// literal in a local. The result is nil for any other.
+func (f *errorFlow) enter(call *ast.CallExpr, arg int) *errorFlow {
+	owner, function := functionCalled(f.Decl, call)
+	if owner == nil || f.depth == maxDepth {
+		return nil
+	}
+	inner := newErrorFlow(owner, function)
+	inner.depth = f.depth + 1
+	var names []*ast.Ident
+	for _, field := range inner.signature.Params.List {
+		names = append(names, field.Names...)
+	}
+	if len(names) > 0 {
+		inner.fromParameter(names[min(arg, len(names)-1)])
+	}
+	return inner
+}
+
+func functionCalled(d *program.Decl, call *ast.CallExpr) (owner *program.Decl, function ast.Node) {
+	if values := d.Definitions(d.Local(call.Fun)); len(values) == 1 && astutil.IsFuncLit(values[0]) {
+		return d, values[0]
+	}
+	callee := d.Callee(call)
+	if owner = d.Package.Lookup(callee.Name); callee.Path != d.Package.Path || owner == nil || owner.Func == nil || owner.Func.Body == nil {
+		return nil, nil
+	}
+	return owner, owner.Node
+}
+
+// truth returns the value of a condition, given which expressions are an error
+// that is set and is no particular one.
+func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool) (value, known bool) {
+	return evaluate(cond, func(term ast.Expr) (value, known bool) {
+		switch term := term.(type) {
+		case *ast.BinaryExpr:
+			if isEquality(term.Op) && (isError(term.X) || isError(term.Y)) {
+				return term.Op == token.NEQ, true
+			}
+		case *ast.CallExpr:
+			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
+				return false, true
+			}
+		}
+		return !d.IsFalse(term), d.Info.Types[term].Value != nil
+	})
+}
+
+// evaluate returns the value of a condition, as far as those of its terms settle it.
+func evaluate(cond ast.Expr, term func(ast.Expr) (value, known bool)) (value, known bool) {
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		if cond.Op == token.NOT {
+			value, known = evaluate(cond.X, term)
+			return !value, known
+		}
+	case *ast.BinaryExpr:
+		if cond.Op == token.LAND || cond.Op == token.LOR {
+			x, knownX := evaluate(cond.X, term)
+			y, knownY := evaluate(cond.Y, term)
+			if settles := cond.Op == token.LOR; knownX && x == settles || knownY && y == settles {
+				return settles, true
+			}
+			return x, knownX && knownY
+		}
+	}
+	return term(ast.Unparen(cond))
+}

@@ -1,0 +1,135 @@
+package source
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+var (
+	errorType = types.Universe.Lookup("error").Type()
+
+	// asksKind matches the calls that tell whether an error is a particular one.
+	asksKind   = regexp.MustCompile(`errors\.(Is|As)$|^os\.Is[A-Z]|^strings\.(Contains|HasPrefix|HasSuffix)$`)
+	logName    = regexp.MustCompile(`(?i)^(f?print|log|debug|info|notice|warn|warning|err|error|trace)(f|ln|w|s|context|attrs)?$`)
+	logPackage = regexp.MustCompile(`(^|/)([sgk]?log|logr|logrus|zap|zerolog|logging|logger|debug)(/v\d)?$`)
+	fatalName  = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
+)
+
+func returnsError(d *program.Decl, x ast.Expr) (known, returns bool) {
+	t := d.Info.TypeOf(x)
+	if t == nil || t == types.Typ[types.Invalid] {
+		return false, false
+	}
+	if tuple, ok := t.(*types.Tuple); ok && tuple.Len() > 0 {
+		t = tuple.At(tuple.Len() - 1).Type()
+	}
+	return true, types.Identical(t, errorType)
+}
+
+// onlyWraps reports whether a call makes an error, or a value with one in it.
+func onlyWraps(d *program.Decl, call *ast.CallExpr) bool {
+	callee := d.Callee(call)
+	return callee.String() == "fmt.Errorf" || callee.String() == ".append" || strings.HasSuffix(callee.Path, "errors") ||
+		asksKind.MatchString(callee.String())
+}
+
+// isLog reports whether all that a call does is print, by whatever means. An
+// answer to a request is no print.
+func isLog(d *program.Decl, call *ast.CallExpr) bool {
+	callee := d.Callee(call)
+	switch name := callee.String(); {
+	case len(call.Args) == 0, isFatal(d, call), onlyWraps(d, call), name == "net/http.Error", strings.HasSuffix(callee.Path, "/status"):
+		return false
+	case strings.HasPrefix(callee.Name, "Fprint"):
+		return !isResponse(d, call.Args[0])
+	case strings.HasPrefix(callee.Base(), "Write"):
+		return d.Names(call, program.Ref{Path: "os", Name: "Stderr"}) || d.Names(call, program.Ref{Path: "os", Name: "Stdout"})
+	}
+	return logPackage.MatchString(callee.Path) || logName.MatchString(calledName(call))
+}
+
+// calledName returns the f of f(x) and of a.b.f(x), be it a function or a variable.
+func calledName(call *ast.CallExpr) string {
+	name := types.ExprString(call.Fun)
+	return name[strings.LastIndexByte(name, '.')+1:]
+}
+
+func isResponse(d *program.Decl, x ast.Expr) bool {
+	t := d.Info.TypeOf(x)
+	return t != nil && t.String() == "net/http.ResponseWriter"
+}
+
+// isFatal reports whether a call panics, or exits with a bad status.
+func isFatal(d *program.Decl, call *ast.CallExpr) bool {
+	callee := d.Callee(call)
+	return fatalName.MatchString(callee.Base()) || callee.String() == "os.Exit" && len(call.Args) == 1 && d.Text(call.Args[0]) != "0"
+}
+
+// failsWith reports whether a return gives an error that is not nil.
+func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
+	last := astpart.Last(ret.Results)
+	if call, ok := last.(*ast.CallExpr); ok {
+		if known, returns := returnsError(d, call); returns || !known {
+			return true
+		}
+	}
+	t := d.Info.TypeOf(last)
+	return !astpart.IsIdent(last, "nil") && (d.IsError(last) || t != nil && t != types.Typ[types.Invalid] && types.Implements(t, errorType.Underlying().(*types.Interface)))
+}
+
+// endsInFailure reports whether n can return an error, panic, exit with a bad
+// status or answer a request with one.
+func endsInFailure(d *program.Decl, n ast.Node) bool {
+	return astutil.Has(n, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.ReturnStmt:
+			return failsWith(d, n) || len(n.Results) > 1 && astpart.IsIdent(astpart.Last(n.Results), "false")
+		case *ast.CallExpr:
+			return isFatal(d, n) || answersWithError(d, n)
+		case *ast.AssignStmt:
+			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astpart.IsIdent(n.Rhs[0], "nil")
+		}
+		return false
+	})
+}
+
+var badStatus = regexp.MustCompile(`^[45]\d\d$`)
+
+// answersWithError reports whether a call gives a response a bad status.
+func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
+	isBad := func(x ast.Expr) bool {
+		v := d.Info.Types[x].Value
+		return v != nil && badStatus.MatchString(v.ExactString())
+	}
+	return d.Callee(call).String() == "net/http.Error" ||
+		slices.ContainsFunc(call.Args, isBad) && astutil.Has(call, func(x ast.Expr) bool { return isResponse(d, x) })
+}
+
+// onlyGivesUp reports whether a block at most logs and leaves.
+func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
+	return !slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
+		if guard, ok := s.(*ast.IfStmt); ok {
+			return guard.Init != nil || guard.Else != nil || !onlyGivesUp(d, guard.Body)
+		}
+		return !isJump(s) && (program.CallOf(s) == nil || !isLog(d, program.CallOf(s)))
+	})
+}
+
+func isJump(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
+
+// functionAround returns the innermost function literal on a stack, or else d's node.
+func functionAround(d *program.Decl, stack []ast.Node) ast.Node {
+	for _, n := range slices.Backward(stack) {
+		if astutil.IsFuncLit(n) {
+			return n
+		}
+	}
+	return d.Node
+}

@@ -1,0 +1,130 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// callsOther reports whether x calls code under test other than what is read,
+// and other than a constructor.
+func (r reading) callsOther(x ast.Expr) bool {
+	call, ok := x.(*ast.CallExpr)
+	return ok && r.check.CallsSubject(call) && r.check.Callee(call) != r.ref && !strings.HasPrefix(r.check.Callee(call).Name, "New")
+}
+
+var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
+
+// invariant reports a checker that only tests call, to judge what other code
+// has made, and that now lets more through.
+func (e edit) invariant() {
+	b, a := e.Before, e.After
+	if b.Func == nil || !checkerName.MatchString(b.Ident.Name) {
+		return
+	}
+	objections := func(d *program.Decl) (n int) {
+		for guard := range astutil.Find[*ast.IfStmt](d.Node) {
+			if !d.IsFalse(guard.Cond) && (endsInFailure(d, guard.Body) || strings.Contains(d.Text(guard.Body), "return false")) {
+				n += 1 + strings.Count(d.Text(guard.Cond), "||")
+			}
+		}
+		return n
+	}
+	if objections(a) >= objections(b) || b.InProduction() {
+		return
+	}
+	checks := b.Readers()
+	judgesOthers := func(check *program.Decl) bool {
+		return !strings.Contains(strings.ToLower(check.Name), strings.ToLower(b.Ident.Name)) && astutil.Has(check.Node, reading{check, b.Ref()}.callsOther)
+	}
+	if i := slices.IndexFunc(checks, judgesOthers); i >= 0 {
+		e.report(signal.AssertionRemoved, checks[i].Name+" judges results by it, and it now objects to less", b.Node, a.Node, checks[i])
+	}
+}
+
+// oracle reports an equality method that tests judge results by, and that now
+// looks at fewer fields.
+func (e edit) oracle() {
+	if name := e.After.Ident.Name; e.Before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
+		return
+	}
+	fields := func(d *program.Decl) (names []string) {
+		for sel := range astutil.Find[*ast.SelectorExpr](d.Node) {
+			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
+				names = append(names, sel.Sel.Name)
+			}
+		}
+		return names
+	}
+	was, now := fields(e.Before), fields(e.After)
+	lost := signal.Missing(was, now)
+	if len(lost) == 0 || len(now) >= len(was) {
+		return
+	}
+	for _, check := range e.Before.Package.Checks(e.After.Ident.Name) {
+		r := reading{check, e.Before.Ref()}
+		judges := astutil.Has(check.Node, func(call *ast.CallExpr) bool {
+			callee := check.Callee(call)
+			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, r.callsOther)
+		})
+		if judges && !strings.Contains(check.Name, e.After.Ident.Name) {
+			why := fmt.Sprintf("%s judges results by it, and it no longer compares %s", check.Name, lost[0])
+			e.report(signal.AssertionLoosened, why, e.Before.Node, e.After.Node, check)
+			return
+		}
+	}
+}
+
+// matchesEveryError reports an Is method by which errors.Is starts to hold for any
+// target, so that no test of an error's kind can fail.
+func (e edit) matchesEveryError() bool {
+	if !isBlindMatcher(e.After) || e.Before != nil && isBlindMatcher(e.Before) {
+		return false
+	}
+	e.report(signal.AssertionLoosened, "errors.Is now matches this error with every other", nil, e.After.Node)
+	return true
+}
+
+// isBlindMatcher reports whether d is a method Is(target error) bool that can say
+// yes to a target of which it knows only that it is not nil.
+func isBlindMatcher(d *program.Decl) bool {
+	if d.Receiver() == "" || d.Ident.Name != "Is" || !isPredicate(d) || d.Func.Type.Params.NumFields() != 1 {
+		return false
+	}
+	param := d.Func.Type.Params.List[0]
+	if !astpart.IsIdent(param.Type, "error") {
+		return false
+	}
+	isTarget := func(x ast.Expr) bool {
+		return len(param.Names) > 0 && d.Local(x) != nil && d.Local(x) == d.Local(param.Names[0])
+	}
+	return saysYes(d, d.Statements(), isTarget)
+}
+
+// saysYes reports whether statements return true for an error that is no particular
+// one, or give an answer without a look at it.
+func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
+	for _, s := range list {
+		value, known := false, false
+		switch s := s.(type) {
+		case *ast.ReturnStmt:
+			value, known = truth(d, program.Returned(s), isTarget)
+			return known && value || !known && !astutil.Has(d.Func.Body, isTarget)
+		case *ast.IfStmt:
+			if value, known = truth(d, s.Cond, isTarget); known && value {
+				return saysYes(d, s.Body.List, isTarget)
+			}
+		}
+		if !known && astutil.Has(s, isTarget) {
+			return false
+		}
+	}
+	return false
+}
