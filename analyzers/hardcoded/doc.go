@@ -18,8 +18,8 @@
 // Only constants of the workspace count, and only those that the file can name
 // with the imports that it has. It passes over 0, 1, -1 and "", arithmetic,
 // types whose constants are flags or units, constant declarations, tests, which
-// often pin a value on purpose, and constants that are deprecated or may differ
-// between builds.
+// often pin a value on purpose, and constants that are deprecated, may differ
+// between builds, or are kept in step with a file by constsync.
 //
 // Derivation: rule
 //

@@ -2,18 +2,14 @@ package fact
 
 import (
 	"go/ast"
-	"go/build"
-	"go/token"
 	"go/types"
-	"io"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // Builds is the analyzer whose result is a package's [*Variance].
@@ -37,7 +33,7 @@ func (*uniform) AFact() {}
 
 // varying is the fact of any other package.
 type varying struct {
-	Names []string // its exported names that vary, sorted
+	Names []string // its exported names that vary, sorted; a method is "T.M", and a field ".F"
 }
 
 func (*varying) AFact() {}
@@ -51,19 +47,21 @@ func (v *varying) UnmarshalBinary(data []byte) error {
 }
 
 // A Variance tells what, in one package and those that it imports directly, may
-// mean something else under another GOOS, GOARCH or tag.
+// mean something else under another GOOS, GOARCH or tag. A constant that is
+// marked //fixfloor:sync varies too: it has whatever value its source has.
 //
 // An analyzer sees one build. A fix that relies on a constant being zero, or on
 // a type being an integer, is wrong if another build declares the name
 // differently, and the result often compiles there all the same.
 //
 // Where a method takes a file, it asks about the builds that include that file:
-// what the file itself declares comes and goes with it. With nil it asks about
-// all builds. The methods are safe for concurrent use.
+// a file that is part of them all does not vary. With nil it asks about all
+// builds. The methods are safe for concurrent use.
 type Variance struct {
 	pkg         *types.Package
 	info        *types.Info
-	constrained []*ast.File
+	conditions  map[*ast.File]condition // of the files that some build leaves out
+	synced      []types.Object
 	definitions map[types.Object][]ast.Expr      // what decides each name's type or value
 	imports     map[*types.Package]analysis.Fact // nil for one that was not analysed
 }
@@ -100,6 +98,7 @@ func (v *Variance) Package(pkg *types.Package) bool {
 func findVariance(pass *analysis.Pass) (any, error) {
 	v := &Variance{
 		pkg: pass.Pkg, info: pass.TypesInfo,
+		conditions:  make(map[*ast.File]condition),
 		definitions: make(map[types.Object][]ast.Expr),
 		imports:     make(map[*types.Package]analysis.Fact),
 	}
@@ -114,8 +113,8 @@ func findVariance(pass *analysis.Pass) (any, error) {
 
 	split := slices.ContainsFunc(pass.IgnoredFiles, func(name string) bool { return strings.HasSuffix(name, ".go") })
 	for _, file := range pass.Files {
-		if isConstrained(pass.Fset, file) {
-			v.constrained = append(v.constrained, file)
+		if c := conditionOf(pass.Fset, file); c != nil {
+			v.conditions[file] = c
 		}
 		for n := range ast.Preorder(file) {
 			v.define(n)
@@ -124,36 +123,55 @@ func findVariance(pass *analysis.Pass) (any, error) {
 
 	var exported []string
 	search := v.search(nil)
-	for _, name := range pass.Pkg.Scope().Names() {
-		if token.IsExported(name) && search.object(pass.Pkg.Scope().Lookup(name)) {
-			exported = append(exported, name)
+	for _, obj := range exports(pass) {
+		if search.object(obj) {
+			exported = append(exported, keyOf(obj))
 		}
 	}
-	if split || len(v.constrained) > 0 || len(exported) > 0 {
-		pass.ExportPackageFact(&varying{exported})
+	slices.Sort(exported)
+	if split || len(v.conditions) > 0 || len(exported) > 0 {
+		pass.ExportPackageFact(&varying{slices.Compact(exported)})
 	} else {
 		pass.ExportPackageFact(new(uniform))
 	}
 	return v, nil
 }
 
-// isConstrained reports whether some build leaves file out, by its name or by a
-// build line.
-func isConstrained(fset *token.FileSet, file *ast.File) bool {
-	if len(astpart.Header(file, astpart.IsConstraint)) > 0 {
-		return true
+// exports returns the names, methods and fields that importers can refer to,
+// apart from those that are known not to vary.
+func exports(pass *analysis.Pass) (list []types.Object) {
+	portable := isPortable(pass)
+	for _, obj := range pass.TypesInfo.Defs {
+		if obj == nil || !obj.Exported() || keyOf(obj) == "" {
+			continue
+		}
+		if !portable || astutil.Is[*types.Const](obj) || astutil.Is[*types.TypeName](obj) {
+			list = append(list, obj)
+		}
 	}
-	name := filepath.Base(fset.PositionFor(file.Package, false).Filename)
-	if !strings.Contains(name, "_") || !strings.HasSuffix(name, ".go") {
-		return false
-	}
-	matches, err := nowhere.MatchFile("", name)
-	return err != nil || !matches
+	return list
 }
 
-// nowhere is a platform that no file name selects. It spares us a list of
-// operating systems and architectures.
-var nowhere = build.Context{
-	GOOS: "none", GOARCH: "none", Compiler: "gc",
-	OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil },
+// isPortable reports whether the package's functions and variables have the same
+// types on every platform. The standard library promises that, but for syscall.
+func isPortable(pass *analysis.Pass) bool {
+	root, _, _ := strings.Cut(pass.Pkg.Path(), "/")
+	inModule := pass.Module != nil && pass.Module.Path != "" && pass.Module.Path != "std"
+	return !inModule && !strings.Contains(root, ".") && root != "syscall"
+}
+
+// keyOf returns the name of obj in a [varying] fact, or "" if it is local. A
+// field does not know its struct, so it shares its key with its namesakes.
+func keyOf(obj types.Object) string {
+	if fn, ok := obj.(*types.Func); ok {
+		_, name := nameOf(fn)
+		return name
+	}
+	if v, ok := obj.(*types.Var); ok && v.IsField() {
+		return "." + v.Name()
+	}
+	if obj.Pkg().Scope().Lookup(obj.Name()) == obj {
+		return obj.Name()
+	}
+	return ""
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
@@ -26,6 +28,12 @@ func (s *search) object(obj types.Object) bool {
 	if obj == nil || obj.Pkg() == nil {
 		return false
 	}
+	switch member := obj.(type) { // of an instance of a generic type
+	case *types.Func:
+		obj = member.Origin()
+	case *types.Var:
+		obj = member.Origin()
+	}
 	if obj.Pkg() != s.pkg {
 		return s.imported(obj)
 	}
@@ -41,14 +49,14 @@ func (s *search) object(obj types.Object) bool {
 // imported is object for a name of another package.
 func (s *search) imported(obj types.Object) bool {
 	fact, direct := s.imports[obj.Pkg()]
-	if !direct || obj.Pkg().Scope().Lookup(obj.Name()) != obj {
+	if !direct {
 		return false
 	}
 	switch fact := fact.(type) {
 	case *uniform:
 		return false
 	case *varying:
-		_, found := slices.BinarySearch(fact.Names, obj.Name())
+		_, found := slices.BinarySearch(fact.Names, keyOf(obj))
 		return found
 	}
 	return astutil.Is[*types.Const](obj) || isAlias(obj)
@@ -56,15 +64,23 @@ func (s *search) imported(obj types.Object) bool {
 
 // declared is object for a name of this package.
 func (s *search) declared(obj types.Object) bool {
-	if slices.ContainsFunc(s.constrained, func(file *ast.File) bool {
-		return file != s.from && file.FileStart <= obj.Pos() && obj.Pos() <= file.FileEnd
-	}) {
+	if s.mayBeLeftOut(obj.Pos()) || slices.Contains(s.synced, obj) {
 		return true
 	}
 	return slices.ContainsFunc(s.definitions[obj], func(e ast.Expr) bool {
 		// An alias is its members: type A = struct{ b [word]byte }
 		return s.expr(e) != nil || isAlias(obj) && astutil.Has(e, func(field *ast.Field) bool { return s.expr(field.Type) != nil })
 	})
+}
+
+// mayBeLeftOut reports whether a build that counts lacks the file at pos.
+func (s *search) mayBeLeftOut(pos token.Pos) bool {
+	for file, c := range s.conditions {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file != s.from && !s.conditions[s.from].implies(c)
+		}
+	}
+	return false
 }
 
 func isAlias(obj types.Object) bool {
@@ -84,27 +100,74 @@ func (s *search) typ(t types.Type) *types.TypeName {
 	return nil
 }
 
-func (s *search) expr(e ast.Expr) (part ast.Expr) {
+func (s *search) expr(e ast.Expr) ast.Expr {
+	if e == nil {
+		return nil
+	}
+	if s.operation(e) {
+		return e
+	}
+	for _, operand := range s.deciders(e) {
+		if part := s.expr(operand); part != nil {
+			return part
+		}
+	}
+	return nil
+}
+
+// deciders returns the operands, some of them nil, that decide the type of e
+// or, if it is constant, its value.
+func (s *search) deciders(e ast.Expr) []ast.Expr {
+	tv := s.info.Types[e]
+	switch e := e.(type) {
+	case *ast.StructType, *ast.InterfaceType, *ast.FuncType, *ast.FuncLit:
+		return nil
+	case *ast.CompositeLit:
+		return []ast.Expr{e.Type}
+	case *ast.TypeAssertExpr:
+		return []ast.Expr{e.Type}
+	case *ast.SliceExpr:
+		return []ast.Expr{e.X}
+	case *ast.IndexExpr:
+		if !s.info.Types[e.Index].IsType() {
+			return []ast.Expr{e.X}
+		}
+	case *ast.BinaryExpr:
+		if tv.Value == nil && e.Op.Precedence() == token.EQL.Precedence() {
+			return nil
+		}
+	case *ast.CallExpr:
+		if tv.Value == nil {
+			return append([]ast.Expr{e.Fun}, s.typeArguments(e)...)
+		}
+	}
+	var operands []ast.Expr
 	ast.Inspect(e, func(n ast.Node) bool {
-		if part != nil {
-			return false
+		if operand, ok := n.(ast.Expr); ok && n != e {
+			operands = append(operands, operand)
 		}
-		switch n := n.(type) {
-		case *ast.StructType, *ast.InterfaceType, *ast.FuncType, *ast.FuncLit:
-			return false
-		case *ast.CompositeLit:
-			if n.Type != nil {
-				part = s.expr(n.Type)
-			}
-			return false
-		case ast.Expr:
-			if s.operation(n) {
-				part = n
-			}
-		}
-		return true
+		return n == e
 	})
-	return part
+	return operands
+}
+
+// typeArguments returns the arguments from which a call takes its result's type.
+func (s *search) typeArguments(call *ast.CallExpr) []ast.Expr {
+	switch fn := typeutil.Callee(s.info, call).(type) {
+	case *types.Builtin:
+		switch fn.Name() {
+		case "cap", "copy", "len":
+			return nil
+		case "append", "make":
+			return call.Args[:min(1, len(call.Args))]
+		}
+		return call.Args
+	case *types.Func:
+		if fn.Signature().TypeParams() != nil {
+			return call.Args
+		}
+	}
+	return nil
 }
 
 // operation reports whether e varies by itself, whatever its operands do.
@@ -132,37 +195,4 @@ func (s *search) operation(e ast.Expr) bool {
 		return strings.HasPrefix(e.Name, "_C") || s.object(obj) // _C is cgo's spelling of C.
 	}
 	return false
-}
-
-// define records, for each name that n declares, the expressions that decide its
-// type or, for a constant, its value.
-func (v *Variance) define(n ast.Node) {
-	switch n := n.(type) {
-	case *ast.TypeSpec:
-		v.definitions[v.info.Defs[n.Name]] = []ast.Expr{n.Type}
-	case *ast.AssignStmt: // x := c takes its type from the constant
-		for _, lhs := range n.Lhs {
-			if id, ok := lhs.(*ast.Ident); ok && n.Tok == token.DEFINE {
-				v.definitions[v.info.Defs[id]] = slices.DeleteFunc(slices.Clone(n.Rhs), func(e ast.Expr) bool { return v.info.Types[e].Value == nil })
-			}
-		}
-	case *ast.GenDecl:
-		var from []ast.Expr
-		for _, spec := range n.Specs {
-			spec, ok := spec.(*ast.ValueSpec)
-			switch {
-			case !ok:
-				return
-			case spec.Type != nil && n.Tok == token.VAR:
-				from = []ast.Expr{spec.Type}
-			case spec.Type != nil:
-				from = append([]ast.Expr{spec.Type}, spec.Values...)
-			case len(spec.Values) > 0: // or else a constant repeats the one before
-				from = spec.Values
-			}
-			for _, name := range spec.Names {
-				v.definitions[v.info.Defs[name]] = from
-			}
-		}
-	}
 }

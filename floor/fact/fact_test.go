@@ -122,16 +122,40 @@ func f() {
 	const wide = ^uintptr(0)
 	x := local
 	y := wide
+	name, n := host(), len(host())
+	for i, b := range lib.Name() {
+		varies(i, b)
+	}
+	var file lib.File
+	info, _ := os.Stdin.Stat()
+	same(n, twin, file.Size, file.Close(), info.Size(), make([]int, page), first(name), name == nil)
+	varies(name, name[1:], file.Block, file.Sync(), block(), identity(name), schema, nextSchema, lib.Version)
 	same(own, local, shift, x, math.MaxInt32, time.Second, os.ModePerm, lib.Seven, len("abc"), lib.Fixed(0))
 	varies(derived, repeated, wide, y, math.MaxInt, runtime.GOOS, os.PathSeparator, lib.Bytes, unsafe.Sizeof(0))
 	varies(page, [lib.Bytes]byte{}, len(lib.Array), lib.Words{}, lib.Off(0))
 }
+
+func block() (b [page]byte) { return b }
+func first([]byte) byte     { return 0 }
+func identity[T any](x T) T { return x }
+
+//fixfloor:sync SCHEMA
+const schema = 3
+const nextSchema = schema + 1
+-- twin.go --
+//go:build !plan9 || purego
+
+package m
+
+const twin = 1 // every build that has m.go has this file
 -- other.go --
-//go:build !plan9
+//go:build !plan9 && !purego
 
 package m
 
 const page = 4096
+
+func host() []byte { return nil }
 -- lib/lib.go --
 package lib
 
@@ -143,6 +167,15 @@ const word = bits.UintSize
 
 var Array [word]byte
 
+const Version = "1" //fixfloor:sync VERSION
+
+type File struct {
+	Size  int
+	Block [word]byte
+}
+
+func (File) Close() error { return nil }
+
 type Fixed = int64
 type Words = struct{ A [word]byte }
 -- lib/off.go --
@@ -151,6 +184,9 @@ type Words = struct{ A [word]byte }
 package lib
 
 type Off = int64
+
+func Name() []byte       { return nil }
+func (File) Sync() error { return nil }
 `)
 	variance, file := analyze.Variance(c), c.Syntax("m.go")
 	eachCase(c, func(want string, e ast.Expr) {

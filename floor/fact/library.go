@@ -30,6 +30,7 @@ var library = map[string][]row{
 	},
 	"bytes.Buffer":       {always(Observes, "Len String"), always(Updates, "Bytes Grow Reset Write WriteByte WriteRune WriteString")},
 	"cmp":                {always(Delegates, "*")},
+	"context":            {always(Total, "Background TODO")},
 	"errors":             {always(Observes, "New"), always(Delegates, "AsType Is Join Unwrap")},
 	"fmt":                {{"Errorf Sprint*", Delegates, Observes}},
 	"go/types.Alias":     {always(Pure, "TypeArgs TypeParams")}, // these parts of a type never change
