@@ -58,3 +58,31 @@ func TestEncodedSources(t *testing.T) {
 		}
 	}
 }
+
+func TestUnfitSources(t *testing.T) {
+	const conflict = "<<<<<<< HEAD\r\nnew\r\n=======\r\nnewer\r\n>>>>>>> topic\r\n"
+	files := fstest.MapFS{"go.mod": {Data: []byte("module p\n")}}
+	src := "package p\n"
+	for i, test := range []struct{ source, content, want string }{
+		{"conflict", conflict, "merge conflict"},
+		{"later.yaml#v", "v: new\n---\n" + conflict, "merge conflict"},
+		{"nobom", "n\x00e\x00w\x00", "not text"},
+		{"latin1", "caf\xe9", "not text"},
+		{"surrogate", "\xff\xfe\x00\xd8a\x00", "not text"},
+		{"utf32", "\xff\xfe\x00\x00a\x00\x00\x00", "not text"},
+		{"lfs", "version https://git-lfs.github.com/spec/v1\nsize 3\n", "LFS pointer"},
+	} {
+		name, _, _ := strings.Cut(test.source, "#")
+		files[name] = &fstest.MapFile{Data: []byte(test.content)}
+		src += fmt.Sprintf("\n//fixfloor:sync %s // want `%s`\nconst V%d = \"old\"\n", test.source, test.want, i)
+	}
+	files["heading"] = &fstest.MapFile{Data: []byte("Title\n=======\n")}
+	files["p.go"] = &fstest.MapFile{Data: []byte(src + "\n//fixfloor:sync heading\nconst H = \"Title\\n=======\"\n")}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	if fixes := passtest.Run(t, dir, constsync.Analyzer); len(fixes) != 0 {
+		t.Errorf("got fixes %v, want none", fixes)
+	}
+}

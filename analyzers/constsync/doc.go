@@ -23,7 +23,8 @@
 // repository.
 //
 // The constant may be a string, a number, a boolean or a time.Duration, and
-// keeps its type. A directive that cannot be followed is reported without a fix.
+// keeps its type. A directive that cannot be followed is reported without a fix,
+// as is a source that is not text or has conflict markers.
 //
 // Derivation: rule
 //

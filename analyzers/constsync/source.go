@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,9 @@ func lookup(pass *analysis.Pass, dir, source string) (scalar, error) {
 	if err != nil {
 		return scalar{}, err
 	}
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
+	if data, err = asText(data); err != nil {
+		return scalar{}, fmt.Errorf("%s %w", file, err)
+	}
 	if !keyed {
 		text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
 		if text == "" {
@@ -63,6 +66,28 @@ func lookup(pass *analysis.Pass, dir, source string) (scalar, error) {
 		return scalar{text: fmt.Sprint(node)}, nil
 	}
 	return scalar{fmt.Sprint(node), true}, nil
+}
+
+var (
+	// A line of = alone may underline a heading.
+	conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,})( |\r?$)`)
+	// Bytes that are not UTF-8 match U+FFFD. Escape may start a colour.
+	notText = regexp.MustCompile(`[\x00-\x08\x0E-\x1A\x1C-\x1F\x{FFFD}]`)
+)
+
+// asText returns a file's content in UTF-8, unless no one can have meant it as a
+// value. The error reads on from the file's name.
+func asText(data []byte) ([]byte, error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
+	switch {
+	case notText.Match(data):
+		return nil, errors.New("is not text in UTF-8, nor in UTF-16 with a byte order mark")
+	case conflictMarker.Match(data):
+		return nil, errors.New("has an unresolved merge conflict")
+	case bytes.HasPrefix(data, []byte("version https://git-lfs.")):
+		return nil, errors.New("is a Git LFS pointer, whose content has not been fetched")
+	}
+	return data, nil
 }
 
 // find reads the named file, as the package's documentation describes.
