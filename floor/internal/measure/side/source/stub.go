@@ -183,6 +183,9 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 			return true
 		case *ast.CallExpr:
 			callee := d.Callee(n)
+			if isPointerHelper(d, n.Fun) {
+				return false
+			}
 			return !(d.IsPure(n) && callee.Path != "time" || isLog(d, n) && callee.Path != "fmt" || callee.Name == "panic" ||
 				astutil.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
 		case ast.Expr:
@@ -197,7 +200,7 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 			case *types.Var:
 				return !obj.IsField() && !d.IsError(id)
 			case *types.Func:
-				return obj.Pkg() != nil && d.Own(program.Ref{Path: obj.Pkg().Path()})
+				return obj.Pkg() != nil && d.Own(program.Ref{Path: obj.Pkg().Path()}) && !isPointerHelper(d, id)
 			case nil:
 				return d.Info.Defs[id] == nil && id.Name != "_"
 			}
@@ -210,6 +213,24 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 		}
 		return astutil.Has(s, works)
 	})
+}
+
+// isPointerHelper reports whether fun names a function that is new by another name:
+//
+//	func ptr(x T) *T { return &x }
+func isPointerHelper(d *program.Decl, fun ast.Expr) bool {
+	ref, _ := d.RefOf(fun)
+	helper := d.Resolve(ref)
+	if helper == nil || len(helper.Statements()) != 1 {
+		return false
+	}
+	switch result := program.Returned(helper.Statements()[0]).(type) {
+	case *ast.UnaryExpr:
+		return result.Op == token.AND && helper.Local(result.X) != nil
+	case *ast.CallExpr:
+		return helper.Callee(result) == program.Ref{Name: "new"} && helper.Local(result.Args[0]) != nil
+	}
+	return false
 }
 
 // isExcuse tells a remark printed in place of work from a print that is the
