@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"go/build"
 	"go/parser"
+	"go/token"
 	"go/types"
+	"io"
+	"iter"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,9 +27,11 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 )
 
+const shapesFile = "testdata/differential.txtar"
+
 var (
 	seed  = flag.Uint64("seed", 1, "seed of the differential test")
-	draws = flag.Int("draws", 24, "functions that the differential test draws from each shape")
+	draws = flag.Int("draws", 16, "functions that the differential test draws from each shape")
 )
 
 // TestDifferential draws small functions from the shapes in
@@ -34,23 +42,59 @@ var (
 // that the functions and inputs are hostile enough.
 func TestDifferential(t *testing.T) {
 	t.Parallel()
-	module, shapes, words := readShapes(t)
-	functions := generate(shapes, words, rand.New(rand.NewPCG(*seed, 0)))
-	header := string(module[slices.IndexFunc(module, func(f txtar.File) bool { return f.Name == "header" })].Data)
-	source := header + strings.Join(functions, "\n")
-	dir := unpack(t, append(module, txtar.File{Name: "before.go", Data: []byte(source)}))
+	module, _, words := readShapes(t)
+	r := rand.New(rand.NewPCG(*seed, 0))
+	programs := []*program{newProgram(t, "shapes", words, r), newProgram(t, "unsafe", words, r)}
+	for _, p := range programs {
+		module = append(module, p.files...)
+	}
+	dir := unpack(t, module)
+	all := offers(t, dir, adopted)
+	for _, p := range programs {
+		p.compare(t, all, filepath.Join(dir, p.folder))
+	}
+}
 
+// A program holds the functions drawn from one folder of shapes.
+type program struct {
+	folder         string
+	shapes         map[string][]string
+	header, source string // of before.go
+	files          []txtar.File
+}
+
+func newProgram(t *testing.T, folder string, words map[string][]string, r *rand.Rand) *program {
+	p := &program{folder: folder}
+	_, p.shapes, _ = readShapes(t, folder+"/")
+	for _, file := range readArchive(t, shapesFile).Files {
+		if name, ok := strings.CutPrefix(file.Name, "program/"); ok {
+			p.files = append(p.files, txtar.File{Name: folder + "/" + name, Data: file.Data})
+		} else if file.Name == "header" {
+			p.header = string(file.Data)
+		}
+	}
+	if folder == "unsafe" {
+		p.header = strings.Replace(p.header, "import (", "import (\n\"unsafe\"", 1)
+	}
+	p.source = p.header + strings.Join(generate(p.shapes, words, r), "\n")
+	p.files = append(p.files, txtar.File{Name: folder + "/before.go", Data: []byte(p.source)})
+	return p
+}
+
+// compare runs each function against what the fixes make of it.
+func (p *program) compare(t *testing.T, all []offer, dir string) {
 	var variants []variant
-	for _, o := range offers(t, dir, adopted) {
-		if _, shaped := shapes[o.ID]; shaped && filepath.Base(o.pkg.Fset.File(o.Pos).Name()) == "before.go" {
-			variants = append(variants, apply(o, source))
+	for _, o := range all {
+		name := filepath.ToSlash(o.pkg.Fset.File(o.Pos).Name())
+		if p.shapes[o.ID] != nil && strings.HasSuffix(name, p.folder+"/before.go") {
+			variants = append(variants, apply(o, p.source))
 		}
 	}
 	variants = compiling(t, variants)
 
 	type tally struct{ rule, demoted, harmful int }
 	tallies, harmful := map[string]tally{}, 0
-	for i, differs := range differing(t, variants, header, dir) {
+	for i, differs := range differing(t, variants, p.header, dir) {
 		v := variants[i]
 		n := tallies[v.ID]
 		switch {
@@ -67,31 +111,86 @@ func TestDifferential(t *testing.T) {
 		}
 		tallies[v.ID] = n
 	}
-	for name := range shapes {
+	for name := range p.shapes {
 		t.Logf("%s: %+v", name, tallies[name])
 		if tallies[name].rule < 2 {
 			t.Errorf("only %d fixes of %s were applied", tallies[name].rule, name)
 		}
 	}
-	if harmful < len(functions)/20 {
-		t.Errorf("only %d demoted fixes changed behaviour, in %d functions", harmful, len(functions))
+	if harmful < len(variants)/20 {
+		t.Errorf("only %d of %d fixes changed behaviour", harmful, len(variants))
 	}
 }
 
-// readShapes returns the files of the test's module, the shapes by analyzer,
-// and the words that shapes are filled with.
-func readShapes(t *testing.T) (module []txtar.File, shapes, words map[string][]string) {
+// TestDifferentialHeads is TestDifferential for the fixes to a file's first
+// comments. The same builds must take the file, and find the same code in it.
+func TestDifferentialHeads(t *testing.T) {
+	t.Parallel()
+	_, shapes, words := readShapes(t, "heads/")
+	files := []txtar.File{{Name: "go.mod", Data: []byte("module example.com/m\n\ngo 1.26\n")}}
+	r := rand.New(rand.NewPCG(*seed, 0))
+	for shape := range drawn(shapes) {
+		files = append(files, txtar.File{Name: fmt.Sprintf("p%d/p.go", len(files)), Data: []byte(fill(shape, words, r) + "\n")})
+	}
+	applied := map[string]int{}
+	for _, o := range offers(t, unpack(t, files), adopted) {
+		if shapes[o.ID] == nil || o.Kind != floor.Rule {
+			continue
+		}
+		applied[o.ID]++
+		before, err := os.ReadFile(o.pkg.Fset.File(o.Pos).Name())
+		if err != nil {
+			t.Fatal(err)
+		}
+		after := edited(o, string(before), 0, len(before))
+		if a, b := meaning(string(before)), meaning(after); a != b {
+			t.Errorf("rule(%s) changed %s to %s\n%s\n%s", o.ID, a, b, before, after)
+		}
+	}
+	for name := range shapes {
+		if applied[name] < 2 {
+			t.Errorf("only %d fixes of %s were applied", applied[name], name)
+		}
+	}
+}
+
+// meaning returns which of some builds take the file, its doc comment and what it declares.
+func meaning(src string) string {
+	var parts []any
+	for _, goos := range []string{"linux", "windows"} {
+		for _, tags := range [][]string{nil, {"a"}, {"b"}, {"a", "b"}} {
+			open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(src)), nil }
+			taken, err := (&build.Context{GOOS: goos, BuildTags: tags, OpenFile: open}).MatchFile("", "p.go")
+			parts = append(parts, taken, err)
+		}
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), "", src, parser.ParseComments)
+	return fmt.Sprintln(parts, err, file.Doc.Text(), file.Name, len(file.Decls))
+}
+
+func TestEveryRuleHasAShape(t *testing.T) {
+	_, shapes, _ := readShapes(t, "shapes/", "unsafe/", "heads/")
+	for _, a := range adopted {
+		if floor.TermsOf(a).Kind == floor.Rule && shapes[a.Name] == nil {
+			t.Errorf("%s can earn rule, and has no shape in %s", a.Name, shapesFile)
+		}
+	}
+}
+
+// readShapes returns the files of the test's module, the shapes in the folders by
+// analyzer, and the words that shapes are filled with.
+func readShapes(t *testing.T, folders ...string) (module []txtar.File, shapes, words map[string][]string) {
 	shapes, words = map[string][]string{}, map[string][]string{}
-	for _, file := range readArchive(t, "testdata/differential.txtar").Files {
+	for _, file := range readArchive(t, shapesFile).Files {
 		text := strings.TrimSpace(string(file.Data))
-		if name, ok := strings.CutPrefix(file.Name, "shapes/"); ok {
+		if folder, name := path.Split(file.Name); slices.Contains(folders, folder) {
 			shapes[name] = strings.Split(text, "\n\n")
 		} else if file.Name == "words" {
 			for line := range strings.SplitSeq(text, "\n") {
 				name, choices, _ := strings.Cut(line, ":")
 				words[name] = strings.Split(choices, " ¦") // the choices of an inner «a¦b» have no spaces
 			}
-		} else {
+		} else if path.Ext(name) != "" && folder != "program/" {
 			module = append(module, file)
 		}
 	}
@@ -101,36 +200,41 @@ func readShapes(t *testing.T) (module []txtar.File, shapes, words map[string][]s
 var blank = regexp.MustCompile(`«[^«»]*»|\$[a-z]+\d?`)
 
 func generate(shapes, words map[string][]string, r *rand.Rand) (functions []string) {
-	var all []string
-	for _, list := range shapes {
-		all = append(all, list...)
-	}
-	slices.Sort(all)
-	for _, shape := range all {
-		for range *draws {
-			drawn := map[string]string{}
-			var fill func(string) string
-			fill = func(text string) string {
-				for blank.MatchString(text) {
-					text = blank.ReplaceAllStringFunc(text, func(b string) string {
-						choices := strings.Split(strings.Trim(b, "«»"), "¦")
-						name := strings.TrimRight(b, "0123456789")
-						if b[0] == '$' {
-							choices = words[name[1:]]
-						}
-						if drawn[b] == "" || name == b {
-							drawn[b] = fill(strings.TrimSpace(choices[r.IntN(len(choices))]))
-						}
-						return drawn[b]
-					})
-				}
-				return text
-			}
-			body := fill("$begin\n$share\n{\n" + shape + "\n}\n$end")
-			functions = append(functions, fmt.Sprintf("func before%d(w *world) (res int) {\n%s\n}\n", len(functions), body))
-		}
+	for shape := range drawn(shapes) {
+		body := fill("$begin\n$share\n{\n"+shape+"\n}\n$end", words, r)
+		functions = append(functions, fmt.Sprintf("func before%d(w *world) (res int) {\n%s\n}\n", len(functions), body))
 	}
 	return functions
+}
+
+// drawn yields each shape as often as it is to be drawn, in a fixed order.
+func drawn(shapes map[string][]string) iter.Seq[string] {
+	all := slices.Repeat(slices.Concat(slices.Collect(maps.Values(shapes))...), *draws)
+	slices.Sort(all)
+	return slices.Values(all)
+}
+
+// fill makes a choice for each blank of a shape.
+func fill(shape string, words map[string][]string, r *rand.Rand) string {
+	chosen := map[string]string{}
+	var expand func(string) string
+	expand = func(text string) string {
+		for blank.MatchString(text) {
+			text = blank.ReplaceAllStringFunc(text, func(b string) string {
+				choices := strings.Split(strings.Trim(b, "«»"), "¦")
+				name := strings.TrimRight(b, "0123456789")
+				if b[0] == '$' {
+					choices = words[name[1:]]
+				}
+				if chosen[b] == "" || name == b {
+					chosen[b] = expand(strings.TrimSpace(choices[r.IntN(len(choices))]))
+				}
+				return chosen[b]
+			})
+		}
+		return text
+	}
+	return expand(shape)
 }
 
 // A variant is one function with one fix applied.
@@ -148,14 +252,20 @@ func apply(o offer, source string) variant {
 		end = start + next
 	}
 	params := start + strings.Index(source[start:], "(")
-	after, pos := "func", params
+	return variant{o, source[start+len("func ") : params], source[start:end], strings.TrimSpace("func" + edited(o, source, params, end))}
+}
+
+// edited returns the part of source from pos to end, which holds all of o's
+// edits, with them made.
+func edited(o offer, source string, pos, end int) (after string) {
+	file := o.pkg.Fset.File(o.Pos)
 	for _, e := range slices.SortedStableFunc(slices.Values(o.edits), func(a, b analysis.TextEdit) int {
 		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End))
 	}) {
 		after += source[pos:file.Offset(e.Pos)] + string(e.NewText)
 		pos = file.Offset(max(e.Pos, e.End))
 	}
-	return variant{o, source[start+len("func ") : params], source[start:end], strings.TrimSpace(after + source[pos:end])}
+	return after + source[pos:end]
 }
 
 // compiling returns the variants that type-check. A driver rejects the others,

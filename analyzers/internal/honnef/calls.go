@@ -65,7 +65,7 @@ func timeUntil(s *site.Site) {
 	call := s.Call(site.Around[*ast.CallExpr](s), "(time.Time).Sub")
 	s.Call(call.Args[0], "time.Now")
 	t := site.Receiver(call)
-	s.Require(s.HasType(t, "time.Time"), site.Law, "%s is not a time.Time itself", t)
+	s.Require(s.IsExactly(t, "time.Time"), site.Law, "%s is not a time.Time itself", t)
 	s.Expect(site.Replace(call, "@time.Until(%s)", t))
 }
 
@@ -75,12 +75,11 @@ func needlessSprintf(s *site.Site) {
 	format, _ := s.String(call.Args[0])
 	x := site.At(call.Args, 1)
 	s.Shape(format == "%s" && len(call.Args) == 2 && !call.Ellipsis.IsValid())
-	if s.HasType(x, "time.Duration", "time.Time", "time.Month", "time.Weekday", "net.IP") { // their String cannot panic
-		s.Invariant(x)
+	if s.IsExactly(x, "time.Duration", "time.Time", "time.Month", "time.Weekday", "net.IP") { // their String cannot panic
 		s.Expect(site.Replace(call, "%s.String()", x))
 		return
 	}
-	s.Require(s.HasType(x, "string", "[]byte", "[]uint8"), site.Law, "fmt may call the methods of %s, and survives their panics", x)
+	s.Require(printsAsText(s, x), site.Law, "fmt may call the methods of %s, and survives their panics", x)
 	s.Invariant(x)
 	unwrapped(s, call, x)
 	if s.HasType(x, "string") {
@@ -89,6 +88,24 @@ func needlessSprintf(s *site.Site) {
 		s.SteadyElements(x, s.Beside(call)...)
 		s.Expect(site.Replace(call, "string(%s)", x))
 	}
+}
+
+// printsAsText reports whether x is a string or bytes, without a method that fmt
+// would print it with.
+func printsAsText(s *site.Site, x ast.Expr) bool {
+	t := types.Unalias(s.Info.TypeOf(x))
+	if !types.Identical(t.Underlying(), types.Typ[types.String]) && !types.Identical(t.Underlying(), types.NewSlice(types.Typ[types.Byte])) {
+		return false
+	}
+	if named, ok := t.(*types.Named); ok {
+		for _, name := range []string{"Error", "Format", "String"} {
+			if types.NewMethodSet(named).Lookup(nil, name) != nil {
+				return false
+			}
+			s.NoOtherMember(named, name)
+		}
+	}
+	return true
 }
 
 // unwrapped requires that x can do without the call around it, which fixed when
@@ -128,12 +145,12 @@ func fprint(s *site.Site) {
 	}
 	inner := s.Call(text, "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln")
 	writer := "&%s"
-	if s.HasType(w, "*strings.Builder", "*bytes.Buffer") {
+	if s.IsExactly(w, "*strings.Builder", "*bytes.Buffer") {
 		writer = "%s"
 		s.Pure(w)
 		s.Steady(w, inner)
 	} else {
-		s.Require(s.HasType(w, "strings.Builder", "bytes.Buffer"), site.Law, "%s may keep what it is given, or treat Write and WriteString differently", w)
+		s.Require(s.IsExactly(w, "strings.Builder", "bytes.Buffer"), site.Law, "%s may keep what it is given, or treat Write and WriteString differently", w)
 		s.SteadyPlace(w, inner)
 	}
 	s.Require(site.Is[*ast.ExprStmt](s.Parent(call)) || site.Is[*ast.AssignStmt](s.Parent(call)), site.Flow, "the text would be formatted later")
@@ -145,7 +162,7 @@ func bufferString(s *site.Site) {
 	conv := site.Around[*ast.CallExpr](s)
 	s.Require(s.Predeclared(conv.Fun, "string"), site.Private, "a copy of the buffer would become a view of it")
 	buf := site.Receiver(s.Call(conv.Args[0], "(*bytes.Buffer).Bytes"))
-	s.Require(s.HasType(buf, "bytes.Buffer", "*bytes.Buffer"), site.Law, "%s is not a bytes.Buffer itself, and may have its own String method", buf)
+	s.Require(s.IsExactly(buf, "bytes.Buffer", "*bytes.Buffer"), site.Law, "%s is not a bytes.Buffer itself, and may have its own String method", buf)
 	s.Require(s.HasType(buf, "bytes.Buffer") || s.IsNonNil(buf), site.Total, "%s may be nil, for which String does not panic", buf)
 	// A conversion may copy the bytes after the statement's later calls.
 	s.SteadyElements(conv.Args[0], s.Beside(conv)...)

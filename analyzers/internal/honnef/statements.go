@@ -24,6 +24,7 @@ func copyLoop(s *site.Site) {
 	dst := elem.X
 	s.Shape(s.Same(elem.Index, index) && (value != nil && s.Same(from, value) || s.IsElement(from, src, index)))
 	s.Indexed(src)
+	s.CopiesNoLock(from)
 	for _, e := range []ast.Expr{dst, src} {
 		s.Unmentioned(e, index, value)
 		s.Pure(e)
@@ -40,16 +41,27 @@ func copyLoop(s *site.Site) {
 	}
 
 	// The loop panics where copy stops short, and repeats what copy moves.
-	fresh := false
-	prev, ok := s.Prev(loop).(*ast.AssignStmt)
-	if ok && len(prev.Lhs) == 1 && prev.Tok != token.ADD_ASSIGN && s.Same(prev.Lhs[0], dst) {
-		made := s.Builtin(prev.Rhs[0], "make")
-		fresh = made != nil && s.IsLen(site.At(made.Args, 1), src) && s.IsPure(made.Args[len(made.Args)-1])
-	}
+	last, by := s.LastValue(dst, loop)
+	made := s.Builtin(last, "make")
+	fresh := made != nil && isAtLeastLen(s, site.At(made.Args, 1), src) && s.IsPure(site.Last(made.Args))
 	s.Require(fresh, site.Law, "%s may be shorter than %s, or overlap it", dst, src)
-	s.Steady(src, prev, body)
-	s.SteadyPlace(dst, prev, body)
+	since := append(s.Between(by.End(), loop), by, body)
+	s.Steady(src, since...)
+	s.SteadyPlace(dst, since...)
 	s.Expect(site.Replace(loop, "copy(%s, %s)", dst, src))
+}
+
+// isAtLeastLen reports whether n is len(of), or a sum or a multiple that is no less.
+func isAtLeastLen(s *site.Site, n, of ast.Expr) bool {
+	e, ok := ast.Unparen(n).(*ast.BinaryExpr)
+	if !ok || e.Op != token.ADD && e.Op != token.MUL {
+		return s.IsLen(n, of)
+	}
+	grows := func(by ast.Expr) bool {
+		k, constant := s.Int(by)
+		return constant && k > 0 || e.Op == token.ADD && s.Builtin(by, "len") != nil
+	}
+	return isAtLeastLen(s, e.X, of) && grows(e.Y) || isAtLeastLen(s, e.Y, of) && grows(e.X)
 }
 
 // for _, x := range src { dst = append(dst, x) }  =>  dst = append(dst, src...)
@@ -72,6 +84,7 @@ func appendLoop(s *site.Site) {
 	}
 	s.Require(s.IsPrivate(dst) && ownsArray(s, s.Var(dst), loop), site.Private, "%s may share its array, which the loop fills one element at a time", dst)
 	s.Indexed(loop.X)
+	s.CopiesNoLock(elem)
 	s.CapacityUnseen(s.Info.TypeOf(dst))
 	s.Expect(site.Replace(loop, "%[1]s = append(%[1]s, %s...)", dst, loop.X))
 }
@@ -178,6 +191,7 @@ func guardedDelete(s *site.Site) {
 	stmt := site.Around[*ast.IfStmt](s)
 	entry, call := presence(s, stmt), site.NonNil(s.Builtin(site.As[*ast.ExprStmt](s.Sole(stmt.Body)).X, "delete"))
 	s.Shape(stmt.Else == nil && s.Same(call.Args[0], entry.X) && s.Same(site.At(call.Args, 1), entry.Index))
+	s.MayWrite(entry.X, stmt) // even if the key is missing
 	s.Expect(site.Replace(stmt, "%s", call))
 }
 

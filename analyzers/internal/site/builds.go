@@ -66,12 +66,19 @@ func (s *Site) varyingPart(e ast.Expr) ast.Expr {
 	// A method that only another build declares can hide a promoted member.
 	opaque := func(n ast.Node) bool { return Is[*ast.FuncLit](n) || Is[*ast.CompositeLit](n) }
 	for sel := range astutil.FindOutside[*ast.SelectorExpr](e, opaque) {
-		member := s.Info.Selections[sel]
-		if member != nil && member.Obj().Pkg() == s.Pass.Pkg && s.otherBuilds().methods[sel.Sel.Name] {
+		if member := s.Info.Selections[sel]; member != nil && len(member.Index()) > 1 && s.mayBeHidden(sel, member) {
 			return sel.Sel
 		}
 	}
 	return nil
+}
+
+func (s *Site) mayBeHidden(sel *ast.SelectorExpr, promoted *types.Selection) bool {
+	outer, ok := types.Unalias(s.pointee(sel.X).typ).(*types.Named)
+	if ok && outer.Obj().Pkg() != s.Pass.Pkg {
+		return promoted.Kind() == types.MethodVal && s.builds().Package(outer.Obj().Pkg())
+	}
+	return s.otherBuilds().methods[sel.Sel.Name]
 }
 
 func (s *Site) builds() *fact.Variance { return s.Pass.ResultOf[fact.Builds].(*fact.Variance) }

@@ -1,10 +1,8 @@
 package site
 
 import (
-	"cmp"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -55,8 +53,8 @@ func (c Chosen) Name(x string) string { return As[*ast.Ident](c[x]).Name }
 // Expect requires that the fix make these changes and no others, apart from
 // imports, comments, layout and parentheses that make no difference.
 //
-// It compares syntax trees of the whole declaration, so a fix that upsets
-// precedence or drops a "..." fails without anyone having foreseen it.
+// It compares the syntax trees around each edit, so a fix that upsets precedence
+// or drops a "..." fails without anyone having foreseen it.
 func (s *Site) Expect(changes ...Rewrite) Chosen {
 	chosen, ok := s.compare(changes)
 	s.Require(ok, Shape, "the edit is not the rewrite known to be equivalent")
@@ -70,27 +68,29 @@ func (s *Site) Try(changes ...Rewrite) bool {
 }
 
 func (s *Site) compare(changes []Rewrite) (Chosen, bool) {
-	want, got := map[ast.Node][]analysis.TextEdit{}, map[ast.Node][]analysis.TextEdit{}
+	var excerpts []*excerpt
 	for _, c := range changes {
-		decl := s.declAt(c.pos, c.end)
-		s.Shape(decl != nil)
-		want[decl] = append(want[decl], analysis.TextEdit{Pos: c.pos, End: c.end, NewText: []byte(s.render(c))})
+		x := s.excerptAround(c.pos, c.end)
+		s.Shape(x != nil)
+		x.want = []analysis.TextEdit{{Pos: c.pos, End: c.end, NewText: []byte(s.render(c))}}
+		excerpts = append(excerpts, x)
 	}
 	for _, e := range s.Fix.TextEdits {
 		e.End = max(e.Pos, e.End)
 		if s.editsImports(e) {
 			continue
 		}
-		decl := s.declAt(e.Pos, e.End)
-		if want[decl] == nil {
+		x := s.excerptAround(e.Pos, e.End)
+		if x == nil {
 			return nil, false
 		}
-		got[decl] = append(got[decl], e)
+		x.got = []analysis.TextEdit{e}
+		excerpts = append(excerpts, x)
 	}
 	m := matcher{chosen: Chosen{}}
-	for decl := range want {
-		a, b := s.parseEdited(decl, want[decl]), s.parseEdited(decl, got[decl])
-		if a == nil || b == nil || !m.match(a.Decls, b.Decls) {
+	for _, x := range joined(excerpts) {
+		want, got := s.parseEdited(x, x.want), s.parseEdited(x, x.got)
+		if want == nil || got == nil || !m.match(want.Decls, got.Decls) {
 			return nil, false
 		}
 	}
@@ -149,16 +149,6 @@ func (s *Site) render(c Rewrite) string {
 	return fmt.Sprintf(holes.Replace(c.format), args...)
 }
 
-// declAt returns the top-level declaration that holds pos to end, or nil.
-func (s *Site) declAt(pos, end token.Pos) ast.Node {
-	for _, decl := range s.fileAt(pos).Decls {
-		if Start(decl) <= pos && end <= decl.End() {
-			return decl
-		}
-	}
-	return nil
-}
-
 // Start returns where decl begins, its doc comment included.
 func Start(decl ast.Node) token.Pos {
 	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
@@ -185,42 +175,16 @@ func (s *Site) editsImports(e analysis.TextEdit) bool {
 	return true
 }
 
-// parseEdited returns a file that holds decl after the edits, or nil if they
-// overlap or the result does not parse.
-func (s *Site) parseEdited(decl ast.Node, edits []analysis.TextEdit) *ast.File {
-	slices.SortStableFunc(edits, func(a, b analysis.TextEdit) int {
-		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End))
-	})
-	var src strings.Builder
-	src.WriteString("package p\n")
-	pos := Start(decl)
-	for _, e := range edits {
-		if e.Pos < pos {
-			return nil
-		}
-		src.WriteString(s.Text(pos, e.Pos))
-		src.Write(e.NewText)
-		pos = e.End
-	}
-	src.WriteString(s.Text(pos, decl.End()))
-	file, err := parser.ParseFile(token.NewFileSet(), "", src.String(), parser.SkipObjectResolution)
-	if err != nil {
-		return nil
-	}
-	return file
-}
-
 // Source returns the text of n.
 func (s *Site) Source(n ast.Node) string { return s.Text(n.Pos(), n.End()) }
 
 // Text returns the source from pos to end.
 func (s *Site) Text(pos, end token.Pos) string {
 	file := s.Pass.Fset.File(pos)
-	src, ok := s.sources[file]
-	if !ok {
-		src, _ = s.Pass.ReadFile(file.Name()) // an error shows as the wrong size
-		s.sources[file] = src
-	}
+	src := s.sources.get(file, func() []byte {
+		src, _ := s.Pass.ReadFile(file.Name()) // an error shows as the wrong size
+		return src
+	})
 	s.Require(len(src) == file.Size(), Shape, "the file cannot be read as it was analysed")
 	return string(src[file.Offset(pos):file.Offset(end)])
 }

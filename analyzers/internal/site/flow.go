@@ -20,7 +20,7 @@ var Forever ast.Node = new(ast.BadStmt)
 // reaches n. Control must pass pos on every way to n.
 func (s *Site) Between(pos token.Pos, n ast.Node) (nodes []ast.Node) {
 	c := s.Cursor(n)
-	if hasGoto(c) {
+	if s.hasGoto(c) {
 		return []ast.Node{Forever}
 	}
 	for ; c.Node().Pos() >= pos && !Is[*ast.File](c.Parent().Node()); c = c.Parent() {
@@ -66,41 +66,126 @@ func (s *Site) Beside(e ast.Expr) (nodes []ast.Node) {
 
 // hasGoto reports whether the declaration around c has a goto. In one that has
 // none, the order of execution follows the syntax.
-func hasGoto(c inspector.Cursor) bool {
-	return astutil.Has(declaration(c).Node(), func(branch *ast.BranchStmt) bool { return branch.Tok == token.GOTO })
+func (s *Site) hasGoto(c inspector.Cursor) bool {
+	decl := declaration(c)
+	return s.gotos.get(decl, func() bool {
+		return astutil.Has(decl.Node(), func(branch *ast.BranchStmt) bool { return branch.Tok == token.GOTO })
+	})
 }
 
-// dominators returns code that has always been entered before n is, nearest first.
-func (s *Site) dominators(n ast.Node) (nodes []ast.Node) {
-	at := s.Cursor(n)
-	if hasGoto(at) {
-		return nil
-	}
-	for c := range at.Enclosing() {
-		var before []ast.Node
-		switch parent := c.Parent().Node().(type) {
-		case *ast.IfStmt:
-			before = []ast.Node{parent.Init, parent.Cond}
-		case *ast.SwitchStmt:
-			before = []ast.Node{parent.Init, parent.Tag}
-		case *ast.RangeStmt:
-			if s.evaluates(parent) {
-				before = []ast.Node{parent.X}
-			}
-		default:
-			for _, stmt := range statements(parent) {
-				if !Is[*ast.CaseClause](stmt) && !Is[*ast.CommClause](stmt) {
-					before = append(before, stmt)
+// dominators yields code that has always been entered before n is, nearest first.
+func (s *Site) dominators(n ast.Node) iter.Seq[ast.Node] {
+	return func(yield func(ast.Node) bool) {
+		at := s.Cursor(n)
+		if s.hasGoto(at) {
+			return
+		}
+		for c := range at.Enclosing() {
+			for d := range s.enteredBefore(c) {
+				if d != nil && d.End() <= c.Node().Pos() && !yield(d) {
+					return
 				}
 			}
 		}
-		for _, d := range slices.Backward(before) {
-			if d != nil && d.End() <= c.Node().Pos() {
-				nodes = append(nodes, d)
+	}
+}
+
+// enteredBefore yields, last first, the parts of c's parent that are entered on
+// every way to any later part. Some may be nil.
+func (s *Site) enteredBefore(c inspector.Cursor) iter.Seq[ast.Node] {
+	var header []ast.Node
+	switch parent := c.Parent().Node().(type) {
+	case *ast.IfStmt:
+		header = []ast.Node{parent.Cond, parent.Init}
+	case *ast.SwitchStmt:
+		header = []ast.Node{parent.Tag, parent.Init}
+	case *ast.RangeStmt:
+		if s.evaluates(parent) {
+			header = []ast.Node{parent.X}
+		}
+	}
+	list := statements(c.Parent().Node())
+	if list == nil || !Is[ast.Stmt](c.Node()) || Is[*ast.CaseClause](c.Node()) || Is[*ast.CommClause](c.Node()) {
+		return slices.Values(header)
+	}
+	return func(yield func(ast.Node) bool) {
+		for i := c.ParentEdgeIndex() - 1; i >= 0 && yield(list[i]); i-- {
+		}
+	}
+}
+
+// LastValue returns the expression whose value the pure expression e has when
+// control reaches n, and the statement that assigned it, or nil if that is not plain.
+func (s *Site) LastValue(e ast.Expr, n ast.Node) (value ast.Expr, by ast.Node) {
+	for d := range s.dominators(n) {
+		if value := s.assignedBy(d, e); value != nil {
+			if s.changer(s.reads(e), s.Between(d.End(), n)) != nil {
+				break
+			}
+			return value, d
+		}
+	}
+	return nil, nil
+}
+
+// assignedBy returns x if stmt is e = x, e := x or var e = x.
+func (s *Site) assignedBy(stmt ast.Node, e ast.Expr) ast.Expr {
+	switch stmt := stmt.(type) {
+	case *ast.AssignStmt:
+		if len(stmt.Lhs) == 1 && (stmt.Tok == token.ASSIGN || stmt.Tok == token.DEFINE) && s.Same(stmt.Lhs[0], e) {
+			return stmt.Rhs[0]
+		}
+	case *ast.DeclStmt:
+		if specs := stmt.Decl.(*ast.GenDecl).Specs; len(specs) == 1 {
+			spec, ok := specs[0].(*ast.ValueSpec)
+			if ok && len(spec.Names) == 1 && len(spec.Values) == 1 && s.Same(spec.Names[0], e) {
+				return spec.Values[0]
 			}
 		}
 	}
-	return nodes
+	return nil
+}
+
+// always reports whether running n, unless it panics first, is sure to reach a
+// part for which f holds.
+func (s *Site) always(n ast.Node, f func(ast.Node) bool) (found bool) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		if e, ok := n.(ast.Expr); found || n == nil || ok && s.IsConstant(e) {
+			return false
+		}
+		only := func(parts ...ast.Node) bool {
+			found = slices.ContainsFunc(parts, func(part ast.Node) bool { return part != nil && s.always(part, f) })
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.ForStmt, *ast.BlockStmt, *ast.DeferStmt, *ast.GoStmt: // these may run later, or never
+			return false
+		case *ast.IfStmt:
+			return only(n.Init, n.Cond)
+		case *ast.RangeStmt:
+			return s.evaluates(n) && only(n.X)
+		case *ast.BinaryExpr:
+			if n.Op == token.LAND || n.Op == token.LOR {
+				return only(n.X)
+			}
+		}
+		found = f(n)
+		return true
+	})
+	return found
+}
+
+// IsReached reports whether e is evaluated whenever block, which holds it, runs.
+func (s *Site) IsReached(e ast.Expr, block *ast.BlockStmt) bool {
+	for _, stmt := range block.List {
+		if astutil.Within(e, stmt) {
+			return s.always(stmt, func(n ast.Node) bool { return n == e })
+		}
+		if astutil.Contains[*ast.BranchStmt](stmt) || astutil.Contains[*ast.ReturnStmt](stmt) {
+			break
+		}
+	}
+	return false
 }
 
 // evaluates reports whether loop is sure to evaluate its operand. It need not if
@@ -128,7 +213,7 @@ func (s *Site) Known(n ast.Node) (known []Outcome) {
 			}
 		}
 	}
-	for _, d := range s.dominators(n) {
+	for d := range s.dominators(n) {
 		if guard, ok := d.(*ast.IfStmt); ok && len(guard.Body.List) > 0 && s.Leaves(guard.Body.List[len(guard.Body.List)-1]) {
 			known = append(known, implied(guard.Cond, false)...)
 		}

@@ -67,25 +67,27 @@ func (s *Site) Sign(ifSo, ifNot ast.Expr) string {
 func (s *Site) Indexed(e ast.Expr) {
 	t := s.pointee(e).typ.Underlying()
 	s.Require(Is[*types.Slice](t) || Is[*types.Array](t), Law, "%s is not plainly a slice or an array", e)
-	s.InvariantType(s.Info.TypeOf(e))
-	if Is[*ast.Ident](e) {
-		s.Invariant(e)
-	}
+	s.Invariant(e)
 }
 
 // CapacityUnseen requires that the fix's declaration not show how much room a
 // slice of type t has to spare, which the fix changes. It would by calling cap,
 // or by appending to a slice and keeping both it and the result.
 func (s *Site) CapacityUnseen(t types.Type) {
-	for call := range astutil.Find[*ast.CallExpr](declaration(s.at).Node()) {
-		grows := s.Builtin(call, "append") != nil
-		if !grows && s.Builtin(call, "cap") == nil || !types.Identical(s.Underlying(call.Args[0]), t.Underlying()) {
-			continue
-		}
-		slice, parent := ast.Unparen(call.Args[0]), s.Parent(call)
-		assign, assigned := parent.(*ast.AssignStmt)
-		replaces := assigned && s.Same(assign.Lhs[0], slice) || Is[*ast.ReturnStmt](parent)
-		unnamed := Is[*ast.CompositeLit](slice) || Is[*ast.CallExpr](slice)
-		s.Require(grows && (replaces || unnamed), Private, "%s may depend on a capacity that would change", call)
+	decl := declaration(s.at)
+	calls := s.capacities.get(decl, func() []*ast.CallExpr { return astutil.Filter(decl.Node(), s.showsCapacity) })
+	for _, call := range calls {
+		s.Require(!types.Identical(s.Underlying(call.Args[0]), t.Underlying()), Private, "%s may depend on a capacity that would change", call)
 	}
+}
+
+func (s *Site) showsCapacity(call *ast.CallExpr) bool {
+	if s.Builtin(call, "append") == nil {
+		return s.Builtin(call, "cap") != nil
+	}
+	slice, parent := ast.Unparen(call.Args[0]), s.Parent(call)
+	assign, assigned := parent.(*ast.AssignStmt)
+	replaces := assigned && s.Same(assign.Lhs[0], slice) || Is[*ast.ReturnStmt](parent)
+	unnamed := Is[*ast.CompositeLit](slice) || Is[*ast.CallExpr](slice)
+	return !replaces && !unnamed
 }

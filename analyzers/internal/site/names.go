@@ -55,12 +55,33 @@ func (s *Site) requireImport(name, pkg string, pos token.Pos) {
 	s.Require(obj == nil && s.AddsImport(name, path), Names, "%s is not package %s here", name, path)
 }
 
+// Denotes requires that e, which the fix wrote, be the name that the package at
+// path declares.
+func (s *Site) Denotes(e ast.Expr, path, name string) {
+	pos, right := s.Diagnostic.Pos, false
+	switch e := e.(type) {
+	case *ast.Ident:
+		obj := s.Lookup(name, pos)
+		right = e.Name == name && obj != nil && obj.Pkg() != nil && obj.Pkg().Path() == path && !isLocal(obj)
+	case *ast.SelectorExpr:
+		// A package that has moved and kept its name takes the old import's place.
+		qualifier := As[*ast.Ident](e.X).Name
+		imported, ok := s.Lookup(qualifier, pos).(*types.PkgName)
+		right = e.Sel.Name == name && (ok && imported.Imported().Path() == path || s.addsSpec(strconv.Quote(path)))
+	}
+	s.Require(right, Names, "%s is not known to be %s of package %s", e, name, path)
+}
+
 // AddsImport reports whether the fix imports the package at path under name.
 func (s *Site) AddsImport(name, path string) bool {
 	spec := strconv.Quote(path)
 	if !strings.HasSuffix("/"+path, "/"+name) {
 		spec = name + " " + spec
 	}
+	return s.addsSpec(spec)
+}
+
+func (s *Site) addsSpec(spec string) bool {
 	return slices.ContainsFunc(s.Fix.TextEdits, func(e analysis.TextEdit) bool {
 		return s.editsImports(e) && strings.Contains(string(e.NewText), spec)
 	})

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
@@ -30,6 +31,9 @@ func (s *Site) Total(exprs ...ast.Expr) {
 		s.Require(part == nil, Total, "%s may panic, and would not be evaluated as before", part)
 	}
 }
+
+// IsTotal reports whether [Site.Total] holds for e.
+func (s *Site) IsTotal(e ast.Expr) bool { return s.IsPure(e) && s.firstPart(e, s.mayPanic) == nil }
 
 // firstPart returns the first evaluated part of e for which f holds, or nil.
 func (s *Site) firstPart(e ast.Expr, f func(ast.Expr) bool) ast.Expr {
@@ -123,22 +127,22 @@ func (s *Site) IsNonNil(p ast.Expr) bool {
 		return false
 	}
 	since := func(pos token.Pos) bool { return s.changer(s.reads(p), s.Between(pos, p)) == nil }
-	for _, known := range s.Known(p) {
-		if test, ok := known.Cond.(*ast.BinaryExpr); ok && s.Same(test.X, p) && s.Info.Types[test.Y].IsNil() &&
-			known.Holds == (test.Op == token.NEQ) && since(test.End()) {
+	for n := range s.dominators(p) {
+		value := s.assignedBy(n, p)
+		if value != nil && s.isFresh(value) && since(n.End()) {
 			return true
+		}
+		if s.always(n, func(n ast.Node) bool { return s.follows(n, p) }) {
+			if since(n.Pos()) {
+				return true
+			}
+			break // what came earlier is no better
 		}
 	}
-	for _, n := range s.dominators(p) {
-		if assign, ok := n.(*ast.AssignStmt); ok && len(assign.Lhs) == 1 &&
-			s.Same(assign.Lhs[0], p) && s.isFresh(assign.Rhs[0]) && since(n.End()) {
-			return true
-		}
-		if s.follows(n, p) && since(n.Pos()) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Known(p), func(known Outcome) bool {
+		test, ok := known.Cond.(*ast.BinaryExpr)
+		return ok && s.Same(test.X, p) && s.Info.Types[test.Y].IsNil() && known.Holds == (test.Op == token.NEQ) && since(test.End())
+	})
 }
 
 func (s *Site) isFresh(e ast.Expr) bool {
@@ -146,33 +150,17 @@ func (s *Site) isFresh(e ast.Expr) bool {
 	return ok && addr.Op == token.AND || s.Builtin(e, "new") != nil || s.IsCall(ast.Unparen(e), "bytes.NewBuffer", "bytes.NewBufferString")
 }
 
-// follows reports whether running n always dereferences p.
-func (s *Site) follows(n ast.Node, p ast.Expr) (found bool) {
-	ast.Inspect(n, func(n ast.Node) bool {
-		if e, ok := n.(ast.Expr); found || ok && s.IsConstant(e) {
-			return false
-		}
-		switch n := n.(type) {
-		case *ast.ForStmt, *ast.BlockStmt: // a branch, a loop's body or a function's
-			return false
-		case *ast.IfStmt:
-			found = n.Init != nil && s.follows(n.Init, p) || s.follows(n.Cond, p)
-			return false
-		case *ast.RangeStmt:
-			found = s.evaluates(n) && s.follows(n.X, p)
-			return false
-		case *ast.BinaryExpr:
-			if n.Op == token.LAND || n.Op == token.LOR {
-				found = s.follows(n.X, p)
-				return false
-			}
-		case *ast.StarExpr:
-			found = s.Same(n.X, p)
-		case *ast.SelectorExpr:
-			sel := s.Info.Selections[n]
-			found = sel != nil && (sel.Kind() == types.FieldVal || types.IsInterface(sel.Recv())) && s.Same(n.X, p)
-		}
-		return true
-	})
-	return found
+// follows reports whether the outermost operation of n panics if p is nil.
+func (s *Site) follows(n ast.Node, p ast.Expr) bool {
+	switch n := n.(type) {
+	case *ast.StarExpr:
+		return s.Same(n.X, p)
+	case *ast.SelectorExpr:
+		sel := s.Info.Selections[n]
+		return sel != nil && (sel.Kind() == types.FieldVal || types.IsInterface(sel.Recv())) && s.Same(n.X, p)
+	case *ast.CallExpr:
+		buffer := s.bufferWritten(n)
+		return buffer != nil && s.Same(buffer, p)
+	}
+	return false
 }

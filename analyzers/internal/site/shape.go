@@ -45,7 +45,6 @@ func NonNil[T any](p *T) *T {
 
 // Around returns the innermost node of type N that encloses the diagnostic.
 func Around[N ast.Node](s *Site) N {
-	demand(s.at.Valid())
 	for c := range s.at.Enclosing() {
 		if n, ok := c.Node().(N); ok {
 			return n

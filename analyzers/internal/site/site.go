@@ -42,6 +42,8 @@ const (
 	Build   Predicate = "build"   // what the rewrite relies on is the same in every build
 	Names   Predicate = "names"   // every name still means what it did
 	Flow    Predicate = "flow"    // control goes where it did
+	Shared  Predicate = "shared"  // no more is written or read of memory that other goroutines may use
+	Intent  Predicate = "intent"  // the fix does not take away the sign of a bug and leave the bug
 
 	// Internal is no assertion: the precondition has a bug, and panicked.
 	Internal Predicate = "internal"
@@ -64,17 +66,38 @@ type Checker struct {
 	Pass *analysis.Pass
 	Info *types.Info
 
-	sources map[*token.File][]byte
-	uses    map[inspector.Cursor]map[types.Object][]inspector.Cursor // by the syntax searched
-	others  *otherBuilds
+	// One declaration may hold thousands of fixes, so whatever takes a search of
+	// it, or of the package, is found once.
+	sources    memo[*token.File, []byte]
+	children   memo[inspector.Cursor, []inspector.Cursor]
+	uses       memo[inspector.Cursor, map[types.Object][]inspector.Cursor] // by the syntax searched
+	usages     memo[*types.Var, usage]
+	gotos      memo[inspector.Cursor, bool]
+	helpers    memo[*ast.BlockStmt, bool]
+	capacities memo[inspector.Cursor, []*ast.CallExpr]
+	unshared   memo[*types.Var, bool]
+	funcs      *localFuncs
+	others     *otherBuilds
 }
 
 // NewChecker returns a checker for pass, whose analyzer must require [Requires].
 func NewChecker(pass *analysis.Pass) *Checker {
-	return &Checker{
-		Pass: pass, Info: pass.TypesInfo,
-		sources: map[*token.File][]byte{}, uses: map[inspector.Cursor]map[types.Object][]inspector.Cursor{},
+	return &Checker{Pass: pass, Info: pass.TypesInfo}
+}
+
+// A memo keeps the results of a function. Its zero value is ready to use.
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	value, ok := (*m)[key]
+	if !ok {
+		value = compute()
+		if *m == nil {
+			*m = memo[K, V]{}
+		}
+		(*m)[key] = value
 	}
+	return value
 }
 
 // A Site is one fix in its surroundings.
@@ -83,12 +106,25 @@ type Site struct {
 	Diagnostic analysis.Diagnostic
 	Fix        analysis.SuggestedFix
 
-	at       inspector.Cursor // the innermost node around the diagnostic, if any
+	at       inspector.Cursor // the innermost node around the diagnostic
 	expected bool             // the edits have been compared with an expectation
 }
 
 // Check returns the first assertion of p that fails for fix, or nil.
-func (c *Checker) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precondition) (failure *Failure) {
+func (c *Checker) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Precondition) *Failure {
+	return (&Site{Checker: c, Diagnostic: d, Fix: fix}).run(func(s *Site) {
+		p(s)
+		s.Shape(s.expected)
+		s.keepsImports()
+	})
+}
+
+// Examine is like [Checker.Check] for code at n that a fix relies on, and does not edit.
+func (c *Checker) Examine(n ast.Node, p Precondition) *Failure {
+	return (&Site{Checker: c, Diagnostic: analysis.Diagnostic{Pos: n.Pos(), End: n.End()}}).run(p)
+}
+
+func (s *Site) run(p Precondition) (failure *Failure) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -99,11 +135,9 @@ func (c *Checker) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Prec
 			failure = &Failure{Internal, fmt.Sprintf("internal error in fixfloor's precondition, please report it: %v", r)}
 		}
 	}()
-	s := &Site{Checker: c, Diagnostic: d, Fix: fix}
-	s.at, _ = c.root().FindByPos(d.Pos, max(d.Pos+1, d.End))
+	d := s.Diagnostic
+	s.at = s.find(d.Pos, max(d.Pos+1, d.End))
 	p(s)
-	s.Shape(s.expected)
-	s.keepsImports()
 	return nil
 }
 
@@ -133,64 +167,3 @@ func brief(e ast.Expr) string {
 
 // Is reports whether x has type T.
 func Is[T any](x any) bool { return astutil.Is[T](x) }
-
-func (c *Checker) root() inspector.Cursor {
-	return c.Pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
-}
-
-// Cursor returns the place of n in its file.
-func (s *Site) Cursor(n ast.Node) inspector.Cursor {
-	for c := range s.at.Enclosing() { // n is nearly always close by
-		if astutil.Within(n, c.Node()) {
-			if found, ok := c.FindNode(n); ok {
-				return found
-			}
-		}
-	}
-	found, ok := s.root().FindNode(n)
-	s.Shape(ok)
-	return found
-}
-
-// Parent returns the node that holds n, looking through parentheses.
-func (s *Site) Parent(n ast.Node) ast.Node { return s.Cursor(n).UnparenEnclosing().Parent().Node() }
-
-// Prev returns the statement before stmt in its block, or nil.
-func (s *Site) Prev(stmt ast.Stmt) ast.Stmt { return s.sibling(stmt, -1) }
-
-// Next returns the statement after stmt in its block, or nil.
-func (s *Site) Next(stmt ast.Stmt) ast.Stmt { return s.sibling(stmt, +1) }
-
-func (s *Site) sibling(stmt ast.Stmt, step int) ast.Stmt {
-	list := statements(s.Parent(stmt))
-	if i := slices.Index(list, stmt); i >= 0 && i+step >= 0 && i+step < len(list) {
-		return list[i+step]
-	}
-	return nil
-}
-
-func statements(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.BlockStmt:
-		return n.List
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
-}
-
-// function returns the body of the innermost function around c, or nil.
-func function(c inspector.Cursor) *ast.BlockStmt {
-	_, body := astutil.EnclosingFunc(c)
-	return body
-}
-
-// declaration returns the top-level declaration around c.
-func declaration(c inspector.Cursor) inspector.Cursor {
-	for !Is[*ast.File](c.Parent().Node()) {
-		c = c.Parent()
-	}
-	return c
-}

@@ -2,11 +2,8 @@ package site
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
-
-	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Steady requires that the pure expression e keep its value while any of the
@@ -210,40 +207,6 @@ func (s *Site) changer(reads []place, during []ast.Node) ast.Node {
 		}
 	}
 	return nil
-}
-
-// writes returns the places that n itself assigns, or reports that it runs, or
-// waits for, code that we cannot see.
-func (s *Site) writes(n ast.Node) (places []place, anything bool) {
-	var targets []ast.Expr
-	switch n := n.(type) {
-	case *ast.AssignStmt:
-		targets = n.Lhs
-	case *ast.IncDecStmt:
-		targets = []ast.Expr{n.X}
-	case *ast.RangeStmt:
-		targets = []ast.Expr{n.Key, n.Value}
-		t := s.Underlying(n.X)
-		anything = Is[*types.Signature](t) || Is[*types.Chan](t) || Is[*types.Interface](t)
-	case *ast.SendStmt, *ast.SelectStmt:
-		anything = true
-	case *ast.UnaryExpr:
-		anything = n.Op == token.ARROW
-	case *ast.CallExpr:
-		for _, name := range []string{"append", "clear", "copy", "delete"} {
-			if s.Predeclared(n.Fun, name) {
-				return s.elements(n.Args[0]), false
-			}
-		}
-		anything = !s.IsConstant(n) && fact.EffectOf(s.Info, n) > fact.Observes
-	}
-	for _, e := range targets {
-		// The x of x := y.(type) has no place: it is a variable for each clause.
-		if p, _ := s.placeOf(e); p != nil && !IsBlank(e) {
-			places = append(places, *p)
-		}
-	}
-	return places, anything
 }
 
 // overlap reports whether the types and kinds of two places let them share memory.

@@ -55,6 +55,15 @@ func (s *Site) HasType(e ast.Expr, names ...string) bool {
 	return slices.Contains(names, prefix+types.TypeString(t, nil))
 }
 
+// IsExactly reports whether e [Site.HasType], which must then hold in every build.
+func (s *Site) IsExactly(e ast.Expr, names ...string) bool {
+	if !s.HasType(e, names...) {
+		return false
+	}
+	s.Invariant(e)
+	return true
+}
+
 // Callee returns the function or method that call names, or nil.
 func (s *Site) Callee(call *ast.CallExpr) *types.Func {
 	fn, _ := typeutil.Callee(s.Info, call).(*types.Func)
@@ -73,6 +82,13 @@ func (s *Site) Call(e ast.Node, names ...string) *ast.CallExpr {
 func (s *Site) IsCall(n ast.Node, names ...string) bool {
 	call, ok := n.(*ast.CallExpr)
 	return ok && s.Callee(call) != nil && slices.Contains(names, s.Callee(call).FullName())
+}
+
+// isMethodCall reports whether call is x.m(...) for a value x and its method m.
+func (s *Site) isMethodCall(call *ast.CallExpr) bool {
+	fun, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	sel := s.Info.Selections[fun]
+	return sel != nil && sel.Kind() == types.MethodVal
 }
 
 // Builtin returns e if it is a call of the built-in function, or else nil.

@@ -22,8 +22,8 @@ func (s *Site) Var(e ast.Expr) *types.Var {
 func (s *Site) Declaration(v *types.Var) ast.Node { return s.definition(v).Parent().Node() }
 
 func (s *Site) definition(v *types.Var) inspector.Cursor {
-	def, ok := declaration(s.at).FindByPos(v.Pos(), v.Pos()+1)
-	s.Shape(ok)
+	def := s.find(v.Pos(), v.Pos()+1)
+	s.Shape(Is[*ast.Ident](def.Node()) && declaration(def) == declaration(s.at))
 	return def
 }
 
@@ -34,16 +34,18 @@ func (s *Site) Uses(obj types.Object) []inspector.Cursor {
 	if isLocal(obj) {
 		scope = declaration(s.at)
 	}
-	if s.uses[scope] == nil {
+	return s.uses.get(scope, func() map[types.Object][]inspector.Cursor {
 		index := map[types.Object][]inspector.Cursor{}
 		for c := range scope.Preorder((*ast.Ident)(nil)) {
 			if used := s.Info.Uses[c.Node().(*ast.Ident)]; used != nil {
+				if v, ok := used.(*types.Var); ok {
+					used = v.Origin() // a field of a generic type
+				}
 				index[used] = append(index[used], c)
 			}
 		}
-		s.uses[scope] = index
-	}
-	return s.uses[scope][obj]
+		return index
+	})[obj]
 }
 
 // UsesIn returns the identifiers within n that refer to obj.
@@ -132,7 +134,15 @@ type usage struct {
 	exposed  bool // code elsewhere, run by a call or through a pointer, may assign it
 }
 
-func (s *Site) usageOf(v *types.Var) (u usage) {
+func (s *Site) usageOf(v *types.Var) usage {
+	u := s.usages.get(v, func() usage { return s.sumUses(v) })
+	if u.assigned && function(s.at) != function(s.definition(v)) { // its own function may run meanwhile
+		u.exposed = true
+	}
+	return u
+}
+
+func (s *Site) sumUses(v *types.Var) (u usage) {
 	if !isLocal(v) {
 		changes := func(use inspector.Cursor) bool { return s.accessOf(use) != read }
 		return usage{exposed: v.Exported() || s.otherBuilds().mentioned[v.Name()] || slices.ContainsFunc(s.Uses(v), changes)}
@@ -151,7 +161,6 @@ func (s *Site) usageOf(v *types.Var) (u usage) {
 			u.exposed = true
 		}
 	}
-	u.exposed = u.exposed || u.assigned && function(s.at) != home
 	return u
 }
 

@@ -16,10 +16,15 @@ func mapsLoop(s *site.Site) {
 	dst, key := entry.X, entry.Index
 	s.Shape(loop.Tok == token.DEFINE && s.Same(key, loop.Key) && s.Same(value, loop.Value))
 
+	s.CopiesNoLock(value)
+
 	// dst was evaluated for each entry, so not at all for an empty source.
 	s.Unmentioned(dst, loop.Key, loop.Value)
 	s.Total(dst)
 	s.Steady(dst, loop)
+	if site.Is[*types.Signature](s.Underlying(loop.X)) {
+		s.AnyCaller(loop.X)
+	}
 
 	if s.Try(site.Replace(loop, "@maps.Copy(%s, %s)", dst, loop.X)) || s.Try(site.Replace(loop, "@maps.Insert(%s, %s)", dst, loop.X)) {
 		return
@@ -110,6 +115,8 @@ func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, 
 	}
 	if call, ok := cond.(*ast.CallExpr); ok {
 		s.Shape(len(call.Args) == 1 && !call.Ellipsis.IsValid() && isElement(call.Args[0]))
+		s.CopiesNoLock(call.Args[0])
+		s.AnyCaller(call.Fun)
 		return "@slices.ContainsFunc(%s, %s)", call.Fun
 	}
 	test := site.As[*ast.BinaryExpr](cond)
@@ -118,6 +125,7 @@ func searchOf(s *site.Site, loop *ast.RangeStmt, cond ast.Expr) (format string, 
 		elem, needle = needle, elem
 	}
 	s.Shape(test.Op == token.EQL && isElement(elem) && types.Identical(s.Info.TypeOf(elem), s.Info.TypeOf(needle)))
+	s.CopiesNoLock(elem)
 	return "@slices.Contains(%s, %s)", needle
 }
 

@@ -2,166 +2,198 @@ package xtools
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
-// ptr(x)  =>  new(x), for func ptr(x T) *T { return &x }
-func newExpr(s *site.Site) {
-	if decl, ok := site.Around[ast.Decl](s).(*ast.FuncDecl); ok && decl.Name.Pos() == s.Diagnostic.Pos {
-		// The helper itself: return &x  =>  return new(x)
-		addr := site.As[*ast.UnaryExpr](s.Returned(s.Sole(site.NonNil(decl.Body))))
-		s.Shape(addr.Op == token.AND && s.Var(addr.X).Kind() == types.ParamVar)
-		s.Expect(site.Replace(addr, "new(%s)", addr.X))
-		return
-	}
-	call := site.Around[*ast.CallExpr](s)
-	arg := site.At(call.Args, 0)
-	s.Require(site.NonNil(s.Callee(call)).Signature().Recv() == nil, site.Total, "the receiver of %s would no longer be evaluated", call.Fun)
-	s.Invariant(call.Fun, arg) // the pointer now takes its type from the argument
-	s.Require(types.Identical(s.TypeAlone(arg), site.As[*types.Pointer](s.Underlying(call)).Elem()), site.Law, "new(%s) has another type", arg)
-	s.ExpectText(call.Fun.Pos(), call.Fun.End(), "new")
-}
-
 // A use of a name marked //go:fix inline  =>  its definition
-//
-// The definition is not at hand, so the result is what must look plain.
 func inlined(s *site.Site) {
 	e := site.Around[ast.Expr](s)
 	if call, ok := e.(*ast.CallExpr); ok {
 		inlinedCall(s, call)
 		return
 	}
-	name := e
-	switch generic := e.(type) {
-	case *ast.IndexExpr:
-		name = generic.X
-	case *ast.IndexListExpr:
-		name = generic.X
-	}
-	if qualified, ok := name.(*ast.SelectorExpr); ok {
-		name = qualified.Sel
-	}
 	s.Invariant(e)
+	id := lastName(uninstantiated(e))
+	if old, ok := s.Info.Uses[id].(*types.Const); ok {
+		definitionOf(s, old).expect(s, e, "%s", "")
+		return
+	}
+	s.Shape(site.As[*types.TypeName](s.Info.Uses[id]).IsAlias())
 	result := s.Expect(site.Span(e.Pos(), e.End(), "$new"))["new"]
-
-	id := site.As[*ast.Ident](name)
-	switch old := s.Info.Uses[id].(type) {
-	case *types.TypeName:
-		s.Shape(old.IsAlias())
-		if v, ok := s.Info.Defs[id].(*types.Var); ok { // an embedded field is named after its type
-			s.Require(lastName(result) == v.Name(), site.Names, "the field %s would be renamed", v.Name())
-		}
-	case *types.Const:
-		// const Old T = New may give an untyped constant a type.
-		c, ok := resolve(s, result, old).(*types.Const)
-		s.Require(ok && types.Identical(c.Type(), old.Type()) && constant.Compare(c.Val(), token.EQL, old.Val()),
-			site.Law, "%s is not known to have the type of %s", result, e)
-	default:
-		s.Require(false, site.Law, "%s is not known to have the type of %s", result, e)
+	if v, ok := s.Info.Defs[id].(*types.Var); ok { // an embedded field is named after its type
+		s.Require(lastName(result).Name == v.Name(), site.Names, "the field %s would be renamed", v.Name())
 	}
 }
 
-// resolve returns what a name from the definition of old denotes, or nil if the
-// driver has not loaded it.
-func resolve(s *site.Site, name ast.Expr, old types.Object) types.Object {
-	qualified, ok := name.(*ast.SelectorExpr)
-	if !ok {
-		return s.Lookup(lastName(name), s.Diagnostic.Pos)
+// uninstantiated returns f of f[T], and otherwise e.
+func uninstantiated(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.IndexExpr:
+		return e.X
+	case *ast.IndexListExpr:
+		return e.X
 	}
-	if imported, ok := s.Lookup(lastName(qualified.X), s.Diagnostic.Pos).(*types.PkgName); ok {
-		return imported.Imported().Scope().Lookup(qualified.Sel.Name)
-	}
-	for _, pkg := range append([]*types.Package{old.Pkg()}, old.Pkg().Imports()...) {
-		if s.AddsImport(lastName(qualified.X), pkg.Path()) {
-			return pkg.Scope().Lookup(qualified.Sel.Name)
-		}
-	}
-	return nil
+	return e
 }
 
-func lastName(e ast.Expr) string {
-	if sel, ok := e.(*ast.SelectorExpr); ok {
-		return sel.Sel.Name
+// definitionOf returns the definition of old, which must be fit to take its place.
+func definitionOf(s *site.Site, old types.Object) *definition {
+	def := new(definition)
+	s.Shape(s.Pass.ImportObjectFact(old, def))
+	if def.Unfit != nil {
+		s.Require(false, def.Unfit.Predicate, "%s", def.Unfit.Reason)
 	}
-	return site.As[*ast.Ident](e).Name
+	s.Require(!def.Varies || old.Pkg() == s.Pass.Pkg, site.Build, "%s may differ in another build", old.Name())
+	return def
 }
 
-// old(a, b)  =>  New(a, b), perhaps with more arguments that are names or zeros
+// expect requires that use become the definition, put in place of the %s in
+// outer, and with rest for a variadic parameter.
+func (def *definition) expect(s *site.Site, use ast.Expr, outer, rest string) site.Chosen {
+	var texts []any
+	for _, text := range def.Texts {
+		texts = append(texts, text)
+	}
+	format := strings.Replace(outer, "%s", strings.Replace(def.Format, "$rest", rest, 1), 1)
+	chosen := s.Expect(site.Replace(use, format, texts...))
+	for i, name := range def.Names {
+		s.Denotes(chosen["n"+strconv.Itoa(i)], name.Path, name.Name)
+	}
+	return chosen
+}
+
+// An argument is one operand of a call that is inlined.
+type argument struct {
+	ast.Expr
+	parameter
+	typ  types.Type // that the call converts it to
+	hole string
+}
+
+// Old(a, b)  =>  New(ctx, a, B(b)), or any other one expression
+//
+// A call evaluates its arguments once, in order and before all else, and
+// converts them. The expression must not be able to tell that it no longer does.
 func inlinedCall(s *site.Site, call *ast.CallExpr) {
-	const unlike = "the result is more than a call with the same arguments"
-	old := site.NonNil(s.Callee(call))
+	def := definitionOf(s, site.NonNil(s.Callee(call)).Origin())
 	s.Invariant(call.Fun)
 	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the new function would be called directly by defer or go")
-	result, ok := s.Expect(site.Replace(call, "$new"))["new"].(*ast.CallExpr)
-	s.Require(ok && result.Ellipsis.IsValid() == call.Ellipsis.IsValid(), site.Shape, unlike)
 
-	var target types.Object
-	if recv := old.Signature().Recv(); recv != nil {
-		sel, ok := result.Fun.(*ast.SelectorExpr)
-		s.Require(ok && site.Alike(sel.X, site.Receiver(call)), site.Shape, unlike)
-		s.Require(len(s.Info.Selections[site.As[*ast.SelectorExpr](ast.Unparen(call.Fun))].Index()) == 1, site.Names, "%s is a promoted method", call.Fun)
-		// Of a value receiver, this finds only methods that also get a copy.
-		target, _, _ = types.LookupFieldOrMethod(recv.Type(), false, old.Pkg(), sel.Sel.Name)
-		s.Require(target != nil, site.Private, "%s works on a copy of its receiver", call.Fun)
-	} else {
-		s.Require(isName(result.Fun), site.Shape, unlike)
-		target = resolve(s, result.Fun, old)
+	args, rest := argumentsOf(s, call, def)
+	outer := "%s"
+	if def.Converts && !site.Is[*ast.ExprStmt](s.Parent(call)) {
+		outer = "$result(%s)"
 	}
-
-	if fn, ok := target.(*types.Func); ok {
-		s.Require(!s.CountsFrames(fn), site.Flow, "%s looks at who calls it", result.Fun)
+	chosen := def.expect(s, call, outer, rest)
+	if result := chosen["result"]; result != nil {
+		s.Spells(result, s.Info.TypeOf(call), call.Pos())
 	}
-
-	// What the old function added was read after all the arguments, and is now
-	// read among them. A number might be a count of stack frames.
-	var places []int // of the old arguments among the new
-	effects := slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return !s.IsPure(e) })
-	for i, arg := range result.Args {
-		if len(places) < len(call.Args) && site.Alike(arg, call.Args[len(places)]) {
-			places = append(places, i)
-		} else {
-			lit, ok := arg.(*ast.BasicLit)
-			s.Require(ok && (lit.Kind != token.INT || lit.Value == "0") || isName(arg) && !effects, site.Shape, unlike)
+	for i, t := range slices.Collect(s.Info.Instances[lastName(uninstantiated(ast.Unparen(call.Fun)))].TypeArgs.Types()) {
+		if spelt := chosen["t"+strconv.Itoa(i)]; spelt != nil {
+			s.Spells(spelt, t, call.Pos())
 		}
 	}
-	s.Require(len(places) == len(call.Args), site.Shape, unlike)
-	s.Require(sameConversions(s, call, target, places), site.Law, "%s is not known to take and return the same types as %s", result.Fun, call.Fun)
+	for _, arg := range args {
+		arg.keepsType(s, chosen[arg.hole])
+	}
+	keepsEvaluation(s, call, def, args)
 }
 
-// sameConversions reports whether the arguments and results of call keep their
-// types when it calls target instead.
-func sameConversions(s *site.Site, call *ast.CallExpr, target types.Object, places []int) bool {
-	before := site.As[*types.Signature](s.Info.TypeOf(call.Fun))
-	fn, ok := target.(*types.Func)
-	switch {
-	case s.Callee(call).Pkg().Path() == "io/ioutil":
-		return true // package os is not always loaded in full
-	case target == types.Universe.Lookup("new"):
-		return types.Identical(types.NewPointer(s.TypeAlone(site.At(call.Args, 0))), s.Info.TypeOf(call))
-	case !ok || fn.Signature().TypeParams() != nil:
-		return false
+// argumentsOf returns the receiver, if any, and the arguments of call. It also
+// returns the holes that take the place of a variadic parameter.
+func argumentsOf(s *site.Site, call *ast.CallExpr, def *definition) (args []argument, rest string) {
+	params := def.Params
+	add := func(e ast.Expr, p parameter, t types.Type) {
+		args = append(args, argument{e, p, t, "p" + strconv.Itoa(len(args))})
 	}
-	after := fn.Signature()
-	param := func(sig *types.Signature, i int) types.Type {
-		return sig.Params().At(min(i, sig.Params().Len()-1)).Type()
+	if recv := s.Callee(call).Signature().Recv(); recv != nil {
+		sel := site.NonNil(s.Info.Selections[site.As[*ast.SelectorExpr](ast.Unparen(call.Fun))])
+		s.Shape(sel.Kind() == types.MethodVal)
+		s.Require(len(sel.Index()) == 1, site.Names, "%s is a promoted method", call.Fun)
+		add(site.Receiver(call), params[0], site.As[*types.Signature](sel.Obj().Type()).Recv().Type())
+		params = params[1:]
 	}
-	for i, place := range places {
-		if !types.Identical(param(before, i), param(after, place)) {
-			return false
+	sig := site.As[*types.Signature](s.Info.TypeOf(call.Fun))
+	for i, e := range call.Args {
+		s.Shape(!site.Is[*types.Tuple](s.Info.TypeOf(e)))
+		add(e, params[min(i, len(params)-1)], argumentType(sig, i, call.Ellipsis.IsValid()))
+		if sig.Variadic() && i >= len(params)-1 {
+			rest += ", $" + site.Last(args).hole
 		}
 	}
-	return types.Identical(before.Results(), after.Results()) && before.Variadic() == after.Variadic()
+	if call.Ellipsis.IsValid() {
+		rest += "..."
+	}
+	return args, strings.TrimPrefix(rest, ", ")
 }
 
-// isName reports whether e is x or p.x.
-func isName(e ast.Expr) bool {
-	if sel, ok := e.(*ast.SelectorExpr); ok {
-		e = sel.X
+// keepsType requires that written, which stands for the parameter unless that is
+// unused, be the argument as the call converted it.
+func (arg argument) keepsType(s *site.Site, written ast.Expr) {
+	if written == nil {
+		return
 	}
-	return site.Is[*ast.Ident](e)
+	own := s.TypeAlone(arg.Expr)
+	if site.Alike(written, arg.Expr) {
+		if arg.Passed {
+			return
+		}
+		s.Invariant(arg.Expr)
+		// Constants alone are computed exactly, and take their type from the context.
+		untyped := s.IsConstant(arg.Expr) && arg.Computed || hasUntypedShift(s, arg.Expr)
+		// x.f follows a pointer, or takes an address, by itself.
+		implied := arg.Selected && (types.Identical(types.NewPointer(own), arg.typ) || types.Identical(own, types.NewPointer(arg.typ)))
+		s.Require(types.Identical(own, arg.typ) && !untyped || implied, site.Law, "%s would no longer be converted", arg.Expr)
+		return
+	}
+	switch written := written.(type) {
+	case *ast.CallExpr: // T(x)
+		s.Shape(len(written.Args) == 1 && site.Alike(written.Args[0], arg.Expr))
+		s.Spells(written.Fun, arg.typ, arg.Pos())
+	case *ast.UnaryExpr: // the receiver &x
+		s.Shape(written.Op == token.AND && site.Alike(written.X, arg.Expr) && types.Identical(types.NewPointer(own), arg.typ))
+	default: // the receiver *p
+		s.Shape(site.Alike(site.As[*ast.StarExpr](written).X, arg.Expr) && types.Identical(own, types.NewPointer(arg.typ)))
+	}
+}
+
+// keepsEvaluation requires that the arguments have the values and the effects
+// that they had.
+func keepsEvaluation(s *site.Site, call *ast.CallExpr, def *definition, args []argument) {
+	args = slices.DeleteFunc(slices.Clone(args), func(arg argument) bool { return s.IsConstant(arg.Expr) })
+	if def.Plain && inOrder(args) {
+		return
+	}
+	for _, arg := range args {
+		s.Pure(arg.Expr)
+		makes := astutil.Contains[*ast.CompositeLit](arg.Expr) || astutil.Contains[*ast.FuncLit](arg.Expr) || astutil.Contains[*ast.CallExpr](arg.Expr)
+		s.Require(len(arg.Places) < 2 || !makes, site.Pure, "%s would be evaluated twice", arg.Expr)
+		if def.Flat && arg.Places != nil {
+			continue
+		}
+		s.Total(arg.Expr)
+		s.Require(!types.Identical(s.Info.TypeOf(arg.Expr), types.NewPointer(arg.typ)), site.Steady, "*%s would be read at another time", arg.Expr)
+		if arg.Places != nil {
+			s.Steady(arg.Expr, call)
+		}
+	}
+	// A call fixed when its operands were read, among the statement's other calls.
+	if !def.Call || !def.Flat {
+		for _, other := range s.Beside(call) {
+			s.Require(s.IsPure(other.(ast.Expr)), site.Steady, "%s may change what %s reads", other, call.Fun)
+		}
+	}
+}
+
+// inOrder reports whether each argument is used once, after the one before it.
+func inOrder(args []argument) bool {
+	once := !slices.ContainsFunc(args, func(arg argument) bool { return len(arg.Places) != 1 })
+	return once && slices.IsSortedFunc(args, func(a, b argument) int { return a.Places[0] - b.Places[0] })
 }

@@ -92,7 +92,7 @@ func reflectTypeFor(s *site.Site) {
 func reflectTypeAssert(s *site.Site) {
 	assert := site.Around[*ast.TypeAssertExpr](s)
 	value := site.Receiver(s.Call(assert.X, "(reflect.Value).Interface"))
-	s.Shape(s.HasType(value, "reflect.Value") && site.Is[*types.Tuple](s.Info.TypeOf(assert)))
+	s.Shape(s.IsExactly(value, "reflect.Value") && site.Is[*types.Tuple](s.Info.TypeOf(assert)))
 	s.Expect(site.Replace(assert, "@reflect.TypeAssert[%s](%s)", assert.Type, value))
 }
 
@@ -119,7 +119,7 @@ func waitGroupGo(s *site.Site) {
 	add := s.Call(prev.X, "(*sync.WaitGroup).Add")
 	s.IsInt(add.Args[0], 1)
 	group := site.Receiver(add)
-	s.Require(s.HasType(group, "sync.WaitGroup", "*sync.WaitGroup"), site.Law, "%s is not a sync.WaitGroup itself, and may have its own Go method", group)
+	s.Require(s.IsExactly(group, "sync.WaitGroup", "*sync.WaitGroup"), site.Law, "%s is not a sync.WaitGroup itself, and may have its own Go method", group)
 
 	fn := site.As[*ast.FuncLit](stmt.Call.Fun)
 	var done ast.Stmt

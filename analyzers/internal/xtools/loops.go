@@ -97,6 +97,8 @@ func slicesBackward(s *site.Site) {
 		reads = append(reads, elem)
 	}
 
+	s.ReadsElements(slice, reads, loop.Body)
+
 	vars := "_, $elem"
 	if reads == nil {
 		vars = s.Source(index)

@@ -3,7 +3,6 @@ package xtools
 import (
 	"go/ast"
 	"go/build/constraint"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -47,26 +46,4 @@ func keyedFields(s *site.Site) {
 		keys = append(keys, analysis.TextEdit{Pos: elt.Pos(), End: elt.Pos(), NewText: []byte(fields.Field(i).Name() + ": ")})
 	}
 	s.ExpectEdits(keys...) // a table may hold thousands of these
-}
-
-// x = x  =>  nothing
-func selfAssignment(s *site.Site) {
-	stmt := site.Around[*ast.AssignStmt](s)
-	lhs, rhs := s.Assignment(stmt, token.ASSIGN)
-	s.Shape(s.Same(lhs, rhs) && !site.Is[*ast.IndexExpr](ast.Unparen(lhs)))
-	s.Total(lhs)
-	s.Expect(site.Delete(stmt))
-}
-
-// return x; return y  =>  return x
-func deadExit(s *site.Site) {
-	stmt := site.Around[ast.Stmt](s)
-	s.Require(s.Leaves(s.Prev(stmt)), site.Flow, "the statement does not follow a return, a branch or a panic")
-	s.Require(s.Leaves(stmt) && s.Next(stmt) == nil, site.Shape, "the code may have been switched off only for now")
-	for n := range ast.Preorder(stmt) {
-		// That also keeps every import, with whatever its package does on start.
-		s.Require(!site.Is[*ast.SelectorExpr](n) && (!site.Is[*ast.CallExpr](n) || s.Builtin(n.(ast.Expr), "panic") != nil),
-			site.Shape, "the code may have been switched off only for now")
-	}
-	s.Expect(site.Delete(stmt))
 }

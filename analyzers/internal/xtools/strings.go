@@ -102,16 +102,21 @@ func stringsBuilder(s *site.Site) {
 
 	var first ast.Expr
 	decl := s.Declaration(v)
+	start, builder := decl.Pos(), "var %[1]s @strings.Builder"
 	if spec, ok := decl.(*ast.ValueSpec); ok {
-		s.Shape(len(spec.Names) == 1 && !site.As[*ast.GenDecl](s.Parent(spec)).Lparen.IsValid())
-		decl = s.Parent(spec)
+		group := site.As[*ast.GenDecl](s.Parent(spec))
+		s.Shape(len(spec.Names) == 1 && site.Last(group.Specs) == spec)
+		decl, builder = group, "%[1]s @strings.Builder"
+		if group.Lparen.IsValid() {
+			builder += ")"
+		}
 		if spec.Values != nil {
 			first = spec.Values[0]
 		}
 	} else {
 		_, first = s.Assignment(site.As[ast.Stmt](decl), token.DEFINE)
 	}
-	changes := []site.Rewrite{site.Replace(decl, "var %s @strings.Builder", text)}
+	changes := []site.Rewrite{site.Span(start, decl.End(), builder, text)}
 	if first != nil {
 		// An empty constant is dropped, so it must be empty in every build.
 		if value, ok := s.Info.Types[first]; ok && value.Value != nil && value.Value.ExactString() == `""` {
@@ -119,7 +124,7 @@ func stringsBuilder(s *site.Site) {
 		} else {
 			s.Require(s.Lookup(v.Name(), first.Pos()) == nil || s.UsesIn(first, s.Lookup(v.Name(), first.Pos())) == nil,
 				site.Names, "the first value of %s reads another %[1]s", text)
-			changes[0] = site.Replace(decl, "var %[1]s @strings.Builder; %[1]s.WriteString(%s)", text, first)
+			changes[0] = site.Span(start, decl.End(), builder+"; %[1]s.WriteString(%s)", text, first)
 		}
 	}
 	for _, use := range s.Uses(v) {
