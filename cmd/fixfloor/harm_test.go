@@ -56,9 +56,8 @@ func runHarmCase(t *testing.T, archive *txtar.Archive) {
 	if header["gone"] == nil {
 		args = append(args, "--enable", "all", "--wide")
 	}
-	var report struct {
-		Decisions []struct{ Derivation floor.Derivation }
-	}
+	type decision struct{ Derivation floor.Derivation }
+	var report struct{ Decisions []decision }
 	if err := json.Unmarshal(mustRun(t, dir, nil, args...), &report); err != nil {
 		t.Fatal(err)
 	}
@@ -67,6 +66,11 @@ func runHarmCase(t *testing.T, archive *txtar.Archive) {
 		if d.Derivation.Failed == "internal" {
 			t.Errorf("%s: %s", d.Derivation, d.Derivation.Reason)
 		}
+	}
+	// A case in which nothing was decided shows no harm avoided, and must say so.
+	decided := slices.ContainsFunc(report.Decisions, func(d decision) bool { return slices.Contains(header["analyzer"], d.Derivation.ID) })
+	if unoffered := header["unoffered"] != nil; decided == unoffered {
+		t.Errorf("a decision on a fix of %s: %v; the case is marked unoffered: %v", header["analyzer"], decided, unoffered)
 	}
 	if header["reported"] != nil && len(report.Decisions) == 0 {
 		t.Error("the finding was not reported")
