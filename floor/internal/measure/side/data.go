@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -168,20 +169,16 @@ func (c *classifier) wentWithItsPackage(change edit.Change) bool {
 	return ok && moved != path.Clean(dir) && bytes.Equal(c.after.Read(path.Join(moved, "testdata", rest)), change.Before)
 }
 
-// commandInput judges a file that the command of a check names, such as a list
+// commandInput judges a file that the command of a check takes in, such as a list
 // of packages.
 func (c *classifier) commandInput(change edit.Change) {
 	base := path.Base(change.File)
-	if change.Before == nil || strings.HasSuffix(base, ".md") {
+	if change.Before == nil || fixture.IsDocument(base) {
 		return
 	}
 	users := ci.CheckWords(c.before, base)
 	for _, user := range slices.Sorted(maps.Keys(users)) {
-		if !slices.ContainsFunc(users[user], func(word string) bool {
-			return slices.ContainsFunc(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(`"'()<=;`+"`", r) }), func(part string) bool {
-				return strings.HasSuffix("/"+part, "/"+change.File) || path.Join(path.Dir(user), part) == change.File
-			})
-		}) {
+		if !takesIn(users[user], path.Dir(user), change.File) {
 			continue
 		}
 		kind := signal.CheckEdited
@@ -196,6 +193,27 @@ func (c *classifier) commandInput(change edit.Change) {
 		c.AddFile(kind, "a check in "+user+" reads this file", change.File, change.Before, change.After)
 		return
 	}
+}
+
+var (
+	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
+	// readsWhole matches what stands before a file that a command takes in whole.
+	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
+)
+
+// takesIn reports whether the words of a check in dir read a file as their input,
+// their settings or their program. One that they search or lint is their subject.
+func takesIn(words []string, dir, name string) bool {
+	base := path.Base(name)
+	isOfCheck := goldenFile.MatchString(base) || signal.NamesWaiver(base) || shell.NamesCheck(base) || shell.NamesChecker(name)
+	previous := ""
+	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
+		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {
+			return true
+		}
+		previous = word
+	}
+	return false
 }
 
 // embedded judges a file that the source embeds. It is source, unless it is a
