@@ -1,6 +1,6 @@
 // Package git asks the git program about a repository, and gives diffs as
-// whole files before and after. Apart from what a caller hands to [Repo.Run],
-// nothing here changes the work tree, the index or a ref.
+// whole files before and after. Apart from [Repo.Commit], [Repo.SetIndex] and what a
+// caller hands to [Repo.Run], nothing here changes the work tree, the index or a ref.
 package git
 
 import (
@@ -69,23 +69,33 @@ func (r *Repo) Line(ctx context.Context, args ...string) (string, error) {
 
 // RunWith is like [Repo.Run], with standard input.
 func (r *Repo) RunWith(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin = r.Root, r.Env, strings.NewReader(stdin)
-	// Without optional locks git does not refresh the index as it reads it.
-	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	cmd, stderr := r.command(ctx, args)
+	cmd.Stdin = strings.NewReader(stdin)
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	return out, failure(args, err, stderr)
+}
+
+func (r *Repo) command(ctx context.Context, args []string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
+	cmd = exec.CommandContext(ctx, "git", args...)
+	stderr = new(bytes.Buffer)
+	cmd.Dir, cmd.Env, cmd.Stderr = r.Root, r.Env, stderr
+	// Without optional locks git does not refresh the index as it reads it.
+	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
+	return cmd, stderr
+}
+
+// failure returns the error, if any, of a git command that has ended with err.
+func failure(args []string, err error, stderr *bytes.Buffer) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return out, &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		return &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("running git: %w", err)
+		return fmt.Errorf("running git: %w", err)
 	}
-	return out, nil
+	return nil
 }
 
 // Path returns the place on disk of a file of the work tree.

@@ -23,7 +23,7 @@ takes it back. One whose code has changed fails as stale. An ID is that of a
 proposal, a sweep or an alternative, from fix or from check. The ID of a diff that
 gate stopped approves that diff. An edit to a check needs a reason.`,
 		Example: `  fixfloor accept 3fa91c2e
-  fixfloor accept --rule rangeint
+  fixfloor accept --rule rangeint --commit
   fixfloor accept 9c01d2e4 --reason "the limit is now 20, as specified"`,
 	})
 }
@@ -81,6 +81,9 @@ func (a *app) answerCommand(accept bool, reasonUsage string, cmd *cobra.Command)
 	cmd.Flags().StringVar(&reason, "reason", "", "say in `TEXT` "+reasonUsage)
 	a.formatFlag(cmd, "text", "json")
 	a.inboxFlags(cmd)
+	if accept {
+		a.commitFlag(cmd)
+	}
 	return cmd
 }
 

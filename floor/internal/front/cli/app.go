@@ -106,14 +106,13 @@ func (a *app) warnOfPatterns(p *policy.Policy, files func() []string) {
 
 // reportOptions returns how cmd's output is to be written.
 func (a *app) reportOptions(cmd *cobra.Command, read func(name string) ([]byte, error)) report.Options {
-	rules, docs := make(map[string]string), make(map[string]string)
+	docs := make(map[string]string)
 	for _, an := range a.suite {
-		rules[an.Name] = describeRule(an).Summary
 		docs[an.Name] = an.Doc
 	}
 	return report.Options{
 		Format: a.format, Explain: a.explain, Diff: a.diff, Color: colorful(a.stdout),
-		Command: cmd.Name(), Given: a.given(cmd), Version: version(), Rules: rules, Docs: docs, Read: read,
+		Command: cmd.Name(), Given: a.given(cmd), Version: version(), Rules: a.summaries(), Docs: docs, Read: read,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/deliver"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
 )
@@ -79,15 +80,26 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 		return err
 	}
 	defer repo.release()
-	outcome, err := d.Carry(cmd.Context(), repo.store, answers, repo.write)
+	written := deliver.Written{Wording: a.wording(answers)}
+	outcome, err := d.Carry(cmd.Context(), repo.store, answers, func(ctx context.Context, plan *pipeline.Plan) error {
+		err := repo.write(ctx, plan)
+		if err == nil {
+			written.Plans = append(written.Plans, plan)
+		}
+		return err
+	})
+	repo.release() // a git hook may run fixfloor
 	a.progress.clear()
+	r := &verdict.Report{Floor: d.Config.Policy.Floor, Decisions: outcome.Decisions}
+	if a.grants.Commit && len(r.Decisions) > 0 {
+		err = errors.Join(err, a.client.Deliver(cmd.Context(), written, r, nil))
+	}
 	switch {
 	case err != nil && len(outcome.Decisions) == 0:
 	case a.format == "text":
-		_, printErr := io.WriteString(a.stdout, outcome.Text())
+		_, printErr := io.WriteString(a.stdout, outcome.Text()+notes(r.Capabilities))
 		err = errors.Join(err, printErr)
 	default:
-		r := &verdict.Report{Floor: d.Config.Policy.Floor, Decisions: outcome.Decisions}
 		err = errors.Join(err, report.Write(a.stdout, r, a.reportOptions(cmd, reader(a.root))))
 	}
 	if unmet := outcome.Unmet(); err == nil && len(unmet) > 0 {
@@ -95,4 +107,15 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 		return exitFailed
 	}
 	return err
+}
+
+// notes returns a line for each thing that was done with a capability.
+func notes(capabilities []verdict.Capability) string {
+	var lines strings.Builder
+	for _, c := range capabilities {
+		for _, note := range c.Notes {
+			fmt.Fprintf(&lines, "%s: %s\n", c.Name, display.Line(note))
+		}
+	}
+	return lines.String()
 }

@@ -62,6 +62,7 @@ Without a terminal, or with --format, it lists the proposals.`,
 	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "ask even without a terminal")
 	a.outputFlags(cmd)
 	a.inboxFlags(cmd)
+	a.commitFlag(cmd)
 	return cmd
 }
 

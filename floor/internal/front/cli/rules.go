@@ -27,6 +27,15 @@ func (a *app) rulesCommand() *cobra.Command {
 	return cmd
 }
 
+// summaries returns what each analyzer does, by name.
+func (a *app) summaries() map[string]string {
+	summaries := make(map[string]string)
+	for _, an := range a.suite {
+		summaries[an.Name] = describeRule(an).Summary
+	}
+	return summaries
+}
+
 // A rule describes an analyzer.
 type rule struct {
 	Name         string     `json:"name"`

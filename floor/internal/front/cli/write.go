@@ -16,6 +16,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/deliver"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
 )
 
 // A lockedRepo is the repository and its record, while this run holds the lock.
@@ -113,15 +114,29 @@ func analyzerRun(s *pipeline.Session, opts pipeline.Options, plan *pipeline.Plan
 // deliveryFlags adds the capabilities' flags to cmd, and has it check them before
 // it runs.
 func (a *app) deliveryFlags(cmd *cobra.Command) {
+	a.commitFlag(cmd)
 	f := cmd.Flags()
-	f.BoolVar(&a.grants.Commit, "commit", false, "commit the fixes, one commit a rule, without your own changes")
 	f.BoolVar(&a.grants.Push, "push", false, "push the branch if this run made commits; never forced")
 	f.BoolVar(&a.grants.Comment, "comment", false, "put the report in one pull-request comment, through gh")
 	f.StringVar(&a.grants.PullRequest, "pr", "", "the pull request's `NUMBER` or URL for --comment (default: that of the branch)")
+}
+
+// commitFlag is deliveryFlags for a command that can only commit.
+func (a *app) commitFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.grants.Commit, "commit", false, "commit the fixes, one commit a rule, without your own changes")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		a.client, err = deliver.New(cmd.Context(), a.root, a.grants)
 		return err
 	}
+}
+
+// wording returns what the messages of commits are made from.
+func (a *app) wording(answers []inbox.Answer) deliver.Wording {
+	w := deliver.Wording{Summaries: a.summaries(), Reasons: make(map[string]string)}
+	for _, answer := range answers {
+		w.Reasons[answer.Choice] = answer.Reason
+	}
+	return w
 }
 
 // finish takes a plan that was written as far as the flags allow, and prints its
@@ -131,7 +146,8 @@ func (a *app) finish(cmd *cobra.Command, plan *pipeline.Plan) error {
 	// Only resolve must account for capabilities that nobody asked for.
 	if a.grants.Any() || cmd.Name() == "resolve" {
 		a.progress.clear()
-		failure = a.client.Deliver(cmd.Context(), journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}, plan.After, plan.Report, func() (string, error) {
+		written := deliver.Written{Plans: []*pipeline.Plan{plan}, Wording: a.wording(nil)}
+		failure = a.client.Deliver(cmd.Context(), written, plan.Report, func() (string, error) {
 			var text strings.Builder
 			opts := a.reportOptions(cmd, plan.After.ReadFile)
 			opts.Format, opts.Color, opts.Explain = "markdown", false, false

@@ -1,159 +1,165 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
-	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/gofrs/flock"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/interrupt"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
-	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
-func (c *Client) canCommit(ctx context.Context) error {
-	if _, err := c.repo.Resolve(ctx, "HEAD"); err != nil {
-		return errors.New("the branch has no commit to build on")
-	}
-	for _, state := range [][2]string{{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
-		file, err := c.repo.GitPath(ctx, state[0])
-		if err != nil {
-			return err
-		}
-		if disk.Exists(file) {
-			return fmt.Errorf("a %s is in progress", state[1])
-		}
-	}
-	if unmerged, err := c.repo.Run(ctx, "ls-files", "--unmerged"); err != nil {
-		return err
-	} else if len(unmerged) > 0 {
-		return errors.New("there are unresolved conflicts")
-	}
-	if _, err := c.repo.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		return errors.New("git does not know who commits; set user.name and user.email")
-	}
-	return nil
+// A committer makes the commits of one plan.
+type committer struct {
+	*stage
+	messages   *messages
+	capability *verdict.Capability
+	left       leftovers
 }
 
-// commit makes one commit a rule. A rule gets a second only if its fixes and
-// another rule's build on each other. A fix to lines that the user has changed
-// and not committed stays in the work tree.
-func (c *Client) commit(ctx context.Context, b journal.Batch, src undo.Source, r *verdict.Report, capability *verdict.Capability) error {
-	if len(b.Fixes) == 0 {
+// commit commits the plans' fixes. A fix that cannot be committed stays in the
+// work tree, with a note that says why.
+func (c *Client) commit(ctx context.Context, w Written, r *verdict.Report, capability *verdict.Capability) error {
+	plans := slices.DeleteFunc(slices.Clone(w.Plans), func(p *pipeline.Plan) bool { return len(p.Fixes) == 0 })
+	if len(plans) == 0 {
 		note(capability, "no fix was applied")
 		return nil
 	}
-	decisions := make(map[string]*verdict.Decision)
-	for i := range r.Decisions {
-		decisions[r.Decisions[i].ID] = &r.Decisions[i]
-	}
-	s, err := newStage(ctx, c.repo, b, src)
+	// Two runs that took turns with the index could each stage the other's revert.
+	// The repository's lock will not do, as a git hook may run fixfloor.
+	state, err := journal.StateDir(c.repo.Root)
 	if err != nil {
 		return err
 	}
-	pending, done := slices.Clone(b.Fixes), make(map[string]bool)
-	leave := func(fix patch.Fix, why error) {
-		note(capability, "%s %s is applied but not committed: %v", fix.Rule, fix.ID, why)
+	lock := flock.New(filepath.Join(state, "committing"), flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, 25*time.Millisecond); err != nil {
+		return err
 	}
-	for group := s.nextGroup(pending, done); len(group) > 0; group = s.nextGroup(pending, done) {
-		next := with(done, group...)
-		pending = slices.DeleteFunc(pending, func(fix patch.Fix) bool { return next[fix.ID] })
-		if _, err := s.versions(ctx, next); errors.Is(err, errUncommitted) || errors.Is(err, errBuildsOn) {
-			next = done
-			group = slices.DeleteFunc(group, func(fix patch.Fix) bool {
-				if _, err := s.versions(ctx, with(next, fix), fix.Patches...); err != nil {
-					leave(fix, err)
-					return true
-				}
-				next = with(next, fix)
-				return false
-			})
-		}
-		if len(group) == 0 {
-			continue
-		}
-		subject, body := message(group, decisions)
-		id, err := s.commit(ctx, next, subject+"\n\n"+body)
-		if id != "" {
-			capability.Used = true
-			note(capability, "%s %s", id, subject)
-		}
+	defer lock.Close() //nolint:errcheck // the process's end frees it too
+
+	for _, plan := range plans {
+		s, err := newStage(ctx, c.repo, plan)
 		if err != nil {
-			return fmt.Errorf("the fixes of %s are applied, but committing them failed: %w", group[0].Rule, err)
+			return err
 		}
-		done = next
-	}
-	for _, fix := range pending {
-		leave(fix, errBuildsOn)
+		k := &committer{stage: s, messages: newMessages(r.Decisions, w.Wording), capability: capability}
+		err = k.commitAll(ctx)
+		capability.Notes = append(capability.Notes, k.left.notes("applied but not committed")...)
+		if err != nil {
+			return fmt.Errorf("the fixes are applied, but not all are committed: %w", err)
+		}
 	}
 	return nil
 }
 
-var errBuildsOn = errors.New("it builds on a fix that is not committed")
-
-func with(set map[string]bool, fixes ...patch.Fix) map[string]bool {
-	set = maps.Clone(set)
-	for _, fix := range fixes {
-		set[fix.ID] = true
-	}
-	return set
-}
-
-// nextGroup returns the pending fixes of the first rule that can be committed
-// whole, or else as many as possible of the first that can be begun.
-func (s *stage) nextGroup(pending []patch.Fix, done map[string]bool) (partial []patch.Fix) {
-	tried := make(map[string]bool)
-	for _, first := range pending {
-		if tried[first.Rule] {
-			continue
-		}
-		tried[first.Rule] = true
-		var group []patch.Fix
-		set, whole := maps.Clone(done), true
-		for _, fix := range pending {
-			if fix.Rule != first.Rule {
-				continue
-			}
-			set[fix.ID] = true
-			if s.ready(fix, set) {
-				group = append(group, fix)
-			} else {
-				set[fix.ID], whole = false, false
+// commitAll makes one commit a rule, in an order in which each builds.
+func (k *committer) commitAll(ctx context.Context) error {
+	pending := groupBy(k.units(), unit.rule)
+	for before := 0; before != len(pending); {
+		var later [][]unit
+		for _, group := range pending {
+			if err := k.commit(ctx, group); isObstacle(err) {
+				later = append(later, group)
+			} else if err != nil {
+				return err
 			}
 		}
-		if whole {
-			return group
-		}
-		if partial == nil {
-			partial = group
+		before, pending = len(pending), later
+	}
+	// The rules that remain may need each other.
+	if len(pending) > 1 {
+		if err := k.commit(ctx, slices.Concat(pending...)); !isObstacle(err) {
+			return err
 		}
 	}
-	return partial
+	// Or some of their fixes are in the way of the rest.
+	for _, group := range pending {
+		admitted, err := k.admit(ctx, group, k.left.add)
+		if err == nil && len(admitted) > 0 {
+			err = k.commit(ctx, admitted)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func message(group []patch.Fix, decisions map[string]*verdict.Decision) (subject, body string) {
-	var sites, trailers []string
-	for _, fix := range group {
-		d := decisions[fix.ID]
-		if d == nil {
-			continue
+// attempts bounds how often a commit is made anew because another came first.
+const attempts = 5
+
+// commit makes one commit of units, unless there is an obstacle.
+func (k *committer) commit(ctx context.Context, units []unit) error {
+	for attempt := 1; ; attempt++ {
+		err := k.commitOnce(ctx, units)
+		if !errors.Is(err, git.ErrMoved) || attempt == attempts {
+			return err
 		}
-		said := []rune(display.Line(d.Message))
-		if len(said) > 120 {
-			said = append(said[:120], '…')
+		old := k.head
+		if err := k.look(ctx); err != nil {
+			return err
 		}
-		sites = append(sites, fmt.Sprintf("- %s:%d: %s (%s)", display.Line(d.File), d.Line, string(said), d.ID))
-		trailers = append(trailers, "Fixfloor-Derivation: "+display.Line(d.Derivation.String()))
-		if d.Answer != "" {
-			trailers = append(trailers, "Fixfloor-Answer: "+d.ID+"="+d.Answer)
+		for name, f := range k.files {
+			f.overtaken = f.overtaken || old[name] != k.head[name]
 		}
 	}
-	slices.Sort(trailers)
-	subject = fmt.Sprintf("Apply %s from %s", display.Count(len(group), "fix"), display.Line(group[0].Rule))
-	return subject, strings.Join(sites, "\n") + "\n\n" + strings.Join(slices.Compact(trailers), "\n") + "\n"
+}
+
+func (k *committer) commitOnce(ctx context.Context, units []unit) error {
+	revisions, err := k.try(ctx, units)
+	if err != nil {
+		return err
+	}
+	m := k.messages.of(units)
+	draft, err := k.draft(ctx, revisions, m.String())
+	if err != nil {
+		return err
+	}
+	if len(draft.Files) == 0 {
+		note(k.capability, "HEAD already has this: %s", m.subject)
+	} else if err := k.land(ctx, draft, m.subject); err != nil {
+		return err
+	}
+	k.done = k.done.with(units...)
+	for _, v := range revisions {
+		v.file.carried = v.forms
+	}
+	return k.look(ctx)
+}
+
+// land makes the commit, and keeps the user's index in step with it.
+func (k *committer) land(ctx context.Context, d git.Draft, subject string) error {
+	defer interrupt.Hold(ctx)()
+	steady := context.WithoutCancel(ctx) // a killed git leaves the index locked
+	var replaced git.Listing
+	err := k.repo.Commit(ctx, d, func(files git.Listing) (err error) {
+		if err := k.repo.AwaitIndex(ctx); err != nil {
+			return err
+		}
+		replaced, err = advanceIndex(steady, k.repo, k.head, files)
+		return err
+	})
+	made, logErr := k.repo.Line(steady, "rev-list", "--abbrev-commit", "--first-parent", "--reverse", d.Parent+"..HEAD")
+	switch {
+	case logErr != nil:
+		return cmp.Or(err, logErr)
+	case err == nil:
+		id, _, _ := strings.Cut(made, "\n")
+		k.capability.Used = true
+		note(k.capability, "%s %s", id, subject)
+		return nil
+	case made != "": // that commit may hold what we staged
+		return cmp.Or(ctx.Err(), git.ErrMoved)
+	}
+	return errors.Join(err, k.repo.SetIndex(steady, replaced))
 }

@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
-	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
 // Grants are the capabilities that the user has granted.
@@ -61,14 +61,20 @@ func New(ctx context.Context, root string, g Grants) (_ *Client, err error) {
 	return c, nil
 }
 
-// Deliver commits the batch that was written, pushes, and comments, as far as
+// Written is what a command has written.
+type Written struct {
+	Plans []*pipeline.Plan // in that order
+	Wording
+}
+
+// Deliver commits what was written, pushes, and comments, as far as
 // each is granted, and notes the outcome in r.Capabilities even if it returns
 // an error. It calls markdown, for the comment's text, after the push.
 //
 // The caller must not hold the repository's lock: a git hook may run fixfloor.
-func (c *Client) Deliver(ctx context.Context, written journal.Batch, src undo.Source, r *verdict.Report, markdown func() (string, error)) error {
+func (c *Client) Deliver(ctx context.Context, w Written, r *verdict.Report, markdown func() (string, error)) error {
 	r.Capabilities = []verdict.Capability{
-		{Name: "edit", Granted: true, Used: len(written.Changes) > 0},
+		{Name: "edit", Granted: true, Used: slices.ContainsFunc(w.Plans, func(p *pipeline.Plan) bool { return len(p.Changes) > 0 })},
 		{Name: "commit", Granted: c.grants.Commit},
 		{Name: "push", Granted: c.grants.Push},
 		{Name: "comment", Granted: c.grants.Comment},
@@ -84,7 +90,7 @@ func (c *Client) Deliver(ctx context.Context, written journal.Batch, src undo.So
 			errs = append(errs, fmt.Errorf("--%s: %w", capability.Name, err))
 		}
 	}
-	use(commit, func() error { return c.commit(ctx, written, src, r, commit) })
+	use(commit, func() error { return c.commit(ctx, w, r, commit) })
 	use(push, func() error {
 		switch {
 		case len(errs) > 0:

@@ -1,11 +1,13 @@
 package deliver
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,15 +17,15 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
-	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
 // A bench is a repository in which a test plays both the user and the engine.
 type bench struct {
 	*testing.T
 	root  string
-	batch journal.Batch
+	batch pipeline.Plan
 }
 
 func newBench(t *testing.T, content string) *bench {
@@ -74,26 +76,40 @@ func patches(file string, edits ...edit.Edit) []patch.Patch {
 	return []patch.Patch{{File: file, Edits: edits}}
 }
 
-// A source names each package after its path.
-type source struct{ undo.Source }
-
-func (source) PackageName(path string) string { return path }
+// nameOf names each package after its path.
+func nameOf(path string) string { return path }
 
 func (b *bench) commit() (notes string) {
 	b.Helper()
+	notes, err := b.tryCommit()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return notes
+}
+
+func (b *bench) tryCommit() (notes string, err error) {
+	b.batch.After = noCode()
 	r := new(verdict.Report)
 	for _, fix := range b.batch.Fixes {
 		r.Decisions = append(r.Decisions, verdict.Decision{Finding: verdict.Finding{ID: fix.ID, File: "f"}, Derivation: floor.Derivation{Kind: floor.Rule, ID: fix.Rule}})
 	}
 	c, err := New(b.Context(), b.root, Grants{Commit: true})
-	if err == nil {
-		err = c.Deliver(b.Context(), b.batch, source{}, r, nil)
-	}
 	if err != nil {
-		b.Fatal(err)
+		return "", err
 	}
-	return strings.Join(r.Capabilities[1].Notes, "\n")
+	err = c.Deliver(b.Context(), Written{Plans: []*pipeline.Plan{&b.batch}}, r, nil)
+	return strings.Join(r.Capabilities[1].Notes, "\n"), err
 }
+
+// noCode is a workspace for benches whose files are not Go. Any will do.
+var noCode = sync.OnceValue(func() *workspace.Workspace {
+	ws, err := workspace.Load(context.Background(), workspace.Config{Dir: "testdata/empty"})
+	if err != nil {
+		panic(err)
+	}
+	return ws
+})
 
 func (b *bench) want(want string, args ...string) {
 	b.Helper()
@@ -103,13 +119,26 @@ func (b *bench) want(want string, args ...string) {
 }
 
 func TestOneCommitARuleAcrossRounds(t *testing.T) {
-	b := newBench(t, "a b c\n")
+	b := newBench(t, "a\nb\nc\n")
 	b.fix("x", "a", "A")
-	b.fix("y", "b", "bee")
-	b.fix("x", "ee", "EE") // inside what y wrote, so y goes first
+	b.fix("y", "b", "B")
+	b.fix("x", "c", "C")
 	b.commit()
-	b.want("Apply 2 fixes from x|rule(x)\nApply 1 fix from y|rule(y)\nstart|\n", "log", "--format=%s|%(trailers:key=Fixfloor-Derivation,valueonly,separator=%x2c)")
-	b.want("a bee c\n", "show", "HEAD^:f")
+	b.want("Fix 1 finding of y|rule(y)\nFix 2 findings of x|rule(x)\nstart|\n", "log", "--format=%s|"+derivations)
+	b.want("A\nb\nC\n", "show", "HEAD^:f")
+	b.want("", "status", "--porcelain")
+}
+
+const derivations = "%(trailers:key=Fixfloor-Derivation,valueonly,separator=%x2c)"
+
+func TestNoCommitAddsWhatTheNextRemoves(t *testing.T) {
+	b := newBench(t, "a\nb\nc\n")
+	b.fix("x", "a", "A\nA")
+	b.fix("y", "c", "see\nthis")
+	b.fix("x", "is", "IS") // inside what y wrote
+	b.commit()
+	b.want("Fix 1 finding of y|rule(x),rule(y)\nFix 1 finding of x|rule(x)\nstart|\n", "log", "--format=%s|"+derivations)
+	b.want("A\nA\nb\nc\n", "show", "HEAD^:f")
 	b.want("", "status", "--porcelain")
 }
 
@@ -145,7 +174,7 @@ func TestCreatedAndDeletedFiles(t *testing.T) {
 	if err := os.Remove(filepath.Join(b.root, "f")); err != nil {
 		t.Fatal(err)
 	}
-	b.batch = journal.Batch{
+	b.batch = pipeline.Plan{
 		Changes: []edit.Change{{File: "f", Before: []byte("1\n")}, {File: "g", After: []byte("1\n")}},
 		Fixes:   []patch.Fix{{ID: "1", Rule: "x"}},
 	}
@@ -165,7 +194,7 @@ func TestSharedImports(t *testing.T) {
 		p := patch.Patch{File: "p.go", Edits: []edit.Edit{at("old."+name, "now."+name)}, Imports: []patch.Import{{Path: "now"}}}
 		f.fixes = append(f.fixes, patch.Fix{ID: name, Patches: []patch.Patch{p}})
 	}
-	got, err := (&stage{src: source{}}).content(f, map[string]bool{"B": true})
+	got, err := f.content(fixSet{"B": true}, nameOf)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -190,10 +219,10 @@ func TestStageReplaysRounds(t *testing.T) {
 			f.fixes = append(f.fixes, patch.Fix{ID: strconv.Itoa(round), Round: round, Patches: patches("f", edits...)})
 		}
 		f.Change = edit.Change{File: "f", Before: states[0], After: states[len(states)-1]}
-		s, set := &stage{src: source{}, files: map[string]*staged{"f": f}}, make(map[string]bool)
+		set := make(fixSet)
 		for round, fix := range f.fixes {
 			set[fix.ID] = true
-			if got, err := s.content(f, set); err != nil || string(got) != string(states[round+1]) || !s.ready(fix, set) {
+			if got, err := f.content(set, nameOf); err != nil || string(got) != string(states[round+1]) {
 				t.Fatalf("after round %d: %q, %v; want %q", round, got, err, states[round+1])
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,215 +13,253 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
-	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/typecheck"
 	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
-var errUncommitted = errors.New("has changes of yours there that are not committed")
+// An obstacle is why some fixes cannot be committed, though others may.
+type obstacle string
 
-// A stage carries fixes over from the work tree to HEAD and the index, either
-// of which may differ from it by the user's own work.
-type stage struct {
-	repo  *git.Repo
-	src   undo.Source
-	files map[string]*staged
+func (o obstacle) Error() string { return string(o) }
+
+func isObstacle(err error) bool {
+	_, ok := errors.AsType[obstacle](err)
+	return ok
 }
 
-// A staged is a file as it was before the run, in the form that git stores.
+const errBuildsOn obstacle = "it builds on a fix that is not committed"
+
+// A stage carries a plan's fixes over from the work tree to HEAD, which may differ
+// from it by the user's own work.
+type stage struct {
+	repo     *git.Repo
+	work     *workspace.Workspace // with all fixes made
+	fixes    []patch.Fix
+	files    map[string]*staged
+	done     fixSet // those that have been carried over
+	verifier typecheck.Verifier
+
+	// The rest is what [stage.look] last saw.
+	parent      string
+	head, index git.Listing
+	code        *workspace.Workspace // as parent has it
+}
+
+// A staged is a file that the fixes edit.
 type staged struct {
 	edit.Change
-	fixes               []patch.Fix // see [undo.Patchers]
-	base, head, index   []byte
-	headMode, indexMode string
-	filtered            bool   // git converts the file, its line ends for instance
-	committed           []byte // the work tree's form of what has been carried over
+	fixes    []patch.Fix // see [undo.Patchers]
+	carried  forms       // with the fixes that are done
+	filtered bool        // git may convert the file, its line ends for instance
+	excluded error       // why it belongs in no commit
+
+	head, index []byte
+	overtaken   bool // by another's commit, while we ran
 
 	lastIDs []string // the fixes of the last replay, which gave last
-	last    []byte
+	last    forms
 }
 
-// A version is a file with some fixes made. Nil content is no file.
-type version struct {
-	file              *staged
-	work, head, index []byte
+// forms are a file's content on disk, and as git stores that. Nil is no file.
+type forms struct{ work, stored []byte }
+
+// A revision is a file with some more fixes made.
+type revision struct {
+	file *staged
+	forms
+	head []byte // with the same change made in HEAD's content
 }
 
-func newStage(ctx context.Context, repo *git.Repo, b journal.Batch, src undo.Source) (*stage, error) {
-	s := &stage{repo, src, make(map[string]*staged)}
-	headModes, err := s.modes(ctx, "ls-tree", "-r", "-z", "HEAD")
-	if err != nil {
+func newStage(ctx context.Context, repo *git.Repo, plan *pipeline.Plan) (_ *stage, err error) {
+	s := &stage{repo: repo, work: plan.After, fixes: plan.Fixes, files: make(map[string]*staged)}
+	for _, c := range plan.Changes {
+		s.files[c.File] = &staged{Change: c, fixes: undo.Patchers(plan.Fixes, c.File)}
+	}
+	if err := s.look(ctx); err != nil {
 		return nil, err
 	}
-	indexModes, err := s.modes(ctx, "ls-files", "--stage", "-z")
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range b.Changes {
-		name := f.File
-		file := &staged{Change: f, fixes: undo.Patchers(b.Fixes, name), base: f.Before, committed: f.Before, headMode: headModes[name], indexMode: indexModes[name]}
-		s.files[name] = file
-		for rev, content := range map[string]*[]byte{"HEAD": &file.head, "": &file.index} {
-			if *content, err = disk.Optional(repo.ReadFile(ctx, rev, name)); err != nil {
-				return nil, err
-			}
+	for _, f := range s.files {
+		f.filtered = f.Before == nil || !edit.Same(f.Before, f.head)
+		if f.excluded = s.exclusion(ctx, f); f.excluded != nil {
+			continue
 		}
-		if file.filtered = f.Before == nil || !edit.Same(f.Before, file.head); file.filtered {
-			if file.base, err = s.clean(ctx, name, f.Before); err != nil {
-				return nil, err
-			}
+		if f.carried, err = s.formsOf(ctx, f, f.Before); err != nil {
+			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func (s *stage) modes(ctx context.Context, args ...string) (map[string]string, error) {
-	out, err := s.repo.Run(ctx, args...)
-	modes := make(map[string]string)
-	for entry := range strings.SplitSeq(string(out), "\x00") {
-		if info, name, ok := strings.Cut(entry, "\t"); ok {
-			modes[name], _, _ = strings.Cut(info, " ")
+// look reads HEAD and the index, which others may change at any time.
+func (s *stage) look(ctx context.Context) (err error) {
+	if s.parent, err = s.repo.Head(ctx); err != nil {
+		return err
+	}
+	if s.head, err = s.repo.List(ctx, s.parent); err != nil {
+		return err
+	}
+	if s.index, err = s.repo.List(ctx, ""); err != nil {
+		return err
+	}
+	others, err := s.uncommittedGo(ctx)
+	if err != nil {
+		return err
+	}
+	ours := slices.Collect(maps.Keys(s.files))
+	head, headErr := s.repo.Contents(ctx, s.head, append(others, ours...))
+	index, indexErr := s.repo.Contents(ctx, s.index, ours)
+	for name, f := range s.files {
+		f.head, f.index = head[name], index[name]
+	}
+	maps.DeleteFunc(head, func(name string, _ []byte) bool { return s.head.Submodule(name) != "" })
+	s.code = s.work.With(head)
+	return cmp.Or(headErr, indexErr)
+}
+
+// uncommittedGo lists the Go files that may not be on disk as they are in HEAD.
+// An ignored one, such as a generator's output, is taken to be there in any checkout.
+func (s *stage) uncommittedGo(ctx context.Context) ([]string, error) {
+	changed, changedErr := s.repo.Run(ctx, "diff-index", "-z", "--name-only", "--no-renames", s.parent, "--", "*.go")
+	added, addedErr := s.repo.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--", "*.go")
+	names := strings.Split(string(changed)+string(added), "\x00")
+	isLink := func(name string) bool { return s.head[name].Mode == "120000" }
+	return slices.DeleteFunc(names[:len(names)-1], isLink), cmp.Or(changedErr, addedErr)
+}
+
+// exclusion returns the obstacle if f belongs in no commit of this repository.
+func (s *stage) exclusion(ctx context.Context, f *staged) error {
+	if s.head[f.File] != (git.Blob{}) {
+		return nil
+	}
+	if dir := s.index.Submodule(f.File); dir != "" {
+		return obstacle(f.File + " is in the submodule " + dir + "; commit it there")
+	}
+	for dir := path.Dir(f.File); dir != "."; dir = path.Dir(dir) {
+		if disk.Exists(s.repo.Path(dir + "/.git")) {
+			return obstacle(f.File + " is in another repository, " + dir + "; commit it there")
 		}
 	}
-	return modes, err
-}
-
-// clean returns content as git would store it under name.
-func (s *stage) clean(ctx context.Context, name string, content []byte) ([]byte, error) {
-	if content == nil {
-		return nil, nil
+	if _, err := s.repo.Run(ctx, "check-ignore", "--quiet", "./"+f.File); err == nil {
+		return obstacle(f.File + " is ignored by git")
 	}
-	id, err := s.store(ctx, content, "--path="+name)
-	if err != nil {
-		return nil, err
+	if f.Before != nil {
+		return obstacle(f.File + " is a new file of yours, and in no commit yet")
 	}
-	out, err := s.repo.Run(ctx, "cat-file", "blob", id)
-	return append([]byte{}, out...), err
+	return nil
 }
 
-func (s *stage) store(ctx context.Context, content []byte, filters string) (id string, err error) {
-	out, err := s.repo.RunWith(ctx, string(content), "hash-object", "-w", "--stdin", filters)
-	return strings.TrimSpace(string(out)), err
+func (s *stage) formsOf(ctx context.Context, f *staged, work []byte) (forms, error) {
+	if !f.filtered {
+		return forms{work, work}, nil
+	}
+	stored, err := s.repo.Clean(ctx, f.File, work)
+	return forms{work, stored}, err
 }
 
-// content returns f with only the fixes in set made, or nil if there is then no
-// such file. Fixes are made round by round but committed rule by rule, so it can
-// fail with errBuildsOn.
-func (s *stage) content(f *staged, set map[string]bool) ([]byte, error) {
-	var ids []string
+// made returns the IDs of those of f's fixes that are in set.
+func (f *staged) made(set fixSet) (ids []string) {
 	for _, fix := range f.fixes {
 		if set[fix.ID] {
 			ids = append(ids, fix.ID)
 		}
 	}
-	switch {
-	case len(ids) == len(f.fixes): // a file that no fix claims goes with the first
+	return ids
+}
+
+// content returns f with only the fixes in set made. Fixes are made round by round
+// but committed rule by rule, so it can fail with errBuildsOn.
+func (f *staged) content(set fixSet, nameOf func(string) string) ([]byte, error) {
+	if len(f.made(set)) == len(f.fixes) {
 		return f.After, nil
-	case len(ids) == 0:
-		return f.Before, nil
-	case !slices.Equal(ids, f.lastIDs):
-		v, err := undo.Replay(f.Change, f.fixes, set, s.src.PackageName)
-		if err != nil || v.LostImports {
-			return nil, errBuildsOn
-		}
-		f.lastIDs, f.last = ids, v.Text
 	}
-	return f.last, nil
+	v, err := undo.Replay(f.Change, f.fixes, set, nameOf)
+	if err != nil || v.LostImports {
+		return nil, errBuildsOn
+	}
+	return v.Text, nil
 }
 
-// ready reports whether set, which has fix, also has all that fix builds on.
-func (s *stage) ready(fix patch.Fix, set map[string]bool) bool {
-	return !slices.ContainsFunc(fix.Patches, func(p patch.Patch) bool {
-		f := s.files[p.File]
-		if f == nil || fix.Round == f.fixes[0].Round {
-			return false
+// revise returns f with the fixes in set made.
+func (s *stage) revise(ctx context.Context, f *staged, set fixSet) (revision, error) {
+	if f.excluded != nil {
+		return revision{}, f.excluded
+	}
+	if ids := f.made(set); ids == nil || !slices.Equal(ids, f.lastIDs) {
+		work, err := f.content(set, s.work.PackageName)
+		if err != nil {
+			return revision{}, err
 		}
-		_, err := s.content(f, set)
-		return err != nil
-	})
+		if f.last, err = s.formsOf(ctx, f, work); err != nil {
+			return revision{}, err
+		}
+		f.lastIDs = ids
+	}
+	head, headConflict := undo.Merge(f.carried.stored, f.last.stored, f.head)
+	_, indexConflict := undo.Merge(f.carried.stored, f.last.stored, f.index)
+	switch {
+	case headConflict > 0 && f.overtaken:
+		return revision{}, obstacle(f.File + " was changed there by a commit made meanwhile")
+	case headConflict > 0 || indexConflict > 0:
+		return revision{}, obstacle(f.File + " has changes of yours there that are not committed")
+	}
+	return revision{f, f.last, head}, nil
 }
 
-// versions returns the files that the fixes in set change from the last commit.
-// If any patches are given, it looks only at their files.
-func (s *stage) versions(ctx context.Context, set map[string]bool, only ...patch.Patch) (versions []version, err error) {
+// try returns the files of a commit that adds units to the fixes that are done, or
+// the obstacle to it.
+func (s *stage) try(ctx context.Context, units []unit) (revisions []revision, err error) {
+	set := s.done.with(units...)
+	var changes []edit.Change
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		f := s.files[name]
-		if len(only) > 0 && !slices.ContainsFunc(only, func(p patch.Patch) bool { return p.File == name }) {
+		unclaimed := len(f.fixes) == 0 && f.excluded == nil && len(s.done) == 0 // it goes with the first
+		if !unclaimed && len(f.made(set)) == len(f.made(s.done)) {
 			continue
 		}
-		v := version{file: f}
-		if v.work, err = s.content(f, set); err != nil {
+		v, err := s.revise(ctx, f, set)
+		if err != nil {
 			return nil, err
 		}
-		if edit.Same(v.work, f.committed) {
-			continue
-		}
-		ours := v.work
-		if f.filtered {
-			if ours, err = s.clean(ctx, name, ours); err != nil {
-				return nil, err
-			}
-		}
-		var headConflict, indexConflict int
-		v.head, headConflict = undo.Merge(f.base, ours, f.head)
-		v.index, indexConflict = undo.Merge(f.base, ours, f.index)
-		if headConflict > 0 || indexConflict > 0 {
-			return nil, fmt.Errorf("%s %w", name, errUncommitted)
-		}
-		versions = append(versions, v)
+		revisions = append(revisions, v)
+		changes = append(changes, edit.Change{File: name, Before: f.head, After: v.head})
 	}
-	return versions, nil
+	if err := s.verifier.Verify(s.code, changes, true); err != nil {
+		return nil, obstacle("it does not build without work that is not committed: " + err.Error())
+	}
+	return revisions, nil
 }
 
-// commit commits the fixes in set and returns the commit's short ID, or "" if
-// HEAD already has them. It goes through git commit with an index of its own,
-// so hooks and signing work as usual and what the user staged stays staged.
-func (s *stage) commit(ctx context.Context, set map[string]bool, message string) (id string, err error) {
-	versions, err := s.versions(ctx, set)
-	if err != nil {
-		return "", err
-	}
-	var forHead, forIndex strings.Builder
-	for _, v := range versions {
-		if err := cmp.Or(
-			s.entry(ctx, &forHead, v.file.headMode, v.file.File, v.head),
-			s.entry(ctx, &forIndex, v.file.indexMode, v.file.File, v.index),
-		); err != nil {
-			return "", err
-		}
-	}
-	err = s.repo.WithIndex(func(own *git.Repo) error {
-		if _, err := own.Run(ctx, "read-tree", "HEAD"); err != nil {
+// admit returns as many of units as can go in one commit, and tells leave of each
+// of the others.
+func (s *stage) admit(ctx context.Context, units []unit, leave func(unit, error)) (admitted []unit, err error) {
+	var bisect func([]unit) error
+	bisect = func(units []unit) error {
+		together := slices.Concat(admitted, units)
+		switch _, err := s.try(ctx, together); {
+		case err == nil:
+			admitted = together
+		case !isObstacle(err):
 			return err
+		case len(units) == 1:
+			leave(units[0], err)
+		default:
+			return cmp.Or(bisect(units[:len(units)/2]), bisect(units[len(units)/2:]))
 		}
-		if _, err := own.RunWith(ctx, forHead.String(), "update-index", "-z", "--index-info"); err != nil {
-			return err
-		}
-		// From here on, stopping would leave the index behind HEAD. Ctrl-C still
-		// reaches a slow hook, and then there is no commit.
-		ctx := context.WithoutCancel(ctx)
-		if _, differs := own.Run(ctx, "diff-index", "--cached", "--quiet", "HEAD", "--"); differs != nil {
-			if _, err := own.RunWith(ctx, message, "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
-				return err
-			}
-			if id, err = s.repo.Line(ctx, "rev-parse", "--short", "HEAD"); err != nil {
-				return err
-			}
-		}
-		for _, v := range versions {
-			v.file.committed = v.work
-		}
-		_, err := s.repo.RunWith(ctx, forIndex.String(), "update-index", "-z", "--index-info")
-		return err
-	})
-	return id, err
+		return nil
+	}
+	err = bisect(units)
+	return admitted, err
 }
 
-// entry stores content, and writes its line for update-index --index-info.
-func (s *stage) entry(ctx context.Context, w *strings.Builder, mode, name string, content []byte) error {
-	id, err := s.store(ctx, content, "--no-filters")
-	if content == nil {
-		mode = "0"
+// draft returns the commit that makes revisions. It has no files if HEAD has them already.
+func (s *stage) draft(ctx context.Context, revisions []revision, message string) (d git.Draft, err error) {
+	d = git.Draft{Parent: s.parent, Files: make(git.Listing), Message: message}
+	for _, v := range revisions {
+		if name := v.file.File; err == nil && !edit.Same(v.head, v.file.head) {
+			d.Files[name], err = s.repo.Store(ctx, s.head[name], v.head)
+		}
 	}
-	fmt.Fprintf(w, "%s %s\t%s\x00", cmp.Or(mode, "100644"), id, name)
-	return err
+	return d, err
 }

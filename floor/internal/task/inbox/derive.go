@@ -41,6 +41,7 @@ func groups(picks []Pick) []group {
 
 // A derived is a plan for a group, with a decision for each choice.
 type derived struct {
+	session   *pipeline.Session
 	plan      *pipeline.Plan
 	decisions map[string]verdict.Decision
 	// blocked holds the choices whose package does not load. Nothing can be
@@ -66,7 +67,7 @@ func (in *Inbox) derive(ctx context.Context, g group, accepted bool) (*derived, 
 	if !accepted {
 		s.Policy.Floor.Confidence = math.Inf(1)
 	}
-	out := &derived{decisions: make(map[string]verdict.Decision), blocked: make(map[string]bool)}
+	out := &derived{session: s, decisions: make(map[string]verdict.Decision), blocked: make(map[string]bool)}
 	opts := pipeline.Options{Wide: true, NeverRun: true, Write: accepted, Names: !accepted}
 	if g[0].Proposal.Origin == record.Outside {
 		out.plan, err = out.patch(ctx, s, g, opts)
