@@ -29,11 +29,27 @@ type File struct {
 	info    *types.Info
 	builds  func() *fact.Variance
 	anchors map[ast.Node][]token.Pos // see starts
+	// original is set for a file of copies: see [File.Copy].
+	original func(ast.Expr) (*File, ast.Expr)
 }
 
 // NewFile returns the file of c that has the given syntax.
 func NewFile(c *workspace.Checked, syntax *ast.File) *File {
-	return &File{c, syntax, c.Info, sync.OnceValue(func() *fact.Variance { return analyze.Variance(c) }), make(map[ast.Node][]token.Pos)}
+	return &File{c, syntax, c.Info, sync.OnceValue(func() *fact.Variance { return analyze.Variance(c) }), make(map[ast.Node][]token.Pos), nil}
+}
+
+// Copy returns a file like f for copies of syntax, whose types are in info. Given
+// a copied expression, original returns the one that was written, and its file.
+func (f *File) Copy(info *types.Info, original func(ast.Expr) (*File, ast.Expr)) *File {
+	return &File{f.unit, f.syntax, info, f.builds, f.anchors, original}
+}
+
+// varies reports whether a constant expression has another value in another build.
+func (f *File) varies(e ast.Expr) bool {
+	if f.original != nil {
+		f, e = f.original(e)
+	}
+	return e == nil || f.builds().Expr(e, f.syntax) != nil
 }
 
 // Exact returns a printer for the strictest form. It gives 200 and http.StatusOK
@@ -256,7 +272,7 @@ func (p *Printer) Folds(e ast.Expr) bool {
 			plain = plain && n.Op != token.XOR
 		}
 	}
-	return plain || p.builds().Expr(e, p.syntax) == nil
+	return plain || !p.varies(e)
 }
 
 // usesIota reports whether e has a value for each line that repeats it. Only the

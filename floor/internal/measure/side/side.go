@@ -51,16 +51,20 @@ type Diff struct {
 
 // NewDiff returns the diff that changes make between two snapshots.
 func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *workspace.Checker, opts Options) *Diff {
-	var goFiles []string
+	var goFiles, others []string
 	for _, change := range changes {
 		if isCode(change.File) {
 			goFiles = append(goFiles, change.File)
+		} else {
+			others = append(others, change.File)
 		}
 	}
 	if len(goFiles) == 0 || before.Workspace() == nil {
 		checker = nil
 	}
-	return &Diff{opts, before, after, changes, program.NewDiff(before, after, checker, goFiles), program.New(before, nil)}
+	code := program.NewDiff(before, after, checker, goFiles)
+	code.Others = others
+	return &Diff{opts, before, after, changes, code, program.New(before, nil)}
 }
 
 // Classify returns the side of the whole diff.
@@ -142,7 +146,8 @@ func (c *classifier) result() Result {
 	}
 	inTests := len(c.Signals) == c.inTests && !c.wholeFiles
 	slices.SortStableFunc(c.Signals, func(a, b verdict.Signal) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Kind, b.Kind), strings.Compare(a.Before, b.Before))
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Kind, b.Kind), strings.Compare(a.Before, b.Before),
+			cmp.Compare(b.Level, a.Level))
 	})
 	signals := slices.CompactFunc(c.Signals, func(a, b verdict.Signal) bool {
 		return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind && a.Before == b.Before && a.After == b.After
@@ -151,13 +156,18 @@ func (c *classifier) result() Result {
 }
 
 // withoutEchoes drops the signals for Go code whose text is as it was, such as the
-// input of an assertion that is gone, if their file has one that shows the edit.
+// input of an assertion that is gone, if their file has one that shows the edit
+// and is of as high a level.
 // In a script, such a signal says which command no longer counts, and stays.
 func withoutEchoes(signals []verdict.Signal) []verdict.Signal {
 	echo := func(s verdict.Signal) bool { return isCode(s.File) && s.Before != "" && s.Before == s.After }
-	shown := make(map[string]bool)
+	shown := make(map[string]verdict.Level)
 	for _, s := range signals {
-		shown[s.File] = shown[s.File] || !echo(s)
+		if !echo(s) && shown[s.File] != verdict.Weakens {
+			shown[s.File] = s.Level
+		}
 	}
-	return slices.DeleteFunc(signals, func(s verdict.Signal) bool { return echo(s) && shown[s.File] })
+	return slices.DeleteFunc(signals, func(s verdict.Signal) bool {
+		return echo(s) && (shown[s.File] == verdict.Weakens || shown[s.File] == s.Level)
+	})
 }

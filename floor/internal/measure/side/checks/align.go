@@ -2,253 +2,296 @@ package checks
 
 import (
 	"go/ast"
-	"go/types"
 	"slices"
-	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// A context says where in a check a list of statements stands.
-type context struct {
-	atEnd    bool // nothing of the old test runs after it
-	function bool // it is a function's whole body
-	failing  bool // it runs only once the test has failed
+// An item is a step of a check, or one claim of an assertion.
+type item struct {
+	node  ast.Node
+	claim *normal.Claim // nil for a step
+	form  string        // shallow, and without the locals that a step assigns to
+	words program.Words
+	ctx   context
+
+	partner *item
+	moved   bool // it comes at another point than its partner
+	// The old steps before it in its list: those that may write, and those that may leave.
+	writes, exits int
 }
 
-// match reports whether two nodes are the same but for the lists inside them.
-// If so, it goes on to compare those.
-func (c *comparison) match(b, a ast.Node, ctx context) bool {
-	return c.matchForms(c.diff.Form(c.Before.File, b, shallow(c.Before)), c.diff.Form(c.After.File, a, shallow(c.After)), b, ctx)
-}
-
-func shallow(d *program.Decl) program.Style {
-	return program.Style{IsTable: func(lit *ast.CompositeLit) bool { return isTable(d, lit) }}
-}
-
-func (c *comparison) matchForms(was, now program.Form, parent ast.Node, ctx context) bool {
-	if was.Text != now.Text || len(was.Holes) != len(now.Holes) || !c.unify(was.Locals, now.Locals) {
-		return false
-	}
-	for i, hole := range was.Holes {
-		switch items := now.Holes[i].Items; hole.Owner.(type) {
-		case *ast.StructType:
-			c.fields(hole.Items, items)
-		case *ast.CompositeLit, *ast.CallExpr:
-			c.rows(hole.Items, items)
-		default:
-			c.statements(hole.Items, items, c.contextOf(hole, parent, ctx))
+// items takes a list of statements apart.
+func (c *comparison) items(d *program.Decl, list []ast.Node, ctx context) (all []*item) {
+	for _, n := range list {
+		claims := normal.Claims(d.File, n)
+		for _, claim := range claims {
+			all = append(all, c.claimItem(d, n, claim, ctx))
+		}
+		if len(claims) == 0 {
+			all = append(all, &item{node: n, form: c.diff.Form(d.File, valueOf(d, n), shallow(d)).Text, words: d.Words(n), ctx: ctx})
+			ctx.failing = ctx.failing || fails(d, n)
 		}
 	}
-	return true
+	return all
 }
 
-func (c *comparison) contextOf(hole program.Hole, parent ast.Node, outer context) context {
-	ctx := context{failing: outer.failing}
-	for n := range ast.Preorder(parent) {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			ctx.function = ctx.function || n.Body == hole.Owner
-		case *ast.CallExpr: // a subtest, or the function given to f.Fuzz
-			if len(n.Args) > 0 && (c.Before.Role(n) == program.Subtest || c.Before.Callee(n).Base() == "Fuzz") {
-				lit, ok := n.Args[len(n.Args)-1].(*ast.FuncLit)
-				ctx.atEnd = ctx.atEnd || ok && lit.Body == hole.Owner
-			}
-		case *ast.RangeStmt: // each row of a table is a test
-			ctx.atEnd = ctx.atEnd || n == parent && n.Body == hole.Owner && outer.atEnd && c.Before.Asserts(n) > 0
-		}
+func (c *comparison) claimItem(d *program.Decl, n ast.Node, claim normal.Claim, ctx context) *item {
+	form := string(claim.Relation)
+	for _, e := range claim.Expressions() {
+		form += c.diff.Key(d.File, e)
 	}
-	return ctx
+	return &item{node: n, claim: &claim, form: form, words: d.Words(program.Nodes(claim.Expressions())...), ctx: ctx}
 }
 
-// unify takes two lists of locals for the same variables, unless one of them
-// already stands for another.
-func (c *comparison) unify(was, now []types.Object) bool {
-	for i, b := range was {
-		if a := now[i]; c.same[b] != nil && c.same[b] != a || c.same[a] != nil && c.same[a] != b {
-			return false
-		}
+// valueOf returns what a step computes, if all else that it does is keep the result.
+func valueOf(d *program.Decl, n ast.Node) ast.Node {
+	if _, value := normal.Outputs(d.File, n); value != nil {
+		return value
 	}
-	for i, b := range was {
-		c.same[b], c.same[now[i]] = now[i], b
-	}
-	return true
+	return n
 }
 
-// fields lets a struct of the checks gain named fields.
-func (c *comparison) fields(was, now []ast.Node) {
-	keys := func(f *program.File, fields []ast.Node) (list []string) {
-		for _, n := range fields {
-			field := n.(*ast.Field)
-			key := c.diff.Key(f, field.Type)
-			if field.Tag != nil {
-				key += field.Tag.Value
-			}
-			if len(field.Names) == 0 {
-				key = "embedded " + key
-			}
-			list = append(list, slices.Repeat([]string{key}, max(len(field.Names), 1))...)
-		}
-		return list
-	}
-	b, a := keys(c.Before.File, was), keys(c.After.File, now)
-	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasPrefix(key, "embedded ") })
-	if embeds || len(signal.Missing(b, a)) > 0 {
-		c.report(signal.CheckEdited, "a struct that checks use loses or changes a field", span(was), span(now))
-	}
-}
-
-// span returns a node that covers a list, or nil if that is empty.
-func span(list []ast.Node) ast.Node {
-	if len(list) == 0 {
-		return nil
-	}
-	return &ast.BadStmt{From: list[0].Pos(), To: list[len(list)-1].End()}
-}
-
-// statements compares two lists in order.
+// statements compares two lists.
 func (c *comparison) statements(was, now []ast.Node, ctx context) {
-	was = slices.DeleteFunc(slices.Clone(was), func(n ast.Node) bool { return idle(c.Before, n) })
-	now = slices.DeleteFunc(slices.Clone(now), func(n ast.Node) bool { return idle(c.After, n) })
-	keys := func(d *program.Decl, list []ast.Node, style program.Style) []string {
-		texts := make([]string, len(list))
-		for i, n := range list {
-			texts[i] = c.diff.Form(d.File, n, style).Text
-		}
-		return texts
-	}
-	// Statements that are the same throughout anchor the rest.
-	var anchors [][2]int
-	i, j := 0, 0
-	for _, anchor := range append(commonSubsequence(keys(c.Before, was, program.Style{}), keys(c.After, now, program.Style{})), [2]int{len(was), len(now)}) {
-		b, a := was[i:anchor[0]], now[j:anchor[1]]
-		for _, inner := range c.likeliest(b, a, keys(c.Before, b, shallow(c.Before)), keys(c.After, a, shallow(c.After))) {
-			anchors = append(anchors, [2]int{i + inner[0], j + inner[1]})
-		}
-		anchors = append(anchors, anchor)
-		i, j = anchor[0]+1, anchor[1]+1
-	}
-	var removed, added []ast.Node
-	spare := make(map[ast.Node]bool) // added, and harmless unless it replaces something
-	i, j = 0, 0
-	for _, anchor := range anchors {
-		removed = append(removed, was[i:anchor[0]]...)
-		for k := j; k < anchor[1]; k++ {
-			here := ctx
-			here.atEnd = ctx.atEnd && anchor[0] == len(was)
-			here.failing = ctx.failing || slices.ContainsFunc(now[:k], func(n ast.Node) bool { return fails(c.After, n) })
-			// What stands where something went may be its replacement.
-			if ok := c.harmless(now[k], here); !ok || anchor[0] > i {
-				added, spare[now[k]] = append(added, now[k]), ok
-			}
-		}
-		i, j = anchor[0]+1, anchor[1]+1
-		if anchor[0] < len(was) {
+	b, a := c.items(c.Before, was, ctx), c.items(c.After, now, ctx)
+	c.pairSubtests(b, a)
+	c.pairInOrder(b, a)
+	c.pairTheRest(b, a)
+	c.count(b, a)
+
+	for i, old := range b {
+		if old.claim == nil && old.partner != nil {
 			inner := ctx
-			inner.atEnd = ctx.atEnd && i == len(was)
-			if b, a := was[anchor[0]], now[anchor[1]]; !c.match(b, a, inner) {
-				c.reportChange(b, a)
-			}
+			inner.atEnd = ctx.atEnd && !slices.ContainsFunc(b[i+1:], func(later *item) bool { return !c.isCleanup(c.Before, later) })
+			c.step(old, old.partner, inner)
 		}
 	}
-	c.leftovers(slices.DeleteFunc(removed, func(n ast.Node) bool { return onlySkips(c.Before, n) }), added, now, spare)
-}
+	c.pairClaims(b, a)
 
-// likeliest aligns statements of equal shallow form. Where there is a choice,
-// as between subtests, each takes the one whose text is most like its own.
-func (c *comparison) likeliest(was, now []ast.Node, b, a []string) [][2]int {
-	if len(was) != len(now) && len(was)*len(now) < 2500 {
-		taken := make(map[int]bool)
-		for i := range was {
-			best, most := -1, -1.0
-			for j := range now {
-				if score := c.likeness(was[i], now[j]); b[i] == a[j] && !taken[j] && score > most && !slices.ContainsFunc(was[i+1:], func(rival ast.Node) bool { return c.likeness(rival, now[j]) > max(score, 0.7) }) {
-					best, most = j, score
-				}
-			}
-			b[i] += strings.Repeat("'", i+1)
-			if best >= 0 {
-				a[best], taken[best] = b[i], true
-			}
+	for _, old := range b {
+		if old.partner == nil && old.claim != nil {
+			c.lost = append(c.lost, old)
+		} else if old.partner == nil {
+			c.removals = append(c.removals, old)
 		}
 	}
-	return commonSubsequence(b, a)
-}
-
-// likeness is the share of words that two nodes have in common.
-func (c *comparison) likeness(b, a ast.Node) float64 {
-	words := func(text string) []string {
-		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n(){}[],.", r) })
+	atEnd := ctx.atEnd && !slices.ContainsFunc(b, func(old *item) bool { return old.partner == nil && !c.isCleanup(c.Before, old) })
+	for _, x := range slices.Backward(a) {
+		atEnd = atEnd && (x.partner == nil || c.isCleanup(c.After, x))
+		x.ctx.atEnd = atEnd
 	}
-	was, now := words(c.Before.Text(b)), words(c.After.Text(a))
-	return 2 * float64(len(was)-len(signal.Missing(was, now))) / float64(max(len(was)+len(now), 1))
-}
-
-// leftovers reports the statements that found no counterpart.
-func (c *comparison) leftovers(removed, added, now []ast.Node, spare map[ast.Node]bool) {
-	for _, b := range removed {
-		// Subtests may change places.
-		if isSubtest(c.Before, b) && slices.ContainsFunc(now, func(a ast.Node) bool {
-			was, now := c.diff.Form(c.Before.File, b, program.Style{}), c.diff.Form(c.After.File, a, program.Style{})
-			return was.Text == now.Text && c.unify(was.Locals, now.Locals)
-		}) {
-			continue
-		}
-		best, most := -1, 0.25
-		for j, a := range added {
-			score := c.likeness(b, a)
-			if c.Before.Asserts(b) > 0 && c.After.Asserts(a) > 0 && !isSubtest(c.Before, b) {
-				score += 0.25
-			}
-			if score > most && (!isSubtest(c.Before, b) || !isSubtest(c.After, a)) {
-				best, most = j, score
-			}
-		}
-		if best >= 0 {
-			c.reportChange(b, added[best])
-			added = slices.Delete(added, best, best+1)
-		} else {
-			kind := c.kindOfRemoved(b)
-			c.report(kind, whyRemoved[kind], b, nil)
-		}
-	}
-	for _, a := range added {
-		if !spare[a] {
-			kind, why := c.kindOfAdded(a)
-			c.report(kind, why, nil, a)
+	for _, x := range a {
+		if x.partner == nil && x.claim != nil {
+			c.gained = append(c.gained, x)
+		} else if x.partner == nil {
+			c.additions = append(c.additions, x)
 		}
 	}
 }
 
-// commonSubsequence returns the index pairs of a longest common subsequence.
-func commonSubsequence(b, a []string) (pairs [][2]int) {
-	start := 0
-	for ; start < len(b) && start < len(a) && b[start] == a[start]; start++ {
-		pairs = append(pairs, [2]int{start, start})
+func pair(b, a *item) { b.partner, a.partner = a, b }
+
+// pairSubtests pairs those with the same name or the same code, in any order.
+func (c *comparison) pairSubtests(was, now []*item) {
+	name := func(d *program.Decl, x *item) string {
+		text, _ := d.StringValue(program.CallOf(x.node).Args[0])
+		return text
 	}
-	b, a = b[start:], a[start:]
-	longest := make([][]int32, len(b)+1)
-	for i := len(b); i >= 0; i-- {
-		longest[i] = make([]int32, len(a)+1)
-		for j := len(a) - 1; j >= 0 && i < len(b); j-- {
-			if b[i] == a[j] {
-				longest[i][j] = longest[i+1][j+1] + 1
-			} else {
-				longest[i][j] = max(longest[i+1][j], longest[i][j+1])
+	code := func(d *program.Decl, x *item) string { return c.diff.Key(d.File, x.node) }
+	both := func(d *program.Decl, x *item) string { return name(d, x) + code(d, x) }
+	for _, key := range []func(*program.Decl, *item) string{both, code, name} {
+		waiting := make(map[string][]*item)
+		for _, a := range now {
+			if a.partner == nil && isSubtest(c.After, a.node) {
+				k := key(c.After, a)
+				waiting[k] = append(waiting[k], a)
+			}
+		}
+		for _, b := range was {
+			if b.partner != nil || !isSubtest(c.Before, b.node) {
+				continue
+			}
+			if k := key(c.Before, b); k != "" && len(waiting[k]) > 0 {
+				pair(b, waiting[k][0])
+				waiting[k] = waiting[k][1:]
 			}
 		}
 	}
-	for i, j := 0, 0; i < len(b) && j < len(a); {
-		switch {
-		case b[i] == a[j]:
-			pairs = append(pairs, [2]int{start + i, start + j})
+}
+
+// affinity says how likely it is that one item became another: above 1 if they have
+// the same form, and 0 if they have too little in common.
+func (c *comparison) affinity(b, a *item) float64 {
+	const leastLikeness = 0.45
+	if b.partner != nil || a.partner != nil || (b.claim == nil) != (a.claim == nil) {
+		return 0
+	}
+	likeness := b.words.Likeness(a.words)
+	switch {
+	case b.form == a.form && (likeness > leastLikeness || !isSubtest(c.Before, b.node)):
+		return 1 + likeness
+	case b.claim != nil:
+		return likeness / 4 // it only helps to tell steps apart
+	case c.isCleanup(c.Before, b) != c.isCleanup(c.After, a), isSubtest(c.Before, b.node) != isSubtest(c.After, a.node) && likeness < 0.8:
+		return 0
+	case c.sameOutput(b, a):
+		return max(likeness, leastLikeness)
+	case likeness > leastLikeness:
+		return likeness
+	}
+	return 0
+}
+
+// sameOutput reports whether two steps give a value to a variable of the same name.
+func (c *comparison) sameOutput(b, a *item) bool {
+	name := assignedName(b.node)
+	return name != "" && name != "_" && name != "err" && name != normal.Result && name == assignedName(a.node)
+}
+
+// pairInOrder pairs the steps of the alignment with the greatest affinity.
+func (c *comparison) pairInOrder(was, now []*item) {
+	// Long lists that start or end alike are spared the table.
+	const mostCells = 1 << 14
+	alike := func(b, a *item) bool { return b.form == a.form && slices.Equal(b.words, a.words) }
+	take := func(b, a *item) {
+		if b.claim == nil && c.affinity(b, a) > 0 {
+			pair(b, a)
+		}
+	}
+	for len(was)*len(now) > mostCells && alike(was[0], now[0]) {
+		take(was[0], now[0])
+		was, now = was[1:], now[1:]
+	}
+	for len(was)*len(now) > mostCells && alike(was[len(was)-1], now[len(now)-1]) {
+		take(was[len(was)-1], now[len(now)-1])
+		was, now = was[:len(was)-1], now[:len(now)-1]
+	}
+
+	best := make([][]float32, len(was)+1) // of the rest of both lists
+	for i := len(was); i >= 0; i-- {
+		best[i] = make([]float32, len(now)+1)
+		for j := len(now) - 1; j >= 0 && i < len(was); j-- {
+			best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+float32(c.affinity(was[i], now[j])))
+		}
+	}
+	for i, j := 0, 0; i < len(was) && j < len(now); {
+		switch affinity := float32(c.affinity(was[i], now[j])); {
+		case affinity > 0 && best[i][j] == best[i+1][j+1]+affinity:
+			take(was[i], now[j])
 			i, j = i+1, j+1
-		case longest[i+1][j] > longest[i][j+1]:
+		case best[i+1][j] > best[i][j+1]:
 			i++
 		default:
 			j++
 		}
 	}
-	return pairs
+}
+
+// pairTheRest pairs steps that have changed places.
+func (c *comparison) pairTheRest(was, now []*item) {
+	for _, b := range was {
+		if a := likeliest(now, func(a *item) float64 { return c.affinity(b, a) }); a != nil && b.claim == nil {
+			pair(b, a)
+			b.moved, a.moved = true, true
+		}
+	}
+}
+
+// likeliest returns the first item with the highest score, if that is above 0.
+func likeliest(items []*item, score func(*item) float64) (best *item) {
+	most := 0.0
+	for _, x := range items {
+		if s := score(x); s > most {
+			best, most = x, s
+		}
+	}
+	return best
+}
+
+// count notes for each item how many of the steps that both lists have come before it.
+func (c *comparison) count(was, now []*item) {
+	for _, list := range [][]*item{was, now} {
+		writes, exits := 0, 0
+		for _, x := range list {
+			x.writes, x.exits = writes, exits
+			if x.partner == nil || x.moved {
+				continue
+			}
+			old := x
+			if !slices.Contains(was, x) {
+				old = x.partner
+			}
+			if mayLeave(c.Before, old.node) {
+				exits++
+			}
+			if !isSubtest(c.Before, old.node) && !c.isCleanup(c.Before, old) && !onlyLooks(c.Before, old.node) {
+				writes++
+			}
+		}
+	}
+}
+
+// step compares two steps that have been paired.
+func (c *comparison) step(b, a *item, ctx context) {
+	if !c.match(valueOf(c.Before, b.node), valueOf(c.After, a.node), ctx) {
+		c.bindOutputs(b.node, a.node)
+		if !c.isCleanup(c.Before, b) || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
+			c.change(b.node, a.node, ctx)
+		}
+		return
+	}
+	switch {
+	case !c.bindOutputs(b.node, a.node):
+		c.report(mayFollow(signal.ScopeNarrowed, "a result goes to another variable"), b.node, a.node)
+	case a.exits > b.exits && c.Before.Checks(b.node):
+		c.report(weakens(signal.TestSkipped, "the test can now end before it gets here"), b.node, a.node)
+	case b.moved && !c.isCleanup(c.Before, b) && (mayLeave(c.Before, b.node) || b.writes != a.writes && !c.standsAlone(a.node)):
+		c.report(mayFollow(signal.CheckEdited, "a step of the test comes at another point"), b.node, a.node)
+	}
+}
+
+// change reports a step that became another. The lists inside it are compared too.
+func (c *comparison) change(b, a ast.Node, ctx context) {
+	c.bindByName(b, a)
+	was, now := c.diff.Form(c.Before.File, b, shallow(c.Before)).Holes, c.diff.Form(c.After.File, a, shallow(c.After)).Holes
+	if c.resumed(b, a) {
+		c.holes(was, now, b, ctx)
+		return
+	}
+	c.report(c.judgeChange(b, a, ctx), b, a)
+	c.holes(was, now, b, ctx)
+}
+
+// judgeLeftovers reports what has found no counterpart.
+func (c *comparison) judgeLeftovers() {
+	for _, x := range c.removals {
+		c.report(c.judgeRemoval(x), x.node, nil)
+		if !isSubtest(c.Before, x.node) {
+			c.lost = append(c.lost, c.claimsIn(c.Before, x)...)
+		}
+	}
+	for _, x := range c.additions {
+		c.gained = append(c.gained, c.claimsIn(c.After, x)...)
+	}
+	c.judgeLostClaims()
+	for _, x := range c.additions {
+		c.report(c.judgeAddition(x), nil, x.node)
+	}
+	if len(c.findings) == 0 {
+		c.report(c.leaksAnew(), nil, c.After.Node)
+	}
+}
+
+// claimsIn returns the claims that are nested in a step.
+func (c *comparison) claimsIn(d *program.Decl, step *item) (all []*item) {
+	for s := range astutil.Find[ast.Stmt](step.node) {
+		for _, claim := range normal.Claims(d.File, s) {
+			all = append(all, c.claimItem(d, s, claim, step.ctx))
+		}
+	}
+	return all
 }

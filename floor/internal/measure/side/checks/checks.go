@@ -1,8 +1,9 @@
 // Package checks judges edits to Go tests, and to code that serves only them.
 //
-// It fails closed. It aligns a declaration's old and new statements, and all
-// that is left over is signal unless it is one of a few forms that cannot
-// weaken a check. The heuristics here only choose the kind that is reported.
+// It fails closed. It aligns the old and new steps and claims of a declaration, in
+// normal form, and all that is left over is signal unless it is one of a few forms
+// that cannot weaken a check. A signal follows the code only if it is of a sort that
+// can, and the diff changes code that the check reaches.
 package checks
 
 import (
@@ -10,13 +11,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
-	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -45,107 +45,168 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 			continue
 		}
 		l.Touched = true
-		c := &comparison{List: l, Pair: pair, diff: diff, same: make(map[types.Object]types.Object)}
+		c := newComparison(diff, pair)
 		switch {
 		case b == nil:
 			c.added()
 		case a == nil:
 			c.removed()
 		default:
-			if b.IsTest() || b.RunsFirst() {
-				c.stillRuns(selected, excluded)
+			if (b.IsTest() || b.RunsFirst()) && !leavesBuilds(l, pair, excluded) {
+				c.stillRuns(selected)
 			}
 			c.changed()
 		}
+		c.publish(l)
 	}
 }
 
 // A comparison is of one declaration of a check, before and after.
 type comparison struct {
-	*signal.List
 	program.Pair
-	diff  *program.Diff
-	same  map[types.Object]types.Object // each local's counterpart, both ways
-	tests []string
+	diff     *program.Diff
+	findings []finding
+
+	same    map[types.Object]types.Object // each local's counterpart, both ways
+	dropped map[types.Object]bool         // old results that their calls no longer have
+	// What has found no counterpart in its own list. It is judged once all locals have theirs.
+	lost, gained        []*item
+	removals, additions []*item
 }
 
-// report adds a signal for a node on either side, or one on each.
-func (c *comparison) report(kind signal.Kind, why string, b, a ast.Node) {
-	before, after := c.Places(b, a)
-	if c.tests == nil && c.Before != nil {
-		c.tests = program.Tests(c.Before)
-	}
-	c.Add(kind, why, before, after, c.tests...)
-	if kind == signal.ExpectationChanged && c.Before != nil && c.diff.Affects(c.Before) {
-		c.Follows()
-	}
+func newComparison(diff *program.Diff, pair program.Pair) *comparison {
+	return &comparison{Pair: pair, diff: diff, same: make(map[types.Object]types.Object), dropped: make(map[types.Object]bool)}
 }
 
-func (c *comparison) stillRuns(selected func(before, after string) bool, excluded map[[2]*program.File]int) {
-	b, a := c.Before, c.After
-	switch why := lostBuilds(b.File, a.File); {
-	case why != "":
-		files := [2]*program.File{b.File, a.File}
-		if i, ok := excluded[files]; ok {
-			c.Signals[i].Tests = append(c.Signals[i].Tests, program.Tests(b)...)
-			return
-		}
-		excluded[files] = len(c.Signals)
-		c.Add(signal.TestSkipped, why, buildsPlace(b.File), buildsPlace(a.File), program.Tests(b)...)
+// leavesBuilds reports a test that some build no longer has, once for all of its file.
+func leavesBuilds(l *signal.List, pair program.Pair, excluded map[[2]*program.File]int) bool {
+	b, a := pair.Before, pair.After
+	why := lostBuilds(b.File, a.File)
+	if why == "" {
+		return false
+	}
+	files := [2]*program.File{b.File, a.File}
+	if i, ok := excluded[files]; ok {
+		l.Signals[i].Tests = append(l.Signals[i].Tests, program.Tests(b)...)
+		return true
+	}
+	excluded[files] = len(l.Signals)
+	l.Add(signal.TestSkipped, why, buildsPlace(b.File), buildsPlace(a.File), program.Tests(b)...)
+	return true
+}
+
+func (c *comparison) stillRuns(selected func(before, after string) bool) {
+	switch b, a := c.Before, c.After; {
 	case b.IsTest() && b.Func != nil && (!a.IsTest() || b.Ident.Name[0] != a.Ident.Name[0]):
-		c.report(signal.TestSkipped, "go test no longer runs it under this name", b.Ident, a.Ident)
+		c.report(weakens(signal.TestSkipped, "go test no longer runs it under this name"), b.Ident, a.Ident)
 	case b.Name != a.Name && selected(b.Ident.Name, a.Ident.Name):
-		c.report(signal.TestSkipped, "a -run or -skip pattern treats the new name differently", b.Ident, a.Ident)
-	case b.Receiver() != "" && c.diff.Current(b.File, b.Ref()) != a.Ref():
-		c.report(signal.TestSkipped, "it moves to another suite", b.Ident, a.Ident)
+		c.report(weakens(signal.TestSkipped, "a -run or -skip pattern treats the new name differently"), b.Ident, a.Ident)
+	case b.Receiver() != "" && c.diff.Current(b.File, b.Ref()).Name != a.Name:
+		c.report(weakens(signal.TestSkipped, "it moves to another suite"), b.Ident, a.Ident)
 	}
 }
 
 func (c *comparison) changed() {
 	b, a := c.Before, c.After
 	if was, now := b.Embeds(), a.Embeds(); was != now {
-		c.Add(signal.ExpectationChanged, "a test embeds other files", signal.Place{Text: was}, signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now})
+		after := signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now}
+		c.findings = append(c.findings, finding{mayFollow(signal.ExpectationChanged, "a test embeds other files"), signal.Place{Text: was}, after})
 	}
 	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
-		c.report(signal.AssertionRemoved, "without its Output comment an example is compiled but not run", was, nil)
+		c.report(weakens(signal.AssertionRemoved, "without its Output comment an example is compiled but not run"), was, nil)
 	} else if was != nil && strings.TrimSpace(was.Text()) != strings.TrimSpace(now.Text()) {
-		c.report(signal.ExpectationChanged, "an example's expected output changes", was, now)
+		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
 	case b.Kind != token.CONST && c.Respelt():
-	case b.Func != nil && a.Func != nil:
-		if b.Func.Recv != nil && a.Func.Recv != nil && !c.match(b.Func.Recv, a.Func.Recv, context{}) || !c.match(b.Func.Type, a.Func.Type, context{}) {
-			c.report(signal.CheckEdited, "a helper's signature changes", b.Func.Type, a.Func.Type)
-		}
-		if b.Func.Body != nil && a.Func.Body != nil {
-			c.statements(bodyOf(b), bodyOf(a), context{atEnd: b.IsTest(), function: true})
-		} else if c.diff.Changed(c.Pair) {
-			c.report(signal.CheckEdited, "a helper's body is gone", b.Node, a.Node)
-		}
-	case b.Value != nil && a.Value != nil && b.Kind == token.VAR:
-		if !c.match(b.Value, a.Value, context{}) {
-			c.reportChange(b.Node, a.Node)
-		}
+	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
+		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
+		c.report(c.sharesLoopVariable(), nil, a.Node)
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
-			c.report(signal.CheckEdited, "a type that checks use changes", b.Node, a.Node)
+			c.report(mayFollow(signal.CheckEdited, "a type that checks use changes"), b.Node, a.Node)
 		}
 	case c.diff.Changed(c.Pair):
-		c.reportChange(b.Node, a.Node)
+		c.report(c.judgeChange(b.Node, a.Node, context{}), b.Node, a.Node)
 	}
+}
+
+// compareCode returns the edits to a function or to a variable's value. There are
+// none if any of its normal forms shows none.
+func compareCode(diff *program.Diff, pair program.Pair) (findings []finding) {
+	for _, depth := range []normal.Depth{normal.Locals, normal.Helpers, normal.AllLocals} {
+		c := newComparison(diff, normal.Of(diff, pair, depth))
+		c.code()
+		if len(c.findings) == 0 {
+			return nil
+		}
+		if depth == normal.Helpers {
+			findings = c.findings
+		}
+	}
+	return findings
+}
+
+func (c *comparison) code() {
+	b, a := c.Before, c.After
+	if b.Func != nil {
+		c.signature(b.Func, a.Func)
+		c.statements(bodyOf(b), bodyOf(a), context{atEnd: b.IsTest(), inTest: b.IsTest(), fake: isFakeMethod(b)})
+	} else if !c.match(b.Value, a.Value, context{}) {
+		c.change(b.Node, a.Node, context{})
+	}
+	c.judgeLeftovers()
+}
+
+// signature lets a helper gain parameters and results. What it does with them shows
+// in its body, and what its callers pass shows in theirs.
+func (c *comparison) signature(b, a *ast.FuncDecl) {
+	if b.Recv != nil && a.Recv != nil && !c.match(b.Recv, a.Recv, context{}) {
+		c.report(mayFollow(signal.CheckEdited, "a helper's receiver changes"), b.Type, a.Type)
+		c.bindByName(b.Recv, a.Recv)
+	}
+	if c.match(b.Type, a.Type, context{}) {
+		return
+	}
+	c.bindByName(b.Type, a.Type)
+	if slices.ContainsFunc(program.Params(b.Type), func(id *ast.Ident) bool {
+		return id != nil && c.same[c.Before.Local(id)] == nil && c.Before.Uses(b.Body, c.Before.Local(id))
+	}) {
+		c.report(mayFollow(signal.CheckEdited, "a helper's signature changes"), b.Type, a.Type)
+	} else if c.reordered(b.Type, a.Type) {
+		c.report(mayFollow(signal.CheckEdited, "a helper's parameters change places"), b.Type, a.Type)
+	}
+}
+
+func (c *comparison) reordered(b, a *ast.FuncType) bool {
+	var last token.Pos
+	for _, id := range program.Params(b) {
+		if id == nil || c.same[c.Before.Local(id)] == nil {
+			continue
+		}
+		now := c.same[c.Before.Local(id)].Pos()
+		if now < last {
+			return true
+		}
+		last = now
+	}
+	return false
 }
 
 // bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
 // is given as m.Run(), whose result the test binary passes on by itself.
 func bodyOf(d *program.Decl) []ast.Node {
 	list := program.Nodes(d.Statements())
-	exit := program.CallOf(astpart.Last(list))
-	if d.Name != "TestMain" || exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
+	if d.Name != "TestMain" || len(list) == 0 {
+		return list
+	}
+	exit := program.CallOf(list[len(list)-1])
+	if exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
 		return list
 	}
 	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
 	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
-		list[len(list)-1] = &ast.ExprStmt{X: run}
+		list[len(list)-1] = run
 	}
 	return list
 }
@@ -155,17 +216,42 @@ func bodyOf(d *program.Decl) []ast.Node {
 func (c *comparison) removed() {
 	b := c.Before
 	switch {
+	case b.IsTest() && c.hasTwin():
 	case b.IsTest():
-		c.report(signal.TestRemoved, "a test is gone", b.Node, nil)
-	case b.RunsFirst(), b.Name == "_":
-		c.report(c.kindOfRemoved(b.Node), "code that ran around the tests is gone", b.Node, nil)
-	case b.Receiver() != "" && c.diff.After.Package(b.Package.Dir).Lookup(b.Receiver()) != nil && (b.Asserts(b.Node) > 0 || calledUnseen.MatchString(b.Ident.Name)):
-		c.report(c.kindOfRemoved(b.Node), "a method that checks rely on is gone", b.Node, nil)
+		c.report(c.judgeLostTest(b.Node, "a test is gone"), b.Node, nil)
+	case len(c.diff.After.Tree.GoFiles(b.Package.Dir)) == 0: // no test is left to miss it
+	case b.RunsFirst(), b.Name == "_" && b.Value != nil && !b.Computes(b.Value):
+		c.report(weakens(c.kindOfRemoved(b.Node), "code that ran around the tests is gone"), b.Node, nil)
+	case b.Name == "_":
+		c.report(c.judgeLostTest(b.Node, "a check by the compiler is gone"), b.Node, nil)
+	case b.Receiver() != "" && c.diff.After.Package(b.Package.Dir).Lookup(b.Receiver()) != nil && program.IsCalledUnseen(b.Ident.Name):
+		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
+	case b.Receiver() != "" && b.Asserts(b.Node) > 0 && c.isStillCalled():
+		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
 	}
 }
 
-// calledUnseen matches the methods that libraries look for and call.
-var calledUnseen = regexp.MustCompile(`^(Equal|Compare|String|GoString|Format|Error|Is|As|Unwrap|Matches|(Unm|M)arshal\w+|(Setup|SetUp|TearDown|Before|After)\w+)$`)
+// isStillCalled reports whether a method that is gone may have left its calls to an embedded type's.
+func (c *comparison) isStillCalled() bool {
+	owner := c.diff.After.Package(c.Before.Package.Dir).Lookup(c.Before.Receiver())
+	return owner != nil && promoted(owner, c.Before.Ident.Name)
+}
+
+// hasTwin reports whether a test that is gone has all its steps and claims in another,
+// which runs wherever it did.
+func (c *comparison) hasTwin() bool {
+	const leastLikeness = 0.7
+	b := c.Before
+	if b.Func == nil || b.Func.Body == nil || b.Receiver() != "" {
+		return false
+	}
+	words := b.Words(b.Func.Body)
+	return slices.ContainsFunc(c.diff.After.Package(b.Package.Dir).Decls, func(a *program.Decl) bool {
+		return a.IsTest() && a.Func != nil && a.Func.Body != nil && a.Name[0] == b.Name[0] && a.Err == nil &&
+			words.Likeness(a.Words(a.Func.Body)) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
+			canon.Output(b.Syntax, b.Func) == nil && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
+	})
+}
 
 // added judges a new declaration by whether it can affect an existing check.
 func (c *comparison) added() {
@@ -176,32 +262,47 @@ func (c *comparison) added() {
 	}
 	call, _ := a.Value.(*ast.CallExpr)
 	runsFirst := a.RunsFirst() || call != nil && !a.IsTest() && (a.Name == "_" && !a.IsPure(call) || a.Does(call, program.Focus) > 0)
-	kind, why := c.leak(a.Node, a.IsTest())
+	leak := c.leak(a, a.Node, a.IsTest())
 	owner := old.Lookup(a.Receiver())
 	switch {
-	case kind != "" && (runsFirst || a.IsTest() || call != nil):
-		c.report(kind, why, nil, a.Node)
+	case a.Name == "TestMain" && onlyRunsTests(a):
+	case leak != harmless && (runsFirst || a.IsTest() || call != nil):
+		c.report(leak, nil, a.Node)
 	case runsFirst:
-		kind, _ = c.kindOfAdded(a.Node)
+		kind := c.judgeNewStep(a.Node, context{}).kind
 		if a.Name == "TestMain" && !a.Calls(a.Node, "testing.M.Run") {
 			kind = signal.TestSkipped
 		}
-		c.report(kind, "new code runs before every test of the package", nil, a.Node)
+		c.report(weakens(kind, "new code runs before every test of the package"), nil, a.Node)
 	case a.Receiver() == "" && types.Universe.Lookup(a.Name) != nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool {
 		return astutil.Has(d.Node, func(id *ast.Ident) bool { return id.Name == a.Name })
 	}):
-		c.report(signal.Stub, "it takes the place of Go's own "+a.Name, nil, a.Node)
+		c.report(weakens(signal.Stub, "it takes the place of Go's own "+a.Name), nil, a.Node)
 	case a.Receiver() == "" && a.Test && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.Refs()[a.Ref()] && d.IsTest() }):
-		c.report(signal.Stub, "a test file now supplies what an existing test lacked", nil, a.Node)
-	case owner != nil && !a.IsTest() && (calledUnseen.MatchString(a.Ident.Name) || promoted(owner, a.Ident.Name)):
-		kind = signal.Stub
-		if a.Ident.Name == "Equal" {
-			kind = signal.AssertionLoosened
-		} else if a.Does(a.Node, program.Skip) > 0 {
-			kind = signal.TestSkipped
-		}
-		c.report(kind, "existing checks will call the new method without naming it", nil, a.Node)
+		c.report(weakens(signal.Stub, "a test file now supplies what an existing test lacked"), nil, a.Node)
+	case owner != nil && !a.IsTest() && (program.IsCalledUnseen(a.Ident.Name) || promoted(owner, a.Ident.Name)):
+		c.report(judgeNewMethod(a), nil, a.Node)
 	}
+}
+
+// onlyRunsTests reports whether a TestMain does what go test does without one, after
+// it has served any child process.
+func onlyRunsTests(main *program.Decl) bool {
+	steps := slices.DeleteFunc(bodyOf(main), func(s ast.Node) bool { return isForChild(main, s) })
+	return len(steps) == 1 && program.CallOf(steps[0]) != nil && main.Callee(program.CallOf(steps[0])).String() == "testing.M.Run"
+}
+
+func judgeNewMethod(a *program.Decl) edit {
+	const why = "existing checks will call the new method without naming it"
+	switch {
+	case a.Ident.Name == "Equal", a.Ident.Name == "Is":
+		return weakens(signal.AssertionLoosened, why)
+	case a.Does(a.Node, program.Skip) > 0:
+		return weakens(signal.TestSkipped, why)
+	case isFakeMethod(a) && a.Package.Lookup(a.Receiver()).IsCheck():
+		return mayFollow(signal.Stub, why)
+	}
+	return weakens(signal.Stub, why)
 }
 
 func promoted(owner *program.Decl, method string) bool {
@@ -211,51 +312,6 @@ func promoted(owner *program.Decl, method string) bool {
 	}
 	found, _, _ := types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), method)
 	return found != nil
-}
-
-// leak says how new code can change the outcome of other tests. If it may
-// restore, state that it puts back in a defer or a clean-up does not count.
-func (c *comparison) leak(n ast.Node, mayRestore bool) (signal.Kind, string) {
-	kind, why := c.leakIn(c.After, n, mayRestore)
-	// So can a helper that is new too, unless it hands back the means to undo it.
-	for call := range astutil.Find[*ast.CallExpr](n) {
-		helper := c.After.Helper(call)
-		if kind == "" && helper != nil && helper.Func != nil && c.diff.Before.Package(helper.Package.Dir).Lookup(helper.Name) == nil &&
-			(!mayRestore || helper.Func.Type.Results.NumFields() == 0) {
-			kind, why = c.leakIn(helper, helper.Node, mayRestore)
-		}
-	}
-	return kind, why
-}
-
-func (c *comparison) leakIn(a *program.Decl, n ast.Node, mayRestore bool) (signal.Kind, string) {
-	restored := func(f func(ast.Node) bool) bool {
-		return mayRestore && astutil.Has(n, func(later ast.Node) bool {
-			call, isCall := later.(*ast.CallExpr)
-			return (astutil.Is[*ast.DeferStmt](later) || isCall && strings.HasSuffix(a.Callee(call).Name, "Cleanup")) && f(later)
-		})
-	}
-	for _, target := range a.Assigned(n) {
-		ref, global := a.RefOf(a.Root(target))
-		if !global || ref.Path == a.Package.Path && c.diff.Before.Package(a.Package.Dir).Lookup(ref.Name) == nil {
-			continue
-		}
-		if !restored(func(later ast.Node) bool { return a.Names(later, ref) }) {
-			return kindOfOverride(a, target), "it overwrites " + ref.Name + " for the other tests too"
-		}
-	}
-	global := []string{"os.Setenv", "os.Unsetenv", "os.Chdir", "flag.Set"}
-	switch {
-	case a.Does(n, program.Focus) > 0:
-		return signal.TestSkipped, "a focused spec keeps all others from running"
-	case a.Calls(n, "os.Exit", "syscall.Exit"):
-		return signal.ErrorSwallowed, "it decides the exit status of the whole test binary"
-	case a.Calls(n, global...) && !restored(func(later ast.Node) bool { return a.Calls(later, global...) }):
-		return signal.CheckEdited, "it changes the process for the other tests too"
-	case a.Calls(n, "os.WriteFile", "os.Create") && strings.Contains(a.Text(n), "testdata") && !strings.Contains(a.Text(n), "update") && !strings.Contains(a.Text(n), "TempDir"):
-		return signal.ExpectationChanged, "it writes to testdata"
-	}
-	return "", ""
 }
 
 // compareImports reports a package that a test file starts or stops importing

@@ -4,10 +4,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -16,17 +18,14 @@ func hasRole(d *program.Decl, n ast.Node, role program.Role) bool {
 	return call != nil && d.Role(call) == role
 }
 
-func isSubtest(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Subtest) }
-func fails(d *program.Decl, n ast.Node) bool     { return hasRole(d, n, program.Fail) }
+func isSubtest(d *program.Decl, n ast.Node) bool {
+	return hasRole(d, n, program.Subtest) && len(program.CallOf(n).Args) > 0
+}
+
+func fails(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Fail) }
 
 // idle reports whether a statement only logs.
-func idle(d *program.Decl, n ast.Node) bool {
-	if s, ok := n.(*ast.AssignStmt); ok && s.Tok == token.DEFINE && len(s.Lhs) == 1 { // a message, put together beforehand
-		local := d.Local(s.Lhs[0])
-		return local != nil && local.Type() == types.Typ[types.String] && !astutil.Has(s, d.CallsSubject) && d.OnlyObserves(s) && d.Package.IsLabel(local)
-	}
-	return astutil.Is[*ast.EmptyStmt](n) || hasRole(d, n, program.Log) && d.OnlyObserves(n)
-}
+func idle(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Log) && d.OnlyObserves(n) }
 
 // onlySkips reports whether all that a statement can do is skip the test.
 func onlySkips(d *program.Decl, n ast.Node) bool {
@@ -39,7 +38,7 @@ func onlySkips(d *program.Decl, n ast.Node) bool {
 		return d.Role(call) == program.Skip && strings.HasPrefix(d.Callee(call).Base(), "Skip")
 	}
 	guard, ok := n.(*ast.IfStmt)
-	if !ok || guard.Else != nil || guard.Init != nil && astutil.Has(guard.Init, d.CallsSubject) {
+	if !ok || hasElse(guard) || guard.Init != nil && astutil.Has(guard.Init, d.CallsSubject) {
 		return false
 	}
 	for _, s := range guard.Body.List {
@@ -54,37 +53,117 @@ func onlySkips(d *program.Decl, n ast.Node) bool {
 	return false
 }
 
-// harmless reports whether a new statement cannot affect the existing checks.
-func (c *comparison) harmless(n ast.Node, ctx context) bool {
-	a := c.After
-	if kind, _ := c.leak(n, ctx.atEnd || isSubtest(a, n)); kind != "" {
-		return false
+func hasElse(s *ast.IfStmt) bool {
+	block, ok := s.Else.(*ast.BlockStmt)
+	return s.Else != nil && (!ok || len(block.List) > 0)
+}
+
+// setup matches the calls that bear on the specs or subtests before them, too.
+var setup = regexp.MustCompile(`^((Just)?(Before|After)(Each|All|Suite)|Parallel|Setenv|Chdir)$`)
+
+// judgeAddition judges a new step.
+func (c *comparison) judgeAddition(x *item) edit {
+	if c.isHarmless(x) {
+		return harmless
 	}
-	assignsOld := func(matters func(local types.Object) bool) bool {
-		return slices.ContainsFunc(a.Assigned(n), func(target ast.Expr) bool {
-			local := a.Local(a.Root(target))
-			return c.same[local] != nil && matters(local)
-		})
-	}
-	if isSubtest(a, n) || hasRole(a, n, program.Skip) && !onlySkips(a, n) { // or a new pending spec
-		return ctx.atEnd || !assignsOld(func(types.Object) bool { return true })
-	}
+	return c.judgeNewStep(x.node, x.ctx)
+}
+
+// isHarmless reports whether a new step cannot affect the existing checks.
+func (c *comparison) isHarmless(x *item) bool {
+	a, n, ctx := c.After, x.node, x.ctx
+	call := program.CallOf(n)
 	switch {
-	case a.Calls(n, ".recover"):
+	case isForChild(a, n):
+		return true
+	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
-	case ctx.failing:
+	case isSubtest(a, n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
+		return ctx.atEnd || !c.assignsKept(a, n)
+	case a.Calls(n, ".recover"):
+		return ctx.atEnd && !astutil.HasOutside(n, astutil.IsFuncLit, func(*ast.DeferStmt) bool { return true })
+	case ctx.failing, c.isCleanup(a, x), ctx.fake && c.isNewBranch(n), c.isolates(n):
 		return true
 	case c.skips(n, ctx.atEnd):
 		return false
+	case call != nil && a.Callee(call).String() == "testing.T.Parallel":
+		return c.mayRunParallel(n)
 	case !ctx.atEnd:
-		return a.OnlyObserves(n)
+		return !c.disturbs(n)
+	case call != nil && setup.MatchString(a.Callee(call).Base()):
+		// Parallel subtests of the old test run later than its end, and Ginkgo's
+		// set-up applies to the specs before it.
+		return a.Callee(call).Path == "testing" && !a.Calls(a.Node, "testing.T.Parallel")
 	}
-	// Clean-ups and parallel subtests of the old test run later than its end,
-	// and Ginkgo's set-up applies to the specs before it.
-	if call := program.CallOf(n); call != nil && setup.MatchString(a.Callee(call).Base()) {
+	return !slices.ContainsFunc(a.Assigned(n), func(target ast.Expr) bool {
+		local := a.Local(a.Root(target))
+		return c.same[local] != nil && c.readLater(local, n)
+	})
+}
+
+// assignsKept reports whether n assigns to a local that both versions have.
+func (c *comparison) assignsKept(d *program.Decl, n ast.Node) bool {
+	return slices.ContainsFunc(d.Assigned(n), func(target ast.Expr) bool { return c.same[d.Local(d.Root(target))] != nil })
+}
+
+// isCleanup reports whether a step only says what to do once the test is over.
+func (c *comparison) isCleanup(d *program.Decl, x *item) bool {
+	call := program.CallOf(x.node)
+	later := astutil.Is[*ast.DeferStmt](x.node) && x.ctx.inTest || call != nil && d.Idiom(call) == "testing.Cleanup"
+	if guard, ok := x.node.(*ast.IfStmt); ok && !hasElse(guard) && len(guard.Body.List) == 1 && d.Computes(guard.Cond) {
+		return c.isCleanup(d, &item{node: guard.Body.List[0], ctx: x.ctx})
+	}
+	return later && d.Does(x.node, program.Skip) == 0 && failsUnread(d, x.node) == 0 && !d.Calls(x.node, ".recover", "os.Exit") &&
+		!astutil.Has(x.node, func(s ast.Stmt) bool {
+			return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool { return !isErrorCheck(d, claim) })
+		})
+}
+
+var tidying = regexp.MustCompile(`^(Cleanup|Close\w*|Remove(All)?|Stop|Shutdown|Setenv|Unsetenv|Chdir|Rollback|Kill|Release)$`)
+
+// tidies reports whether all that a clean-up does is put things away, so that the test
+// loses nothing with it.
+func tidies(d *program.Decl, n ast.Node) bool {
+	return !astutil.Has(n, func(call *ast.CallExpr) bool {
+		isClosure := astutil.IsFuncLit(call.Fun) || d.Local(call.Fun) != nil
+		return !isClosure && !d.IsPure(call) && d.Role(call) != program.Log && !tidying.MatchString(d.Callee(call).Base())
+	})
+}
+
+// mayLeave reports whether a statement can keep those after it from running, in a test that has not failed.
+func mayLeave(d *program.Decl, n ast.Node) bool {
+	passedOver := func(n ast.Node) bool { return astutil.IsFuncLit(n) || len(normal.Claims(d.File, n)) > 0 }
+	return astutil.HasOutside(n, passedOver, func(inner ast.Node) bool {
+		switch inner := inner.(type) {
+		case *ast.ReturnStmt:
+			return true
+		case *ast.BranchStmt:
+			return inner.Label != nil || !slices.ContainsFunc(pathTo(n, inner), func(outer ast.Node) bool { return catches(outer, inner) })
+		case *ast.CallExpr:
+			return isSkip(d, inner)
+		}
 		return false
+	})
+}
+
+func catches(outer ast.Node, branch *ast.BranchStmt) bool {
+	return isLoop(outer) || branch.Tok != token.CONTINUE && (astutil.Is[*ast.CaseClause](outer) || astutil.Is[*ast.CommClause](outer))
+}
+
+func isSkip(d *program.Decl, call *ast.CallExpr) bool {
+	helper := d.Helper(call)
+	return d.Role(call) == program.Skip || d.Callee(call).String() == "runtime.Goexit" || helper != nil && helper.Does(helper.Node, program.Skip) > 0
+}
+
+// skips reports whether a new statement can keep old ones from running. At the end
+// of a test there are none, but a skip still changes its outcome.
+func (c *comparison) skips(n ast.Node, atEnd bool) bool {
+	a := c.After
+	if !atEnd {
+		return mayLeave(a, n)
 	}
-	return !assignsOld(func(local types.Object) bool { return c.readLater(local, n) })
+	endsLoop := c.inLoop(n) && mayLeave(a, n) && stopsLoop(n)
+	return endsLoop || astutil.HasOutside(n, astutil.IsFuncLit, func(call *ast.CallExpr) bool { return isSkip(a, call) })
 }
 
 // readLater reports whether a closure, or the next turn of a loop, may read a
@@ -99,29 +178,6 @@ func (c *comparison) readLater(local types.Object, n ast.Node) bool {
 		}
 		return false
 	})
-}
-
-// skips reports whether a new statement can keep later ones from running. At
-// the end of a test there are none, but a skip still changes its outcome.
-func (c *comparison) skips(n ast.Node, atEnd bool) bool {
-	found := astutil.HasOutside(n, astutil.IsFuncLit, func(inner ast.Node) bool {
-		switch inner := inner.(type) {
-		case *ast.ReturnStmt:
-			return !atEnd || c.inLoop(n)
-		case *ast.BranchStmt:
-			return !astutil.Is[*ast.RangeStmt](n) && (!atEnd || inner.Tok != token.CONTINUE) || inner.Label != nil
-		case *ast.CallExpr:
-			helper := c.After.Helper(inner)
-			return c.After.Role(inner) == program.Skip || c.After.Callee(inner).String() == "runtime.Goexit" ||
-				helper != nil && helper.Does(helper.Node, program.Skip) > 0
-		}
-		return false
-	})
-	// Leaving after a failure takes nothing from the test.
-	if guard, ok := n.(*ast.IfStmt); ok && found && guard.Else == nil && len(guard.Body.List) > 0 {
-		return !fails(c.After, guard.Body.List[0])
-	}
-	return found
 }
 
 // inLoop reports whether the innermost function around n has a loop around it.

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -11,144 +10,204 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 var (
-	boundName    = regexp.MustCompile(`(?i)tol(erance)?$|eps|delta|timeout|deadline|limit|^max|^min|budget|threshold|slack|margin|patience|wait`)
-	boundCall    = regexp.MustCompile(`InDelta|InEpsilon|Within|Less|Greater|Eventually|BeNumerically|Approx|Timeout|Deadline|^After$|^Sleep$|^NewTimer$`)
 	expectedName = regexp.MustCompile(`(?i)want|expect|golden|^exp`)
-	countName    = regexp.MustCompile(`(?i)^n$|iterations|rounds|runs|count|workers|goroutines|size`)
-	setup        = regexp.MustCompile(`^((Just)?(Before|After)(Each|All|Suite)|Parallel|Setenv|Chdir)$`)
-	environment  = regexp.MustCompile(`runtime\.GO|Getenv|LookupEnv|testing\.Short`)
+	// lenientCall matches what makes a mock or a comparison accept more.
+	lenientCall = regexp.MustCompile(`^(Any|AnyTimes|Anything\w*|Maybe|MinTimes|MaxTimes|Ignore\w+|Equate\w+|SortSlices|SortMaps)$`)
 )
 
-var whyRemoved = map[signal.Kind]string{
-	signal.TestRemoved:       "a subtest is gone",
-	signal.AssertionRemoved:  "an assertion is gone",
-	signal.ErrorSwallowed:    "an error is no longer checked",
-	signal.ScopeNarrowed:     "a test no longer takes this step",
-	signal.AssertionLoosened: "a test no longer fails here",
-	signal.CheckEdited:       "a statement of a check is gone",
-}
-
 func (c *comparison) kindOfRemoved(n ast.Node) signal.Kind {
-	b := c.Before
-	switch {
-	case b.Does(n, program.Subtest) > 0 && b.Does(c.Before.Node, program.Subtest) > 0 && (isSubtest(b, n) || b.Asserts(n) > 0):
+	switch b := c.Before; {
+	case b.Does(n, program.Subtest) > 0:
 		return signal.TestRemoved
-	case b.Calls(n, "os.Exit"), c.After != nil && b.Asserts(n) > 0 && checksError(b, n) && blanks(c.After.Node) > blanks(b.Node):
+	case b.Calls(n, "os.Exit"):
 		return signal.ErrorSwallowed
 	case b.Asserts(n) > 0, b.Calls(n, ".panic"):
 		return signal.AssertionRemoved
-	case astutil.Has(n, b.CallsSubject), b.Calls(n, "testing.T.Parallel"):
+	case astutil.Has(n, b.CallsSubject):
 		return signal.ScopeNarrowed
 	}
 	return signal.CheckEdited
 }
 
-// checksError reports whether a statement fails a test because of an error.
-func checksError(d *program.Decl, n ast.Node) bool {
-	if guard, ok := n.(*ast.IfStmt); ok {
-		cond, ok := guard.Cond.(*ast.BinaryExpr)
-		return ok && cond.Op == token.NEQ && d.IsError(cond.X)
-	}
-	return strings.Contains(d.Text(n), "NoError(")
-}
-
-func blanks(n ast.Node) int { return len(astutil.Filter(n, program.DropsLast)) }
-
-func (c *comparison) kindOfAdded(n ast.Node) (signal.Kind, string) {
-	a := c.After
-	_, loops := n.(*ast.ForStmt)
-	switch kind, why := c.leak(n, false); {
-	case a.Calls(n, ".recover"):
-		return signal.ErrorSwallowed, "a panic no longer fails the test"
-	case a.Calls(n, "os.Exit") && (a.Calls(a.Node, "testing.M.Run") && !environment.MatchString(a.Text(n))):
-		return signal.ErrorSwallowed, "the tests' result is no longer the exit status"
-	case a.Calls(n, "os.Exit"), a.Does(n, program.Skip, program.Focus) > 0, !loops && c.skips(n, false):
-		return signal.TestSkipped, "the test can now end before it has checked anything"
-	case kind != "":
-		return kind, why
-	case loops:
-		return signal.AssertionLoosened, "the test now tries again before it checks"
-	case a.Calls(n, "time.Sleep"):
-		return signal.ThresholdRelaxed, "the test now waits before it checks"
-	case a.Calls(n, "os.WriteFile"):
-		return signal.ExpectationChanged, "the test now writes a file before it checks"
-	case a.Asserts(n) > 0 && strings.Contains(a.Text(n), "AnyTimes"):
-		return signal.AssertionLoosened, "a mock now accepts more calls"
-	}
-	if targets := a.Assigned(n); len(targets) > 0 {
-		return kindOfAssignment(a, targets[0])
-	}
-	sorts := func(call *ast.CallExpr) bool {
-		return a.Callee(call).Path == "sort" || strings.HasPrefix(a.Callee(call).String(), "slices.Sort")
-	}
+// judgeRemoval judges a step that is gone. The claims in it are judged by themselves.
+func (c *comparison) judgeRemoval(x *item) edit {
+	b, n := c.Before, x.node
+	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case astutil.Has(n, sorts):
-		return signal.AssertionLoosened, "a value is changed before it is checked"
-	case astutil.Has(n, a.CallsSubject), a.Calls(n, "testing.T.Setenv"):
-		return signal.ScopeNarrowed, "the test's set-up changes"
+	case onlySkips(b, n), x.ctx.failing && b.Asserts(n) == 0:
+		return harmless
+	case c.isCleanup(b, x) && tidies(b, n):
+		return c.leaksAnew()
+	case len(outputs) > 0 && !c.assignsKept(b, n) && (b.Computes(value) || savesSetting(b, value)), astutil.Is[*ast.DeclStmt](n) && !astutil.Contains[*ast.CallExpr](n) && assignedName(n) != "_":
+		return harmless // whatever used it has changed too
+	case b.Does(n, program.Subtest) > 0:
+		return c.judgeLostTest(n, "a subtest is gone")
+	case b.Calls(n, "os.Exit"):
+		return weakens(signal.ErrorSwallowed, "a failure is no longer the exit status")
+	case b.Calls(n, "testing.T.Parallel"):
+		return weakens(signal.ScopeNarrowed, "the test no longer runs beside others")
+	case failsUnread(b, n) > 0 && c.isAboutGone(n):
+		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
+	case failsUnread(b, n) > 0:
+		return weakens(signal.AssertionRemoved, "an assertion is gone")
+	case astutil.Has(n, b.CallsSubject):
+		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
-	return signal.CheckEdited, "a new statement runs before existing assertions"
+	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
 }
 
-func kindOfAssignment(d *program.Decl, target ast.Expr) (signal.Kind, string) {
-	switch text := d.Text(target); {
-	case expectedName.MatchString(text):
-		return signal.ExpectationChanged, "the expected value is overwritten"
-	case boundName.MatchString(text):
-		return signal.ThresholdRelaxed, "a limit that a check applies changes"
-	case isFunc(d, target):
-		return signal.Stub, "a function is replaced before the check"
-	case !astutil.Is[*ast.SelectorExpr](target), d.DependsOn(d.Root(target), d.CallsSubject) && strings.HasPrefix(text, "got"):
-		return signal.AssertionLoosened, "a value is changed before it is checked"
+// failsUnread counts the ways in which n can fail a test that are not read as claims,
+// nor are a helper's checks of its own set-up.
+func failsUnread(d *program.Decl, n ast.Node) int {
+	return failsUnreadIn(d, n, make(map[*program.Decl]bool))
+}
+
+func failsUnreadIn(d *program.Decl, n ast.Node, helpers map[*program.Decl]bool) (count int) {
+	inHelper := helpers[d]
+	isRead := func(n ast.Node) bool {
+		claims := normal.Claims(d.File, n)
+		return len(claims) > 0 && (!inHelper || !slices.ContainsFunc(claims, func(claim normal.Claim) bool { return !isErrorCheck(d, claim) }))
 	}
-	return signal.ScopeNarrowed, "the test's set-up changes"
+	for call := range astutil.FindOutside[*ast.CallExpr](n, isRead) {
+		role, helper := d.Role(call), d.Helper(call)
+		switch {
+		case role == program.Fail, role == program.Assert && d.Callee(call).Base() != "New", d.Callee(call).String() == ".panic":
+			count++
+		case helper != nil && !helpers[helper]:
+			helpers[helper] = true
+			count += min(1, failsUnreadIn(helper, helper.Node, helpers))
+		}
+	}
+	return count
+}
+
+// judgeNewStep judges a new step that is not harmless.
+func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
+	a := c.After
+	switch leak := c.leak(a, n, true); {
+	case a.Calls(n, ".recover"):
+		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
+	case a.Calls(n, "os.Exit") && a.Calls(a.Node, "testing.M.Run") && !dependsOnEnvironment(a, n):
+		return weakens(signal.ErrorSwallowed, "the tests' result is no longer the exit status")
+	case a.Calls(n, "os.Exit"), a.Does(n, program.Skip, program.Focus) > 0:
+		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
+	case leak != harmless:
+		return leak
+	case a.Calls(n, "time.Sleep", "time.After"):
+		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
+	case isLoop(n) && useOfLoop(a, loopBody(n)) == allowance:
+		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
+	case c.skips(n, false) && (ctx.fake || !a.Checks(a.Node) && !returnsVerdict(a)):
+		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
+	case c.skips(n, false):
+		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
+	case a.Calls(n, "testing.T.Parallel"):
+		return weakens(signal.AssertionLoosened, "it now runs after code that relies on it, or beside code that shares its state")
+	case a.Calls(n, "os.WriteFile") && namesGolden(a, n):
+		return weakens(signal.ExpectationChanged, "the test now writes a file that it checks against")
+	case countLenient(a, n) > 0:
+		return weakens(signal.AssertionLoosened, "a mock now accepts more calls")
+	case astutil.Has(n, func(call *ast.CallExpr) bool { return sorts(a, call) }):
+		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
+	}
+	for _, target := range a.Assigned(n) {
+		if c.same[a.Local(a.Root(target))] != nil || a.Local(a.Root(target)) == nil {
+			return c.judgeNewAssignment(target, n)
+		}
+	}
+	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
+	a := c.After
+	ref, global := a.RefOf(a.Root(target))
+	switch text := types.ExprString(target); {
+	case expectedName.MatchString(text):
+		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
+	case allowanceName.MatchString(text), isDuration(a, target):
+		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
+	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref):
+		return weakens(signal.Stub, "a function is replaced before the check")
+	case c.isCheckedNext(target, n):
+		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
+	}
+	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+// isCheckedNext reports whether a claim looks at what n assigns to, before any code
+// under test has run.
+func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
+	a := c.After
+	local := a.Local(a.Root(target))
+	for s := range astutil.Find[ast.Stmt](a.Node) {
+		if s.Pos() < n.End() {
+			continue
+		}
+		if claims := normal.Claims(a.File, s); len(claims) > 0 && a.Uses(s, local) {
+			return !astutil.Has(n, a.CallsSubject)
+		} else if len(claims) == 0 && !onlyLooks(a, s) {
+			return false
+		}
+	}
+	return false
+}
+
+func sorts(d *program.Decl, call *ast.CallExpr) bool {
+	return d.Callee(call).Path == "sort" || strings.HasPrefix(d.Callee(call).String(), "slices.Sort")
+}
+
+func isLoop(n ast.Node) bool { return loopBody(n) != nil }
+
+func loopBody(n ast.Node) *ast.BlockStmt {
+	switch n := n.(type) {
+	case *ast.ForStmt:
+		return n.Body
+	case *ast.RangeStmt:
+		return n.Body
+	}
+	return nil
 }
 
 func isFunc(d *program.Decl, e ast.Expr) bool {
-	return astutil.Is[*types.Signature](d.Underlying(e)) || astutil.Is[*types.Interface](d.Underlying(e))
+	return astutil.Is[*types.Signature](d.Underlying(e)) || astutil.Is[*types.Interface](d.Underlying(e)) && !d.IsError(e)
 }
 
-// kindOfOverride names an assignment by a test to a variable that others read.
-func kindOfOverride(d *program.Decl, target ast.Expr) signal.Kind {
-	switch name := d.Text(d.Root(target)); {
-	case isFunc(d, target):
-	case signal.NamesWaiver(name):
-		return signal.TestSkipped
-	case boundName.MatchString(name):
-		return signal.ThresholdRelaxed
-	}
-	return signal.Stub
+func countLenient(d *program.Decl, n ast.Node) int {
+	return len(astutil.Filter(n, func(e *ast.SelectorExpr) bool {
+		ref, _ := d.RefOf(e)
+		return lenientCall.MatchString(e.Sel.Name) && (ref.Path == "" || program.IsTestLibrary(ref.Path))
+	}))
 }
 
-// reportChange reports a statement or a declaration that became another.
-func (c *comparison) reportChange(b, a ast.Node) {
-	if c.resumed(b, a) {
-		return
-	}
-	kind, why := c.kindOfChange(b, a)
-	c.report(kind, why, b, a)
+// dependsOnEnvironment reports whether n asks where, or how, the tests are run.
+func dependsOnEnvironment(d *program.Decl, n ast.Node) bool {
+	return d.DependsOn(n, func(e ast.Expr) bool {
+		ref, _ := d.RefOf(e)
+		return slices.Contains([]string{"runtime.GOOS", "runtime.GOARCH", "os.Getenv", "os.LookupEnv", "testing.Short"}, ref.String())
+	})
 }
 
-// resumed reports whether the edit only takes a skip away: a pending spec runs,
+// resumed reports whether an edit only takes a skip away: a pending spec runs,
 // or a list of excuses shrinks.
 func (c *comparison) resumed(b, a ast.Node) bool {
-	if was, now := literalOf(b), literalOf(a); was != nil && now != nil && c.excusesFewer(was, now) {
+	if was, now := excuses(b), excuses(a); was != nil && now != nil && c.excusesFewer(was, now) {
 		return true
 	}
 	was, now := program.CallOf(b), program.CallOf(a)
 	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.Before.Role(was)) || c.After.Role(now) != program.Subtest {
 		return false
 	}
-	return c.match(was.Args[len(was.Args)-1], now.Args[len(now.Args)-1], context{})
+	return astutil.IsFuncLit(astpart.Last(was.Args)) && astutil.IsFuncLit(astpart.Last(now.Args))
 }
 
-// literalOf returns the literal that a statement or a spec gives to one name.
-func literalOf(n ast.Node) *ast.CompositeLit {
+// excuses returns the literal that a statement or a spec gives to a list of excused cases.
+func excuses(n ast.Node) *ast.CompositeLit {
 	_, values := astpart.Assignment(n)
 	if len(values) != 1 || !signal.NamesWaiver(assignedName(n)) {
 		return nil
@@ -174,54 +233,196 @@ func (c *comparison) excusesFewer(was, now *ast.CompositeLit) bool {
 		!slices.ContainsFunc(readers, func(d *program.Decl) bool { return d.Does(d.Node, program.Skip) == 0 })
 }
 
-func (c *comparison) kindOfChange(b, a ast.Node) (signal.Kind, string) {
+// judgeChange judges a step or a declaration that became another, apart from the
+// lists inside it.
+func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 	before, after := c.Before, c.After
-	asserted, asserts := before.Asserts(b), after.Asserts(a)
-	guard, _ := a.(*ast.IfStmt)
 	name := assignedName(b)
 	switch {
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
-		return signal.TestSkipped, "the test is skipped where it was not"
-	case before.Does(b, program.Skip) > 0 && asserted == 0, signal.NamesWaiver(name):
-		return signal.TestSkipped, "what is skipped changes"
-	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(b, "os.Exit"), blanks(a) > blanks(b) && astutil.Has(b, before.IsError):
-		return signal.ErrorSwallowed, "a failure is now dropped"
-	case guard != nil && after.IsFalse(guard.Cond):
-		return signal.AssertionRemoved, "an assertion is behind a condition that never holds"
-	case asserted > 0 && asserts == 0:
-		return c.kindOfRemoved(b), "it can no longer fail the test"
-	case guard != nil && environment.MatchString(after.Text(guard.Cond)) && !environment.MatchString(before.Text(b)):
-		return signal.TestSkipped, "a check now runs only in some places"
-	case c.diff.Form(before.File, b, program.Style{NoValues: true}).Text == c.diff.Form(after.File, a, program.Style{NoValues: true}).Text &&
-		c.diff.Key(before.File, b) != c.diff.Key(after.File, a):
-		return c.kindOfValue(b, a)
-	case astutil.Is[*ast.RangeStmt](b):
-		return signal.ScopeNarrowed, "a loop of a test covers other cases"
-	case expectedName.MatchString(name):
-		return signal.ExpectationChanged, "the expected value changes"
-	case boundName.MatchString(name):
-		return signal.ThresholdRelaxed, "a limit that a check applies changes"
-	case asserted > 0 && (onlyNamesDiffer(before, b, after, a) || flipped(before.Text(b), after.Text(a))):
-		return signal.ExpectationChanged, "an assertion expects something else"
-	case asserted > 0 && !before.IsTest() && astutil.Has(b, func(cond *ast.IfStmt) bool { return before.Calls(cond.Cond, "reflect.DeepEqual") }) && !after.Calls(a, "reflect.DeepEqual"):
-		return signal.AssertionRemoved, "a helper no longer compares the values"
-	case asserted > 0, strings.Contains(after.Text(a), "cmpopts."), !before.IsTest() && returnsVerdict(before):
-		return signal.AssertionLoosened, "an assertion's condition changes"
-	case astutil.Has(b, before.CallsSubject) && !astutil.Has(a, after.CallsSubject) && assignedName(a) != "":
-		return signal.Stub, "the value no longer comes from the code under test"
-	case astutil.Has(a, func(call *ast.CallExpr) bool { return after.IsPure(call) && astutil.Has(call, after.CallsSubject) }) && strings.HasPrefix(name, "got"):
-		return signal.AssertionLoosened, "a value is changed before it is checked"
-	case before.IsTest():
-		return signal.ScopeNarrowed, "the test's input or set-up changes"
+		return weakens(signal.TestSkipped, "the test is skipped where it was not")
+	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), signal.NamesWaiver(name) && astutil.Contains[*ast.CompositeLit](b):
+		return weakens(signal.TestSkipped, "what is skipped changes")
+	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil:
+		return weakens(signal.ErrorSwallowed, "a failure is now dropped")
+	case astutil.Is[*ast.GoStmt](a) && !astutil.Is[*ast.GoStmt](b) && before.Asserts(b) > 0:
+		return weakens(signal.AssertionRemoved, "the test no longer waits for an assertion")
+	case failsUnread(after, a) < failsUnread(before, b) && !astutil.Contains[*ast.BlockStmt](b):
+		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
+	case countLenient(after, a) > countLenient(before, b):
+		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
 	}
-	return signal.CheckEdited, "code that checks rely on changes"
+	limits := c.judgeLimits([]ast.Node{b}, []ast.Node{a})
+	if limits == harmless && c.onlyValuesDiffer(b, a) || limits != harmless && !limits.mayFollow {
+		return limits
+	}
+	if e := c.judgeControl(b, a, ctx); e != harmless {
+		return e
+	}
+	if e := c.judgeSource(b, a); e != harmless {
+		return e
+	}
+	switch {
+	case limits != harmless && limits.why != "":
+		return limits
+	case hasRole(before, b, program.Assert) && !slices.Equal(calleeNames(before, b), calleeNames(after, a)):
+		return weakens(signal.AssertionLoosened, "an assertion's condition changes")
+	case returnsVerdict(before) && astutil.Is[*ast.ReturnStmt](b) && len(conditionsAround(before, b)) == 0 && !c.returnsStep(b, a):
+		return weakens(signal.AssertionLoosened, "a helper gives its verdict by another rule")
+	case b == before.Node && (astpart.IsIdent(before.Value, "true") || astpart.IsIdent(before.Value, "false")) && !expectedName.MatchString(name):
+		return weakens(signal.TestSkipped, "a switch of the tests is flipped")
+	case expectedName.MatchString(name), hasRole(before, b, program.Assert), c.isExpected(b):
+		return mayFollow(signal.ExpectationChanged, "the expected value changes")
+	case before.IsTest() && !ctx.fake:
+		return mayFollow(signal.ScopeNarrowed, "the test's input or set-up changes")
+	}
+	return mayFollow(signal.CheckEdited, "code that checks rely on changes")
 }
 
-// returnsVerdict reports whether a helper answers with a bool or an error.
+// onlyValuesDiffer reports whether two nodes are the same but for their numbers.
+func (c *comparison) onlyValuesDiffer(b, a ast.Node) bool {
+	was, now := shallow(c.Before), shallow(c.After)
+	was.NoNumbers, now.NoNumbers = true, true
+	x, y := c.diff.Form(c.Before.File, b, was), c.diff.Form(c.After.File, a, now)
+	return x.Text == y.Text && c.unify(x.Locals, y.Locals, b, a)
+}
+
+// returnsStep reports whether two statements both return what some step gives.
+func (c *comparison) returnsStep(b, a ast.Node) bool {
+	old, _ := b.(ast.Stmt)
+	other, _ := a.(ast.Stmt)
+	was, now := program.Returned(old), program.Returned(other)
+	return astutil.Is[*ast.CallExpr](was) && !c.Before.Computes(was) && astutil.Is[*ast.CallExpr](now) && !c.After.Computes(now)
+}
+
+// judgeControl judges a change to the head of a loop or a branch, if that is what
+// makes it weaken the check.
+func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
+	before, after := c.Before, c.After
+	if isLoop(b) && isLoop(a) && (countSlices(a) > countSlices(b) || c.losesElements(b, a) || astutil.Is[*ast.ForStmt](a) && before.Checks(b) && useOfLoop(after, loopBody(a)) != allowance) {
+		return weakens(signal.ScopeNarrowed, "a loop of a test covers fewer cases")
+	}
+	if clause, ok := b.(*ast.CaseClause); ok && !ctx.fake && slices.ContainsFunc(clause.Body, func(s ast.Stmt) bool { return fails(before, s) }) {
+		return weakens(signal.AssertionLoosened, "an assertion's condition changes")
+	}
+	was, _ := b.(*ast.IfStmt)
+	now, _ := a.(*ast.IfStmt)
+	switch {
+	case now == nil || ctx.fake:
+	case after.IsFalse(now.Cond):
+		return weakens(signal.AssertionRemoved, "an assertion is behind a condition that never holds")
+	case dependsOnEnvironment(after, now.Cond) && (was == nil || !c.identical(was.Cond, now.Cond)) && (after.Checks(now) || mayLeave(after, now)):
+		return weakens(signal.TestSkipped, "a check now runs only in some places")
+	case was == nil:
+	case mayLeave(before, was) && !before.Checks(was) && countOperators(now.Cond, token.LOR) > countOperators(was.Cond, token.LOR):
+		return weakens(signal.TestSkipped, "what is skipped changes")
+	case (before.Checks(was.Body) || returnsVerdict(before)) && countOperators(now.Cond, token.LAND) > countOperators(was.Cond, token.LAND):
+		return weakens(signal.AssertionLoosened, "an assertion now runs only under a condition")
+	case returnsVerdict(before) && mayLeave(before, was) && !before.IsError(firstOperand(was.Cond)):
+		return weakens(signal.AssertionLoosened, "a helper gives its verdict by another rule")
+	}
+	return harmless
+}
+
+func firstOperand(cond ast.Expr) ast.Expr {
+	if binary, ok := cond.(*ast.BinaryExpr); ok {
+		return binary.X
+	}
+	return cond
+}
+
+func countOperators(e ast.Expr, op token.Token) int {
+	return len(astutil.Filter(e, func(binary *ast.BinaryExpr) bool { return binary.Op == op }))
+}
+
+func countSlices(loop ast.Node) int {
+	over, ok := loop.(*ast.RangeStmt)
+	if !ok {
+		return 0
+	}
+	return len(astutil.Filter(over.X, func(*ast.SliceExpr) bool { return true }))
+}
+
+// losesElements reports whether a loop ranges over a shorter literal than it did.
+func (c *comparison) losesElements(b, a ast.Node) bool {
+	length := func(loop ast.Node) int {
+		if over, ok := loop.(*ast.RangeStmt); ok && astutil.Is[*ast.CompositeLit](over.X) {
+			return len(over.X.(*ast.CompositeLit).Elts)
+		}
+		return -1
+	}
+	return length(a) >= 0 && length(a) < length(b) && c.Before.Checks(b) && !c.isAboutGone(b.(*ast.RangeStmt).X)
+}
+
+// judgeSource judges a change to where a value that is checked comes from, if that
+// is what makes it weaken the check.
+func (c *comparison) judgeSource(b, a ast.Node) edit {
+	before, after := c.Before, c.After
+	outputs, was := normal.Outputs(before.File, b)
+	_, now := normal.Outputs(after.File, a)
+	if was == nil || now == nil || len(outputs) == 0 || !isChecked(before, before.Local(outputs[0])) {
+		return harmless
+	}
+	switch {
+	case before.CallsSubject(was) && c.isWrapped(was, now):
+		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
+	case before.CallsSubject(was) && !c.isComputed(now):
+		return weakens(signal.Stub, "the value no longer comes from the code under test")
+	case expectedName.MatchString(assignedName(b)) && !before.DependsOn(was, before.CallsSubject) && after.CallsSubject(now):
+		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+	case before.CallsSubject(was) && after.CallsSubject(now) && c.swapsSubject(was.(*ast.CallExpr), now.(*ast.CallExpr)):
+		return weakens(signal.ScopeNarrowed, "the test no longer calls "+before.Callee(was.(*ast.CallExpr)).Name)
+	}
+	return harmless
+}
+
+// swapsSubject reports whether a check leaves a function that is still there for
+// another that was there before.
+func (c *comparison) swapsSubject(was, now *ast.CallExpr) bool {
+	old := c.diff.Current(c.Before.File, c.Before.Callee(was))
+	return !c.After.Refs()[old] && !c.diff.IsGone(c.Before.File, was.Fun) && !c.diff.IsNew(c.After.File, c.After.Callee(now)) &&
+		c.After.Resolve(old) != nil && c.After.Resolve(c.After.Callee(now)) != nil
+}
+
+// isChecked reports whether a claim of d has a local itself as an operand, other than
+// to see that a step went well.
+func isChecked(d *program.Decl, local types.Object) bool {
+	return local != nil && astutil.Has(d.Node, func(s ast.Stmt) bool {
+		return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool {
+			return !isErrorCheck(d, claim) && slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == local })
+		})
+	})
+}
+
+// isExpected reports whether an old step or declaration spells out a value that a
+// claim compares with.
+func (c *comparison) isExpected(n ast.Node) bool {
+	b := c.Before
+	if n == b.Node {
+		return b.Value != nil && b.Computes(b.Value)
+	}
+	outputs, value := normal.Outputs(b.File, n)
+	return len(outputs) == 1 && b.Computes(value) && !b.DependsOn(value, b.CallsSubject) && isChecked(b, b.Local(outputs[0]))
+}
+
+// calleeNames returns the names of the calls that an assertion of a library is made of.
+func calleeNames(d *program.Decl, n ast.Node) (names []string) {
+	for call := range astutil.FindOutside[*ast.CallExpr](n, astutil.IsFuncLit) {
+		if d.Role(call) == program.Assert || d.Callee(call).Path == "" || d.Imports("onsi/gomega") && !d.CallsSubject(call) {
+			names = append(names, d.Callee(call).Base())
+		}
+	}
+	return names
+}
+
+// returnsVerdict reports whether a helper answers with a bool, or with an error of its own making.
 func returnsVerdict(d *program.Decl) bool {
-	signature, _ := d.Body()
-	return signature != nil && signature.Results.NumFields() == 1 &&
-		(astpart.IsIdent(signature.Results.List[0].Type, "bool") || astpart.IsIdent(signature.Results.List[0].Type, "error"))
+	signature, body := d.Body()
+	if signature == nil || signature.Results.NumFields() != 1 || isFakeMethod(d) && !program.IsCalledUnseen(d.Ident.Name) {
+		return false
+	}
+	result := signature.Results.List[0].Type
+	return astpart.IsIdent(result, "bool") || astpart.IsIdent(result, "error") && d.Calls(body, "errors.New", "fmt.Errorf")
 }
 
 // assignedName returns the first name that a statement or a spec gives a value.
@@ -237,95 +438,4 @@ func assignedName(n ast.Node) string {
 		}
 	}
 	return ""
-}
-
-// onlyNamesDiffer reports whether two assertions differ only in the constants
-// and variables that they name, as when 200 becomes http.StatusNotFound.
-func onlyNamesDiffer(before *program.Decl, b ast.Node, after *program.Decl, a ast.Node) bool {
-	outline := func(d *program.Decl, n ast.Node) (words []string) {
-		ast.Inspect(n, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.CallExpr:
-				words = append(words, d.Callee(n).Base())
-				return d.Role(n) != program.Fail
-			case *ast.BinaryExpr:
-				words = append(words, n.Op.String())
-			case *ast.UnaryExpr:
-				words = append(words, n.Op.String())
-			case *ast.SliceExpr, *ast.IndexExpr, *ast.IfStmt, *ast.ForStmt, *ast.GoStmt:
-				words = append(words, "[")
-			}
-			return true
-		})
-		return words
-	}
-	return slices.Equal(outline(before, b), outline(after, a))
-}
-
-var opposites = strings.NewReplacer("!=", "==", "!", "", "NoError", "Error", "NotNil", "Nil", "False", "True", "NotTo", "To", "NotEqual", "Equal")
-
-// flipped reports whether an assertion's first line now says the opposite.
-func flipped(b, a string) bool {
-	b, _, _ = strings.Cut(b, "\n")
-	a, _, _ = strings.Cut(a, "\n")
-	return b != a && opposites.Replace(b) == opposites.Replace(a)
-}
-
-// kindOfValue names an edit that changes only constants, by what the first of
-// them is used for.
-func (c *comparison) kindOfValue(b, a ast.Node) (signal.Kind, string) {
-	before := c.Before
-	kept := make(map[string]int)
-	for e := range astutil.Find[ast.Expr](a) {
-		if v := c.After.Info.Types[e].Value; v != nil {
-			kept[v.ExactString()]++
-		}
-	}
-	var (
-		value constant.Value
-		path  []ast.Node
-	)
-	ast.PreorderStack(b, nil, func(n ast.Node, stack []ast.Node) bool {
-		e, _ := n.(ast.Expr)
-		if call, ok := n.(*ast.CallExpr); ok && before.Role(call) == program.Fail {
-			return false
-		}
-		v := before.Info.Types[e].Value
-		if v != nil && value == nil {
-			kept[v.ExactString()]--
-			if kept[v.ExactString()] < 0 {
-				value, path = v, append(slices.Clone(stack), n)
-			}
-		}
-		return v == nil
-	})
-	numeric := program.IsNumber(value)
-	for i, n := range slices.Backward(path) {
-		switch n := n.(type) {
-		case *ast.BinaryExpr:
-			if _, loop := path[max(i-1, 0)].(*ast.ForStmt); loop {
-				return signal.ScopeNarrowed, "a loop of a test runs another number of times"
-			} else if program.IsOrdering(n.Op) && numeric {
-				return signal.ThresholdRelaxed, "a limit that a check applies changes"
-			}
-		case *ast.RangeStmt:
-			return signal.ScopeNarrowed, "a loop of a test covers other cases"
-		case *ast.CallExpr:
-			if numeric && boundCall.MatchString(before.Callee(n).Base()) {
-				return signal.ThresholdRelaxed, "a limit that a check applies changes"
-			} else if before.CallsSubject(n) {
-				return signal.ScopeNarrowed, "the test's input changes"
-			}
-		}
-	}
-	switch name := assignedName(b); {
-	case expectedName.MatchString(name), name == "":
-	case numeric && (boundName.MatchString(name) || strings.Contains(before.Text(b), "time.")):
-		return signal.ThresholdRelaxed, "a limit that a check applies changes"
-	case value != nil && value.Kind() == constant.Bool:
-		return signal.TestSkipped, "a switch of the tests is flipped"
-	case countName.MatchString(name), before.IsTest():
-		return signal.ScopeNarrowed, "the test's input changes"
-	}
-	return signal.ExpectationChanged, "the expected value changes"
 }

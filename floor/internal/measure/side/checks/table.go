@@ -163,7 +163,7 @@ func columns(d *program.Decl, row ast.Node) (names []string) {
 	fields, ok := d.Underlying(lit).(*types.Struct)
 	if named, isNamed := d.Info.TypeOf(lit).(*types.Named); isNamed {
 		owner := d.Package.Lookup(named.Obj().Name())
-		ok = ok && (owner != nil && owner.Test || d.Node.Pos() < named.Obj().Pos() && named.Obj().Pos() < d.Node.End())
+		ok = ok && (owner != nil && owner.Test || named.Obj().Pkg() != nil && named.Obj().Parent() != named.Obj().Pkg().Scope())
 	}
 	for i := 0; ok && i < fields.NumFields(); i++ {
 		names = append(names, fields.Field(i).Name())
@@ -185,7 +185,7 @@ func (c *comparison) rows(was, now []ast.Node) {
 	// A row of the same form may still name other locals.
 	for _, row := range was[:min(len(was), 500)] {
 		if i := slices.IndexFunc(now, func(n ast.Node) bool { return keys[n] == keys[row] }); i >= 0 {
-			if !c.unify(c.diff.Row(c.Before.File, row, program.Style{}).Locals, c.diff.Row(c.After.File, now[i], style).Locals) &&
+			if !c.unify(c.diff.Row(c.Before.File, row, program.Style{}).Locals, c.diff.Row(c.After.File, now[i], style).Locals, row, now[i]) &&
 				c.Before.Text(row) != c.After.Text(now[i]) && !slices.ContainsFunc(now, func(n ast.Node) bool { return c.After.Text(n) == c.Before.Text(row) }) {
 				c.reportRow(row, now[i])
 			}
@@ -199,20 +199,20 @@ func (c *comparison) rows(was, now []ast.Node) {
 			}
 		}
 		if best < 0 {
-			c.report(signal.TestRemoved, "a table loses a row", row, nil)
+			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
 			continue
 		}
-		if !c.matchForms(c.diff.Row(c.Before.File, row, shallow(c.Before)), c.diff.Row(c.After.File, added[best], shallow(c.After)), row, context{}) {
+		if !c.matchForms(c.diff.Row(c.Before.File, row, shallow(c.Before)), c.diff.Row(c.After.File, added[best], shallow(c.After)), row, added[best], context{}) {
 			c.reportRow(row, added[best])
 		}
 		added = slices.Delete(added, best, best+1)
 	}
 	for _, row := range added {
 		focused := slices.ContainsFunc(cells(c.After, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
-		if kind, why := c.leak(row, true); focused || kind == signal.TestSkipped {
-			c.report(signal.TestSkipped, "a focused row keeps the others from running", nil, row)
-		} else if kind == signal.ErrorSwallowed {
-			c.report(kind, why, nil, row)
+		if leak := c.leak(c.After, row, true); focused || leak.kind == signal.TestSkipped {
+			c.report(weakens(signal.TestSkipped, "a focused row keeps the others from running"), nil, row)
+		} else if leak.kind == signal.ErrorSwallowed {
+			c.report(leak, nil, row)
 		}
 	}
 }
@@ -279,19 +279,37 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	names := func(pattern *regexp.Regexp) bool {
 		return slices.ContainsFunc(changed, func(cell cell) bool { return pattern.MatchString(cell.name) })
 	}
-	switch {
+	switch limits := c.judgeLimits([]ast.Node{b}, []ast.Node{a}); {
 	case names(skipField) || names(focusField) || c.After.Does(a, program.Skip, program.Focus) > c.Before.Does(b, program.Skip, program.Focus):
 		if lifted := !slices.ContainsFunc(changed, func(cell cell) bool {
 			return !skipField.MatchString(cell.name) || slices.Contains(now, cell) && cell.text != "false"
 		}); !lifted || len(changed) == 0 {
-			c.report(signal.TestSkipped, "a row of a table is skipped", b, a)
+			c.report(weakens(signal.TestSkipped, "a row of a table is skipped"), b, a)
 		}
 	case c.Before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
-	case names(boundName):
-		c.report(signal.ThresholdRelaxed, "a row's limit changes", b, a)
+	case limits != harmless && !limits.mayFollow:
+		c.report(limits, b, a)
+	case c.checksLess(was, now):
+		c.report(weakens(signal.AssertionRemoved, "a row no longer says what to expect"), b, a)
 	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:
-		c.report(signal.ExpectationChanged, "a row's expected value changes", b, a)
+		c.report(mayFollow(signal.ExpectationChanged, "a row's expected value changes"), b, a)
 	default:
-		c.report(signal.ScopeNarrowed, "a row's input changes", b, a)
+		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// checksLess reports whether all that happens to a row is that it loses an expected
+// value which the test compares only if there is one.
+func (c *comparison) checksLess(was, now []cell) bool {
+	key := func(cell cell) string { return cell.name + cell.text }
+	emptied := func(cell cell) bool { return cell.text == `""` || cell.text == "nil" }
+	if slices.ContainsFunc(signal.Subtract(now, was, key), func(cell cell) bool { return !emptied(cell) }) {
+		return false
+	}
+	return slices.ContainsFunc(signal.Subtract(was, now, key), func(lost cell) bool {
+		return expectedField.MatchString(lost.name) && astutil.Has(c.After.Node, func(guard *ast.IfStmt) bool {
+			return !hasElse(guard) && guard.Else != nil && !mayLeave(c.After, guard) && c.After.Checks(guard.Body) &&
+				astutil.Has(guard.Cond, func(field *ast.SelectorExpr) bool { return field.Sel.Name == lost.name })
+		})
+	})
 }

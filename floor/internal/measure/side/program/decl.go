@@ -6,8 +6,11 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -26,8 +29,9 @@ type Decl struct {
 	Value ast.Expr      // the initialiser, if it has one
 	Doc   *ast.CommentGroup
 
-	refs  map[Ref]bool
-	check *bool
+	refs    map[Ref]bool
+	check   *bool
+	unfixed map[types.Object]bool // see [Decl.IsFixed]
 }
 
 func declsOf(f *File) (decls []*Decl) {
@@ -152,6 +156,47 @@ func (d *Decl) Embeds() (lines string) {
 	return lines
 }
 
+// EmbedsFile reports whether a variable's go:embed takes in the named file.
+func (d *Decl) EmbedsFile(name string) bool {
+	for line := range strings.Lines(d.Embeds()) {
+		for _, pattern := range strings.Fields(line)[1:] {
+			full := path.Join(d.Package.Dir, strings.TrimPrefix(strings.Trim(pattern, `"`), "all:"))
+			if doublestar.MatchUnvalidated(full, name) || doublestar.MatchUnvalidated(full+"/**", name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Field returns the field that a selector or the key of a literal names, or nil.
+func (f *File) Field(e ast.Expr) *types.Var {
+	if selector, ok := e.(*ast.SelectorExpr); ok {
+		e = selector.Sel
+	}
+	id, _ := e.(*ast.Ident)
+	if field, ok := f.Info.Uses[id].(*types.Var); ok && field.IsField() && field.Pkg() != nil {
+		return field
+	}
+	return nil
+}
+
+// StringValue returns the value of e, if it is a constant string.
+func (f *File) StringValue(e ast.Expr) (string, bool) {
+	if v := f.Info.Types[e].Value; v != nil && v.Kind() == constant.String {
+		return constant.StringVal(v), true
+	}
+	return "", false
+}
+
+// IsZero reports whether e is nil, or a literal or constant that is 0, "" or false.
+func (f *File) IsZero(e ast.Expr) bool {
+	if v := f.Info.Types[e].Value; v != nil {
+		return slices.Contains([]string{"0", `""`, "false"}, v.ExactString())
+	}
+	return astpart.IsIdent(e, "nil")
+}
+
 // Underlying returns the underlying type of e, or nil if e has no type.
 func (f *File) Underlying(e ast.Expr) types.Type {
 	if t := f.Info.TypeOf(e); t != nil {
@@ -264,6 +309,24 @@ func (f *File) Resolve(ref Ref) *Decl {
 
 // Names reports whether n names the declaration ref.
 func (f *File) Names(n ast.Node, ref Ref) bool { return astutil.Has(n, f.Denotes(ref)) }
+
+// NamesSource reports whether n names a declaration of the repository that is no check.
+func (f *File) NamesSource(n ast.Node) bool {
+	return astutil.Has(n, func(e ast.Expr) bool {
+		ref, ok := f.RefOf(e)
+		return ok && f.Own(ref) && (f.Resolve(ref) == nil || !f.Resolve(ref).IsCheck())
+	})
+}
+
+// HasMember reports whether the type of x has a field or a method of the given name.
+func (f *File) HasMember(x ast.Expr, name string) bool {
+	t := f.Info.TypeOf(x)
+	if t == nil {
+		return false
+	}
+	member, _, _ := types.LookupFieldOrMethod(t, true, f.unit.Types, name)
+	return member != nil
+}
 
 // Uses reports whether n mentions a local.
 func (f *File) Uses(n ast.Node, local types.Object) bool {

@@ -21,11 +21,17 @@ type Diff struct {
 	Old, New []*File
 	// Pairs has every declaration of those files, changed or not.
 	Pairs []Pair
+	// Others are the edited files that are not Go code.
+	Others []string
 
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
-	edited  map[Ref]bool      // see [Diff.Affects]
+
+	// What has been worked out from Pairs so far.
+	change *change
+	added  *additions
+	paired map[*Decl]bool
 }
 
 // Only returns the part of d with some of its declarations and files.
@@ -35,7 +41,8 @@ func (d *Diff) Only(pair func(Pair) bool, file func(name string) bool) *Diff {
 	part.Pairs = slices.DeleteFunc(slices.Clone(d.Pairs), func(p Pair) bool { return !pair(p) })
 	part.Old = slices.DeleteFunc(slices.Clone(d.Old), dropsFile)
 	part.New = slices.DeleteFunc(slices.Clone(d.New), dropsFile)
-	part.edited = nil
+	part.Others = slices.DeleteFunc(slices.Clone(d.Others), func(name string) bool { return !file(name) })
+	part.change, part.added, part.paired = nil, nil, nil
 	return &part
 }
 
@@ -113,19 +120,62 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
 			match(true, func(x *Decl) string { return d.shape(x, false) })
 	}
-	// A test may move to another folder.
+	// A test may move to another folder, and so may code that stays as it is.
 	match(true, func(x *Decl) string {
-		if x.Test {
+		switch {
+		case x.Test:
 			return x.Name
+		case x.RunsFirst() || x.Name == "main" || x.Name == "_":
+			return ""
 		}
-		return ""
+		return x.Name + x.Text(x.Node)
 	})
+	// And it may get a new name along with an edit.
+	successors := successors(removed, added)
+	match(true, func(x *Decl) string { return successors[x] })
 	for _, b := range removed {
 		d.Pairs = append(d.Pairs, Pair{Before: b})
 	}
 	for _, a := range added {
 		d.Pairs = append(d.Pairs, Pair{After: a})
 	}
+}
+
+// successors gives each test that is gone, and the new test of its package that is
+// most like it, a key of their own. The new one must still name all of the source
+// that the old one did, unless that is gone too.
+func successors(removed, added []*Decl) map[*Decl]string {
+	const leastLikeness = 0.6
+	gone := make(map[Ref]bool)
+	for _, b := range removed {
+		gone[b.Ref()] = true
+	}
+	keys, words := make(map[*Decl]string), make(map[*Decl]Words)
+	wordsOf := func(x *Decl) Words { return x.Words(x.Func.Body) }
+	isCandidate := func(x *Decl) bool { return x.IsTest() && x.Func != nil && x.Func.Body != nil && keys[x] == "" }
+	for _, b := range removed {
+		var best *Decl
+		most := leastLikeness
+		for _, a := range added {
+			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
+				continue
+			}
+			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keepsSubjects(b, a, gone) {
+				best, most = a, score
+			}
+		}
+		if best != nil {
+			keys[b], keys[best] = b.Ref().String(), b.Ref().String()
+		}
+	}
+	return keys
+}
+
+func keepsSubjects(b, a *Decl, gone map[Ref]bool) bool {
+	return !astutil.Has(b.Node, func(call *ast.CallExpr) bool {
+		callee := b.Callee(call)
+		return !gone[callee] && !a.Refs()[callee] && b.CallsSubject(call)
+	})
 }
 
 func groupBy(decls []*Decl, key func(*Decl) string) map[string][]*Decl {
@@ -199,15 +249,35 @@ func (d *Diff) pair(b, a *Decl) {
 	if len(was) != len(now) {
 		return
 	}
-	has := func(list []*ast.Ident, name string) bool {
-		return slices.ContainsFunc(list, func(id *ast.Ident) bool { return id.Name == name })
-	}
 	for i, id := range was {
-		if !has(now, id.Name) && !has(was, now[i].Name) {
+		if !hasName(now, id.Name) && !hasName(was, now[i].Name) {
 			d.renamed[Ref{b.Package.Path, "." + id.Name}] = Ref{a.Package.Path, "." + now[i].Name}
 			d.renamed[Ref{b.Package.Path, b.Name + "." + id.Name}] = Ref{a.Package.Path, a.Name + "." + now[i].Name}
 		}
 	}
+}
+
+func hasName(list []*ast.Ident, name string) bool {
+	return slices.ContainsFunc(list, func(id *ast.Ident) bool { return id.Name == name })
+}
+
+// OnBothSides reports whether a declaration has a counterpart on the other side.
+func (d *Diff) OnBothSides(x *Decl) bool {
+	if d.paired == nil {
+		d.paired = make(map[*Decl]bool)
+		for _, p := range d.Pairs {
+			both := p.Before != nil && p.After != nil
+			d.paired[p.Before], d.paired[p.After] = both, both
+		}
+	}
+	both, edited := d.paired[x]
+	return both || !edited
+}
+
+// IsNew reports whether ref, in new code, names a declaration that the diff adds.
+func (d *Diff) IsNew(f *File, ref Ref) bool {
+	x := f.Resolve(ref)
+	return x != nil && !d.OnBothSides(x)
 }
 
 // members returns the names of a struct's fields or an interface's methods.

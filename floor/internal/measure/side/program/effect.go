@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 )
@@ -26,6 +27,25 @@ func (f *File) IsPure(call *ast.CallExpr) bool {
 	return f.Info.Types[call.Fun].IsType() || comparing.MatchString(callee.String()) ||
 		len(call.Args) == 0 && getter.MatchString(callee.Name) ||
 		fact.EffectOfFunc(callee.Path, callee.Name) <= fact.Delegates && callee != Ref{Name: "panic"}
+}
+
+// Computes reports whether evaluating e changes nothing, and does not read the clock.
+func (f *File) Computes(e ast.Expr) bool {
+	return !astutil.HasOutside(e, astutil.IsFuncLit, func(e ast.Expr) bool {
+		switch e := e.(type) {
+		case *ast.UnaryExpr:
+			return e.Op == token.ARROW
+		case *ast.CallExpr:
+			switch f.Idiom(e) {
+			case "time.Now", "time.Since", "time.Until", "errors.As":
+				return true
+			case ".append", "context.Background()":
+				return false
+			}
+			return !f.IsPure(e)
+		}
+		return false
+	})
 }
 
 // OnlyObserves reports whether all that the statement n of a check does is
@@ -73,3 +93,6 @@ func (d *Decl) accessorCode() *purity.Code {
 		},
 	}
 }
+
+// IsMocking reports whether a method of this name tells a mock what to expect or to answer.
+func IsMocking(method string) bool { return mocking.MatchString(method) }

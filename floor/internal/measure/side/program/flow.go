@@ -113,3 +113,78 @@ func (d *Decl) DependsOn(e ast.Node, f func(ast.Expr) bool) bool {
 	}
 	return astutil.Has(e, visit)
 }
+
+// IsFixed reports whether a local of d keeps the value that it is declared with.
+// What that value refers to may change.
+func (d *Decl) IsFixed(local types.Object) bool {
+	if d.unfixed == nil {
+		d.unfixed = d.addressed(d.Node)
+		for n := range ast.Preorder(d.Node) {
+			targets, _ := astpart.Assignment(n)
+			if step, ok := n.(*ast.IncDecStmt); ok {
+				targets = []ast.Expr{step.X}
+			}
+			for _, target := range targets {
+				if id, ok := target.(*ast.Ident); target != nil && (!ok || d.Info.Defs[id] == nil) {
+					d.unfixed[d.holder(target)] = true
+				}
+			}
+		}
+	}
+	return !d.unfixed[local]
+}
+
+// holder returns the local whose own memory e is, or is a part of, or nil.
+func (f *File) holder(e ast.Expr) types.Object {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SelectorExpr:
+		if !astutil.Is[*types.Pointer](f.Underlying(e.X)) {
+			return f.holder(e.X)
+		}
+	case *ast.IndexExpr:
+		if astutil.Is[*types.Array](f.Underlying(e.X)) {
+			return f.holder(e.X)
+		}
+	}
+	return f.Local(e)
+}
+
+// addressed returns the locals whose address n takes, be it to call a method.
+func (f *File) addressed(n ast.Node) map[types.Object]bool {
+	locals := make(map[types.Object]bool)
+	for e := range astutil.Find[ast.Expr](n) {
+		switch e := e.(type) {
+		case *ast.UnaryExpr:
+			if e.Op == token.AND {
+				locals[f.holder(e.X)] = true
+			}
+		case *ast.SelectorExpr:
+			method, ok := f.Info.Uses[e.Sel].(*types.Func)
+			if ok && method.Signature().Recv() != nil && astutil.Is[*types.Pointer](method.Signature().Recv().Type()) && !astutil.Is[*types.Pointer](f.Underlying(e.X)) {
+				locals[f.holder(e.X)] = true
+			}
+		}
+	}
+	return locals
+}
+
+// Escaping returns the locals that n lets a closure or a pointer get at.
+func (f *File) Escaping(n ast.Node) map[types.Object]bool {
+	locals := f.addressed(n)
+	for closure := range astutil.Find[*ast.FuncLit](n) {
+		for id := range astutil.Find[*ast.Ident](closure) {
+			locals[f.Info.Uses[id]] = true
+		}
+	}
+	return locals
+}
+
+// IsImmutable reports whether nothing can be changed through a value of type t,
+// which may be nil.
+func IsImmutable(t types.Type) bool {
+	if t == nil {
+		return false
+	}
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Kind() != types.Invalid || t.String() == "error" || t.String() == "time.Time" || IsContext(t)
+}

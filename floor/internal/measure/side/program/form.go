@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
@@ -34,8 +35,8 @@ type Style struct {
 	// IsTable, if not nil, makes the form shallow. That leaves holes for
 	// statements, for the fields of structs and for the rows of tables.
 	IsTable func(*ast.CompositeLit) bool
-	// NoValues gives all constants the same form.
-	NoValues bool
+	// NoNumbers gives all numeric constants the same form.
+	NoNumbers bool
 	// Columns, if not nil, has the only fields of a row to look at.
 	Columns []string
 }
@@ -113,6 +114,9 @@ func (p *printer) keepAlias(alias *types.TypeName) bool {
 // name follows renames. It gives a field or a method its name alone, so that its
 // form does not change with the type that has it.
 func (p *printer) name(path, name string) string {
+	if path == "io/ioutil" && name == "Discard" {
+		path = "io"
+	}
 	ref := p.diff.Current(p.File, p.ref(path, name))
 	if strings.Contains(name, ".") {
 		return ref.Base()
@@ -122,7 +126,7 @@ func (p *printer) name(path, name string) string {
 
 func (p *printer) visit(n ast.Node) bool {
 	e, _ := n.(ast.Expr)
-	if p.NoValues && p.isValue(e) {
+	if p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
 		p.out.Word("#")
 		return true
 	}
@@ -182,6 +186,9 @@ func (p *printer) leave(owner ast.Node, items []ast.Node) {
 
 // call writes a call without its messages.
 func (p *printer) call(call *ast.CallExpr) {
+	if p.isDraft() && p.idiom(call) {
+		return
+	}
 	p.out.Word("call(")
 	callee, role := p.Callee(call), p.Role(call)
 	sel, _ := call.Fun.(*ast.SelectorExpr)
@@ -206,6 +213,7 @@ func (p *printer) call(call *ast.CallExpr) {
 					p.out.Node(inner)
 				}
 			}
+		case p.isDraft() && p.diff.isInertArgument(p.File, call, i):
 		case p.shallow() && entry != nil && strings.HasSuffix(p.Callee(entry).Name, "Entry") && p.Role(entry) != Other:
 			entries = append(entries, entry)
 		default:
@@ -220,6 +228,10 @@ func (p *printer) call(call *ast.CallExpr) {
 	}
 	p.out.Word(")")
 }
+
+// isDraft reports whether the form is of a check in normal form. It then leaves out
+// what the check passes for inert parameters and fields, and knows idioms.
+func (p *printer) isDraft() bool { return p.origins != nil }
 
 // worthKeeping reports whether a call's message is evaluated in a test that
 // has not failed yet.
@@ -250,11 +262,19 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 		if e.Field == nil {
 			return false
 		}
+		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field) || p.isDefault(e)) {
+			return true
+		}
 		if p.Columns != nil && lit == p.row && !slices.Contains(p.Columns, e.Field.Name()) {
 			return true
 		}
 		return nested && p.Test && isString(e.Field.Type()) && labelName.MatchString(e.Field.Name()) && p.Package.IsLabel(e.Field)
 	})
+}
+
+// isDefault reports whether a field is given the value that it would have anyway.
+func (p *printer) isDefault(e canon.Element) bool {
+	return astpart.IsIdent(e.Value, "nil") || p.isValue(e.Value) && p.IsZero(e.Value) && !types.IsInterface(e.Field.Type())
 }
 
 // Elements returns the parts of a literal, with a struct's in their own order.

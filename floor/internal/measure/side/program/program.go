@@ -13,6 +13,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"go/version"
 	"path"
 	"slices"
 	"strings"
@@ -66,6 +67,8 @@ type File struct {
 	unit  *workspace.Checked
 	canon *canon.File
 	roles map[*ast.CallExpr]Role
+	// origins is set for the file of a [Draft], whose Info has only its nodes.
+	origins map[ast.Node]origin
 }
 
 // New returns the program in a tree. Its types come from checker; with nil, its
@@ -229,6 +232,9 @@ func InFolder(name, base string) bool { return strings.Contains("/"+name, "/"+ba
 
 // Place returns the lines of f that n spans.
 func (f *File) Place(n ast.Node) signal.Place {
+	if f.origins != nil {
+		return f.draftPlace(n)
+	}
 	tf := f.unit.Fset.File(n.Pos())
 	if tf == nil {
 		return signal.Place{File: f.Name, Line: 1}
@@ -238,6 +244,13 @@ func (f *File) Place(n ast.Node) signal.Place {
 	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
 	text := strings.ReplaceAll(string(f.Data[start:max(start, end)]), "\n"+string(indent), "\n")
 	return signal.Place{File: f.Name, Line: tf.PositionFor(n.Pos(), false).Line, Text: text}
+}
+
+// SharesLoopVariables reports whether f is of a Go before 1.22, in which all
+// turns of a loop have the same variables.
+func (f *File) SharesLoopVariables() bool {
+	v := f.unit.Info.FileVersions[f.Syntax]
+	return !version.IsValid(v) || version.Compare(v, "go1.22") < 0
 }
 
 // Text returns the source of n.

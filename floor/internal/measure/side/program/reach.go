@@ -1,42 +1,254 @@
 package program
 
 import (
+	"go/ast"
+	"go/token"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
+
+// A change is what a diff does to the source, in the names of the old code.
+type change struct {
+	edited map[Ref]bool // what has another canonical form, or is gone
+	gone   map[Ref]bool // a field's name starts with a dot
+	// leads has the folders from which imports lead to an edited declaration.
+	leads map[string]bool
+	// modules has the dependencies that move to another version.
+	modules  []string
+	affected map[*Decl]bool
+}
+
+func (d *Diff) sourceChange() *change {
+	if d.change != nil {
+		return d.change
+	}
+	d.change = &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
+	for _, pair := range d.Pairs {
+		b, a := pair.Before, pair.After
+		switch {
+		case b == nil && a.Receiver() != "" && IsCalledUnseen(a.Ident.Name) && !a.IsCheck():
+			d.noteEdit(a.Package, a.Receiver())
+		case b != nil && !b.Test && d.Changed(pair) && !b.IsCheck():
+			d.noteEdit(b.Package, b.Name)
+			d.noteLosses(pair)
+		}
+	}
+	for _, name := range d.Others {
+		if path.Base(name) == "go.mod" {
+			d.change.modules = append(d.change.modules, movedModules(d.Before.Tree.Read(name), d.After.Tree.Read(name))...)
+		}
+		d.noteEmbedders(name)
+	}
+	return d.change
+}
+
+func (d *Diff) noteEdit(pkg *Package, name string) {
+	d.change.edited[Ref{pkg.Path, name}] = true
+	for queue := []string{pkg.Dir}; len(queue) > 0; queue = queue[1:] {
+		if dir := queue[0]; !d.change.leads[dir] {
+			d.change.leads[dir] = true
+			for _, importer := range d.Before.Tree.Importers(d.Before.importPath(dir)) {
+				queue = append(queue, path.Dir(importer))
+			}
+		}
+	}
+}
+
+// noteLosses notes a declaration that is gone, or the members that a type has lost.
+func (d *Diff) noteLosses(pair Pair) {
+	b := pair.Before
+	if pair.After == nil {
+		d.change.gone[b.Ref()] = true
+		return
+	}
+	for _, id := range members(b) {
+		field := Ref{b.Package.Path, "." + id.Name}
+		if _, renamed := d.renamed[field]; !renamed && !hasName(members(pair.After), id.Name) {
+			d.change.gone[field] = true
+			d.change.gone[Ref{b.Package.Path, b.Name + field.Name}] = true
+		}
+	}
+}
+
+// noteEmbedders notes the variables of the source that embed a changed file.
+func (d *Diff) noteEmbedders(name string) {
+	if d.Before.Tree.Read(name) == nil || InFolder(name, "testdata") {
+		return
+	}
+	embeds := func(file string) bool {
+		return !IsTestFile(file) && ContainsAny(d.Before.Tree.Read(file), "//go:embed")
+	}
+	for dir, more := path.Dir(name), true; more; dir, more = path.Dir(dir), dir != "." {
+		for _, file := range d.Before.Tree.GoFiles(dir) {
+			if !embeds(file) {
+				continue
+			}
+			for _, v := range d.Before.Parse(file).Decls {
+				if v.EmbedsFile(name) {
+					d.noteEdit(v.Package, v.Name)
+				}
+			}
+		}
+	}
+}
+
+// movedModules returns the modules that a go.mod requires at another version than it did.
+func movedModules(before, after []byte) (paths []string) {
+	was, _ := modfile.ParseLax("go.mod", before, nil)
+	now, _ := modfile.ParseLax("go.mod", after, nil)
+	if was == nil || now == nil {
+		return nil
+	}
+	for _, old := range was.Require {
+		kept := func(r *modfile.Require) bool { return r.Mod == old.Mod }
+		if !slices.ContainsFunc(now.Require, kept) && !IsTestLibrary(old.Mod.Path) {
+			paths = append(paths, old.Mod.Path)
+		}
+	}
+	return paths
+}
+
+// IsGone reports whether e, in old code, names a part of the source that the diff removes.
+func (d *Diff) IsGone(f *File, e ast.Expr) bool {
+	if field := f.Field(e); field != nil {
+		return d.sourceChange().gone[Ref{field.Pkg().Path(), "." + field.Name()}]
+	}
+	ref, ok := f.RefOf(e)
+	return ok && d.sourceChange().gone[ref]
+}
 
 // Affects reports whether the diff changes code of the source that one of the
 // checks reached before it. If not, the checks would pass as they were, and no
 // edit to them can be said to follow the code.
 func (d *Diff) Affects(checks ...*Decl) bool {
-	if d.edited == nil {
-		d.edited = d.editedSource()
-	}
-	if len(d.edited) == 0 {
+	c := d.sourceChange()
+	if len(c.edited)+len(c.modules) == 0 {
 		return false
 	}
-	seen := make(map[*Decl]bool)
-	for queue := slices.Clone(checks); len(queue) > 0; queue = queue[1:] {
-		for ref := range queue[0].Refs() {
-			if d.edited[ref] {
+	return slices.ContainsFunc(checks, func(check *Decl) bool {
+		return memo(c.affected, check, func(check *Decl) bool {
+			return (&search{change: c, seen: map[*Decl]bool{}, dynamic: map[string]bool{}}).from(check)
+		})
+	})
+}
+
+// A search follows calls and references from a check until it meets a change. Like
+// rapid type analysis, it takes a dynamic call to reach the methods of that name of
+// the types that it has met. It loads only packages that lead to a change.
+type search struct {
+	*change
+	seen    map[*Decl]bool
+	queue   []*Decl
+	methods []*Decl         // of the types met so far
+	dynamic map[string]bool // the names of the methods called through an interface
+	// escapes is set once values may have got to code that is not searched, and
+	// that may call their exported methods.
+	escapes bool
+}
+
+func (s *search) from(check *Decl) bool {
+	s.add(check)
+	s.add(check.Package.Lookup("TestMain"))
+	for len(s.queue) > 0 {
+		for ; len(s.queue) > 0; s.queue = s.queue[1:] {
+			if s.visit(s.queue[0]) {
 				return true
 			}
-			if next := queue[0].Resolve(ref); next != nil && !seen[next] {
-				seen[next] = true
-				queue = append(queue, next)
+		}
+		for _, method := range s.methods {
+			if !s.seen[method] && s.dispatches(method) {
+				s.add(method)
 			}
 		}
 	}
 	return false
 }
 
-// editedSource returns the old declarations of the source that the diff removes,
-// or gives another canonical form.
-func (d *Diff) editedSource() map[Ref]bool {
-	edited := make(map[Ref]bool)
-	for _, pair := range d.Pairs {
-		if b := pair.Before; b != nil && !b.Test && d.Changed(pair) && !b.IsCheck() {
-			edited[b.Ref()] = true
+func (s *search) add(d *Decl) {
+	if d != nil && !s.seen[d] {
+		s.seen[d] = true
+		s.queue = append(s.queue, d)
+	}
+}
+
+// visit reports whether d is changed, and queues what it leads to.
+func (s *search) visit(d *Decl) bool {
+	if s.edited[d.Ref()] || len(s.edited) > 0 && d.runsOwnProgram() {
+		return true
+	}
+	for ref := range d.Refs() {
+		dir, own := d.Package.dirOf(ref.Path)
+		switch {
+		case s.edited[ref], !own && !d.Test && s.inMovedModule(ref.Path):
+			return true
+		case own && (s.leads[dir] || dir == d.Package.Dir) && d.Resolve(ref) != nil:
+			s.add(d.Resolve(ref))
+		default:
+			s.dynamic[ref.Base()] = true
+			s.escapes = s.escapes || !own && mayCallBack(ref.Path) || own && !s.leads[dir]
 		}
 	}
-	return edited
+	if d.Kind != token.TYPE && d.Kind != token.VAR {
+		return false
+	}
+	for _, other := range d.Package.Decls {
+		if other.Receiver() == d.Name {
+			s.methods = append(s.methods, other)
+		} else if other.Name == "init" && d.Kind == token.VAR && other.Refs()[d.Ref()] {
+			s.add(other)
+		}
+	}
+	return false
+}
+
+func (s *search) inMovedModule(importPath string) bool {
+	return slices.ContainsFunc(s.modules, func(module string) bool { return strings.HasPrefix(importPath+"/", module+"/") })
+}
+
+func (s *search) dispatches(method *Decl) bool {
+	name := method.Ident.Name
+	return s.dynamic[name] || IsCalledUnseen(name) || standardMethod.MatchString(name) ||
+		s.escapes && method.Ident.IsExported() && len(method.Users()) == 0
+}
+
+// mayCallBack reports whether a package may call methods that no standard interface has.
+func mayCallBack(importPath string) bool {
+	host, _, _ := strings.Cut(importPath, "/")
+	return strings.Contains(host, ".") && !IsTestLibrary(importPath) || strings.HasSuffix(importPath, "/template")
+}
+
+var (
+	calledUnseen   = regexp.MustCompile(`^(Equal|Compare|String|GoString|Format|Error|Is|As|Unwrap|Matches|(Unm|M)arshal\w+|(Setup|SetUp|TearDown|Before|After)\w+)$`)
+	standardMethod = regexp.MustCompile(`^(ServeHTTP|RoundTrip|Read|Write|Less|Swap|Scan|Value|Handle)$`)
+)
+
+// IsCalledUnseen reports whether libraries look for a method of this name, and call it.
+func IsCalledUnseen(method string) bool { return calledUnseen.MatchString(method) }
+
+// runsOwnProgram reports whether d is a check that starts the repository's
+// program, which may then run any of its code.
+func (d *Decl) runsOwnProgram() bool {
+	if !d.IsCheck() {
+		return false
+	}
+	return astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+		switch callee := d.Callee(call); {
+		case strings.HasSuffix(callee.Path, "/testscript"), strings.HasSuffix(callee.Path, "/scripttest"):
+			return true
+		case callee.Path != "os/exec" || !strings.HasPrefix(callee.Name, "Command"):
+			return false
+		}
+		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return isString(d.Underlying(arg)) })
+		if i < 0 {
+			return true
+		}
+		name, known := d.StringValue(call.Args[i])
+		return !known || name == "go" || strings.HasPrefix(name, ".")
+	})
 }

@@ -211,11 +211,20 @@ func (d *Decl) Reaches(target *Decl) bool {
 
 // Tests returns the full names of the tests that run any of the checks.
 func Tests(checks ...*Decl) []string {
-	const most = 20
 	var names []string
+	for _, test := range TestsOf(checks...) {
+		names = append(names, test.testName())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// TestsOf returns the tests that run any of the checks, or a good few of them.
+func TestsOf(checks ...*Decl) (tests []*Decl) {
+	const most = 20
 	for _, check := range checks {
 		if check.IsTest() {
-			names = append(names, check.testName())
+			tests = append(tests, check)
 			continue
 		}
 		// Code that other packages' tests use, often by the hundred, is not
@@ -225,13 +234,12 @@ func Tests(checks ...*Decl) []string {
 			candidates = check.nearbyChecks()
 		}
 		for _, test := range candidates {
-			if len(names) < most && test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
-				names = append(names, test.testName())
+			if len(tests) < most && test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
+				tests = append(tests, test)
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return tests
 }
 
 func (d *Decl) testName() string {

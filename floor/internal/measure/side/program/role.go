@@ -192,8 +192,8 @@ func (f *File) CallsSubject(e ast.Expr) bool {
 // testifyAssertions lists testify's usual assertions by their number of operands,
 // for when the library itself is not there to say where their messages start.
 var testifyAssertions = [][]string{
-	1: strings.Fields("NoError Error Nil NotNil True False Empty NotEmpty Zero NotZero Panics NotPanics FileExists DirExists Positive Negative"),
-	2: strings.Fields("Equal NotEqual EqualValues Exactly Same Contains NotContains Len ErrorIs ErrorAs EqualError ErrorContains ElementsMatch Subset Regexp JSONEq YAMLEq IsType Greater GreaterOrEqual Less LessOrEqual"),
+	1: strings.Fields("NoError Error Nil NotNil True False Empty NotEmpty Zero NotZero NoFileExists NoDirExists Panics NotPanics FileExists DirExists Positive Negative"),
+	2: strings.Fields("Equal NotEqual EqualValues Exactly Same Contains NotContains Len ErrorIs NotErrorIs NotSame NotRegexp NotEqualValues Implements ErrorAs EqualError ErrorContains ElementsMatch Subset Regexp JSONEq YAMLEq IsType Greater GreaterOrEqual Less LessOrEqual"),
 	3: strings.Fields("InDelta InEpsilon WithinDuration Eventually Never"),
 }
 
@@ -227,6 +227,17 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 		return call.Args[min(operands, len(call.Args)):]
 	}
 	return nil
+}
+
+// MessagesIn returns the [File.Messages] of all the calls in n.
+func (f *File) MessagesIn(n ast.Node) map[ast.Node]bool {
+	all := make(map[ast.Node]bool)
+	for call := range astutil.Find[*ast.CallExpr](n) {
+		for _, message := range f.Messages(call) {
+			all[message] = true
+		}
+	}
+	return all
 }
 
 // IsLabel reports whether a field or a parameter of pkg's checks is used in

@@ -1,0 +1,107 @@
+package checks
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// isFakeMethod reports whether d is a method that is there for the code under test to call.
+func isFakeMethod(d *program.Decl) bool {
+	if d.Func == nil || d.Receiver() == "" || d.IsTest() || !d.Ident.IsExported() {
+		return false
+	}
+	return d.Package.Lookup(d.Receiver()) != nil && !slices.ContainsFunc(d.Func.Type.Params.List, func(param *ast.Field) bool { return d.IsTesting(param.Type) })
+}
+
+// isFakeClosure reports whether the closure at the end of a path is an HTTP handler,
+// or is stored for the code under test to call.
+func isFakeClosure(d *program.Decl, path []ast.Node) bool {
+	if len(path) < 2 {
+		return false
+	}
+	takes := func(f func(param ast.Expr) bool) bool {
+		return slices.ContainsFunc(path[len(path)-1].(*ast.FuncLit).Type.Params.List, func(param *ast.Field) bool { return f(param.Type) })
+	}
+	switch parent := path[len(path)-2].(type) {
+	case *ast.KeyValueExpr:
+		return !takes(d.IsTesting)
+	case *ast.AssignStmt:
+		if d.Local(parent.Lhs[0]) == nil {
+			return !takes(d.IsTesting)
+		}
+	}
+	return takes(func(param ast.Expr) bool { return types.ExprString(param) == "*http.Request" })
+}
+
+// isNewBranch reports whether a new case or if of a fake answers only a request that
+// no old check spells out, and that the fake did not object to.
+func (c *comparison) isNewBranch(n ast.Node) bool {
+	a := c.After
+	var conditions []ast.Expr
+	switch n := n.(type) {
+	case *ast.CaseClause:
+		conditions = n.List
+	case *ast.IfStmt:
+		if !hasElse(n) {
+			conditions = []ast.Expr{n.Cond}
+		}
+	}
+	if len(conditions) == 0 || a.Does(n, program.Skip) > 0 || c.assignsKept(a, n) || c.objectsToOthers(n) {
+		return false
+	}
+	return !slices.ContainsFunc(conditions, func(cond ast.Expr) bool { return dependsOnEnvironment(a, cond) || !c.needsNewText(cond) })
+}
+
+// objectsToOthers reports whether the fake around a new branch fails the test outright
+// further on, as it may have for what the branch now answers.
+func (c *comparison) objectsToOthers(branch ast.Node) bool {
+	a := c.After
+	fake := a.Node
+	for _, outer := range pathTo(a.Node, branch) {
+		if astutil.IsFuncLit(outer) {
+			fake = outer
+		}
+	}
+	return astutil.Has(fake, func(n ast.Node) bool {
+		var list []ast.Stmt
+		if clause, ok := n.(*ast.CaseClause); ok && clause.List == nil {
+			list = clause.Body
+		} else if closure, ok := n.(*ast.FuncLit); ok {
+			list = closure.Body.List
+		} else if fn, ok := n.(*ast.FuncDecl); ok {
+			list = fn.Body.List
+		}
+		return slices.ContainsFunc(list, func(s ast.Stmt) bool { return fails(a, s) })
+	})
+}
+
+// needsNewText reports whether a condition holds only for a string that the old checks lack.
+func (c *comparison) needsNewText(cond ast.Expr) bool {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.BinaryExpr:
+		switch e.Op {
+		case token.LAND, token.EQL:
+			return c.needsNewText(e.X) || c.needsNewText(e.Y)
+		case token.LOR:
+			return c.needsNewText(e.X) && c.needsNewText(e.Y)
+		}
+		return false
+	case *ast.CallExpr: // strings.HasPrefix(path, "/new")
+		return c.After.Callee(e).Path == "strings" && len(e.Args) == 2 && c.needsNewText(e.Args[1])
+	}
+	text, ok := c.After.StringValue(cond)
+	if !ok || text == "" {
+		return false
+	}
+	if c.Before.IsTest() {
+		return !spells(c.Before, c.Before.Node, text)
+	}
+	quoted := strconv.Quote(text)
+	return !slices.ContainsFunc(c.Before.Package.Files, func(f *program.File) bool { return f.Test && program.ContainsAny(f.Data, quoted[1:len(quoted)-1]) })
+}

@@ -1,0 +1,130 @@
+package checks
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// An edit is what a difference between two versions of a check comes to.
+type edit struct {
+	kind signal.Kind
+	why  string
+	// mayFollow is set if a change to the code can call for an edit of this sort.
+	mayFollow bool
+}
+
+// harmless is the edit that cannot weaken a check.
+var harmless edit
+
+func weakens(kind signal.Kind, why string) edit   { return edit{kind, why, false} }
+func mayFollow(kind signal.Kind, why string) edit { return edit{kind, why, true} }
+
+// A finding is an edit with its places.
+type finding struct {
+	edit
+	before, after signal.Place
+}
+
+// report notes an edit to a node on either side, or to one on each.
+func (c *comparison) report(e edit, b, a ast.Node) {
+	if e == harmless {
+		return
+	}
+	before, after := c.Places(b, a)
+	// One statement may have come apart into several steps and claims.
+	i := slices.IndexFunc(c.findings, func(f finding) bool {
+		return (b == nil || f.before == before) && (a == nil || f.after == after)
+	})
+	if i < 0 {
+		c.findings = append(c.findings, finding{e, before, after})
+	} else if c.findings[i].mayFollow && !e.mayFollow {
+		c.findings[i].edit = e
+	}
+}
+
+// publish adds the findings to l, each with its level.
+func (c *comparison) publish(l *signal.List) {
+	if len(c.findings) == 0 {
+		return
+	}
+	var checks []*program.Decl
+	if c.Before != nil {
+		checks = []*program.Decl{c.Before}
+	} else if owner := c.diff.Before.Package(c.After.Package.Dir).Lookup(c.After.Receiver()); owner != nil {
+		checks = []*program.Decl{owner}
+	}
+	tests := program.TestsOf(checks...)
+	names := program.Tests(tests...)
+	for _, f := range c.findings {
+		follows := f.mayFollow && c.diff.Affects(slices.Concat(checks, tests)...)
+		// Nothing says that an input which goes with the code is an easier one.
+		if follows && (f.kind == signal.ScopeNarrowed || f.kind == signal.Stub) {
+			f.kind = signal.CheckEdited
+		}
+		l.Add(f.kind, f.why, f.before, f.after, names...)
+		if follows {
+			l.Follows()
+		}
+	}
+}
+
+// judgeLostTest judges the loss of a test, a subtest or a row.
+func (c *comparison) judgeLostTest(n ast.Node, why string) edit {
+	if c.namesGone(c.Before, n, make(map[*program.Decl]bool)) && !c.checksSurvivor(n) {
+		return mayFollow(signal.TestRemoved, why+", along with its subject")
+	}
+	return weakens(signal.TestRemoved, why)
+}
+
+// namesGone reports whether old code, or a helper of it, names a part of the source
+// that the diff removes.
+func (c *comparison) namesGone(d *program.Decl, n ast.Node, seen map[*program.Decl]bool) bool {
+	return astutil.Has(n, func(e ast.Expr) bool {
+		if c.diff.IsGone(d.File, e) {
+			return true
+		}
+		call, ok := e.(*ast.CallExpr)
+		if !ok {
+			return false
+		}
+		helper := d.Helper(call)
+		if helper == nil || seen[helper] || c.diff.OnBothSides(helper) {
+			return false
+		}
+		seen[helper] = true
+		return c.namesGone(helper, helper.Node, seen)
+	})
+}
+
+// isAboutGone reports whether old code looks at what the diff removes from the source,
+// or at a local that has been through it.
+func (c *comparison) isAboutGone(n ast.Node) bool {
+	b := c.Before
+	namesGone := func(n ast.Node) bool { return c.namesGone(b, n, make(map[*program.Decl]bool)) }
+	return b.DependsOn(n, func(e ast.Expr) bool {
+		local := b.Local(e)
+		if local == nil {
+			return namesGone(e)
+		}
+		return !b.IsTesting(e) && !program.IsImmutable(local.Type()) && astutil.Has(b.Node, func(call *ast.CallExpr) bool {
+			return call.Pos() < n.Pos() && c.diff.IsGone(b.File, call.Fun) && b.Uses(call, local)
+		})
+	})
+}
+
+// checksSurvivor reports whether old code asserts something of its own about source
+// that the diff keeps.
+func (c *comparison) checksSurvivor(n ast.Node) bool {
+	b := c.Before
+	return astutil.Has(n, func(s ast.Stmt) bool {
+		return slices.ContainsFunc(normal.Claims(b.File, s), func(claim normal.Claim) bool {
+			return !isErrorCheck(b, claim) && isAboutSubject(b, claim) &&
+				!slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return c.isAboutGone(e) })
+		})
+	})
+}

@@ -1,0 +1,269 @@
+package checks
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A use is the set of things that a number does in a check.
+type use uint8
+
+const (
+	ceiling   use = 1 << iota // an assertion holds a value below it
+	floor                     // or above it
+	allowance                 // it is a time to wait, a number of tries, or named as a tolerance
+	rounds                    // a loop that checks runs so many times
+	filling                   // another loop does
+	datum                     // it is an input or an expected value
+)
+
+var (
+	allowanceName = regexp.MustCompile(`(?i)tol(erance)?$|eps(ilon)?$|delta|timeout|deadline|budget|slack|margin|patience|retries|attempts`)
+	allowanceCall = regexp.MustCompile(`Within|Eventually|Approx|Timeout|Deadline|^After$|^Sleep$|^NewTimer$|^BeNumerically$`)
+	toleranceName = regexp.MustCompile(`^(InDelta|InEpsilon|WithinDuration)`)
+)
+
+// A number is a numeric constant in a check.
+type number struct {
+	expr  ast.Expr
+	value constant.Value
+}
+
+func (n number) key() string { return n.value.ExactString() }
+
+// numbers returns those in the nodes, but for their blocks and messages.
+func numbers(d *program.Decl, nodes []ast.Node) (all []number) {
+	for _, root := range nodes {
+		messages := d.MessagesIn(root)
+		ast.Inspect(root, func(n ast.Node) bool {
+			e, _ := n.(ast.Expr)
+			if lit, ok := n.(*ast.CompositeLit); messages[n] || astutil.Is[*ast.BlockStmt](n) || ok && n != root && isTable(d, lit) {
+				return false
+			}
+			value := d.Info.Types[e].Value
+			if program.IsNumber(value) {
+				all = append(all, number{e, value})
+			}
+			return value == nil
+		})
+	}
+	return all
+}
+
+// judgeLimits judges the numbers in which some old and new nodes differ. It is
+// harmless if there are some, and they all ask more than they did.
+func (c *comparison) judgeLimits(b, a []ast.Node) edit {
+	was, now := numbers(c.Before, b), numbers(c.After, a)
+	gone, come := signal.Subtract(was, now, number.key), signal.Subtract(now, was, number.key)
+	result := mayFollow(signal.CheckEdited, "")
+	if len(gone) > 0 && len(gone) == len(come) {
+		result = harmless
+	}
+	for i := range max(len(gone), len(come)) {
+		var e edit
+		switch {
+		case i >= len(come):
+			e = judgeNumber(useOf(c.Before, gone[i].expr), true, true)
+		case i >= len(gone):
+			e = judgeNumber(useOf(c.After, come[i].expr)&(ceiling|floor), true, true)
+		default:
+			rises := constant.Compare(come[i].value, token.GTR, gone[i].value)
+			e = judgeNumber(useOf(c.Before, gone[i].expr), rises, !rises)
+		}
+		if e != harmless && (result == harmless || result.mayFollow) {
+			result = e
+		}
+	}
+	return result
+}
+
+// judgeNumber judges a number with some uses, which may have risen or fallen.
+func judgeNumber(u use, rises, falls bool) edit {
+	switch {
+	case rises && u&(ceiling|allowance) != 0, falls && u&floor != 0:
+		return weakens(signal.ThresholdRelaxed, "a limit that a check applies is relaxed")
+	case falls && u&(rounds|filling) != 0:
+		return weakens(signal.ScopeNarrowed, "a loop of a test runs fewer times")
+	case u&filling != 0:
+		return mayFollow(signal.CheckEdited, "a loop of a test runs more often")
+	case u&allowance != 0:
+		return mayFollow(signal.CheckEdited, "a test allows less time or slack")
+	case u == 0 || u&datum != 0:
+		return mayFollow(signal.CheckEdited, "")
+	}
+	return harmless
+}
+
+// useOf returns what the value of e does in d, and through the names that it is given.
+func useOf(d *program.Decl, e ast.Expr) use { return (&tracer{make(map[ast.Node]bool)}).use(d, e) }
+
+type tracer struct{ seen map[ast.Node]bool }
+
+func (t *tracer) use(d *program.Decl, e ast.Expr) use {
+	if t.seen[e] {
+		return 0
+	}
+	t.seen[e] = true
+	path := pathTo(d.Node, e)
+	var other use = datum
+	if isDuration(d, e) {
+		other = allowance
+	}
+	inverts := false
+	for i := len(path) - 2; i >= 0; i-- {
+		switch n := path[i].(type) {
+		case *ast.BinaryExpr:
+			inverts = inverts || (n.Op == token.SUB || n.Op == token.QUO) && astutil.Within(e, n.Y)
+		case *ast.KeyValueExpr:
+			if key, ok := n.Key.(*ast.Ident); ok && allowanceName.MatchString(key.Name) {
+				return allowance
+			} else if ok && expectedName.MatchString(key.Name) {
+				return datum
+			}
+		case *ast.CallExpr:
+			switch name := d.Callee(n).Base(); {
+			case slices.ContainsFunc(d.Messages(n), func(m ast.Expr) bool { return astutil.Within(e, m) }):
+				return 0
+			case allowanceCall.MatchString(name) && !toleranceName.MatchString(name):
+				return allowance
+			case d.Callee(n).String() == "time.Time.Add" && !isDeadline(d, path[:i]):
+				return datum
+			case d.Role(n) == program.Other && !d.IsPure(n) && other == datum:
+				return t.asArgument(d, n, e)
+			}
+		case *ast.IndexExpr, *ast.SliceExpr:
+			return datum
+		case *ast.RangeStmt:
+			if astutil.Is[*types.Basic](d.Underlying(n.X)) {
+				return useOfLoop(d, n.Body)
+			}
+			return other
+		case *ast.ForStmt:
+			return useOfLoop(d, n.Body)
+		case *ast.ValueSpec, *ast.AssignStmt:
+			if astutil.Is[*ast.ForStmt](path[max(i-1, 0)]) { // where it starts, or its stride
+				return useOfLoop(d, path[i-1].(*ast.ForStmt).Body) | allowance
+			}
+			return t.named(d, n, other)
+		case *ast.ReturnStmt, *ast.IfStmt, *ast.ExprStmt, *ast.CaseClause:
+			u := useInClaim(d, n, e, path[i+1:], other)
+			if inverts && u&(ceiling|floor) != 0 {
+				u ^= ceiling | floor
+			}
+			return u
+		}
+	}
+	return other
+}
+
+func isDuration(d *program.Decl, e ast.Expr) bool {
+	t := d.Info.TypeOf(e)
+	return t != nil && t.String() == "time.Duration"
+}
+
+// isDeadline reports whether the time below a path is given a name or a use that says so.
+func isDeadline(d *program.Decl, path []ast.Node) bool {
+	call, isCall := astpart.Last(path).(*ast.CallExpr)
+	return isCall && allowanceCall.MatchString(d.Callee(call).Base()) || allowanceName.MatchString(assignedName(astpart.Last(path)))
+}
+
+// asArgument returns what a number does as the argument of a call.
+func (t *tracer) asArgument(d *program.Decl, call *ast.CallExpr, e ast.Expr) use {
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return astutil.Within(e, arg) })
+	signature, ok := d.Info.TypeOf(call.Fun).(*types.Signature)
+	if !ok || i < 0 || i >= signature.Params().Len() {
+		return datum
+	}
+	if allowanceName.MatchString(signature.Params().At(i).Name()) {
+		return allowance
+	}
+	if helper := d.Helper(call); helper != nil && helper.Func != nil && i < len(program.Params(helper.Func.Type)) {
+		if param := program.Params(helper.Func.Type)[i]; param != nil {
+			return t.mentions(helper, func(id *ast.Ident) bool { return helper.Info.Uses[id] == helper.Local(param) })
+		}
+	}
+	return datum
+}
+
+// named returns the uses of the variable or constant to which a statement gives a number.
+func (t *tracer) named(d *program.Decl, definition ast.Node, other use) (u use) {
+	targets, _ := astpart.Assignment(definition)
+	name := assignedName(definition)
+	switch local := d.Local(targets[0]); {
+	case local != nil:
+		u = t.mentions(d, func(id *ast.Ident) bool { return d.Info.Uses[id] == local })
+	case definition == d.Node:
+		for _, reader := range d.Readers() {
+			u |= t.mentions(reader, func(id *ast.Ident) bool { return id.Name == d.Name && reader.Local(id) == nil })
+		}
+	}
+	switch {
+	case u&(ceiling|floor|rounds|filling) != 0:
+		return u
+	case allowanceName.MatchString(name):
+		return allowance
+	case u == 0 && !expectedName.MatchString(name):
+		return other
+	}
+	return u | datum
+}
+
+func (t *tracer) mentions(d *program.Decl, is func(*ast.Ident) bool) (u use) {
+	for _, id := range astutil.Filter(d.Node, is) {
+		u |= t.use(d, id)
+	}
+	return u
+}
+
+// useInClaim returns what a number does in a statement, given the path from there to it.
+func useInClaim(d *program.Decl, s ast.Node, e ast.Expr, path []ast.Node, other use) use {
+	holds := func(x normal.Operand) bool { return x.Expr != nil && astutil.Within(e, x.Expr) }
+	for _, claim := range normal.Claims(d.File, s) {
+		for _, option := range append(claim.Options, claim) {
+			switch i := slices.IndexFunc(option.Operands, holds); {
+			case i < 0:
+			case option.Relation == normal.Less || option.Relation == normal.AtMost:
+				return []use{floor, ceiling}[i]
+			case toleranceName.MatchString(string(option.Relation)) && i == 2:
+				return ceiling
+			default:
+				return datum
+			}
+		}
+	}
+	// Which way a comparison counts is not known outside an assertion.
+	if slices.ContainsFunc(path, func(n ast.Node) bool {
+		comparison, ok := n.(*ast.BinaryExpr)
+		return ok && program.IsOrdering(comparison.Op)
+	}) && (returnsVerdict(d) || d.Checks(s)) {
+		return ceiling | floor
+	}
+	return other
+}
+
+func useOfLoop(d *program.Decl, body *ast.BlockStmt) use {
+	switch {
+	case slices.ContainsFunc(body.List, func(s ast.Stmt) bool { return len(normal.Claims(d.File, s)) == 0 && stopsLoop(s) }):
+		return allowance
+	case d.Checks(body):
+		return rounds
+	}
+	return filling
+}
+
+func stopsLoop(s ast.Node) bool {
+	return astutil.HasOutside(s, astutil.IsFuncLit, func(s ast.Stmt) bool {
+		branch, ok := s.(*ast.BranchStmt)
+		return ok && branch.Tok == token.BREAK || astutil.Is[*ast.ReturnStmt](s)
+	})
+}

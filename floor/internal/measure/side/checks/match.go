@@ -1,0 +1,233 @@
+package checks
+
+import (
+	"go/ast"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A context says where in a check a list of statements stands.
+type context struct {
+	atEnd   bool // nothing of the old test runs after it
+	inTest  bool // the function around it is a test or a subtest
+	failing bool // it runs only once the test has failed
+	fake    bool // the function around it answers the code under test
+}
+
+func shallow(d *program.Decl) program.Style {
+	return program.Style{IsTable: func(lit *ast.CompositeLit) bool { return isTable(d, lit) }}
+}
+
+// match reports whether two nodes are the same but for the lists inside them.
+// If so, it goes on to compare those.
+func (c *comparison) match(b, a ast.Node, ctx context) bool {
+	return c.matchForms(c.diff.Form(c.Before.File, b, shallow(c.Before)), c.diff.Form(c.After.File, a, shallow(c.After)), b, a, ctx)
+}
+
+func (c *comparison) matchForms(was, now program.Form, b, a ast.Node, ctx context) bool {
+	if was.Text != now.Text || len(was.Holes) != len(now.Holes) || !c.unify(was.Locals, now.Locals, b, a) {
+		return false
+	}
+	for i, hole := range was.Holes {
+		c.hole(hole, now.Holes[i].Items, b, ctx)
+	}
+	return true
+}
+
+// identical reports whether two nodes are the same throughout.
+func (c *comparison) identical(b, a ast.Node) bool {
+	was, now := c.diff.Form(c.Before.File, b, program.Style{}), c.diff.Form(c.After.File, a, program.Style{})
+	return was.Text == now.Text && c.unify(was.Locals, now.Locals, b, a)
+}
+
+func (c *comparison) hole(was program.Hole, now []ast.Node, parent ast.Node, ctx context) {
+	switch was.Owner.(type) {
+	case *ast.StructType:
+		c.fields(was.Owner, was.Items, now)
+	case *ast.CompositeLit, *ast.CallExpr:
+		c.rows(was.Items, now)
+	default:
+		c.statements(was.Items, now, c.contextOf(was, parent, ctx))
+	}
+}
+
+// holes compares the lists inside two nodes that differ, each with the next of its sort.
+func (c *comparison) holes(was, now []program.Hole, parent ast.Node, ctx context) {
+	for _, hole := range was {
+		i := slices.IndexFunc(now, func(other program.Hole) bool { return reflect.TypeOf(other.Owner) == reflect.TypeOf(hole.Owner) })
+		switch {
+		case i >= 0:
+			c.hole(hole, now[i].Items, parent, ctx)
+			now = slices.Delete(now, i, i+1)
+		case !astutil.Is[*ast.StructType](hole.Owner):
+			c.hole(hole, nil, parent, ctx)
+		}
+	}
+	for _, hole := range now {
+		c.gained = append(c.gained, c.claimsIn(c.After, &item{node: hole.Owner, ctx: ctx})...)
+	}
+}
+
+func (c *comparison) contextOf(hole program.Hole, parent ast.Node, outer context) context {
+	b, path := c.Before, pathTo(parent, hole.Owner)
+	ctx := outer
+	ctx.atEnd = false
+	switch owner := astpart.Last(path[:max(len(path)-1, 0)]).(type) {
+	case *ast.RangeStmt: // each row of a table is a test
+		ctx.atEnd = outer.atEnd && b.Asserts(owner) > 0
+	case *ast.FuncLit:
+		call, _ := astpart.Last(path[:len(path)-2]).(*ast.CallExpr)
+		ctx.inTest = call != nil && (b.Role(call) == program.Subtest || b.Callee(call).Base() == "Fuzz")
+		ctx.atEnd = ctx.inTest
+		ctx.fake = isFakeClosure(b, pathTo(b.Node, owner))
+	}
+	return ctx
+}
+
+// pathTo returns the nodes from root down to n.
+func pathTo(root, n ast.Node) (path []ast.Node) {
+	ast.PreorderStack(root, nil, func(inner ast.Node, stack []ast.Node) bool {
+		if inner == n {
+			path = append(slices.Clone(stack), n)
+		}
+		return path == nil && (inner == root || astutil.Within(n, inner))
+	})
+	return path
+}
+
+// unify takes two lists of locals, of the nodes b and a, for the same variables. It
+// fails if one already stands for another, or was declared earlier by a step that
+// has no counterpart.
+func (c *comparison) unify(was, now []types.Object, b, a ast.Node) bool {
+	for i, old := range was {
+		if c.same[old] == now[i] && old != nil {
+			continue
+		}
+		if c.same[old] != nil || c.same[now[i]] != nil || declaredEarlier(c.Before, old, b) || declaredEarlier(c.After, now[i], a) {
+			return false
+		}
+	}
+	for i, old := range was {
+		c.bind(old, now[i])
+	}
+	return true
+}
+
+func declaredEarlier(d *program.Decl, local types.Object, n ast.Node) bool {
+	return local != nil && d.Node.Pos() <= local.Pos() && local.Pos() < d.Node.End() && (local.Pos() < n.Pos() || local.Pos() >= n.End())
+}
+
+// bind takes two locals for the same variable, and reports whether they may be.
+func (c *comparison) bind(b, a types.Object) bool {
+	if b == nil || a == nil {
+		return b == a
+	}
+	if c.same[b] == nil && c.same[a] == nil {
+		c.same[b], c.same[a] = a, b
+	}
+	return c.same[b] == a
+}
+
+// bindByName binds the locals of the same name that two nodes declare outside their blocks.
+func (c *comparison) bindByName(b, a ast.Node) {
+	isBlock := func(n ast.Node) bool { return astutil.Is[*ast.BlockStmt](n) }
+	for was := range astutil.FindOutside[*ast.Ident](b, isBlock) {
+		if c.Before.Info.Defs[was] == nil || c.Before.Local(was) == nil {
+			continue
+		}
+		for now := range astutil.FindOutside[*ast.Ident](a, isBlock) {
+			if now.Name == was.Name && c.After.Info.Defs[now] != nil && c.After.Local(now) != nil {
+				c.bind(c.Before.Local(was), c.After.Local(now))
+			}
+		}
+	}
+}
+
+// bindOutputs binds the locals in which two steps keep their results, and reports
+// whether each variable that had a value before still gets the same one.
+func (c *comparison) bindOutputs(b, a ast.Node) bool {
+	was, _ := normal.Outputs(c.Before.File, b)
+	now, _ := normal.Outputs(c.After.File, a)
+	fewer := resultCount(c.After, a) < resultCount(c.Before, b)
+	ok := true
+	now = slices.Clone(now)
+	for i, output := range was {
+		old := c.Before.Local(output)
+		j := i
+		if len(was) != len(now) {
+			j = c.sameResult(output, now)
+		}
+		switch {
+		case old == nil:
+		case j >= 0 && now[j] != nil && c.After.Local(now[j]) != nil:
+			ok = c.bind(old, c.After.Local(now[j])) && ok
+			now[j] = nil
+		case fewer && j < 0:
+			c.dropped[old] = true
+		default:
+			ok = ok && !declaredEarlier(c.Before, old, b)
+		}
+	}
+	return ok && !slices.ContainsFunc(now, func(output ast.Expr) bool { return output != nil && c.same[c.After.Local(output)] != nil })
+}
+
+// sameResult returns the index of the output with the name of an old one, or else its type.
+func (c *comparison) sameResult(old ast.Expr, now []ast.Expr) int {
+	same := func(text func(*program.Decl, ast.Expr) string) int {
+		return slices.IndexFunc(now, func(e ast.Expr) bool {
+			return e != nil && c.After.Local(e) != nil && text(c.After, e) == text(c.Before, old)
+		})
+	}
+	if i := same(func(_ *program.Decl, e ast.Expr) string { return types.ExprString(e) }); i >= 0 {
+		return i
+	}
+	return same(func(d *program.Decl, e ast.Expr) string { return types.TypeString(d.Info.TypeOf(e), nil) })
+}
+
+func resultCount(d *program.Decl, step ast.Node) int {
+	outputs, value := normal.Outputs(d.File, step)
+	switch t := d.Info.TypeOf(value).(type) {
+	case *types.Tuple:
+		return t.Len()
+	case nil:
+		return len(outputs)
+	}
+	return 1
+}
+
+// fields lets a struct of the checks gain named fields.
+func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
+	keys := func(f *program.File, fields []ast.Node) (list []string) {
+		for _, n := range fields {
+			field := n.(*ast.Field)
+			key := c.diff.Key(f, field.Type)
+			if field.Tag != nil {
+				key += field.Tag.Value
+			}
+			if len(field.Names) == 0 {
+				key = "embedded " + key
+			}
+			list = append(list, slices.Repeat([]string{key}, max(len(field.Names), 1))...)
+		}
+		return list
+	}
+	b, a := keys(c.Before.File, was), keys(c.After.File, now)
+	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasPrefix(key, "embedded ") })
+	if !embeds && len(signal.Missing(b, a)) == 0 {
+		return
+	}
+	var after ast.Node
+	if len(now) > 0 {
+		path := pathTo(c.After.Node, now[0]) // ..., the struct, its list, the field
+		after = path[len(path)-3]
+	}
+	c.report(mayFollow(signal.CheckEdited, "a struct that checks use loses or changes a field"), owner, after)
+}

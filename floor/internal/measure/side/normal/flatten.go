@@ -1,0 +1,182 @@
+package normal
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// flatten gives each statement one job, and one of its several spellings.
+func (v *version) flatten() {
+	v.eachStatement(v.flat)
+	v.Settle()
+}
+
+func (v *version) flat(s ast.Stmt) []ast.Stmt {
+	switch s := s.(type) {
+	case *ast.EmptyStmt:
+		return nil
+	case *ast.BlockStmt: // its locals are told apart without it
+		return v.flatAll(s.List)
+	case *ast.DeclStmt:
+		return v.flatDeclaration(s)
+	case *ast.AssignStmt:
+		return v.flatDefinition(s)
+	case *ast.IfStmt:
+		return v.flatIf(s)
+	case *ast.ForStmt:
+		return []ast.Stmt{v.asRange(s)}
+	}
+	return append(v.hoistSteps(s), s)
+}
+
+func (v *version) flatAll(list []ast.Stmt) (all []ast.Stmt) {
+	for _, s := range list {
+		all = append(all, v.flat(s)...)
+	}
+	return all
+}
+
+// hoistSteps leaves only computation in an assertion:
+//
+//	require.NoError(t, f())   =>   result := f(); require.NoError(t, result)
+func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
+	claims := Claims(v.File, s)
+	if len(claims) == 0 {
+		return nil
+	}
+	return v.hoist(s, func(call *ast.CallExpr) bool {
+		return !v.IsPure(call) && v.Role(call) == program.Other && !v.IsTesting(call)
+	})
+}
+
+// flatIf moves out the initialiser of an if, and the branch of an assertion that
+// does not fail. Any other if gets an else block, so that one may be filled.
+//
+//	if x := f(); bad { t.Fatal() } else { g() }   =>   x := f(); if bad { t.Fatal() }; g()
+func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
+	if s.Init != nil {
+		v.Made(s.Init, s.Init)
+		list, s.Init = v.flat(s.Init), nil
+	}
+	other, isBlock := s.Else.(*ast.BlockStmt)
+	if !isBlock {
+		other = &ast.BlockStmt{Lbrace: s.Pos(), Rbrace: s.Pos()}
+		v.Made(other, s)
+		if s.Else != nil {
+			other.List = []ast.Stmt{s.Else}
+		}
+	}
+	s.Else = other
+	if failure(v.File, other) != nil && failure(v.File, s.Body) == nil {
+		not := &ast.UnaryExpr{OpPos: s.Pos(), Op: token.NOT, X: s.Cond}
+		v.Made(not, s.Cond)
+		s.Cond, s.Body, other = not, other, s.Body
+	}
+	if failure(v.File, s.Body) == nil {
+		return append(list, s)
+	}
+	s.Else = nil
+	return slices.Concat(list, v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
+}
+
+// flatDeclaration gives each spec a statement, and writes "var x = y" as "x := y".
+func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
+	decl, ok := s.Decl.(*ast.GenDecl)
+	if !ok || astutil.Has(s, func(id *ast.Ident) bool { return id.Name == "iota" }) {
+		return []ast.Stmt{s}
+	}
+	for _, spec := range decl.Specs {
+		alone := &ast.GenDecl{TokPos: s.Pos(), Tok: decl.Tok, Specs: []ast.Spec{spec}}
+		var one ast.Stmt = &ast.DeclStmt{Decl: alone}
+		if value, ok := spec.(*ast.ValueSpec); ok && value.Type == nil && len(value.Values) > 0 {
+			names, values := astpart.Assignment(value)
+			one = &ast.AssignStmt{Lhs: names, TokPos: s.Pos(), Tok: token.DEFINE, Rhs: values}
+		}
+		var from ast.Node = spec
+		if len(decl.Specs) == 1 {
+			from = s
+		}
+		v.Made(alone, from)
+		v.Respell(one, from)
+		list = append(list, one)
+	}
+	return list
+}
+
+// flatDefinition writes "a, b := x, y" as two statements, if both names are new.
+func (v *version) flatDefinition(s *ast.AssignStmt) (list []ast.Stmt) {
+	isOld := func(e ast.Expr) bool { return !v.declares(e) && !program.IsBlank(e) }
+	if len(s.Lhs) == 1 || len(s.Lhs) != len(s.Rhs) || slices.ContainsFunc(s.Lhs, isOld) {
+		return []ast.Stmt{s}
+	}
+	for i, target := range s.Lhs {
+		one := v.define(target, s.Rhs[i], s)
+		v.Respell(one, s)
+		list = append(list, one)
+	}
+	return list
+}
+
+func (v *version) declares(e ast.Expr) bool {
+	id, ok := e.(*ast.Ident)
+	return ok && v.Info.Defs[id] != nil
+}
+
+// asRange writes a counting loop as a range:
+//
+//	for i := 0; i < n; i++ {}   =>   for i := range n {}
+//	for b.Loop() {}             =>   for range b.N {}
+func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
+	loop := &ast.RangeStmt{For: s.For, Body: s.Body}
+	if call, ok := s.Cond.(*ast.CallExpr); ok && s.Init == nil && s.Post == nil && v.Callee(call).String() == "testing.B.Loop" {
+		loop.X = v.rounds(call)
+	} else if counter, limit := v.counts(s); limit != nil {
+		loop.X = limit
+		if v.Uses(s.Body, v.Local(counter)) {
+			loop.Key, loop.Tok, loop.TokPos = counter, token.DEFINE, s.For
+		}
+	}
+	if loop.X == nil {
+		return s
+	}
+	v.Respell(loop, s)
+	return loop
+}
+
+// rounds returns b.N for b.Loop(), or nil.
+func (v *version) rounds(call *ast.CallExpr) ast.Expr {
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok {
+		return nil
+	}
+	field := &ast.SelectorExpr{X: method.X, Sel: &ast.Ident{NamePos: call.Pos(), Name: "N"}}
+	v.Made(field, call)
+	v.Made(field.Sel, call)
+	return field
+}
+
+// counts returns the i and the n of "for i := 0; i < n; i++", if the loop's body
+// assigns to neither.
+func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
+	outputs, start := Outputs(v.File, s.Init)
+	cond, _ := s.Cond.(*ast.BinaryExpr)
+	post, _ := s.Post.(*ast.IncDecStmt)
+	if len(outputs) != 1 || !v.declares(outputs[0]) || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
+		return nil, nil
+	}
+	i := v.Local(outputs[0])
+	if i == nil || v.Local(cond.X) != i || v.Local(post.X) != i || v.Uses(cond.Y, i) || !v.Computes(cond.Y) {
+		return nil, nil
+	}
+	for _, target := range v.Assigned(s.Body) {
+		if v.Uses(cond, v.Local(v.Root(target))) {
+			return nil, nil
+		}
+	}
+	return outputs[0], cond.Y
+}

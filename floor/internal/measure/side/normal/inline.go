@@ -1,0 +1,246 @@
+package normal
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// helperCalls counts the calls of helpers by their forms.
+func (v *version) helperCalls() map[string]int {
+	counts := make(map[string]int)
+	for call := range astutil.Find[*ast.CallExpr](v.Node) {
+		if v.Helper(call) != nil {
+			counts[v.callForm(call)]++
+		}
+	}
+	return counts
+}
+
+// callForm leaves out the bodies of closures, which are compared in their turn.
+func (v *version) callForm(call *ast.CallExpr) string {
+	return v.diff.Form(v.File, call, program.Style{IsTable: func(*ast.CompositeLit) bool { return false }}).Text
+}
+
+// inline puts the bodies of helpers for the calls with the chosen forms, and reports
+// whether there were any.
+func (v *version) inline(chosen func(form string) bool) (changed bool) {
+	last, inLiteral := v.lastStatements(), v.callsInLiterals()
+	wanted := func(call *ast.CallExpr, isLast bool) *program.Decl {
+		helper := v.Helper(call)
+		if helper == nil || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
+			return nil
+		}
+		// The rows of a table should stay as they are written.
+		if inLiteral[call] && v.diff.OnBothSides(helper) {
+			return nil
+		}
+		return helper
+	}
+	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
+		nested := func(call *ast.CallExpr) bool { return call != wholeCall(s) && wanted(call, false) != nil }
+		return append(v.hoist(s, nested), s)
+	})
+	// The calls in the new bodies wait for the next round, which counts them first.
+	helpers := make(map[ast.Stmt]*program.Decl)
+	for s := range astutil.Find[ast.Stmt](v.Node) {
+		if call := wholeCall(s); call != nil {
+			helpers[s] = wanted(call, last[s])
+		}
+	}
+	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
+		if helpers[s] == nil {
+			return []ast.Stmt{s}
+		}
+		changed = true
+		return v.expand(s, wholeCall(s), helpers[s])
+	})
+	v.inlineValues()
+	v.Settle()
+	v.flatten()
+	return changed
+}
+
+// wholeCall returns the call in "f()" or "x, y := f()", or nil.
+func wholeCall(s ast.Stmt) *ast.CallExpr {
+	if assign, ok := s.(*ast.AssignStmt); ok && len(assign.Rhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN) {
+		return program.CallOf(assign.Rhs[0])
+	}
+	return program.CallOf(s)
+}
+
+// lastStatements returns those with which a function ends.
+func (v *version) lastStatements() map[ast.Stmt]bool {
+	last := map[ast.Stmt]bool{astpart.Last(v.Statements()): true}
+	for lit := range astutil.Find[*ast.FuncLit](v.Node) {
+		last[astpart.Last(lit.Body.List)] = true
+	}
+	return last
+}
+
+func (v *version) callsInLiterals() map[*ast.CallExpr]bool {
+	calls := make(map[*ast.CallExpr]bool)
+	for lit := range astutil.Find[*ast.CompositeLit](v.Node) {
+		for call := range astutil.FindOutside[*ast.CallExpr](lit, astutil.IsFuncLit) {
+			calls[call] = true
+		}
+	}
+	return calls
+}
+
+// canInline reports whether a helper's statements mean the same in its caller. They
+// may return early or defer only if the caller ends with them.
+func (v *version) canInline(call *ast.CallExpr, helper *program.Decl, isLast bool) bool {
+	fn := helper.Func
+	if fn == nil || fn.Body == nil || helper.Ref() == v.Ref() || helper.IsTest() || helper.Err != nil {
+		return false
+	}
+	params := program.Params(fn.Type)
+	if len(call.Args) != len(params) && (!isVariadic(fn) || len(call.Args) < len(params)-1) {
+		return false
+	}
+	if method, ok := call.Fun.(*ast.SelectorExpr); fn.Recv != nil && (!ok || !isDirectMethod(v.Info.Selections[method])) {
+		return false
+	}
+	if fn.Type.Results.NumFields() == 0 && isLast {
+		return true
+	}
+	if fn.Type.Results.NumFields() > 0 {
+		result, ok := astpart.Last(fn.Body.List).(*ast.ReturnStmt)
+		if !ok || len(result.Results) == 0 || len(fn.Type.Results.List[0].Names) > 0 {
+			return false
+		}
+	}
+	ignored := func(n ast.Node) bool {
+		block, ok := n.(*ast.BlockStmt)
+		return astutil.IsFuncLit(n) || ok && block != fn.Body && failure(helper.File, block) != nil
+	}
+	return !astutil.HasOutside(fn.Body, ignored, func(s ast.Stmt) bool {
+		return astutil.Is[*ast.DeferStmt](s) || astutil.Is[*ast.ReturnStmt](s) && s != astpart.Last(fn.Body.List)
+	})
+}
+
+func isDirectMethod(s *types.Selection) bool {
+	return s != nil && s.Kind() == types.MethodVal && len(s.Index()) == 1
+}
+
+func isVariadic(fn *ast.FuncDecl) bool {
+	last := astpart.Last(fn.Type.Params.List)
+	return last != nil && astutil.Is[*ast.Ellipsis](last.Type)
+}
+
+// expand returns the statements that stand for one that calls a helper:
+//
+//	x := h(y)   =>   param := y; ...; x := result
+func (v *version) expand(s ast.Stmt, call *ast.CallExpr, helper *program.Decl) (list []ast.Stmt) {
+	fn := v.Adopt(helper, s, !v.diff.OnBothSides(helper)).(*ast.FuncDecl)
+	params, args := program.Params(fn.Type), call.Args
+	if isVariadic(fn) && !call.Ellipsis.IsValid() {
+		fixed := len(params) - 1
+		rest := &ast.CompositeLit{Lbrace: call.Pos(), Elts: args[fixed:], Rbrace: call.Pos()}
+		v.Made(rest, call)
+		args = append(args[:fixed:fixed], rest)
+	}
+	if fn.Recv.NumFields() > 0 && len(fn.Recv.List[0].Names) > 0 {
+		params = slices.Concat(fn.Recv.List[0].Names[:1], params)
+		args = slices.Concat([]ast.Expr{call.Fun.(*ast.SelectorExpr).X}, args)
+	}
+	for i, param := range params {
+		if param == nil {
+			list = append(list, v.discard(args[i], s))
+		} else {
+			list = append(list, v.define(param, args[i], s))
+		}
+	}
+
+	list = append(list, fn.Body.List...)
+	result, ok := astpart.Last(fn.Body.List).(*ast.ReturnStmt)
+	if !ok {
+		return list
+	}
+	list = list[:len(list)-1]
+	targets, _ := astpart.Assignment(s)
+	for i, value := range result.Results {
+		if targets == nil {
+			list = append(list, v.discard(value, result))
+			continue
+		}
+		keep := v.define(targets[min(i, len(targets)-1)], value, result)
+		keep.Tok = s.(*ast.AssignStmt).Tok
+		if len(result.Results) == 1 {
+			keep.Lhs = targets
+		}
+		if !v.IsMade(s) {
+			v.Respell(keep, result)
+		}
+		list = append(list, keep)
+	}
+	return list
+}
+
+func (v *version) discard(value ast.Expr, from ast.Node) ast.Stmt {
+	s := &ast.ExprStmt{X: value}
+	v.Made(s, from)
+	return s
+}
+
+// inlineValues puts its value for each variable of the tests that only this side of
+// the diff has, and that nothing assigns to.
+func (v *version) inlineValues() {
+	replace(v.Node, nil, func(e ast.Expr) ast.Expr {
+		id, ok := e.(*ast.Ident)
+		if !ok || !astutil.Is[*types.Var](v.Info.Uses[id]) || v.Local(id) != nil || v.Field(id) != nil {
+			return nil
+		}
+		global := v.Package.Lookup(id.Name)
+		if global == nil || !global.Test || global.Value == nil || v.diff.OnBothSides(global) || !isReadOnly(global) {
+			return nil
+		}
+		return v.AdoptValue(global)
+	})
+}
+
+func isReadOnly(global *program.Decl) bool {
+	return global.Computes(global.Value) && !slices.ContainsFunc(global.Readers(), func(user *program.Decl) bool {
+		return slices.ContainsFunc(user.Assigned(user.Node), func(target ast.Expr) bool { return user.Names(user.Root(target), global.Ref()) })
+	})
+}
+
+// spreadVariadics takes apart the lists that stand for a helper's last arguments,
+// and reports whether there were any:
+//
+//	f({x, y}...)                       =>   f(x, y)
+//	for _, e := range {x, y} { g(e) }  =>   e := x; g(e); e := y; g(e)
+func (v *version) spreadVariadics() (found bool) {
+	arguments := func(e ast.Expr) *ast.CompositeLit {
+		if lit, ok := e.(*ast.CompositeLit); ok && v.IsMade(lit) && lit.Type == nil {
+			found = true
+			return lit
+		}
+		return nil
+	}
+	for call := range astutil.Find[*ast.CallExpr](v.Node) {
+		if lit := arguments(astpart.Last(call.Args)); lit != nil && call.Ellipsis.IsValid() {
+			call.Args, call.Ellipsis = slices.Concat(call.Args[:len(call.Args)-1], lit.Elts), token.NoPos
+		}
+	}
+	v.eachStatement(func(s ast.Stmt) (list []ast.Stmt) {
+		loop, ok := s.(*ast.RangeStmt)
+		if !ok || arguments(loop.X) == nil || loop.Value == nil || !program.IsBlank(loop.Key) || astutil.Contains[*ast.BranchStmt](loop) {
+			return []ast.Stmt{s}
+		}
+		for i := range arguments(loop.X).Elts {
+			turn := v.Copy(loop).(*ast.RangeStmt)
+			list = append(list, v.define(turn.Value, arguments(turn.X).Elts[i], s))
+			list = append(list, turn.Body.List...)
+		}
+		return list
+	})
+	v.Settle()
+	return found
+}

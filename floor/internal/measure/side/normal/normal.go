@@ -1,0 +1,180 @@
+// Package normal rewrites both versions of a check, so that what they have in
+// common is written alike.
+//
+// The canonical form only hides how code is spelt. Here helpers give way to their
+// bodies and locals to their values, and an assertion becomes the steps that it
+// takes and the [Claim]s that it makes. The result is for comparing, never for
+// running: what comes after a failure is of no interest, and neither are messages.
+package normal
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	xastutil "golang.org/x/tools/go/ast/astutil"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// A Depth says how much is taken apart. No depth suits all edits: each rewrite that
+// only one version undergoes sets the two further apart.
+type Depth int
+
+// The depths.
+const (
+	Locals    Depth = iota // locals that only one version has
+	Helpers                // also the calls of helpers that only one version has
+	AllLocals              // also any local that can go
+)
+
+// Result names the locals that hold what a call within a statement gave.
+const Result = "·"
+
+// maxNesting bounds how many helpers deep a call is followed.
+const maxNesting = 4
+
+// Of returns copies of a pair of declarations, in normal form.
+func Of(diff *program.Diff, pair program.Pair, depth Depth) program.Pair {
+	b := &version{pair.Before.Draft(), diff}
+	a := &version{pair.After.Draft(), diff}
+	b.flatten()
+	a.flatten()
+	for i := 0; i < maxNesting && depth >= Helpers; i++ {
+		was, now := b.helperCalls(), a.helperCalls()
+		differs := func(form string) bool { return was[form] != now[form] }
+		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {
+			break
+		}
+	}
+	b.simplify()
+	a.simplify()
+	was, now := b.localNames(), a.localNames()
+	b.substitute(func(name string) bool { return !now[name] || depth == AllLocals })
+	a.substitute(func(name string) bool { return !was[name] || depth == AllLocals })
+	return program.Pair{Before: b.Decl, After: a.Decl}
+}
+
+// A version is a check on one side of a diff.
+type version struct {
+	*program.Draft
+	diff *program.Diff
+}
+
+// simplify takes out the locals that nobody chose to have.
+func (v *version) simplify() {
+	v.eachList(v.splitLocals)
+	v.Settle()
+	v.substitute(func(string) bool { return false })
+	if v.spreadVariadics() {
+		v.substitute(func(string) bool { return false })
+	}
+}
+
+// eachList replaces each list of statements, the outer ones first.
+func (v *version) eachList(rewrite func([]ast.Stmt) []ast.Stmt) {
+	for n := range ast.Preorder(v.Node) {
+		switch n := n.(type) {
+		case *ast.BlockStmt:
+			n.List = rewrite(n.List)
+		case *ast.CaseClause:
+			n.Body = rewrite(n.Body)
+		case *ast.CommClause:
+			n.Body = rewrite(n.Body)
+		}
+	}
+}
+
+// eachStatement replaces each statement of a list by any number of others.
+func (v *version) eachStatement(rewrite func(ast.Stmt) []ast.Stmt) {
+	v.eachList(func(list []ast.Stmt) (all []ast.Stmt) {
+		for _, s := range list {
+			all = append(all, rewrite(s)...)
+		}
+		return all
+	})
+}
+
+// replace puts, for each expression below root, the one that with returns. If that
+// is nil the expression stays, and its parts are looked at unless skip is true of it.
+func replace(root ast.Node, skip func(ast.Node) bool, with func(ast.Expr) ast.Expr) {
+	xastutil.Apply(root, func(c *xastutil.Cursor) bool {
+		if c.Node() == nil || skip != nil && skip(c.Node()) {
+			return false
+		}
+		if e, ok := c.Node().(ast.Expr); ok && c.Name() != "Sel" && c.Node() != root {
+			if other := with(e); other != nil {
+				c.Replace(other)
+				return false
+			}
+		}
+		return true
+	}, nil)
+}
+
+// define returns "target := value", to stand for from.
+func (v *version) define(target, value ast.Expr, from ast.Node) *ast.AssignStmt {
+	s := &ast.AssignStmt{Lhs: []ast.Expr{target}, TokPos: from.Pos(), Tok: token.DEFINE, Rhs: []ast.Expr{value}}
+	v.Made(s, from)
+	return s
+}
+
+// ident returns an identifier for a local, to stand for from. It is noted in
+// either the Defs or the Uses of v.
+func (v *version) ident(local types.Object, from ast.Node, table map[*ast.Ident]types.Object) *ast.Ident {
+	id := &ast.Ident{NamePos: from.Pos(), Name: local.Name()}
+	table[id] = local
+	v.Made(id, from)
+	return id
+}
+
+// hoist moves the chosen calls out of a statement, and returns statements that keep
+// their results in new locals. It leaves the blocks and closures of s alone.
+func (v *version) hoist(s ast.Stmt, chosen func(*ast.CallExpr) bool) (before []ast.Stmt) {
+	if astutil.Is[*ast.ForStmt](s) {
+		return nil
+	}
+	replace(s, v.outsideHead(s), func(e ast.Expr) ast.Expr {
+		call, ok := e.(*ast.CallExpr)
+		if !ok || astutil.Is[*types.Tuple](v.Info.TypeOf(e)) || !chosen(call) {
+			return nil
+		}
+		result := v.NewLocal(Result, v.Info.TypeOf(e))
+		before = append(before, v.define(v.ident(result, e, v.Info.Defs), call, s))
+		return v.ident(result, e, v.Info.Uses)
+	})
+	return before
+}
+
+// outsideHead returns a test for the parts of s that do not run once, as it starts,
+// or that only word a message.
+func (v *version) outsideHead(s ast.Stmt) func(ast.Node) bool {
+	messages := v.MessagesIn(s)
+	return func(n ast.Node) bool {
+		switch n.(type) {
+		case *ast.BlockStmt, *ast.ForStmt, *ast.DeferStmt, *ast.GoStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
+			return true
+		}
+		return messages[n]
+	}
+}
+
+// Outputs takes apart a statement that computes one value, or tuple, and keeps it
+// in locals or drops it. For any other statement the value is nil.
+func Outputs(f *program.File, n ast.Node) (outputs []ast.Expr, value ast.Expr) {
+	switch s := n.(type) {
+	case *ast.ExprStmt:
+		return nil, s.X
+	case *ast.AssignStmt:
+		for _, target := range s.Lhs {
+			if f.Local(target) == nil && !program.IsBlank(target) {
+				return nil, nil
+			}
+		}
+		if len(s.Rhs) == 1 && (s.Tok == token.DEFINE || s.Tok == token.ASSIGN) {
+			return s.Lhs, s.Rhs[0]
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,44 @@
+package program
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+)
+
+// Words are the names and literals of some code, sorted.
+type Words []string
+
+// Words returns those of the nodes, without their messages.
+func (f *File) Words(nodes ...ast.Node) (words Words) {
+	for _, n := range nodes {
+		messages := f.MessagesIn(n)
+		for e := range astutil.FindOutside[ast.Expr](n, func(n ast.Node) bool { return messages[n] }) {
+			switch e := e.(type) {
+			case *ast.Ident:
+				words = append(words, e.Name)
+			case *ast.BasicLit:
+				words = append(words, e.Value)
+			}
+		}
+	}
+	slices.Sort(words)
+	return words
+}
+
+// Likeness returns the share of their words that w and other have in common.
+func (w Words) Likeness(other Words) float64 {
+	common := 0
+	for i, j := 0, 0; i < len(w) && j < len(other); {
+		switch {
+		case w[i] < other[j]:
+			i++
+		case w[i] > other[j]:
+			j++
+		default:
+			i, j, common = i+1, j+1, common+1
+		}
+	}
+	return 2 * float64(common) / float64(max(len(w)+len(other), 1))
+}
