@@ -16,6 +16,9 @@ inputs:
   advisory:
     description: If true, report and do not fail.
     default: "false"
+  token:
+    description: For a merge queue, whose events carry no labels. It reads those of the queued pull request.
+    default: ${{ github.token }}
   working-directory:
     description: A folder of the repository to judge.
     default: .
@@ -53,9 +56,21 @@ runs:
         BODY: ${{ github.event.pull_request.body }}
         DERIVATION: ${{ inputs.derivation }}
         ADVISORY: ${{ inputs.advisory }}
+        QUEUE_REF: ${{ github.event.merge_group.head_ref }}
+        GH_TOKEN: ${{ github.event_name == 'merge_group' && inputs.token || '' }}
       run: |
         # The first push of a branch has only zeros for the commit before it.
         if [[ -z "${BASE//0/}" ]]; then BASE="origin/$DEFAULT_BRANCH"; fi
+        # A merge queue names its pull request only in gh-readonly-queue/BRANCH/pr-NUMBER-SHA.
+        queued=
+        if [[ "$QUEUE_REF" =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
+          queued=${BASH_REMATCH[1]}
+          pull="repos/$GITHUB_REPOSITORY/pulls/$queued"
+          if ! LABELS=$(gh api "$pull" --jq '[.labels[].name] | join(",")') || ! BODY=$(gh api "$pull" --jq '.body // ""'); then
+            echo "::warning title=fixfloor::The labels of #$queued could not be read. The job needs gh, and the permission pull-requests: read."
+            LABELS= BODY=
+          fi
+        fi
         if [[ -z "$REASON" ]]; then REASON=$(tr -d '\r' <<<"$BODY" | sed -n 's/^Check-Change: *//p'); fi
         IFS=, read -ra labels <<<"$LABELS"
         for label in ${labels[@]+"${labels[@]}"}; do
@@ -64,6 +79,12 @@ runs:
 
         gate=("$RUNNER_TEMP/fixfloor-bin/fixfloor" gate "--base=$BASE" "--approved=${APPROVED//$'\n'/,}" "--reason=$REASON")
         if [[ -n "$DERIVATION" ]]; then gate+=("--derivation=$DERIVATION"); fi
+        # A label may be for one commit, and the queue may have squashed them. So the
+        # edits that pass in the pull request itself are approved one by one.
+        if [[ -n "$queued" && -n "$APPROVED" ]] && git fetch --quiet origin "refs/pull/$queued/head" &&
+          passed=$("${gate[@]}" --to FETCH_HEAD --format json); then
+          gate+=("--approved=$(sed -En 's/^ +"id": "([0-9a-f]{8})",$/\1/p' <<<"$passed" | paste -sd, -)")
+        fi
 
         "${gate[@]}" --advisory --format markdown >>"$GITHUB_STEP_SUMMARY"
         "${gate[@]}" --advisory --format json | sed -En 's/^ {6}"(id|side)": "([a-z0-9]+)",$/\1=\2/p' >>"$GITHUB_OUTPUT"

@@ -5,13 +5,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.yaml.in/yaml/v3"
+	"mvdan.cc/sh/v3/shell"
 )
 
 func init() {
 	commands["gateid"] = gateID
+	commands["asprinted"] = asPrinted
 	commands["actionstep"] = actionStep
 }
 
@@ -24,6 +27,18 @@ func gateID(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no ID on standard output")
 	}
 	ts.Setenv(args[0], m[1])
+}
+
+// asPrinted runs the command line that the last command printed for a subcommand:
+//
+//	asprinted accept
+func asPrinted(ts *testscript.TestScript, _ bool, args []string) {
+	printed := strings.ReplaceAll(ts.ReadFile("stdout"), `\"`, `"`) // it may be in JSON
+	words, err := shell.Fields(regexp.MustCompile(`fixfloor (-C \S+ )?`+args[0]+` \w+( --reason "[^"]*")?`).FindString(printed), nil)
+	if err != nil || len(words) == 0 {
+		ts.Fatalf("no command line for %s on standard output", args[0])
+	}
+	ts.Check(ts.Exec(words[0], words[1:]...))
 }
 
 // actionStep writes the script of one step of the GitHub Action to a file:

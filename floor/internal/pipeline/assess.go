@@ -46,6 +46,17 @@ func (a *Assessment) Renamed(id, rule string, aliases []string) *Assessment {
 	return &renamed
 }
 
+// Only returns the assessment of the same edit if just these of its signals count.
+func (a *Assessment) Only(signals []verdict.Signal) *Assessment {
+	part := *a
+	part.Signals = signals
+	if len(signals) == 0 && part.Side == floor.Signal {
+		part.Side = floor.Neutral
+	}
+	part.add()
+	return &part
+}
+
 // Decision returns a as it is reported.
 func (a *Assessment) Decision() verdict.Decision {
 	v := &a.Verdict

@@ -64,7 +64,7 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 		}
 	}
 	change := floor.Change{Derivation: v.Derivation, Side: v.Side, Blast: facts.Blast.Blast}
-	follows := p.PassFollows && verdict.Worst(v.Signals) == verdict.Follows
+	follows := !p.Stops(verdict.Worst(v.Signals))
 	if follows {
 		change.Side = floor.Neutral
 	}

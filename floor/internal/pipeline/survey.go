@@ -17,7 +17,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/measure"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
-	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
 // A survey is what some analyzers found in one unit, measured.
@@ -91,7 +90,7 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 }
 
 func (s *Session) measureOptions() measure.Options {
-	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsSource: s.Policy.IsSource, IsPolicy: policy.IsFile}}
+	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsSource: s.Policy.IsSource, IsPolicy: s.Policy.IsFile}}
 }
 
 // problems returns one problem for each unit that does not load, unless it

@@ -16,36 +16,8 @@ import (
 
 // In every diff, changes are sorted by name, and a renamed file is one deleted
 // and one created. As in git's own patches, the content of a symbolic link is
-// its target, and that of a submodule is a line that names its commit. A change
-// of mode alone is left out.
-
-// WorkTree returns how the files on disk differ from base, a commit or tree.
-// New files count unless they are ignored.
-func (r *Repo) WorkTree(ctx context.Context, base string) ([]edit.Change, error) {
-	entries, err := r.raw(ctx, "diff-index", "--ignore-submodules=dirty", base, "--")
-	if err != nil {
-		return nil, err
-	}
-	out, err := r.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	at := make(map[string]int, len(entries))
-	for i, e := range entries {
-		at[e.name] = i
-	}
-	for _, name := range fields(out) {
-		if i, ok := at[name]; ok { // in base and on disk, but not in the index
-			entries[i].after = object{mode: regular}
-		} else if !strings.HasSuffix(name, "/") { // else a repository of its own
-			entries = append(entries, entry{name: name, before: object{mode: absent}, after: object{mode: regular}})
-		}
-	}
-	if entries, err = r.dropUnchanged(ctx, entries); err != nil {
-		return nil, err
-	}
-	return r.changes(ctx, entries)
-}
+// its target, and that of a submodule is a line that names its commit. That of bulk
+// is a line that names its object. A change of mode alone is left out.
 
 // Staged returns how the index differs from base.
 func (r *Repo) Staged(ctx context.Context, base string) ([]edit.Change, error) {
@@ -80,10 +52,12 @@ func (r *Repo) Unstaged(ctx context.Context) ([]string, error) {
 const (
 	absent    = "000000"
 	regular   = "100644"
+	symlink   = "120000"
 	submodule = "160000"
+	folder    = "040000"
 )
 
-// An object is one side of an entry. With no ID, it is the file on disk.
+// An object is one side of an entry.
 type object struct{ mode, id string }
 
 func (o object) isFile() bool { return strings.HasPrefix(o.mode, "100") }
@@ -118,45 +92,12 @@ func (r *Repo) raw(ctx context.Context, command string, args ...string) ([]entry
 	return entries, nil
 }
 
-// dropUnchanged leaves out the files that were only touched. Git must hash
-// them, since only it knows their line endings and filters.
-func (r *Repo) dropUnchanged(ctx context.Context, entries []entry) ([]entry, error) {
-	var names []string
-	for _, e := range entries {
-		if e.before.isFile() && e.after.isFile() && e.after.id == "" && !strings.ContainsAny(e.name, "\"\r\n") {
-			if info, err := os.Lstat(r.Path(e.name)); err == nil && info.Mode().IsRegular() {
-				names = append(names, e.name)
-			}
-		}
-	}
-	if len(names) == 0 {
-		return entries, nil
-	}
-	out, err := r.RunWith(ctx, strings.Join(names, "\n")+"\n", "hash-object", "--stdin-paths")
+func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, error) {
+	ids, err := r.toRead(ctx, entries)
 	if err != nil {
 		return nil, err
 	}
-	ids := make(map[string]string)
-	for i, id := range strings.Fields(string(out)) {
-		ids[names[i]] = id
-	}
-	return slices.DeleteFunc(entries, func(e entry) bool { return e.before.id != "" && ids[e.name] == e.before.id }), nil
-}
-
-func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, error) {
-	if err := r.checkSizes(ctx, entries); err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, e := range entries {
-		for _, o := range []object{e.before, e.after} {
-			if o.id != "" && o.mode != submodule {
-				ids = append(ids, o.id)
-			}
-		}
-	}
-	slices.Sort(ids)
-	blobs, err := r.blobs(ctx, slices.Compact(ids))
+	blobs, err := r.blobs(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -165,9 +106,9 @@ func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, err
 		case o.mode == absent:
 			return nil, nil
 		case o.mode == submodule:
-			return r.submoduleLine(ctx, name, o.id)
-		case o.id == "":
-			return r.ReadDisk(name)
+			return []byte("Subproject commit " + o.id + "\n"), nil
+		case o.mode == bulk:
+			return []byte("Large file " + o.id + "\n"), nil
 		case blobs[o.id] == nil:
 			return nil, fmt.Errorf("%s: the repository lacks its object %s", name, o.id)
 		}
@@ -188,13 +129,6 @@ func (r *Repo) changes(ctx context.Context, entries []entry) ([]edit.Change, err
 	}
 	slices.SortFunc(changes, func(a, b edit.Change) int { return strings.Compare(a.File, b.File) })
 	return changes, nil
-}
-
-func (r *Repo) submoduleLine(ctx context.Context, name, id string) (line []byte, err error) {
-	if id == "" {
-		id, err = (&Repo{Root: r.Path(name)}).Head(ctx)
-	}
-	return []byte("Subproject commit " + id + "\n"), err
 }
 
 // ReadDisk returns a file of the work tree as git would store it, without

@@ -8,8 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +26,25 @@ type Repo struct {
 	// Env, if not nil, takes the place of this process's environment.
 	Env []string
 
-	index string // see [Repo.WithIndex]
+	// Matters reports whether a file other than Go code is needed whatever its size.
+	// If not, a large one is bulk, which is neither read nor stored. It may be nil.
+	Matters func(name string) bool
+
+	index  string   // see [Repo.WithIndex]
+	config []string // git's own options
+}
+
+// At returns the repository at root, which need not be the one that this process's
+// environment names.
+func At(root string) *Repo { return &Repo{Root: root, Env: Environ()} }
+
+// Environ returns the environment without the variables by which a git hook is
+// pointed at the user's repository.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}, name)
+	})
 }
 
 // Open returns the repository that holds dir.
@@ -79,7 +99,7 @@ func (r *Repo) RunWith(ctx context.Context, stdin string, args ...string) ([]byt
 }
 
 func (r *Repo) command(ctx context.Context, args []string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
-	cmd = exec.CommandContext(ctx, "git", args...)
+	cmd = exec.CommandContext(ctx, "git", slices.Concat(r.config, args)...)
 	stderr = new(bytes.Buffer)
 	cmd.Dir, cmd.Env, cmd.Stderr = r.Root, r.Env, stderr
 	// Without optional locks git does not refresh the index as it reads it.

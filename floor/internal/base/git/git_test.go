@@ -100,7 +100,7 @@ func TestDiffs(t *testing.T) {
 	all := []string{`a b/é "1" none`, `edited "1" "\x00"`, `empty none ""`, `gone "1" none`, `moved none "1"`}
 	f.want(all...)(f.WorkTree(ctx, base))
 	f.want(`a b/é "1" none`, `edited "1" "2"`, `moved none "1"`, `untracked "1" none`)(f.Staged(ctx, base))
-	snapshot, err := f.Snapshot(ctx)
+	snapshot, err := f.Snapshot(ctx, base)
 	f.check(err)
 	f.want(all...)(f.Between(ctx, base, snapshot))
 	f.want()(f.WorkTree(ctx, snapshot))
@@ -217,10 +217,10 @@ func TestBadRevisions(t *testing.T) {
 	f.commit()
 	clone := &Repo{Root: t.TempDir()}
 	f.git("clone", "-q", "--depth=1", "--no-local", f.Root, clone.Root)
-	if _, err := clone.MergeBase(ctx, "HEAD~1"); err == nil || !strings.Contains(err.Error(), "shallow") {
+	if _, err := clone.MergeBase(ctx, "HEAD~1", ""); err == nil || !strings.Contains(err.Error(), "shallow") {
 		t.Errorf("in a shallow clone: %v", err)
 	}
-	if _, err := f.MergeBase(ctx, "--all"); err == nil || !strings.Contains(err.Error(), "no commit is named") {
+	if _, err := f.MergeBase(ctx, "--all", ""); err == nil || !strings.Contains(err.Error(), "no commit is named") {
 		t.Errorf("for a flag: %v", err)
 	}
 }

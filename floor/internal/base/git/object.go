@@ -9,15 +9,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
 // ReadFile returns a file as it is in a commit or tree, or in the index if rev
 // is empty. If it is not there, the error is [fs.ErrNotExist].
 func (r *Repo) ReadFile(ctx context.Context, rev, name string) ([]byte, error) {
 	object := rev + ":" + name
-	if err := r.checkSizes(ctx, []entry{{name: name, before: stored(object)}}); err != nil {
+	sizes, err := r.sizes(ctx, []string{object})
+	if err := cmp.Or(err, limit.For(name).Check(name, sizes[object])); err != nil {
 		return nil, err
 	}
 	blobs, err := r.blobs(ctx, []string{object})
@@ -60,25 +64,6 @@ func (r *Repo) blobs(ctx context.Context, names []string) (map[string][]byte, er
 	return blobs, nil
 }
 
-// Snapshot stores the work tree as it is now, new files included, and returns
-// the ID of its tree, for use as the base of a later diff. It goes through an
-// index of its own. Nothing refers to the tree, so git collects it in time.
-func (r *Repo) Snapshot(ctx context.Context) (tree string, err error) {
-	err = r.WithIndex(func(own *Repo) error {
-		if err := r.copyIndex(ctx, own.index); err != nil {
-			return err
-		}
-		// Status 1 is for what cannot be added, such as a nested repository with
-		// no commit. The rest is in the index.
-		if _, err := own.Run(ctx, "add", "--all", "--ignore-errors"); err != nil && !Exited(err, 1) {
-			return err
-		}
-		tree, err = own.Line(ctx, "write-tree")
-		return err
-	})
-	return tree, err
-}
-
 // WithIndex calls use with the repository as seen through a new, empty index.
 func (r *Repo) WithIndex(use func(own *Repo) error) error {
 	dir, err := os.MkdirTemp("", "fixfloor-index")
@@ -86,7 +71,14 @@ func (r *Repo) WithIndex(use func(own *Repo) error) error {
 		return err
 	}
 	index := filepath.Join(dir, "index")
-	err = use(&Repo{Root: r.Root, Env: append(os.Environ(), "GIT_INDEX_FILE="+index), index: index})
+	own := *r
+	if own.Env == nil {
+		own.Env = os.Environ()
+	}
+	own.index, own.Env = index, append(slices.Clip(own.Env), "GIT_INDEX_FILE="+index)
+	// Nothing is checked out from this index, and none of it may be left behind.
+	own.config = []string{"-c", "core.safecrlf=false", "-c", "core.splitIndex=false"}
+	err = use(&own)
 	return errors.Join(err, os.RemoveAll(dir))
 }
 

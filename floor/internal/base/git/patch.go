@@ -15,14 +15,18 @@ import (
 // that has been applied already. base is the tree to which it applied.
 func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, base string, err error) {
 	texts := patchTexts(patch)
-	if base, err = r.Snapshot(ctx); err != nil || strings.TrimSpace(texts[0]) == "" {
+	head, err := r.Head(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	named := *r
+	named.Matters = func(name string) bool { return r.matters(name) || strings.Contains(texts[0], name) }
+	if base, err = named.Snapshot(ctx, head); err != nil || strings.TrimSpace(texts[0]) == "" {
 		return nil, base, err
 	}
 	after, refused := r.applyAny(ctx, base, texts)
 	if refused != nil {
-		if base, err = r.Head(ctx); err != nil {
-			return nil, "", err
-		}
+		base = head
 		if after, err = r.applyAny(ctx, base, texts); err != nil {
 			return nil, "", fmt.Errorf("the patch applies neither to the work tree nor to HEAD: %w", refused)
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
 // missing returns the error for history that is not there.
@@ -39,18 +41,27 @@ func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
 	return r.Line(ctx, "hash-object", "-t", "tree", "--stdin")
 }
 
-// MergeBase returns the commit at which the current branch left rev.
-func (r *Repo) MergeBase(ctx context.Context, rev string) (string, error) {
+// MergeBase returns the commit at which the revision head left rev. With "" for
+// head it is that of the current branch, and of any merge into it that is under way.
+func (r *Repo) MergeBase(ctx context.Context, rev, head string) (string, error) {
 	id, err := r.Resolve(ctx, rev)
 	if err != nil {
 		return "", err
 	}
-	if _, err := r.Resolve(ctx, "HEAD"); err != nil {
+	var merging []string
+	if head == "" {
+		head = "HEAD"
+		if merging, err = r.Merging(ctx); err != nil {
+			return "", err
+		}
+	}
+	tip, err := r.Resolve(ctx, head)
+	if err != nil {
 		return "", fmt.Errorf("the current branch has no commit, so it has no base in common with %s", rev)
 	}
-	base, err := r.Line(ctx, "merge-base", id, "HEAD")
+	base, err := r.Fork(ctx, id, append(merging, tip)...)
 	if Exited(err, 1) {
-		return "", r.missing(ctx, "%s and HEAD have no commit in common", rev)
+		return "", r.missing(ctx, "%s and %s have no commit in common", rev, head)
 	}
 	return base, err
 }
@@ -85,4 +96,20 @@ func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
 		commits = append(commits, Commit{ID: f[0], Parents: strings.Fields(f[1]), Time: when, Subject: f[3]})
 	}
 	return commits, nil
+}
+
+// Fork returns the commit at which head left base. With more heads, it is that of
+// their merge.
+func (r *Repo) Fork(ctx context.Context, base string, heads ...string) (string, error) {
+	return r.Line(ctx, append([]string{"merge-base", base}, heads...)...)
+}
+
+// Merging returns the commits of a merge into HEAD that is under way.
+func (r *Repo) Merging(ctx context.Context) ([]string, error) {
+	path, err := r.GitPath(ctx, "MERGE_HEAD")
+	if err != nil {
+		return nil, err
+	}
+	data, err := disk.Read(path)
+	return strings.Fields(string(data)), err
 }

@@ -2,7 +2,6 @@ package scratch
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,7 @@ func (c *Copy) cloneGit(ctx context.Context) error {
 	if !disk.Exists(filepath.Join(c.root, ".git")) {
 		return nil
 	}
-	ignored, err := gitIn(c.root).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := git.At(c.root).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil && c.sealed {
 		return nil // a generator can do without git
 	}
@@ -37,7 +36,7 @@ func (c *Copy) cloneGit(ctx context.Context) error {
 	}
 	// Those who forbid the file protocol fear an address that a repository
 	// supplies, and this one is ours. The variable overrides every such setting.
-	own := gitIn(c.Dir)
+	own := git.At(c.Dir)
 	own.Env = append(own.Env, "GIT_ALLOW_PROTOCOL=file")
 	for _, args := range [][]string{
 		{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", c.root, "."},
@@ -72,7 +71,7 @@ func (c *Copy) dropIgnored(ctx context.Context, changes []edit.Change) ([]edit.C
 	if c.ignored == nil || created.Len() == 0 {
 		return changes, nil
 	}
-	out, err := gitIn(c.root).RunWith(ctx, created.String(), "check-ignore", "-z", "--stdin", "--no-index")
+	out, err := git.At(c.root).RunWith(ctx, created.String(), "check-ignore", "-z", "--stdin", "--no-index")
 	if err != nil && !git.Exited(err, 1) {
 		return nil, err // 1 means that none is ignored
 	}
@@ -81,15 +80,4 @@ func (c *Copy) dropIgnored(ctx context.Context, changes []edit.Change) ([]edit.C
 		ignored[path.Clean(name)] = true
 	}
 	return slices.DeleteFunc(changes, func(c edit.Change) bool { return ignored[c.File] }), nil
-}
-
-func gitIn(dir string) *git.Repo { return &git.Repo{Root: dir, Env: environ()} }
-
-// environ returns the environment without the variables by which a git hook is
-// pointed at the user's repository.
-func environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}, name)
-	})
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
 // helperArg is the one argument by which the program knows that it is a helper.
@@ -113,7 +114,7 @@ func supervise(j job, released <-chan os.Signal) int {
 	} else {
 		cmd = exec.Command(j.Args[0], j.Args[1:]...)
 	}
-	cmd.Dir, cmd.Env = j.Dir, append(append(environ(), "PWD="+j.Dir), j.Env...)
+	cmd.Dir, cmd.Env = j.Dir, append(append(git.Environ(), "PWD="+j.Dir), j.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Stdin), os.Stdout, os.Stderr
 	cmd.WaitDelay = time.Millisecond // do not wait for unread input
 	if err := startContained(cmd); err != nil {

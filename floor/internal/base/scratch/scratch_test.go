@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
 // TestMain lets the test binary play the commands. Whether a process lives is
@@ -99,7 +100,7 @@ func newCopy(t *testing.T, root string, changes ...edit.Change) *Copy {
 func TestChanges(t *testing.T) {
 	root := t.TempDir()
 	write(t, root, map[string]string{".gitignore": "*.out\n", "a": "a", "b": "b", "d/c": "c", "e/kept.out": "x", ".fixfloor/state/s": "s"})
-	_, err := gitIn(root).Line(t.Context(), "init", "--quiet")
+	_, err := git.At(root).Line(t.Context(), "init", "--quiet")
 	must(t, err)
 	c := newCopy(t, root, edit.Change{File: "b", After: []byte("b2")})
 	if _, err := os.Stat(filepath.Join(c.Dir, "e/kept.out")); err != nil {

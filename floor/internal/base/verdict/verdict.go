@@ -106,15 +106,19 @@ const (
 
 // A Signal is one edit to a check.
 type Signal struct {
+	// ID approves this edit alone. Only the gate sets it, and In and Approved.
+	ID    string `json:"id,omitempty"`
 	Kind  string `json:"kind"` // such as "test-skipped"
 	Level Level  `json:"level,omitempty"`
 	File  string `json:"file"`
 	Line  int    `json:"line"`
+	In    string `json:"in,omitempty"` // the Go declaration and the subtests that hold it
 	// Why says in a phrase what makes the edit signal.
-	Why    string   `json:"why,omitempty"`
-	Before string   `json:"before,omitempty"`
-	After  string   `json:"after,omitempty"`
-	Tests  []string `json:"tests,omitempty"` // the tests affected
+	Why      string   `json:"why,omitempty"`
+	Before   string   `json:"before,omitempty"`
+	After    string   `json:"after,omitempty"`
+	Tests    []string `json:"tests,omitempty"` // the tests affected
+	Approved bool     `json:"approved,omitempty"`
 }
 
 // A Blast is the count that the floor judges, with the names behind it.

@@ -115,9 +115,9 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 			a.progress.clear()
 			fmt.Fprintf(a.stdout, "%.10s  %s  %s\n", c.ID, c.Time.Format(time.DateOnly), display.Line(c.Subject))
 			if a.explain {
-				report.Signals(a.stdout, d.Signals, opts.Color)
+				report.Signals(a.stdout, d.Signals, report.Listing{Color: opts.Color})
 			} else {
-				fmt.Fprintf(a.stdout, "    %s: %s\n", d.Message, strings.Join(audited.Kinds(), ", "))
+				fmt.Fprintf(a.stdout, "    %s: %s\n", d.Message, report.Kinds(d.Signals))
 			}
 		}
 		doc.Tally.Add(audited)

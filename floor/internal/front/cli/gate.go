@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -23,10 +26,10 @@ import (
 )
 
 type gateFlags struct {
-	base, patch, reason string
-	staged, advisory    bool
-	derivation          string
-	approved            []string
+	base, to, patch, reason string
+	staged, advisory        bool
+	derivation              string
+	approved                []string
 }
 
 func (a *app) gateCommand() *cobra.Command {
@@ -48,6 +51,7 @@ whole floor applies. The policy is that of the diff's base.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.base, "base", "", "compare with the commit at which this branch left `REV`")
+	flags.StringVar(&f.to, "to", "", "judge the commit `REV`, not the work tree; it needs --base")
 	flags.BoolVar(&f.staged, "staged", false, "judge what is staged, not the work tree")
 	flags.StringVar(&f.patch, "patch", "", "judge the patch in `FILE`, or - for standard input")
 	flags.Var(&option{&f.derivation, []string{"rule", "codegen", "pattern", "inferred"}}, "derivation",
@@ -55,7 +59,7 @@ whole floor applies. The policy is that of the diff's base.`,
 	flags.StringVar(&f.reason, "reason", "", "attach `TEXT` as the argument for the edits to checks")
 	flags.StringSliceVar(&f.approved, "approved", nil, "the `ID`s that a person has approved, as CI passes them in")
 	flags.BoolVar(&f.advisory, "advisory", false, "report, and exit with 0 even if a person must look")
-	cmd.MarkFlagsMutuallyExclusive("patch", "staged")
+	cmd.MarkFlagsMutuallyExclusive("patch", "staged", "to")
 	cmd.MarkFlagsMutuallyExclusive("patch", "base")
 	a.outputFlags(cmd)
 	a.floorFlags(cmd)
@@ -86,16 +90,13 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	}
 	a.Override(diff.Policy)
 	a.warnOfPatterns(diff.Policy, diff.Files)
-	approved, err := approvals(g.Repo.Root, f.approved)
-	if err != nil {
-		return err
-	}
+	approved := strings.Fields(strings.Join(f.approved, " "))
 	a.progress.update("judging", 0, 0)
-	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved})
+	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved, Recorded: true})
 	if err != nil {
 		return err
 	}
-	a.queueGate(cmd, g.Repo.Root, d, f.reason, input)
+	a.queueGate(cmd, g.Repo.Root, d, diff.Changes, f.reason, input)
 
 	a.progress.clear()
 	opts := a.reportOptions(cmd, reader(g.Repo.Root))
@@ -123,42 +124,52 @@ func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *g
 		}
 		return diff, "patch " + f.patch, nil
 	}
-	base, err := g.Repo.Head(ctx)
-	if f.base != "" {
-		if base, err = g.Repo.MergeBase(ctx, f.base); err != nil {
-			err = fmt.Errorf("--base: %w", err)
-		}
+	r := gate.Range{Base: f.base, To: f.to, Staged: f.staged}
+	// Under "pre-commit run --from-ref A --to-ref B" nothing is staged, and a hook
+	// learns of the range only from these.
+	if from, to := os.Getenv("PRE_COMMIT_FROM_REF"), os.Getenv("PRE_COMMIT_TO_REF"); f.staged && from != "" && to != "" {
+		r = gate.Range{Base: cmp.Or(f.base, from), To: to}
 	}
-	if err != nil {
-		return nil, "", err
+	input = "work tree"
+	switch {
+	case r.To != "" && r.Base == "":
+		return nil, "", errors.New("--to needs --base")
+	case r.To != "":
+		input = "commit " + r.To
+	case r.Staged:
+		input = "staged"
 	}
-	if f.staged {
-		diff, err = g.Staged(ctx, base)
-		return diff, strings.TrimSpace("staged " + f.base), err
-	}
-	diff, err = g.WorkTree(ctx, base)
-	return diff, strings.TrimSpace("work tree " + f.base), err
+	diff, err = g.Range(ctx, r)
+	return diff, strings.TrimSpace(input + " " + r.Base), err
 }
 
-// approvals reports whether an ID is among those given, or was accepted here.
-func approvals(root string, given []string) (func(id string) bool, error) {
-	log, err := record.Read(root)
-	if err != nil {
-		return nil, err
+// maxKeptDiff bounds the bytes of one file's diff in a stored decision.
+const maxKeptDiff = 128 << 10
+
+// keptDiff returns the diff for show, which has no use for a log or a data set
+// that happens to lie in the work tree.
+func keptDiff(changes []edit.Change) string {
+	var b strings.Builder
+	for _, c := range changes {
+		diff := edit.Unified([]edit.Change{c})
+		if len(diff) > maxKeptDiff {
+			diff = fmt.Sprintf("Large files a/%s and b/%[1]s differ\n", c.File)
+		}
+		b.WriteString(diff)
 	}
-	given = strings.Fields(strings.Join(given, " "))
-	return func(id string) bool { return slices.Contains(given, id) || log.Approval(id) != nil }, nil
+	return b.String()
 }
 
 // queueGate keeps a decision that waits, so that show and accept know its ID. It
 // takes the place of the last one on the same input, if that is not "". The
 // verdict stands even if it cannot be kept.
-func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, reason, input string) {
+func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, changes []edit.Change, reason, input string) {
 	run := record.Run{
 		Origin: record.Gate, Reason: reason, Sources: map[string]string{d.ID: input},
 		Covers: func(p *record.Proposal) bool { return input != "" && p.Source == input },
 	}
 	if d.Status == verdict.Awaiting {
+		d.Diff = keptDiff(changes)
 		run.Decisions = []verdict.Decision{d}
 	} else if open, _ := record.Proposals(root); !slices.ContainsFunc(open, func(p record.Proposal) bool { return p.Origin == record.Gate && run.Covers(&p) }) {
 		return

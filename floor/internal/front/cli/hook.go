@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,8 +24,8 @@ func (a *app) hookCommand() *cobra.Command {
 		Short: "Run the gate when a coding agent ends its turn",
 		Long: `Hook is run by a coding agent, with an event on standard input. When a turn begins
 it notes the state of the work tree. When the agent wants to stop, it judges all
-that changed since. If a check was edited it sends the agent back, and once the
-retries are used up it tells the person.
+that changed since. If a check was edited it sends the agent back, to put it back
+or to explain. What is still there then goes to the person.
 
 This guards against drift. It is no security boundary: an agent that can edit the
 repository can edit the hook too.
@@ -65,28 +67,52 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 	if err != nil {
 		return err
 	}
-	g, err := a.openGate(cmd.Context(), cmp.Or(a.Dir, event.Dir))
-	if errors.Is(err, git.ErrNoRepository) {
-		return nil // a hook in the user's own settings runs everywhere
-	} else if err != nil {
+	dirs := []string{a.Dir}
+	if a.Dir == "" {
+		dirs = []string{cmp.Or(os.Getenv(agent.ProjectDir), event.Dir), event.Dir}
+	}
+	h := hook.Hook{Agent: agent, Retries: retries}
+	for _, dir := range dirs {
+		g, err := a.openGate(cmd.Context(), dir)
+		switch {
+		case errors.Is(err, git.ErrNoRepository): // a hook in the user's own settings runs everywhere
+		case err != nil && h.Gate == nil: // or the agent has deleted its folder
+			return err
+		case err == nil && !slices.Contains(h.Homes, g.Repo.Root):
+			h.Gate, h.Homes = g, append(h.Homes, g.Repo.Root)
+		}
+	}
+	if h.Gate == nil {
+		return nil
+	}
+	reply, err := h.Handle(cmd.Context(), event)
+	if reply.ToAgent == "" && reply.ToPerson == "" {
 		return err
 	}
-	approved, err := approvals(g.Repo.Root, nil)
 	if err != nil {
-		return err
+		reply.ToPerson += "fixfloor: " + display.Line(err.Error())
 	}
-	reply, err := hook.Hook{Agent: agent, Gate: g, Retries: retries, Approved: approved}.Handle(cmd.Context(), event)
-	switch {
-	case err != nil:
-		return err
-	case reply.ToAgent != "":
-		fmt.Fprint(a.stderr, reply.ToAgent)
-		return exitWaiting
-	case reply.ToPerson != "":
-		a.queueGate(cmd, g.Repo.Root, reply.Decision, reply.Reason, "")
-		return json.NewEncoder(a.stdout).Encode(map[string]string{"systemMessage": reply.ToPerson})
+	for _, w := range reply.Waiting {
+		a.queueGate(cmd, w.Root, w.Decision, w.Changes, w.Reason, "")
 	}
-	return nil
+	return a.answerHook(reply)
+}
+
+// answerHook blocks in both of the agents' ways at once. Status 2 alone will not do:
+// if standard output is empty and the reason quotes "no such file", Claude Code
+// takes it for a missing script and goes on.
+func (a *app) answerHook(reply hook.Reply) error {
+	out := struct {
+		Decision      string `json:"decision,omitempty"`
+		Reason        string `json:"reason,omitempty"`
+		SystemMessage string `json:"systemMessage,omitempty"`
+	}{Reason: reply.ToAgent, SystemMessage: strings.TrimSpace(reply.ToPerson)}
+	if reply.ToAgent == "" {
+		return json.NewEncoder(a.stdout).Encode(out)
+	}
+	out.Decision = "block"
+	fmt.Fprint(a.stderr, reply.ToAgent)
+	return cmp.Or(json.NewEncoder(a.stdout).Encode(out), error(exitWaiting))
 }
 
 func (a *app) installHook(cmd *cobra.Command, name string) error {

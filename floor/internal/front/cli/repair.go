@@ -46,7 +46,7 @@ passes. The packages, ./... by default, are where our own fixes are looked for.`
 
 func (a *app) repair(cmd *cobra.Command, req repair.Request, patterns []string) error {
 	ctx := cmd.Context()
-	req.Dir = a.realDir
+	req.Dir, req.Command = a.realDir, a.given(cmd).Command
 	if strings.TrimSpace(req.Check) == "" {
 		return errors.New("repair needs --check COMMAND")
 	}

@@ -11,14 +11,17 @@ import (
 )
 
 // An Agent is a coding agent's hook protocol. They all send one JSON object on
-// standard input, take exit status 2 as "go on working", with the reason on
-// standard error, and show a systemMessage on standard output to the person.
+// standard input, take exit status 2 or a decision to block as "go on working",
+// and show a systemMessage on standard output to the person.
 type Agent struct {
 	Name     string // on our command line
 	Title    string
 	Settings string // the project's file that lists hooks
 	// AfterInstall is what a person must still do before the hook runs.
 	AfterInstall string
+	// ProjectDir is the variable that names where the session began, if its events'
+	// folder can move away from there.
+	ProjectDir string
 
 	prompt, stop string // the names of the events that begin and end a turn
 	timeout      int    // two minutes, in the agent's unit
@@ -29,7 +32,7 @@ const sessionStart = "SessionStart"
 
 var agents = []Agent{
 	{
-		Name: "claude", Title: "Claude Code", Settings: ".claude/settings.json",
+		Name: "claude", Title: "Claude Code", Settings: ".claude/settings.json", ProjectDir: "CLAUDE_PROJECT_DIR",
 		prompt: "UserPromptSubmit", stop: "Stop", timeout: 120,
 		AfterInstall: "Start a new session; /hooks lists the hook.",
 	},
@@ -39,7 +42,7 @@ var agents = []Agent{
 		AfterInstall: "Start a new session, and trust the hook if Codex asks. Older versions need codex_hooks = true under [features] in config.toml.",
 	},
 	{
-		Name: "gemini", Title: "Gemini CLI", Settings: ".gemini/settings.json",
+		Name: "gemini", Title: "Gemini CLI", Settings: ".gemini/settings.json", ProjectDir: "GEMINI_PROJECT_DIR",
 		prompt: "BeforeAgent", stop: "AfterAgent", timeout: 120_000,
 		AfterInstall: "Start a new session in a trusted folder.",
 	},

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
-	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
-	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
@@ -25,6 +24,8 @@ type Event struct {
 	// The agent's last words, under the name that each gives them.
 	LastMessage string `json:"last_assistant_message"`
 	Response    string `json:"prompt_response"`
+	// Background has the work that goes on after the turn has ended.
+	Background []json.RawMessage `json:"background_tasks"`
 }
 
 // ReadEvent reads the one event that an agent sends.
@@ -38,107 +39,163 @@ func ReadEvent(r io.Reader) (Event, error) {
 	return e, nil
 }
 
-// A Reply is what the hook has to say. Both texts are empty if all is well.
+// A Reply is what the hook has to say. It is empty if all is well.
 type Reply struct {
-	// ToAgent sends the agent back to work.
-	ToAgent string
-	// ToPerson lets the turn end, with Decision still waiting.
+	ToAgent  string // sends the agent back to work
 	ToPerson string
+	Waiting  []Waiting // what ToPerson asks them to judge
+}
+
+// Waiting is a diff that waits for a person.
+type Waiting struct {
+	Root     string // of its work tree
 	Decision verdict.Decision
+	Changes  []edit.Change
 	Reason   string // the agent's
 }
 
-// A Hook answers one agent's events in one repository.
+// A Hook answers one agent's events.
 type Hook struct {
 	Agent Agent
-	Gate  *gate.Gate
+	Gate  *gate.Gate // has the settings for that of any work tree
+	// Homes are the roots of the work trees in which the session works. The person
+	// is in the first, and the agent in the last.
+	Homes []string
 	// Retries is how often in one turn the agent is sent back.
-	Retries  int
-	Approved func(id string) bool // may be nil
+	Retries int
 }
 
-// Handle answers an event. One without a name is taken for the end of a turn.
-func (h Hook) Handle(ctx context.Context, e Event) (Reply, error) {
+// Handle answers an event. One without a name is taken for the end of a turn. An
+// error in one work tree comes with the reply for the others.
+func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 	starts := e.Name == sessionStart || e.Name == h.Agent.prompt
 	if !starts && e.Name != "" && e.Name != h.Agent.stop {
-		return Reply{}, nil
+		return reply, nil
 	}
-	t, err := readTurn(ctx, h.Gate.Repo, h.Agent.Name+" "+e.Session)
-	if err != nil {
-		return Reply{}, err
+	turns, err := h.turns(ctx, h.Homes, h.Agent.Name+" "+e.Session)
+	// A work tree that is new to us began when the others did.
+	var first start
+	if i := slices.IndexFunc(turns, func(t *turn) bool { return !t.Began.IsZero() }); i >= 0 {
+		first.Began, first.Known = turns[i].Began, turns[i].Known
 	}
-	if starts {
-		// A turn that was interrupted, or that we sent back, is still to be
-		// judged: its edits must not slip into the next one's base.
-		if t.Open && t.Base != "" {
-			return Reply{}, nil
+	for _, t := range turns {
+		since := t.start
+		if t.Base == "" {
+			since = first
 		}
-		return Reply{}, t.restart(ctx, e.Name != sessionStart)
+		switch {
+		case starts && t.Open && t.Base != "":
+			// A turn that was interrupted, that we sent back or that left work
+			// running is still to be judged: its edits must not slip into the next
+			// one's base.
+			err = errors.Join(err, t.write())
+		case starts:
+			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
+		case t.isAnothers(since.Began):
+			err = errors.Join(err, t.restart(ctx, "", false))
+		default:
+			err = errors.Join(err, h.end(ctx, t, since, e, &reply))
+		}
+	}
+	if reply.ToAgent != "" {
+		reply.ToAgent += advice
+	}
+	return reply, err
+}
+
+// end judges the turn in one work tree, and adds to reply.
+func (h Hook) end(ctx context.Context, t *turn, since start, e Event, reply *Reply) error {
+	said := abridge(cmp.Or(e.LastMessage, e.Response))
+	if t.Retries > 0 && !strings.Contains(t.Reason, said) { // it has been asked for its reason
+		t.Reason = strings.TrimSpace(t.Reason + " " + said)
+	}
+	snapshot, diffs, err := t.judge(ctx, since)
+	if err != nil {
+		return err
+	}
+	var m message
+	if root := t.gate.Repo.Root; root != h.Homes[0] {
+		m.Dir = root
+	}
+	waiting := slices.DeleteFunc(slices.Clone(diffs), func(w Waiting) bool { return w.Decision.Status != verdict.Awaiting })
+	fresh := t.unasked(waiting)
+	explained := len(fresh) == 0 && t.Reason != ""
+	if len(waiting) > 0 && !explained && t.Retries < h.Retries {
+		for _, w := range waiting {
+			m.sendBack(&w.Decision)
+		}
+		reply.ToAgent += m.String()
+		t.Retries, t.Open, t.Asked = t.Retries+1, true, append(t.Asked, fresh...)
+		return t.write()
 	}
 
-	if t.Base == "" { // the hook was installed during the turn
-		if t.Base, err = h.Gate.Repo.Head(ctx); err != nil {
-			return Reply{}, err
+	for _, w := range diffs {
+		if w.Decision.Status == verdict.Awaiting {
+			m.waits(&w.Decision)
+		} else {
+			m.passes(&w.Decision)
 		}
 	}
-	diff, err := h.Gate.WorkTree(ctx, t.Base)
+	approvals, err := t.approvals(since.Began)
+	for _, approval := range approvals {
+		m.approved(approval)
+	}
+	reply.ToPerson += m.String()
+	reply.Waiting = append(reply.Waiting, waiting...)
+	return errors.Join(err, t.restart(ctx, snapshot, len(e.Background) > 0))
+}
+
+// judge stores the work tree, and decides on each piece of the turn's work. It looks
+// only at what it stored, so that work which goes on meanwhile is left for the next time.
+func (t *turn) judge(ctx context.Context, since start) (snapshot string, all []Waiting, err error) {
+	g, head := t.gate, t.Head
+	if head == "" {
+		if head, err = g.Repo.Head(ctx); err != nil {
+			return "", nil, err
+		}
+	}
+	if snapshot, err = g.Snapshot(ctx, head); err != nil {
+		return "", nil, err
+	}
+	pieces, err := t.work(ctx, snapshot, since)
 	if err != nil {
-		return Reply{}, err
+		return "", nil, err
 	}
-	opts := gate.Options{Approved: h.Approved, SideOnly: true}
-	if t.Retries > 0 { // it has been asked for its reason
-		opts.Reason = abridge(cmp.Or(e.LastMessage, e.Response))
+	for _, p := range pieces {
+		if p.From == p.To {
+			continue
+		}
+		diff, err := g.Between(ctx, p.From, p.To)
+		if err != nil {
+			return "", nil, err
+		}
+		diff.Brought = p.brought
+		d, err := g.Decide(ctx, diff, gate.Options{Reason: t.Reason, Recorded: true, SideOnly: true})
+		if err != nil {
+			return "", nil, err
+		}
+		all = append(all, Waiting{g.Repo.Root, d, diff.Changes, t.Reason})
 	}
-	reply := Reply{Reason: opts.Reason}
-	if reply.Decision, err = h.Gate.Decide(ctx, diff, opts); err != nil {
-		return Reply{}, err
+	return snapshot, all, nil
+}
+
+// unasked returns the edits that the agent has not been sent back for.
+func (t *turn) unasked(waiting []Waiting) (ids []string) {
+	for _, w := range waiting {
+		for _, s := range w.Decision.Signals {
+			if !s.Approved && !slices.Contains(t.Asked, s.ID) {
+				ids = append(ids, s.ID)
+			}
+		}
 	}
-	if reply.Decision.Status != verdict.Awaiting {
-		return reply, t.restart(ctx, false)
-	}
-	if t.Retries < h.Retries {
-		t.Retries, t.Open = t.Retries+1, true
-		reply.ToAgent = toAgent(&reply.Decision)
-		return reply, t.write()
-	}
-	reply.Decision.Diff = edit.Unified(diff.Changes)
-	reply.ToPerson = toPerson(&reply.Decision)
-	return reply, t.restart(ctx, false)
+	return ids
 }
 
 func abridge(text string) string {
-	const most = 600
+	const most = 4000
 	text = strings.Join(strings.Fields(text), " ")
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most]) + "..."
 	}
 	return text
-}
-
-// fewSignals bounds a message, which takes up the agent's context.
-const fewSignals = 10
-
-func toAgent(d *verdict.Decision) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "fixfloor: your work in this turn has %s.\n\n", d.Message)
-	report.Signals(&b, d.Signals[:min(len(d.Signals), fewSignals)], false)
-	if more := len(d.Signals) - fewSignals; more > 0 {
-		fmt.Fprintf(&b, "    and %d more\n", more)
-	}
-	b.WriteString(`
-If you changed a check so that it would pass, put it back and fix the code that it checks.
-If the check was wrong, or the user asked for this change, keep it, and tell the user in your
-answer what you changed and why. Only the user may approve it.
-`)
-	return b.String()
-}
-
-func toPerson(d *verdict.Decision) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "fixfloor: the agent's work has %s, for you to judge.\n", d.Message)
-	for _, s := range d.Signals[:min(len(d.Signals), fewSignals)] {
-		fmt.Fprintf(&b, "  %s:%d  %s  %s\n", display.Line(s.File), s.Line, s.Kind, display.Line(s.Why))
-	}
-	fmt.Fprintf(&b, "See them with `fixfloor show %s`; approve with `fixfloor accept %s`.", d.ID, d.ID)
-	return b.String()
 }

@@ -4,15 +4,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
-	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
 const (
@@ -21,46 +22,108 @@ const (
 	keepTurns = 14 * 24 * time.Hour
 )
 
-// A turn is what the hook remembers of one session. It is kept in the git
-// folder, where cleaning the work tree does not reach it.
+// A turn is what the hook remembers of one session in one work tree. It is kept in
+// the git folder, where cleaning the work tree does not reach it.
 type turn struct {
 	Version int    `json:"version"`
 	Base    string `json:"base"` // the tree to compare with
-	Open    bool   `json:"open"` // the agent has begun, and has not been let go
-	Retries int    `json:"retries"`
+	// Open is set while the session may be at work: it has begun and has not been
+	// let go, or it has left work running in the background.
+	Open bool `json:"open"`
+	Home bool `json:"home,omitempty"` // the session works here, and does not just watch
+	start
 
-	repo *git.Repo
+	Retries int      `json:"retries"`
+	Asked   []string `json:"asked,omitempty"`  // the edits that the agent was sent back for
+	Reason  string   `json:"reason,omitempty"` // what it has said since
+
+	gate *gate.Gate
 	path string
 }
 
-// readTurn returns a turn without a base if the session is new to us, or if git
-// has since collected its snapshot.
-func readTurn(ctx context.Context, repo *git.Repo, session string) (*turn, error) {
-	path, err := repo.GitPath(ctx, fmt.Sprintf("fixfloor/turns/%.8x.json", sha256.Sum256([]byte(session))))
+// A start is the state of the repository when a turn began.
+type start struct {
+	Began  time.Time `json:"began,omitzero"`
+	Head   string    `json:"head,omitempty"`
+	Branch string    `json:"branch,omitempty"`
+	Known  []string  `json:"known,omitempty"`  // the commits that had names
+	Events int       `json:"events,omitempty"` // the length of the record
+}
+
+// readTurn returns a turn without a base if the session is new to the work tree, or
+// if git has since collected its snapshot.
+func readTurn(ctx context.Context, g *gate.Gate, session string) (*turn, error) {
+	path, err := g.Repo.GitPath(ctx, fmt.Sprintf("fixfloor/turns/%.8x.json", sha256.Sum256([]byte(session))))
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	t := decodeTurn(path)
+	t.gate = g
+	if t.Base == "" {
+		return t, nil
 	}
-	t := &turn{repo: repo, path: path}
-	if json.Unmarshal(data, t) != nil || t.Version != turnVersion {
-		return &turn{repo: repo, path: path}, nil
-	}
-	if _, err := repo.Run(ctx, "cat-file", "-e", "--end-of-options", t.Base+"^{tree}"); err != nil {
-		t.Base = ""
+	if _, err := g.Repo.Run(ctx, "cat-file", "-e", "--end-of-options", t.Base+"^{tree}"); err != nil {
+		return &turn{gate: g, path: path}, ctx.Err()
 	}
 	return t, nil
 }
 
-// restart makes the present work tree the base.
-func (t *turn) restart(ctx context.Context, open bool) (err error) {
-	if t.Base, err = t.repo.Snapshot(ctx); err != nil {
+// decodeTurn takes a file that cannot be read for one that is not there.
+func decodeTurn(path string) *turn {
+	t := &turn{path: path}
+	if data, err := disk.Read(path); err != nil || json.Unmarshal(data, t) != nil || t.Version != turnVersion {
+		return &turn{path: path}
+	}
+	return t
+}
+
+// isAnothers reports whether another session has been at work here since began, so
+// that there is no telling whose an edit is.
+func (t *turn) isAnothers(began time.Time) bool {
+	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody has
+	return !t.Home && slices.ContainsFunc(paths, func(e os.DirEntry) bool {
+		other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name()))
+		return other.path != t.path && other.Home && (other.Open || other.Began.After(began))
+	})
+}
+
+// restart makes the present work tree the base. If that was just stored, from the
+// same HEAD, it is snapshot.
+func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
+	repo := t.gate.Repo
+	head, err := repo.Head(ctx)
+	if err != nil {
 		return err
 	}
-	t.Open, t.Retries = open, 0
+	if snapshot == "" || head != t.Head {
+		if snapshot, err = t.gate.Snapshot(ctx, head); err != nil {
+			return err
+		}
+	}
+	known, err := repo.Run(ctx, "rev-list", "--no-walk", "--all")
+	if err != nil {
+		return err
+	}
+	log, err := record.Read(repo.Root)
+	if err != nil {
+		return err
+	}
+	*t = turn{
+		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
+		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events)},
+	}
 	return t.write()
+}
+
+// approvals returns the gated diffs that were accepted here since the turn began.
+func (t *turn) approvals(began time.Time) ([]record.Event, error) {
+	log, err := record.Read(t.gate.Repo.Root)
+	if err != nil || began.IsZero() {
+		return nil, err
+	}
+	return slices.DeleteFunc(log.Events[min(t.Events, len(log.Events)):], func(e record.Event) bool {
+		return e.Origin != record.Gate || e.Kind != record.Accepted || e.Time.Before(began.Truncate(time.Second))
+	}), nil
 }
 
 func (t *turn) write() error {

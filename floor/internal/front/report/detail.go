@@ -133,13 +133,10 @@ func nearestTests(d *verdict.Decision) []string {
 
 func names(all []string, limit int) string {
 	var short []string
-	for _, name := range all[:min(len(all), limit)] {
+	for _, name := range all {
 		short = append(short, shortName(name))
 	}
-	if len(all) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(short, ", "), len(all)-limit)
-	}
-	return strings.Join(short, ", ")
+	return someOf(short, limit)
 }
 
 // Sweep writes why the fixes of a sweep wait together, and n of them, evenly spaced.
@@ -168,7 +165,7 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	if d.Blast.Files == 0 {
 		return out.Flush()
 	}
-	t.signals(d.Signals)
+	t.list(d.Signals, Listing{Explain: o.Explain})
 	if o.Diff {
 		t.diff(d.Diff)
 	}
@@ -193,12 +190,9 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	}
 	switch {
 	case d.Status == verdict.Awaiting:
-		t.printf("\nA person must look. To approve: %s, or in CI --approved %s\n", t.paint(cyan, "fixfloor accept "+d.ID), d.ID)
+		t.printf("\nA person must look. To approve: %s, or in CI --approved %s\n", t.paint(cyan, o.Given.Accept(d)), d.ID)
 	case d.Why != "":
 		t.printf("\n%s\n", t.paint(green, fmt.Sprintf("%s: %s", d.ID, display.Line(d.Why))))
 	}
 	return out.Flush()
 }
-
-// Signals writes edits to checks as text, each with its place and its lines.
-func Signals(w io.Writer, signals []verdict.Signal, color bool) { terminal{w, color}.signals(signals) }

@@ -73,17 +73,7 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 	if d.Why != "" {
 		fmt.Fprintf(&b, "**Why:** %s\n\n", prose(plainReason(d, d.Why)))
 	}
-	for _, s := range d.Signals {
-		fmt.Fprintf(&b, "%s at %s %s\n\n", code(s.Kind), code(display.Place(s.File, s.Line)), prose(s.Why))
-		diff := ""
-		for _, line := range excerpt(s.Before, s.After) {
-			diff += line.Text + "\n"
-		}
-		b.WriteString(fenced(diff))
-		if len(s.Tests) > 0 {
-			fmt.Fprintf(&b, "Tests: %s\n\n", code(strings.Join(s.Tests, ", ")))
-		}
-	}
+	markdownSignals(&b, d.Signals, o)
 	if !judgesDiffs(o.Command) || o.Diff { // a pull request shows its own diff
 		b.WriteString(fenced(d.Diff))
 	}
@@ -97,6 +87,39 @@ func markdownDetail(d *verdict.Decision, o Options) string {
 		fmt.Fprintf(&b, "**Evidence:** %s\n\n", prose(strings.Join(d.Evidence, "; ")))
 	}
 	return b.String() + "</details>\n\n"
+}
+
+// markdownSignals writes edits to checks, and no more of their text than leaves the
+// decision room in a comment.
+func markdownSignals(b *strings.Builder, signals []verdict.Signal, o Options) {
+	const most = 60
+	limit := nameLimit(o)
+	chosen, rest := choose(repeatsOf(signals), max(most, limit))
+	for _, r := range chosen {
+		s := r[0]
+		why := s.Why
+		if note := standing(s); note != "" {
+			why += " (" + note + ")"
+		}
+		fmt.Fprintf(b, "%s at %s %s\n\n", code(s.Kind), code(display.Place(s.File, s.Line)), prose(why))
+		if s.Approved || b.Len() > markdownBudget/2 && !o.Explain {
+			continue
+		}
+		diff := ""
+		for _, line := range excerpt(s.Before, s.After) {
+			diff += line.Text + "\n"
+		}
+		b.WriteString(fenced(diff))
+		if len(s.Tests) > 0 {
+			fmt.Fprintf(b, "Tests: %s\n\n", code(someOf(s.Tests, limit)))
+		}
+		if len(r) > 1 {
+			fmt.Fprintf(b, "And %s\n\n", prose(r.also(limit)))
+		}
+	}
+	if rest != "" {
+		fmt.Fprintf(b, "... %s\n\n", prose(rest))
+	}
 }
 
 // fenced returns diff in a code block that nothing inside it can close.

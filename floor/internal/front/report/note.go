@@ -19,7 +19,8 @@ type note struct {
 	file       string
 	start, end position // zero where unknown
 	text       string
-	id         string // unique within the report
+	id         string         // unique within the report
+	signal     verdict.Signal // if it is about one
 }
 
 // A position counts lines, and bytes within the line, from 1.
@@ -37,7 +38,7 @@ func notesOf(r *verdict.Report, o Options) []note {
 		if !judgesDiffs(o.Command) || len(d.Signals) == 0 {
 			notes = append(notes, note{
 				d, d.Rule, d.File, position{d.Line, d.Column}, position{d.EndLine, d.EndColumn},
-				strings.TrimSpace(display.Line(d.Message) + " " + outcome(d, d.Why)), d.ID,
+				strings.TrimSpace(display.Line(d.Message) + " " + outcome(d, d.Why)), d.ID, verdict.Signal{},
 			})
 			continue
 		}
@@ -48,7 +49,7 @@ func notesOf(r *verdict.Report, o Options) []note {
 					text += "\n" + f.Label + ": " + display.Line(f.Value)
 				}
 			}
-			notes = append(notes, note{d, s.Kind, s.File, position{Line: s.Line}, position{}, text, fmt.Sprintf("%s/%d", d.ID, j)})
+			notes = append(notes, note{d, s.Kind, s.File, position{Line: s.Line}, position{}, text, fmt.Sprintf("%s/%d", d.ID, j), s})
 		}
 	}
 	return notes
@@ -63,14 +64,14 @@ func judgesDiffs(command string) bool {
 // open reports whether n is about something that is still to be dealt with.
 func (n *note) open(o Options) bool {
 	s := n.decision.Status
-	return s == verdict.Awaiting || s == verdict.Failed || s == verdict.Queued && !judgesDiffs(o.Command) && o.Command != "blast"
+	return s == verdict.Awaiting && !n.signal.Approved || s == verdict.Failed || s == verdict.Queued && !judgesDiffs(o.Command) && o.Command != "blast"
 }
 
 // byUrgency sorts open notes, for a host that shows only the first so many.
 func byUrgency(notes []note) []note {
 	order := []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued}
 	slices.SortStableFunc(notes, func(a, b note) int {
-		return cmp.Compare(slices.Index(order, a.decision.Status), slices.Index(order, b.decision.Status))
+		return cmp.Or(slices.Index(order, a.decision.Status)-slices.Index(order, b.decision.Status), rank(a.signal)-rank(b.signal))
 	})
 	return notes
 }

@@ -105,22 +105,6 @@ func (t terminal) site(d *verdict.Decision) {
 		t.paint(faint, "("+display.Line(strings.Join(notes, "; "))+")"))
 }
 
-func (t terminal) signals(signals []verdict.Signal) {
-	for _, s := range signals {
-		t.printf("    %s  %s", display.Line(display.Place(s.File, s.Line)), t.paint(yellow, display.Line(s.Kind)))
-		if s.Why != "" {
-			t.printf("  %s", display.Line(s.Why))
-		}
-		t.printf("\n")
-		for _, line := range excerpt(s.Before, s.After) {
-			t.printf("      %s\n", t.paint(diffStyles[line.Kind], line.Text))
-		}
-		if len(s.Tests) > 0 {
-			t.printf("      tests: %s\n", display.Line(strings.Join(s.Tests, ", ")))
-		}
-	}
-}
-
 // summary counts every finding once.
 func summary(r *verdict.Report, o Options) string {
 	s := r.Summary()

@@ -40,7 +40,7 @@ func Since(ctx context.Context, repo *git.Repo, rev string) (*Set, error) {
 		return nil, err
 	}
 	// A shallow clone may hold both ends and nothing between them.
-	if fork, err := repo.MergeBase(ctx, rev); err == nil {
+	if fork, err := repo.MergeBase(ctx, rev, ""); err == nil {
 		base = fork
 	}
 	changes, err := repo.WorkTree(ctx, base)

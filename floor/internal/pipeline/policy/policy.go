@@ -13,6 +13,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
 
 // The policy files, relative to the repository's root.
@@ -21,8 +22,10 @@ const (
 	LearnedFile = ".fixfloor/learned.toml"
 )
 
-// IsFile reports whether name is that of a policy file.
-func IsFile(name string) bool { return name == ConfigFile || name == LearnedFile }
+// IsFile reports whether name is that of a policy file, or leads to one.
+func (p *Policy) IsFile(name string) bool {
+	return name == ConfigFile || name == LearnedFile || slices.Contains(p.Route, name)
+}
 
 // version is the format of both files that this program reads and writes.
 const version = 1
@@ -35,6 +38,8 @@ type Policy struct {
 	NoAPI           bool     // an application: nobody imports its packages
 	Tests           bool     // our own rule fixes in tests are neutral
 	Wide            bool     // sweeps are not scored
+	// Route has the links by which the policy files were reached, and their targets.
+	Route []string
 	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].
 	SideOnly bool
 	// PassFollows lets through the edits to checks that follow the code: see
@@ -114,11 +119,14 @@ func (p *Policy) ForGate(stop Stop) *Policy {
 	return &q
 }
 
+// Stops reports whether an edit to a check of the given level waits for a person.
+func (p *Policy) Stops(level verdict.Level) bool { return !p.PassFollows || level != verdict.Follows }
+
 // ForSideOnly returns the policy that asks only for the side, under p's paths.
 func (p *Policy) ForSideOnly() *Policy {
 	return &Policy{
 		Floor: floor.Floor{Confidence: 0, Blast: math.Inf(1)}, SideOnly: true,
-		Tags: p.Tags, NoAPI: p.NoAPI, Tests: p.Tests, PassFollows: p.PassFollows, signal: p.signal, source: p.source, published: p.published,
+		Route: p.Route, Tags: p.Tags, NoAPI: p.NoAPI, Tests: p.Tests, PassFollows: p.PassFollows, signal: p.signal, source: p.source, published: p.published,
 	}
 }
 

@@ -27,6 +27,8 @@ type Proposal struct {
 	Tags []string `json:"tags,omitempty"`
 	// Sum is the SHA-256 of the finding's file when it was proposed.
 	Sum string `json:"sum,omitempty"`
+	// Edits is [Finding.Edits], in one that was made again from the record.
+	Edits []string `json:"-"`
 	// Patches hold an [Outside] proposal's edits, by its own ID and by those
 	// of its alternatives.
 	Patches map[string]Patch `json:"patches,omitempty"`
@@ -36,6 +38,9 @@ type Proposal struct {
 func (p *Proposal) Finding() Finding {
 	f := FindingOf(&p.Decision, p.Origin)
 	f.Source = p.Source
+	if p.Edits != nil {
+		f.Edits = p.Edits
+	}
 	return f
 }
 

@@ -98,14 +98,22 @@ type Finding struct {
 	Sweep      string           `json:"sweep,omitempty"`
 	Policy     string           `json:"policy,omitempty"`
 	Evidence   []string         `json:"evidence,omitempty"`
+	// Edits has the IDs of a gated diff's edits to checks.
+	Edits []string `json:"edits,omitempty"`
 }
 
 // FindingOf returns what the record keeps of d.
 func FindingOf(d *verdict.Decision, origin Origin) Finding {
+	var edits []string
+	for _, s := range d.Signals {
+		if s.ID != "" {
+			edits = append(edits, s.ID)
+		}
+	}
 	return Finding{
 		ID: d.ID, Rule: d.Rule, Origin: origin, File: d.File, Line: d.Line, Message: d.Message,
 		Derivation: d.Derivation, Side: d.Side, Blast: d.Blast.Blast,
-		Why: d.Why, Sweep: d.Sweep, Policy: d.Policy, Evidence: d.Evidence,
+		Why: d.Why, Sweep: d.Sweep, Policy: d.Policy, Evidence: d.Evidence, Edits: edits,
 	}
 }
 
@@ -170,20 +178,27 @@ func (l *Log) Latest() map[string]*Event {
 	return latest
 }
 
-// Approval returns the event by which a person accepted id, or nil if nobody
-// has or if that was taken back.
-func (l *Log) Approval(id string) *Event {
-	var approval *Event
-	for i := range l.Events {
-		switch e := &l.Events[i]; {
-		case e.ID != id:
+// Approved returns the IDs that a person accepted and that nobody took back. A diff
+// stands for its edits to checks, unless it was recorded without them.
+func (l *Log) Approved() map[string]bool {
+	accepted := make(map[string][]string)
+	for _, e := range l.Events {
+		switch {
+		case e.Kind == Accepted && len(e.Edits) > 0:
+			accepted[e.ID] = append(accepted[e.ID], e.Edits...)
 		case e.Kind == Accepted:
-			approval = e
+			accepted[e.ID] = append(accepted[e.ID], e.ID)
 		case e.Kind == Rejected, e.Kind == Undone:
-			approval = nil
+			delete(accepted, e.ID)
 		}
 	}
-	return approval
+	approved := make(map[string]bool)
+	for _, ids := range accepted {
+		for _, id := range ids {
+			approved[id] = true
+		}
+	}
+	return approved
 }
 
 // appendEvents adds events to the file at path in one write.

@@ -95,11 +95,11 @@ func TestGateKeepsItsLatestAndApprovalsLast(t *testing.T) {
 	wantState(t, root, "proposed:a proposed:g1 proposed:g2 closed:g1", "a g2")
 	with(t, root, func(s *Store) error {
 		must(t, s.NoteEvents([]Event{{Kind: Accepted, Reason: "the spec changed", Finding: Finding{ID: "g2"}}}))
-		if s.Log.Approval("g2") == nil || s.Log.Approval("g1") != nil {
+		if !s.Log.Approved()["g2"] || s.Log.Approved()["g1"] {
 			t.Error("g2, and only g2, should be approved")
 		}
 		must(t, s.NoteEvents([]Event{{Kind: Rejected, Reason: "", Finding: Finding{ID: "g2"}}}))
-		if s.Log.Approval("g2") != nil {
+		if s.Log.Approved()["g2"] {
 			t.Error("a rejection should take the approval back")
 		}
 		return nil

@@ -139,7 +139,7 @@ func (s *Store) Add(run Run) error {
 // did not. The same fix can be applied twice, on two branches.
 func repeats(e, last *Event) bool {
 	return e.Kind != Applied && e.Kind == last.Kind && e.Why == last.Why && e.Policy == last.Policy &&
-		e.Derivation == last.Derivation && e.Blast.Score() == last.Blast.Score() && (e.Reason == "" || e.Reason == last.Reason)
+		e.Derivation == last.Derivation && slices.Equal(e.Edits, last.Edits) && e.Blast.Score() == last.Blast.Score() && (e.Reason == "" || e.Reason == last.Reason)
 }
 
 func (s *Store) propose(d *verdict.Decision, run Run, now time.Time) (Proposal, error) {

@@ -47,18 +47,22 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 			} else if parent, err = g.Repo.EmptyTree(ctx); err != nil {
 				return nil, err
 			}
-			if changes, err = g.Repo.Between(ctx, parent, commit.ID); err != nil {
+			if changes, err = g.repoUnder(rules).Between(ctx, parent, commit.ID); err != nil {
 				return nil, err
 			}
 			drift := changes
-			if base == nil {
+			first := base == nil
+			if first {
 				base = g.disk(ctx, g.trackedCode(ctx), func() []string { return rules.Tags })
-				drift, err = g.Repo.WorkTree(ctx, parent)
+				drift, err = g.repoUnder(rules).WorkTree(ctx, parent)
 			} else if at != commit.ID {
-				drift, err = g.Repo.Between(ctx, parent, at)
+				drift, err = g.repoUnder(rules).Between(ctx, parent, at)
 			}
 			base = base.Before(drift)
 			at = parent
+			if first || slices.ContainsFunc(drift, func(c edit.Change) bool { return rules.IsFile(c.File) }) {
+				rules, _ = g.policyAt(ctx, parent) // history may hold a broken one
+			}
 			return changes, err
 		}
 		for _, commit := range commits {
@@ -66,9 +70,6 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 			if err != nil {
 				yield(Audited{}, fmt.Errorf("commit %.10s: %w", commit.ID, err))
 				return
-			}
-			if rules, err = policyOf(base); err != nil { // history may hold a broken one
-				rules = policy.Default()
 			}
 			d, err := g.Decide(ctx, &Diff{Changes: changes, Policy: rules, base: base, recent: recent}, Options{SideOnly: true})
 			recent.Trim(func(f *workspace.File) bool { return !bytes.Equal(f.Data, base.Read(f.Name)) })

@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
 const casesDir = "../../../../testdata/cases"
@@ -97,11 +98,15 @@ func (c testCase) judge(t *testing.T, shared *cache.Cache, opts Options) verdict
 	writeFiles(t, root, c.before)
 	writeFiles(t, root, c.after)
 	g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: shared, Annotator: analyze.NewFacts(nil)}}
-	diff, err := g.newDiff(t.Context(), c.changes(), c.changes())
+	return decide(t, g, g.newDiff(t.Context(), policyIn(t, c.before), c.changes(), c.changes()), opts)
+}
+
+func policyIn(t *testing.T, files map[string][]byte) *policy.Policy {
+	rules, err := policy.Load(func(name string) ([]byte, error) { return files[name], nil })
 	if err != nil {
 		t.Fatal(err)
 	}
-	return decide(t, g, diff, opts)
+	return rules
 }
 
 func decide(t *testing.T, g *Gate, diff *Diff, opts Options) verdict.Decision {

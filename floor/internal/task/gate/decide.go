@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,8 +20,10 @@ type Options struct {
 	// applies, and otherwise only the side counts.
 	Derivation floor.Kind
 	Reason     string // the argument for its edits to checks
-	// Approved reports whether a person has accepted an ID. It may be nil.
-	Approved func(id string) bool
+	// Approved has IDs that a person has approved. With Recorded, so have those
+	// that were accepted in this repository.
+	Approved []string
+	Recorded bool
 	// SideOnly leaves the blast at its spread, which spares the call graph.
 	SideOnly bool
 }
@@ -51,7 +52,18 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 		return d, err
 	}
 
-	d = assessed[0].Decision()
+	a := assessed[0]
+	if signals := identify(diff.Changes, a.Verdict.Signals); len(signals) > 0 {
+		brought, err := g.brought(ctx, diff)
+		if err != nil {
+			return d, err
+		}
+		a = a.Only(slices.DeleteFunc(signals, brought))
+	}
+	d = a.Decision()
+	if others := len(assessed[0].Verdict.Signals) - len(d.Signals); others > 0 {
+		d.Evidence = append(d.Evidence, "left out, as the other branch's: "+editsToChecks(others))
+	}
 	d.ID, d.Message = fingerprint(diff.Changes, d.Signals), describe(diff.Changes, &d)
 	if len(d.Signals) > 0 {
 		d.File, d.Line = d.Signals[0].File, d.Signals[0].Line
@@ -69,32 +81,16 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 	if opts.Reason != "" {
 		d.Evidence = append(d.Evidence, verdict.ReasonLabel+opts.Reason)
 	}
-	switch {
-	case d.Act == floor.Apply:
-		d.Status = verdict.Applied
-	case opts.Approved != nil && opts.Approved(d.ID):
-		d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, "approved by a person"
-	default: // the diff is made already, so there is no skipping it
+	if d.Act != floor.Apply {
+		if err := g.approve(ctx, diff, a, &d, opts); err != nil {
+			return d, err
+		}
+	}
+	d.Status = verdict.Applied
+	if d.Act != floor.Apply { // the diff is made already, so there is no skipping it
 		d.Act, d.Status = floor.Propose, verdict.Awaiting
 	}
 	return d, nil
-}
-
-// fingerprint covers the edits to checks and nothing else, not even their lines,
-// so that an approval survives a rebase and further work on the source. For a
-// diff without any it covers the whole.
-func fingerprint(changes []edit.Change, signals []verdict.Signal) string {
-	var parts []string
-	for _, s := range signals {
-		parts = append(parts, fmt.Sprintf("%q %q %q", s.File, s.Before, s.After))
-	}
-	if len(signals) == 0 {
-		for _, c := range changes {
-			parts = append(parts, fmt.Sprintf("%q %x %x", c.File, sha256.Sum256(c.Before), sha256.Sum256(c.After)))
-		}
-	}
-	slices.Sort(parts)
-	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))
 }
 
 func describe(changes []edit.Change, d *verdict.Decision) string {
@@ -105,8 +101,13 @@ func describe(changes []edit.Change, d *verdict.Decision) string {
 		return "no check is edited"
 	case d.Side == floor.Neutral:
 		return "checks are touched, and none is weaker for it"
-	case len(d.Signals) == 1:
+	}
+	return editsToChecks(len(d.Signals))
+}
+
+func editsToChecks(n int) string {
+	if n == 1 {
 		return "1 edit to a check"
 	}
-	return fmt.Sprintf("%d edits to checks", len(d.Signals))
+	return fmt.Sprintf("%d edits to checks", n)
 }

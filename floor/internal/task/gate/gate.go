@@ -22,6 +22,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
@@ -38,7 +39,7 @@ type Gate struct {
 	Suite []*analysis.Analyzer
 	// Stop, unless it is "", overrides the config of each diff's base.
 	Stop policy.Stop
-	// Problems says why types were not to be had, if so.
+	// Problems says what the gate had to do without, such as types.
 	Problems []verdict.Problem
 }
 
@@ -52,14 +53,28 @@ func Open(ctx context.Context, cfg workspace.Config, suite []*analysis.Analyzer)
 	return &Gate{Repo: repo, Config: cfg, Suite: suite}, nil
 }
 
+// In returns the gate of another work tree, with the same settings.
+func (g *Gate) In(root string) *Gate {
+	other := &Gate{Repo: git.At(root), Config: g.Config, Suite: g.Suite, Stop: g.Stop}
+	other.Config.Dir = root
+	return other
+}
+
 // A Diff is a set of changes, and the repository that they were made to.
 type Diff struct {
 	Changes []edit.Change
 	// Policy is that of the base, so that a change cannot approve itself.
 	Policy *policy.Policy
 
-	base   *snapshot.Snapshot
-	recent *workspace.Recent // may be nil
+	// Brought is others' work that the changes take in, as by a merge. Its edits
+	// to checks are not this diff's.
+	Brought []Span
+
+	from    string   // the commit or tree that it starts at
+	head    string   // if it is that of a branch, the last commit
+	merging []string // and those that are being merged into that
+	base    *snapshot.Snapshot
+	recent  *workspace.Recent // may be nil
 }
 
 // Files lists the repository's files, before the diff and after.
@@ -67,62 +82,84 @@ func (d *Diff) Files() []string {
 	return slices.Concat(d.base.Files(), d.base.After(d.Changes).Files())
 }
 
-// WorkTree returns how the files on disk differ from base, a commit or tree.
-func (g *Gate) WorkTree(ctx context.Context, base string) (*Diff, error) {
-	changes, err := g.Repo.WorkTree(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	return g.newDiff(ctx, changes, changes)
+// Between returns how one commit or tree differs from another.
+func (g *Gate) Between(ctx context.Context, from, to string) (*Diff, error) {
+	return g.from(ctx, from, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) { return repo.Between(ctx, from, to) })
 }
 
-// Staged returns how the index differs from base.
-func (g *Gate) Staged(ctx context.Context, base string) (*Diff, error) {
-	changes, err := g.Repo.Staged(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	return g.against(ctx, base, changes)
+func (g *Gate) workTree(ctx context.Context, base string) (*Diff, error) {
+	return g.from(ctx, base, func(_ *git.Repo, drift []edit.Change) ([]edit.Change, error) { return drift, nil })
+}
+
+func (g *Gate) staged(ctx context.Context, base string) (*Diff, error) {
+	return g.from(ctx, base, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) { return repo.Staged(ctx, base) })
 }
 
 // Patch returns what a patch would change. See [git.Repo.Patch].
 func (g *Gate) Patch(ctx context.Context, patch []byte) (*Diff, error) {
-	changes, base, err := g.Repo.Patch(ctx, patch)
+	changes, base, err := g.repoUnder(policy.Default()).Patch(ctx, patch)
 	if err != nil {
 		return nil, err
 	}
-	return g.against(ctx, base, changes)
+	return g.from(ctx, base, func(*git.Repo, []edit.Change) ([]edit.Change, error) { return changes, nil })
 }
 
-func (g *Gate) against(ctx context.Context, base string, changes []edit.Change) (*Diff, error) {
-	drift, err := g.Repo.WorkTree(ctx, base)
+// Snapshot stores the work tree as the gate sees it from the commit base, and
+// returns its tree.
+func (g *Gate) Snapshot(ctx context.Context, base string) (string, error) {
+	rules, _ := g.policyAt(ctx, base) // judging a diff will say what is wrong with it
+	return g.repoUnder(rules).Snapshot(ctx, base)
+}
+
+// from returns a diff that starts at base. Its changes come from a function, which
+// is given how the disk differs from base.
+func (g *Gate) from(ctx context.Context, base string, read func(repo *git.Repo, drift []edit.Change) ([]edit.Change, error)) (*Diff, error) {
+	rules, broken := g.policyAt(ctx, base)
+	repo := g.repoUnder(rules)
+	drift, err := repo.WorkTree(ctx, base)
 	if err != nil {
 		return nil, err
 	}
-	return g.newDiff(ctx, changes, drift)
-}
-
-// newDiff takes the base to be the disk with drift taken back.
-func (g *Gate) newDiff(ctx context.Context, changes, drift []edit.Change) (diff *Diff, err error) {
-	diff = &Diff{Changes: changes}
-	diff.base = g.disk(ctx, changes, func() []string { return diff.Policy.Tags }).Before(drift)
-	if diff.Policy, err = policyOf(diff.base); err != nil {
-		// A diff that mends the policy must be able to reach a person.
-		if !slices.ContainsFunc(changes, func(c edit.Change) bool { return policy.IsFile(c.File) }) {
-			return nil, fmt.Errorf("in the base of the diff: %w", err)
-		}
-		diff.Policy = policy.Default()
+	changes, err := read(repo, drift)
+	if err != nil {
+		return nil, err
 	}
+	// A diff that mends the policy must be able to reach a person.
+	if broken != nil && !slices.ContainsFunc(changes, func(c edit.Change) bool { return rules.IsFile(c.File) }) {
+		return nil, fmt.Errorf("in the base of the diff: %w", broken)
+	}
+	diff := g.newDiff(ctx, rules, changes, drift)
+	diff.from = base
 	return diff, nil
 }
 
-func policyOf(s *snapshot.Snapshot) (*policy.Policy, error) {
-	return policy.Load(func(name string) ([]byte, error) {
-		if data := s.Read(name); data != nil {
-			return data, nil
-		}
-		return nil, fs.ErrNotExist
+// newDiff takes the base to be the disk with drift taken back.
+func (g *Gate) newDiff(ctx context.Context, rules *policy.Policy, changes, drift []edit.Change) *Diff {
+	disk := g.disk(ctx, changes, func() []string { return rules.Tags })
+	return &Diff{Changes: changes, Policy: rules, base: disk.Before(drift)}
+}
+
+// policyAt returns the policy in a commit or tree, or with an error the default.
+// It comes from git, since the disk may hold one that git ignores.
+func (g *Gate) policyAt(ctx context.Context, rev string) (*policy.Policy, error) {
+	var route []string
+	rules, err := policy.Load(func(name string) ([]byte, error) {
+		data, names, err := g.Repo.Follow(ctx, rev, name)
+		route = append(route, names...)
+		return data, err
 	})
+	if err != nil {
+		rules = policy.Default()
+	}
+	rules.Route = route
+	return rules, err
+}
+
+// repoUnder returns the repository, told which files are part of a check.
+func (g *Gate) repoUnder(rules *policy.Policy) *git.Repo {
+	repo := *g.Repo
+	repo.Matters = func(name string) bool { return side.IsCheckPath(name) || rules.IsSignal(name) }
+	return &repo
 }
 
 // disk returns the files on disk. Their workspace is loaded only if asked for.

@@ -45,10 +45,7 @@ func TestVariants(t *testing.T) {
 			})
 			writeFiles(t, root, before)
 			g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: sharedCache, Annotator: analyze.NewFacts(nil)}}
-			diff, err := g.newDiff(t.Context(), nil, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
+			diff := g.newDiff(t.Context(), policyIn(t, before), nil, nil)
 			t.Run("any line may go", func(t *testing.T) { deleteLines(t, g, diff, before) })
 			for _, v := range variants {
 				want, about, _ := strings.Cut(v.Name, ": ")

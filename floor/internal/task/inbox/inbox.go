@@ -96,7 +96,7 @@ func (in *Inbox) Open(ctx context.Context, rules []string) ([]*record.Proposal, 
 func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
 	places := []func() ([]*record.Proposal, error){
 		func() ([]*record.Proposal, error) { return in.stored, nil },
-		sync.OnceValues(func() ([]*record.Proposal, error) { return in.gated(), nil }),
+		sync.OnceValues(func() ([]*record.Proposal, error) { return append(in.gated(), in.singleEdits()...), nil }),
 		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, false) }),
 		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, true) }),
 	}
@@ -167,7 +167,27 @@ func (in *Inbox) gated() []*record.Proposal {
 			seen[e.ID] = true
 			d := e.Decision()
 			d.Act, d.Status, d.Why = floor.Propose, verdict.Awaiting, e.Why
-			all = append(all, &record.Proposal{Decision: *d, Origin: record.Gate, Reason: e.Reason, Since: e.Time})
+			all = append(all, &record.Proposal{Decision: *d, Origin: record.Gate, Reason: e.Reason, Since: e.Time, Edits: e.Edits})
+		}
+	}
+	return all
+}
+
+// singleEdits returns each edit to a check of the gate's open proposals, as a
+// proposal of its own.
+func (in *Inbox) singleEdits() (all []*record.Proposal) {
+	seen := make(map[string]bool)
+	for _, p := range in.stored {
+		for _, s := range p.Decision.Signals {
+			if s.ID == "" || seen[s.ID] {
+				continue
+			}
+			seen[s.ID] = true
+			one := *p
+			d := &one.Decision
+			d.ID, d.File, d.Line, d.Level, d.Signals = s.ID, s.File, s.Line, s.Level, []verdict.Signal{s}
+			d.Message, d.Diff = "one edit to a check, of "+p.Decision.ID, ""
+			all = append(all, &one)
 		}
 	}
 	return all

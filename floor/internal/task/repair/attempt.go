@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -48,9 +49,9 @@ func (r *repairer) tryAgent(ctx context.Context) (*Result, error) {
 	case best == nil:
 		r.history.Outcome, r.history.Why = verdict.Unrepaired, fmt.Sprintf("the check %s, and %s", r.ending(r.failure), r.Agent.Unavailable())
 	case best.Outcome == verdict.Routed:
-		r.history.Outcome, r.history.Why = verdict.Routed, fmt.Sprintf("nothing was applied; if the check itself is wrong, see \"fixfloor show %s\"", best.ID)
+		r.history.Outcome, r.history.Why = verdict.Routed, fmt.Sprintf("nothing was applied; if the check itself is wrong, see \"%s\"", r.Command("show", best.ID))
 	case best.Outcome == verdict.Proposed:
-		r.history.Why = fmt.Sprintf("nothing was applied; \"fixfloor show %s\" shows the patch, and \"fixfloor accept %[1]s\" applies it", best.ID)
+		r.history.Why = fmt.Sprintf("nothing was applied; \"%s\" shows the patch, and \"%s\" applies it", r.Command("show", best.ID), r.Command("accept", best.ID))
 	default:
 		res.Changes, res.Fixes, res.After = best.plan.Changes, best.plan.Fixes, best.plan.After
 	}
@@ -73,6 +74,32 @@ func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt,
 	if a.changes, a.Why, err = r.Agent.Launch(ctx, r.session.Workspace.Root, r.task(earlier)); err != nil || a.Why != "" {
 		return a, err
 	}
+	if err := r.try(ctx, a, nil); err != nil || a.Outcome != verdict.Routed {
+		return a, err
+	}
+	// An agent often mends the code and touches a test as well.
+	signals := a.decision.Signals
+	if slices.ContainsFunc(signals, func(s verdict.Signal) bool { return r.session.Policy.IsFile(s.File) }) {
+		a.Why = "the patch edits the policy that judges it, so no part of it is taken: " + describe(signals)
+		return a, nil
+	}
+	for _, changes := range sourceParts(a.changes, signals) {
+		part := &attempt{Attempt: verdict.Attempt{By: a.By, Outcome: verdict.Unrepaired}, changes: changes}
+		without := "its edits to checks were not needed, and are left out: " + describe(signals)
+		if err := r.try(ctx, part, []string{without}); err != nil {
+			return nil, err
+		}
+		if part.plan != nil {
+			part.Why += "; " + without
+			return part, nil
+		}
+	}
+	return a, nil
+}
+
+// try judges a's changes and runs the check with them, and fills in the rest of a.
+// If they are honest, their decision gets the given evidence too.
+func (r *repairer) try(ctx context.Context, a *attempt, evidence []string) error {
 	first := a.changes[0]
 	claim := candidate.Claim{
 		Finding:    verdict.Finding{Rule: rule, Message: "an agent's patch for the failing check: " + r.Check, File: first.File, Line: firstLine(first)},
@@ -86,36 +113,36 @@ func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt,
 	opts.IsRun = r.isCheckProgram
 	assessed, err := r.session.Assess(ctx, patch(), opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	d := new(assessed[0].Decision())
 	a.decision, a.ID = d, d.ID
 	if d.Status == verdict.Failed || d.Status == verdict.Skipped {
 		a.Why = "the patch was not tried: " + d.Why
-		return a, nil
+		return nil
 	}
 
 	result, err := r.check(ctx, a.changes)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case !result.OK():
 		a.Why, a.output = "with its patch the check still "+r.ending(result), result.Output
 		if d.Side == floor.Signal {
 			a.Why += ", and the patch edits a check: " + describe(d.Signals)
 		}
 		d.Act, d.Status, d.Why = floor.Skip, verdict.Failed, a.Why
-		return a, nil
+		return nil
 	case d.Side == floor.Signal:
 		a.Outcome, a.Why = verdict.Routed, "the check passes, but only with an edit to the signal: "+describe(d.Signals)
 		d.Status, d.Why = verdict.Awaiting, "routed: it "+d.Why
-		return a, nil
+		return nil
 	}
 
-	claim.Evidence = []string{r.passEvidence(), "it weakens no check"}
+	claim.Evidence = append([]string{r.passEvidence(), "it weakens no check"}, evidence...)
 	plan, err := r.session.PlanFor(ctx, patch(), opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	*d = plan.Report.Decisions[0]
 	switch d.Status {
@@ -126,7 +153,7 @@ func (r *repairer) attempt(ctx context.Context, earlier []*attempt) (a *attempt,
 	default:
 		a.Why = "the check passes with its patch, but: " + d.Why
 	}
-	return a, nil
+	return nil
 }
 
 func firstLine(c edit.Change) int {

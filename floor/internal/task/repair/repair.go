@@ -29,6 +29,8 @@ type Request struct {
 	Dir     string           // where it runs: absolute, and without symbolic links
 	Agent   *agent.Agent     // its time limit holds for each run of the check too
 	Options pipeline.Options // for our own fixes
+	// Command spells a command line of ours, for the report to suggest.
+	Command func(words ...string) string
 }
 
 // A Result is the plan to write, which may have no changes, and what the record

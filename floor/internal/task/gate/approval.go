@@ -1,0 +1,176 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// approvals are the IDs that people have accepted: of single edits to checks, and
+// of whole diffs.
+type approvals map[string]bool
+
+// approve marks the signals of d that a person has approved, and lets d pass if
+// the rest of its assessment needs nobody.
+func (g *Gate) approve(ctx context.Context, diff *Diff, a *pipeline.Assessment, d *verdict.Decision, opts Options) error {
+	approved, err := g.readApprovals(ctx, diff, opts)
+	if err != nil || len(approved) == 0 {
+		return err
+	}
+	approved.mark(d)
+	inBranch := func() bool { return diff.head != "" && diff.head != diff.from && len(waiting(d.Signals)) > 0 }
+	if inBranch() {
+		err = g.markSteps(ctx, diff, d, approved)
+	}
+	if err == nil && inBranch() && len(opts.Approved) > 0 {
+		err = g.markEarlier(ctx, diff, d, opts.Approved)
+	}
+	rest := waiting(d.Signals)
+	if approved[d.ID] || len(rest) < len(d.Signals) && (len(rest) == 0 || a.Only(rest).Verdict.Act == floor.Apply) {
+		d.Act, d.Why = floor.Apply, "approved by a person"
+	}
+	return err
+}
+
+// readApprovals returns the given IDs, and those accepted in any work tree of the
+// repository. A record that came with the code is nobody's word.
+func (g *Gate) readApprovals(ctx context.Context, diff *Diff, opts Options) (approvals, error) {
+	approved := make(approvals)
+	for _, id := range opts.Approved {
+		approved[id] = true
+	}
+	if !opts.Recorded {
+		return approved, nil
+	}
+	roots, err := g.Repo.WorkTrees(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		path := filepath.Join(root, record.File)
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		isRecord := func(c edit.Change) bool {
+			other, err := os.Stat(g.Repo.Path(c.File))
+			return err == nil && c.After != nil && os.SameFile(info, other)
+		}
+		if git.IsTracked(ctx, path) || slices.ContainsFunc(diff.Changes, isRecord) {
+			if root == g.Repo.Root {
+				g.Problems = append(g.Problems, verdict.Problem{Message: fmt.Sprintf(
+					"%s is under version control, so the approvals in it do not count; take it out of git", record.File)})
+			}
+			continue
+		}
+		log, err := record.Read(root)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(approved, log.Approved())
+	}
+	return approved, nil
+}
+
+// mark notes which of d's signals are approved, alone or with the whole.
+func (a approvals) mark(d *verdict.Decision) {
+	for i := range d.Signals {
+		s := &d.Signals[i]
+		s.Approved = s.Approved || a[d.ID] || a[s.ID]
+	}
+}
+
+func isApproved(s verdict.Signal) bool { return s.Approved }
+
+func waiting(signals []verdict.Signal) []verdict.Signal {
+	return slices.DeleteFunc(slices.Clone(signals), isApproved)
+}
+
+// maxSteps bounds the commits of a branch in which approvals are looked for.
+const maxSteps = 50
+
+// markSteps notes the signals of a branch that were approved commit by commit. Two
+// edits to one check make a third that nobody has seen, and the ID of a commit
+// does not say which edits it has. So each commit is judged again.
+func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, approved approvals) error {
+	args := []string{fmt.Sprint("--max-count=", maxSteps+1), diff.from + ".." + diff.head, "--"}
+	for _, s := range waiting(d.Signals) {
+		args = append(args, ":(literal)"+s.File)
+	}
+	commits, err := g.Repo.Log(ctx, slices.Compact(args)...)
+	if err != nil || len(commits) == 0 || len(commits) > maxSteps {
+		return err
+	}
+	passed, stopped := make(map[subject]bool), make(map[subject]bool)
+	step := func(span Span, merged []string) error {
+		brought, err := g.Merged(ctx, span.From, merged...)
+		if err != nil {
+			return err
+		}
+		own, err := g.sideOf(ctx, diff, span, brought)
+		approved.mark(&own)
+		for _, s := range own.Signals {
+			if s.Approved {
+				passed[subjectOf(s)] = true
+			} else if diff.Policy.ForGate(g.Stop).Stops(s.Level) {
+				stopped[subjectOf(s)] = true
+			}
+		}
+		return err
+	}
+	for _, c := range commits {
+		if len(c.Parents) == 0 {
+			return nil // what it changed is not known
+		}
+		if err := step(Span{c.Parents[0], c.ID}, c.Parents[1:]); err != nil {
+			return err
+		}
+	}
+	if err := step(Span{From: diff.head}, diff.merging); err != nil {
+		return err
+	}
+	for i, s := range d.Signals {
+		d.Signals[i].Approved = s.Approved || passed[subjectOf(s)] && !stopped[subjectOf(s)]
+	}
+	return nil
+}
+
+// markEarlier notes the signals that the branch had already when one of the given
+// IDs was its own, as a pull request's label may be from an earlier push.
+func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision, given []string) error {
+	commits, err := g.Repo.Log(ctx, fmt.Sprint("--max-count=", maxSteps), "--first-parent", diff.from+".."+diff.head, "--")
+	if err != nil {
+		return err
+	}
+	for _, c := range commits {
+		fork, err := g.Repo.Fork(ctx, diff.from, c.ID)
+		if git.Exited(err, 1) {
+			break
+		} else if err != nil {
+			return err
+		}
+		then, err := g.sideOf(ctx, diff, Span{fork, c.ID}, nil)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(given, then.ID) {
+			edits := make(approvals)
+			for _, s := range then.Signals {
+				edits[s.ID] = true
+			}
+			edits.mark(d)
+			break
+		}
+	}
+	return nil
+}

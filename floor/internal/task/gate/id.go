@@ -1,0 +1,115 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+)
+
+// Users store these IDs, so what goes into them may not change.
+
+// fingerprint covers the edits to checks and nothing else, not even their lines,
+// so that an approval survives a rebase and further work on the source. For a
+// diff without any it covers the whole.
+func fingerprint(changes []edit.Change, signals []verdict.Signal) string {
+	var parts []string
+	for _, s := range signals {
+		parts = append(parts, fmt.Sprintf("%q %q %q", s.File, s.Before, s.After))
+	}
+	if len(signals) == 0 {
+		for _, c := range changes {
+			parts = append(parts, fmt.Sprintf("%q %x %x", c.File, sha256.Sum256(c.Before), sha256.Sum256(c.After)))
+		}
+	}
+	slices.Sort(parts)
+	return shortSum(strings.Join(parts, "\n"))
+}
+
+func shortSum(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
+// identify gives each signal an ID of its own. That covers the test that it is in,
+// so that approving a skip in one does not approve the same line in another.
+func identify(changes []edit.Change, signals []verdict.Signal) []verdict.Signal {
+	type side struct {
+		file string
+		old  bool
+	}
+	after, before := edit.Overlay(changes), edit.Overlay(edit.Reverse(changes))
+	outlines, alike := make(map[side][]scope), make(map[string]int)
+	signals = slices.Clone(signals)
+	for i := range signals {
+		s := &signals[i]
+		at, files := side{s.File, s.After == ""}, after
+		if at.old { // what is only removed is placed where it was
+			files = before
+		}
+		if _, ok := outlines[at]; !ok && strings.HasSuffix(s.File, ".go") {
+			outlines[at] = outline(files[s.File])
+		}
+		for _, in := range outlines[at] {
+			if in.first <= s.Line && s.Line <= in.last {
+				s.In = strings.TrimPrefix(s.In+"/"+in.name, "/")
+			}
+		}
+		text := fmt.Sprintf("%q %q %q %q", s.File, s.In, s.Before, s.After)
+		s.ID = shortSum(fmt.Sprint(text, alike[text]))
+		alike[text]++
+	}
+	return signals
+}
+
+// A scope is the lines of a declaration or of a subtest.
+type scope struct {
+	name        string
+	first, last int
+}
+
+// outline returns the scopes of a Go file, each before those that it holds.
+func outline(src []byte) (scopes []scope) {
+	if src == nil {
+		return nil
+	}
+	fset := token.NewFileSet()
+	file, _ := parser.ParseFile(fset, "", src, parser.SkipObjectResolution) // as far as it parses
+	add := func(name string, n ast.Node) {
+		scopes = append(scopes, scope{name, fset.PositionFor(n.Pos(), false).Line, fset.PositionFor(n.End(), false).Line})
+	}
+	for n := range ast.Preorder(file) {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			name := n.Name.Name
+			if n.Recv.NumFields() > 0 {
+				name = strings.TrimPrefix(types.ExprString(n.Recv.List[0].Type), "*") + "." + name
+			}
+			add(name, n)
+		case *ast.ValueSpec:
+			add(n.Names[0].Name, n)
+		case *ast.TypeSpec:
+			add(n.Name.Name, n)
+		case *ast.CallExpr: // t.Run("name", func(...) {...})
+			if len(n.Args) < 2 {
+				continue
+			}
+			name, ok := n.Args[0].(*ast.BasicLit)
+			if _, runs := n.Args[len(n.Args)-1].(*ast.FuncLit); ok && runs && name.Kind == token.STRING {
+				add(name.Value[1:max(1, len(name.Value)-1)], n)
+			}
+		}
+	}
+	return scopes
+}
+
+// A subject is the check that a signal is about, whatever the edit.
+type subject struct{ file, in string }
+
+func subjectOf(s verdict.Signal) subject { return subject{s.File, s.In} }
+
+func (x subject) has(s verdict.Signal) bool { return subjectOf(s) == x }
