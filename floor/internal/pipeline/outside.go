@@ -109,6 +109,11 @@ func (s *Session) Suggestions(ctx context.Context, files []string) (suggestions 
 		if dir := path.Dir(name); strings.HasSuffix(name, ".go") && !seen[dir] {
 			seen[dir] = true
 			units = append(units, s.Snapshot.Units(dir)...)
+			for _, u := range s.Snapshot.OtherUnits(dir) {
+				if slices.ContainsFunc(u.Added, func(name string) bool { return slices.Contains(files, name) }) {
+					units = append(units, u)
+				}
+			}
 		}
 	}
 	surveys, err := s.surveyAll(ctx, "analysing", s.Snapshot, units)

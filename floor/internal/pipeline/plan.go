@@ -39,7 +39,8 @@ type planner struct {
 	sweeps   *sweeps
 	// generated has the findings of the analyzers that run generators. They
 	// see the disk, so they run in the first round alone.
-	generated [][]*measure.Measured
+	generated  [][]*measure.Measured
+	unloadable []string // see [unloadable]
 
 	inputs   *snapshot.Snapshot // is told what the plan depends on
 	volatile bool               // it depends on how tests ended
@@ -89,20 +90,23 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 
 // gather surveys the packages, and returns the findings that were asked for.
 func (p *planner) gather(ctx context.Context, r *round) (all []*Assessment, err error) {
-	var units []*workspace.Unit
+	var units, others []*workspace.Unit
 	for _, pkg := range p.packages {
 		units = append(units, r.snap.Units(pkg.Dir)...)
+		if p.opts.AllBuilds {
+			others = append(others, r.snap.OtherUnits(pkg.Dir)...)
+		}
 	}
 	stage := "analysing"
 	if r.number > 1 {
 		stage = fmt.Sprintf("analysing, round %d", r.number)
 	}
-	surveys, err := p.surveyAll(ctx, stage, r.snap, units)
+	surveys, err := p.surveyAll(ctx, stage, r.snap, slices.Concat(units, others))
 	if err != nil {
 		return nil, err
 	}
 	if r.number == 1 {
-		p.problems = problems(units, surveys)
+		p.problems, p.unloadable = problems(units, surveys), unloadable(others, surveys[len(units):])
 		if err := p.generate(ctx, units); err != nil {
 			return nil, err
 		}
@@ -112,9 +116,9 @@ func (p *planner) gather(ctx context.Context, r *round) (all []*Assessment, err 
 		return slices.ContainsFunc(choices[0].Files(), func(name string) bool { return p.edited[name] })
 	})
 	for _, found := range surveys {
-		findings = append(findings, found.Findings...)
 		p.inputs.Inherit(found.Inputs)
 	}
+	findings = append(findings, findingsOf(surveys, len(units))...)
 	for _, choices := range findings {
 		if a := p.consider(r, choices); a != nil {
 			all = append(all, a)
@@ -226,6 +230,7 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 		return nil, err
 	}
 	plan := p.plan()
+	plan.Report.Omitted = p.omitted()
 	if storable && !p.volatile && len(plan.Report.Problems) == 0 {
 		for _, pkg := range s.Workspace.Packages() {
 			for _, name := range pkg.Other {
@@ -250,7 +255,8 @@ func (s *Session) planKey(opts Options, packages []*workspace.Package) (key cach
 		return key, false
 	}
 	h := cache.NewHash("plan").Keys(s.Workspace.Fingerprint()).String(s.Policy.Fingerprint())
-	h.Bool(opts.Wide).Bool(opts.Names).Bool(opts.NeverRun).Bool(opts.Write)
+	h.String(s.Workspace.OmittedModules(opts.Patterns)...)
+	h.Bool(opts.AllBuilds).Bool(opts.Wide).Bool(opts.Names).Bool(opts.NeverRun).Bool(opts.Write)
 	h.String(Names(s.Enabled)...)
 	for _, pkg := range packages {
 		h.String(pkg.Path)

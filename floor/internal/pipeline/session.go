@@ -29,6 +29,7 @@ import (
 // Config is what a session works with.
 type Config struct {
 	Dir    string
+	Scope  workspace.Scope
 	Policy *policy.Policy
 	Cache  *cache.Cache // may be nil
 	// Suite is all the analyzers that the program has, and Enabled those to
@@ -54,11 +55,16 @@ type Session struct {
 // Open loads the workspace that holds cfg.Dir.
 func Open(ctx context.Context, cfg Config) (*Session, error) {
 	cfg.Report("loading", 0, 0)
-	ws, err := workspace.Load(ctx, workspace.Config{Dir: cfg.Dir, Tags: cfg.Policy.Tags, Cache: cfg.Cache, Annotator: analyze.NewFacts(cfg.Suite)})
+	ws, err := workspace.Load(ctx, workspace.Config{
+		Dir: cfg.Dir, Scope: cfg.Scope, Tags: cfg.Policy.Tags, Cache: cfg.Cache, Annotator: analyze.NewFacts(cfg.Suite),
+	})
+	if err == nil {
+		err = ws.CheckVersion()
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := On(snapshot.Of(ctx, ws), cfg)
+	s := On(snapshot.Of(ws), cfg)
 	s.Workspace = ws
 	return s, nil
 }
@@ -88,8 +94,10 @@ func (c Config) Report(stage string, done, total int) {
 // Options say what to plan.
 type Options struct {
 	Patterns []string // the packages to fix; see [workspace.Workspace.Match]
-	Wide     bool     // do not score sweeps
-	Names    bool     // name what each fix reaches, and its tests
+	// AllBuilds takes in the files that only other builds include.
+	AllBuilds bool
+	Wide      bool // do not score sweeps
+	Names     bool // name what each fix reaches, and its tests
 	// RunTests runs the tests that fixes reach, and fails those that turn one red.
 	RunTests bool
 	// NeverRun keeps the repository's code from being run, as inside an editor

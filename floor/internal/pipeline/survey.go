@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -32,16 +33,20 @@ type survey struct {
 func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Snapshot, units []*workspace.Unit) ([]*survey, error) {
 	analyzers := slices.DeleteFunc(slices.Clone(s.Enabled), generates)
 	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SidePaths()).Key()
+	environment := sync.OnceValue(func() cache.Key { return snap.Workspace().Environment() })
 	surveys := make([]*survey, len(units))
 	return surveys, s.each(ctx, stage, len(units), func(i int) error {
-		key := cache.NewHash("survey").Keys(setting, units[i].Key()).Key()
+		key, run := cache.NewHash("survey").Keys(setting, units[i].Key()).Key(), s.survey
+		if added := units[i].Added; added != nil { // its dependencies may come to be the other build's
+			key, run = cache.NewHash("survey").Keys(key, environment()).String(added...).Key(), s.surveyOther
+		}
 		if known, ok := s.surveys.Load(key); ok && snap.Has(known.(*survey).Inputs) {
 			surveys[i] = known.(*survey)
 			return nil
 		}
 		found, ok := cache.Get[*survey](s.Cache, key)
 		if !ok || !snap.Has(found.Inputs) {
-			found = s.survey(snap, units[i], analyzers)
+			found = run(snap, units[i], analyzers)
 			cache.Put(s.Cache, key, found)
 		}
 		s.surveys.Store(key, found)
@@ -57,10 +62,10 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 	checker := new(workspace.Checker)
 	defer checker.Release()
 	c := checker.Check(u)
-	snap.Summarize(c)
-	// Since cgo is not run, a package that uses it may have type errors that are
-	// none of its own, and analyzers may trip over expressions without a type.
-	found := &survey{Errors: slices.DeleteFunc(slices.Clone(c.Errors), func(e workspace.Error) bool { return !e.Syntax && u.UsesCgo() })}
+	if u.Added == nil {
+		snap.Summarize(c)
+	}
+	found := &survey{Errors: ownErrors(c)}
 	if len(found.Errors) > 0 {
 		return found
 	}
@@ -72,7 +77,7 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 	}
 
 	snap = snap.Watch()
-	findings := candidate.FromDiagnostics(c, result.Diagnostics, s.Suite)
+	findings := candidate.FromDiagnostics(c, inAddedFiles(c, result.Diagnostics), s.Suite)
 	measured := measure.Measure(snap, checker, slices.Concat(findings...), s.measureOptions())
 	for _, m := range measured {
 		result.Read = append(result.Read, m.Files()...)
@@ -87,6 +92,13 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 	}
 	found.Inputs = snap.Inputs()
 	return found
+}
+
+// ownErrors returns the errors that keep c from being analysed. Since cgo is not
+// run, a package that uses it may have type errors that are none of its own, and
+// analyzers may trip over expressions without a type.
+func ownErrors(c *workspace.Checked) []workspace.Error {
+	return slices.DeleteFunc(slices.Clone(c.Errors), func(e workspace.Error) bool { return !e.Syntax && c.Unit.UsesCgo() })
 }
 
 func (s *Session) measureOptions() measure.Options {

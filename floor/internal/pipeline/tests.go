@@ -23,12 +23,18 @@ type tester struct {
 // newTester returns a tester for r, whose runner the caller must close.
 func (h *history) newTester(r *round) *tester {
 	if h.runner == nil {
-		h.runner = &testrun.Runner{Root: h.Workspace.Root, Tags: h.Policy.Tags}
-		if packages := h.Workspace.Packages(); len(packages) > 0 {
-			h.runner.Dir = packages[0].Module.Dir // from any module, the go command finds go.work
-		}
+		h.runner = &testrun.Runner{Root: h.Workspace.Root, Tags: h.Policy.Tags, Place: h.placeTests}
 	}
 	return &tester{round: r, collector: &evidence.Collector{Snapshot: r.snap, Runner: h.runner}, weighed: make(map[*Assessment]bool)}
+}
+
+// placeTests says where the go command can test a package.
+func (h *history) placeTests(importPath string) testrun.Place {
+	modules := h.Workspace.Modules
+	if pkg := h.Workspace.Package(importPath); pkg != nil {
+		modules = modules[slices.IndexFunc(modules, pkg.Module.BuiltWith):]
+	}
+	return testrun.Place{Dir: modules[0].Dir, Alone: modules[0].Alone()} // from any module, the go command finds go.work
 }
 
 // test proposes the fixes that lack the evidence that they need, and fails those

@@ -9,6 +9,7 @@ type Report struct {
 	Decisions []Decision
 	// Problems are the parts of the workspace that could not be analysed.
 	Problems []Problem
+	Omitted  Omitted
 	// Capabilities are set by the commands that can commit, push and comment.
 	Capabilities []Capability
 	// Paused says that the queued fixes were meant to be written, and were not.
@@ -32,6 +33,17 @@ type Problem struct {
 	Package string `json:"package,omitempty"`
 	Message string `json:"message"` // starts with file:line:column where there is one
 }
+
+// Omitted is the code that a run passed over.
+type Omitted struct {
+	Modules []string `json:"modules,omitempty"` // their folders
+	Files   []string `json:"files,omitempty"`   // of other builds
+	// Unloadable says that it was asked for, and does not load.
+	Unloadable bool `json:"unloadable,omitempty"`
+}
+
+// IsZero reports whether nothing was omitted.
+func (o Omitted) IsZero() bool { return len(o.Modules)+len(o.Files) == 0 }
 
 // A Summary counts decisions by outcome.
 type Summary struct {

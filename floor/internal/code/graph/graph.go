@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -80,6 +81,9 @@ func (g *Graph) Users(name string) []*Node {
 	return nil
 }
 
+// ErrNoMatch starts the error of a symbol that stands for no declaration.
+var ErrNoMatch = errors.New("no package-level declaration or method matches")
+
 // Lookup returns the one declaration that a person means by "import/path.Name",
 // "pkg.Type.Method", "Name" or "file.go:LINE". Files are relative to the root,
 // or the end of such a name.
@@ -105,7 +109,7 @@ func (g *Graph) Lookup(symbol string) (*Node, error) {
 	slices.SortFunc(found, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
 	switch found = slices.CompactFunc(found, func(a, b *Node) bool { return a.Name == b.Name }); len(found) {
 	case 0:
-		return nil, fmt.Errorf("no package-level declaration or method matches %s; write import/path.Name, pkg.Type.Method or file.go:LINE", symbol)
+		return nil, fmt.Errorf("%w %s; write import/path.Name, pkg.Type.Method or file.go:LINE", ErrNoMatch, symbol)
 	case 1:
 		return found[0], nil
 	}

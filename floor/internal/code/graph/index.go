@@ -79,7 +79,7 @@ func (x *Index) gather(ws *workspace.Workspace, tests bool) []*summary {
 				if s := shareOf(u, ofTests, units[:j]); len(s.files) > 0 && (tests || !ofTests) {
 					made := *x.summary(s, check)
 					// Errors in other builds are expected: see Workspace.For.
-					made.Broken = made.Broken && !ofTests && u.Workspace == ws && !u.UsesCgo()
+					made.Broken = made.Broken && !ofTests && u.Added == nil && !u.UsesCgo()
 					parts[i] = append(parts[i], &made)
 				}
 			}

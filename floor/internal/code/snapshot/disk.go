@@ -1,9 +1,6 @@
 package snapshot
 
 import (
-	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"sync/atomic"
 
@@ -16,32 +13,12 @@ import (
 // A disk is the work tree that some snapshots share. It reads each file once, so
 // that they all see the same.
 type disk struct {
-	ctx    context.Context // ends runs of git, which start on demand
 	repo   *git.Repo
 	loaded atomic.Pointer[workspace.Workspace] // has the Go files, once it is there
 	index  graph.Index
 
 	contents cache.Table[string, []byte]
 	others   cache.Table[string, *workspace.File] // Go files outside the workspace
-}
-
-func (d *disk) list() []string {
-	names, err := d.repo.Files(d.ctx)
-	if err == nil {
-		return names
-	}
-	// It is not a git repository.
-	_ = fs.WalkDir(os.DirFS(d.repo.Root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil: // what cannot be read tells nothing
-		case !entry.IsDir():
-			names = append(names, name)
-		case entry.Name() == ".git" || entry.Name() == "node_modules":
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return names
 }
 
 // goFile returns the named file if the workspace has read it already.

@@ -43,19 +43,20 @@ type state struct {
 // New returns the repository at root. The function load gives its workspace, or
 // nil, and is called at most once.
 func New(ctx context.Context, root string, load func() *workspace.Workspace) *Snapshot {
-	d := &disk{ctx: ctx, repo: &git.Repo{Root: root}}
-	return &Snapshot{state: newState(d, nil, d.list, func() *workspace.Workspace {
+	d := &disk{repo: &git.Repo{Root: root}}
+	list := func() []string { return workspace.ListFiles(ctx, root) }
+	return &Snapshot{state: newState(d, nil, list, func() *workspace.Workspace {
 		d.loaded.Store(load())
 		return d.loaded.Load()
 	})}
 }
 
 // Of returns the repository of a workspace that was just loaded.
-func Of(ctx context.Context, ws *workspace.Workspace) *Snapshot {
-	d := &disk{ctx: ctx, repo: &git.Repo{Root: ws.Root}}
+func Of(ws *workspace.Workspace) *Snapshot {
+	d := &disk{repo: &git.Repo{Root: ws.Root}}
 	d.loaded.Store(ws)
 	files := func() []string {
-		names := d.list()
+		names := slices.Clone(ws.Files())
 		for _, pkg := range ws.Packages() { // git may ignore some
 			for _, f := range pkg.Files {
 				names = append(names, f.Name)
@@ -154,6 +155,15 @@ func (s *Snapshot) Units(dir string) []*workspace.Unit {
 		}
 		return nil
 	})
+}
+
+// OtherUnits returns the units that other builds add to [Snapshot.Units].
+func (s *Snapshot) OtherUnits(dir string) []*workspace.Unit {
+	own := s.Units(dir)
+	if ws := s.Workspace(); ws != nil && ws.PackageOf(dir+"/_") != nil {
+		return ws.AllUnits(ws.PackageOf(dir + "/_"))[len(own):]
+	}
+	return nil
 }
 
 // Importers returns the Go files that import a package, or with a path that ends

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"fmt"
 	"go/build/constraint"
 	"go/version"
@@ -14,7 +13,7 @@ import (
 type Build struct {
 	GOOS, GOARCH string
 	Cgo          bool
-	Tags         []string // sorted
+	Tags         []string // sorted; "!race" takes away one that the go command sets
 }
 
 // String returns the build as one would give it to the go command.
@@ -61,9 +60,22 @@ func (ws *Workspace) Exactly(b Build) *Workspace {
 	return ws.derived.Get("exactly "+b.String(), func() *Workspace {
 		next := ws.derive()
 		next.build, next.parent = b, ws.For(b)
-		next.platform = &Workspace{
-			session: ws.session, deps: ws.listingFor(Build{GOOS: b.GOOS, GOARCH: b.GOARCH}), libraries: make(map[string]*library),
-		}
+		next.platform = ws.platformFor(ws.deps.list, b)
+		return next
+	})
+}
+
+func (s *session) platformFor(list *buildList, b Build) *Workspace {
+	deps := s.listingFor(list, Build{GOOS: b.GOOS, GOARCH: b.GOARCH}, true)
+	return &Workspace{session: s, deps: deps, libraries: make(map[string]*library)}
+}
+
+// wholly is like [Workspace.For], but with all dependencies as they are in b. Those
+// that a package imports are loaded again, which takes seconds the first time.
+func (ws *Workspace) wholly(b Build) *Workspace {
+	return ws.derived.Get("wholly "+b.String(), func() *Workspace {
+		next := ws.derive()
+		next.build, next.deps, next.parent, next.platform = b, ws.listingFor(ws.deps.list, b, false), nil, nil
 		return next
 	})
 }
@@ -111,6 +123,17 @@ func (ws *Workspace) OtherBuilds(pkg *Package, beside *File) []Build {
 	return builds
 }
 
+// OtherFiles returns the names of pkg's files that only another build includes.
+func (ws *Workspace) OtherFiles(pkg *Package) (names []string) {
+	builds := ws.OtherBuilds(pkg, nil)
+	for _, f := range pkg.Files {
+		if !ws.Includes(f) && !f.standalone(pkg) && slices.ContainsFunc(builds, func(b Build) bool { return ws.env.includes(b, f) }) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // standalone reports whether f is a program for "go run" that only shares the
 // folder of pkg, as under "//go:build ignore".
 func (f *File) standalone(pkg *Package) bool {
@@ -141,6 +164,11 @@ func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) (Build, boo
 		return knownOS[tag] || knownArch[tag] || tag == "unix" || tag == "gc" || tag == "cgo" || tag == "ignore"
 	})
 	tags = tags[:min(len(tags), 8)]
+	for i, tag := range tags {
+		if slices.Contains(ws.env.toolTags, tag) && !slices.Contains(ws.build.Tags, tag) {
+			tags[i] = "!" + tag
+		}
+	}
 	for _, platform := range candidates {
 		b := Build{}
 		b.GOOS, b.GOARCH, _ = strings.Cut(platform, "/")
@@ -195,16 +223,18 @@ func (env *goEnv) satisfies(b Build, tag string) bool {
 	case tag == "unix":
 		return unixOS[b.GOOS]
 	case strings.HasPrefix(tag, "go1."):
-		return constraint.GoVersion(&constraint.TagExpr{Tag: tag}) != "" && version.Compare(tag, env.language()) <= 0
+		return constraint.GoVersion(&constraint.TagExpr{Tag: tag}) != "" && version.Compare(tag, language(env.GOVERSION)) <= 0
 	}
-	experiment, ok := strings.CutPrefix(tag, "goexperiment.")
-	return ok && slices.Contains(strings.Split(env.GOEXPERIMENT, ","), experiment) || tag == b.GOARCH+".v1"
+	return env.isToolTag(b, tag) && !slices.Contains(b.Tags, "!"+tag)
 }
 
-// language returns the toolchain's language version, such as "go1.26".
-func (env *goEnv) language() string {
-	release, _, _ := strings.Cut(strings.TrimPrefix(env.GOVERSION, "devel "), " ")
-	return cmp.Or(version.Lang(release), "go1.999")
+// isToolTag reports whether the go command sets tag by itself in a build. For
+// another processor, it is taken to ask for no more than the first level.
+func (env *goEnv) isToolTag(b Build, tag string) bool {
+	if arch, _, _ := strings.Cut(tag, "."); knownArch[arch] && (b.GOARCH != env.GOARCH || arch != env.GOARCH) {
+		return tag == b.GOARCH+".v1"
+	}
+	return slices.Contains(env.toolTags, tag)
 }
 
 // NameTags returns the GOOS and GOARCH that a file's name requires.

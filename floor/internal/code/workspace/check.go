@@ -75,14 +75,34 @@ func (u *Unit) Check() *Checked { return u.recheck(nil) }
 func (u *Unit) recheck(old *Checked) *Checked {
 	src := u.source()
 	src.eachImport(ready, func(lib *library) { lib.loaded() })
-	c := src.check(old, nil)
+	c := src.check(old, nil, true)
 	c.Unit = u
 	return c
 }
 
+// CheckAdded is like [Unit.Check], but leaves out the function bodies and the
+// errors of all files but the unit's Added.
+func (u *Unit) CheckAdded() *Checked {
+	src := u.source()
+	src.eachImport(ready, func(lib *library) { lib.loaded() })
+	c := src.check(nil, func(file *ast.File) {
+		if slices.Contains(u.Added, src.Rel(src.Fset.File(file.FileStart).Name())) {
+			return
+		}
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok {
+				fn.Body = nil
+			}
+		}
+	}, true)
+	c.Unit = u
+	c.Errors = slices.DeleteFunc(c.Errors, func(e Error) bool { return !e.Syntax && !slices.Contains(u.Added, e.File) })
+	return c
+}
+
 // check type-checks src, whose imports are loaded. If trim is not nil, it is
-// given each file beforehand.
-func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
+// given each file beforehand. Type errors are gathered only if report is set.
+func (src *source) check(old *Checked, trim func(*ast.File), report bool) *Checked {
 	c := &Checked{Module: src.module, Fset: src.Fset, Sizes: sizes(src.arch), src: src, visible: make(map[*types.Package]*loaded)}
 	for _, lib := range src.imports {
 		if lib.err == nil {
@@ -110,7 +130,7 @@ func (src *source) check(old *Checked, trim func(*ast.File)) *Checked {
 		}
 		c.Files = append(c.Files, file)
 	}
-	_ = c.newChecker(size, trim == nil && len(c.Errors) == 0, src.Import).Files(c.Files) // the errors are gathered
+	_ = c.newChecker(size, report && len(c.Errors) == 0, src.Import).Files(c.Files) // the errors are gathered
 	return c
 }
 

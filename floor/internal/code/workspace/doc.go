@@ -1,5 +1,5 @@
-// Package workspace lists, parses and type-checks the Go packages of a module
-// or a go.work, without ever compiling them.
+// Package workspace lists, parses and type-checks the Go packages of a
+// repository's modules, without ever compiling them. A [Scope] says which.
 //
 // A [Workspace] is an immutable snapshot. [Workspace.With] derives another
 // with some files replaced, and [Workspace.For] one for another build; both are

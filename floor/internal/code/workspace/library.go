@@ -43,9 +43,10 @@ type Note struct {
 // demand, and at most once.
 type library struct {
 	*source
-	err    error         // why it cannot be imported
-	shared bool          // it is the same in all snapshots
-	stages atomic.Uint32 // those that it has reached
+	err      error         // why it cannot be imported
+	shared   bool          // it is the same in all snapshots
+	identity cache.Key     // of one that is shared: see [listing.share]
+	stages   atomic.Uint32 // those that it has reached
 
 	key     func() cache.Key
 	surface func() *surface
@@ -127,7 +128,7 @@ func (lib *library) make() (e *export, s *surface) {
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
 
-	c := lib.check(nil, lib.trim)
+	c := lib.check(nil, lib.trim, false)
 	defer c.Release()
 	e = &export{Name: c.Types.Name()}
 	if lib.annotator != nil {

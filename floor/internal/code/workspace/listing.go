@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,8 +24,13 @@ import (
 // that needs no new dependency never waits for "go list".
 type listing struct {
 	*session
+	list  *buildList
 	build Build
-	key   cache.Key
+	// beside is set if its packages are imported beside those of another build:
+	// see [Workspace.Exactly].
+	beside bool
+	key    cache.Key
+	err    error // of the first run of the go command
 
 	mu        sync.Mutex
 	entries   map[string]*dependency // by package path
@@ -44,12 +50,26 @@ type dependency struct {
 	Err     string
 }
 
-func (s *session) listingFor(b Build) *listing {
-	return s.listings.Get(b.String(), func() *listing {
-		l := &listing{session: s, build: b, libraries: make(map[string]*library)}
-		l.key = cache.NewHash("listing").Keys(s.env.key).String(b.String(), s.Root, s.env.GOROOT, s.env.GOMODCACHE).Key()
+// A listingID tells listings apart.
+type listingID struct {
+	list   *buildList
+	build  string
+	beside bool
+}
+
+func (s *session) listingFor(list *buildList, b Build, beside bool) *listing {
+	return s.listings.Get(listingID{list, b.String(), beside}, func() *listing {
+		l := &listing{session: s, list: list, build: b, beside: beside, libraries: make(map[string]*library)}
+		h := cache.NewHash("listing").Keys(list.key).String(b.String(), s.Root, s.env.GOROOT, s.env.GOMODCACHE)
+		for _, m := range list.own {
+			h.String(m.Dir)
+		}
+		l.key = h.Key()
 		if l.entries, _ = cache.Get[map[string]*dependency](s.Cache, l.key); !l.current() {
 			l.entries = make(map[string]*dependency)
+		}
+		if !beside {
+			l.err = l.require(s.first.externalImports(list))
 		}
 		return l
 	})
@@ -82,9 +102,9 @@ var errOutdated = errors.New("outdated")
 // while the module files stay as they are.
 func (l *listing) localKey(path string, d *dependency) cache.Key {
 	if d.Mutable {
-		return l.env.localKey(path, d.Dir)
+		return l.list.localKey(path, d.Dir)
 	}
-	return l.env.localKey(path)
+	return l.list.localKey(path)
 }
 
 // mutableKey hashes the dependencies that the module files do not pin.
@@ -100,17 +120,32 @@ func (l *listing) mutableKey() cache.Key {
 	return h.Key()
 }
 
-// externalImports returns the packages to list at the start: those that the
-// workspace imports, and those that fixes often add.
-func (ws *Workspace) externalImports() []string {
+// externalImports returns the packages to list at the start: those that the main
+// modules import, be it through the repository's others, and those that fixes often add.
+func (ws *Workspace) externalImports(list *buildList) []string {
 	paths := set("bytes cmp context errors fmt maps reflect slices strings sync/atomic")
-	for _, pkg := range ws.packages {
+	seen := make(map[*Package]bool)
+	var add func(pkg *Package)
+	add = func(pkg *Package) {
+		if seen[pkg] {
+			return
+		}
+		seen[pkg] = true
 		for _, f := range pkg.Files {
 			for _, imp := range f.Imports {
-				if !paths[imp.Path] && ws.Package(imp.Path) == nil && (ws.Includes(f) || imp.Name != "_" && !f.standalone(pkg)) {
+				if paths[imp.Path] || f.Test && pkg.Module.list != list {
+					continue
+				} else if own := ws.packageAmong(list.own, imp.Path); own != nil {
+					add(own)
+				} else if ws.Includes(f) || imp.Name != "_" && !f.standalone(pkg) {
 					paths[imp.Path] = true
 				}
 			}
+		}
+	}
+	for _, pkg := range ws.packages {
+		if pkg.Module.list == list {
+			add(pkg)
 		}
 	}
 	return slices.Sorted(maps.Keys(paths))
@@ -140,7 +175,7 @@ func (l *listing) require(paths []string) error {
 		err = goListError(cmp.Or(l.ctx.Err(), err))
 	}
 	for pkg := range packages.Postorder(roots) {
-		if own := pkg.Module != nil && pkg.Module.Main && len(pkg.GoFiles) > 0 && l.newPackage(l.Rel(pkg.Dir)) != nil; !own && l.entries[pkg.ID] == nil {
+		if !l.isOwn(pkg) && l.entries[pkg.ID] == nil {
 			l.entries[pkg.ID] = l.newDependency(pkg)
 		}
 	}
@@ -153,6 +188,11 @@ func (l *listing) require(paths []string) error {
 	return err
 }
 
+// isOwn reports whether the workspace has the source of pkg.
+func (l *listing) isOwn(pkg *packages.Package) bool {
+	return len(pkg.GoFiles) > 0 && l.first.packageAmong(l.list.own, pkg.ID) != nil
+}
+
 var reserved = set("all cmd main std tool work")
 
 func (l *listing) config() *packages.Config {
@@ -160,16 +200,18 @@ func (l *listing) config() *packages.Config {
 	if l.build.Cgo {
 		cgo = "1"
 	}
+	tags := slices.DeleteFunc(slices.Clone(l.build.Tags), func(tag string) bool { return strings.HasPrefix(tag, "!") })
 	cfg := &packages.Config{
 		Context: l.ctx,
-		Dir:     l.dir,
+		Dir:     l.list.dir,
 		// No mode here makes the go command compile anything, or run cgo.
 		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
 		Env:        append(os.Environ(), "GOPACKAGESDRIVER=off", "GOOS="+l.build.GOOS, "GOARCH="+l.build.GOARCH, "CGO_ENABLED="+cgo),
-		BuildFlags: []string{"-tags=" + strings.Join(l.build.Tags, ",")},
+		BuildFlags: append(l.env.readOnly(), "-tags="+strings.Join(tags, ",")),
 	}
-	if l.env.flag("mod") == "mod" {
-		cfg.BuildFlags = append(cfg.BuildFlags, "-mod=readonly") // never edit go.mod
+	cfg.Env = append(cfg.Env, "GOWORK="+cmp.Or(l.list.work, "off"))
+	if l.build.String() != l.initial.String() {
+		cfg.BuildFlags = append(cfg.BuildFlags, "-race=false", "-msan=false", "-asan=false") // not every build allows them
 	}
 	return cfg
 }
@@ -199,6 +241,9 @@ func (l *listing) newDependency(pkg *packages.Package) *dependency {
 	pinned := !strings.HasPrefix(l.env.GOVERSION, "devel")
 	if m := pkg.Module; m == nil {
 		h.String(l.env.GOVERSION, l.env.GOEXPERIMENT)
+		if !isWithin(l.env.GOROOT, pkg.Dir) {
+			h.String(pkg.Dir) // this module has the go command run another toolchain
+		}
 	} else {
 		d.Module = Module{Path: m.Path, Version: m.Version, GoVersion: defaultGoVersion}
 		if m.GoVersion != "" {
@@ -258,14 +303,48 @@ func (l *listing) lookup(path string) (*dependency, *library) {
 	return l.entries[path], l.libraries[path]
 }
 
-// share returns the one library of a dependency that all snapshots use.
+// share returns the one library of a dependency that all snapshots use, and all
+// listings in which it and its imports are the same.
 func (l *listing) share(path string, lib *library) *library {
+	h := cache.NewHash("shared").String(lib.path, fmt.Sprint(lib.err))
+	if d := lib.dep; d != nil {
+		h.Keys(d.Content).String(d.Dir, d.Module.GoVersion).Uint(uint64(wordSize(lib.arch)))
+		for _, imported := range slices.Sorted(maps.Keys(lib.imports)) {
+			h.Keys(lib.imports[imported].identity)
+		}
+	}
+	lib.identity = h.Key()
+	lib = l.shared.Get(lib.identity, func() *library { return lib })
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.libraries[path] == nil {
-		l.libraries[path] = lib
+	l.libraries[path] = lib
+	return lib
+}
+
+// dependency returns a package as the snapshot's build list has it or, failing
+// that, as does the list of a module that imports it.
+func (ws *Workspace) dependency(path string) *dependency {
+	deps := ws.deps
+	if lists := ws.importedUnder()[path]; len(lists) > 0 && !slices.Contains(lists, deps.list) {
+		deps = ws.listingFor(lists[0], deps.build, false)
 	}
-	return l.libraries[path]
+	d, _ := deps.lookup(path)
+	return d
+}
+
+// findImports returns the build lists of the packages that import each path.
+func (ws *Workspace) findImports() map[string][]*buildList {
+	lists := make(map[string][]*buildList)
+	for _, pkg := range ws.Packages() {
+		for _, f := range pkg.Files {
+			for _, imp := range f.Imports {
+				if !slices.Contains(lists[imp.Path], pkg.Module.list) {
+					lists[imp.Path] = append(lists[imp.Path], pkg.Module.list)
+				}
+			}
+		}
+	}
+	return lists
 }
 
 // DependencyFiles returns the absolute names of a dependency's Go files.
@@ -273,7 +352,7 @@ func (ws *Workspace) DependencyFiles(path string) (names []string) {
 	if ws.Package(path) != nil {
 		return nil
 	}
-	if d, _ := ws.deps.lookup(path); d != nil {
+	if d := ws.dependency(path); d != nil {
 		for _, base := range d.Files {
 			names = append(names, filepath.Join(d.Dir, base))
 		}
@@ -292,7 +371,7 @@ func (ws *Workspace) PackageName(path string) string {
 		}
 		return ""
 	}
-	if d, _ := ws.deps.lookup(path); d != nil {
+	if d := ws.dependency(path); d != nil {
 		return d.Name
 	}
 	return path // "unsafe" or "C"

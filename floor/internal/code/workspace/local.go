@@ -42,9 +42,9 @@ func absolute(dir, name string) string {
 
 // localKey hashes every local folder in which the go command might find a
 // package, whether it did or not, and dirs too. It is zero if there is none.
-func (env *goEnv) localKey(importPath string, dirs ...string) cache.Key {
+func (l *buildList) localKey(importPath string, dirs ...string) cache.Key {
 	h := cache.NewHash("local")
-	for _, tree := range env.local {
+	for _, tree := range l.local {
 		rest, ok := strings.CutPrefix(importPath+"/", tree.prefix)
 		if !ok || rest != "" && !filepath.IsLocal(rest) {
 			continue

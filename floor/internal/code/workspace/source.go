@@ -35,7 +35,7 @@ func (ws *Workspace) newSource(path string, pkg *Package, files []*File) *source
 			if _, ok := src.imports[imp.Path]; ok || imp.Path == "C" || imp.Path == "unsafe" || imp.Name == "_" && ws.foreign(f) {
 				continue
 			}
-			if src.imports[imp.Path] = nil; ws.Package(imp.Path) == nil {
+			if src.imports[imp.Path] = nil; ws.own(imp.Path) == nil {
 				external = append(external, imp.Path)
 			}
 		}
@@ -72,7 +72,7 @@ func (ws *Workspace) resolve(path string) *library {
 	}
 	ws.libraries[path] = nil
 	var lib *library
-	if pkg := ws.Package(path); pkg != nil {
+	if pkg := ws.own(path); pkg != nil {
 		lib = ws.resolveOwn(pkg)
 	} else {
 		lib = ws.resolveDependency(path)
@@ -104,7 +104,7 @@ func (ws *Workspace) resolveDependency(path string) *library {
 		return ws.deps.share(path, brokenLibrary(path, errors.New(d.Err)))
 	}
 	src := &source{session: ws.session, path: path, module: &d.Module, arch: ws.deps.build.GOARCH, dep: d, imports: make(map[string]*library)}
-	if ws.deps.build.String() != ws.initial.String() {
+	if ws.deps.beside {
 		// Its types must not be taken for those of this machine's package.
 		src.path = fmt.Sprintf("%s [%s/%s]", path, ws.deps.build.GOOS, ws.deps.build.GOARCH)
 	}
@@ -130,7 +130,7 @@ func (ws *Workspace) resolveDependency(path string) *library {
 // inherited returns the parent snapshot's library, which may still be good.
 func (ws *Workspace) inherited(path string) *library {
 	parent := ws.parent
-	if parent == nil || wordSize(parent.build.GOARCH) != wordSize(ws.build.GOARCH) || (parent.Package(path) == nil) != (ws.Package(path) == nil) {
+	if parent == nil || wordSize(parent.build.GOARCH) != wordSize(ws.build.GOARCH) || (parent.own(path) == nil) != (ws.own(path) == nil) {
 		return nil
 	}
 	parent.mu.Lock()

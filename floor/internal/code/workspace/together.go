@@ -13,15 +13,18 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 		*Checked
 		checker *types.Checker
 	}
-	states := make(map[string]state)
+	// A package's external tests are checked apart from it.
+	type name struct{ dir, path string }
+	states := make(map[name]state)
 	var add func(pkg *Package, path string, files []*File)
 	add = func(pkg *Package, path string, files []*File) {
 		if len(files) == 0 || ws.Err() != nil {
 			return
 		}
+		ws := ws.under(pkg.Module.list)
 		u := ws.newUnit(pkg, path, files, ws)
 		src := u.source()
-		s, ok := states[path]
+		s, ok := states[name{pkg.Dir, path}]
 		if ok {
 			// The tests join a package that others have already imported.
 			s.Unit.Files = append(s.Unit.Files, files...)
@@ -29,18 +32,18 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 		} else {
 			s.Checked = &Checked{Unit: u, Module: src.module, Fset: ws.Fset, Sizes: sizes(src.arch), src: src}
 			s.checker = s.newChecker(0, true, func(path string) (*types.Package, error) {
-				if own := ws.Package(path); own != nil && s.src.imports[path] != nil && s.src.imports[path].err == nil {
-					if _, ok := states[path]; !ok {
+				if own := ws.own(path); own != nil && s.src.imports[path] != nil && s.src.imports[path].err == nil {
+					if _, ok := states[name{own.Dir, path}]; !ok {
 						code, _, _ := ws.split(own)
 						add(own, path, code)
 					}
-					if imported, ok := states[path]; ok {
+					if imported, ok := states[name{own.Dir, path}]; ok {
 						return imported.Types, nil
 					}
 				}
 				return s.src.Import(path)
 			})
-			states[path] = s
+			states[name{pkg.Dir, path}] = s
 			all = append(all, s.Checked)
 		}
 		first := len(s.Files)
@@ -52,7 +55,7 @@ func (ws *Workspace) CheckTogether(tests bool) (all []*Checked) {
 	}
 	packages := ws.Packages()
 	for _, pkg := range packages {
-		if _, ok := states[pkg.Path]; !ok {
+		if _, ok := states[name{pkg.Dir, pkg.Path}]; !ok {
 			code, _, _ := ws.split(pkg)
 			add(pkg, pkg.Path, code)
 		}

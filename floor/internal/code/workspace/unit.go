@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,9 @@ type Unit struct {
 	Package   *Package
 	Path      string // the package's, with "_test" added for external tests
 	Files     []*File
+	// Added is set for a unit of another build. It names the files that the
+	// package's earlier units lack: see [Workspace.AllUnits].
+	Added []string
 
 	// Key hashes all that can be learnt by checking the unit. The results of
 	// analysing it may be cached under keys derived from it.
@@ -29,6 +33,7 @@ type Unit struct {
 
 // Units returns the units of pkg in the snapshot's build: none, one or two.
 func (ws *Workspace) Units(pkg *Package) []*Unit {
+	ws = ws.under(pkg.Module.list)
 	code, tests, external := ws.split(pkg)
 	var units []*Unit
 	if len(code)+len(tests) > 0 {
@@ -52,12 +57,36 @@ func (ws *Workspace) AllUnits(pkg *Package) []*Unit {
 	units := ws.Units(pkg)
 	for _, b := range ws.OtherBuilds(pkg, nil) {
 		for _, u := range ws.For(b).Units(pkg) {
-			if slices.ContainsFunc(u.Files, func(f *File) bool { return unitWith(units, f) == nil }) {
+			for _, f := range u.Files {
+				if unitWith(units, f) == nil {
+					u.Added = append(u.Added, f.Name)
+				}
+			}
+			if u.Added != nil {
 				units = append(units, u)
 			}
 		}
 	}
 	return units
+}
+
+// Forms yields a unit of another build, and then the same with more and more of
+// that build's dependencies. Each costs more to check than the last.
+func (u *Unit) Forms() iter.Seq[*Unit] {
+	return func(yield func(*Unit) bool) {
+		ws := u.Workspace
+		views := []func(Build) *Workspace{ws.For, ws.Exactly, ws.wholly}
+		if ws.build.GOOS == ws.initial.GOOS && ws.build.GOARCH == ws.initial.GOARCH {
+			views = slices.Delete(views, 1, 2) // it would be For again
+		}
+		for _, view := range views {
+			form := unitWith(view(ws.build).Units(u.Package), ws.File(u.Added[0]))
+			form.Added = u.Added
+			if !yield(form) {
+				return
+			}
+		}
+	}
 }
 
 // UnitOf returns a unit that holds the named file, in the snapshot's build if

@@ -15,7 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
 
-// readPackages reads the Go files of every main module, by folder.
+// readPackages reads the Go files of every module, by folder.
 func (s *session) readPackages() (map[string]*Package, error) {
 	packages := make(map[string]*Package)
 	var readers errgroup.Group
@@ -119,16 +119,14 @@ modules:
 	return nil
 }
 
-// Match returns the packages that the go command's patterns name, by import
-// path. Folders are relative to [Config.Dir], and a file stands for its
-// package. No pattern means "./...". It is an error for one to match nothing.
+// Match returns the packages of the chosen modules that the go command's patterns
+// name, by import path. Folders are relative to [Config.Dir], and a file stands for
+// its package. No pattern means "./...", or "all" if [Scope.All] is set. It is an
+// error for one to match nothing.
 func (ws *Workspace) Match(patterns []string) ([]*Package, error) {
-	if len(patterns) == 0 {
-		patterns = []string{"./..."}
-	}
-	all := ws.Packages()
+	all := slices.DeleteFunc(ws.Packages(), func(pkg *Package) bool { return !pkg.Module.Chosen })
 	matched := make(map[*Package]bool)
-	for _, pattern := range patterns {
+	for _, pattern := range ws.orDefault(patterns) {
 		matches, found := ws.matcher(pattern), false
 		for _, pkg := range all {
 			if matches(pkg) {
@@ -139,11 +137,23 @@ func (ws *Workspace) Match(patterns []string) ([]*Package, error) {
 			hint := ""
 			if info, err := os.Stat(filepath.Join(ws.dir, strings.TrimSuffix(pattern, "..."))); err == nil && info.IsDir() && !isFolderPattern(pattern) {
 				hint = fmt.Sprintf("; for the folder, write ./%s", pattern)
+			} else if omitted := ws.OmittedModules([]string{pattern}); len(omitted) > 0 && !ws.all {
+				hint = fmt.Sprintf("; --all includes other modules, such as that in %s", omitted[0])
 			}
 			return nil, fmt.Errorf("%s matches no Go package of %s%s", pattern, ws.Modules[0].Path, hint)
 		}
 	}
 	return slices.DeleteFunc(all, func(pkg *Package) bool { return !matched[pkg] }), nil
+}
+
+func (s *session) orDefault(patterns []string) []string {
+	switch {
+	case len(patterns) > 0:
+		return patterns
+	case s.all:
+		return []string{"all"}
+	}
+	return []string{"./..."}
 }
 
 func isFolderPattern(pattern string) bool {

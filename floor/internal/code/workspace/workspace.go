@@ -22,17 +22,19 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 )
 
 // Config says what to load.
 type Config struct {
-	Dir       string   // any folder of the module or go.work; "" is the current one
+	Dir       string // any folder of the repository; "" is the current one
+	Scope     Scope
 	Tags      []string // build tags
 	Cache     *cache.Cache
 	Annotator Annotator // may be nil
 }
 
-// A Workspace is a snapshot of the main modules' packages, under one build.
+// A Workspace is a snapshot of some modules' packages, under one build.
 // Its methods are safe for concurrent use.
 type Workspace struct {
 	*session
@@ -58,21 +60,28 @@ type session struct {
 	// that of go.work or go.mod. File names are relative to it, with forward
 	// slashes.
 	Root    string
-	Modules []*Module
-	Cache   *cache.Cache
-	Fset    *token.FileSet
+	Modules []*Module // the chosen ones first: see [Scope]
+	// Files returns the names of the repository's files: see [ListFiles].
+	Files func() []string
+	Cache *cache.Cache
+	Fset  *token.FileSet
 
-	ctx       context.Context // ends runs of the go command, which start on demand
-	dir       string
-	env       *goEnv
-	first     *Workspace // what Load returned
-	initial   Build      // the build that Load was asked for
-	annotator Annotator
-	cpu       chan struct{}                   // bounds how many libraries hold syntax at once
-	loads     cache.Table[cache.Key, *loaded] // by the identity of a library's API
-	serial    atomic.Uint64                   // of the last library loaded
-	listings  cache.Table[string, *listing]   // by build
-	overlaid  sync.Map                        // name -> the last *File that an overlay made of it
+	ctx           context.Context // ends runs of the go command, which start on demand
+	dir           string
+	goDir         string   // where the go command's settings were read
+	all           bool     // see [Scope.All]
+	omitted       []string // the folders of the repository's modules that are not chosen
+	importedUnder func() map[string][]*buildList
+	shared        cache.Table[cache.Key, *library] // dependencies, by identity
+	env           *goEnv
+	first         *Workspace // what Load returned
+	initial       Build      // the build that Load was asked for
+	annotator     Annotator
+	cpu           chan struct{}                   // bounds how many libraries hold syntax at once
+	loads         cache.Table[cache.Key, *loaded] // by the identity of a library's API
+	serial        atomic.Uint64                   // of the last library loaded
+	listings      cache.Table[listingID, *listing]
+	overlaid      sync.Map // name -> the last *File that an overlay made of it
 }
 
 // A Package is a folder of Go files.
@@ -88,7 +97,7 @@ type Package struct {
 // not errors here: they are reported by [Unit.Check].
 func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 	s := &session{
-		Cache: cfg.Cache, Fset: token.NewFileSet(), ctx: ctx, annotator: cfg.Annotator,
+		Cache: cfg.Cache, Fset: token.NewFileSet(), ctx: ctx, annotator: cfg.Annotator, all: cfg.Scope.All,
 		cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	var err error
@@ -98,21 +107,30 @@ func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 	if s.Root, err = FindRoot(s.dir); err != nil {
 		return nil, err
 	}
-	if s.env, err = readGoEnv(ctx, s.dir); err != nil {
+	s.Files = sync.OnceValue(func() []string { return ListFiles(ctx, s.Root) })
+	var listed sync.WaitGroup
+	defer listed.Wait()
+	listed.Go(func() { s.Files() }) // while the go command runs
+	if s.goDir, err = goDir(s.Root, s.dir, s.Files); err != nil {
 		return nil, err
 	}
-	if s.Modules, err = s.readModules(); err != nil {
+	if s.env, err = readGoEnv(ctx, s.goDir, s.Cache); err != nil {
+		return nil, err
+	}
+	if err := s.findModules(cfg.Scope); err != nil {
 		return nil, err
 	}
 	s.initial = s.env.build(cfg.Tags)
 	ws := &Workspace{session: s, build: s.initial, libraries: make(map[string]*library)}
-	s.first = ws
+	s.first, s.importedUnder = ws, sync.OnceValue(ws.findImports)
 	if ws.packages, err = s.readPackages(); err != nil {
 		return nil, err
 	}
-	ws.deps = s.listingFor(ws.build)
-	if err := ws.deps.require(ws.externalImports()); err != nil {
-		return nil, err
+	ws.deps = s.listingFor(s.Modules[0].list, ws.build, false)
+	// Among several, a list that fails is a fault in its own packages.
+	alone := !slices.ContainsFunc(s.Modules, func(m *Module) bool { return m.Chosen && m.list != ws.deps.list })
+	if ws.deps.err != nil && alone {
+		return nil, cmp.Or(ws.CheckVersion(), ws.deps.err)
 	}
 	return ws, nil
 }
@@ -130,13 +148,15 @@ func FindRoot(dir string) (string, error) {
 	return "", noModule(dir)
 }
 
-// CheckModule returns the error that Load would if dir is in no module, for a
-// command that would otherwise first leave its lock there.
-func CheckModule(dir string) error {
+// CheckModule returns the error that Load would if there is no module for dir, for
+// a command that would otherwise first leave its lock there.
+func CheckModule(ctx context.Context, dir string) error {
 	dir, err := disk.RealPath(dir)
-	if err == nil && nearest(dir, "go.mod", "go.work") == "" && !filepath.IsAbs(os.Getenv("GOWORK")) {
-		return noModule(dir)
+	if err != nil {
+		return err
 	}
+	root := cmp.Or(nearest(dir, ".git"), dir)
+	_, err = goDir(root, dir, func() []string { return ListFiles(ctx, root) })
 	return err
 }
 
@@ -263,12 +283,27 @@ func (ws *Workspace) Since(base *Workspace) (changes []edit.Change) {
 
 // Packages returns all packages, by import path.
 func (ws *Workspace) Packages() []*Package {
-	return slices.SortedFunc(maps.Values(ws.packages), func(a, b *Package) int { return strings.Compare(a.Path, b.Path) })
+	return slices.SortedFunc(maps.Values(ws.packages), func(a, b *Package) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Dir, b.Dir))
+	})
 }
 
 // Package returns the workspace's package with the given import path, or nil.
 func (ws *Workspace) Package(importPath string) *Package {
-	for _, m := range ws.Modules {
+	if pkg := ws.own(importPath); pkg != nil {
+		return pkg
+	}
+	return ws.packageAmong(ws.Modules, importPath)
+}
+
+// own is like Package, for an import under the snapshot's build list. That may take
+// a module of the repository for a dependency, in a published version.
+func (ws *Workspace) own(importPath string) *Package {
+	return ws.packageAmong(ws.deps.list.own, importPath)
+}
+
+func (ws *Workspace) packageAmong(modules []*Module, importPath string) *Package {
+	for _, m := range modules {
 		if rest, ok := strings.CutPrefix(importPath, m.Path); ok && (rest == "" || rest[0] == '/') {
 			if pkg := ws.packages[path.Join(m.Dir, rest)]; pkg != nil && pkg.Path == importPath {
 				return pkg
@@ -321,7 +356,7 @@ func (ws *Workspace) Importers(pkgs ...*Package) []*Package {
 func (ws *Workspace) Fingerprint() cache.Key {
 	h := cache.NewHash("workspace").Keys(ws.Environment())
 	for _, pkg := range ws.Packages() {
-		h.String(pkg.Path).String(pkg.Other...)
+		h.String(pkg.Path).Bool(pkg.Module.Chosen).String(pkg.Other...)
 		for _, f := range pkg.Files {
 			h.String(f.Name).Keys(f.Hash).Bool(f.Symlink)
 		}
@@ -332,5 +367,11 @@ func (ws *Workspace) Fingerprint() cache.Key {
 // Environment hashes the snapshot's build, its module files and all the source
 // that it imports.
 func (ws *Workspace) Environment() cache.Key {
-	return cache.NewHash("environment").Keys(ws.env.key, ws.deps.mutableKey()).String(ws.build.String()).Key()
+	keys := make([]cache.Key, len(ws.Modules))
+	_ = parallel.Each(context.Background(), len(keys), func(i int) error { // each may run the go command
+		list := ws.Modules[i].list
+		keys[i] = cache.NewHash("").Keys(list.key, ws.listingFor(list, ws.deps.build, false).mutableKey()).Key()
+		return nil
+	})
+	return cache.NewHash("environment").Keys(keys...).String(ws.build.String()).Key()
 }

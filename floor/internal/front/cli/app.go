@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -30,6 +32,7 @@ type app struct {
 	stdout, stderr io.Writer
 	progress       *progress
 	cache          *cache.Cache // set once a session is open
+	opened         bool         // the config's faults have been told
 	flags
 
 	root, realDir string // see [app.findRoot]
@@ -81,21 +84,47 @@ func (a *app) config() (pipeline.Config, error) {
 	cfg, err := a.Config(a.suite)
 	a.cache = cache.Default()
 	cfg.Cache, cfg.Progress = a.cache, a.progress.update
+	if err == nil {
+		cfg.Scope.All = *cmp.Or(a.all, &cfg.Policy.All)
+	}
 	return cfg, err
 }
 
-// open loads the workspace.
-func (a *app) open(ctx context.Context) (*pipeline.Session, error) {
+// open loads the workspace, with the modules of scope beside those that the flags choose.
+func (a *app) open(ctx context.Context, scope workspace.Scope) (*pipeline.Session, error) {
 	cfg, err := a.config()
 	if err != nil {
 		return nil, err
 	}
+	scope.All = scope.All || cfg.Scope.All
+	cfg.Scope = scope
 	s, err := pipeline.Open(ctx, cfg)
-	if err == nil {
+	if err == nil && !a.opened {
+		a.opened = true
+		a.warnOfStrays(a.root, s.Workspace.Modules)
 		a.warnOfPatterns(s.Policy, s.Snapshot.Files)
 	}
 	return s, err
 }
+
+// warnOfStrays names the files that look like the config and are not, in the
+// folders of modules and from the working folder up to the root.
+func (a *app) warnOfStrays(root string, modules []*workspace.Module) {
+	dirs := []string{"."}
+	for _, m := range modules {
+		dirs = append(dirs, m.Dir)
+	}
+	here, _ := disk.RealPath(a.Dir) // the root was found from it
+	for dir, err := filepath.Rel(root, here); err == nil && dir != "."; dir = filepath.Dir(dir) {
+		dirs = append(dirs, filepath.ToSlash(dir))
+	}
+	slices.Sort(dirs)
+	for _, warning := range policy.Strays(root, slices.DeleteFunc(slices.Compact(dirs), isOutside)) {
+		a.warn(warning)
+	}
+}
+
+func isOutside(dir string) bool { return !filepath.IsLocal(dir) }
 
 // warnOfPatterns names the config's path patterns that match none of files.
 func (a *app) warnOfPatterns(p *policy.Policy, files func() []string) {

@@ -34,7 +34,7 @@ func (a *app) fixFlags(cmd *cobra.Command) {
 }
 
 func (a *app) check(cmd *cobra.Command, patterns []string) error {
-	s, err := a.open(cmd.Context())
+	s, err := a.open(cmd.Context(), a.scope(cmd.Context(), patterns))
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ atomically, and undo takes a run back. Packages default to ./...`,
 
 func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 	ctx := cmd.Context()
-	s, repo, err := a.openLocked(cmd)
+	s, repo, err := a.openLocked(cmd, a.scope(ctx, patterns))
 	if err != nil {
 		return err
 	}

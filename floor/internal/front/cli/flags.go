@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/newcode"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
@@ -25,6 +26,7 @@ type flags struct {
 	format, newFromRev, stopOn              string
 	explain, diff, strict, runTests, staged bool
 	exitCode                                bool
+	all                                     *bool // nil leaves it to the config
 }
 
 // outputFlags adds the flags that shape a report. Some commands have further formats.
@@ -66,6 +68,7 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	f.BoolVar(&a.Selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
 	a.wideFlag(cmd)
 	switchFlag(cmd, &a.Tests, "tests", "apply rule fixes in tests too")
+	switchFlag(cmd, &a.all, "all", "take in every module of the repository, and the files of every build")
 	f.StringVar(&a.newFromRev, "new-from-rev", "", "consider only findings on lines that changed since `REV`")
 	f.BoolVar(&a.strict, "strict", false, "exit with 2 if any proposal waits")
 	for _, name := range []string{"enable", "disable", "only"} {
@@ -134,7 +137,7 @@ func (o *option) Set(text string) error {
 // planOptions returns what the flags ask of a plan for the packages of s that
 // match patterns.
 func (a *app) planOptions(ctx context.Context, s *pipeline.Session, patterns []string) (pipeline.Options, error) {
-	opts := pipeline.Options{Patterns: patterns, Wide: s.Policy.Wide, RunTests: a.runTests, Names: a.format == "html"}
+	opts := pipeline.Options{Patterns: patterns, AllBuilds: s.Scope.All, Wide: s.Policy.Wide, RunTests: a.runTests, Names: a.format == "html"}
 	if a.staged {
 		if err := a.onlyStaged(ctx, s, &opts); err != nil {
 			return opts, fmt.Errorf("--staged: %w", err)
@@ -163,6 +166,17 @@ func (a *app) onlyNew(ctx context.Context, s *pipeline.Session, opts *pipeline.O
 	return err
 }
 
+// scope returns the modules that a run on patterns is about.
+func (a *app) scope(ctx context.Context, patterns []string) workspace.Scope {
+	scope := workspace.Scope{Patterns: patterns}
+	if a.staged {
+		// If git fails, onlyStaged will say so.
+		out, _ := (&git.Repo{Root: a.root}).Run(ctx, "diff", "--cached", "--name-only", "-z", "--", "*.go")
+		scope.Files = strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+	}
+	return scope
+}
+
 // onlyStaged narrows opts to the fixes that edit nothing but files whose content
 // on disk is staged. What they write is left for the person to stage.
 func (a *app) onlyStaged(ctx context.Context, s *pipeline.Session, opts *pipeline.Options) error {
@@ -188,7 +202,7 @@ func (a *app) onlyStaged(ctx context.Context, s *pipeline.Session, opts *pipelin
 		partly := slices.Contains(unstaged, c.File)
 		staged[c.File] = !partly && c.After != nil
 		switch {
-		case s.Workspace.File(c.File) == nil:
+		case s.Workspace.File(c.File) == nil || !s.Workspace.PackageOf(c.File).Module.Chosen:
 		case partly:
 			a.warn(display.Line(c.File) + " has unstaged changes, and is left alone")
 		case staged[c.File]:
@@ -198,7 +212,7 @@ func (a *app) onlyStaged(ctx context.Context, s *pipeline.Session, opts *pipelin
 	opts.Only = func(d verdict.Finding, files []string) bool {
 		return staged[d.File] && !slices.ContainsFunc(files, func(name string) bool { return !staged[name] })
 	}
-	if all := s.Workspace.Packages(); len(packages) == 0 && len(all) > 0 {
+	if all, _ := s.Workspace.Match([]string{"all"}); len(packages) == 0 && len(all) > 0 {
 		packages = []string{all[0].Path} // none would mean all
 	}
 	// A hook has no time to analyse packages in which nothing is staged.

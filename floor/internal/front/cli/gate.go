@@ -89,6 +89,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 		return err
 	}
 	a.Override(diff.Policy)
+	a.warnOfStrays(g.Repo.Root, nil)
 	a.warnOfPatterns(diff.Policy, diff.Files)
 	approved := strings.Fields(strings.Join(f.approved, " "))
 	a.progress.update("judging", 0, 0)

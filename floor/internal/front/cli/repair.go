@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/agent"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/task/repair"
@@ -62,7 +63,7 @@ func (a *app) repair(cmd *cobra.Command, req repair.Request, patterns []string) 
 		}
 		repo.release()
 	}
-	s, err := a.open(ctx)
+	s, err := a.open(ctx, workspace.Scope{})
 	if err != nil {
 		return err
 	}

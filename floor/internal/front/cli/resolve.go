@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/review"
 	"github.com/fixfloor/fixfloor/floor/internal/task/resolve"
 )
@@ -130,7 +131,7 @@ func (a *app) resolve(cmd *cobra.Command, req resolve.Request) error {
 
 func (a *app) resolveOnce(cmd *cobra.Command, req resolve.Request) (*resolve.Result, error) {
 	ctx := cmd.Context()
-	s, repo, err := a.openLocked(cmd)
+	s, repo, err := a.openLocked(cmd, workspace.Scope{Files: req.Files()})
 	if err != nil {
 		return nil, err
 	}

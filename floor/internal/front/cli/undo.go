@@ -12,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
@@ -51,7 +52,7 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 	}
 
 	var source undo.Source = workTree(reader(a.root))
-	s, err := a.open(ctx)
+	s, err := a.open(ctx, workspace.Scope{Files: filesOf(u.Fixes)})
 	if err == nil {
 		source = s.Workspace
 	} else if !unverified {
@@ -111,6 +112,15 @@ func findUndo(repo *journal.Repo, log *record.Log, args []string) (*undo.Undo, e
 		return nil, fmt.Errorf("the journal of %s is no longer kept", id)
 	}
 	return nil, fmt.Errorf("fixfloor has written nothing for %s", id)
+}
+
+func filesOf(fixes []patch.Fix) (files []string) {
+	for _, f := range fixes {
+		for _, p := range f.Patches {
+			files = append(files, p.File)
+		}
+	}
+	return files
 }
 
 // countByRule returns "3 fixes (any 2, minmax 1)".

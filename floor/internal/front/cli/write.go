@@ -41,15 +41,15 @@ func (a *app) lock(cmd *cobra.Command) (*lockedRepo, error) {
 
 // openLocked is open for a command that may write. It takes the repository's
 // lock first, so a second run waits and then sees the first one's work.
-func (a *app) openLocked(cmd *cobra.Command) (*pipeline.Session, *lockedRepo, error) {
-	if err := workspace.CheckModule(a.Dir); err != nil {
+func (a *app) openLocked(cmd *cobra.Command, scope workspace.Scope) (*pipeline.Session, *lockedRepo, error) {
+	if err := workspace.CheckModule(cmd.Context(), a.Dir); err != nil {
 		return nil, nil, err
 	}
 	repo, err := a.lock(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := a.open(cmd.Context())
+	s, err := a.open(cmd.Context(), scope)
 	if err != nil {
 		repo.release()
 	}
@@ -105,6 +105,9 @@ func analyzerRun(s *pipeline.Session, opts pipeline.Options, plan *pipeline.Plan
 	return record.Run{Origin: record.Analyzer, Tags: s.Policy.Tags, Covers: func(p *record.Proposal) bool {
 		if _, err := s.Workspace.ReadFile(p.Decision.File); errors.Is(err, fs.ErrNotExist) {
 			return true
+		}
+		if slices.Contains(plan.Report.Omitted.Files, p.Decision.File) {
+			return false
 		}
 		pkg := s.Workspace.PackageOf(p.Decision.File)
 		return pkg != nil && searched[pkg.Path] && slices.Contains(rules, p.Decision.Rule) && slices.Equal(p.Tags, s.Policy.Tags)

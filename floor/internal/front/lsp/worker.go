@@ -139,7 +139,9 @@ func (j *job) inModule(ctx context.Context, dir string, suite []*analysis.Analyz
 		}
 	}
 	d.Session = s.With(overlay)
-	maps.DeleteFunc(d.open, func(name string, _ buffer) bool { return d.Workspace.File(name) == nil })
+	maps.DeleteFunc(d.open, func(name string, _ buffer) bool {
+		return d.Workspace.File(name) == nil || !d.Workspace.PackageOf(name).Module.Chosen
+	})
 
 	var patterns []string
 	for name := range d.open {

@@ -35,6 +35,10 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		b.WriteString("With `--wide`, each rule's fixes were judged one by one, not as a sweep.\n\n")
 	}
 
+	if !r.Omitted.IsZero() {
+		b.WriteString("Not analysed: " + prose(omission(r.Omitted)) + ".\n\n")
+	}
+
 	var sections []string
 	for _, p := range r.Problems {
 		sections = append(sections, "**Not analysed:** "+prose(p.Message)+"\n\n")

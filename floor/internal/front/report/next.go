@@ -57,6 +57,9 @@ func closing(r *verdict.Report, o Options) (lines []string) {
 	if n := len(r.Problems); n > 0 {
 		lines = append(lines, fmt.Sprintf("incomplete: %s kept some code from being analysed", display.Count(n, "problem")))
 	}
+	if !r.Omitted.IsZero() {
+		lines = append(lines, "not analysed: "+display.Line(omission(r.Omitted)))
+	}
 	var steps []step
 	switch o.Command {
 	case "review":

@@ -81,9 +81,10 @@ func writeJSON(w io.Writer, r *verdict.Report) error {
 		Wide      bool               `json:"wide,omitempty"`
 		Decisions []verdict.Decision `json:"decisions"`
 		Problems  []verdict.Problem  `json:"problems,omitempty"`
+		Omitted   verdict.Omitted    `json:"omitted,omitzero"`
 		Summary   verdict.Summary    `json:"summary"`
 
 		Capabilities []verdict.Capability `json:"capabilities,omitempty"`
 		Repair       *verdict.Repair      `json:"repair,omitempty"`
-	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Summary(), r.Capabilities, r.Repair})
+	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Omitted, r.Summary(), r.Capabilities, r.Repair})
 }

@@ -2,10 +2,12 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -66,4 +68,27 @@ func signalText(s verdict.Signal) string {
 		return "changes fixfloor's policy"
 	}
 	return "changes a check in " + name
+}
+
+// omission says what a run passed over, and what to do about it.
+func omission(o verdict.Omitted) string {
+	var parts []string
+	if n := len(o.Modules); n > 0 {
+		parts = append(parts, fmt.Sprintf("%s (%s)", display.Count(n, "other module"), firstFew(o.Modules)))
+	}
+	if n := len(o.Files); n > 0 {
+		parts = append(parts, fmt.Sprintf("%s for other builds (%s)", display.Count(n, "file"), firstFew(o.Files)))
+	}
+	if o.Unloadable {
+		return strings.Join(parts, " and ") + ", which could not be loaded"
+	}
+	return strings.Join(parts, " and ") + "; add --all"
+}
+
+func firstFew(names []string) string {
+	const few = 2
+	if len(names) > few {
+		names = append(names[:few:few], "...")
+	}
+	return strings.Join(names, ", ")
 }

@@ -32,6 +32,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
+	"golang.org/x/tools/go/packages"
 
 	"github.com/gofrs/flock"
 
@@ -233,10 +234,26 @@ func (t *tool) typeCheck() (*analysis.Pass, error) {
 		}
 		pass.Files = append(pass.Files, file)
 	}
-	compiled := importer.ForCompiler(pass.Fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(t.cfg.PackageFile[path]) })
+	compiled := importer.ForCompiler(pass.Fset, "gc", t.openExport)
 	vendored := func(path string) (*types.Package, error) { return compiled.Import(cmp.Or(t.cfg.ImportMap[path], path)) }
 	config := types.Config{Importer: workspace.ImporterFunc(vendored), Sizes: pass.TypesSizes, GoVersion: t.cfg.GoVersion}
 	var err error
 	pass.Pkg, err = config.Check(t.cfg.ImportPath, pass.Fset, pass.Files, pass.TypesInfo)
 	return pass, err
+}
+
+// openExport opens a package's export data. A go command that no longer says
+// where that is, since its own tools do not ask, still makes it on request.
+func (t *tool) openExport(path string) (io.ReadCloser, error) {
+	if name := t.cfg.PackageFile[path]; name != "" {
+		return os.Open(name)
+	}
+	found, err := packages.Load(&packages.Config{Mode: packages.NeedExportFile, Dir: t.cfg.Dir}, path)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) != 1 || found[0].ExportFile == "" {
+		return nil, fmt.Errorf("the go command has no export data for %s", path)
+	}
+	return os.Open(found[0].ExportFile)
 }

@@ -16,7 +16,7 @@ func (p *Patcher) identify(c *Candidate) {
 		return
 	}
 	h := cache.NewHash("id").String(c.Rule, c.Decl)
-	if file := p.ws.File(c.File); c.Decl == "" || file == nil || file.Constrained() || strings.HasSuffix(c.Decl, ".init") || strings.HasSuffix(c.Decl, "._") {
+	if file := p.ws.File(c.File); c.Decl == "" || file == nil || file.Constrained() || p.ws.PackageOf(c.File).Module.Namesake || strings.HasSuffix(c.Decl, ".init") || strings.HasSuffix(c.Decl, "._") {
 		h.String(c.File) // the declaration's name is not enough
 	}
 	if len(c.Patches) == 0 {

@@ -215,7 +215,9 @@ func unknown(r *ripple, impact Impact) string {
 			}
 		}
 		for _, broken := range g.Broken() {
-			if broken == pkg || slices.Contains(g.Workspace().Importers(pkg), broken) {
+			// A module apart, such as one of examples, often lacks a download or a
+			// checksum. What it names of the workspace is known all the same.
+			if broken == pkg || broken.Module.BuiltWith(pkg.Module) && slices.Contains(g.Workspace().Importers(pkg), broken) {
 				return broken.Path + " does not load"
 			}
 		}

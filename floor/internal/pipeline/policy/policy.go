@@ -38,6 +38,7 @@ type Policy struct {
 	NoAPI           bool     // an application: nobody imports its packages
 	Tests           bool     // our own rule fixes in tests are neutral
 	Wide            bool     // sweeps are not scored
+	All             bool     // commands take in every module and build
 	// Route has the links by which the policy files were reached, and their targets.
 	Route []string
 	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].

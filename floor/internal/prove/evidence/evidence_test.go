@@ -33,7 +33,7 @@ func load(t *testing.T) *Collector {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Collector{Snapshot: snapshot.Of(t.Context(), ws), Runner: &testrun.Runner{Root: root}}
+	j := &Collector{Snapshot: snapshot.Of(ws), Runner: &testrun.Runner{Root: root}}
 	j.code = newCode(j.Snapshot)
 	t.Cleanup(j.Runner.Close)
 	return j

@@ -33,8 +33,9 @@ func (t Test) Compare(u Test) int {
 // A Runner runs the tests of one repository. It is not for concurrent use.
 type Runner struct {
 	Root string // the repository, absolute
-	Dir  string // where the go command sees the whole workspace, relative to Root
-	Tags []string
+	// Place says where to test a package. If it is nil, that is in Root.
+	Place func(importPath string) Place
+	Tags  []string
 	// Grace is how long tests may take, beyond five times what they took
 	// unchanged, before they count as hung. Zero means 30 seconds.
 	Grace time.Duration
@@ -42,6 +43,12 @@ type Runner struct {
 	unchanged Results // of the files on disk, as far as they have been run
 	tried     map[Test]bool
 	copy      *scratch.Copy // made when first needed; as the disk is, between uses
+}
+
+// A Place is where the go command runs.
+type Place struct {
+	Dir   string // relative to the root
+	Alone bool   // it is to ignore go.work
 }
 
 // Close removes the runner's scratch copy. Its results stand even if that fails.
@@ -90,6 +97,27 @@ func (r *Runner) test(ctx context.Context, changes []edit.Change, copied bool, t
 
 // once runs go test, and also returns the packages in which a test failed.
 func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flags ...string) (Results, map[string]bool, error) {
+	byPlace := make(map[Place][]Test)
+	for _, test := range tests {
+		var at Place
+		if t.runner.Place != nil {
+			at = t.runner.Place(test.Package)
+		}
+		byPlace[at] = append(byPlace[at], test)
+	}
+	all, failures := make(Results), make(map[string]bool)
+	for at, tests := range byPlace {
+		results, failed, err := t.onceAt(ctx, at, tests, limit, flags)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(all, results)
+		maps.Copy(failures, failed)
+	}
+	return all, failures, nil
+}
+
+func (t *tree) onceAt(ctx context.Context, at Place, tests []Test, limit time.Duration, flags []string) (Results, map[string]bool, error) {
 	packages, names := make(map[string]bool), make(map[string]bool)
 	for _, test := range tests {
 		packages[test.Package], names[test.Name] = true, true
@@ -100,11 +128,15 @@ func (t *tree) once(ctx context.Context, tests []Test, limit time.Duration, flag
 		args = append(args, "-run=^("+pattern+")$")
 	}
 	events := newParser()
-	run, dir := scratch.Run, filepath.Join(t.runner.Root, t.runner.Dir)
+	run, dir := scratch.Run, filepath.Join(t.runner.Root, at.Dir)
 	if t.copied {
-		run, dir = t.runner.copy.Run, t.runner.Dir
+		run, dir = t.runner.copy.Run, at.Dir
 	}
-	result, err := run(ctx, scratch.Command{Args: append(args, slices.Sorted(maps.Keys(packages))...), Dir: dir, Stdout: events})
+	command := scratch.Command{Args: append(args, slices.Sorted(maps.Keys(packages))...), Dir: dir, Stdout: events}
+	if at.Alone {
+		command.Env = []string{"GOWORK=off"}
+	}
+	result, err := run(ctx, command)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -117,7 +117,7 @@ func (v *Verifier) verifyIn(before, after *workspace.Workspace, pkg *workspace.P
 			continue
 		}
 		var old *workspace.Unit
-		if was := before.Package(pkg.Path); was != nil {
+		if was := before.PackageOf(pkg.Files[0].Name); was != nil {
 			for _, candidate := range before.Units(was) {
 				if candidate.Path == u.Path {
 					old = candidate

@@ -48,7 +48,7 @@ func TestExactEditsAreNoSignal(t *testing.T) {
 					return false
 				}
 				changes := testCase{before: c.before, after: after}.changes()
-				before := snapshot.Of(t.Context(), ws)
+				before := snapshot.Of(ws)
 				if result := side.NewDiff(before, before.With(after), changes, new(workspace.Checker), side.Options{}).Classify(); len(result.Signals) > 0 {
 					t.Errorf("an exact edit has the signals %+v", result.Signals)
 				}

@@ -32,8 +32,8 @@ const Rule = "gate"
 // A Gate judges diffs of one repository. It writes nothing there.
 type Gate struct {
 	Repo *git.Repo
-	// Config says how to load Go code. If its Dir is in no module, or in one
-	// that a diff leaves alone, the module of the diff's files is loaded.
+	// Config says how to load Go code. The modules of a diff's files are
+	// loaded, whatever its Dir.
 	Config workspace.Config
 	// Suite has the analyzers whose fixes a diff may turn out to be.
 	Suite []*analysis.Analyzer
@@ -167,6 +167,11 @@ func (g *Gate) disk(ctx context.Context, changes []edit.Change, tags func() []st
 	return snapshot.New(ctx, g.Repo.Root, func() *workspace.Workspace {
 		cfg := g.Config
 		cfg.Dir = g.moduleDir(changes)
+		for _, c := range changes {
+			if strings.HasSuffix(c.File, ".go") {
+				cfg.Scope.Files = append(cfg.Scope.Files, c.File)
+			}
+		}
 		if len(cfg.Tags) == 0 {
 			cfg.Tags = tags()
 		}

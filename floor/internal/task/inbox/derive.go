@@ -108,6 +108,9 @@ func analyse(ctx context.Context, s *pipeline.Session, g group, opts pipeline.Op
 	for _, pick := range g {
 		d := &pick.Proposal.Decision
 		wanted[pick.Choice], rules[d.Rule] = true, true
+		if f := s.Workspace.File(d.File); f != nil && !s.Workspace.Includes(f) {
+			opts.AllBuilds = true
+		}
 		if pkg := s.Workspace.PackageOf(d.File); pkg != nil && !packages[pkg] {
 			packages[pkg], opts.Patterns = true, append(opts.Patterns, pkg.Path)
 		}

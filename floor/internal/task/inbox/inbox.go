@@ -40,6 +40,9 @@ func Read(root string, cfg pipeline.Config, options func(context.Context, *pipel
 	stored, err := record.Proposals(root)
 	for _, p := range stored {
 		in.stored = append(in.stored, &p)
+		if p.Origin != record.Gate {
+			in.Config.Scope.Files = append(in.Config.Scope.Files, p.Decision.File)
+		}
 	}
 	return in, err
 }

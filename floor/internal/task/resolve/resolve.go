@@ -47,6 +47,8 @@ type Request struct {
 	Agent     *agent.Agent
 	KeepGoing bool
 	Options   pipeline.Options
+
+	files []string
 }
 
 // A Result has a decision for every finding.
@@ -101,8 +103,18 @@ type fix struct {
 // Check reads the inputs as Run would, so that a command can refuse bad ones
 // before it takes a lock or creates any state.
 func (req *Request) Check(root string) error {
-	return (&run{Request: *req}).read(root)
+	r := &run{Request: *req}
+	err := r.read(root)
+	for _, it := range r.items {
+		if it.File != "" {
+			req.files = append(req.files, it.File)
+		}
+	}
+	return err
 }
+
+// Files returns the files of the findings, once the request is checked.
+func (req *Request) Files() []string { return req.files }
 
 // Run classifies the findings and, if no question is left open, plans their
 // fixes. It writes nothing. The caller holds the repository's lock, and passes
