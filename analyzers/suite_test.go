@@ -36,7 +36,7 @@ func TestSuiteIsValid(t *testing.T) {
 // An analyzer with facts runs on every dependency, with all that it requires,
 // so a new one can double the time of a first run.
 func TestFactsAreFew(t *testing.T) {
-	known := []string{"buildvary", "inline", "newexpr", "printf", "startup"}
+	known := []string{"buildvary", "inline", "newexpr", "printf"}
 	var visit func(a *analysis.Analyzer)
 	visit = func(a *analysis.Analyzer) {
 		if len(a.FactTypes) > 0 && !slices.Contains(known, a.Name) || a.Name == "buildir" || a.Name == "buildssa" {

@@ -20,13 +20,12 @@ import (
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/fixfloor/fixfloor/analyzers/internal/startup"
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
 )
 
 // Requires lists the analyzers whose results a [Checker] reads.
-var Requires = []*analysis.Analyzer{inspect.Analyzer, fact.Builds, startup.Analyzer}
+var Requires = []*analysis.Analyzer{inspect.Analyzer, fact.Builds}
 
 // A Predicate names a kind of assertion. Teams' learned policies refer to these
 // names, so they must not change.
@@ -115,7 +114,6 @@ func (c *Checker) Check(d analysis.Diagnostic, fix analysis.SuggestedFix, p Prec
 	return (&Site{Checker: c, Diagnostic: d, Fix: fix}).run(func(s *Site) {
 		p(s)
 		s.Shape(s.expected)
-		s.keepsImports()
 	})
 }
 

@@ -3,6 +3,7 @@ package measure
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -14,8 +15,8 @@ import (
 )
 
 // trials learn the facts of candidates by making them and type-checking the
-// result. Those in different declarations share a trial, so a package with
-// hundreds takes only a few.
+// result. Those in different declarations share a trial, and so do the fixes of one of
+// our rules, so a package with hundreds takes only a few.
 type trials struct {
 	Options
 	before  *snapshot.Snapshot
@@ -24,53 +25,52 @@ type trials struct {
 }
 
 // A group is fixes of one of our rules in the same declarations, or else one
-// candidate. If together they change no more than a body and weaken no check, then
-// so does each. Another tool's fixes are never grouped: they may be alternatives.
+// candidate. Each is taken to do to those declarations what all do together. Another
+// tool's fixes are never grouped: they may be alternatives.
 type group []*Measured
 
-// admits reports whether m may join g.
-func (g group) admits(m *Measured) bool {
-	return m.Own && len(m.Holders) > 0 && g[0].Rule == m.Rule && slices.Equal(g[0].Holders, m.Holders) &&
-		!slices.ContainsFunc(g, func(other *Measured) bool { return other.Overlaps(m.Candidate) })
+// A batch is the groups of one trial.
+type batch struct {
+	groups  []group
+	members candidate.Set
+	owners  map[string]*Measured // of each declaration, the first that edits it
+	index   map[string]int       // of the group for some holders
 }
 
-// territory names what no other group in g's trial may edit. Edits outside all
-// declarations, as to imports, are told apart by file.
-func (g group) territory() []string {
-	if len(g[0].Holders) == 0 {
-		return g[0].Files()
+// add reports whether m could join b.
+func (b *batch) add(m *Measured) bool {
+	// Edits outside all declarations, as to imports, are told apart by file.
+	territory := m.Holders
+	if len(territory) == 0 {
+		territory = m.Files()
 	}
-	return g[0].Holders
+	if slices.ContainsFunc(territory, func(name string) bool {
+		owner := b.owners[name]
+		return owner != nil && !(owner.Own && m.Own && owner.Rule == m.Rule && len(m.Holders) > 0)
+	}) || b.members.Add(m.Candidate) != nil {
+		return false
+	}
+	for _, name := range territory {
+		b.owners[name] = m
+	}
+	key := strings.Join(territory, " ")
+	if _, ok := b.index[key]; !ok {
+		b.index[key], b.groups = len(b.groups), append(b.groups, nil)
+	}
+	b.groups[b.index[key]] = append(b.groups[b.index[key]], m)
+	return true
 }
 
 func (t *trials) run(all []*Measured) {
-	var groups []group
+	open := slices.DeleteFunc(slices.Clone(all), func(m *Measured) bool { return m.Refusal != "" })
 	spans := make(map[string][]span)
-	for _, m := range all {
-		if m.Refusal != "" {
-			continue
-		}
+	for _, m := range open {
 		m.Holders = t.holders(m.Candidate, spans)
-		if i := slices.IndexFunc(groups, func(g group) bool { return g.admits(m) }); i >= 0 {
-			groups[i] = append(groups[i], m)
-		} else {
-			groups = append(groups, group{m})
-		}
 	}
-	for len(groups) > 0 {
-		var batch, later []group
-		taken := make(map[string]bool)
-		for _, g := range groups {
-			if slices.ContainsFunc(g.territory(), func(name string) bool { return taken[name] }) {
-				later = append(later, g)
-				continue
-			}
-			for _, name := range g.territory() {
-				taken[name] = true
-			}
-			batch = append(batch, g)
-		}
-		groups = append(later, t.try(batch)...)
+	for len(open) > 0 {
+		b := &batch{owners: make(map[string]*Measured), index: make(map[string]int)}
+		open = slices.DeleteFunc(open, b.add)
+		open = append(open, t.try(b.groups)...)
 	}
 }
 
@@ -114,27 +114,20 @@ func (t *trials) declarations(name string) (spans []span) {
 }
 
 // try makes a batch at once, and halves it for as long as it is not clear which
-// group did what. It returns those that must be tried again, each on its own.
-func (t *trials) try(batch []group) (again []group) {
+// candidate did what. It returns those that must be tried again, which are not all.
+func (t *trials) try(batch []group) (again []*Measured) {
 	if len(batch) == 1 && len(batch[0]) == 1 {
 		t.tryAlone(batch[0][0])
 		return nil
 	}
 	again, clear := t.tryTogether(batch)
-	switch {
-	case clear:
+	if clear {
 		return again
-	case len(batch) == 1:
-		return batch[0].members()
+	}
+	if g := batch[0]; len(batch) == 1 {
+		batch = []group{g[:len(g)/2], g[len(g)/2:]}
 	}
 	return append(t.try(batch[:len(batch)/2]), t.try(batch[len(batch)/2:])...)
-}
-
-func (g group) members() (groups []group) {
-	for _, m := range g {
-		groups = append(groups, group{m})
-	}
-	return groups
 }
 
 func (t *trials) tryAlone(m *Measured) {
@@ -161,12 +154,16 @@ func (t *trials) tryAlone(m *Measured) {
 	}
 }
 
-func (t *trials) tryTogether(batch []group) (again []group, clear bool) {
+func (t *trials) tryTogether(batch []group) (again []*Measured, clear bool) {
 	var candidates []*candidate.Candidate
 	parts := make([][]edit.Edit, len(batch))
+	editors := make(map[string][]int) // the groups, by declaration
 	for i, g := range batch {
 		for _, m := range g {
 			candidates, parts[i] = append(candidates, m.Candidate), append(parts[i], m.Suggested()...)
+		}
+		for _, name := range g[0].Holders {
+			editors[name] = append(editors[name], i)
 		}
 	}
 	changes, err := t.patch().Apply(candidates...)
@@ -179,45 +176,34 @@ func (t *trials) tryTogether(batch []group) (again []group, clear bool) {
 		return nil, false
 	}
 	shares := make([][]decl.Delta, len(batch))
-	for _, c := range o.decls {
-		i := slices.IndexFunc(batch, func(g group) bool { return slices.Contains(g[0].Holders, c.Name) })
-		if i < 0 {
+	for _, d := range o.decls {
+		groups := editors[d.Name]
+		// Of several fixes in a function, some may change only its body.
+		if len(groups) == 0 || d.Kind == decl.Func && d.Effect == verdict.Shape && (len(groups) > 1 || len(batch[groups[0]]) > 1) {
 			return nil, false
 		}
-		shares[i] = append(shares[i], c)
+		for _, i := range groups {
+			shares[i] = append(shares[i], d)
+		}
 	}
 	sides := t.diff(o).ClassifyParts(parts)
 	if sides == nil {
 		return nil, false
 	}
+	places := newPlaces(changes)
 	for i, g := range batch {
-		effect := decl.Effect(shares[i])
-		plain := (effect == verdict.None || effect == verdict.Body) && len(sides[i].Signals) == 0 &&
-			!slices.ContainsFunc(shares[i], func(c decl.Delta) bool { return c.Format })
-		if len(g) > 1 && !plain {
-			again = append(again, g.members()...)
-			continue
-		}
-		for _, m := range g {
-			m.Decls, m.Result = shares[i], sides[i]
+		shared := len(g) > 1 || slices.ContainsFunc(g[0].Holders, func(name string) bool { return len(editors[name]) > 1 })
+		results := places.share(sides[i], g, shared)
+		for j, m := range g {
+			if results[j] == nil {
+				again = append(again, m)
+				continue
+			}
+			m.Decls, m.Result = shares[i], *results[j]
 			m.noteEffect(t.before.Workspace(), o.after.Workspace())
-			t.placeSignals(m, o)
 		}
 	}
-	return again, true
-}
-
-// placeSignals gives m's signals the lines that they have without the rest of o.
-func (t *trials) placeSignals(m *Measured, o *outcome) {
-	if len(m.Signals) == 0 {
-		return
-	}
-	alone := edit.Overlay(m.Changes(t.before.Workspace()))
-	for i, s := range m.Signals {
-		if s.After != "" && alone[s.File] != nil { // or else it is placed in the old file
-			m.Signals[i].Line = edit.Change{Before: alone[s.File], After: o.after.Read(s.File)}.OldLine(s.Line)
-		}
-	}
+	return again, len(again) < len(candidates)
 }
 
 func (t *trials) patch() *candidate.Patcher {

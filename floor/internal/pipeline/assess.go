@@ -116,10 +116,10 @@ func (r *round) assess(ctx context.Context, a *Assessment) error {
 		return nil
 	}
 
-	// A fix that is applied is verified in full along with the others of its
-	// round. Any other that could fail there is verified now.
+	// A suggested edit is verified in full along with the others of its round. A
+	// finished text may be only judged, so it is verified now.
 	var types prove.Types
-	if a.Verbatim() || a.Deep() && !a.queued() {
+	if a.Verbatim() {
 		types.Verifier = r.Verifier
 	}
 	_, err := ask(types)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
@@ -27,14 +28,21 @@ type history struct {
 	wasApplied map[string]bool
 	refused    map[string]*Assessment // by verification or for lack of evidence
 
-	first, last []verdict.Decision // of those rounds
+	first, last []verdict.Decision                   // of those rounds
+	oldLines    *cache.Table[version, func(int) int] // for the round at hand
 
 	runner *testrun.Runner // remembers how tests end unchanged
 }
 
+// A version is a file as some round has it.
+type version struct {
+	snap *snapshot.Snapshot
+	file string
+}
+
 func newHistory(s *Session, opts Options) *history {
 	return &history{
-		Session: s, opts: opts, snap: s.Snapshot,
+		Session: s, opts: opts, snap: s.Snapshot, oldLines: new(cache.Table[version, func(int) int]),
 		edited: make(map[string]bool), wasApplied: make(map[string]bool), refused: make(map[string]*Assessment),
 	}
 }
@@ -68,7 +76,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*Assessment) (bo
 	for _, c := range changes {
 		h.edited[c.File] = true
 	}
-	h.snap = r.snap.After(changes)
+	h.snap, h.oldLines = r.snap.After(changes), new(cache.Table[version, func(int) int])
 	return true, nil
 }
 
@@ -100,7 +108,9 @@ func decisionsOf(all []*Assessment) []verdict.Decision {
 // placeFinding returns a finding in snap as it stands in the files as they are.
 func (h *history) placeFinding(snap *snapshot.Snapshot, f verdict.Finding) verdict.Finding {
 	if snap != h.Snapshot && h.edited[f.File] {
-		line := edit.Change{Before: h.Snapshot.Read(f.File), After: snap.Read(f.File)}.OldLine(f.Line)
+		line := h.oldLines.Get(version{snap, f.File}, func() func(int) int {
+			return edit.Change{Before: h.Snapshot.Read(f.File), After: snap.Read(f.File)}.OldLines()
+		})(f.Line)
 		f.Line, f.EndLine = line, max(line, f.EndLine+line-f.Line)
 	}
 	return f

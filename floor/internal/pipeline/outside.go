@@ -66,7 +66,10 @@ func (s *Session) Assess(ctx context.Context, candidates []*candidate.Candidate,
 	if err != nil {
 		return nil, err
 	}
-	return all, r.assessAll(ctx, all)
+	if err := r.assessAll(ctx, all); err != nil || s.Policy.SideOnly {
+		return all, err
+	}
+	return all, s.verifyProposals(ctx, s.Snapshot.Workspace(), all)
 }
 
 // PlanFor plans candidates together, in one round, since there is no analysis to
@@ -81,12 +84,12 @@ func (s *Session) PlanFor(ctx context.Context, candidates []*candidate.Candidate
 		newSweeps().hold(s.Policy, all)
 	}
 	var picked []*Assessment
-	taken := make(claims)
+	var taken candidate.Set
 	for _, a := range all {
 		if !a.queued() {
 			continue
 		}
-		if rival := taken.take(a); rival != nil {
+		if rival := taken.Add(a.Candidate); rival != nil {
 			a.hold("it overlaps the fix " + rival.ID)
 		} else {
 			picked = append(picked, a)

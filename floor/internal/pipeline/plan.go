@@ -17,7 +17,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
 )
 
-// maxRounds bounds a run whose fixes keep giving rise to others.
+// maxRounds bounds a run whose fixes keep giving rise to others. A round that leaves
+// fewer fixes open than any before it does not count, so that fixes which only wait
+// for each other all get their turn.
 const maxRounds = 10
 
 // runRounds returns a planner that has run until no more fixes apply.
@@ -48,6 +50,7 @@ type planner struct {
 
 // run reports again if it must start over, with one more sweep held.
 func (p *planner) run(ctx context.Context) (again bool, err error) {
+	fewest, counted := 0, 0
 	for number := 1; ; number++ {
 		r := &round{Session: p.Session, opts: p.opts, number: number, snap: p.snap}
 		all, err := p.gather(ctx, r)
@@ -57,13 +60,20 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		open := len(slices.DeleteFunc(slices.Clone(all), func(a *Assessment) bool { return !a.queued() }))
+		if number == 1 || open >= fewest {
+			counted++
+		}
+		if number == 1 || open < fewest {
+			fewest = open
+		}
 		for _, a := range all {
 			p.volatile = p.volatile || a.Verdict.Need != evidence.NoEvidence
 			switch earlier := p.refused[a.ID]; {
 			case !a.queued():
 			case p.wasApplied[a.ID]:
 				a.hold("it came back after it was applied")
-			case number > maxRounds:
+			case counted > maxRounds:
 				a.hold(fmt.Sprintf("still open after %d rounds", maxRounds))
 			case earlier != nil:
 				a.add(earlier.proofs...)
@@ -74,16 +84,20 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 		}
 		// If all that were picked fail, those behind them get their turn.
 		applied := false
-		for picked := pick(all); len(picked) > 0; picked = pick(all) {
+		ws := r.snap.Workspace()
+		for picked := pick(ws, all); len(picked) > 0; picked = pick(ws, all) {
 			if applied, err = p.apply(ctx, r, picked); err != nil {
 				return false, err
 			} else if applied {
 				break
 			}
 		}
+		if !applied {
+			err = p.verifyProposals(ctx, ws, all)
+		}
 		p.record(r, all)
 		if !applied {
-			return false, nil
+			return false, err
 		}
 	}
 }
@@ -162,45 +176,6 @@ func (p *planner) consider(r *round, choices []*measure.Measured) *Assessment {
 		return nil
 	}
 	return &Assessment{Measured: *first, alternatives: choices[1:]}
-}
-
-// pick returns the queued candidates that can go in one round: none overlap, and
-// a declaration has at most one whose effect is not none. The others wait, as
-// their preconditions were checked on code that is about to change.
-func pick(all []*Assessment) (picked []*Assessment) {
-	taken, busy := make(claims), make(map[string]bool)
-	// From the last, so that fixes told apart by their order keep their IDs.
-	for _, a := range slices.Backward(all) {
-		inert := a.Effect == verdict.None
-		if !a.queued() || !inert && slices.ContainsFunc(a.Holders, func(name string) bool { return busy[name] }) || taken.take(a) != nil {
-			continue
-		}
-		for _, name := range a.Holders {
-			busy[name] = busy[name] || !inert
-		}
-		picked = append(picked, a)
-	}
-	slices.Reverse(picked)
-	return picked
-}
-
-// claims lists, by file, candidates of which none overlap.
-type claims map[string][]*Assessment
-
-// take adds a, or else returns the one that it overlaps.
-func (c claims) take(a *Assessment) (rival *Assessment) {
-	files := a.Files()
-	for _, name := range files {
-		for _, other := range c[name] {
-			if other.Overlaps(a.Candidate) {
-				return other
-			}
-		}
-	}
-	for _, name := range files {
-		c[name] = append(c[name], a)
-	}
-	return nil
 }
 
 // A storedPlan is a whole plan in the cache, which spares a run in which nothing

@@ -4,6 +4,7 @@ package prove
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -75,7 +76,8 @@ func (Respelling) Prove(_ context.Context, _ *snapshot.Snapshot, m *measure.Meas
 }
 
 // Types proves that an edit compiles. Its trial has checked the units that it
-// edits. With a verifier, other builds and importers are checked too.
+// edits. With a verifier, other builds and importers are checked too, and so is all
+// that a round's merged result is checked for.
 type Types struct{ *typecheck.Verifier }
 
 // Prove implements [Prover].
@@ -84,8 +86,13 @@ func (p Types) Prove(_ context.Context, s *snapshot.Snapshot, m *measure.Measure
 		return DoesNotCompile(m.Error), nil
 	}
 	if ws := s.Workspace(); p.Verifier != nil && ws != nil {
-		if err := p.Verify(ws, m.Changes(ws), m.Deep()); err != nil {
+		changes := m.Changes(ws)
+		warnings, err := p.Vet(ws, changes, m.Deep())
+		if err != nil {
 			return DoesNotCompile(err.Error()), nil
+		}
+		if harms := slices.Concat(warnings, embedded(ws, changes), HarmOnStart(ws, changes)); len(harms) > 0 {
+			return Proof{Lacks: harms[0]}, nil
 		}
 	}
 	if m.Own || m.Effect == "" { // it goes without saying, or is not known

@@ -3,6 +3,7 @@ package edit
 import (
 	"bytes"
 	"fmt"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -11,16 +12,26 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
-// Lines returns edits of whole lines that turn c.Before into c.After.
-func (c Change) Lines() []Edit {
-	// Most changes are small and their files are not, so the ends go first.
-	before, after := c.Before, c.After
-	start := bytes.LastIndexByte(before[:commonPrefix(before, after)], '\n') + 1
-	before, after = before[start:], after[start:]
+// Middle returns both sides of c without the whole lines that they start and end with.
+// Most changes are small and their files are not.
+func (c Change) Middle() (before, after []byte) {
+	_, before, after = c.middle()
+	return before, after
+}
+
+func (c Change) middle() (start int, before, after []byte) {
+	start = bytes.LastIndexByte(c.Before[:commonPrefix(c.Before, c.After)], '\n') + 1
+	before, after = c.Before[start:], c.After[start:]
 	tail := before[len(before)-commonSuffix(before, after):]
 	if _, whole, ok := bytes.Cut(tail, []byte("\n")); ok {
 		before, after = before[:len(before)-len(whole)], after[:len(after)-len(whole)]
 	}
+	return start, before, after
+}
+
+// Lines returns edits of whole lines that turn c.Before into c.After.
+func (c Change) Lines() []Edit {
+	start, before, after := c.middle()
 	var edits []Edit
 	for _, e := range udiff.Lines(string(before), string(after)) {
 		edits = append(edits, Edit{File: c.File, Start: start + e.Start, End: start + e.End, New: e.New})
@@ -62,7 +73,13 @@ func boundary(text []byte, i int) bool {
 	return i == 0 || i == len(text) || utf8.RuneStart(text[i]) && (text[i-1] != '\r' || text[i] != '\n')
 }
 
+// stride is how many bytes are compared at once.
+const stride = 256
+
 func commonPrefix(a, b []byte) (n int) {
+	for n+stride <= min(len(a), len(b)) && bytes.Equal(a[n:n+stride], b[n:n+stride]) {
+		n += stride
+	}
 	for n < len(a) && n < len(b) && a[n] == b[n] {
 		n++
 	}
@@ -70,6 +87,9 @@ func commonPrefix(a, b []byte) (n int) {
 }
 
 func commonSuffix(a, b []byte) (n int) {
+	for n+stride <= min(len(a), len(b)) && bytes.Equal(a[len(a)-n-stride:len(a)-n], b[len(b)-n-stride:len(b)-n]) {
+		n += stride
+	}
 	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] {
 		n++
 	}
@@ -119,17 +139,28 @@ func quote(name string) string {
 
 // OldLine returns the line of c.Before that became the given line of c.After,
 // or the nearest to it. Lines start at 1.
-func (c Change) OldLine(line int) int {
+func (c Change) OldLine(line int) int { return c.OldLines()(line) }
+
+// OldLines returns [Change.OldLine] for many lines, with the diff made once.
+func (c Change) OldLines() func(line int) int {
+	type hunk struct{ old, removed, start, added int }
+	var hunks []hunk
 	shift, oldLine, done := 0, 1, 0
 	for _, e := range c.Lines() {
 		oldLine += bytes.Count(c.Before[done:e.Start], []byte("\n"))
 		removed, added := bytes.Count(c.Before[e.Start:e.End], []byte("\n")), strings.Count(e.New, "\n")
-		if start := oldLine + shift; line < start {
-			break
-		} else if line < start+added {
-			return oldLine + max(0, min(line-start, removed-1))
-		}
+		hunks = append(hunks, hunk{oldLine, removed, oldLine + shift, added})
 		shift, oldLine, done = shift+added-removed, oldLine+removed, e.End
 	}
-	return line - shift
+	return func(line int) int {
+		i := sort.Search(len(hunks), func(i int) bool { return hunks[i].start > line })
+		if i == 0 {
+			return line
+		}
+		h := hunks[i-1]
+		if line < h.start+h.added {
+			return h.old + max(0, min(line-h.start, h.removed-1))
+		}
+		return h.old + h.removed + line - h.start - h.added
+	}
 }

@@ -60,7 +60,6 @@ func Variance(c *workspace.Checked) *fact.Variance {
 // of a cold run. Any other analyzer with facts gets all bodies.
 var bodyFilters = map[string]func(*ast.FuncDecl) bool{
 	"buildvary": func(*ast.FuncDecl) bool { return false },
-	"startup":   func(*ast.FuncDecl) bool { return false },
 	"inline": func(fn *ast.FuncDecl) bool {
 		return fn.Doc != nil && slices.ContainsFunc(fn.Doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//go:fix") })
 	},

@@ -12,9 +12,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
-// paragraphs splits f's text at the blank lines between its declarations and
+// findParagraphs splits f's text at the blank lines between its declarations and
 // comments. Gofmt aligns nothing across those, so each can be formatted alone.
-func (f *File) paragraphs() (paragraphs []span) {
+func (f *File) findParagraphs() (paragraphs []span) {
 	spans := []span{{0, f.span(f.syntax.Name).end}}
 	for _, decl := range f.syntax.Decls {
 		spans = append(spans, f.span(decl))
@@ -105,6 +105,11 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 	if len(local) == 1 && keepsLayout(old, local[0]) {
 		return text, nil
 	}
+	if len(old) >= windowFrom {
+		if text, ok := f.formatWindow(region, local); ok {
+			return text, nil
+		}
+	}
 	header := ""
 	if region.start > 0 {
 		header = "package p\n\n"
@@ -113,7 +118,10 @@ func (f *File) formatRegion(region span, edits []edit.Edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isFormatted(header, old) {
+	if _, known := f.formatted[region]; !known {
+		f.formatted[region] = isFormatted(header, old)
+	}
+	if f.formatted[region] {
 		return formatted, nil
 	}
 	// The author has a layout of their own: take only that of the new lines.

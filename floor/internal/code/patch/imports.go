@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"slices"
 	"strconv"
@@ -94,22 +95,29 @@ func (f *File) splitImports(edits []edit.Edit) (rest []edit.Edit, added []Import
 // whose last use the edits removed.
 func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte {
 	suspects := slices.DeleteFunc(importsOf(f.syntax), func(imp Import) bool {
-		name := []byte(f.localName(imp))
-		return imp.Path == "C" || imp.Name == "_" || imp.Name == "." || len(name) == 0 || !slices.ContainsFunc(edits, func(e edit.Edit) bool {
-			lines := wholeLines(f.text, span{e.Start, e.End})
-			return bytes.Contains(f.text[lines.start:lines.end], name)
-		})
+		name := f.localName(imp)
+		return imp.Path == "C" || imp.Name == "_" || imp.Name == "." || name == "" || !f.editsAllUses(name, edits)
 	})
+	added = slices.DeleteFunc(slices.Clone(added), func(imp Import) bool { return slices.Contains(importsOf(f.syntax), imp) })
 	if len(suspects)+len(added) == 0 {
 		return text
 	}
-	src, err := parse(text, 0) // resolving tells a package from a local
+	// Most edits that add an import spell out its use, which spares parsing the rest.
+	spelt := func(imp Import) bool {
+		name := f.localName(imp)
+		return name == "_" || name == "." || name == "" || slices.ContainsFunc(edits, func(e edit.Edit) bool { return qualifies(name, e.New) })
+	}
+	mode := parser.ImportsOnly
+	if len(suspects) > 0 || slices.ContainsFunc(added, func(imp Import) bool { return !spelt(imp) }) {
+		mode = 0 // resolving tells a package from a local
+	}
+	src, err := parse(text, mode)
 	if err != nil {
 		return text
 	}
 	head := src.head()
 	for _, imp := range added {
-		if imp.Name == "_" || imp.Name == "." || f.localName(imp) == "" || f.uses(src.syntax, imp) {
+		if spelt(imp) || f.uses(src.syntax, imp) {
 			head = addImport(head, imp)
 		}
 	}
@@ -119,6 +127,44 @@ func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte
 		}
 	}
 	return src.withHead(head)
+}
+
+// qualifies reports whether a fragment of Go has name followed by a dot.
+func qualifies(name, fragment string) bool {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(fragment)), []byte(fragment), nil, 0)
+	var prev token.Token
+	for found := false; ; {
+		_, tok, lit := s.Scan()
+		if tok == token.EOF || found && tok == token.PERIOD {
+			return tok != token.EOF
+		}
+		found, prev = tok == token.IDENT && lit == name && prev != token.PERIOD, tok
+	}
+}
+
+// editsAllUses reports whether the file uses an import's name, and only on lines that
+// edits touch. The edits are in order.
+func (f *File) editsAllUses(name string, edits []edit.Edit) bool {
+	uses := f.qualifiers()[name]
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(offset int) bool {
+		line := wholeLines(f.text, span{offset, offset})
+		i, _ := slices.BinarySearchFunc(edits, line.start, func(e edit.Edit, start int) int { return e.End - start })
+		return i == len(edits) || edits[i].Start >= line.end
+	})
+}
+
+func (f *File) findQualifiers() map[string][]int {
+	uses := make(map[string][]int)
+	ast.Inspect(f.syntax, func(n ast.Node) bool {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
+				uses[id.Name] = append(uses[id.Name], f.span(id).start)
+			}
+		}
+		return true
+	})
+	return uses
 }
 
 // importsEnd returns the offset past the last import, or else the package clause.
@@ -272,27 +318,22 @@ func (f *File) ReconcileImports(versions ...*File) []byte {
 	if f.syntax == nil {
 		return f.data
 	}
-	resolved := func(f *File) *ast.File {
-		src, _ := parse(f.text, 0) // it parsed before
-		return src.syntax
-	}
 	named := func(imp Import) bool {
 		return imp.Path != "C" && !slices.Contains([]string{"", "_", "."}, f.localName(imp))
 	}
-	file, have := resolved(f), importsOf(f.syntax)
+	file, have := f.syntax, importsOf(f.syntax)
 	head := f.head()
 	for i, v := range versions {
 		if v.syntax == nil {
 			continue
 		}
-		old := resolved(v)
 		for _, imp := range importsOf(v.syntax) {
 			switch used := f.uses(file, imp); {
 			case !named(imp):
 			case used && !slices.ContainsFunc(have, func(h Import) bool { return f.localName(h) == f.localName(imp) }):
 				head = addImport(head, imp)
 				have = append(have, imp)
-			case !used && i == 0 && v.uses(old, imp):
+			case !used && i == 0 && v.uses(v.syntax, imp):
 				head = removeImport(head, imp)
 			}
 		}

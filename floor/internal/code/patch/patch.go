@@ -15,6 +15,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
@@ -62,6 +63,11 @@ type File struct {
 	// a final one, and no BOM.
 	source
 	dropped []int // the offsets in data of the bytes that text lacks
+
+	// These are found once for all patches.
+	paragraphs func() []span
+	qualifiers func() map[string][]int // the offsets of the uses of each import's name
+	formatted  map[span]bool           // by region
 }
 
 // A source is parsed Go.
@@ -90,8 +96,10 @@ func NewFile(name string, data []byte, nameOf func(importPath string) string) *F
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	if src, err := parse(text, parser.SkipObjectResolution); err == nil {
+	if src, err := parse(text, 0); err == nil { // resolving tells a package from a local
 		f.source = src
+		f.paragraphs, f.qualifiers = sync.OnceValue(f.findParagraphs), sync.OnceValue(f.findQualifiers)
+		f.formatted = make(map[span]bool)
 	}
 	return f
 }

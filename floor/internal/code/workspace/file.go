@@ -10,6 +10,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,7 +43,8 @@ type File struct {
 
 	constraint constraint.Expr     // nil if it has none
 	selectors  map[string][]string // for each x in an x.Y, the sorted Ys
-	err        error               // why it cannot be parsed at all
+	embeds     Embed
+	err        error // why it cannot be parsed at all
 }
 
 // An Import is an import declaration. Name is "" unless it renames the package.
@@ -85,6 +87,9 @@ func (f *File) readHead() {
 			f.Imports = append(f.Imports, Import{cmp.Or(spec.Name, new(ast.Ident)).Name, path})
 			f.Cgo = f.Cgo || path == "C"
 		}
+	}
+	if slices.ContainsFunc(f.Imports, func(imp Import) bool { return imp.Path == "embed" }) {
+		f.embeds = ParseEmbed(path.Dir(f.Name), string(f.Data))
 	}
 	// A //go:build line overrides all +build lines.
 	lines := astpart.Header(head, constraint.IsGoBuild)

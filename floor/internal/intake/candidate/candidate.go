@@ -4,7 +4,6 @@ package candidate
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -40,6 +39,9 @@ type Candidate struct {
 	// is the reason.
 	Refusal verdict.Status
 	Why     string
+	// Likeness is the same for those whose IDs differ only by their order. It
+	// is zero if the source gave the ID.
+	Likeness uint64
 
 	Patches []patch.Patch // one for each file
 	Diff    string
@@ -111,21 +113,14 @@ func (c *Candidate) demote(failed, reason string) {
 // screen demotes c for what a change of its shows in the text alone. The workspace
 // may be nil.
 func (c *Candidate) screen(ws *workspace.Workspace, change edit.Change) {
-	if comment := patch.LostComment(change); comment != "" {
-		c.demote("comment", fmt.Sprintf("it drops the comment %q", shorten(comment)))
+	if harms := patch.HurtComments(change); len(harms) > 0 {
+		c.demote("comment", harms[0])
 	}
 	if ws != nil {
 		if f := ws.File(change.File); f != nil && f.Cgo {
 			c.demote("cgo", "the file uses cgo, whose types are not checked")
 		}
 	}
-}
-
-func shorten(s string) string {
-	if runes := []rune(s); len(runes) > 40 {
-		return string(runes[:37]) + "..."
-	}
-	return s
 }
 
 // FromEdits returns the candidate for edits that another tool or a reviewer

@@ -31,6 +31,7 @@ func (p *Patcher) identify(c *Candidate) {
 		}
 	}
 	key := h.Key()
+	c.Likeness = key.Short()
 	c.ID = ShortID(h.Uint(p.alike[key]))
 	p.alike[key]++
 }

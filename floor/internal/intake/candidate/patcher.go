@@ -60,6 +60,14 @@ func (p *Patcher) Apply(candidates ...*Candidate) (changes []edit.Change, err er
 	return changes, nil
 }
 
+// Footprints returns the footprint of each of c's patches.
+func (p *Patcher) Footprints(c *Candidate) (footprints []patch.Footprint) {
+	for _, one := range c.Patches {
+		footprints = append(footprints, p.file(one.File).Footprint(one))
+	}
+	return footprints
+}
+
 // Merge is the cached form of [Patcher.Apply], which spares formatting the files.
 func (p *Patcher) Merge(candidates ...*Candidate) ([]edit.Change, error) {
 	h := cache.NewHash("merge")

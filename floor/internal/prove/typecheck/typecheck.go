@@ -1,4 +1,5 @@
-// Package typecheck finds the type errors that changes would cause.
+// Package typecheck finds the type errors that changes would cause, and the warnings
+// of vet.
 package typecheck
 
 import (
@@ -29,6 +30,13 @@ type Verifier struct {
 // Importers are checked too if deep is set. None can see a change whose effect is
 // none or body.
 func (v *Verifier) Verify(before *workspace.Workspace, changes []edit.Change, deep bool) error {
+	_, err := v.Vet(before, changes, deep)
+	return err
+}
+
+// Vet is Verify, and also returns the warnings that changes would give rise to: of a
+// standard symbol that is newer than the code's Go version, and of vet's main checks.
+func (v *Verifier) Vet(before *workspace.Workspace, changes []edit.Change, deep bool) (warnings []string, err error) {
 	after := before.With(edit.Overlay(changes))
 	var (
 		packages []*workspace.Package
@@ -61,9 +69,11 @@ func (v *Verifier) Verify(before *workspace.Workspace, changes []edit.Change, de
 		if deep {
 			files = nil
 		}
-		if err := v.verifyIn(before, after, pkg, files); err != nil {
-			return err
+		found, err := v.verifyIn(before, after, pkg, files)
+		if err != nil {
+			return nil, err
 		}
+		warnings = append(warnings, found...)
 		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
 			old, now := before.For(b), after.For(b)
 			if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
@@ -72,12 +82,13 @@ func (v *Verifier) Verify(before *workspace.Workspace, changes []edit.Change, de
 			if v.needsPlatform(now, pkg, changes) {
 				old, now = before.Exactly(b), after.Exactly(b)
 			}
-			if err := v.verifyIn(old, now, pkg, files); err != nil {
-				return fmt.Errorf("with %s: %w", b, err)
+			if found, err = v.verifyIn(old, now, pkg, files); err != nil {
+				return nil, fmt.Errorf("with %s: %w", b, err)
 			}
+			warnings = append(warnings, found...)
 		}
 	}
-	return nil
+	return warnings, nil
 }
 
 // otherBuilds returns the builds in which each file of pkg stands beside each
@@ -111,7 +122,7 @@ func (v *Verifier) needsPlatform(ws *workspace.Workspace, pkg *workspace.Package
 
 // verifyIn compares the errors of pkg's units that hold one of files, or of all
 // if there are none.
-func (v *Verifier) verifyIn(before, after *workspace.Workspace, pkg *workspace.Package, files []*workspace.File) error {
+func (v *Verifier) verifyIn(before, after *workspace.Workspace, pkg *workspace.Package, files []*workspace.File) (warnings []string, err error) {
 	for _, u := range after.Units(pkg) {
 		if len(files) > 0 && !slices.ContainsFunc(files, func(f *workspace.File) bool { return slices.Contains(u.Files, f) }) {
 			continue
@@ -127,20 +138,24 @@ func (v *Verifier) verifyIn(before, after *workspace.Workspace, pkg *workspace.P
 		if old != nil && old.Key() == u.Key() {
 			continue
 		}
-		errs := v.check(u).Errors
-		if old != nil && len(errs) > 0 {
-			errs = workspace.NewErrors(v.check(old).Errors, errs)
+		was, now := new(result), v.check(u)
+		if old != nil && len(now.Errors)+len(now.Warnings) > 0 {
+			was = v.check(old)
 		}
-		if len(errs) > 0 {
-			return errs[0]
+		if errs := workspace.NewErrors(was.Errors, now.Errors); len(errs) > 0 {
+			return nil, errs[0]
+		}
+		if len(was.Errors) == 0 { // or else vet had no say before
+			warnings = append(warnings, newWarnings(was.Warnings, now.Warnings)...)
 		}
 	}
-	return nil
+	return warnings, nil
 }
 
 // A result is the outcome of type-checking a unit.
 type result struct {
 	Errors    []workspace.Error
+	Warnings  []warning   // none if there are errors
 	Unchecked []edit.Edit // see [decl.Unchecked]
 }
 
@@ -150,7 +165,11 @@ func (v *Verifier) check(u *workspace.Unit) *result {
 		r, _ := cache.Memo(u.Workspace.Cache, key, func() (*result, error) {
 			c := u.Check()
 			defer c.Release()
-			return &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}, nil
+			r := &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}
+			if len(r.Errors) == 0 {
+				r.Warnings = vet(c)
+			}
+			return r, nil
 		})
 		return r
 	})
