@@ -81,7 +81,7 @@ func (v *version) substitute(chosen func(name string) bool) {
 		v.eachList(func(list []ast.Stmt) []ast.Stmt {
 			for i := len(list) - 1; i >= 0; i-- {
 				if v.isDead(list[i], list[i+1:]) || v.propagate(list[i], list[:i], list[i+1:], chosen) {
-					list, again = slices.Delete(list, i, i+1), true
+					list, again = slices.Concat(list[:i], list[i+1:]), true // the syntax still holds the old list
 				}
 			}
 			return list
