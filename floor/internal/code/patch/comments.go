@@ -159,14 +159,14 @@ func stays(old, now *layout, a, b comment) bool {
 	if a.beside || b.beside {
 		return a.beside == b.beside && (!survives(old.lines[a.line]) || old.lines[a.line].text == now.lines[b.line].text)
 	}
-	// Above a line, it is above that line still, in the same block, with only new
-	// code in between.
+	// Above a line, it is above that line still, with only new code in between, and
+	// has not been lifted out of the line's block.
 	i, j := slices.IndexFunc(old.lines[a.line:], survives), slices.IndexFunc(now.lines[b.line:], survives)
 	if i < 0 || j < 0 {
 		return i < 0 && j < 0
 	}
 	was, is := old.lines[a.line+i], now.lines[b.line+j]
-	return was.text == is.text && (i > 0 || was.depth-a.depth == is.depth-b.depth)
+	return was.text == is.text && (i > 0 || a.depth == b.depth || was.depth-a.depth == is.depth-b.depth)
 }
 
 // comments returns the texts of the comments in a file, or in the start of one.

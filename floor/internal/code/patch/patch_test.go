@@ -159,18 +159,68 @@ func TestBadEdits(t *testing.T) {
 	}
 }
 
-func TestLostComment(t *testing.T) {
+func TestHurtComments(t *testing.T) {
 	for body, want := range map[string]string{
-		"«a() // why\n\tb()→c()»":         "// why",
-		"«a( /* how */ )→c()»":            "/* how */",
-		"«a() // why\n\tb()→// why\nc()»": "",
-		"a() // «a→the» reason":           "",
-		"«a(\"// no\")→c()»":              "",
+		"«a() // why\n\tb()→c()»":                                  `drops the comment "// why"`,
+		"«a( /* how */ )→c()»":                                     `drops the comment "/* how */"`,
+		"«a() // why\n\tb()→// why\nc()»":                          `moves the comment "// why"`,
+		"«a() // why\n\tb()→a()\nb() // why»":                      `moves the comment "// why"`,
+		"«// why\n\ta()\n\tb()→a()\n// why\nb()»":                  `moves the comment "// why"`,
+		"«for {\n\t\t// why\n\t\ta()\n\t}→// why\nif x {\na()\n}»": `moves the comment "// why"`,
+		"«b()→c()»\n\t// why\n\t«a()→if x {\na()\n}»":              "",
+		"«a() // same\n\tb() // same→a() // same\nb()»":            `drops the comment "// same"`,
+		"«a()→c()» // why":                                         "",
+		"// why\n\t«a()\n\tb()→c()»":                               "",
+		"// why\n\t«→x := 1\n»a()":                                 "",
+		"a() // «a→the» reason":                                    "",
+		"«a(\"// no\")→c()»":                                       "",
 	} {
-		if got := LostComment(apply(t, "package p\n\nfunc f() {\n\t"+body+"\n}\n")); got != want {
-			t.Errorf("%q loses %q, want %q", body, got, want)
+		got := strings.Join(HurtComments(apply(t, "package p\n\nfunc f() {\n\t"+body+"\n}\n")), "; ")
+		if (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q", body, got, want)
 		}
 	}
+}
+
+// A window must give what formatting the whole declaration would.
+func TestLongDeclarationStaysFormatted(t *testing.T) {
+	rows := []string{
+		"%s: %s,", "%s: %s, // note", "%s: {\nA: %s,\nLonger: 1,\n},", "// above\n%s: %s,", "\n%s: f(%s,\n1),", "%s: func() int { return %s },",
+	}
+	statements := []string{
+		"%s := %s", "%s := %s // note", "if %s {\ng(%s) // inner\nh() // next\n}", "switch %s {\ncase 1:\ng(%s)\ncase 2:\n}", "\nvar (\n%s = %s\nother = 1\n)",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		open, kinds := "var v = T{", rows
+		if rapid.Bool().Draw(t, "function") {
+			open, kinds = "func f() {", statements
+		}
+		kinds = rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 3).Draw(t, "kinds")
+		text, edited := "package p\n\n"+open+"\n", rapid.IntRange(0, 119).Draw(t, "edited")
+		for i := range 120 {
+			value := strings.Repeat("v", 1+i*7%5)
+			if i == edited {
+				value = "old"
+			}
+			text += fmt.Sprintf(kinds[i%len(kinds)]+"\n", strings.Repeat("k", 4+i*11%6), value)
+		}
+		before, err := format.Source([]byte(text + "}\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		now := rapid.SampledFrom([]string{"n", "muchLongerThanBefore", "a+b", "g(\n1,\n)"}).Draw(t, "new")
+		start := strings.Index(string(before), "old")
+		f := NewFile("p.go", before, path.Base)
+		p, err := f.Patch([]edit.Edit{{File: "p.go", Start: start, End: start + len("old"), New: now}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := f.Apply(p)
+		want, _ := format.Source([]byte(strings.Replace(string(before), "old", now, 1)))
+		if err != nil || !bytes.Equal(got.After, want) {
+			t.Fatalf("%v\n%s", err, cmp.Diff(string(want), string(got.After)))
+		}
+	})
 }
 
 // Patches that do not overlap give the same text in any order. It has each one's

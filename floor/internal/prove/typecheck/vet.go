@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"go/version"
@@ -17,12 +18,15 @@ import (
 	"golang.org/x/tools/go/analysis/passes/directive"
 	"golang.org/x/tools/go/analysis/passes/errorsas"
 	"golang.org/x/tools/go/analysis/passes/ifaceassert"
+	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/analysis/passes/nilfunc"
 	"golang.org/x/tools/go/analysis/passes/printf"
 	"golang.org/x/tools/go/analysis/passes/slog"
 	"golang.org/x/tools/go/analysis/passes/stdversion"
 	"golang.org/x/tools/go/analysis/passes/stringintconv"
 	"golang.org/x/tools/go/analysis/passes/tests"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
@@ -33,7 +37,7 @@ import (
 // to upset.
 var checks = []*analysis.Analyzer{
 	atomic.Analyzer, bools.Analyzer, buildtag.Analyzer, directive.Analyzer, errorsas.Analyzer, ifaceassert.Analyzer,
-	nilfunc.Analyzer, printf.Analyzer, slog.Analyzer, stringintconv.Analyzer, tests.Analyzer,
+	nilfunc.Analyzer, printf.Analyzer, redundantNewline, slog.Analyzer, stringintconv.Analyzer, tests.Analyzer,
 	copylock.Analyzer, tooNew,
 }
 
@@ -82,6 +86,30 @@ func newWarnings(old, now []warning) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// redundantNewline is a part of the printf check that x/tools has dropped, and that
+// "go test" still fails for in Go 1.26:
+//
+//	fmt.Println("done\n")
+var redundantNewline = &analysis.Analyzer{
+	Name:     "redundantnewline",
+	Doc:      "report a final newline in a call of Println or the like",
+	Requires: []*analysis.Analyzer{inspect.Analyzer, printf.Analyzer},
+	Run: func(pass *analysis.Pass) (any, error) {
+		kinds := pass.ResultOf[printf.Analyzer].(*printf.Result)
+		for call := range inspector.All[*ast.CallExpr](pass.ResultOf[inspect.Analyzer].(*inspector.Inspector)) {
+			fn, _ := typeutil.Callee(pass.TypesInfo, call).(*types.Func)
+			if fn == nil || len(call.Args) == 0 || !strings.HasSuffix(fn.Name(), "ln") || kinds.Kind(fn) != printf.KindPrint {
+				continue
+			}
+			last := pass.TypesInfo.Types[call.Args[len(call.Args)-1]].Value
+			if last != nil && last.Kind() == constant.String && strings.HasSuffix(constant.StringVal(last), "\n") {
+				pass.ReportRangef(call, "%s arg list ends with redundant newline", fn.FullName())
+			}
+		}
+		return nil, nil
+	},
 }
 
 // tooNew is vet's stdversion, for modules of any age. That check skips those before Go
