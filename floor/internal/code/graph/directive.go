@@ -50,22 +50,11 @@ func (g *Graph) Embedding(files []string) (changes []decl.Delta) {
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return strings.HasSuffix(name, ".go") })
 	for i := 0; i < len(p.nodes) && len(files) > 0; i++ {
 		n := p.nodes[i]
-		if slices.ContainsFunc(n.Embeds, func(pattern string) bool {
-			return slices.ContainsFunc(files, func(name string) bool { return matchesOrUnder(pattern, name) })
-		}) {
+		if slices.ContainsFunc(files, n.Embeds.Has) {
 			changes = append(changes, n.Delta(verdict.Value))
 		}
 	}
 	return changes
-}
-
-func matchesOrUnder(pattern, name string) bool {
-	for ; name != "." && name != "/"; name = path.Dir(name) {
-		if ok, _ := path.Match(pattern, name); ok {
-			return true
-		}
-	}
-	return false
 }
 
 // Delta returns a supposed change to n, for asking what it would reach.

@@ -77,8 +77,8 @@ type Node struct {
 	API         bool // see [decl.API]
 	Alias       bool
 	Method      bool
-	Of          string   // the type of a constant, if it is a named one
-	Embeds      []string // the patterns of its go:embed, relative to the root
+	Of          string // the type of a constant, if it is a named one
+	Embeds      workspace.Embed
 
 	// Code is that outside any closure, and then that of each closure.
 	Code []code
@@ -173,18 +173,13 @@ func isEntryName(name string) bool {
 	return name != "TestMain" && !strings.Contains(name, ".") && decl.IsTestName(name)
 }
 
-func embeds(file *ast.File, d decl.Decl) (patterns []string) {
+func embeds(file *ast.File, d decl.Decl) (patterns workspace.Embed) {
 	for _, group := range file.Comments {
 		if group.Pos() < d.Pos || group.Pos() >= d.End {
 			continue
 		}
 		for _, comment := range group.List {
-			if directive, ok := ast.ParseDirective(comment.Slash, comment.Text); ok && directive.Tool == "go" && directive.Name == "embed" {
-				args, _ := directive.ParseArgs() // the compiler will complain
-				for _, arg := range args {
-					patterns = append(patterns, path.Join(path.Dir(d.File.Name), strings.TrimPrefix(arg.Arg, "all:")))
-				}
-			}
+			patterns = append(patterns, workspace.ParseEmbed(path.Dir(d.File.Name), comment.Text)...)
 		}
 	}
 	return patterns

@@ -15,13 +15,16 @@ import (
 
 // Compare says how programs would start otherwise after edits to the named files. It
 // returns nothing if every package that acts on start is still there, in its turn.
+//
+// A blank import has no use but to start a package, so an edit to one is no side effect.
+// It is left to the blast, which follows what that package does.
 func Compare(before, after *workspace.Workspace, files []string) (differences []string) {
 	traits := &traits{cache: before.Cache}
 	shifted := false // some package now waits for others than it did
 	for _, name := range files {
 		old, now := before.File(name), after.File(name)
 		pkg := after.PackageOf(name)
-		if pkg == nil || old != nil && now != nil && slices.Equal(old.Imports, now.Imports) {
+		if pkg == nil || old != nil && now != nil && slices.Equal(used(old), used(now)) {
 			continue
 		}
 		test := old != nil && old.Test || now != nil && now.Test
@@ -38,6 +41,11 @@ func Compare(before, after *workspace.Workspace, files []string) (differences []
 	}
 	slices.Sort(differences)
 	return slices.Compact(differences)
+}
+
+// used returns the imports of f that are not blank.
+func used(f *workspace.File) []workspace.Import {
+	return slices.DeleteFunc(slices.Clone(f.Imports), func(imp workspace.Import) bool { return imp.Name == "_" })
 }
 
 // A program is a set of packages with all that they import, by path.

@@ -35,7 +35,7 @@ package m
 import _ "example.com/m/kept"
 -- m.go --
 package m
-import _ "example.com/m/p"
+import "example.com/m/p"
 -- p/p.go --
 package p
 `+c.source))
