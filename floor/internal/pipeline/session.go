@@ -9,6 +9,8 @@ package pipeline
 
 import (
 	"context"
+	"maps"
+	"path"
 	"sync"
 	"sync/atomic"
 
@@ -36,6 +38,7 @@ type Config struct {
 	// run. Facts are computed for the whole suite, so that choosing others
 	// does not invalidate the cache of dependencies.
 	Suite, Enabled []*analysis.Analyzer
+	ModFiles       map[string][]byte // see [workspace.Config]
 	// Progress, if not nil, is told of each step, from any goroutine.
 	Progress func(stage string, done, total int)
 }
@@ -55,9 +58,7 @@ type Session struct {
 // Open loads the workspace that holds cfg.Dir.
 func Open(ctx context.Context, cfg Config) (*Session, error) {
 	cfg.Report("loading", 0, 0)
-	ws, err := workspace.Load(ctx, workspace.Config{
-		Dir: cfg.Dir, Scope: cfg.Scope, Tags: cfg.Policy.Tags, Cache: cfg.Cache, Annotator: analyze.NewFacts(cfg.Suite),
-	})
+	ws, err := cfg.Load(ctx)
 	if err == nil {
 		err = ws.CheckVersion()
 	}
@@ -67,6 +68,14 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 	s := On(snapshot.Of(ws), cfg)
 	s.Workspace = ws
 	return s, nil
+}
+
+// Load loads the config's workspace, and no more.
+func (c Config) Load(ctx context.Context) (*workspace.Workspace, error) {
+	return workspace.Load(ctx, workspace.Config{
+		Dir: c.Dir, Scope: c.Scope, Tags: c.Policy.Tags, ModFiles: c.ModFiles,
+		Cache: c.Cache, Annotator: analyze.NewFacts(c.Suite),
+	})
 }
 
 // On returns a session that can only assess candidates. Its snapshot's workspace
@@ -82,6 +91,30 @@ func (s *Session) With(overlay map[string][]byte) *Session {
 	next.Snapshot = s.Snapshot.With(overlay)
 	next.Workspace = next.Snapshot.Workspace()
 	return &next
+}
+
+// WithModules loads the workspace again if changes edit a go.mod, so that its code
+// is checked under the go line that they give it. It makes none of them.
+func (s *Session) WithModules(ctx context.Context, changes []edit.Change) (*Session, error) {
+	cfg := s.Config
+	cfg.ModFiles = edit.Overlay(changes)
+	maps.DeleteFunc(cfg.ModFiles, func(name string, _ []byte) bool { return path.Base(name) != "go.mod" })
+	if len(cfg.ModFiles) == 0 {
+		return s, nil
+	}
+	return Open(ctx, cfg)
+}
+
+// Verify returns the first type error that changes to any files would cause, or nil.
+func (s *Session) Verify(ctx context.Context, changes []edit.Change) error {
+	after, err := s.WithModules(ctx, changes)
+	switch {
+	case err != nil:
+		return err
+	case after == s:
+		return s.Verifier.Verify(s.Workspace, changes, true)
+	}
+	return s.Verifier.Compare(s.Workspace, after.Workspace.With(edit.Overlay(changes)))
 }
 
 // Report tells the config's Progress of a step, if it has one.

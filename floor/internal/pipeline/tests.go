@@ -34,7 +34,7 @@ func (h *history) placeTests(importPath string) testrun.Place {
 	if pkg := h.Workspace.Package(importPath); pkg != nil {
 		modules = modules[slices.IndexFunc(modules, pkg.Module.BuiltWith):]
 	}
-	return testrun.Place{Dir: modules[0].Dir, Alone: modules[0].Alone()} // from any module, the go command finds go.work
+	return testrun.Place{Dir: modules[0].Dir, Alone: modules[0].WorkFile() == ""} // from any module, the go command finds go.work
 }
 
 // test proposes the fixes that lack the evidence that they need, and fails those

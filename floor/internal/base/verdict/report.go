@@ -16,6 +16,10 @@ type Report struct {
 	Paused bool
 	// Releases is set by the commands that run our analyzers.
 	Releases Releases
+	// OldGo is the go line, if it is so old that an upgrade to NewGo is due.
+	OldGo, NewGo string
+	// Upgrade is set only by upgrade.
+	Upgrade *Upgrade
 	// Repair is set only by repair.
 	Repair *Repair
 }

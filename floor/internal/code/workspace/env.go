@@ -102,3 +102,6 @@ func (env *goEnv) build(tags []string) Build {
 	}
 	return Build{GOOS: env.GOOS, GOARCH: env.GOARCH, Cgo: env.Cgo == "1", Tags: slices.Sorted(slices.Values(tags))}
 }
+
+// Toolchain returns the go command's GOROOT, and its language version, such as "go1.26".
+func (s *session) Toolchain() (root, lang string) { return s.env.GOROOT, language(s.env.GOVERSION) }

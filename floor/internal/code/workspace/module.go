@@ -30,8 +30,9 @@ type Module struct {
 	list    *buildList // the one that it is built under
 }
 
-// Alone reports whether m is built without any go.work that lies above it.
-func (m *Module) Alone() bool { return m.list.work == "" }
+// WorkFile returns the absolute name of the go.work that m is built under, or "" if it
+// is built alone, whatever go.work lies above it.
+func (m *Module) WorkFile() string { return m.list.work }
 
 // A buildList is the modules that the go command builds together: those of a
 // go.work, or else one, and all that they require. Two lists may have other versions
@@ -52,6 +53,9 @@ func (s *session) readBuildList(name string, isWork bool) (*buildList, error) {
 	h := cache.NewHash("env").Keys(s.env.key())
 	read := func(name string) ([]byte, error) {
 		data, err := limit.ReadFile(name)
+		if standIn := s.modFiles[s.Rel(name)]; standIn != nil {
+			data = standIn
+		}
 		h.String(s.Rel(name)).Keys(cache.Sum(data))
 		return data, err
 	}
@@ -146,6 +150,9 @@ func (ws *Workspace) under(list *buildList) *Workspace {
 		return next
 	})
 }
+
+// ModFile returns the name of the go.mod of one of the workspace's modules.
+func (m *Module) ModFile() string { return path.Join(m.Dir, "go.mod") }
 
 // BuiltWith reports whether the go command builds m and other with the same
 // versions of their dependencies: they are one module, or in one go.work.

@@ -46,12 +46,17 @@ func ListFiles(ctx context.Context, root string) []string {
 	return names
 }
 
-// moduleDirs returns the folders of the repository's modules, sorted. Those of
-// test data and of others' code do not count.
+// IsForeign reports whether the named file is test data, or a copy of others' code.
+func IsForeign(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(elem string) bool {
+		return elem == "testdata" || elem == "vendor" || elem == "node_modules"
+	})
+}
+
+// moduleDirs returns the folders of the repository's own modules, sorted.
 func moduleDirs(root string, files []string) (dirs []string) {
-	isApart := func(elem string) bool { return elem == "testdata" || elem == "vendor" || elem == "node_modules" }
 	for _, name := range files {
-		if path.Base(name) == "go.mod" && !slices.ContainsFunc(strings.Split(name, "/"), isApart) && disk.Exists(filepath.Join(root, name)) {
+		if path.Base(name) == "go.mod" && !IsForeign(name) && disk.Exists(filepath.Join(root, name)) {
 			dirs = append(dirs, path.Dir(name))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"go/version"
-	"path"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -17,7 +16,7 @@ func (ws *Workspace) CheckVersion() error {
 	for _, m := range ws.Modules {
 		if needed := version.Lang(m.GoVersion); m.Chosen && version.Compare(needed, built) > 0 {
 			return fmt.Errorf("%s needs %s, and this program was built with %s; build it again:\n\tGOTOOLCHAIN=%s.0+auto go install %s",
-				path.Join(m.Dir, "go.mod"), needed, built, needed, ownPackage())
+				m.ModFile(), needed, built, needed, ownPackage())
 		}
 	}
 	return nil

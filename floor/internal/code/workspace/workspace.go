@@ -32,6 +32,9 @@ type Config struct {
 	Tags      []string // build tags
 	Cache     *cache.Cache
 	Annotator Annotator // may be nil
+	// ModFiles has contents, by name, that stand in for go.mod files on disk. The
+	// go command does not see them, so they must select the same dependencies.
+	ModFiles map[string][]byte
 }
 
 // A Workspace is a snapshot of some modules' packages, under one build.
@@ -68,9 +71,10 @@ type session struct {
 
 	ctx           context.Context // ends runs of the go command, which start on demand
 	dir           string
-	goDir         string   // where the go command's settings were read
-	all           bool     // see [Scope.All]
-	omitted       []string // the folders of the repository's modules that are not chosen
+	goDir         string            // where the go command's settings were read
+	modFiles      map[string][]byte // see [Config.ModFiles]
+	all           bool              // see [Scope.All]
+	omitted       []string          // the folders of the repository's modules that are not chosen
 	importedUnder func() map[string][]*buildList
 	shared        cache.Table[cache.Key, *library] // dependencies, by identity
 	env           *goEnv
@@ -98,7 +102,7 @@ type Package struct {
 func Load(ctx context.Context, cfg Config) (*Workspace, error) {
 	s := &session{
 		Cache: cfg.Cache, Fset: token.NewFileSet(), ctx: ctx, annotator: cfg.Annotator, all: cfg.Scope.All,
-		cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		modFiles: cfg.ModFiles, cpu: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	var err error
 	if s.dir, err = disk.RealPath(cfg.Dir); err != nil {

@@ -38,7 +38,7 @@ with --generate. It touches nothing of yours.`,
 				return err
 			}
 			a.Selection.Generate = true
-			err = a.fix(cmd, nil)
+			err = a.apply(cmd, nil, planFixes)
 			if keep {
 				fmt.Fprintf(a.stderr, "\nThe sample is in %s\n", a.Dir)
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/upgrade"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,30 +35,48 @@ func (a *app) fixFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.staged, "staged", false, "consider only staged files, and leave alone any that has unstaged work")
 }
 
+// A planner makes the plan that a command shows or writes.
+type planner func(context.Context, *pipeline.Session, pipeline.Options) (*pipeline.Plan, error)
+
+func planFixes(ctx context.Context, s *pipeline.Session, opts pipeline.Options) (*pipeline.Plan, error) {
+	return s.Plan(ctx, opts)
+}
+
 func (a *app) check(cmd *cobra.Command, patterns []string) error {
+	plan, err := a.preview(cmd, patterns, func(ctx context.Context, s *pipeline.Session, opts pipeline.Options) (*pipeline.Plan, error) {
+		plan, err := s.Plan(ctx, opts)
+		// Whoever asks about only some of the code is not after a clean-up.
+		whole := opts.Only == nil && (len(patterns) == 0 || slices.Equal(patterns, []string{"./..."}))
+		if err == nil && whole {
+			plan.Report.OldGo, plan.Report.NewGo = string(upgrade.Outdated(s.Workspace)), string(upgrade.Newest(s.Workspace))
+		}
+		return plan, err
+	})
+	if err == nil && plan.Report.Summary().Applied > 0 {
+		return exitFixable
+	}
+	return err
+}
+
+// preview prints a plan, and writes nothing.
+func (a *app) preview(cmd *cobra.Command, patterns []string, makePlan planner) (*pipeline.Plan, error) {
 	s, err := a.open(cmd.Context(), a.scope(cmd.Context(), patterns))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if journal.Interrupted(s.Workspace.Root) {
 		a.warn("a run was cut short while it wrote; the next fix will roll its files back")
 	}
 	opts, err := a.planOptions(cmd.Context(), s, patterns)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	plan, err := s.Plan(cmd.Context(), opts)
+	plan, err := makePlan(cmd.Context(), s, opts)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	plan.Report.Releases = s.Releases(plan.Report)
-	if err := a.print(cmd, plan.Report, s.Workspace.ReadFile); err != nil {
-		return err
-	}
-	if plan.Report.Summary().Applied > 0 {
-		return exitFixable
-	}
-	return nil
+	return plan, a.print(cmd, plan.Report, s.Workspace.ReadFile)
 }
 
 func (a *app) fixCommand() *cobra.Command {
@@ -68,16 +88,22 @@ floor and type-check, and saves the others as proposals. Files are replaced
 atomically, and undo takes a run back. Packages default to ./...`,
 		Example: `  fixfloor fix
   fixfloor fix --wide --only any,rangeint`,
-		RunE: a.fix,
+		RunE: func(cmd *cobra.Command, patterns []string) error { return a.apply(cmd, patterns, planFixes) },
 	}
+	a.applyFlags(cmd)
+	return cmd
+}
+
+// applyFlags adds the flags that fix and upgrade share.
+func (a *app) applyFlags(cmd *cobra.Command) {
 	a.fixFlags(cmd)
 	cmd.Flags().BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and leave out any fix that turns one red")
 	cmd.Flags().BoolVar(&a.exitCode, "exit-code", false, "exit with 3 if a file was changed, which stops a commit from a git hook")
 	a.deliveryFlags(cmd)
-	return cmd
 }
 
-func (a *app) fix(cmd *cobra.Command, patterns []string) error {
+// apply writes a plan, records it and takes it as far as the flags allow.
+func (a *app) apply(cmd *cobra.Command, patterns []string, makePlan planner) error {
 	ctx := cmd.Context()
 	s, repo, err := a.openLocked(cmd, a.scope(ctx, patterns))
 	if err != nil {
@@ -89,7 +115,7 @@ func (a *app) fix(cmd *cobra.Command, patterns []string) error {
 		return err
 	}
 	opts.Write = true
-	plan, err := s.Plan(ctx, opts)
+	plan, err := makePlan(ctx, s, opts)
 	if err != nil {
 		return err
 	}

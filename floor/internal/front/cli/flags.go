@@ -25,7 +25,7 @@ type flags struct {
 	pipeline.Settings
 	format, newFromRev, stopOn              string
 	explain, diff, strict, runTests, staged bool
-	exitCode                                bool
+	exitCode, dryRun                        bool
 	all                                     *bool // nil leaves it to the config
 }
 

@@ -20,7 +20,7 @@ var notForShow = []string{"staged", "run-tests"}
 
 // given returns the arguments that cmd was run with.
 func (a *app) given(cmd *cobra.Command) report.Given {
-	g := report.Given{Dir: a.Dir, Patterns: cmd.Flags().Args()}
+	g := report.Given{Dir: a.Dir, Patterns: cmd.Flags().Args(), DryRun: a.dryRun}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch {
 		case slices.Contains(notRepeated, f.Name):

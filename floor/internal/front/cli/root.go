@@ -88,7 +88,7 @@ Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to app
 			root.AddCommand(cmd)
 		}
 	}
-	inRepo(a.checkCommand(), a.fixCommand(), a.undoCommand(), a.blastCommand())
+	inRepo(a.checkCommand(), a.fixCommand(), a.upgradeCommand(), a.undoCommand(), a.blastCommand())
 	root.AddCommand(a.rulesCommand(), a.demoCommand())
 	inRepo(a.reviewCommand(), a.showCommand(), a.acceptCommand(), a.rejectCommand(), a.splitCommand())
 	inRepo(a.logCommand(), a.statsCommand(), a.learnCommand())

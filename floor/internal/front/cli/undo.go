@@ -63,7 +63,7 @@ func (a *app) undo(cmd *cobra.Command, args []string, dryRun, unverified bool) e
 		return fmt.Errorf("nothing was undone: %s", strings.ReplaceAll(err.Error(), "\n", "\n\t"))
 	}
 	if !unverified {
-		if err := s.Verifier.Verify(s.Workspace, batch.Changes, true); err != nil {
+		if err := s.Verify(ctx, batch.Changes); err != nil {
 			return fmt.Errorf("nothing was undone, as the code would not compile: %w\n--no-verify undoes it anyway", err)
 		}
 	}

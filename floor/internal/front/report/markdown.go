@@ -39,7 +39,7 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		b.WriteString("Not analysed: " + prose(omission(r.Omitted)) + ".\n\n")
 	}
 
-	var sections []string
+	sections := markdownUpgrade(r.Upgrade)
 	for _, p := range r.Problems {
 		sections = append(sections, "**Not analysed:** "+prose(p.Message)+"\n\n")
 	}

@@ -18,6 +18,7 @@ type Given struct {
 	Flags    []string // those that choose the rules, the floor and the build
 	Run      []string // the further flags that fix takes and show does not
 	Patterns []string
+	DryRun   bool
 }
 
 // command returns a command line that can be pasted into a shell.
@@ -51,7 +52,7 @@ type step struct{ command, purpose string }
 
 // closing returns the lines that end a text report.
 func closing(r *verdict.Report, o Options) (lines []string) {
-	if r.Wide {
+	if r.Wide && r.Upgrade == nil {
 		lines = append(lines, "--wide: each rule's fixes were judged one by one, not as a sweep")
 	}
 	if n := len(r.Problems); n > 0 {
@@ -68,6 +69,8 @@ func closing(r *verdict.Report, o Options) (lines []string) {
 		steps = afterCheck(r, o)
 	case "fix":
 		steps = afterFix(r, o)
+	case "upgrade":
+		steps = afterUpgrade(r, o)
 	}
 	if len(steps) > 0 {
 		lines = append(lines, "", "next:")
@@ -89,8 +92,37 @@ func afterCheck(r *verdict.Report, o Options) (steps []step) {
 	case s.Proposed > 0:
 		steps = append(steps, step{o.Given.fix(), "save " + display.Count(s.Proposed, "proposal") + " for review"})
 	}
+	steps = append(steps, releasing(r, o)...)
+	if r.OldGo != "" {
+		steps = append(steps, step{o.Given.command([]string{"upgrade", r.NewGo, "--dry-run"}), "the go line is " + r.OldGo + "; see what a newer one changes and allows"})
+	}
 	// These proposals are not saved, so show needs the flags to find them again.
-	return slices.Concat(steps, releasing(r, o), looking(r, o, o.Given.Flags))
+	return append(steps, looking(r, o, o.Given.Flags)...)
+}
+
+func afterUpgrade(r *verdict.Report, o Options) (steps []step) {
+	g := &o.Given
+	g.Patterns = g.Patterns[1:] // after the version
+	if !g.DryRun {
+		if !slices.Contains(g.Flags, "--wide") {
+			g.Flags = append([]string{"--wide"}, g.Flags...)
+		}
+		return afterFix(r, o)
+	}
+	// Until the go line has risen, no other command can find these fixes.
+	again := func(more ...string) string {
+		return g.command([]string{"upgrade", r.Upgrade.To}, g.Flags, g.Run, more, g.Patterns)
+	}
+	if s := r.Summary(); s.Applied+s.Proposed > 0 {
+		steps = append(steps, step{again(), "do all this"})
+	}
+	if n := r.Releases.Tests; n > 0 {
+		steps = append(steps, step{again("--tests"), "also apply " + display.Count(n, "rule fix") + " in tests"})
+	}
+	if len(steps) > 0 && !o.Diff {
+		steps = append(steps, step{"--diff", "show the edits"})
+	}
+	return steps
 }
 
 func afterFix(r *verdict.Report, o Options) (steps []step) {

@@ -86,5 +86,6 @@ func writeJSON(w io.Writer, r *verdict.Report) error {
 
 		Capabilities []verdict.Capability `json:"capabilities,omitempty"`
 		Repair       *verdict.Repair      `json:"repair,omitempty"`
-	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Omitted, r.Summary(), r.Capabilities, r.Repair})
+		Upgrade      *verdict.Upgrade     `json:"upgrade,omitempty"`
+	}{jsonVersion, r.Floor, r.Wide, decisions, r.Problems, r.Omitted, r.Summary(), r.Capabilities, r.Repair, r.Upgrade})
 }

@@ -28,6 +28,7 @@ func writeText(w io.Writer, r *verdict.Report, o Options) {
 		return
 	}
 	t := terminal{w, o.Color}
+	t.upgrade(r.Upgrade)
 	rows := rowsOf(r)
 	var widths columns
 	for _, row := range rows {
@@ -89,7 +90,9 @@ func (t terminal) row(r *row, widths columns, o Options) {
 
 // analyses reports whether command runs our analyzers over packages, and so
 // can have thousands of decisions.
-func analyses(command string) bool { return slices.Contains([]string{"check", "fix", "demo"}, command) }
+func analyses(command string) bool {
+	return slices.Contains([]string{"check", "fix", "upgrade", "demo"}, command)
+}
 
 // site prints one decision on one line, which editors can jump from.
 func (t terminal) site(d *verdict.Decision) {

@@ -91,6 +91,22 @@ func (v *Verifier) Vet(before *workspace.Workspace, changes []edit.Change, deep 
 	return warnings, nil
 }
 
+// Compare returns the first type error of after that before lacks, in any package
+// and build. It is for a change that all of them can see, such as a go line's.
+func (v *Verifier) Compare(before, after *workspace.Workspace) error {
+	for _, pkg := range after.Packages() {
+		if _, err := v.verifyIn(before, after, pkg, nil); err != nil {
+			return err
+		}
+		for _, b := range after.OtherBuilds(pkg, nil) {
+			if _, err := v.verifyIn(before.For(b), after.For(b), pkg, nil); err != nil {
+				return fmt.Errorf("with %s: %w", b, err)
+			}
+		}
+	}
+	return nil
+}
+
 // otherBuilds returns the builds in which each file of pkg stands beside each
 // edited one, and each variant of the workspace's packages that those import.
 func otherBuilds(ws *workspace.Workspace, pkg *workspace.Package, edited []*workspace.File) []workspace.Build {

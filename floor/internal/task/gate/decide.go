@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/task/upgrade"
 )
 
 // Options say what the caller states about a diff, and wants to know.
@@ -77,6 +78,13 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 	}
 	if d.Diff == "" && !opts.SideOnly {
 		d.Diff = edit.Unified(diff.Changes)
+	}
+	if !opts.SideOnly {
+		loops, err := upgrade.ChangedLoops(ctx, base, diff.Changes)
+		if err != nil {
+			return d, err
+		}
+		d.Evidence = append(d.Evidence, loops...)
 	}
 	if opts.Reason != "" {
 		d.Evidence = append(d.Evidence, verdict.ReasonLabel+opts.Reason)

@@ -168,7 +168,7 @@ func (g *Gate) disk(ctx context.Context, changes []edit.Change, tags func() []st
 		cfg := g.Config
 		cfg.Dir = g.moduleDir(changes)
 		for _, c := range changes {
-			if strings.HasSuffix(c.File, ".go") {
+			if strings.HasSuffix(c.File, ".go") || path.Base(c.File) == "go.mod" {
 				cfg.Scope.Files = append(cfg.Scope.Files, c.File)
 			}
 		}
