@@ -83,6 +83,14 @@ func mayRefer(result *types.Var) bool {
 // mayBeParallel reports whether a subtest may call t.Parallel, and so go on after
 // t.Run has returned.
 func (t *tracer) mayBeParallel(code ast.Node, seen map[*types.Func]bool) bool {
+	if sel, ok := code.(*ast.SelectorExpr); ok { // t.Run(name, tc.test)
+		code = sel.Sel
+	}
+	if id, ok := code.(*ast.Ident); ok {
+		if fn, ok := t.info.Uses[id].(*types.Func); ok && t.funcs[fn] != (inspector.Cursor{}) {
+			code = t.funcs[fn].Node()
+		}
+	}
 	if !astutil.IsFuncLit(code) && !astutil.Is[*ast.FuncDecl](code) {
 		return true // we cannot see it
 	}

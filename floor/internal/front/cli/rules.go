@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/task/upgrade"
 )
 
 func (a *app) rulesCommand() *cobra.Command {
@@ -29,7 +30,7 @@ func (a *app) rulesCommand() *cobra.Command {
 
 // summaries returns what each analyzer does, by name.
 func (a *app) summaries() map[string]string {
-	summaries := make(map[string]string)
+	summaries := map[string]string{upgrade.Rule: upgrade.Summary}
 	for _, an := range a.suite {
 		summaries[an.Name] = describeRule(an).Summary
 	}

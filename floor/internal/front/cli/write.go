@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/inbox"
+	"github.com/fixfloor/fixfloor/floor/internal/task/upgrade"
 )
 
 // A lockedRepo is the repository and its record, while this run holds the lock.
@@ -150,6 +151,9 @@ func (a *app) finish(cmd *cobra.Command, plan *pipeline.Plan) error {
 	if a.grants.Any() || cmd.Name() == "resolve" {
 		a.progress.clear()
 		written := deliver.Written{Plans: []*pipeline.Plan{plan}, Wording: a.wording(nil)}
+		if u := plan.Report.Upgrade; u != nil {
+			written.Accounts = map[string][]string{upgrade.Rule: report.UpgradeAccount(u)}
+		}
 		failure = a.client.Deliver(cmd.Context(), written, plan.Report, func() (string, error) {
 			var text strings.Builder
 			opts := a.reportOptions(cmd, plan.After.ReadFile)

@@ -55,6 +55,9 @@ func closing(r *verdict.Report, o Options) (lines []string) {
 	if r.Wide && r.Upgrade == nil {
 		lines = append(lines, "--wide: each rule's fixes were judged one by one, not as a sweep")
 	}
+	if r.Upgrade != nil && len(r.Upgrade.Vet) > 0 {
+		lines = append(lines, "go test fails under the new go line, on "+display.Count(len(r.Upgrade.Vet), "finding")+" of vet: see above")
+	}
 	if n := len(r.Problems); n > 0 {
 		lines = append(lines, fmt.Sprintf("incomplete: %s kept some code from being analysed", display.Count(n, "problem")))
 	}
@@ -94,7 +97,7 @@ func afterCheck(r *verdict.Report, o Options) (steps []step) {
 	}
 	steps = append(steps, releasing(r, o)...)
 	if r.OldGo != "" {
-		steps = append(steps, step{o.Given.command([]string{"upgrade", r.NewGo, "--dry-run"}), "the go line is " + r.OldGo + "; see what a newer one changes and allows"})
+		steps = append(steps, step{o.Given.command([]string{"upgrade", r.NewGo, "--dry-run"}, o.Given.Flags), "the go line is " + r.OldGo + "; see what a newer one changes and allows"})
 	}
 	// These proposals are not saved, so show needs the flags to find them again.
 	return append(steps, looking(r, o, o.Given.Flags)...)
@@ -107,7 +110,10 @@ func afterUpgrade(r *verdict.Report, o Options) (steps []step) {
 		if !slices.Contains(g.Flags, "--wide") {
 			g.Flags = append([]string{"--wide"}, g.Flags...)
 		}
-		return afterFix(r, o)
+		if len(r.Upgrade.Vet) > 0 && slices.ContainsFunc(r.Decisions, isFormatProposal) {
+			steps = append(steps, step{g.command([]string{"accept", "--rule", "printf"}), "mend those of vet's findings that have a fix"})
+		}
+		return append(steps, afterFix(r, o)...)
 	}
 	// Until the go line has risen, no other command can find these fixes.
 	again := func(more ...string) string {
@@ -123,6 +129,10 @@ func afterUpgrade(r *verdict.Report, o Options) (steps []step) {
 		steps = append(steps, step{"--diff", "show the edits"})
 	}
 	return steps
+}
+
+func isFormatProposal(d verdict.Decision) bool {
+	return d.Rule == "printf" && d.Status == verdict.Awaiting
 }
 
 func afterFix(r *verdict.Report, o Options) (steps []step) {

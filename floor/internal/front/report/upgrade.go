@@ -47,12 +47,25 @@ func upgradeSections(u *verdict.Upgrade) (sections []section) {
 	if len(u.Settings) > 0 {
 		sections = append(sections, settingsSection(u))
 	}
-	remarks(`go test now fails on these, as vet checks more. "fixfloor accept --rule printf" mends those that are proposed:`, u.Vet)
+	remarks("Under the new line vet asks more, and go test fails on these until they are mended:", u.Vet)
 	remarks("These name an older Go, and are left for you to change:", u.Pins)
 	for _, note := range u.Notes {
 		sections = append(sections, section{heading: "To do: " + note})
 	}
 	return sections
+}
+
+// UpgradeAccount returns what the commit that raises the go line says of it.
+func UpgradeAccount(u *verdict.Upgrade) (paragraphs []string) {
+	const width = 72
+	for _, s := range upgradeSections(u) {
+		lines := []string{display.Wrap(display.Line(s.heading), 0, width)}
+		for _, item := range s.items {
+			lines = append(lines, "- "+display.Wrap(display.Line(item.Label+": "+item.Value), 2, width))
+		}
+		paragraphs = append(paragraphs, strings.Join(lines, "\n"))
+	}
+	return paragraphs
 }
 
 func settingsSection(u *verdict.Upgrade) section {

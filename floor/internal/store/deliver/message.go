@@ -15,8 +15,9 @@ import (
 
 // Wording is what commit messages draw on besides the decisions.
 type Wording struct {
-	Summaries map[string]string // the first line of each analyzer's Doc, by name
-	Reasons   map[string]string // why a person accepted a fix, by ID
+	Summaries map[string]string   // the first line of each analyzer's Doc, by name
+	Reasons   map[string]string   // why a person accepted a fix, by ID
+	Accounts  map[string][]string // paragraphs that take the place of a rule's list of fixes
 }
 
 type messages struct {
@@ -99,6 +100,9 @@ const fewSites = 10
 
 // account returns a paragraph on the fixes of one rule.
 func (ms *messages) account(fixes unit) string {
+	if paragraphs := ms.Accounts[fixes[0].Rule]; paragraphs != nil {
+		return strings.Join(paragraphs, "\n\n")
+	}
 	if len(fixes) > fewSites {
 		return tally(fixes) + "."
 	}
@@ -125,13 +129,26 @@ func (ms *messages) title(fixes unit) string {
 	var edits, findings []string
 	for _, fix := range fixes {
 		d := ms.decisions[fix.ID]
+		if imperative.MatchString(d.Fix+" it") && !imperative.MatchString(d.Fix) { // "Remove", of "unreachable code"
+			d.Fix += " " + d.Message
+		}
 		edits, findings = append(edits, d.Fix), append(findings, d.Message)
 	}
 	rule := fixes[0].Rule
-	summary := ms.Summaries[path.Base(rule)] // a linter puts its own name first
+	summary := ms.Summaries[path.Base(rule)]       // a linter puts its own name first
+	if strings.HasPrefix(summary, "apply fixes") { // which is true of any rule
+		summary = ""
+	}
 	for _, phrase := range []string{summary, shared(edits), shared(findings)} {
 		if imperative.MatchString(phrase) {
 			return headline(phrase)
+		}
+	}
+	for _, phrases := range [][]string{edits, findings} {
+		commonest := slices.MaxFunc(groupBy(phrases, strings.ToLower), func(a, b []string) int { return len(a) - len(b) })[0]
+		if imperative.MatchString(commonest) {
+			const more = ", and the like"
+			return clip(headline(commonest), lineWidth-len(more)) + more
 		}
 	}
 	if finding := shared(findings); finding != "" {

@@ -13,6 +13,7 @@ func TestSubjectSaysWhatChanges(t *testing.T) {
 	summaries := map[string]string{
 		"any":    "replace interface{} with any",
 		"QF1004": "Use strings.ReplaceAll instead of strings.Replace with n == -1",
+		"inline": "apply fixes based on directives",
 		"assign": "check for useless assignments",
 	}
 	for _, test := range []struct{ rule, edits, findings, want string }{
@@ -20,9 +21,11 @@ func TestSubjectSaysWhatChanges(t *testing.T) {
 		{"QF1004", "", "", "Use strings.ReplaceAll"},
 		{"staticcheck/QF1004", "", "", "Use strings.ReplaceAll"},
 		{"assign", "Remove self-assignment|Remove self-assignment", "x|y", "Remove self-assignment"},
-		{"assign", "Remove", "self-assignment of x", "Fix assign: self-assignment of x"},
+		{"assign", "Remove", "self-assignment of x", "Remove self-assignment of x"},
+		{"assign", "", "self-assignment of x", "Fix assign: self-assignment of x"},
+		{"inline", "Inline a|Inline b|Inline b", "x|y|z", "Inline b, and the like"},
 		{"lint/x", "", "use a\n\x1bb.", `Use a \x1bb`},
-		{"lint/x", "use a|use b", "x|y", "Fix 2 findings of lint/x"},
+		{"lint/x", "a|b", "x|y", "Fix 2 findings of lint/x"},
 		{"lint/x", "use " + strings.Repeat("é", 80), "", "Use " + strings.Repeat("é", 67) + "…"},
 	} {
 		var (

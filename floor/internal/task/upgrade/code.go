@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/printf"
@@ -39,22 +38,28 @@ func (s search) loops(ctx context.Context) ([]verdict.Remark, error) {
 	})
 }
 
-// formatsChecked is the go line from which vet wants a format to be constant if it
-// has no arguments. It is the one check of go test that a go line switches on.
-const formatsChecked Version = "1.24"
-
-// formats returns the calls on which that check fails, be they suppressed or not.
+// formats returns what vet's check of formats reports, be it suppressed or not. It is
+// the check of go test that asks more of code the newer its go line is.
 func (s search) formats(ctx context.Context) ([]verdict.Remark, error) {
 	return s.remarks(ctx, func(c *workspace.Checked) (found []verdict.Remark) {
 		for _, d := range analyze.Run(c, []*analysis.Analyzer{printf.Analyzer}).Diagnostics {
-			if strings.HasPrefix(d.Message, "non-constant format string") {
-				r := s.place(c, d.Pos)
-				r.Message = d.Message
-				found = append(found, r)
-			}
+			r := s.place(c, d.Pos)
+			r.Message = d.Message
+			found = append(found, r)
 		}
 		return found
 	})
+}
+
+// newFormats returns those of s's [search.formats] that old lacks.
+func (s search) newFormats(ctx context.Context, old *workspace.Workspace) ([]verdict.Remark, error) {
+	now, err := s.formats(ctx)
+	if len(now) == 0 || err != nil {
+		return nil, err
+	}
+	s.ws = old
+	was, err := s.formats(ctx)
+	return slices.DeleteFunc(now, func(r verdict.Remark) bool { return slices.Contains(was, r) }), err
 }
 
 func (s search) remarks(ctx context.Context, find func(*workspace.Checked) []verdict.Remark) ([]verdict.Remark, error) {

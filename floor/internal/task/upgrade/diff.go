@@ -7,7 +7,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
-	"github.com/fixfloor/fixfloor/floor/internal/code/loopvar"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -22,7 +21,7 @@ func ChangedLoops(ctx context.Context, before *snapshot.Snapshot, changes []edit
 		}
 		was, errWas := readGoLine(before, c.File)
 		now, errNow := readGoLine(after, c.File)
-		if errWas != nil || errNow != nil || !crosses(was.from, now.from, loopvar.PerIteration) {
+		if errWas != nil || errNow != nil || !changesLoops(was.from, now.from) {
 			continue
 		}
 		ws := after.Workspace()

@@ -32,6 +32,7 @@ var meanings = map[string]struct{ pkg, effect string }{
 	"httpmuxgo121":                {"net/http", "ServeMux reads methods and {wildcards} in its patterns"},
 	"httpservecontentkeepheaders": {"net/http", "ServeContent drops caching and encoding headers from an error"},
 	"multipathtcp":                {"net", "listeners use Multipath TCP"},
+	"netedns0":                    {"net", "DNS requests carry an EDNS0 header"},
 	"panicnil":                    {"runtime", "after panic(nil), recover returns a *runtime.PanicNilError"},
 	"randseednop":                 {"math/rand", "rand.Seed does nothing"},
 	"rsa1024min":                  {"crypto/rsa", "RSA keys below 1024 bits are refused"},
@@ -42,6 +43,7 @@ var meanings = map[string]struct{ pkg, effect string }{
 	"tlssecpmlkem":                {"crypto/tls", "the SecP ML-KEM key exchanges are offered"},
 	"tlssha1":                     {"crypto/tls", "SHA-1 signatures are refused in TLS 1.2"},
 	"tlsunsafeekm":                {"crypto/tls", "exporting keying material needs TLS 1.3 or an extended master secret"},
+	"tracebacklabels":             {"runtime", "a traceback shows each goroutine's pprof labels"},
 	"updatemaxprocs":              {"runtime", "GOMAXPROCS follows changes to the CPUs at hand"},
 	"urlmaxqueryparams":           {"net/url", "at most 10,000 query parameters are parsed"},
 	"urlstrictcolons":             {"net/url", "a host with a stray colon is refused"},
@@ -51,6 +53,7 @@ var meanings = map[string]struct{ pkg, effect string }{
 	"x509negativeserial":          {"crypto/x509", "a certificate with a negative serial number is refused"},
 	"x509rsacrt":                  {"crypto/x509", "the CRT values of an RSA private key are checked"},
 	"x509sha256skid":              {"crypto/x509", "new certificates derive SubjectKeyId with SHA-256"},
+	"x509sslcertoverrideplatform": {"crypto/x509", "SSL_CERT_FILE and SSL_CERT_DIR count on macOS and Windows too"},
 	"x509usepolicies":             {"crypto/x509", "new certificates take Policies, and not PolicyIdentifiers"},
 }
 

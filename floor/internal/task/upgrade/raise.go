@@ -14,12 +14,14 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
 // A raising is the edits to module files that raise some go lines.
 type raising struct {
 	to      Version
+	old     *workspace.Workspace // every module of the repository, as it was
 	lines   []goLine
 	changes []edit.Change
 	imports []string // all packages that the raised modules build with
@@ -32,7 +34,7 @@ func raise(ctx context.Context, s *pipeline.Session, to Version) (r *raising, er
 	if err != nil {
 		return nil, err
 	}
-	r = &raising{to: to}
+	r = &raising{to: to, old: whole}
 	if r.lines, err = linesBelow(s.Snapshot, whole.Modules, to); err != nil || len(r.lines) == 0 {
 		return r, err
 	}

@@ -23,8 +23,12 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-// Rule is the name under which a raised go line is reported and recorded.
-const Rule = "upgrade"
+// Rule is the name under which a raised go line is reported and recorded, and Summary
+// what reports say of it.
+const (
+	Rule    = "upgrade"
+	Summary = "a newer go line, and the requirements that it calls for"
+)
 
 // A Version is a version of Go as a go line has it: "1.26" or "1.26.3".
 type Version string
@@ -168,33 +172,31 @@ func (r *raising) plan(ctx context.Context, s *pipeline.Session, opts pipeline.O
 
 // describe tells u what the raised lines change in the code. It is placed in the files
 // as fixes leave them if those will be written, and otherwise as they are.
-func (r *raising) describe(ctx context.Context, u *verdict.Upgrade, whole *workspace.Workspace, fixes []edit.Change, write bool) (err error) {
+func (r *raising) describe(ctx context.Context, u *verdict.Upgrade, whole *workspace.Workspace, fixes []edit.Change, write bool) error {
 	// A fix may take away the copy that kept a loop from telling, or mend a format.
-	before := search{ws: whole, modFiles: r.crossing(loopvar.PerIteration)}
-	after := search{ws: whole.With(edit.Overlay(fixes)), modFiles: r.crossing(formatsChecked)}
+	fixed := edit.Overlay(fixes)
+	before, after := search{ws: whole}, search{ws: whole.With(fixed)}
 	if write {
 		before.shown = fixes
 	} else {
 		after.shown = edit.Reverse(fixes)
 	}
-	if u.Loops, err = before.loops(ctx); err != nil {
+	for _, line := range r.lines {
+		after.modFiles = append(after.modFiles, line.file)
+		if line.isModule() && changesLoops(line.from, r.to) {
+			before.modFiles = append(before.modFiles, line.file)
+			u.Loops = []verdict.Remark{}
+		}
+	}
+	loops, err := before.loops(ctx)
+	if err != nil {
 		return err
 	}
-	if u.Loops == nil && before.modFiles != nil {
-		u.Loops = []verdict.Remark{}
-	}
-	u.Vet, err = after.formats(ctx)
+	u.Loops = append(u.Loops, loops...)
+	u.Vet, err = after.newFormats(ctx, r.old.With(fixed))
 	return err
 }
 
-// crossing returns the go.mod files whose line rises from below v to at least v.
-func (r *raising) crossing(v Version) (files []string) {
-	for _, line := range r.lines {
-		if line.isModule() && crosses(line.from, r.to, v) {
-			files = append(files, line.file)
-		}
-	}
-	return files
+func changesLoops(from, to Version) bool {
+	return from.before(loopvar.PerIteration) && !to.before(loopvar.PerIteration)
 }
-
-func crosses(from, to, v Version) bool { return from.before(v) && !to.before(v) }

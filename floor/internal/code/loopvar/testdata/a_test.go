@@ -28,3 +28,21 @@ func TestSubtests(t *testing.T) {
 		t.Cleanup(func() { t.Log(name) })
 	}
 }
+
+type row struct{ n int }
+
+func (r *row) serial(t *testing.T) { t.Log(r.n) }
+
+func (r *row) parallel(t *testing.T) {
+	t.Parallel()
+	t.Log(r.n)
+}
+
+func TestMethodValues(t *testing.T) {
+	for _, r := range []row{{1}, {2}} {
+		t.Run("", r.serial)
+	}
+	for _, r := range []row{{1}, {2}} { // tells
+		t.Run("", r.parallel)
+	}
+}
