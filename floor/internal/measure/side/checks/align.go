@@ -17,6 +17,8 @@ type item struct {
 	form  string        // shallow, and without the locals that a step assigns to
 	words program.Words
 	ctx   context
+	// sequel has the forms of the claims that come straight after a step.
+	sequel string
 
 	partner *item
 	moved   bool // it comes at another point than its partner
@@ -26,13 +28,17 @@ type item struct {
 
 // items takes a list of statements apart.
 func (c *comparison) items(d *program.Decl, list []ast.Node, ctx context) (all []*item) {
+	step := new(item)
 	for _, n := range list {
 		claims := normal.Claims(d.File, n)
 		for _, claim := range claims {
-			all = append(all, c.claimItem(d, n, claim, ctx))
+			x := c.claimItem(d, n, claim, ctx)
+			step.sequel += x.form
+			all = append(all, x)
 		}
 		if len(claims) == 0 {
-			all = append(all, &item{node: n, form: c.diff.Form(d.File, valueOf(d, n), shallow(d)).Text, words: d.Words(n), ctx: ctx})
+			step = &item{node: n, form: c.diff.Form(d.File, valueOf(d, n), shallow(d)).Text, words: d.Words(n), ctx: ctx}
+			all = append(all, step)
 			ctx.failing = ctx.failing || fails(d, n)
 		}
 	}
@@ -132,6 +138,8 @@ func (c *comparison) affinity(b, a *item) float64 {
 	}
 	likeness := b.words.Likeness(a.words)
 	switch {
+	case b.form == a.form && b.sequel == a.sequel && b.sequel != "": // of two like calls, the one that is checked alike
+		return 1.1 + likeness
 	case b.form == a.form && (likeness > leastLikeness || !isSubtest(c.Before, b.node)):
 		return 1 + likeness
 	case b.claim != nil:

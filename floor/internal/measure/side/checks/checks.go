@@ -118,7 +118,7 @@ func (c *comparison) changed() {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
-	case b.Kind != token.CONST && c.Respelt():
+	case !c.diff.Changed(c.Pair):
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
@@ -126,7 +126,7 @@ func (c *comparison) changed() {
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
 			c.report(mayFollow(signal.CheckEdited, "a type that checks use changes"), b.Node, a.Node)
 		}
-	case c.diff.Changed(c.Pair):
+	default:
 		c.report(c.judgeChange(b.Node, a.Node, context{}), b.Node, a.Node)
 	}
 }

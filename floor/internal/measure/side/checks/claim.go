@@ -231,7 +231,7 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return weakens(signal.AssertionLoosened, why)
 	}
 	switch was, is := conditionsAround(c.Before, old.node), conditionsAround(c.After, now.node); {
-	case !c.After.IsTesting(a.T) || c.After.Local(c.After.Root(a.T)) == nil && !c.identical(b.T, a.T):
+	case !c.identical(b.T, a.T) && !isGivenT(c.After, a.T):
 		return weakens(signal.AssertionRemoved, "its failure no longer gets to the test")
 	case slices.ContainsFunc(is, func(n ast.Node) bool { return dependsOnEnvironment(c.After, n) }) && len(is) > len(was):
 		return weakens(signal.TestSkipped, "a check now runs only in some places")
@@ -243,6 +243,14 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return mayFollow(signal.CheckEdited, "an assertion comes at another point")
 	}
 	return mayFollow(signal.ExpectationChanged, "an assertion expects something else")
+}
+
+// isGivenT reports whether t is one that d is handed, and not one that it makes.
+func isGivenT(d *program.Decl, t ast.Expr) bool {
+	local := d.Local(d.Root(t))
+	return local != nil && len(d.Definitions(local)) == 0 && !astutil.Has(d.Node, func(s *ast.DeclStmt) bool {
+		return s.Pos() <= local.Pos() && local.Pos() < s.End()
+	})
 }
 
 // loosened says how a new claim asks less than the old one, or returns "".

@@ -103,7 +103,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case isLoop(n) && useOfLoop(a, loopBody(n)) == allowance:
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
-	case c.skips(n, false) && (ctx.fake || !a.Checks(a.Node) && !returnsVerdict(a)):
+	case c.skips(n, false) && (ctx.fake || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")

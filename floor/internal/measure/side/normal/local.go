@@ -121,20 +121,22 @@ func mayPanic(e ast.Expr) bool {
 
 // uses returns the mentions of a local in a list, but for those that come to nothing.
 func (v *version) uses(list []ast.Stmt, local types.Object) (found []*ast.Ident) {
+	mentions := func(id *ast.Ident) bool { return v.Info.Uses[id] == local }
 	for _, s := range list {
 		if !v.Uses(s, local) {
 			continue
 		}
 		messages := v.MessagesIn(s)
 		idle := func(n ast.Node) bool {
-			guard, ok := n.(*ast.IfStmt)
-			if ok && failure(v.File, guard.Body) != nil {
+			if guard, ok := n.(*ast.IfStmt); ok && failure(v.File, guard.Body) != nil {
 				messages[guard.Body] = true
+				// It still matters who is told of the failure.
+				found = append(found, astutil.Filter(failure(v.File, guard.Body), mentions)...)
 			}
 			return messages[n] && (astutil.Is[*ast.BlockStmt](n) || v.Computes(n.(ast.Expr)))
 		}
 		for id := range astutil.FindOutside[*ast.Ident](s, idle) {
-			if v.Info.Uses[id] == local {
+			if mentions(id) {
 				found = append(found, id)
 			}
 		}
