@@ -14,7 +14,6 @@ import (
 	"go/types"
 	"reflect"
 	"strconv"
-	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
@@ -27,7 +26,6 @@ type File struct {
 	unit    *workspace.Checked
 	syntax  *ast.File
 	info    *types.Info
-	builds  func() *fact.Variance
 	anchors map[ast.Node][]token.Pos // see starts
 	// original is set for a file of copies: see [File.Copy].
 	original func(ast.Expr) (*File, ast.Expr)
@@ -35,21 +33,23 @@ type File struct {
 
 // NewFile returns the file of c that has the given syntax.
 func NewFile(c *workspace.Checked, syntax *ast.File) *File {
-	return &File{c, syntax, c.Info, sync.OnceValue(func() *fact.Variance { return analyze.Variance(c) }), make(map[ast.Node][]token.Pos), nil}
+	return &File{c, syntax, c.Info, make(map[ast.Node][]token.Pos), nil}
 }
 
 // Copy returns a file like f for copies of syntax, whose types are in info. Given
 // a copied expression, original returns the one that was written, and its file.
 func (f *File) Copy(info *types.Info, original func(ast.Expr) (*File, ast.Expr)) *File {
-	return &File{f.unit, f.syntax, info, f.builds, f.anchors, original}
+	return &File{f.unit, f.syntax, info, f.anchors, original}
 }
+
+func (f *File) builds() *fact.Variance { return f.unit.Variance(analyze.Variance) }
 
 // varies reports whether a constant expression has another value in another build.
 func (f *File) varies(e ast.Expr) bool {
 	if f.original != nil {
 		f, e = f.original(e)
 	}
-	return e == nil || f.builds().Expr(e, f.syntax) != nil
+	return e == nil || astutil.Contains[*ast.Ident](e) && f.builds().Expr(e, f.syntax) != nil
 }
 
 // Exact returns a printer for the strictest form. It gives 200 and http.StatusOK

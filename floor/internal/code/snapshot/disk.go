@@ -51,3 +51,11 @@ func (d *disk) scanned(name string) *workspace.File {
 	}
 	return d.others.Get(name, func() *workspace.File { return workspace.NewFile(name, d.read(name)) })
 }
+
+// replaced returns a Go file that has other content than on disk.
+func (d *disk) replaced(name string, data []byte) *workspace.File {
+	if ws := d.loaded.Load(); ws != nil {
+		return ws.OverlayFile(name, data)
+	}
+	return workspace.NewFile(name, data)
+}

@@ -191,7 +191,7 @@ func (s *state) findImporters() map[string][]string {
 		}
 		var file *workspace.File
 		if data, replaced := s.overlay[name]; replaced {
-			file = workspace.NewFile(name, data)
+			file = s.disk.replaced(name, data)
 		} else {
 			file = s.disk.scanned(name)
 		}

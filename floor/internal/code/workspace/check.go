@@ -11,7 +11,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
@@ -33,6 +35,16 @@ type Checked struct {
 	src     *source
 	parsed  []*ast.File // those of Files that are not another's
 	visible map[*types.Package]*loaded
+
+	variance atomic.Pointer[fact.Variance]
+}
+
+// Variance returns what varies by build in c, which find is to work out the first time.
+func (c *Checked) Variance(find func(*Checked) *fact.Variance) *fact.Variance {
+	if c.variance.Load() == nil {
+		c.variance.Store(find(c))
+	}
+	return c.variance.Load()
 }
 
 // An Error is a fault in a package's source.

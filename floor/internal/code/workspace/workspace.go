@@ -228,7 +228,7 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 		changed := *pkg
 		changed.Files = slices.DeleteFunc(slices.Clone(pkg.Files), func(f *File) bool { return f.Name == name })
 		if data != nil {
-			changed.Files = append(changed.Files, ws.overlayFile(name, data))
+			changed.Files = append(changed.Files, ws.OverlayFile(name, data))
 			slices.SortFunc(changed.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
 		}
 		if next.packages[pkg.Dir] = &changed; len(changed.Files) == 0 {
@@ -238,9 +238,9 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 	return next
 }
 
-// overlayFile is NewFile, but scans a fix's result only once on its way through
+// OverlayFile is NewFile, but scans a fix's result only once on its way through
 // verification and into the next round.
-func (s *session) overlayFile(name string, data []byte) *File {
+func (s *session) OverlayFile(name string, data []byte) *File {
 	if last, ok := s.overlaid.Load(name); ok && bytes.Equal(last.(*File).Data, data) {
 		return last.(*File)
 	}

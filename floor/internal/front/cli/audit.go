@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,10 @@ const defaultAudit = 200
 // auditLogPeriod is how often an audit says how far it is where there is no
 // terminal, as in CI. It can take many minutes.
 const auditLogPeriod = 10 * time.Second
+
+// auditGCPercent trades memory for time. An audit makes gigabytes of syntax and
+// types around a heap that stays bounded.
+const auditGCPercent = 250
 
 type auditFlags struct {
 	since, grep string
@@ -101,6 +106,7 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		doc  = auditJSON{Version: 1, Decisions: []auditedCommit{}, Tally: gate.Tally{Kinds: map[string]int{}}}
 		opts = a.reportOptions(cmd, nil)
 	)
+	defer debug.SetGCPercent(debug.SetGCPercent(auditGCPercent))
 	a.progress.logEvery(auditLogPeriod)
 	a.progress.update("auditing", 0, len(commits))
 	for audited, err := range g.Audit(cmd.Context(), commits) {

@@ -28,9 +28,10 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	if d.Value == lit {
 		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool { return user.Denotes(d.Ref())(e) })
 	}
-	for id := range astutil.Find[*ast.Ident](d.Node) {
-		if local := d.Info.Defs[id]; local != nil && id.End() < lit.Pos() && d.Local(id) != nil && !isLoopVariable(d, id) && slices.Contains(d.Definitions(local), ast.Expr(lit)) {
-			return localOnlyRanged(d, local)
+	for n := range ast.Preorder(d.Node) {
+		targets, values := astpart.Assignment(n)
+		if i := slices.Index(values, ast.Expr(lit)); i >= 0 && i < len(targets) && !astutil.Is[*ast.RangeStmt](n) && d.Local(targets[i]) != nil {
+			return localOnlyRanged(d, d.Local(targets[i]))
 		}
 	}
 	if program.Returned(astpart.Last(d.Statements())) == lit { // func cases() []T { ...; return []T{...} }
@@ -60,10 +61,6 @@ func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Exp
 		return nil, nil
 	}
 	return list, call.Args[1]
-}
-
-func isLoopVariable(d *program.Decl, id *ast.Ident) bool {
-	return astutil.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Key == id || loop.Value == id })
 }
 
 // onlyRanged reports whether the expressions for which is holds are ranged over

@@ -76,8 +76,8 @@ func (v *version) localNames() map[string]bool {
 // substitute drops the definitions that nothing uses, and puts their values for
 // aliases, for the locals that rewrites have made, and for those with the chosen names.
 func (v *version) substitute(chosen func(name string) bool) {
-	for again := true; again; v.Settle() {
-		again = false
+	for {
+		again := false
 		v.eachList(func(list []ast.Stmt) []ast.Stmt {
 			for i := len(list) - 1; i >= 0; i-- {
 				if v.isDead(list[i], list[i+1:]) || v.propagate(list[i], list[:i], list[i+1:], chosen) {
@@ -86,6 +86,10 @@ func (v *version) substitute(chosen func(name string) bool) {
 			}
 			return list
 		})
+		if !again {
+			return
+		}
+		v.Settle()
 	}
 }
 

@@ -68,6 +68,7 @@ func (v *version) simplify() {
 	v.Settle()
 	v.substitute(func(string) bool { return false })
 	if v.spreadVariadics() {
+		v.Settle()
 		v.substitute(func(string) bool { return false })
 	}
 }

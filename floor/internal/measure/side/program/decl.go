@@ -32,6 +32,8 @@ type Decl struct {
 	refs    map[Ref]bool
 	check   *bool
 	unfixed map[types.Object]bool // see [Decl.IsFixed]
+
+	definitions map[types.Object][]ast.Expr
 }
 
 func declsOf(f *File) (decls []*Decl) {

@@ -365,9 +365,18 @@ func (p Pair) untouched() bool {
 		return false
 	}
 	for _, spec := range b.Syntax.Imports {
-		if !slices.ContainsFunc(a.Syntax.Imports, func(kept *ast.ImportSpec) bool { return a.Text(kept) == b.Text(spec) }) {
+		kept := slices.ContainsFunc(a.Syntax.Imports, func(now *ast.ImportSpec) bool {
+			return now.Path.Value == spec.Path.Value && now.Name.String() == spec.Name.String()
+		})
+		if !kept && b.mayUse(spec) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayUse reports whether d uses an import, or there is no telling.
+func (d *Decl) mayUse(spec *ast.ImportSpec) bool {
+	name := d.Info.PkgNameOf(spec)
+	return name == nil || name.Name() == "." || name.Imported().Scope().Len() == 0 || d.Uses(d.Node, name)
 }

@@ -83,16 +83,19 @@ func (f *File) IsFalse(cond ast.Expr) bool {
 
 // Definitions returns the expressions that are assigned to a local of d, or
 // that it ranges over.
-func (d *Decl) Definitions(local types.Object) (values []ast.Expr) {
-	for n := range ast.Preorder(d.Node) {
-		lhs, rhs := astpart.Assignment(n)
-		for i, target := range lhs {
-			if len(rhs) > 0 && local != nil && d.Local(target) == local {
-				values = append(values, rhs[min(i, len(rhs)-1)])
+func (d *Decl) Definitions(local types.Object) []ast.Expr {
+	if d.definitions == nil || d.origins != nil { // a draft changes
+		d.definitions = make(map[types.Object][]ast.Expr)
+		for n := range ast.Preorder(d.Node) {
+			lhs, rhs := astpart.Assignment(n)
+			for i, target := range lhs {
+				if local := d.Local(target); len(rhs) > 0 && local != nil {
+					d.definitions[local] = append(d.definitions[local], rhs[min(i, len(rhs)-1)])
+				}
 			}
 		}
 	}
-	return values
+	return slices.Clone(d.definitions[local])
 }
 
 // DependsOn reports whether f is true of a part of e, or of what the locals in

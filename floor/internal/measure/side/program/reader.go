@@ -68,13 +68,20 @@ func (pkg *Package) users(d *Decl) (users []*Decl) {
 	for _, f := range pkg.Files {
 		if bytes.Contains(f.Data, []byte(d.Ident.Name)) {
 			for _, user := range f.Decls {
-				if user != d && user.Refs()[d.Ref()] {
+				if user != d && user.spells(d.Ident.Name) && user.Refs()[d.Ref()] {
 					users = append(users, user)
 				}
 			}
 		}
 	}
 	return users
+}
+
+// spells reports whether a name stands in the text of d, which is quicker to tell
+// than what d refers to.
+func (d *Decl) spells(name string) bool {
+	span := d.Span()
+	return d.Err != nil || bytes.Contains(d.Data[span.Start:span.End], []byte(name))
 }
 
 var supportName = regexp.MustCompile(`(?i)(^|/|_)(\w*test(s|ing|utils?|helpers?|lib|kit|support)?|\w*mocks?|fakes?|stubs?|fixtures?|golden|asserts?|matchers?)$`)
