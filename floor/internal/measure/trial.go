@@ -46,7 +46,7 @@ func (b *batch) add(m *Measured) bool {
 	}
 	if slices.ContainsFunc(territory, func(name string) bool {
 		owner := b.owners[name]
-		return owner != nil && !(owner.Own && m.Own && owner.Rule == m.Rule && len(m.Holders) > 0)
+		return owner != nil && (!owner.Own || !m.Own || owner.Rule != m.Rule || len(m.Holders) == 0)
 	}) || b.members.Add(m.Candidate) != nil {
 		return false
 	}

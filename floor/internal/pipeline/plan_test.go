@@ -152,12 +152,16 @@ func TestPlan(t *testing.T) {
 
 func TestRounds(t *testing.T) {
 	archive := "-- p.go --\npackage main\n\nfunc f() {\n" + strings.Repeat("\tprint(1)\n", 12) + "}\n"
-	if got := plan(t, archive, pipeline.Options{}, rewriter("r", `1`, "2")).Report.Summary(); got.Applied != 10 || got.Proposed != 2 {
-		t.Errorf("12 fixes in one function: %+v, want 10 applied and 2 proposed", got)
+	for name, rule := range map[string]*analysis.Analyzer{"in one body": rewriter("r", `1`, "2"), "of effect none": rewriter("r", `\(1\)`, "(0x1)")} {
+		if fixes := plan(t, archive, pipeline.Options{}, rule).Fixes; len(fixes) != 12 || fixes[11].Round != 1 {
+			t.Errorf("12 independent fixes %s: %+v, want all in one round", name, fixes)
+		}
 	}
-	p := plan(t, archive, pipeline.Options{}, rewriter("r", `\(1\)`, "(0x1)"))
-	if fixes := p.Fixes; len(fixes) != 12 || fixes[11].Round != 1 {
-		t.Errorf("12 fixes of effect none: %+v, want all in one round", fixes)
+
+	// Each of these fixes is found only once the one before it is made.
+	archive = "-- p.go --\npackage main\n\nfunc f() { print(\"x" + strings.Repeat("a", 12) + "\") }\n"
+	if got := plan(t, archive, pipeline.Options{}, rewriter("r", `xa`, "bx")).Report.Summary(); got.Applied != 10 || got.Proposed != 1 {
+		t.Errorf("a chain of 12 fixes: %+v, want 10 applied and the next proposed", got)
 	}
 }
 

@@ -177,7 +177,7 @@ func (s *search) reach(vertices []int, step Step) {
 		if s.changed[top] {
 			// It is a seed, and counts only as the direct user of another.
 			if step.Node != step.Via && step.Distance == 1 && step.Node.HoldsCode() {
-				s.Reach.add(step, s.listed)
+				s.add(step, s.listed)
 			}
 			continue
 		}
@@ -185,7 +185,7 @@ func (s *search) reach(vertices []int, step Step) {
 			s.seen[i] = true
 			s.queue = append(s.queue, visit{i, step.Distance})
 			if i == top {
-				s.Reach.add(step, s.listed)
+				s.add(step, s.listed)
 			}
 		}
 	}

@@ -139,9 +139,10 @@ func layOut(text []byte) *layout {
 			current.text += tok.String() + lit
 			current.words = current.words || tok.IsLiteral()
 			last = number + strings.Count(lit, "\n")
-			if tok == token.LBRACE {
+			switch tok {
+			case token.LBRACE:
 				depth++
-			} else if tok == token.RBRACE {
+			case token.RBRACE:
 				depth--
 			}
 		}

@@ -51,6 +51,14 @@ func TestOneVerdictOnOurFixes(t *testing.T) {
 				continue // nobody else could know of it
 			}
 			seen(d)
+			if strings.Contains(d.Why, "would no longer import") {
+				// Alone it may be harmless. It was judged on top of the fixes that its package gets.
+				for _, other := range decisions {
+					if other.Act == floor.Apply && filepath.Dir(other.File) == filepath.Dir(d.File) {
+						d.Edits = append(d.Edits, other.Edits...)
+					}
+				}
+			}
 			r.agree(d, "resolve", r.resolve(d))
 			r.agree(d, "gate --derivation pattern", r.gate(d, "--derivation", "pattern"))
 			r.agree(d, "gate --derivation rule", r.gate(d, "--derivation", "rule"))

@@ -85,7 +85,8 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.ThresholdRelaxed, "a limit that a test reads changes"
 	}
 	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
-	if kind == signal.ExpectationChanged && c.followsCode(name, checks) {
+	// An expectation that only loses text asks for less, whatever became of the code.
+	if kind == signal.ExpectationChanged && (gains || !loses) && c.followsCode(name, checks) {
 		c.Follows()
 	}
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,6 +153,9 @@ func TestGateCases(t *testing.T) {
 				t.Errorf("status is %s for the side %s", d.Status, d.Side)
 			}
 			if signal {
+				if want := cmp.Or(c.one("level"), string(verdict.Weakens)); want != "any" && want != string(d.Level) {
+					t.Errorf("level is %s, want %s: %+v", d.Level, want, d.Signals)
+				}
 				signals.Add(1)
 				if slices.Contains(kinds(d), c.one("kind")) {
 					named.Add(1)

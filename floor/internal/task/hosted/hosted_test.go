@@ -138,15 +138,15 @@ const B = 2 /*=3*/
 
 var _ = map[int]bool{A: true, B: true}
 `},
-		{name: "a fix that follows a value", want: []string{"11 12: it follows a change to a value or a type", "2"}, archive: `
+		{name: "a fix that follows a value", want: []string{"2", "func() int { n := 11; return n }() func() int { n := 12; return n }(): it follows a change to a value or a type"}, archive: `
 -- m.go --
 package m
 
 const a = 1 /*=2*/
 
 func f() (int, int) {
-	x := 1 /*=11*/
-	return x, 2 /*=12*/
+	x := 1 /*=func() int { n := 11; return n }()*/
+	return x, 2 /*=func() int { n := 12; return n }()*/
 }
 `},
 	} {

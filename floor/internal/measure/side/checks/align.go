@@ -245,7 +245,8 @@ func (c *comparison) count(was, now []*item) {
 
 // step compares two steps that have been paired.
 func (c *comparison) step(b, a *item, ctx context) {
-	if !c.match(valueOf(c.Before, b.node), valueOf(c.After, a.node), ctx) {
+	// A list that no longer counts as a table has lost no row for that.
+	if was, now := valueOf(c.Before, b.node), valueOf(c.After, a.node); !c.match(was, now, ctx) && !c.identical(was, now) {
 		c.bindOutputs(b.node, a.node)
 		if !c.isCleanup(c.Before, b) || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
 			c.change(b.node, a.node, ctx)

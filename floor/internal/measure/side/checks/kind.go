@@ -48,6 +48,8 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return harmless // whatever used it has changed too
 	case b.Does(n, program.Subtest) > 0:
 		return c.judgeLostTest(n, "a subtest is gone")
+	case joinsTable(b, n):
+		return c.judgeLostTest(n, "a table loses rows")
 	case b.Calls(n, "os.Exit"):
 		return weakens(signal.ErrorSwallowed, "a failure is no longer the exit status")
 	case b.Calls(n, "testing.T.Parallel"):
@@ -99,10 +101,10 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
 	case leak != harmless:
 		return leak
+	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
+		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case a.Calls(n, "time.Sleep", "time.After"):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
-	case isLoop(n) && useOfLoop(a, loopBody(n)) == allowance:
-		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case c.skips(n, false) && (ctx.fake || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):

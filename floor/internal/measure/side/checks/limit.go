@@ -115,7 +115,7 @@ func (t *tracer) use(d *program.Decl, e ast.Expr) use {
 	}
 	t.seen[e] = true
 	path := pathTo(d.Node, e)
-	var other use = datum
+	other := datum
 	if isDuration(d, e) {
 		other = allowance
 	}

@@ -63,6 +63,16 @@ func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Exp
 	return list, call.Args[1]
 }
 
+// joinsTable reports whether a step appends rows to a table.
+func joinsTable(d *program.Decl, n ast.Node) bool {
+	s, ok := n.(*ast.AssignStmt)
+	if !ok {
+		return false
+	}
+	list, _ := joined(d, s)
+	return list != nil && localOnlyRanged(d, list)
+}
+
 // onlyRanged reports whether the expressions for which is holds are ranged over
 // by loops that check, and at most indexed or counted within those. They may
 // first be joined into a longer table.

@@ -98,6 +98,10 @@ func (v *version) isDead(s ast.Stmt, rest []ast.Stmt) bool {
 	if call := program.CallOf(s); call != nil && (v.Role(call) == program.Log || v.tunesBenchmark(call)) {
 		return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !v.OnlyObserves(arg) })
 	}
+	if branch, ok := s.(*ast.IfStmt); ok { // flatIf has left it no initialiser, and a block for else
+		other, _ := branch.Else.(*ast.BlockStmt)
+		return other != nil && v.Computes(branch.Cond) && !mayPanic(branch.Cond) && v.allDead(branch.Body.List) && v.allDead(other.List)
+	}
 	outputs, value := Outputs(v.File, s)
 	if decl, ok := s.(*ast.DeclStmt); ok { // var x T, but not var _ T = y, which the compiler checks
 		if astutil.Has(decl, func(spec *ast.ValueSpec) bool { return len(spec.Values) > 0 }) || len(v.declared(s)) == 0 {
@@ -109,6 +113,15 @@ func (v *version) isDead(s ast.Stmt, rest []ast.Stmt) bool {
 	assignsOld := func(output ast.Expr) bool { return !v.declares(output) && !program.IsBlank(output) }
 	isUsed := func(id *ast.Ident) bool { return len(v.uses(rest, v.Info.Defs[id])) > 0 }
 	return !slices.ContainsFunc(outputs, assignsOld) && !slices.ContainsFunc(v.declared(s), isUsed)
+}
+
+func (v *version) allDead(list []ast.Stmt) bool {
+	for i, s := range list {
+		if !v.isDead(s, list[i+1:]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (v *version) tunesBenchmark(call *ast.CallExpr) bool {

@@ -112,17 +112,18 @@ func isBlindMatcher(d *program.Decl) bool {
 // one, or give an answer without a look at it.
 func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
 	for _, s := range list {
-		value, known := false, false
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
-			value, known = truth(d, program.Returned(s), isTarget)
+			value, known := truth(d, program.Returned(s), isTarget)
 			return known && value || !known && !astutil.Has(d.Func.Body, isTarget)
 		case *ast.IfStmt:
-			if value, known = truth(d, s.Cond, isTarget); known && value {
+			if value, known := truth(d, s.Cond, isTarget); known && value {
 				return saysYes(d, s.Body.List, isTarget)
+			} else if known {
+				continue
 			}
 		}
-		if !known && astutil.Has(s, isTarget) {
+		if astutil.Has(s, isTarget) {
 			return false
 		}
 	}
