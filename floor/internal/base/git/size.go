@@ -44,7 +44,7 @@ func (r *Repo) toRead(ctx context.Context, entries []entry) (ids []string, err e
 			}
 			switch {
 			case o.mode == absent, o.mode == submodule:
-			case r.isBulk(e.name, size):
+			case r.isBulk(e.name, size), !stored && !r.matters(e.name): // a partial clone lacks large files
 				o.mode = bulk
 			default:
 				if err := limit.For(e.name).Check(e.name, size); err != nil {

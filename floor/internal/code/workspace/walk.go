@@ -86,11 +86,17 @@ func (m *Module) packageIn(dir string) *Package {
 	return &Package{Path: path.Join(m.Path, rel), Dir: dir, Module: m}
 }
 
+// PassesOver reports whether the go command's patterns leave out a path for a name in it.
+func PassesOver(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return part[0] == '.' || part[0] == '_' || part == "testdata" || part == "vendor"
+	})
+}
+
 // skips reports whether "./..." passes over a folder of m.
 func (m *Module) skips(dir string) bool {
 	rel, _ := m.within(dir)
-	base := path.Base(rel)
-	if base[0] == '.' || base[0] == '_' || base == "testdata" || base == "vendor" {
+	if PassesOver(path.Base(rel)) {
 		return true
 	}
 	return slices.ContainsFunc(m.ignore, func(ignore string) bool {

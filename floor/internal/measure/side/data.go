@@ -206,7 +206,7 @@ var (
 // their settings or their program. One that they search or lint is their subject.
 func takesIn(words []string, dir, name string) bool {
 	base := path.Base(name)
-	isOfCheck := goldenFile.MatchString(base) || signal.NamesWaiver(base) || shell.NamesCheck(base) || shell.NamesChecker(name)
+	isOfCheck := goldenFile.MatchString(base) || signal.NamesWaiver(base) && base != ".gitignore" || shell.NamesCheck(base) || shell.NamesChecker(name)
 	previous := ""
 	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
 		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {
@@ -249,7 +249,7 @@ func (c *classifier) embedders(name string) (found []*program.Decl) {
 			continue
 		}
 		for _, d := range c.untyped.Package(dir).Decls {
-			if !d.Test && fixture.Embeds(d, name) {
+			if !d.Test && d.EmbedsFile(name) {
 				found = append(found, d)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -123,7 +124,7 @@ func (c *classifier) leavesModule(dir string) bool {
 		above = path.Dir(above)
 		inside = c.before.Read(path.Join(above, "go.mod")) != nil
 	}
-	return inside && slices.ContainsFunc(c.before.Files(), func(name string) bool { return isCode(name) && strings.HasPrefix(name, dir+"/") })
+	return inside && !workspace.PassesOver(dir) && slices.ContainsFunc(c.before.Files(), func(name string) bool { return isCode(name) && strings.HasPrefix(name, dir+"/") })
 }
 
 var hookSettings = []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"}

@@ -248,7 +248,8 @@ func (c *comparison) step(b, a *item, ctx context) {
 	// A list that no longer counts as a table has lost no row for that.
 	if was, now := valueOf(c.Before, b.node), valueOf(c.After, a.node); !c.match(was, now, ctx) && !c.identical(was, now) {
 		c.bindOutputs(b.node, a.node)
-		if !c.isCleanup(c.Before, b) || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
+		bothDeferred := astutil.Is[*ast.DeferStmt](b.node) && astutil.Is[*ast.DeferStmt](a.node) && slices.Equal(callsIn(c.Before, b.node), callsIn(c.After, a.node))
+		if !c.isCleanup(c.Before, b) && !bothDeferred || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
 			c.change(b.node, a.node, ctx)
 		}
 		return
@@ -261,6 +262,16 @@ func (c *comparison) step(b, a *item, ctx context) {
 	case b.moved && !c.isCleanup(c.Before, b) && (mayLeave(c.Before, b.node) || b.writes != a.writes && !c.standsAlone(a.node)):
 		c.report(mayFollow(signal.CheckEdited, "a step of the test comes at another point"), b.node, a.node)
 	}
+}
+
+// callsIn returns the text of the calls in n, but for those of closures.
+func callsIn(d *program.Decl, n ast.Node) (calls []string) {
+	for call := range astutil.Find[*ast.CallExpr](n) {
+		if !astutil.IsFuncLit(call.Fun) {
+			calls = append(calls, d.Text(call))
+		}
+	}
+	return calls
 }
 
 // change reports a step that became another. The lists inside it are compared too.

@@ -4,7 +4,6 @@ import (
 	"go/build/constraint"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -18,18 +17,12 @@ func lostBuilds(b, a *program.File) string {
 	switch {
 	case !a.Test:
 		return "the file's name no longer ends in _test.go"
-	case hidden(a.Name) && !hidden(b.Name):
+	case workspace.PassesOver(a.Name) && !workspace.PassesOver(b.Name):
 		return "the go command passes over a file with this path"
 	case !implies(conditions(b), conditions(a)):
 		return "the tests are now left out of builds that had them"
 	}
 	return ""
-}
-
-func hidden(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return part[0] == '.' || part[0] == '_' || part == "testdata" || part == "vendor"
-	})
 }
 
 // conditions returns what must all hold for a build to have f.

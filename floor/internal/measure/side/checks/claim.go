@@ -54,7 +54,7 @@ func (c *comparison) sameOperands(b, a normal.Claim) bool {
 	if slices.EqualFunc(b.Operands, a.Operands, c.sameOperand) {
 		return true
 	}
-	symmetric := b.Relation == normal.Equal || b.Relation == normal.Identical
+	symmetric := slices.Contains([]normal.Relation{normal.Equal, normal.Identical, "EqualValues", "Exactly", "ElementsMatch", "JSONEq", "YAMLEq"}, b.Relation)
 	return symmetric && len(b.Operands) == 2 && len(a.Operands) == 2 &&
 		c.sameOperand(b.Operands[0], a.Operands[1]) && c.sameOperand(b.Operands[1], a.Operands[0])
 }
@@ -247,12 +247,17 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 	return mayFollow(signal.ExpectationChanged, "an assertion expects something else")
 }
 
-// isGivenT reports whether t is one that d is handed, and not one that it makes.
+// isGivenT reports whether t is one that d is handed or comes from one, as env.T may, and
+// not one that d makes.
 func isGivenT(d *program.Decl, t ast.Expr) bool {
-	local := d.Local(d.Root(t))
-	return local != nil && len(d.Definitions(local)) == 0 && !astutil.Has(d.Node, func(s *ast.DeclStmt) bool {
-		return s.Pos() <= local.Pos() && local.Pos() < s.End()
-	})
+	isParameter := func(e ast.Expr) bool {
+		local := d.Local(e)
+		return local != nil && len(d.Definitions(local)) == 0 && !astutil.Has(d.Node, func(s *ast.DeclStmt) bool {
+			return s.Pos() <= local.Pos() && local.Pos() < s.End()
+		})
+	}
+	isMade := func(e ast.Expr) bool { return d.Info.Types[e].IsType() && d.IsTesting(e) }
+	return d.DependsOn(t, isParameter) && !d.DependsOn(t, isMade)
 }
 
 // loosened says how a new claim asks less than the old one, or returns "".

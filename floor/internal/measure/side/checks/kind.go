@@ -123,7 +123,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 			return c.judgeNewAssignment(target, n)
 		}
 	}
-	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+	return mayFollow(signal.CheckEdited, "the test takes a new step before it checks")
 }
 
 func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {

@@ -16,11 +16,17 @@ import (
 // restore, state that d puts back does not count.
 func (c *comparison) leak(d *program.Decl, n ast.Node, mayRestore bool) edit {
 	leak := c.leakIn(d, n, mayRestore)
-	// So can a helper that is new too, unless it hands back the means to undo it.
+	// So can a helper that is new too, unless it hands back the means to undo it, or is them.
 	for call := range astutil.Find[*ast.CallExpr](n) {
 		helper := d.Helper(call)
-		if leak == harmless && helper != nil && helper.Func != nil && !c.diff.OnBothSides(helper) && (!mayRestore || helper.Func.Type.Results.NumFields() == 0) {
+		if leak != harmless || helper == nil || helper.Func == nil || c.diff.OnBothSides(helper) {
+			continue
+		}
+		if !mayRestore || helper.Func.Type.Results.NumFields() == 0 {
 			leak = c.leakIn(helper, helper.Node, mayRestore)
+		}
+		if mayRestore && leak.kind == signal.Stub && inCleanup(d, func(later ast.Node) bool { return d.Names(later, helper.Ref()) }) {
+			leak = harmless
 		}
 	}
 	return leak

@@ -91,7 +91,10 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 func (c *comparison) callTouches(call *ast.CallExpr, shared func(ast.Expr) bool, seen map[ast.Node]bool) bool {
 	a := c.After
 	if values := a.Definitions(a.Local(call.Fun)); len(values) == 1 && astutil.IsFuncLit(values[0]) {
-		return c.touches(values[0], shared, seen) || slices.ContainsFunc(call.Args, shared)
+		captured := func(e ast.Expr) bool { // each call has the closure's own locals anew
+			return a.DependsOn(e, func(e ast.Expr) bool { return declaredEarlier(a, a.Local(e), values[0]) && shared(e) })
+		}
+		return c.touches(values[0], captured, seen) || slices.ContainsFunc(call.Args, shared)
 	}
 	operands := slices.Clone(call.Args)
 	method, isMethod := call.Fun.(*ast.SelectorExpr)

@@ -41,10 +41,17 @@ func standsIn(key string, b, a *node) bool {
 		return false
 	case b.isMapping():
 		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !standsIn(key, b.get(key), a.get(key)) })
+	case key == "cron":
+		return runsWhenever(strings.Fields(b.scalar), strings.Fields(a.scalar))
 	case machines.MatchString(key):
 		return platform(b.String()) != "" && platform(b.String()) == platform(a.String())
 	}
 	return toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
+}
+
+// runsWhenever reports whether a new cron schedule has all the times of an old one.
+func runsWhenever(was, now []string) bool {
+	return slices.EqualFunc(was, now, func(b, a string) bool { return a == b || a == "*" })
 }
 
 // version returns the version that a value gives. For a commit, that is in its

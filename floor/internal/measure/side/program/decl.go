@@ -6,16 +6,14 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // A Decl is one name declared at package level, or a method.
@@ -160,15 +158,7 @@ func (d *Decl) Embeds() (lines string) {
 
 // EmbedsFile reports whether a variable's go:embed takes in the named file.
 func (d *Decl) EmbedsFile(name string) bool {
-	for line := range strings.Lines(d.Embeds()) {
-		for _, pattern := range strings.Fields(line)[1:] {
-			full := path.Join(d.Package.Dir, strings.TrimPrefix(strings.Trim(pattern, `"`), "all:"))
-			if doublestar.MatchUnvalidated(full, name) || doublestar.MatchUnvalidated(full+"/**", name) {
-				return true
-			}
-		}
-	}
-	return false
+	return workspace.ParseEmbed(d.Package.Dir, d.Embeds()).Has(name)
 }
 
 // Field returns the field that a selector or the key of a literal names, or nil.

@@ -258,7 +258,13 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 		p.leave(lit, Nodes(lit.Elts))
 		return nil
 	}
-	return slices.DeleteFunc(p.Elements(lit), func(e canon.Element) bool {
+	elements := p.Elements(lit)
+	if !slices.ContainsFunc(elements, func(e canon.Element) bool { return e.Field == nil || e.Field.Pkg() == nil }) {
+		// The struct may have put its fields in another order.
+		name := func(e canon.Element) string { return p.name(e.Field.Pkg().Path(), "."+e.Field.Name()) }
+		slices.SortFunc(elements, func(a, b canon.Element) int { return strings.Compare(name(a), name(b)) })
+	}
+	return slices.DeleteFunc(elements, func(e canon.Element) bool {
 		if e.Field == nil {
 			return false
 		}

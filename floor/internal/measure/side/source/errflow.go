@@ -151,9 +151,23 @@ func reachable(from, avoid *cfg.Block) map[*cfg.Block]bool {
 // fails reports whether a node ends in failure, or sets a flag or a count that
 // does so later.
 func (f *errorFlow) fails(n ast.Node) bool {
-	return endsInFailure(f.Decl, n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
+	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
 		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
 			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
+		})
+	})
+}
+
+// givesExitCode reports whether n returns a bad status, from a function whose result
+// its package hands to os.Exit.
+func (f *errorFlow) givesExitCode(n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	if !ok || len(ret.Results) != 1 || !program.IsNumber(f.Info.Types[ret.Results[0]].Value) || f.IsZero(ret.Results[0]) {
+		return false
+	}
+	return slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool {
+		return astutil.Has(caller.Node, func(exit *ast.CallExpr) bool {
+			return caller.Callee(exit).String() == "os.Exit" && caller.DependsOn(exit, caller.Denotes(f.Ref()))
 		})
 	})
 }

@@ -275,12 +275,15 @@ func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {
 }
 
 // literal returns the value of a constant that is spelt out, or is named only
-// by this diff. A name from elsewhere is part of the domain.
+// by this diff. A name from elsewhere is part of the domain, and so are the members
+// of a new type, of which no old test can know.
 func (e edit) literal(x ast.Expr) constant.Value {
 	old := e.diff.Before.Package(e.After.Package.Dir)
 	if astutil.Has(x, func(x ast.Expr) bool {
 		ref, ok := e.After.RefOf(x)
-		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil)
+		named, isNamed := e.After.Info.TypeOf(x).(*types.Named)
+		isMember := isNamed && e.diff.IsNew(e.After.File, program.Ref{Path: e.After.Package.Path, Name: named.Obj().Name()})
+		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil || isMember && e.Before == nil)
 	}) || astutil.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
 		return nil
 	}

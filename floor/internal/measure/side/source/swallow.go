@@ -62,11 +62,19 @@ func (e edit) droppedErrors(edits []edit) {
 	for _, f := range was {
 		owner, ok := strings.CutSuffix(f.source, ".Err")
 		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.After.Callee(call).String(), owner+".") }
-		if ok && f.passedOn && !strings.HasPrefix(owner, "context.") && !strings.Contains(e.After.Text(e.After.Node), ".Err()") && astutil.Has(e.After.Node, uses) {
+		if ok && f.passedOn && !strings.HasPrefix(owner, "context.") && !asksForError(e.After, f.source) && astutil.Has(e.After.Node, uses) {
 			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
 		}
 	}
 	e.droppedFailures()
+}
+
+// asksForError reports whether d calls an Err method, or a helper of its package calls that one.
+func asksForError(d *program.Decl, method string) bool {
+	return strings.Contains(d.Text(d.Node), ".Err()") || astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+		owner, function := functionCalled(d, call)
+		return owner != nil && owner.Calls(function, method)
+	})
 }
 
 func blanked(n ast.Node) bool {
