@@ -25,6 +25,7 @@ var (
 	goldenFile   = regexp.MustCompile(`(?i)golden|want|expect|snap|\.out$`)
 	skipLine     = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine   = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
+	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
 	dataWord     = regexp.MustCompile(`[^\s,\[\]{}]+`)
 )
 
@@ -220,7 +221,8 @@ func takesIn(words []string, dir, name string) bool {
 // embedded judges a file that the source embeds. It is source, unless it is a
 // list that loses entries while a test ranges over what is made of it.
 func (c *classifier) embedded(change edit.Change) {
-	if loses, gains := wordChange(change); !loses || gains {
+	was, now := listEntry.FindAllString(string(change.Before), -1), listEntry.FindAllString(string(change.After), -1)
+	if len(signal.Missing(was, now)) == 0 || len(signal.Missing(now, was)) > 0 {
 		return
 	}
 	for _, list := range c.embedders(change.File) {

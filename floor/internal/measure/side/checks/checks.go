@@ -216,7 +216,7 @@ func bodyOf(d *program.Decl) []ast.Node {
 func (c *comparison) removed() {
 	b := c.Before
 	switch {
-	case b.IsTest() && c.hasTwin():
+	case b.IsTest() && (c.hasTwin() || b.Func != nil && len(b.Statements()) == 0):
 	case b.IsTest():
 		c.report(c.judgeLostTest(b.Node, "a test is gone"), b.Node, nil)
 	case len(c.diff.After.Tree.GoFiles(b.Package.Dir)) == 0: // no test is left to miss it

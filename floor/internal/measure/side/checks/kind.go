@@ -101,7 +101,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
 	case leak != harmless:
 		return leak
-	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
+	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case a.Calls(n, "time.Sleep", "time.After"):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
@@ -162,6 +162,12 @@ func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
 
 func sorts(d *program.Decl, call *ast.CallExpr) bool {
 	return d.Callee(call).Path == "sort" || strings.HasPrefix(d.Callee(call).String(), "slices.Sort")
+}
+
+// searches reports whether a loop goes through the elements of something, and counts no tries.
+func searches(d *program.Decl, n ast.Node) bool {
+	loop, ok := n.(*ast.RangeStmt)
+	return ok && loop.Value != nil && !d.Calls(n, "time.Sleep")
 }
 
 func isLoop(n ast.Node) bool { return loopBody(n) != nil }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -56,16 +57,24 @@ var formats = []struct {
 var shebang = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
 
 func formatOf(name string, content []byte) format {
-	for _, f := range formats {
-		if doublestar.MatchUnvalidated(f.glob, name) {
-			return f.format
+	sort, known := formatByName.Load(name)
+	if !known {
+		sort = other
+		for _, f := range slices.Backward(formats) {
+			if doublestar.MatchUnvalidated(f.glob, name) {
+				sort = f.format
+			}
 		}
+		formatByName.Store(name, sort)
 	}
-	if shebang.Match(content) {
+	if sort == other && shebang.Match(content) {
 		return script
 	}
-	return other
+	return sort.(format)
 }
+
+// formatByName spares the globs: each search for checks asks about every file of the tree.
+var formatByName sync.Map
 
 // Compare judges the edit to one file, which is named was in the old tree and
 // now in the new one. It reports whether the file is of a sort that it knows.

@@ -77,7 +77,7 @@ func (e edit) newData(block *ast.BlockStmt, edits []edit) (values []constant.Val
 			}
 		}
 	}
-	return slices.DeleteFunc(values, e.wasKnown), named
+	return slices.DeleteFunc(values, func(v constant.Value) bool { return hasConstant(e.Before, e.Before.Node, v) || e.wasKnown(v) }), named
 }
 
 // isData reports whether a declaration is a value, or a function that takes

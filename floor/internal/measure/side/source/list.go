@@ -161,6 +161,10 @@ func (e edit) scope() bool {
 	if len(lost) == 0 {
 		return e.filtered()
 	}
+	// One word that becomes another, such as a version, was never a list.
+	if text := stringOf(e.Before, valueOf(e.Before)); text != "" && text == lost[0].text && len(gained) == 1 {
+		return false
+	}
 	for _, r := range readings(e.Before, isAccessor) {
 		for loop := range astutil.Find[ast.Stmt](r.check.Node) {
 			over, body := loopParts(r.check, loop)

@@ -169,7 +169,9 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 		if lit, ok := functionAround(d, stack).(*ast.FuncLit); ok {
 			signature = lit.Type
 		}
-		if astutil.Within(n, signature.Params) && d.Info.Defs[n] != nil && d.IsError(n) {
+		// A function that only says what sort of error it has passes none on.
+		sorts := signature.Results.NumFields() == 1 && endsWith(signature, "bool")
+		if !sorts && astutil.Within(n, signature.Params) && d.Info.Defs[n] != nil && d.IsError(n) {
 			return "a parameter"
 		}
 	}
