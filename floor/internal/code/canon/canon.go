@@ -42,7 +42,10 @@ func (f *File) Copy(info *types.Info, original func(ast.Expr) (*File, ast.Expr))
 	return &File{f.unit, f.syntax, info, f.anchors, original}
 }
 
-func (f *File) builds() *fact.Variance { return f.unit.Variance(analyze.Variance) }
+func (f *File) builds() *fact.Variance {
+	type varianceKey struct{}
+	return workspace.Derive(f.unit, varianceKey{}, func() *fact.Variance { return analyze.Variance(f.unit) })
+}
 
 // varies reports whether a constant expression has another value in another build.
 func (f *File) varies(e ast.Expr) bool {

@@ -123,7 +123,8 @@ func printsOf(ws *workspace.Workspace, files []string, checker *workspace.Checke
 		f := ws.File(name)
 		if u := ws.UnitOf(name); u != nil {
 			c := checker.Check(u)
-			all = append(all, prints(c, slices.Index(c.Files, c.Syntax(name)))...)
+			type printsKey string // the old side of a diff is the same in many trials
+			all = append(all, workspace.Derive(c, printsKey(name), func() []Print { return prints(c, slices.Index(c.Files, c.Syntax(name))) })...)
 		} else if f != nil {
 			// No build includes it, as with a program for "go run". Any
 			// edit to it has the effect body.

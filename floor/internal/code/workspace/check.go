@@ -11,9 +11,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
-	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
@@ -36,15 +35,17 @@ type Checked struct {
 	parsed  []*ast.File // those of Files that are not another's
 	visible map[*types.Package]*loaded
 
-	variance atomic.Pointer[fact.Variance]
+	derived sync.Map // see [Derive]
 }
 
-// Variance returns what varies by build in c, which find is to work out the first time.
-func (c *Checked) Variance(find func(*Checked) *fact.Variance) *fact.Variance {
-	if c.variance.Load() == nil {
-		c.variance.Store(find(c))
+// Derive returns a value that depends only on c and key, which find is to work out the
+// first time. As with a context, a key's type should be the caller's own.
+func Derive[K comparable, V any](c *Checked, key K, find func() V) V {
+	value, ok := c.derived.Load(key)
+	if !ok {
+		value, _ = c.derived.LoadOrStore(key, find())
 	}
-	return c.variance.Load()
+	return value.(V)
 }
 
 // An Error is a fault in a package's source.

@@ -20,6 +20,7 @@ type item struct {
 	// sequel has the forms of the claims that come straight after a step.
 	sequel string
 
+	cleanup *bool // see [comparison.isCleanup]
 	partner *item
 	moved   bool // it comes at another point than its partner
 	// The old steps before it in its list: those that may write, and those that may leave.

@@ -133,16 +133,20 @@ func (c *comparison) changed() {
 
 // compareCode returns the edits to a function or to a variable's value. There are
 // none if any of its normal forms shows none.
-func compareCode(diff *program.Diff, pair program.Pair) (findings []finding) {
-	for _, depth := range []normal.Depth{normal.Locals, normal.Helpers, normal.AllLocals} {
-		c := newComparison(diff, normal.Of(diff, pair, depth))
+func compareCode(diff *program.Diff, pair program.Pair) []finding {
+	at := func(depth normal.Depth) (findings []finding, inlined bool) {
+		form, inlined := normal.Of(diff, pair, depth)
+		c := newComparison(diff, form)
 		c.code()
-		if len(c.findings) == 0 {
-			return nil
-		}
-		if depth == normal.Helpers {
-			findings = c.findings
-		}
+		return c.findings, inlined
+	}
+	showsNone := func(depth normal.Depth) bool {
+		findings, _ := at(depth)
+		return len(findings) == 0
+	}
+	findings, inlined := at(normal.Helpers)
+	if len(findings) == 0 || inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals) {
+		return nil
 	}
 	return findings
 }

@@ -108,6 +108,13 @@ func (c *comparison) assignsKept(d *program.Decl, n ast.Node) bool {
 
 // isCleanup reports whether a step only says what to do once the test is over.
 func (c *comparison) isCleanup(d *program.Decl, x *item) bool {
+	if x.cleanup == nil {
+		x.cleanup = new(c.onlyCleansUp(d, x))
+	}
+	return *x.cleanup
+}
+
+func (c *comparison) onlyCleansUp(d *program.Decl, x *item) bool {
 	call := program.CallOf(x.node)
 	later := astutil.Is[*ast.DeferStmt](x.node) && x.ctx.inTest || call != nil && d.Idiom(call) == "testing.Cleanup"
 	if guard, ok := x.node.(*ast.IfStmt); ok && !hasElse(guard) && len(guard.Body.List) == 1 && d.Computes(guard.Cond) {

@@ -42,9 +42,12 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 		}
 		return helper
 	}
+	hoisted := false
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
 		nested := func(call *ast.CallExpr) bool { return call != wholeCall(s) && wanted(call, false) != nil }
-		return append(v.hoist(s, nested), s)
+		before := v.hoist(s, nested)
+		hoisted = hoisted || len(before) > 0
+		return append(before, s)
 	})
 	// The calls in the new bodies wait for the next round, which counts them first.
 	helpers := make(map[ast.Stmt]*program.Decl)
@@ -60,9 +63,10 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 		changed = true
 		return v.expand(s, wholeCall(s), helpers[s])
 	})
-	v.inlineValues()
-	v.Settle()
-	v.flatten()
+	if changed = v.inlineValues() || changed || hoisted; changed {
+		v.Settle()
+		v.flatten()
+	}
 	return changed
 }
 
@@ -190,8 +194,8 @@ func (v *version) discard(value ast.Expr, from ast.Node) ast.Stmt {
 }
 
 // inlineValues puts its value for each variable of the tests that only this side of
-// the diff has, and that nothing assigns to.
-func (v *version) inlineValues() {
+// the diff has, and that nothing assigns to. It reports whether there was one.
+func (v *version) inlineValues() (found bool) {
 	replace(v.Node, nil, func(e ast.Expr) ast.Expr {
 		id, ok := e.(*ast.Ident)
 		if !ok || !astutil.Is[*types.Var](v.Info.Uses[id]) || v.Local(id) != nil || v.Field(id) != nil {
@@ -201,8 +205,10 @@ func (v *version) inlineValues() {
 		if global == nil || !global.Test || global.Value == nil || v.diff.OnBothSides(global) || !isReadOnly(global) {
 			return nil
 		}
+		found = true
 		return v.AdoptValue(global)
 	})
+	return found
 }
 
 func isReadOnly(global *program.Decl) bool {
@@ -241,6 +247,5 @@ func (v *version) spreadVariadics() (found bool) {
 		}
 		return list
 	})
-	v.Settle()
 	return found
 }

@@ -35,8 +35,9 @@ const Result = "·"
 // maxNesting bounds how many helpers deep a call is followed.
 const maxNesting = 4
 
-// Of returns copies of a pair of declarations, in normal form.
-func Of(diff *program.Diff, pair program.Pair, depth Depth) program.Pair {
+// Of returns copies of a pair of declarations, in normal form. Unless something was
+// inlined, the depth [Helpers] gives the same as [Locals].
+func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, inlined bool) {
 	b := &version{pair.Before.Draft(), diff}
 	a := &version{pair.After.Draft(), diff}
 	b.flatten()
@@ -47,13 +48,14 @@ func Of(diff *program.Diff, pair program.Pair, depth Depth) program.Pair {
 		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {
 			break
 		}
+		inlined = true
 	}
 	b.simplify()
 	a.simplify()
 	was, now := b.localNames(), a.localNames()
 	b.substitute(func(name string) bool { return !now[name] || depth == AllLocals })
 	a.substitute(func(name string) bool { return !was[name] || depth == AllLocals })
-	return program.Pair{Before: b.Decl, After: a.Decl}
+	return program.Pair{Before: b.Decl, After: a.Decl}, inlined
 }
 
 // A version is a check on one side of a diff.

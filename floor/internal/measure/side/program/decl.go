@@ -30,6 +30,7 @@ type Decl struct {
 	refs    map[Ref]bool
 	check   *bool
 	unfixed map[types.Object]bool // see [Decl.IsFixed]
+	played  map[Role]bool
 
 	definitions map[types.Object][]ast.Expr
 }

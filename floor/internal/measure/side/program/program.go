@@ -40,6 +40,7 @@ type Program struct {
 	packages          map[string]*Package
 	modules           map[string]*module
 	support, mayServe map[string]bool
+	supportNames      map[string]bool // by import path
 }
 
 // A Package is a folder of Go files, tests included.
@@ -76,7 +77,7 @@ type File struct {
 func New(tree *snapshot.Snapshot, checker *workspace.Checker, edited ...string) *Program {
 	return &Program{
 		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
-		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{},
+		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{}, supportNames: map[string]bool{},
 	}
 }
 

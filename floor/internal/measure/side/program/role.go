@@ -140,23 +140,33 @@ func hasMethod(t types.Type, name string) bool {
 
 // Does counts the calls in n that play one of the roles, themselves or through
 // helpers that serve only checks.
-func (f *File) Does(n ast.Node, roles ...Role) int { return f.does(n, roles, make(map[*Decl]bool)) }
-
-func (f *File) does(n ast.Node, roles []Role, helpers map[*Decl]bool) (count int) {
+func (f *File) Does(n ast.Node, roles ...Role) (count int) {
 	for call := range astutil.Find[*ast.CallExpr](n) {
 		if slices.Contains(roles, f.Role(call)) {
 			count++
-		} else if helper := f.Helper(call); helper != nil {
-			if _, seen := helpers[helper]; !seen {
-				helpers[helper] = false
-				helpers[helper] = helper.does(helper.Node, roles, helpers) > 0
-			}
-			if helpers[helper] {
-				count++
-			}
+		} else if helper := f.Helper(call); helper != nil && slices.ContainsFunc(roles, func(r Role) bool { return helper.plays()[r] }) {
+			count++
 		}
 	}
 	return count
+}
+
+// plays returns the roles of the calls in a helper, and in the helpers that it leads to.
+func (d *Decl) plays() map[Role]bool {
+	if d.played != nil {
+		return d.played
+	}
+	d.played = make(map[Role]bool)
+	seen := map[*Decl]bool{d: true}
+	for queue := []*Decl{d}; len(queue) > 0; queue = queue[1:] {
+		for call := range astutil.Find[*ast.CallExpr](queue[0].Node) {
+			d.played[queue[0].Role(call)] = true
+			if next := queue[0].Helper(call); next != nil && !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return d.played
 }
 
 // Asserts counts the calls in n that can fail a test.
@@ -169,7 +179,7 @@ func (f *File) Checks(n ast.Node) bool { return f.Does(n, Fail, Assert, Subtest)
 func (f *File) Helper(call *ast.CallExpr) *Decl {
 	callee := f.Callee(call)
 	// Spare the loading of every package that a test calls into.
-	if callee.Path != f.Package.Path && !slices.ContainsFunc(call.Args, f.IsTesting) && !supportName.MatchString(callee.Path) {
+	if callee.Path != f.Package.Path && !slices.ContainsFunc(call.Args, f.IsTesting) && !memo(f.Package.Program.supportNames, callee.Path, supportName.MatchString) {
 		return nil
 	}
 	return f.resolveCheck(callee)
