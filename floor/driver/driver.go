@@ -53,7 +53,7 @@ func run(args []string, analyzers []*analysis.Analyzer) int {
 	// A run makes and drops syntax at a high rate around a small live heap, and
 	// would spend a sixth of its time collecting it. The ballast makes that
 	// rarer. Its pages are never touched, so they take no memory.
-	ballast := make([]byte, 128<<20)
+	ballast := make([]byte, 256<<20)
 	defer runtime.KeepAlive(ballast)
 
 	if vettool.Invoked(args) {

@@ -144,6 +144,9 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 		findings, _ := at(depth)
 		return len(findings) == 0
 	}
+	if normal.IsFlatAlike(diff, pair) {
+		return nil
+	}
 	findings, inlined := at(normal.Helpers)
 	if len(findings) == 0 || inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals) {
 		return nil

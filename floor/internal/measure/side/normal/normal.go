@@ -35,13 +35,24 @@ const Result = "·"
 // maxNesting bounds how many helpers deep a call is followed.
 const maxNesting = 4
 
+// IsFlatAlike reports whether a pair of declarations differ only in how their statements
+// are spelt, as after a rewrite of a loop. It is much quicker than to compare normal forms.
+func IsFlatAlike(diff *program.Diff, pair program.Pair) bool {
+	b, a := flatVersions(diff, pair)
+	return diff.Key(b.File, b.Node) == diff.Key(a.File, a.Node)
+}
+
+func flatVersions(diff *program.Diff, pair program.Pair) (b, a *version) {
+	b, a = &version{pair.Before.Draft(), diff}, &version{pair.After.Draft(), diff}
+	b.flatten()
+	a.flatten()
+	return b, a
+}
+
 // Of returns copies of a pair of declarations, in normal form. Unless something was
 // inlined, the depth [Helpers] gives the same as [Locals].
 func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, inlined bool) {
-	b := &version{pair.Before.Draft(), diff}
-	a := &version{pair.After.Draft(), diff}
-	b.flatten()
-	a.flatten()
+	b, a := flatVersions(diff, pair)
 	for i := 0; i < maxNesting && depth >= Helpers; i++ {
 		was, now := b.helperCalls(), a.helperCalls()
 		differs := func(form string) bool { return was[form] != now[form] }
