@@ -65,11 +65,13 @@ check warm=true core=1 leaf=1 edits=0
 gate warm=true core=1 leaf=1 edits=1
 fix warm=true core=1 leaf=1 edits=2
 hook warm=true core=1 leaf=1 edits=3
+check warm=true core=1 leaf=1 edits=3
+check warm=true core=1 leaf=1 edits=3
 `
 	if got, _ := os.ReadFile(log); string(got) != want {
 		t.Errorf("the tool saw:\n%s", got)
 	}
-	if !regexp.MustCompile(`(?s)core: m/core \(2 importers\).*cold +fixfloor +2 .*small +fix --staged +1 `).Match(out.Bytes()) {
+	if !regexp.MustCompile(`(?s)core: m/core \(2 importers\).*cold +fixfloor +2 .*small +fix --staged +1 .*upgrade +fixfloor +1 `).Match(out.Bytes()) {
 		t.Errorf("report:\n%s", &out)
 	}
 	if src, _ := os.ReadFile(filepath.Join(dir, "core/core.go")); bytes.Contains(src, []byte("Added")) {
@@ -109,6 +111,19 @@ func TestGeneratedModuleWorks(t *testing.T) {
 		t.Errorf("%d lines, %v", lines, err)
 	}
 	if _, err := s.Output(t.Context(), "go", "test", "./..."); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestGeneratedTableWorks(t *testing.T) {
+	s := workcopy.Module{Dir: t.TempDir()}
+	if err := generateTable(s.Dir, 100); err != nil {
+		t.Fatal(err)
+	}
+	if src, _ := os.ReadFile(filepath.Join(s.Dir, "table.go")); bytes.Count(src, []byte("strings.Replace(")) != 100 {
+		t.Errorf("table:\n%s", src)
+	}
+	if _, err := s.Output(t.Context(), "go", "vet", "./..."); err != nil {
 		t.Error(err)
 	}
 }

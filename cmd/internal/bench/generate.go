@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"testing/fstest"
 	"text/template"
 )
 
@@ -72,4 +73,18 @@ func generateModule(dir string, lines int) error {
 		}
 	}
 	return failed
+}
+
+// generateTable writes a module with one table, each row of which has a fix.
+func generateTable(dir string, rows int) error {
+	var src bytes.Buffer
+	src.WriteString("package table\n\nimport \"strings\"\n\nvar Rows = []string{\n")
+	for i := range rows {
+		fmt.Fprintf(&src, "\tstrings.Replace(\"row %d\", \" \", \"-\", -1),\n", i)
+	}
+	src.WriteString("}\n\nfunc Len() int { return len(Rows) }\n")
+	return os.CopyFS(dir, fstest.MapFS{
+		"go.mod":   {Data: []byte("module example.com/table\n\ngo 1.26\n")},
+		"table.go": {Data: src.Bytes()},
+	})
 }

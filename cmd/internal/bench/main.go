@@ -4,12 +4,15 @@
 //
 //	go run ./cmd/internal/bench [flags] FOLDER
 //	go run ./cmd/internal/bench [flags] -generate 200000,2000000
+//	go run ./cmd/internal/bench [flags] -table -generate 100,1000
 //
 // Each tool has caches of its own, which start empty, and runs in four states:
 // cold, with nothing changed, and after a function is added to a leaf package
 // and to a core package. The state "small" then times the commands that run on
-// each commit or agent turn. With -generate it writes a module of each size,
-// measures those, and shows how the cost grows.
+// each commit or agent turn. Last, "upgrade" raises the go line and touches every
+// file, so that there is much to fix and only the dependencies are cached. With
+// -generate it writes a module of each size, measures those, and shows how the
+// cost grows. With -table too, each is one table with that many fixes.
 //
 // Wall and CPU time are medians, and CPU time includes child processes. Memory
 // is the peak of the largest single process. Ratios are of wall time, to go fix
@@ -49,6 +52,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	tools := flags.String("tools", strings.Join(allTools, ","), "the `tools` to run")
 	states := flags.String("states", strings.Join(allStates, ","), "the `states` to measure")
 	generate := flags.String("generate", "", "measure generated modules of these `sizes`, in lines")
+	table := flags.Bool("table", false, "with -generate, write one table with that many fixes")
 	ours := flags.String("fixfloor", "", "the fixfloor `binary` (default: built from this checkout)")
 	golangci := flags.String("golangci-lint", "golangci-lint", "the golangci-lint `binary`")
 	keep := flags.Bool("keep", false, "keep the copies and the caches")
@@ -96,13 +100,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	fmt.Fprintf(stdout, "%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	write := generateModule
+	if *table {
+		write = generateTable
+	}
 	var results []*result
 	for i := range max(1, len(sizes)) {
 		name, home := cmp.Or(flags.Arg(0), "generated"), filepath.Join(temp, strconv.Itoa(i))
 		module := workcopy.Module{Dir: filepath.Join(home, "module")}
 		if len(sizes) == 0 {
 			err = module.CopyFrom(ctx, flags.Arg(0))
-		} else if err = generateModule(module.Dir, sizes[i]); err == nil {
+		} else if err = write(module.Dir, sizes[i]); err == nil {
 			err = module.Init(ctx)
 		}
 		if err != nil {

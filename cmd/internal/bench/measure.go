@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"go/version"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -19,12 +21,12 @@ const (
 	goFix        = "gofix"
 	golangciLint = "golangci-lint"
 
-	cold, unchanged, leaf, core, small = "cold", "unchanged", "leaf", "core", "small"
+	cold, unchanged, leaf, core, small, upgrade = "cold", "unchanged", "leaf", "core", "small", "upgrade"
 )
 
 var (
 	allTools  = []string{fixfloor, goFix, golangciLint}
-	allStates = []string{cold, unchanged, leaf, core, small}
+	allStates = []string{cold, unchanged, leaf, core, small, upgrade}
 
 	arguments = map[string][]string{
 		fixfloor: {"check", "--wide", "./..."},
@@ -48,7 +50,8 @@ type session struct {
 	workcopy.Module
 	caches string
 	result *result
-	edits  int // so that no two edits are alike, and no cache has seen one
+	edits  int  // so that no two edits are alike, and no cache has seen one
+	raised bool // the go line
 }
 
 // measureAll returns what it has measured even if it fails.
@@ -94,12 +97,47 @@ func (s *session) measure(ctx context.Context, state string) (err error) {
 		err = s.result.core.addFunction(s.edits)
 	case small:
 		return s.measureSmall(ctx)
+	case upgrade:
+		return s.measureUpgrade(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	for _, tool := range s.tools {
 		if err := s.time(ctx, state, tool, tool, "", arguments[tool]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measureUpgrade raises the go line to that of the toolchain, and times each tool with
+// only the dependencies in its caches.
+func (s *session) measureUpgrade(ctx context.Context) error {
+	if !s.raised {
+		s.raised = true
+		if _, err := s.Output(ctx, "go", "mod", "tidy", "-go="+strings.TrimPrefix(version.Lang(runtime.Version()), "go")); err != nil {
+			return err
+		}
+		// The dependencies may have changed with it.
+		if err := s.runUpgraded(ctx, "warm-up"); err != nil {
+			return err
+		}
+	}
+	return s.runUpgraded(ctx, upgrade)
+}
+
+func (s *session) runUpgraded(ctx context.Context, state string) error {
+	s.edits++
+	if err := touchAll(ctx, s.Module, s.edits); err != nil {
+		return err
+	}
+	for _, tool := range s.tools {
+		args := arguments[tool]
+		if tool == fixfloor {
+			args = append(slices.Clip(args), "--tests") // as the others fix tests too
+		}
+		if err := s.time(ctx, state, tool, tool, "", args...); err != nil {
 			return err
 		}
 	}

@@ -119,3 +119,22 @@ func (t target) editBody(n int) error {
 	}
 	return os.WriteFile(t.file, slices.Insert(src, at, fmt.Appendf(nil, "println(interface{}(%d))\n\t", n)...), 0o666)
 }
+
+// touchAll adds a comment to each Go file, so that no cache knows any of the module's packages.
+func touchAll(ctx context.Context, module workcopy.Module, n int) error {
+	names, err := module.Git(ctx, "ls-files", "-z", "*.go", ":!:*testdata/*", ":!:vendor/*")
+	if err != nil {
+		return err
+	}
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+		path := filepath.Join(module.Dir, name)
+		src, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, fmt.Appendf(src, "\n// Edit %d.\n", n), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
