@@ -3,6 +3,8 @@
 package typecheck
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -13,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -64,29 +67,40 @@ func (v *Verifier) Vet(before *workspace.Workspace, changes []edit.Change, deep 
 	if deep {
 		packages = append(packages, after.Importers(append(gone, packages...)...)...)
 	}
-	for _, pkg := range packages {
-		files := edited[pkg]
-		if deep {
-			files = nil
+	found, errs := make([][]string, len(packages)), make([]error, len(packages))
+	err = parallel.Each(context.Background(), len(packages), func(i int) error {
+		found[i], errs[i] = v.vetPackage(before, after, packages[i], edited[packages[i]], changes, deep)
+		return nil // the first error is that of the first package, whichever ends first
+	})
+	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	return slices.Concat(found...), nil
+}
+
+// vetPackage is Vet for one package, which has the edited files.
+func (v *Verifier) vetPackage(before, after *workspace.Workspace, pkg *workspace.Package, edited []*workspace.File, changes []edit.Change, deep bool) ([]string, error) {
+	files := edited
+	if deep {
+		files = nil
+	}
+	warnings, err := v.verifyIn(before, after, pkg, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range otherBuilds(after, pkg, edited) {
+		old, now := before.For(b), after.For(b)
+		if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
+			continue // it uses nothing that differs there
 		}
-		found, err := v.verifyIn(before, after, pkg, files)
+		if v.needsPlatform(now, pkg, changes) {
+			old, now = before.Exactly(b), after.Exactly(b)
+		}
+		found, err := v.verifyIn(old, now, pkg, files)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("with %s: %w", b, err)
 		}
 		warnings = append(warnings, found...)
-		for _, b := range otherBuilds(after, pkg, edited[pkg]) {
-			old, now := before.For(b), after.For(b)
-			if slices.EqualFunc(now.Units(pkg), after.Units(pkg), func(a, b *workspace.Unit) bool { return a.SourceKey() == b.SourceKey() }) {
-				continue // it uses nothing that differs there
-			}
-			if v.needsPlatform(now, pkg, changes) {
-				old, now = before.Exactly(b), after.Exactly(b)
-			}
-			if found, err = v.verifyIn(old, now, pkg, files); err != nil {
-				return nil, fmt.Errorf("with %s: %w", b, err)
-			}
-			warnings = append(warnings, found...)
-		}
 	}
 	return warnings, nil
 }
