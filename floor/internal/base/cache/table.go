@@ -13,3 +13,9 @@ func (t *Table[K, V]) Get(key K, compute func() V) V {
 	}
 	return entry.(func() V)()
 }
+
+// Has reports whether key has a value, or is about to.
+func (t *Table[K, V]) Has(key K) bool {
+	_, ok := t.entries.Load(key)
+	return ok
+}

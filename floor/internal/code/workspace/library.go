@@ -96,7 +96,7 @@ func newLibrary(src *source) *library {
 			return &surface{All: lib.key()} // it seldom changes, so as a whole
 		}
 		s, _ := cache.Memo(src.Cache, lib.entry("surface"), func() (*surface, error) {
-			e, s := lib.make()
+			e, s := lib.make(func(s *surface) bool { return !src.loads.Has(lib.identityOf(s)) })
 			lib.unloaded.Store(e)
 			return s, nil
 		})
@@ -108,22 +108,28 @@ func newLibrary(src *source) *library {
 		if src.dep != nil {
 			return lib.load()
 		}
-		// An edit that leaves a package's API alone leaves it the same types,
-		// so that its importers need not be loaded again either.
-		identity := cache.NewHash(lib.path).Keys(lib.surface().All)
-		for _, mentioned := range lib.find(lib.surface().Mentions) {
-			identity.Uint(mentioned.loaded().serial)
-		}
-		return src.loads.Get(identity.Key(), lib.load)
+		return src.loads.Get(lib.identityOf(lib.surface()), lib.load)
 	})
 	return lib
+}
+
+// identityOf returns what tells the types of a library with a surface from others. An edit
+// that leaves a package's API alone leaves it the same types, so that it need not be
+// exported again, nor its importers loaded.
+func (lib *library) identityOf(s *surface) cache.Key {
+	identity := cache.NewHash(lib.path).Keys(s.All)
+	for _, mentioned := range lib.find(s.Mentions) {
+		identity.Uint(mentioned.loaded().serial)
+	}
+	return identity.Key()
 }
 
 func (lib *library) entry(kind string) cache.Key { return cache.NewHash(kind).Keys(lib.key()).Key() }
 
 // make type-checks the library's source. Its errors are not reported: the
-// package's own unit will, and those of a dependency are not the user's.
-func (lib *library) make() (e *export, s *surface) {
+// package's own unit will, and those of a dependency are not the user's. The
+// export is nil unless the library is a dependency, or is wanted for its surface.
+func (lib *library) make(wanted func(*surface) bool) (e *export, s *surface) {
 	lib.eachImport(ready, func(imported *library) { imported.loaded() })
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
@@ -136,11 +142,13 @@ func (lib *library) make() (e *export, s *surface) {
 	}
 	api := walkAPI(c)
 	e.Mentions = slices.Sorted(maps.Keys(api.mentions))
+	if lib.dep == nil {
+		if s = api.surface(e); !wanted(s) {
+			return nil, s
+		}
+	}
 	e.Data = writeExport(lib.Fset, c.Types)
 	cache.Put(lib.Cache, lib.entry("export"), e)
-	if lib.dep == nil {
-		s = api.surface(e)
-	}
 	return e, s
 }
 
@@ -192,7 +200,7 @@ func (lib *library) load() *loaded {
 	e := lib.unloaded.Load()
 	if e == nil {
 		if e, _ = cache.Get[*export](lib.Cache, lib.entry("export")); e == nil {
-			e, _ = lib.make()
+			e, _ = lib.make(func(*surface) bool { return true })
 		}
 	}
 	l := &loaded{lib: lib, serial: lib.serial.Add(1)}

@@ -85,7 +85,11 @@ func (c *classifier) isChecker(name string) bool {
 	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
 		return false
 	}
-	for _, words := range ci.CheckWords(c.before, "run") {
+	mention := dir
+	if dir == "." {
+		mention = name
+	}
+	for _, words := range ci.CheckWords(c.before, mention) {
 		for i, word := range words[min(len(words), 1):] {
 			if target := path.Clean(word); words[i] == "run" && (target == name || target == dir && dir != ".") {
 				return true
