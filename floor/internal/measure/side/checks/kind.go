@@ -105,7 +105,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case a.Calls(n, "time.Sleep", "time.After"):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
-	case c.skips(n, false) && (ctx.fake || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
+	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
@@ -162,6 +162,13 @@ func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
 
 func sorts(d *program.Decl, call *ast.CallExpr) bool {
 	return d.Callee(call).Path == "sort" || strings.HasPrefix(d.Callee(call).String(), "slices.Sort")
+}
+
+// isLastResult reports whether n is the return with which a helper ends, and gives
+// something other than its verdict.
+func isLastResult(d *program.Decl, n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	return ok && len(ret.Results) > 0 && n == astpart.Last(d.Statements()) && !returnsVerdict(d)
 }
 
 // searches reports whether a loop goes through the elements of something, and counts no tries.

@@ -150,7 +150,10 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 	case *syntax.FuncDecl:
 		// A function runs under the options of its caller, which are most
 		// often set before it is declared.
-		p.stmt(cmd.Body, guard+" in "+canonical(cmd.Name), true)
+		if cmd.Name != nil { // "() { ... }" has none
+			guard += " in " + cmd.Name.Value
+		}
+		p.stmt(cmd.Body, guard, true)
 	case *syntax.IfClause:
 		for clause := cmd; clause != nil; clause = clause.Else {
 			for _, cond := range clause.Cond {

@@ -288,7 +288,7 @@ func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	if i < 0 {
 		return inReceiver
 	}
-	if inner := f.enter(call, i); inner != nil {
+	if inner := f.enter(call, i); inner != nil && !isFatal(f.Decl, call) {
 		f.escaped = f.escaped || inner.escaped
 		return inner.returned
 	}

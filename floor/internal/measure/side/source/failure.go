@@ -52,7 +52,7 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 	case strings.HasPrefix(callee.Base(), "Write"):
 		return d.Names(call, program.Ref{Path: "os", Name: "Stderr"}) || d.Names(call, program.Ref{Path: "os", Name: "Stdout"})
 	}
-	return logPackage.MatchString(callee.Path) || logName.MatchString(calledName(call))
+	return callee.Path != d.Package.Path && logPackage.MatchString(callee.Path) || logName.MatchString(calledName(call))
 }
 
 // calledName returns the f of f(x) and of a.b.f(x), be it a function or a variable.
@@ -66,8 +66,17 @@ func isResponse(d *program.Decl, x ast.Expr) bool {
 	return t != nil && t.String() == "net/http.ResponseWriter"
 }
 
-// isFatal reports whether a call panics, or exits with a bad status.
+// isFatal reports whether a call panics or exits with a bad status, be it as the last
+// thing that a helper of the package does.
 func isFatal(d *program.Decl, call *ast.CallExpr) bool {
+	if owner, function := functionCalled(d, call); owner != nil && function == owner.Node {
+		last := program.CallOf(astpart.Last(owner.Statements()))
+		return last != nil && exits(owner, last) && !astutil.Contains[*ast.ReturnStmt](function) || exits(d, call)
+	}
+	return exits(d, call)
+}
+
+func exits(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
 	return fatalName.MatchString(callee.Base()) || callee.String() == "os.Exit" && len(call.Args) == 1 && d.Text(call.Args[0]) != "0"
 }
