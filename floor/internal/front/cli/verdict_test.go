@@ -52,9 +52,9 @@ func TestOneVerdictOnOurFixes(t *testing.T) {
 			}
 			seen(d)
 			if strings.Contains(d.Why, "would no longer import") {
-				// Alone it may be harmless. It was judged on top of the fixes that its package gets.
+				// Alone it may be harmless. It was judged on top of the other fixes of its rule.
 				for _, other := range decisions {
-					if other.Act == floor.Apply && filepath.Dir(other.File) == filepath.Dir(d.File) {
+					if other.Act == floor.Apply && other.Rule == d.Rule {
 						d.Edits = append(d.Edits, other.Edits...)
 					}
 				}
