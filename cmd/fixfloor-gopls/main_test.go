@@ -128,7 +128,7 @@ func TestReadersMakeAProposal(t *testing.T) {
 	if actions := e.actions(d.Range, "quickfix", d); len(actions) != 1 || !strings.Contains(actions[0].Title, "(propose: ") {
 		t.Errorf("the quick fixes are %+v", actions)
 	}
-	if hover := e.hover("Max ="); !strings.Contains(hover, "const Max") || !strings.Contains(hover, "would be proposed: "+why) {
+	if hover := e.hover("Max ="); !strings.Contains(hover, "const Max") || !strings.Contains(hover, "may be proposed: "+why) {
 		t.Errorf("the hover is %q", hover)
 	}
 }
