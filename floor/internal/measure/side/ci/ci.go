@@ -13,10 +13,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
@@ -57,24 +57,22 @@ var formats = []struct {
 var shebang = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
 
 func formatOf(name string, content []byte) format {
-	sort, known := formatByName.Load(name)
-	if !known {
-		sort = other
-		for _, f := range slices.Backward(formats) {
+	sort := formatByName.Get(name, func() format {
+		for _, f := range formats {
 			if doublestar.MatchUnvalidated(f.glob, name) {
-				sort = f.format
+				return f.format
 			}
 		}
-		formatByName.Store(name, sort)
-	}
+		return other
+	})
 	if sort == other && shebang.Match(content) {
 		return script
 	}
-	return sort.(format)
+	return sort
 }
 
 // formatByName spares the globs: each search for checks asks about every file of the tree.
-var formatByName sync.Map
+var formatByName cache.Table[string, format]
 
 // Compare judges the edit to one file, which is named was in the old tree and
 // now in the new one. It reports whether the file is of a sort that it knows.

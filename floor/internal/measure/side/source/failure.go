@@ -69,11 +69,15 @@ func isResponse(d *program.Decl, x ast.Expr) bool {
 // isFatal reports whether a call panics or exits with a bad status, be it as the last
 // thing that a helper of the package does.
 func isFatal(d *program.Decl, call *ast.CallExpr) bool {
-	if owner, function := functionCalled(d, call); owner != nil && function == owner.Node {
-		last := program.CallOf(astpart.Last(owner.Statements()))
-		return last != nil && exits(owner, last) && !astutil.Contains[*ast.ReturnStmt](function) || exits(d, call)
+	if exits(d, call) {
+		return true
 	}
-	return exits(d, call)
+	owner, function := functionCalled(d, call)
+	if owner == nil || function != owner.Node {
+		return false
+	}
+	last := program.CallOf(astpart.Last(owner.Statements()))
+	return last != nil && exits(owner, last) && !astutil.Contains[*ast.ReturnStmt](function)
 }
 
 func exits(d *program.Decl, call *ast.CallExpr) bool {
