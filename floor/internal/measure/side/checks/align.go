@@ -249,8 +249,8 @@ func (c *comparison) step(b, a *item, ctx context) {
 	// A list that no longer counts as a table has lost no row for that.
 	if was, now := valueOf(c.Before, b.node), valueOf(c.After, a.node); !c.match(was, now, ctx) && !c.identical(was, now) {
 		c.bindOutputs(b.node, a.node)
-		bothDeferred := astutil.Is[*ast.DeferStmt](b.node) && astutil.Is[*ast.DeferStmt](a.node) && slices.Equal(callsIn(c.Before, b.node), callsIn(c.After, a.node))
-		if !c.isCleanup(c.Before, b) && !bothDeferred || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
+		putsAway := c.isCleanup(c.Before, b) || c.defersAlike(b.node, a.node)
+		if !putsAway || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {
 			c.change(b.node, a.node, ctx)
 		}
 		return
@@ -263,6 +263,14 @@ func (c *comparison) step(b, a *item, ctx context) {
 	case b.moved && !c.isCleanup(c.Before, b) && (mayLeave(c.Before, b.node) || b.writes != a.writes && !c.standsAlone(a.node)):
 		c.report(mayFollow(signal.CheckEdited, "a step of the test comes at another point"), b.node, a.node)
 	}
+}
+
+// defersAlike reports whether two steps defer the same calls, and the new one assigns nothing:
+//
+//	defer f.Close()   =>   defer func() { _ = f.Close() }()
+func (c *comparison) defersAlike(b, a ast.Node) bool {
+	return astutil.Is[*ast.DeferStmt](b) && astutil.Is[*ast.DeferStmt](a) &&
+		slices.Equal(callsIn(c.Before, b), callsIn(c.After, a)) && len(c.After.Assigned(a)) == 0
 }
 
 // callsIn returns the text of the calls in n, but for those of closures.
