@@ -7,6 +7,7 @@ package scratch
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -32,19 +33,23 @@ func init() {
 	}
 }
 
-// A job is either a folder to remove or a command to supervise.
+// A job is a folder to remove, a command to supervise, or the word that commands
+// will follow.
 type job struct {
 	Remove string
+	Serve  bool
 
-	Args  []string
-	Shell string
-	Dir   string
-	Env   []string
-	Stdin []byte
+	Args    []string
+	Shell   string
+	Dir     string
+	Env     []string
+	Stdin   []byte
+	Timeout time.Duration // of one that follows
 }
 
 type helper struct {
 	*exec.Cmd
+	jobs    *json.Encoder
 	release func() // closes the pipe; may be called more than once
 }
 
@@ -63,8 +68,8 @@ func startHelper(j job, stdout, stderr io.Writer) (*helper, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	h := &helper{cmd, sync.OnceFunc(func() { _ = pipe.Close() })}
-	if err := json.NewEncoder(pipe).Encode(j); err != nil {
+	h := &helper{cmd, json.NewEncoder(pipe), sync.OnceFunc(func() { _ = pipe.Close() })}
+	if err := h.jobs.Encode(j); err != nil {
 		h.release()
 		_ = h.Wait()
 		return nil, fmt.Errorf("starting a helper process: %w", err)
@@ -79,20 +84,26 @@ const (
 )
 
 func serve() int {
-	released := make(chan os.Signal, 1)
-	signal.Notify(released, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	released, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
 	var j job
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+	input, more := json.NewDecoder(os.Stdin), make(chan job)
+	if err := input.Decode(&j); err != nil {
 		return exitNotRun
 	}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		released <- syscall.SIGHUP
+		for next := (job{}); input.Decode(&next) == nil; next = (job{}) {
+			more <- next
+		}
+		release()
 	}()
-	if j.Remove == "" {
-		return supervise(j, released)
+	if j.Serve {
+		return serveAll(released, more)
+	} else if j.Remove == "" {
+		return supervise(released, j, os.Stdout, os.Stderr)
 	}
-	<-released
+
+	<-released.Done()
 	if !disk.Exists(j.Remove) {
 		return 0
 	}
@@ -107,7 +118,7 @@ func serve() int {
 	return 1
 }
 
-func supervise(j job, released <-chan os.Signal) int {
+func supervise(ctx context.Context, j job, stdout, stderr io.Writer) int {
 	var cmd *exec.Cmd
 	if j.Shell != "" {
 		cmd = shell(j.Shell)
@@ -115,10 +126,13 @@ func supervise(j job, released <-chan os.Signal) int {
 		cmd = exec.Command(j.Args[0], j.Args[1:]...)
 	}
 	cmd.Dir, cmd.Env = j.Dir, append(append(git.Environ(), "PWD="+j.Dir), j.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Stdin), os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Stdin), stdout, stderr
 	cmd.WaitDelay = time.Millisecond // do not wait for unread input
+	if stdout != io.Writer(os.Stdout) {
+		cmd.WaitDelay = time.Second // but do for the end of the output
+	}
 	if err := startContained(cmd); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(stderr, err)
 		return exitNotRun
 	}
 	defer killDescendants(cmd.Process)
@@ -132,11 +146,13 @@ func supervise(j job, released <-chan os.Signal) int {
 		if code := cmd.ProcessState.ExitCode(); code >= 0 {
 			return code
 		}
-	case <-released:
+	case <-ctx.Done():
 		terminate(cmd.Process)
 		select {
 		case <-done:
 		case <-time.After(500 * time.Millisecond):
+			_ = cmd.Process.Kill()
+			<-done
 		}
 	}
 	return exitKilled

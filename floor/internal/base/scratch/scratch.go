@@ -120,6 +120,9 @@ func (c *Copy) Write(file string, data []byte) error {
 	return dir.WriteFile(name, data, 0o666)
 }
 
+// TempDir makes a folder outside the copy's Dir, which is removed with it.
+func (c *Copy) TempDir() (string, error) { return os.MkdirTemp(c.temp, "temp-") }
+
 // Run runs cmd in the copy; cmd.Dir is relative to the copy's root. Paths of the
 // copy in the output are turned back into those of the original.
 func (c *Copy) Run(ctx context.Context, cmd Command) (Result, error) {

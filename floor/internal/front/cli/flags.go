@@ -153,17 +153,21 @@ func (a *app) planOptions(ctx context.Context, s *pipeline.Session, patterns []s
 
 // onlyNew narrows opts further, to the findings in new code.
 func (a *app) onlyNew(ctx context.Context, s *pipeline.Session, opts *pipeline.Options) error {
-	repo, err := git.Open(ctx, s.Workspace.Root)
-	if err != nil {
-		return err
-	}
-	lines, err := newcode.Since(ctx, repo, a.newFromRev)
+	lines, err := a.newLines(ctx, s.Workspace.Root)
 	wanted := opts.Only
 	opts.Only = func(d verdict.Finding, files []string) bool {
 		src, err := s.Workspace.ReadFile(d.File)
 		return (err != nil || lines.Touches(d.File, src, d.Line, d.EndLine)) && (wanted == nil || wanted(d, files))
 	}
 	return err
+}
+
+func (a *app) newLines(ctx context.Context, root string) (*newcode.Set, error) {
+	repo, err := git.Open(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	return newcode.Since(ctx, repo, a.newFromRev)
 }
 
 // scope returns the modules that a run on patterns is about.

@@ -92,7 +92,7 @@ Exit codes: 0 done, 1 failed, 2 waiting for a person, 3 check found fixes to app
 	root.AddCommand(a.rulesCommand(), a.demoCommand())
 	inRepo(a.reviewCommand(), a.showCommand(), a.acceptCommand(), a.rejectCommand(), a.splitCommand())
 	inRepo(a.logCommand(), a.statsCommand(), a.learnCommand())
-	root.AddCommand(a.gateCommand(), a.auditCommand(), a.hookCommand())
+	root.AddCommand(a.gateCommand(), a.auditCommand(), a.hookCommand(), a.strengthCommand())
 	inRepo(a.resolveCommand(), a.repairCommand())
 	return root
 }

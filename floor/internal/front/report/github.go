@@ -17,12 +17,12 @@ var (
 
 // writeGitHub writes workflow commands, which GitHub Actions shows as
 // annotations. It shows only the first few, so what needs a person comes first.
-func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
-	for _, p := range r.Problems {
+func writeGitHub(w io.Writer, notes []note, problems []verdict.Problem, o Options) {
+	for _, p := range problems {
 		fmt.Fprintf(w, "::error title=fixfloor::%s\n", commandData.Replace(display.Line(p.Message)))
 	}
 	files := o.files()
-	for _, n := range byUrgency(notesOf(r, o)) {
+	for _, n := range byUrgency(notes) {
 		if !n.open(o) {
 			continue
 		}
@@ -34,7 +34,6 @@ func writeGitHub(w io.Writer, r *verdict.Report, o Options) {
 		}
 		fmt.Fprintf(w, "::%s %s::%s\n", level, strings.Join(properties(&n, files), ","), commandData.Replace(n.text))
 	}
-	fmt.Fprintln(w, summary(r, o))
 }
 
 func properties(n *note, files func(string) []byte) []string {

@@ -50,6 +50,12 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 			}
 		}
 	}
+	addSections(&b, sections, o)
+	fmt.Fprint(w, b.String())
+}
+
+// addSections adds as many sections as fit.
+func addSections(b *strings.Builder, sections []string, o Options) {
 	left := 0
 	for _, section := range sections {
 		if b.Len()+len(section) > markdownBudget && !o.Explain {
@@ -59,9 +65,8 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 		}
 	}
 	if left > 0 {
-		fmt.Fprintf(&b, "The details of %d more would not fit in a comment. `--explain` or `--format html` gives them all.\n", left)
+		fmt.Fprintf(b, "The details of %d more would not fit in a comment. `--explain` or `--format html` gives them all.\n", left)
 	}
-	fmt.Fprint(w, b.String())
 }
 
 func markdownDetail(d *verdict.Decision, o Options) string {

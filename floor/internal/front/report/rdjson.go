@@ -45,9 +45,9 @@ type (
 	}
 )
 
-func writeRDJSON(w io.Writer, r *verdict.Report, o Options) error {
+func writeRDJSON(w io.Writer, notes []note, o Options) error {
 	result, files := rdResult{rdSource{"fixfloor", homePage}, []rdDiagnostic{}}, o.files()
-	for _, n := range notesOf(r, o) {
+	for _, n := range notes {
 		if !n.open(o) {
 			continue
 		}

@@ -47,11 +47,12 @@ func Write(w io.Writer, r *verdict.Report, o Options) error {
 	case "json":
 		err = writeJSON(out, r)
 	case "sarif":
-		err = writeSARIF(out, r, o)
+		err = writeSARIF(out, notesOf(r, o), r.Problems, o)
 	case "rdjson":
-		err = writeRDJSON(out, r, o)
+		err = writeRDJSON(out, notesOf(r, o), o)
 	case "github":
-		writeGitHub(out, r, o)
+		writeGitHub(out, notesOf(r, o), r.Problems, o)
+		fmt.Fprintln(out, summary(r, o))
 	case "markdown":
 		writeMarkdown(out, r, o)
 	case "html":

@@ -289,7 +289,7 @@ func TestSARIFForCodeScanning(t *testing.T) {
 	}
 
 	applied.Status = verdict.Queued
-	notes, left := sarifNotes(&verdict.Report{Decisions: append(slices.Repeat([]verdict.Decision{applied}, maxResults), nowhere)}, Options{})
+	notes, left := sarifNotes(notesOf(&verdict.Report{Decisions: append(slices.Repeat([]verdict.Decision{applied}, maxResults), nowhere)}, Options{}), Options{})
 	same(t, []any{maxResults, "2", 1}, []any{len(notes), notes[0].id, left})
 }
 

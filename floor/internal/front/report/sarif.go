@@ -25,19 +25,19 @@ const (
 	maxDescription = 1024  // characters
 )
 
-func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
+func writeSARIF(w io.Writer, notes []note, problems []verdict.Problem, o Options) error {
 	run := sarif.NewRunWithInformationURI("fixfloor", homePage).WithColumnKind("utf16CodeUnits")
 	if o.Version != "" {
 		run.Tool.Driver.WithVersion(o.Version)
 	}
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Problems) == 0)
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(problems) == 0)
 	notify := func(level, text string) {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).WithMessage(sarifMessage(display.Line(text))))
 	}
-	for _, p := range r.Problems {
+	for _, p := range problems {
 		notify(sarif.LevelError, p.Message)
 	}
-	notes, left := sarifNotes(r, o)
+	notes, left := sarifNotes(notes, o)
 	if left > 0 {
 		notify(sarif.LevelWarning, display.Count(left, "more result")+" would not fit in an upload; --explain gives them all")
 	}
@@ -54,8 +54,7 @@ func writeSARIF(w io.Writer, r *verdict.Report, o Options) error {
 }
 
 // sarifNotes returns the notes that become results, and how many did not fit.
-func sarifNotes(r *verdict.Report, o Options) (notes []note, left int) {
-	notes = notesOf(r, o)
+func sarifNotes(notes []note, o Options) (_ []note, left int) {
 	if o.Explain {
 		return notes, 0
 	}
@@ -76,6 +75,9 @@ func sarifRule(name string, o Options) *sarif.ReportingDescriptor {
 	if judgesDiffs(o.Command) {
 		full = "The diff may edit a check (" + name + "), so a person must look at it."
 		help = "If the edit is right, approve it with `fixfloor accept ID`, or in CI with `--approved ID`."
+	} else if o.Command == "strength" {
+		full = "The tests would miss a fault here (" + name + ")."
+		help = "Add a test that fails with the fault, unless it changes nothing that matters."
 	} else if doc := strings.TrimSpace(o.Docs[name]); doc != "" {
 		full = "The rule " + name + ": " + short
 		help = doc + "\n\n" + help
@@ -97,7 +99,9 @@ func sarifResult(n *note, files func(string) []byte, o Options) *sarif.Result {
 		"id": d.ID, "act": d.Act, "status": d.Status, "derivation": d.Derivation.Kind,
 		"confidence": d.Confidence, "blast": d.Blast.Score(), "side": d.Side,
 	} {
-		result.Properties.Add(key, value)
+		if d.Act != "" || key == "id" { // a mutant has only that
+			result.Properties.Add(key, value)
+		}
 	}
 	switch {
 	case d.Status == verdict.Skipped:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -16,10 +17,9 @@ var (
 	errorType = types.Universe.Lookup("error").Type()
 
 	// asksKind matches the calls that tell whether an error is a particular one.
-	asksKind   = regexp.MustCompile(`errors\.(Is|As)$|^os\.Is[A-Z]|^strings\.(Contains|HasPrefix|HasSuffix)$`)
-	logName    = regexp.MustCompile(`(?i)^(f?print|log|debug|info|notice|warn|warning|err|error|trace)(f|ln|w|s|context|attrs)?$`)
-	logPackage = regexp.MustCompile(`(^|/)([sgk]?log|logr|logrus|zap|zerolog|logging|logger|debug)(/v\d)?$`)
-	fatalName  = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
+	asksKind  = regexp.MustCompile(`errors\.(Is|As)$|^os\.Is[A-Z]|^strings\.(Contains|HasPrefix|HasSuffix)$`)
+	logName   = regexp.MustCompile(`(?i)^(f?print|log|debug|info|notice|warn|warning|err|error|trace)(f|ln|w|s|context|attrs)?$`)
+	fatalName = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
 )
 
 func returnsError(d *program.Decl, x ast.Expr) (known, returns bool) {
@@ -52,7 +52,7 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 	case strings.HasPrefix(callee.Base(), "Write"):
 		return d.Names(call, program.Ref{Path: "os", Name: "Stderr"}) || d.Names(call, program.Ref{Path: "os", Name: "Stdout"})
 	}
-	return callee.Path != d.Package.Path && logPackage.MatchString(callee.Path) || logName.MatchString(calledName(call))
+	return callee.Path != d.Package.Path && purity.IsLogger(callee.Path) || logName.MatchString(calledName(call))
 }
 
 // calledName returns the f of f(x) and of a.b.f(x), be it a function or a variable.

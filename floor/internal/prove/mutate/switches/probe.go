@@ -1,0 +1,3 @@
+//go:build go1.21
+
+package switches
