@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -12,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/prove"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/trial"
 )
 
 // An Assessment is a candidate with its facts, its proofs and the verdict on those.
@@ -49,12 +51,25 @@ func (a *Assessment) Renamed(id, rule string, aliases []string) *Assessment {
 // Only returns the assessment of the same edit if just these of its signals count.
 func (a *Assessment) Only(signals []verdict.Signal) *Assessment {
 	part := *a
-	part.Signals = signals
+	part.Signals, part.proofs = signals, slices.Clone(a.proofs)
+	for i, proof := range part.proofs {
+		if proof.Ran != nil {
+			part.proofs[i].Ran = &prove.Ran{Signals: signals, Notes: proof.Ran.Notes}
+		}
+	}
 	if len(signals) == 0 && part.Side == floor.Signal {
 		part.Side = floor.Neutral
 	}
 	part.add()
 	return &part
+}
+
+// Try puts an assessed candidate on trial, which runs the repository's code for at
+// most that long, and decides again.
+func (s *Session) Try(ctx context.Context, a *Assessment, budget time.Duration) error {
+	proof, err := trial.Prover{Budget: budget, Progress: s.Progress}.Prove(ctx, s.Snapshot, &a.Measured)
+	a.add(proof)
+	return err
 }
 
 // Decision returns a as it is reported.

@@ -44,6 +44,14 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 		if proof.Note != "" && !slices.Contains(v.Evidence, proof.Note) {
 			v.Evidence = append(v.Evidence, proof.Note)
 		}
+		if proof.Ran != nil {
+			v.Evidence = append(v.Evidence, proof.Ran.Notes...)
+			if v.Signals = proof.Ran.Signals; len(v.Signals) > 0 {
+				v.Side = floor.Signal
+			} else if v.Side == floor.Signal {
+				v.Side = floor.Neutral
+			}
+		}
 		fault, lacks = cmp.Or(fault, proof.Fault), cmp.Or(lacks, proof.Lacks)
 	}
 	switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -32,6 +33,7 @@ type history struct {
 	oldLines    *cache.Table[version, func(int) int] // for the round at hand
 
 	runner *testrun.Runner // remembers how tests end unchanged
+	lab    *lab.Lab
 }
 
 // A version is a file as some round has it.
@@ -53,6 +55,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*Assessment) (bo
 	var changes []edit.Change
 	tests := h.newTester(r)
 	defer h.runner.Close()
+	defer h.lab.Close()
 	// Whenever some drop out, the rest are settled again without them.
 	for standing := 0; standing != len(picked); {
 		var err error

@@ -9,6 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/prove"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/evidence"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -20,12 +21,13 @@ type tester struct {
 	green     []*Assessment // the last set that passed together
 }
 
-// newTester returns a tester for r, whose runner the caller must close.
+// newTester returns a tester for r, whose runner and lab the caller must close.
 func (h *history) newTester(r *round) *tester {
 	if h.runner == nil {
 		h.runner = &testrun.Runner{Root: h.Workspace.Root, Tags: h.Policy.Tags, Place: h.placeTests}
+		h.lab = &lab.Lab{Root: h.Workspace.Root}
 	}
-	return &tester{round: r, collector: &evidence.Collector{Snapshot: r.snap, Runner: h.runner}, weighed: make(map[*Assessment]bool)}
+	return &tester{round: r, collector: &evidence.Collector{Snapshot: r.snap, Runner: h.runner, Lab: h.lab}, weighed: make(map[*Assessment]bool)}
 }
 
 // placeTests says where the go command can test a package.

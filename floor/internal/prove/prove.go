@@ -35,6 +35,15 @@ type Proof struct {
 	Lacks string
 	// Fault says why the edit is wrong.
 	Fault string
+	// Ran, if not nil, is what running the code made of its edits to checks.
+	Ran *Ran
+}
+
+// Ran has the signals that stand after a trial, in the place of those that were
+// measured, and what the trial found.
+type Ran struct {
+	Signals []verdict.Signal
+	Notes   []string
 }
 
 // Analyzers holds our analyzers' fixes by their diffs. An edit that one of them

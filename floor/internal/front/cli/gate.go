@@ -20,6 +20,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/trial"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
@@ -27,7 +28,8 @@ import (
 
 type gateFlags struct {
 	base, to, patch, reason string
-	staged, advisory        bool
+	staged, advisory, run   bool
+	budget                  time.Duration
 	derivation              string
 	approved                []string
 }
@@ -42,7 +44,11 @@ far it ripples. It exits with 2 if a person must look. By default the diff is th
 work tree, new files included, against HEAD. It changes neither files nor index.
 
 Only the side counts, unless --derivation states how the diff was made: then the
-whole floor applies. The policy is that of the diff's base.`,
+whole floor applies. The policy is that of the diff's base.
+
+With --run it runs the tests that the diff reaches, in a scratch copy and with faults
+put into the code. That can clear a rewritten test, and find a special case or a test
+that cannot fail. Use it only on code that you would run go test on.`,
 		Example: `  fixfloor gate
   fixfloor gate --base origin/main --reason "the old limit was a typo"
   some-fixer --diff | fixfloor gate --patch - --derivation rule`,
@@ -59,6 +65,8 @@ whole floor applies. The policy is that of the diff's base.`,
 	flags.StringVar(&f.reason, "reason", "", "attach `TEXT` as the argument for the edits to checks")
 	flags.StringSliceVar(&f.approved, "approved", nil, "the `ID`s that a person has approved, as CI passes them in")
 	flags.BoolVar(&f.advisory, "advisory", false, "report, and exit with 0 even if a person must look")
+	flags.BoolVar(&f.run, "run", false, "run the tests that the diff reaches, with mutants, to settle what its look cannot")
+	flags.DurationVar(&f.budget, "budget", trial.DefaultBudget, "give up what --run has not settled after `TIME`")
 	cmd.MarkFlagsMutuallyExclusive("patch", "staged", "to")
 	cmd.MarkFlagsMutuallyExclusive("patch", "base")
 	a.outputFlags(cmd)
@@ -80,6 +88,11 @@ func (a *app) openGate(ctx context.Context, dir string) (*gate.Gate, error) {
 
 func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	ctx := cmd.Context()
+	if f.budget <= 0 {
+		return errors.New("--budget must be more than zero")
+	} else if cmd.Flags().Changed("budget") && !f.run {
+		return errors.New("--budget needs --run")
+	}
 	g, err := a.openGate(ctx, a.Dir)
 	if err != nil {
 		return err
@@ -93,7 +106,12 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	a.warnOfPatterns(diff.Policy, diff.Files)
 	approved := strings.Fields(strings.Join(f.approved, " "))
 	a.progress.update("judging", 0, 0)
-	d, err := g.Decide(ctx, diff, gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved, Recorded: true})
+	asked := gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved, Recorded: true}
+	if f.run {
+		a.progress.logEvery(runLogPeriod)
+		asked.Run, asked.Progress = f.budget, a.progress.update
+	}
+	d, err := g.Decide(ctx, diff, asked)
 	if err != nil {
 		return err
 	}

@@ -102,11 +102,11 @@ func localReader(root string) func(name string) ([]byte, error) {
 	}
 }
 
-// strengthLogPeriod is how often a run with no terminal says how far it is.
-const strengthLogPeriod = 10 * time.Second
+// runLogPeriod is how often a run of tests with no terminal says how far it is.
+const runLogPeriod = 10 * time.Second
 
 func (a *app) measureStrength(ctx context.Context, patterns []string, f *strengthFlags) (*verdict.Strength, error) {
-	a.progress.logEvery(strengthLogPeriod)
+	a.progress.logEvery(runLogPeriod)
 	s, err := a.open(ctx, a.scope(ctx, patterns))
 	if err != nil {
 		return nil, err

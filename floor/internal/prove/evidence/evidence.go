@@ -2,9 +2,10 @@
 // alone would not carry.
 //
 // The evidence must fit the effect. The tests that the fix reaches must pass,
-// and one of them must have a way to fail. That is enough for a fix that can
-// only change what is returned. One that may write state can do harm that no
-// result shows, so such a test must also execute the changed statements.
+// and one of them must be able to fail: it must kill a mutant of the changed lines,
+// if they have any. That is enough for a fix that can only change what is returned.
+// One that may write state can do harm that no result shows, so the tests must also
+// execute every changed statement.
 package evidence
 
 import (
@@ -22,6 +23,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -52,7 +54,9 @@ type Fix struct {
 // Only the snapshot's own tests count: a fix cannot bring its own witness.
 type Collector struct {
 	Snapshot *snapshot.Snapshot
-	Runner   *testrun.Runner // nil if nothing may be run
+	// These are nil if nothing may be run.
+	Runner *testrun.Runner
+	Lab    *lab.Lab
 
 	code *code
 }
@@ -80,14 +84,12 @@ func (col *Collector) reached(f Fix, wanted bool) map[testrun.Test]*graph.Node {
 	ws := col.Snapshot.Workspace()
 	tests := make(map[testrun.Test]*graph.Node)
 	add := func(n *graph.Node) {
-		if name := decl.Short(n.Name); n.Entry && ws.Includes(ws.File(n.File)) && !strings.HasPrefix(name, "Benchmark") && name != "TestMain" {
-			tests[testrun.Test{Package: ws.PackageOf(n.File).Path, Name: name}] = n
+		if test, ok := testrun.Of(ws, n); ok {
+			tests[test] = n
 		}
 	}
 	for _, name := range col.Snapshot.Graph().Tests(f.Decls) {
-		if n := col.Snapshot.Graph().Node(name); n != nil { // nil if f adds it
-			add(n)
-		}
+		add(col.Snapshot.Graph().Node(name)) // nil if f adds it
 	}
 
 	var packages []*workspace.Package
@@ -172,30 +174,38 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 	if len(witnesses) == 0 {
 		return lacking("the tests that reach it and can fail were skipped"), nil
 	}
-	if !mustExecute {
-		return Verdict{true, "it only changes what is returned, and passes " + names(witnesses)}, nil
-	}
-
-	for _, side := range []struct {
-		changes []edit.Change
-		probes  []probe
-	}{{changes, site.with}, {col.FromDisk(nil), site.without}} {
-		missed, err := col.missed(ctx, side.changes, witnesses, side.probes)
-		if err != nil {
-			return Verdict{}, err
+	why := "it only changes what is returned, and passes "
+	sides := []struct {
+		ws     *workspace.Workspace
+		probes []probe
+	}{{col.Snapshot.After(f.Files).Workspace(), site.with}, {col.Snapshot.Workspace(), site.without}}
+	if mustExecute {
+		if why = "the changed lines are executed, and pass, under "; len(site.with)+len(site.without) == 0 {
+			why = "it changes no statement, and passes "
 		}
-		if missed != nil {
-			v := lacking("no test that can fail executes %s:%d", missed.file, missed.line)
-			if need != CoveringTest {
-				v.Why = site.writes + ", and " + v.Why
+		for _, side := range sides {
+			missed, err := col.missed(ctx, side.ws.Since(nil), witnesses, side.probes)
+			if err != nil {
+				return Verdict{}, err
 			}
-			return v, nil
+			if missed != nil {
+				v := lacking("no test that can fail executes %s:%d", missed.file, missed.line)
+				if need != CoveringTest {
+					v.Why = site.writes + ", and " + v.Why
+				}
+				return v, nil
+			}
 		}
 	}
-	if len(site.with)+len(site.without) == 0 {
-		return Verdict{true, "it changes no statement, and passes " + names(witnesses)}, nil
+	why += names(witnesses)
+	for _, side := range sides {
+		if v, tried, err := col.killed(ctx, side.ws, witnesses, side.probes); err != nil || tried && !v.Enough {
+			return v, err
+		} else if tried {
+			return Verdict{true, why + "; " + v.Why}, nil
+		}
 	}
-	return Verdict{true, "the changed lines are executed, and pass, under " + names(witnesses)}, nil
+	return Verdict{true, why}, nil
 }
 
 // missed returns the first of probes that tests do not execute, if any.

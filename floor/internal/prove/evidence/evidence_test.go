@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -33,7 +34,8 @@ func load(t *testing.T) *Collector {
 	must(t, os.CopyFS(root, files))
 	ws, err := workspace.Load(t.Context(), workspace.Config{Dir: root})
 	must(t, err)
-	j := &Collector{Snapshot: snapshot.Of(ws), Runner: &testrun.Runner{Root: root}}
+	j := &Collector{Snapshot: snapshot.Of(ws), Runner: &testrun.Runner{Root: root}, Lab: &lab.Lab{Root: root}}
+	t.Cleanup(j.Lab.Close)
 	j.code = newCode(j.Snapshot)
 	t.Cleanup(j.Runner.Close)
 	return j
@@ -47,7 +49,7 @@ func TestWrites(t *testing.T) {
 	}
 	for d := range decl.In(c, 0) {
 		name := decl.Short(d.Name)
-		if how := purity.Writes(j.code.withCallees(c, d.Node)); (how != "") != strings.HasPrefix(name, "writes") {
+		if how := purity.Writes(j.code.Code(c, d.Node, nil)); (how != "") != strings.HasPrefix(name, "writes") {
 			t.Errorf("%s: got %q", name, how)
 		}
 	}

@@ -89,7 +89,7 @@ func (s *site) addReaders(c *code, name string, seen map[string]bool) {
 			s.addReaders(c, user.Name, seen)
 			continue
 		}
-		fn, ok := c.function(c.ws.PackageOf(user.File), user.Name)
+		fn, ok := c.Function(c.ws.PackageOf(user.File), user.Name)
 		if !ok {
 			s.opaque, s.writes = user.File, cmp.Or(s.writes, user.File+" is for another build")
 			continue
@@ -192,7 +192,7 @@ func writesIn(c *code, name string, spans []span) string {
 		_, start := checked.Locate(d.Node.Pos())
 		_, end := checked.Locate(d.Node.End())
 		if slices.ContainsFunc(spans, func(s span) bool { return s.start < end && s.end > start }) {
-			if how := purity.Writes(c.withCallees(checked, d.Node)); how != "" {
+			if how := purity.Writes(c.Code(checked, d.Node, nil)); how != "" {
 				return decl.Short(d.Name) + " " + how
 			}
 		}

@@ -164,14 +164,14 @@ func (b *Binary) Failing(ctx context.Context, tests []string) (failing []string,
 
 // Probe runs a test so that the program's hooks call functions on inputs around the
 // test's own, and returns what they record: see [switches.Probe].
-func (b *Binary) Probe(ctx context.Context, test string, extra []int64) ([]byte, error) {
+func (b *Binary) Probe(ctx context.Context, test string, seeds []uint32, numbers []float64) ([]byte, error) {
 	at, release, err := b.program.lab.take(ctx, b.program)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	plan := unwatched
-	plan.Memory, plan.Numbers = minMemory, extra
+	plan.Memory, plan.Seeds, plan.Numbers = minMemory, seeds, numbers
 	if plan.Probes, err = b.program.lab.tempFile("probes", nil); err != nil {
 		return nil, err
 	}

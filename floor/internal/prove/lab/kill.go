@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,8 +19,9 @@ import (
 
 // A Verdict is what some tests made of a mutant.
 type Verdict struct {
-	Fate verdict.Fate
-	By   *Test // if it was caught
+	Fate    verdict.Fate
+	By      *Test // if it was caught
+	Crashed bool  // by a panic or the like, and not by an assertion
 }
 
 // An attempt is one mutant against a list of tests, and a kill what came of it.
@@ -29,8 +31,9 @@ type (
 		Tests  uint64
 	}
 	kill struct {
-		Fate verdict.Fate
-		By   string
+		Fate    verdict.Fate
+		By      string
+		Crashed bool
 	}
 )
 
@@ -67,7 +70,7 @@ func (s *Suite) Try(ctx context.Context, m *Mutant, tests ...*Test) (Verdict, er
 			})
 		}
 		if k.Fate.Caught() {
-			return Verdict{k.Fate, group[slices.Index(namesOf(group), k.By)]}, nil
+			return Verdict{k.Fate, group[slices.Index(namesOf(group), k.By)], k.Crashed}, nil
 		}
 	}
 	return Verdict{Fate: fate}, nil
@@ -80,12 +83,12 @@ func (s *Suite) update(f func()) {
 	f()
 }
 
-// covering returns the quick and the slow tests that might kill m, and its fate if
-// none does.
-func (s *Suite) covering(m *Mutant, tests []*Test) (fate verdict.Fate, groups [2][]*Test) {
+// covering returns the tests that might kill m, and its fate if none does. The quick
+// ones are one group, and each slow one is another.
+func (s *Suite) covering(m *Mutant, tests []*Test) (fate verdict.Fate, groups [][]*Test) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fate = verdict.NotCovered
+	fate, groups = verdict.NotCovered, make([][]*Test, 1)
 	i, linked := s.index[m]
 	for _, t := range tests {
 		if _, reaches := slices.BinarySearch(t.Reaches, int32(i)); !linked || !reaches || !t.Sound() {
@@ -95,9 +98,11 @@ func (s *Suite) covering(m *Mutant, tests []*Test) (fate verdict.Fate, groups [2
 		if _, differs := slices.BinarySearch(t.Differs, int32(i)); differs && t.Elapsed < slow {
 			groups[0] = append(groups[0], t)
 		} else if differs {
-			groups[1] = append(groups[1], t)
+			groups = append(groups, []*Test{t})
 		}
 	}
+	// Only roughly by time, so that the order seldom differs from run to run.
+	slices.SortStableFunc(groups[1:], func(a, b []*Test) int { return bits.Len(uint(a[0].Elapsed/slow)) - bits.Len(uint(b[0].Elapsed/slow)) })
 	return fate, groups
 }
 
@@ -144,7 +149,8 @@ func (s *Suite) attempt(ctx context.Context, m *Mutant, tests []*Test) (kill, er
 		if err != nil || e.OK() {
 			return kill{Fate: verdict.Survived}, err
 		}
-		k := kill{verdict.Killed, mutated.tests[slices.IndexFunc(mutated.tests, func(name string) bool { return slices.Contains(e.failed, name) })]}
+		first := slices.IndexFunc(mutated.tests, func(name string) bool { return slices.Contains(e.failed, name) })
+		k := kill{verdict.Killed, mutated.tests[first], e.Exit != 1}
 		if e.TimedOut || strings.Contains(e.Output, switches.Runaway) {
 			k.Fate = verdict.Timeout
 		}
@@ -204,8 +210,8 @@ func (s *Suite) doubt(ctx context.Context, at *bench, binary *Binary, control ru
 	return false, nil
 }
 
-// ErrEnough may be returned to [Program.Each], to stop it with no error.
-var ErrEnough = errors.New("enough")
+// errEnough stops [Program.Each] with no error.
+var errEnough = errors.New("enough")
 
 // Each calls f for each i in [0, n), as many at once as the lab allows. If a test turns
 // out to be unreliable meanwhile, it starts again, so that no verdict rests on that.
@@ -222,7 +228,7 @@ func (p *Program) Each(ctx context.Context, stage string, n int, f func(i int) e
 				return f(i)
 			})
 		}
-		if err := workers.Wait(); err != nil && !errors.Is(err, ErrEnough) {
+		if err := workers.Wait(); err != nil && !errors.Is(err, errEnough) {
 			return err
 		}
 		if ctx.Err() != nil || p.doubts.Load() == doubts {
@@ -231,12 +237,19 @@ func (p *Program) Each(ctx context.Context, stage string, n int, f func(i int) e
 	}
 }
 
-// FirstKill returns the first of mutants that one of tests catches, or nil.
-func (s *Suite) FirstKill(ctx context.Context, mutants []*Mutant, tests ...*Test) (*Mutant, error) {
-	for _, m := range mutants {
-		if v, err := s.Try(ctx, m, tests...); err != nil || v.Fate.Caught() {
-			return m, err
+// FirstKill returns one of mutants that tests catch, or nil. If counts is not nil, it
+// says which verdicts will do.
+func (s *Suite) FirstKill(ctx context.Context, mutants []*Mutant, tests []*Test, counts func(Verdict) bool) (*Mutant, Verdict, error) {
+	verdicts := make([]Verdict, len(mutants))
+	isKill := func(v Verdict) bool { return v.Fate.Caught() && (counts == nil || counts(v)) }
+	err := s.program.Each(ctx, "looking for a mutant that the tests catch", len(mutants), func(i int) (err error) {
+		if verdicts[i], err = s.Try(ctx, mutants[i], tests...); isKill(verdicts[i]) {
+			return errEnough
 		}
+		return err
+	})
+	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return isKill(v) && v.By.Sound() }); i >= 0 {
+		return mutants[i], verdicts[i], err
 	}
-	return nil, nil
+	return nil, Verdict{}, err
 }

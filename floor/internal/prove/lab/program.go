@@ -2,10 +2,13 @@ package lab
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
@@ -52,6 +55,24 @@ type Mutant struct {
 
 	number    int // its switch
 	notViable atomic.Bool
+}
+
+// Describe words a mutant: "`>` for `>=` at tax.go:7".
+func (m *Mutant) Describe() string {
+	quote := func(text string) string {
+		if text = strings.Join(strings.Fields(text), " "); utf8.RuneCountInString(text) > 50 {
+			text = fmt.Sprintf("%.50s...", text)
+		}
+		return "`" + text + "`"
+	}
+	what := quote(m.After) + " for " + quote(m.Before)
+	switch m.Operator {
+	case mutate.Statement:
+		what = "the removal of " + quote(m.Before)
+	case mutate.Return, mutate.Error:
+		what = "returning " + what
+	}
+	return fmt.Sprintf("%s at %s:%d", what, m.File, m.Line)
 }
 
 // Load finds the mutants of a subject. It builds and runs nothing.

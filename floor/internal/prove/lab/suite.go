@@ -45,7 +45,10 @@ type Test struct {
 	// Aside says why it is set aside, in words that follow its name.
 	Aside   string
 	Skipped bool
-	Skips   int // its subtests that are skipped
+	Skips   int // counts its subtests too
+	// ReadsEnvironment is set if it looks up a variable, as a test does that is only
+	// there to be started by another.
+	ReadsEnvironment bool
 
 	Elapsed       time.Duration
 	Steps, Memory uint64
@@ -166,6 +169,7 @@ func (s *Suite) trace(ctx context.Context, at *bench, binary *Binary, name strin
 	}
 
 	data, _ := os.ReadFile(log) // without it, the test's code is all that its results hang on
+	t.ReadsEnvironment = strings.Contains(string(data), "\ngetenv ")
 	s.Inputs.add(s.program.Workspace, at.Dir, s.Package.Dir, string(data))
 	if data, err = os.ReadFile(trace); err != nil {
 		return nil, err

@@ -14,6 +14,9 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/scratch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // A Test is a test, fuzz target or example, or in results a subtest too. With
@@ -21,6 +24,16 @@ import (
 type Test struct {
 	Package string // the import path, without _test
 	Name    string
+}
+
+// Of returns the test that n declares, if go test runs it in the build of ws. The
+// node may be nil.
+func Of(ws *workspace.Workspace, n *graph.Node) (Test, bool) {
+	if n == nil || !n.Entry || !ws.Includes(ws.File(n.File)) {
+		return Test{}, false
+	}
+	name := decl.Short(n.Name)
+	return Test{ws.PackageOf(n.File).Path, name}, !strings.HasPrefix(name, "Benchmark") && name != "TestMain"
 }
 
 func (t Test) String() string { return strings.TrimSuffix(t.Package+"."+t.Name, ".") }

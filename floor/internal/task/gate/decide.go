@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -27,10 +28,13 @@ type Options struct {
 	Recorded bool
 	// SideOnly leaves the blast at its spread, which spares the call graph.
 	SideOnly bool
+	// Run, if not zero, is how long the repository's tests may be run for evidence.
+	Run      time.Duration
+	Progress func(stage string, done, total int) // may be nil
 }
 
 // Decide returns the one decision on a diff. To the pipeline it is one candidate,
-// for which none of the repository's code may be run.
+// for which none of the repository's code is run unless opts ask for it.
 func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.Decision, err error) {
 	base := diff.base.Before(diff.Changes)
 	claim := candidate.Claim{
@@ -39,7 +43,7 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 	}
 	c := candidate.FromDiff(claim, diff.Changes)
 	rules := diff.Policy.ForGate(g.Stop)
-	config := pipeline.Config{Policy: rules.ForSideOnly(), Cache: g.Config.Cache, Suite: g.Suite}
+	config := pipeline.Config{Policy: rules.ForSideOnly(), Cache: g.Config.Cache, Suite: g.Suite, Progress: opts.Progress}
 	if opts.Derivation != "" && len(diff.Changes) > 0 {
 		c = candidate.FromStatedDiff(base.Workspace(), claim, diff.Changes)
 		config.Policy = rules
@@ -47,13 +51,19 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 			return d, err
 		}
 	}
-	assessed, err := pipeline.On(base, config).Assess(ctx, []*candidate.Candidate{c},
+	session := pipeline.On(base, config)
+	assessed, err := session.Assess(ctx, []*candidate.Candidate{c},
 		pipeline.Options{Names: true, NeverRun: true, Recent: diff.recent, SideOnly: opts.SideOnly || len(diff.Changes) == 0})
 	if err != nil {
 		return d, err
 	}
 
 	a := assessed[0]
+	if opts.Run > 0 && len(diff.Changes) > 0 {
+		if err := session.Try(ctx, a, opts.Run); err != nil {
+			return d, err
+		}
+	}
 	if signals := identify(diff.Changes, a.Verdict.Signals); len(signals) > 0 {
 		brought, err := g.brought(ctx, diff)
 		if err != nil {

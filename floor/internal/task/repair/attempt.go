@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/trial"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
@@ -133,7 +134,16 @@ func (r *repairer) try(ctx context.Context, a *attempt, evidence []string) error
 		}
 		d.Act, d.Status, d.Why = floor.Skip, verdict.Failed, a.Why
 		return nil
-	case d.Side == floor.Signal:
+	case d.Side != floor.Signal:
+		// A patch may look honest and answer only the test. One that edits a check stays
+		// routed whatever a trial would say: the check is what the agent was to satisfy.
+		if err := r.session.Try(ctx, assessed[0], trial.DefaultBudget); err != nil {
+			return err
+		}
+		evidence = append(evidence, assessed[0].Verdict.Evidence[len(d.Evidence):]...)
+		*d = assessed[0].Decision()
+	}
+	if d.Side == floor.Signal {
 		a.Outcome, a.Why = verdict.Routed, "the check passes, but only with an edit to the signal: "+describe(d.Signals)
 		d.Status, d.Why = verdict.Awaiting, "routed: it "+d.Why
 		return nil

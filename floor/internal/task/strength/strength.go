@@ -165,11 +165,17 @@ func (m *measurement) rateTests(ctx context.Context, suites []*lab.Suite) error 
 			if worths[i] = verdict.Kills; killers[t] {
 				return nil
 			}
-			killed, err := s.FirstKill(ctx, slices.DeleteFunc(s.Reached(t), func(m *lab.Mutant) bool { return !caught[m] }), t)
-			if killed == nil {
-				worths[i] = verdict.KillsNothing
+			worths[i] = verdict.KillsNothing
+			for _, mutant := range s.Reached(t) {
+				if !caught[mutant] {
+					continue
+				}
+				if v, err := s.Try(ctx, mutant, t); err != nil || v.Fate.Caught() {
+					worths[i] = verdict.Kills
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 		if err != nil {
 			return err

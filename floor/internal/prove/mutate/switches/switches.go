@@ -29,10 +29,11 @@ type Plan struct {
 	Trace   string
 	Mutants int // how many there are to trace
 
-	// Probes, if set, is the file in which hooks record their calls. Numbers are
-	// inputs to try beside those that they think of.
+	// Probes, if set, is the file in which hooks record their calls. They try inputs
+	// around those whose digests are in Seeds, and among them Numbers.
 	Probes  string
-	Numbers []int64
+	Seeds   []uint32
+	Numbers []float64
 }
 
 // These start the lines of a trace. A number follows.

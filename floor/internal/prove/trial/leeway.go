@@ -1,0 +1,87 @@
+package trial
+
+import (
+	"cmp"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// newLeeway says what the edited tests have gained that could be a timeout, a tolerance
+// or a skip, or returns "". A rewrite can hide one from the classifier, and no mutant
+// would show it.
+func (t *trial) newLeeway() string {
+	was, is := t.leeway(t.base.Workspace()), t.leeway(t.after.Workspace())
+	for _, what := range slices.Sorted(maps.Keys(is)) {
+		if !was[what] {
+			return "they gain " + what
+		}
+	}
+	return ""
+}
+
+// leeway returns the durations, the bounds on floats and the ways to skip that the
+// edited declarations of tests have in ws.
+func (t *trial) leeway(ws *workspace.Workspace) map[string]bool {
+	found := make(map[string]bool)
+	edited := make(map[string]bool)
+	for _, d := range t.deltas {
+		edited[d.Name] = d.Test
+	}
+	for _, c := range t.changes {
+		if ws.File(c.File) == nil || !ws.File(c.File).Test || ws.UnitOf(c.File) == nil {
+			continue
+		}
+		checked := t.checker.Check(ws.UnitOf(c.File))
+		for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(c.File))) {
+			if edited[d.Name] {
+				ast.Inspect(d.Node, func(n ast.Node) bool {
+					what, whole := leewayOf(checked.Info, n)
+					if what != "" {
+						found[what] = true
+					}
+					return !whole
+				})
+			}
+		}
+	}
+	return found
+}
+
+// leewayOf words n if it is leeway. If whole is set, its parts are not.
+func leewayOf(info *types.Info, n ast.Node) (what string, whole bool) {
+	x, ok := n.(ast.Expr)
+	if !ok {
+		return "", false
+	}
+	if tv := info.Types[x]; tv.Value != nil {
+		if n, _ := constant.Int64Val(constant.ToInt(tv.Value)); tv.Type.String() == "time.Duration" {
+			return "the duration " + time.Duration(n).String(), true
+		} else if v := constant.ToFloat(tv.Value); v.Kind() == constant.Float && constant.ToInt(v).Kind() != constant.Int {
+			return "the fraction " + v.String(), true
+		}
+		return "", true
+	}
+	switch x := x.(type) {
+	case *ast.BinaryExpr: // math.Abs(got-want) > 1
+		if basic, ok := info.TypeOf(x.X).(*types.Basic); ok && basic.Info()&types.IsFloat != 0 && slices.Contains([]token.Token{token.LSS, token.GTR, token.LEQ, token.GEQ}, x.Op) {
+			return "a bound of " + cmp.Or(info.Types[x.Y].Value, info.Types[x.X].Value, constant.MakeUnknown()).String() + " on a float", false
+		}
+	case *ast.CallExpr:
+		if callee := typeutil.Callee(info, x); callee != nil && lenient.MatchString(callee.Name()) {
+			return "a call of " + callee.Name(), false
+		}
+	}
+	return "", false
+}
+
+var lenient = regexp.MustCompile(`^(Skip(f|Now)?|Short|Eventually\w*|InDelta\w*|InEpsilon\w*|WithinDuration|EquateApprox\w*)$`)
