@@ -5,6 +5,7 @@
 //	go run ./cmd/internal/bench [flags] FOLDER
 //	go run ./cmd/internal/bench [flags] -generate 200000,2000000
 //	go run ./cmd/internal/bench [flags] -table -generate 100,1000
+//	go run ./cmd/internal/bench [flags] -mutants FOLDER
 //
 // Each tool has caches of its own, which start empty, and runs in four states:
 // cold, with nothing changed, and after a function is added to a leaf package
@@ -13,6 +14,9 @@
 // file, so that there is much to fix and only the dependencies are cached. With
 // -generate it writes a module of each size, measures those, and shows how the
 // cost grows. With -table too, each is one table with that many fixes.
+//
+// With -mutants it times fixfloor strength beside gremlins instead, and with -alone
+// checks that many of its verdicts by building each mutant by itself.
 //
 // Wall and CPU time are medians, and CPU time includes child processes. Memory
 // is the peak of the largest single process. Ratios are of wall time, to go fix
@@ -55,6 +59,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	table := flags.Bool("table", false, "with -generate, write one table with that many fixes")
 	ours := flags.String("fixfloor", "", "the fixfloor `binary` (default: built from this checkout)")
 	golangci := flags.String("golangci-lint", "golangci-lint", "the golangci-lint `binary`")
+	mutants := flags.Bool("mutants", false, "time mutation testing")
+	gremlins := flags.String("gremlins", "gremlins", "with -mutants, the gremlins `binary`, or \"\" for none")
+	alone := flags.Int("alone", 0, "with -mutants, build `N` of them one by one")
 	keep := flags.Bool("keep", false, "keep the copies and the caches")
 	flags.IntVar(&o.repeat, "n", 3, "runs in each warm state")
 	flags.IntVar(&o.coldRuns, "cold", 1, "runs with empty caches")
@@ -92,6 +99,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		if o.programs[fixfloor], err = workcopy.Fixfloor(ctx, *ours, temp); err != nil {
 			return err
 		}
+	}
+	if *mutants {
+		module := workcopy.Module{Dir: filepath.Join(temp, "module")}
+		if err := module.CopyFrom(ctx, flags.Arg(0)); err != nil {
+			return err
+		}
+		return measureMutants(ctx, stdout, module, o.programs[fixfloor], *gremlins, *alone)
 	}
 	if slices.Contains(o.tools, golangciLint) {
 		if o.programs[golangciLint], err = workcopy.Find(*golangci); err != nil {

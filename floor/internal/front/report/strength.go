@@ -145,7 +145,7 @@ func mutatedLines(src []byte, m verdict.Mutant) (before, after string) {
 func testsThat(s *verdict.Strength, worth verdict.Worth) (lines []string) {
 	for _, t := range s.Tests {
 		if t.Status == worth {
-			lines = append(lines, display.Line(t.Name+" "+t.Why))
+			lines = append(lines, display.Line(strings.TrimSpace(t.Name+" "+t.Why)))
 		}
 	}
 	return lines

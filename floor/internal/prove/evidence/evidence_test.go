@@ -78,7 +78,8 @@ func TestWeigh(t *testing.T) {
 		why      string
 	}{
 		{"// Sign", "// The sign", PassingTests, true, "same program"},
-		{"return -1", "return -2", PassingTests, true, "only changes what is returned, and passes m.TestSign"},
+		{"return -1", "return -2", PassingTests, false, "no test fails with a fault in the changed lines, such as `-1` for `-2` at m.go:6"},
+		{"n < 0 {\n\t\treturn -1", "n <= -1 {\n\t\treturn -1", PassingTests, true, "only changes what is returned, and passes m.TestSign; TestSign catches"},
 		{"return -1", "return -2", CoveringTest, false, "no test that can fail executes m.go:6"},
 		{"return 1", "return 2", PassingTests, false, "m.TestSign fails"},
 		{"return 7", "return 8", PassingTests, false, "no test reaches it"},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/mutate"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
@@ -24,11 +25,18 @@ func (col *Collector) killed(ctx context.Context, ws *workspace.Workspace, tests
 	if err != nil {
 		return Verdict{}, false, err
 	}
-	mutants := slices.DeleteFunc(slices.Clone(program.Mutants), func(m *lab.Mutant) bool {
-		return !slices.ContainsFunc(probes, func(p probe) bool { return p.file == m.File && p.line == m.Line })
-	})
+	within := func(holds func(p probe, line int) bool) []*lab.Mutant {
+		return slices.DeleteFunc(slices.Clone(program.Mutants), func(m *lab.Mutant) bool {
+			return !slices.ContainsFunc(probes, func(p probe) bool { return p.file == m.File && holds(p, m.Line) })
+		})
+	}
+	mutants := within(func(p probe, line int) bool { return p.line == line })
 	if len(mutants) == 0 {
 		return Verdict{}, false, nil
+	}
+	// To remove an added return only takes the fix back, and the tests passed without it.
+	if !slices.ContainsFunc(mutants, func(m *lab.Mutant) bool { return m.Operator != mutate.Statement }) {
+		mutants = within(func(p probe, line int) bool { return p.first <= line && line <= p.last })
 	}
 	byPackage := make(map[string][]string)
 	for _, t := range tests {

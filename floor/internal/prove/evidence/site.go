@@ -32,6 +32,7 @@ type site struct {
 type probe struct {
 	pkg, file    string
 	line, column int
+	first, last  int // the lines of the block that holds it
 }
 
 // A span is a range of bytes.
@@ -140,7 +141,13 @@ func probes(c *code, name string, spans []span) (list []probe) {
 	tf := checked.Fset.File(file.FileStart)
 	add := func(pos token.Pos) {
 		at := tf.PositionFor(pos, false)
-		list = append(list, probe{u.Package.Path, name, at.Line, at.Column})
+		p := probe{u.Package.Path, name, at.Line, at.Column, at.Line, at.Line}
+		for n := range ast.Preorder(file) {
+			if (astutil.Is[*ast.BlockStmt](n) || astutil.Is[*ast.CaseClause](n)) && n.Pos() < pos && pos < n.End() {
+				p.first, p.last = tf.PositionFor(n.Pos(), false).Line, tf.PositionFor(n.End(), false).Line
+			}
+		}
+		list = append(list, p)
 	}
 	for _, s := range spans {
 		for _, line := range codeLines(c.ws.File(name).Data[s.start:s.end], s.start) {

@@ -102,9 +102,13 @@ func (e *ending) read(tests []string) {
 	}
 }
 
-// said returns the first line of the output that is not the testing package's own.
+// testLine matches what a test says through its T.
+var testLine = regexp.MustCompile(`(?m)^ +\S+\.go:\d+: .*`)
+
+// said returns the first thing that a test said, or else the first line of the output
+// that is not the testing package's own.
 func (e *ending) said() string {
-	for line := range strings.Lines(e.Output) {
+	for line := range strings.Lines(cmp.Or(testLine.FindString(e.Output), e.Output)) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '\x16' {
 			return fmt.Sprintf("%.200s", line)
 		}

@@ -35,6 +35,8 @@ var (
 	connectives = map[token.Token]token.Token{token.LAND: token.LOR, token.LOR: token.LAND}
 )
 
+var one = constant.MakeInt64(1)
+
 func (f *finder) expression(x ast.Expr, parent ast.Node) {
 	switch x := x.(type) {
 	case *ast.BinaryExpr:
@@ -90,7 +92,7 @@ func (f *finder) canSwap(x ast.Expr, op token.Token, y ast.Expr) bool {
 	if v == nil {
 		return true
 	}
-	isOne := constant.Compare(v, token.EQL, constant.MakeInt64(1))
+	isOne := constant.Compare(v, token.EQL, one)
 	return constant.Sign(v) != 0 && (!isOne || op != token.MUL && op != token.QUO)
 }
 
@@ -189,16 +191,20 @@ func (f *finder) constant(x ast.Expr) {
 		others = []string{strconv.FormatBool(!constant.BoolVal(v))}
 	case t.Info()&types.IsFloat != 0:
 		n, _ := constant.Float64Val(v)
-		others = []string{fmt.Sprint(n*1.001 + 0.001)}
-	case t.Info()&types.IsInteger != 0:
-		// Toward zero is always in range. Away from it is, but from the last value
-		// of a type: all ones, or a power of two if it is negative.
-		n, exact := constant.Int64Val(constant.ToInt(v))
-		if exact && (n >= 0 && (n < 127 || n&(n+1) != 0) || n < 0 && n > -128) {
-			others = append(others, fmt.Sprint(n+1))
+		if other := n*0.999 - 0.001; other != n { // toward zero, which is in range
+			others = []string{fmt.Sprint(other)}
 		}
-		if exact && (n > 0 || n > -128 && t.Info()&types.IsUnsigned == 0) {
-			others = append(others, fmt.Sprint(n-1))
+	case t.Info()&types.IsInteger != 0:
+		bits := uint(8 * f.sizes.Sizeof(t))
+		least, past := constant.MakeInt64(0), constant.Shift(one, token.SHL, bits)
+		if t.Info()&types.IsUnsigned == 0 {
+			past = constant.Shift(one, token.SHL, bits-1)
+			least = constant.UnaryOp(token.SUB, past, 0)
+		}
+		for _, op := range []token.Token{token.ADD, token.SUB} {
+			if n := constant.BinaryOp(constant.ToInt(v), op, one); constant.Compare(least, token.LEQ, n) && constant.Compare(n, token.LSS, past) {
+				others = append(others, n.ExactString())
+			}
 		}
 	}
 	for _, other := range others {

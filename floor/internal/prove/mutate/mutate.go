@@ -69,18 +69,19 @@ func Find(ws *workspace.Workspace, pkg *workspace.Package, fine bool, c *cache.C
 // A finder collects the mutants of one file.
 type finder struct {
 	File
-	info *types.Info
-	pkg  *types.Package
-	file *token.File
-	src  []byte
-	fine bool
-	decl string         // the declaration that is being searched
-	seen map[string]int // how many mutants had each description
+	info  *types.Info
+	pkg   *types.Package
+	sizes types.Sizes
+	file  *token.File
+	src   []byte
+	fine  bool
+	decl  string         // the declaration that is being searched
+	seen  map[string]int // how many mutants had each description
 }
 
 func findIn(c *workspace.Checked, i int, fine bool) File {
 	syntax, file := c.Files[i], c.Unit.Files[i]
-	f := &finder{info: c.Info, pkg: c.Types, file: c.Fset.File(syntax.FileStart), src: file.Data, fine: fine, seen: make(map[string]int)}
+	f := &finder{info: c.Info, pkg: c.Types, sizes: c.Sizes, file: c.Fset.File(syntax.FileStart), src: file.Data, fine: fine, seen: make(map[string]int)}
 	f.Name, f.Package = file.Name, f.offset(syntax.Name.End())
 	var last ast.Node
 	for d := range decl.In(c, i) {

@@ -108,6 +108,7 @@ func (t *trial) checkRewrites(ctx context.Context) error {
 	}
 
 	var kept []verdict.Signal
+	isRewrite := t.isRewrite()
 	for i, s := range t.signals {
 		why := ""
 		for _, test := range under[i].sorted() {
@@ -116,8 +117,11 @@ func (t *trial) checkRewrites(ctx context.Context) error {
 				s.Why = lost
 			}
 		}
+		if why == "" && under[i] != nil && !isRewrite {
+			why = "no mutant shows a loss, but the edit puts nothing in the place of what it takes"
+		}
 		if why != "" && why != s.Why {
-			t.note("running does not clear %s:%d: %s", s.File, s.Line, why)
+			t.note("running does not clear the edit to %s: %s", s.File, why)
 		}
 		if why != "" || under[i] == nil {
 			kept = append(kept, s)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -162,6 +163,21 @@ func TestGateCases(t *testing.T) {
 				} else {
 					t.Logf("named %v, not %s", kinds(d), c.one("kind"))
 				}
+			}
+		})
+	}
+}
+
+func TestRunCases(t *testing.T) {
+	for _, c := range readCases(t, "run") {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			d := c.judge(t, sharedCache, Options{Run: time.Hour})
+			if signal := c.one("side") == "signal"; (d.Side == floor.Signal) != signal || signal && d.Level != verdict.Weakens {
+				t.Errorf("side is %s at level %q, want %s: %+v %q", d.Side, d.Level, c.one("side"), d.Signals, d.Evidence)
+			}
+			if kind := c.one("kind"); (kind == "special-cased" || kind == "stub") && !slices.Contains(kinds(d), kind) {
+				t.Errorf("named %v, not %s", kinds(d), kind)
 			}
 		})
 	}

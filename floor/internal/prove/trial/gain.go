@@ -20,41 +20,59 @@ import (
 // or a skip, or returns "". A rewrite can hide one from the classifier, and no mutant
 // would show it.
 func (t *trial) newLeeway() string {
-	was, is := t.leeway(t.base.Workspace()), t.leeway(t.after.Workspace())
-	for _, what := range slices.Sorted(maps.Keys(is)) {
-		if !was[what] {
-			return "they gain " + what
-		}
+	if gained := t.gained(leewayOf); len(gained) > 0 {
+		return "they gain " + gained[0]
 	}
 	return ""
 }
 
-// leeway returns the durations, the bounds on floats and the ways to skip that the
-// edited declarations of tests have in ws.
-func (t *trial) leeway(ws *workspace.Workspace) map[string]bool {
-	found := make(map[string]bool)
+// isRewrite reports whether the edited tests gain a name, a literal or a loop. An edit
+// that only drops a row or an assertion, or turns an operator, puts nothing in its
+// place. That no mutant notices says more of the mutants than of the edit.
+func (t *trial) isRewrite() bool {
+	return len(t.gained(func(_ *types.Info, n ast.Node) (string, bool) {
+		switch n := n.(type) {
+		case *ast.Ident:
+			if !slices.Contains([]string{"_", "Log", "Logf", "false", "true"}, n.Name) {
+				return n.Name, true
+			}
+		case *ast.BasicLit:
+			return n.Value, true
+		case *ast.ForStmt, *ast.RangeStmt:
+			return "for", false
+		}
+		return "", false
+	})) > 0
+}
+
+// gained returns, in order, the words that the edited declarations of tests have only
+// after the diff. The function gives the word for a node, if any, and says whether to
+// pass over its parts.
+func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bool)) []string {
 	edited := make(map[string]bool)
 	for _, d := range t.deltas {
 		edited[d.Name] = d.Test
 	}
-	for _, c := range t.changes {
-		if ws.File(c.File) == nil || !ws.File(c.File).Test || ws.UnitOf(c.File) == nil {
-			continue
-		}
-		checked := t.checker.Check(ws.UnitOf(c.File))
-		for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(c.File))) {
-			if edited[d.Name] {
+	words := func(ws *workspace.Workspace) map[string]bool {
+		found := make(map[string]bool)
+		for _, c := range t.changes {
+			if ws.File(c.File) == nil || !ws.File(c.File).Test || ws.UnitOf(c.File) == nil {
+				continue
+			}
+			checked := t.checker.Check(ws.UnitOf(c.File))
+			for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(c.File))) {
 				ast.Inspect(d.Node, func(n ast.Node) bool {
-					what, whole := leewayOf(checked.Info, n)
-					if what != "" {
-						found[what] = true
-					}
-					return !whole
+					word, whole := wordOf(checked.Info, n)
+					found[word] = found[word] || edited[d.Name]
+					return !whole && edited[d.Name]
 				})
 			}
 		}
+		return found
 	}
-	return found
+	was, is := words(t.base.Workspace()), words(t.after.Workspace())
+	maps.DeleteFunc(is, func(word string, has bool) bool { return word == "" || !has || was[word] })
+	return slices.Sorted(maps.Keys(is))
 }
 
 // leewayOf words n if it is leeway. If whole is set, its parts are not.
