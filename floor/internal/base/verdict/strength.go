@@ -13,7 +13,7 @@ type Mutant struct {
 	Operator string `json:"operator"`
 	Before   string `json:"before"`
 	After    string `json:"after"`
-	Status   Fate   `json:"status"`
+	Status   MutantStatus   `json:"status"`
 	KilledBy string `json:"killed_by,omitempty"` // the test's import path and name
 }
 
@@ -23,23 +23,23 @@ func (m *Mutant) Compare(n *Mutant) int {
 		cmp.Compare(m.Operator, n.Operator), cmp.Compare(m.After, n.After))
 }
 
-// A Fate is what the tests made of a mutant.
-type Fate string
+// A MutantStatus is what the tests made of a mutant.
+type MutantStatus string
 
-// The fates.
+// The statuses.
 const (
-	Killed     Fate = "killed"
-	Survived   Fate = "survived"
-	Timeout    Fate = "timeout" // a test does not end, or runs out of memory
-	NotCovered Fate = "not-covered"
-	NotViable  Fate = "not-viable" // it does not compile
+	Killed     MutantStatus = "killed"
+	Survived   MutantStatus = "survived"
+	Timeout    MutantStatus = "timeout" // a test does not end, or runs out of memory
+	NotCovered MutantStatus = "not-covered"
+	NotViable  MutantStatus = "not-viable" // it does not compile
 )
 
 // Caught reports whether the tests would not pass with the fault.
-func (f Fate) Caught() bool { return f == Killed || f == Timeout }
+func (f MutantStatus) Caught() bool { return f == Killed || f == Timeout }
 
 // Missed reports whether the tests would pass with the fault.
-func (f Fate) Missed() bool { return f == Survived || f == NotCovered }
+func (f MutantStatus) Missed() bool { return f == Survived || f == NotCovered }
 
 // A Strength says which faults the tests of some packages would catch.
 type Strength struct {
@@ -61,21 +61,21 @@ type Shard struct {
 // A TestStrength says what one test is good for.
 type TestStrength struct {
 	Name   string `json:"name"` // with its import path
-	Status Worth  `json:"status"`
+	Status TestStatus  `json:"status"`
 	Why    string `json:"why,omitempty"` // it is set aside
 }
 
-// A Worth is what a test did for the mutants.
-type Worth string
+// A TestStatus says what a test did for the mutants.
+type TestStatus string
 
-// The worths. Of those that parts of a run give a test, the last here holds.
+// The statuses. Of those that parts of a run give a test, the last here holds.
 const (
-	KillsNothing Worth = "kills-nothing"
-	Kills        Worth = "kills"
-	SetAside     Worth = "set-aside" // it fails or flakes with no mutant on
+	KillsNothing TestStatus = "kills-nothing"
+	Kills        TestStatus = "kills"
+	SetAside     TestStatus = "set-aside" // it fails or flakes with no mutant on
 )
 
-// A Tally counts mutants by their fate.
+// A Tally counts mutants by their status.
 type Tally struct {
 	Killed     int `json:"killed"`
 	Survived   int `json:"survived"`
@@ -89,7 +89,7 @@ type Tally struct {
 
 // Count returns the tally of mutants.
 func Count(mutants []Mutant) Tally {
-	n := make(map[Fate]int)
+	n := make(map[MutantStatus]int)
 	for _, m := range mutants {
 		n[m.Status]++
 	}

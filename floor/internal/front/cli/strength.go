@@ -68,7 +68,8 @@ func parsePercent(text string) (float64, error) {
 
 func (a *app) strength(cmd *cobra.Command, args []string, f *strengthFlags) (err error) {
 	var s *verdict.Strength
-	if err = a.findRoot(cmd, args); f.merge { // shards are joined without a checkout too
+	err = a.findRoot(cmd, args)
+	if f.merge { // shards are joined without a checkout too
 		s, err = a.mergeShards(args)
 	} else if err == nil {
 		s, err = a.measureStrength(cmd.Context(), args, f)

@@ -85,7 +85,8 @@ func weakSpots(s *verdict.Strength) (spots []weakSpot) {
 				spot.Uncovered = append(spot.Uncovered, m)
 			}
 		}
-		if rest = rest[n:]; spot.Line > 0 {
+		rest = rest[n:]
+		if spot.Line > 0 {
 			spots = append(spots, spot)
 		}
 	}
@@ -102,7 +103,8 @@ func (w weakSpot) counts() string {
 	for _, m := range w.Uncovered {
 		lines = append(lines, fmt.Sprint(m.Line))
 	}
-	if lines = slices.Compact(lines); len(lines) == 1 {
+	lines = slices.Compact(lines)
+	if len(lines) == 1 {
 		text += "; no test runs all of line " + lines[0]
 	} else if len(lines) > 1 {
 		text += "; no test runs all of lines " + strings.Join(lines, ", ")
@@ -141,10 +143,10 @@ func mutatedLines(src []byte, m verdict.Mutant) (before, after string) {
 	return dedent(m.Before), dedent(m.After)
 }
 
-// testsThat returns a line for each test of that worth.
-func testsThat(s *verdict.Strength, worth verdict.Worth) (lines []string) {
+// testsThat returns a line for each test with that status.
+func testsThat(s *verdict.Strength, status verdict.TestStatus) (lines []string) {
 	for _, t := range s.Tests {
-		if t.Status == worth {
+		if t.Status == status {
 			lines = append(lines, display.Line(strings.TrimSpace(t.Name+" "+t.Why)))
 		}
 	}

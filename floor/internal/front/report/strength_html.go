@@ -25,7 +25,7 @@ type sourceFile struct {
 type sourceLine struct {
 	Number    int
 	Text      string
-	Fate      verdict.Fate // the worst among its mutants
+	Status      verdict.MutantStatus // the worst among its mutants
 	Survivors []survivor
 }
 
@@ -64,14 +64,14 @@ func annotate(src []byte, mutants []verdict.Mutant) (lines []sourceLine) {
 	for text := range strings.Lines(string(src)) {
 		lines = append(lines, sourceLine{Number: len(lines) + 1, Text: display.Escape(strings.TrimRight(text, "\r\n"))})
 	}
-	order, whole := []verdict.Fate{"", verdict.Killed, verdict.Timeout, verdict.NotCovered, verdict.Survived}, len(lines)
+	order, whole := []verdict.MutantStatus{"", verdict.Killed, verdict.Timeout, verdict.NotCovered, verdict.Survived}, len(lines)
 	for _, m := range mutants {
 		i := m.Line - 1
 		if i < 0 || i >= whole {
 			i, lines = len(lines), append(lines, sourceLine{Number: m.Line})
 		}
-		if slices.Index(order, m.Status) > slices.Index(order, lines[i].Fate) {
-			lines[i].Fate = m.Status
+		if slices.Index(order, m.Status) > slices.Index(order, lines[i].Status) {
+			lines[i].Status = m.Status
 		}
 		if m.Status == verdict.Survived {
 			_, after := mutatedLines(src, m)

@@ -180,7 +180,8 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 		probes []probe
 	}{{col.Snapshot.After(f.Files).Workspace(), site.with}, {col.Snapshot.Workspace(), site.without}}
 	if mustExecute {
-		if why = "the changed lines are executed, and pass, under "; len(site.with)+len(site.without) == 0 {
+		why = "the changed lines are executed, and pass, under "
+		if len(site.with)+len(site.without) == 0 {
 			why = "it changes no statement, and passes "
 		}
 		for _, side := range sides {

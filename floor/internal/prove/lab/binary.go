@@ -51,7 +51,7 @@ type ending struct {
 // maxArgument is what Windows allows a command line, less room for the rest of it.
 const maxArgument = 30 << 10
 
-func (b *Binary) run(ctx context.Context, at *bench, r run) (e ending, err error) {
+func (b *Binary) run(ctx context.Context, at *worker, r run) (e ending, err error) {
 	pattern := "-test.run=^(" + strings.Join(r.tests, "|") + ")$"
 	if len(pattern) > maxArgument {
 		first, rest := r, r
@@ -87,7 +87,8 @@ func (e *ending) read(tests []string) {
 		case word == "FAIL":
 			e.failed = append(e.failed, name)
 		case word == "SKIP":
-			if e.skips++; top {
+			e.skips++
+			if top {
 				e.skipped = append(e.skipped, name)
 			}
 		case word == "RUN" && top:
@@ -117,7 +118,7 @@ func (e *ending) said() string {
 }
 
 // list returns the binary's tests, fuzz targets and examples, in the order it runs them.
-func (b *Binary) list(ctx context.Context, at *bench) (names []string, err error) {
+func (b *Binary) list(ctx context.Context, at *worker) (names []string, err error) {
 	e, err := b.run(ctx, at, run{flags: []string{"-test.list=."}})
 	if err == nil && !e.OK() {
 		err = &StartError{b.pkg.Path, e.said()}

@@ -85,7 +85,7 @@ func (p *Program) Build(ctx context.Context, pkg *workspace.Package) (*Binary, e
 
 // goCommand runs the go command on pkg, with the given packages instrumented.
 func (p *Program) goCommand(ctx context.Context, pkg *workspace.Package, instrumented []*workspace.Package, args []string) (result scratch.Result, err error) {
-	first := p.lab.benches[0]
+	first := p.lab.workers[0]
 	args = append([]string{"go"}, args...)
 	replace := make(map[string]string)
 	for _, pkg := range instrumented {
@@ -162,7 +162,8 @@ func (p *Program) prune(ctx context.Context, pkg *workspace.Package) error {
 		if err != nil || result.OK() {
 			return err
 		}
-		if leaveOut(group, true); len(group) <= 1 {
+		leaveOut(group, true)
+		if len(group) <= 1 {
 			return nil
 		}
 		if err := admit(group[:len(group)/2]); err != nil {

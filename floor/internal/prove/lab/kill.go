@@ -19,7 +19,7 @@ import (
 
 // A Verdict is what some tests made of a mutant.
 type Verdict struct {
-	Fate    verdict.Fate
+	Status    verdict.MutantStatus
 	By      *Test // if it was caught
 	Crashed bool  // by a panic or the like, and not by an assertion
 }
@@ -31,7 +31,7 @@ type (
 		Tests  uint64
 	}
 	kill struct {
-		Fate    verdict.Fate
+		Status    verdict.MutantStatus
 		By      string
 		Crashed bool
 	}
@@ -44,9 +44,9 @@ const slow = 500 * time.Millisecond
 // suite's own. It is safe for concurrent use, but see [Program.Each].
 func (s *Suite) Try(ctx context.Context, m *Mutant, tests ...*Test) (Verdict, error) {
 	if !viable(m) {
-		return Verdict{Fate: verdict.NotViable}, nil
+		return Verdict{Status: verdict.NotViable}, nil
 	}
-	fate, groups := s.covering(m, tests)
+	status, groups := s.covering(m, tests)
 	for _, group := range groups {
 		if len(group) == 0 {
 			continue
@@ -59,7 +59,7 @@ func (s *Suite) Try(ctx context.Context, m *Mutant, tests ...*Test) (Verdict, er
 			var err error
 			if k, err = s.attempt(ctx, m, group); err != nil {
 				return Verdict{}, err
-			} else if k.Fate == "" {
+			} else if k.Status == "" {
 				return s.Try(ctx, m, tests...)
 			}
 			s.update(func() {
@@ -69,11 +69,11 @@ func (s *Suite) Try(ctx context.Context, m *Mutant, tests ...*Test) (Verdict, er
 				s.Verdicts[key] = k
 			})
 		}
-		if k.Fate.Caught() {
-			return Verdict{k.Fate, group[slices.Index(namesOf(group), k.By)], k.Crashed}, nil
+		if k.Status.Caught() {
+			return Verdict{k.Status, group[slices.Index(namesOf(group), k.By)], k.Crashed}, nil
 		}
 	}
-	return Verdict{Fate: fate}, nil
+	return Verdict{Status: status}, nil
 }
 
 func (s *Suite) update(f func()) {
@@ -83,18 +83,18 @@ func (s *Suite) update(f func()) {
 	f()
 }
 
-// covering returns the tests that might kill m, and its fate if none does. The quick
+// covering returns the tests that might kill m, and its status if none does. The quick
 // ones are one group, and each slow one is another.
-func (s *Suite) covering(m *Mutant, tests []*Test) (fate verdict.Fate, groups [][]*Test) {
+func (s *Suite) covering(m *Mutant, tests []*Test) (status verdict.MutantStatus, groups [][]*Test) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fate, groups = verdict.NotCovered, make([][]*Test, 1)
+	status, groups = verdict.NotCovered, make([][]*Test, 1)
 	i, linked := s.index[m]
 	for _, t := range tests {
 		if _, reaches := slices.BinarySearch(t.Reaches, int32(i)); !linked || !reaches || !t.Sound() {
 			continue
 		}
-		fate = verdict.Survived
+		status = verdict.Survived
 		if _, differs := slices.BinarySearch(t.Differs, int32(i)); differs && t.Elapsed < slow {
 			groups[0] = append(groups[0], t)
 		} else if differs {
@@ -103,7 +103,7 @@ func (s *Suite) covering(m *Mutant, tests []*Test) (fate verdict.Fate, groups []
 	}
 	// Only roughly by time, so that the order seldom differs from run to run.
 	slices.SortStableFunc(groups[1:], func(a, b []*Test) int { return bits.Len(uint(a[0].Elapsed/slow)) - bits.Len(uint(b[0].Elapsed/slow)) })
-	return fate, groups
+	return status, groups
 }
 
 // A mutant may take this much more than its tests did without it.
@@ -124,7 +124,7 @@ func limited(tests []*Test) run {
 	return r
 }
 
-// attempt runs tests with m on. It returns no fate if it has found fault with the tests.
+// attempt runs tests with m on. It returns no status if it has found fault with the tests.
 //
 // A failure counts only if the same tests then pass with m off. That control tells a
 // kill from a flake, from a busy machine and from what an earlier mutant left behind.
@@ -147,12 +147,12 @@ func (s *Suite) attempt(ctx context.Context, m *Mutant, tests []*Test) (kill, er
 	for {
 		e, err := s.run(ctx, at, binary, mutated, alone)
 		if err != nil || e.OK() {
-			return kill{Fate: verdict.Survived}, err
+			return kill{Status: verdict.Survived}, err
 		}
 		first := slices.IndexFunc(mutated.tests, func(name string) bool { return slices.Contains(e.failed, name) })
 		k := kill{verdict.Killed, mutated.tests[first], e.Exit != 1}
 		if e.TimedOut || strings.Contains(e.Output, switches.Runaway) {
-			k.Fate = verdict.Timeout
+			k.Status = verdict.Timeout
 		}
 
 		control := mutated
@@ -162,7 +162,7 @@ func (s *Suite) attempt(ctx context.Context, m *Mutant, tests []*Test) (kill, er
 		case err != nil:
 			return kill{}, err
 		case !c.OK():
-			if stands, err := s.doubt(ctx, at, binary, control, c, alone); err != nil || !stands {
+			if stands, err := s.diagnose(ctx, at, binary, control, c, alone); err != nil || !stands {
 				return kill{}, err
 			}
 		case e.TimedOut && timeFactor*c.elapsed > mutated.limit:
@@ -173,7 +173,7 @@ func (s *Suite) attempt(ctx context.Context, m *Mutant, tests []*Test) (kill, er
 	}
 }
 
-func (s *Suite) run(ctx context.Context, at *bench, binary *Binary, r run, alone bool) (ending, error) {
+func (s *Suite) run(ctx context.Context, at *worker, binary *Binary, r run, alone bool) (ending, error) {
 	lock := s.program.lab.running.RLocker()
 	if alone {
 		lock = &s.program.lab.running
@@ -183,10 +183,10 @@ func (s *Suite) run(ctx context.Context, at *bench, binary *Binary, r run, alone
 	return binary.run(ctx, at, r)
 }
 
-// doubt finds out why a control failed, and reports whether the kill stands. It does if
+// diagnose finds out why a control failed, and reports whether the kill stands. It does if
 // the mutant had only damaged the copy.
-func (s *Suite) doubt(ctx context.Context, at *bench, binary *Binary, control run, failure ending, wasAlone bool) (stands bool, err error) {
-	damaged, err := at.mend(ctx)
+func (s *Suite) diagnose(ctx context.Context, at *worker, binary *Binary, control run, failure ending, wasAlone bool) (stands bool, err error) {
+	damaged, err := at.restore(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -194,7 +194,7 @@ func (s *Suite) doubt(ctx context.Context, at *bench, binary *Binary, control ru
 	if err != nil || damaged && again.OK() {
 		return true, err
 	}
-	s.program.doubts.Add(1)
+	s.program.retractions.Add(1)
 	s.update(func() {
 		maps.DeleteFunc(s.Verdicts, func(_ attempt, k kill) bool { return slices.Contains(failure.failed, k.By) })
 		if again.OK() && !wasAlone { // as when two listen on one port
@@ -218,7 +218,7 @@ var errEnough = errors.New("enough")
 // Those that still hold cost nothing the second time.
 func (p *Program) Each(ctx context.Context, stage string, n int, f func(i int) error) error {
 	for {
-		doubts := p.doubts.Load()
+		retractions := p.retractions.Load()
 		workers, stopped := errgroup.WithContext(ctx)
 		workers.SetLimit(p.lab.jobs())
 		var done atomic.Int64
@@ -231,7 +231,7 @@ func (p *Program) Each(ctx context.Context, stage string, n int, f func(i int) e
 		if err := workers.Wait(); err != nil && !errors.Is(err, errEnough) {
 			return err
 		}
-		if ctx.Err() != nil || p.doubts.Load() == doubts {
+		if ctx.Err() != nil || p.retractions.Load() == retractions {
 			return ctx.Err()
 		}
 	}
@@ -241,7 +241,7 @@ func (p *Program) Each(ctx context.Context, stage string, n int, f func(i int) e
 // says which verdicts will do.
 func (s *Suite) FirstKill(ctx context.Context, mutants []*Mutant, tests []*Test, counts func(Verdict) bool) (*Mutant, Verdict, error) {
 	verdicts := make([]Verdict, len(mutants))
-	isKill := func(v Verdict) bool { return v.Fate.Caught() && (counts == nil || counts(v)) }
+	isKill := func(v Verdict) bool { return v.Status.Caught() && (counts == nil || counts(v)) }
 	err := s.program.Each(ctx, "looking for a mutant that the tests catch", len(mutants), func(i int) (err error) {
 		if verdicts[i], err = s.Try(ctx, mutants[i], tests...); isKill(verdicts[i]) {
 			return errEnough

@@ -33,12 +33,12 @@ type Lab struct {
 
 	mu      sync.Mutex
 	temp    string   // for overlays, binaries and traces
-	benches []*bench // the first is where programs are built
-	idle    []*bench
+	workers []*worker // the first is where programs are built
+	idle    []*worker
 }
 
-// A bench is a copy of the repository, in which one process runs at a time.
-type bench struct {
+// A worker is a copy of the repository, in which one process runs at a time.
+type worker struct {
 	*scratch.Copy
 	supervisor scratch.Supervisor
 	holds      *Program // nil while it is as the disk
@@ -59,24 +59,24 @@ func (l *Lab) report(stage string, done, total int) {
 
 // Close ends the lab's processes and removes its files.
 func (l *Lab) Close() {
-	for _, b := range l.benches {
+	for _, b := range l.workers {
 		b.supervisor.Close()
 		_ = b.Remove() // the results stand either way
 	}
-	l.benches, l.idle = nil, nil
+	l.workers, l.idle = nil, nil
 }
 
-// first returns the bench on which programs are built. The build cache goes by folder,
+// first returns the worker on which programs are built. The build cache goes by folder,
 // so it is always the same.
-func (l *Lab) first(ctx context.Context, p *Program) (*bench, error) {
+func (l *Lab) first(ctx context.Context, p *Program) (*worker, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.benches) == 0 {
+	if len(l.workers) == 0 {
 		if err := l.grow(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return l.benches[0], l.benches[0].hold(p)
+	return l.workers[0], l.workers[0].hold(p)
 }
 
 func (l *Lab) grow(ctx context.Context) error {
@@ -84,16 +84,16 @@ func (l *Lab) grow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := &bench{Copy: c}
-	l.benches, l.idle = append(l.benches, b), append(l.idle, b)
-	if len(l.benches) == 1 {
+	b := &worker{Copy: c}
+	l.workers, l.idle = append(l.workers, b), append(l.idle, b)
+	if len(l.workers) == 1 {
 		l.temp, err = c.TempDir()
 	}
 	return err
 }
 
-// take returns an idle bench with p's files, and a function that gives it back.
-func (l *Lab) take(ctx context.Context, p *Program) (*bench, func(), error) {
+// take returns an idle worker with p's files, and a function that gives it back.
+func (l *Lab) take(ctx context.Context, p *Program) (*worker, func(), error) {
 	// A test may find its data by the path that it was compiled under.
 	if _, err := l.first(ctx, p); err != nil {
 		return nil, nil, err
@@ -118,7 +118,7 @@ func (l *Lab) take(ctx context.Context, p *Program) (*bench, func(), error) {
 }
 
 // hold gives b the files of p.
-func (b *bench) hold(p *Program) error {
+func (b *worker) hold(p *Program) error {
 	if b.holds == p {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (b *bench) hold(p *Program) error {
 	return b.write(append(changes, p.changes...))
 }
 
-func (b *bench) write(changes []edit.Change) error {
+func (b *worker) write(changes []edit.Change) error {
 	for _, c := range changes {
 		if err := b.Write(c.File, c.After); err != nil {
 			return err
@@ -139,8 +139,8 @@ func (b *bench) write(changes []edit.Change) error {
 	return nil
 }
 
-// mend takes back what tests have written on b, and reports whether there was any.
-func (b *bench) mend(ctx context.Context) (bool, error) {
+// restore takes back what tests have written on b, and reports whether there was any.
+func (b *worker) restore(ctx context.Context) (bool, error) {
 	changes, err := b.Changes(ctx)
 	if err != nil {
 		return false, err

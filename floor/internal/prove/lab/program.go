@@ -34,7 +34,7 @@ type Program struct {
 	lab     *Lab
 	changes []edit.Change // from the disk
 	parts   map[*workspace.Package]*part
-	doubts  atomic.Int64 // counts the times that verdicts were taken back
+	retractions  atomic.Int64 // counts the times that verdicts were taken back
 
 	building sync.Mutex
 	binaries map[*workspace.Package]*Binary

@@ -151,7 +151,7 @@ func namesOf(tests []*Test) (names []string) {
 }
 
 // trace runs one test, and notes what it reaches and reads.
-func (s *Suite) trace(ctx context.Context, at *bench, binary *Binary, name string) (*Test, error) {
+func (s *Suite) trace(ctx context.Context, at *worker, binary *Binary, name string) (*Test, error) {
 	trace, log := binary.path+".trace", binary.path+".log"
 	if err := errors.Join(os.WriteFile(trace, nil, 0o600), os.WriteFile(log, nil, 0o600)); err != nil {
 		return nil, err
@@ -182,7 +182,8 @@ func (s *Suite) trace(ctx context.Context, at *bench, binary *Binary, name strin
 			t.Memory = max(t.Memory, n)
 		case 0 < n && n <= uint64(len(s.program.Mutants)):
 			i := int32(s.index[s.program.Mutants[n-1]])
-			if t.Reaches = append(t.Reaches, i); line[0] == switches.Differs {
+			t.Reaches = append(t.Reaches, i)
+			if line[0] == switches.Differs {
 				t.Differs = append(t.Differs, i)
 			}
 		}

@@ -119,7 +119,8 @@ func TestSwitchesAgreeWithDiffs(t *testing.T) {
 			continue // alone it might not end
 		}
 		if want, built := output(fmt.Sprint("m", i+1), 0); built {
-			if compared++; got != want {
+			compared++
+			if got != want {
 				t.Errorf("line %d, %q for %q:\n got %swant %s", m.Line, m.After, m.Before, got, want)
 			}
 		}

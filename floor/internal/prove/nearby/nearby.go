@@ -49,7 +49,8 @@ func (r *Repair) Compare(ctx context.Context, old, fresh *lab.Binary, test strin
 	var digests []uint32
 	for _, p := range own {
 		if p.differs() || p.Part == switches.TooLarge {
-			if changed[p.Function] = append(changed[p.Function], p); len(changed[p.Function]) <= maxSeeds {
+			changed[p.Function] = append(changed[p.Function], p)
+			if len(changed[p.Function]) <= maxSeeds {
 				digests = append(digests, switches.Digest(p.Function, p.Seed))
 			}
 		}
@@ -171,7 +172,8 @@ func describe(fn *Function, seed pair, around []pair) string {
 		switch {
 		case p.Input == seed.Input || p.Output == "":
 		case !p.differs():
-			if same[p.Input] = true; example.Input == "" {
+			same[p.Input] = true
+			if example.Input == "" {
 				example = p
 			}
 		case p.Numeric && len(alike) < 3:

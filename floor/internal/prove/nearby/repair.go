@@ -73,7 +73,8 @@ func Find(base, after *snapshot.Snapshot, deltas []decl.Delta, checker *workspac
 			continue
 		}
 		fn := &Function{name, now.File, cmp.Or(unfit(fresh, b), unfit(old, a))}
-		if r.Functions = append(r.Functions, fn); fn.Unfit == "" {
+		r.Functions = append(r.Functions, fn)
+		if fn.Unfit == "" {
 			r.OldHooks, r.NewHooks = append(r.OldHooks, hook(name, a)), append(r.NewHooks, hook(name, b))
 		}
 	}

@@ -41,12 +41,12 @@ func (t *trial) checkGreen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	young, err := muster(ctx, fresh, subjects)
+	newSuites, err := loadSuites(ctx, fresh, subjects)
 	if err != nil {
 		return err
 	}
 	for _, test := range subjects.sorted() {
-		suite, ran := young.find(test)
+		suite, ran := newSuites.find(test)
 		if ran == nil || !ran.Sound() {
 			continue
 		}

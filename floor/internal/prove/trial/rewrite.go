@@ -149,13 +149,13 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	young, err := muster(ctx, fresh, t.newTests)
+	newSuites, err := loadSuites(ctx, fresh, t.newTests)
 	if err != nil {
 		return nil, err
 	}
 	skips := 0
 	for _, test := range t.newTests.sorted() {
-		_, ran := young.find(test)
+		_, ran := newSuites.find(test)
 		if ran == nil || ran.Aside != "" && t.oldTests[test] == nil || ran.Aside != "" && asked[test] != nil {
 			t.note("running clears no edit to these tests: %s does not pass", short(test))
 			return nil, nil
@@ -167,7 +167,7 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, err := muster(ctx, mixed, asked)
+	old, err := loadSuites(ctx, mixed, asked)
 	if lab.IsBroken(err) {
 		return nil, fmt.Errorf("in their old form, %w", err)
 	} else if err != nil {
@@ -218,7 +218,7 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 		}
 		missed := make([]bool, len(batch))
 		err := fresh.Each(ctx, "trying mutants on the new tests", len(batch), func(i int) error {
-			caught, err := young.catches(ctx, twins[[2]string{batch[i].File, batch[i].ID}])
+			caught, err := newSuites.catches(ctx, twins[[2]string{batch[i].File, batch[i].ID}])
 			missed[i] = !caught
 			return err
 		})
@@ -232,11 +232,11 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 	return c, nil
 }
 
-// catches reports whether a test of the squad catches m, which may be nil.
-func (s squad) catches(ctx context.Context, m *lab.Mutant) (bool, error) {
+// catches reports whether a test of the list catches m, which may be nil.
+func (s suiteList) catches(ctx context.Context, m *lab.Mutant) (bool, error) {
 	for _, suite := range s {
 		if m != nil && suite.Has(m) {
-			if v, err := suite.Try(ctx, m, suite.Tests...); err != nil || v.Fate.Caught() {
+			if v, err := suite.Try(ctx, m, suite.Tests...); err != nil || v.Status.Caught() {
 				return true, err
 			}
 		}
@@ -245,7 +245,7 @@ func (s squad) catches(ctx context.Context, m *lab.Mutant) (bool, error) {
 }
 
 // blame notes each old test that catches one of the mutants that the new tests missed.
-func (c *comparison) blame(ctx context.Context, p *lab.Program, old squad, mutants []*lab.Mutant, missed []bool) error {
+func (c *comparison) blame(ctx context.Context, p *lab.Program, old suiteList, mutants []*lab.Mutant, missed []bool) error {
 	killers := make([][]*lab.Test, len(mutants))
 	err := p.Each(ctx, "trying mutants on the old tests", len(mutants), func(i int) error {
 		killers[i] = nil
@@ -255,7 +255,7 @@ func (c *comparison) blame(ctx context.Context, p *lab.Program, old squad, mutan
 				v, err := suite.Try(ctx, mutants[i], left...)
 				if err != nil {
 					return err
-				} else if !v.Fate.Caught() {
+				} else if !v.Status.Caught() {
 					break
 				}
 				killers[i], left = append(killers[i], v.By), slices.DeleteFunc(left, func(t *lab.Test) bool { return t == v.By })

@@ -225,10 +225,10 @@ func failing(ctx context.Context, p *lab.Program, ts tests) (tests, error) {
 	return failed, nil
 }
 
-// A squad is some tests of one program, ready to meet mutants.
-type squad []*lab.Suite
+// A suiteList is some tests of one program, ready to meet mutants.
+type suiteList []*lab.Suite
 
-func muster(ctx context.Context, p *lab.Program, ts tests) (s squad, err error) {
+func loadSuites(ctx context.Context, p *lab.Program, ts tests) (s suiteList, err error) {
 	for _, path := range ts.packages() {
 		suite, err := p.Suite(ctx, p.Workspace.Package(path), ts.in(path))
 		if err != nil {
@@ -239,8 +239,8 @@ func muster(ctx context.Context, p *lab.Program, ts tests) (s squad, err error) 
 	return s, nil
 }
 
-// find returns a test of the squad, or nil if its binary lacks it.
-func (s squad) find(test testrun.Test) (*lab.Suite, *lab.Test) {
+// find returns a test of the list, or nil if its binary lacks it.
+func (s suiteList) find(test testrun.Test) (*lab.Suite, *lab.Test) {
 	for _, suite := range s {
 		for _, t := range suite.Tests {
 			if t.Package == test.Package && t.Name == test.Name {

@@ -68,7 +68,7 @@ func Measure(ctx context.Context, l *lab.Lab, ws *workspace.Workspace, opts Opti
 	}
 	var missed []*workspace.Package
 	for i, mutant := range m.mutants {
-		if m.verdicts[i].Fate.Missed() {
+		if m.verdicts[i].Status.Missed() {
 			missed = append(missed, mutant.Package)
 		}
 	}
@@ -132,17 +132,17 @@ func (m *measurement) addSuite(ctx context.Context, pkg *workspace.Package) erro
 func (m *measurement) try(ctx context.Context) error {
 	return m.program.Each(ctx, "trying mutants", len(m.mutants), func(i int) error {
 		mutant := m.mutants[i]
-		m.verdicts[i] = lab.Verdict{Fate: verdict.NotCovered}
+		m.verdicts[i] = lab.Verdict{Status: verdict.NotCovered}
 		for _, own := range []bool{true, false} {
 			for _, s := range m.suites {
 				if own != (s.Package == mutant.Package) || !s.Has(mutant) {
 					continue
 				}
 				v, err := s.Try(ctx, mutant, s.Tests...)
-				if v.Fate != verdict.NotCovered {
+				if v.Status != verdict.NotCovered {
 					m.verdicts[i] = v
 				}
-				if err != nil || !v.Fate.Missed() {
+				if err != nil || !v.Status.Missed() {
 					return err
 				}
 			}
@@ -156,22 +156,23 @@ func (m *measurement) try(ctx context.Context) error {
 func (m *measurement) rateTests(ctx context.Context, suites []*lab.Suite) error {
 	killers, caught := make(map[*lab.Test]bool), make(map[*lab.Mutant]bool)
 	for i, v := range m.verdicts {
-		killers[v.By], caught[m.mutants[i]] = true, v.Fate.Caught()
+		killers[v.By], caught[m.mutants[i]] = true, v.Status.Caught()
 	}
 	for _, s := range suites {
-		worths := make([]verdict.Worth, len(s.Tests))
+		statuses := make([]verdict.TestStatus, len(s.Tests))
 		err := m.program.Each(ctx, "finding tests that kill nothing", len(s.Tests), func(i int) error {
 			t := s.Tests[i]
-			if worths[i] = verdict.Kills; killers[t] {
+			statuses[i] = verdict.Kills
+			if killers[t] {
 				return nil
 			}
-			worths[i] = verdict.KillsNothing
+			statuses[i] = verdict.KillsNothing
 			for _, mutant := range s.Reached(t) {
 				if !caught[mutant] {
 					continue
 				}
-				if v, err := s.Try(ctx, mutant, t); err != nil || v.Fate.Caught() {
-					worths[i] = verdict.Kills
+				if v, err := s.Try(ctx, mutant, t); err != nil || v.Status.Caught() {
+					statuses[i] = verdict.Kills
 					return err
 				}
 			}
@@ -183,7 +184,7 @@ func (m *measurement) rateTests(ctx context.Context, suites []*lab.Suite) error 
 		for i, t := range s.Tests {
 			// A package that is all tests may be about code that is not measured.
 			if t.Sound() && (len(t.Reaches) > 0 || slices.ContainsFunc(m.program.Mutants, func(m *lab.Mutant) bool { return m.Package == s.Package })) {
-				m.Tests = append(m.Tests, verdict.TestStrength{Name: t.String(), Status: worths[i]})
+				m.Tests = append(m.Tests, verdict.TestStrength{Name: t.String(), Status: statuses[i]})
 			}
 		}
 	}
@@ -193,7 +194,8 @@ func (m *measurement) rateTests(ctx context.Context, suites []*lab.Suite) error 
 func (m *measurement) finish() {
 	for i, mutant := range m.mutants {
 		result := mutant.Mutant
-		if result.Status = m.verdicts[i].Fate; result.Status.Caught() {
+		result.Status = m.verdicts[i].Status
+		if result.Status.Caught() {
 			result.KilledBy = m.verdicts[i].By.String()
 		}
 		m.Mutants = append(m.Mutants, result)
@@ -211,7 +213,7 @@ func (m *measurement) finish() {
 // tidy puts s in order, with one entry for each test and problem.
 func tidy(s *verdict.Strength) {
 	slices.SortStableFunc(s.Mutants, func(a, b verdict.Mutant) int { return cmp.Or(a.Compare(&b), cmp.Compare(a.ID, b.ID)) })
-	order := []verdict.Worth{verdict.SetAside, verdict.Kills, verdict.KillsNothing}
+	order := []verdict.TestStatus{verdict.SetAside, verdict.Kills, verdict.KillsNothing}
 	slices.SortStableFunc(s.Tests, func(a, b verdict.TestStrength) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), slices.Index(order, a.Status)-slices.Index(order, b.Status))
 	})

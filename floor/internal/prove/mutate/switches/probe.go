@@ -72,7 +72,8 @@ func Probe(pkg, name string, fn any, args ...any) {
 	f := reflect.ValueOf(fn)
 	seed := make([]reflect.Value, len(args))
 	for i, arg := range args {
-		if seed[i] = reflect.New(f.Type().In(i)).Elem(); arg != nil {
+		seed[i] = reflect.New(f.Type().In(i)).Elem()
+		if arg != nil {
 			seed[i].Set(reflect.ValueOf(arg))
 		}
 	}

@@ -38,7 +38,8 @@ func clone(values []reflect.Value) (copies []reflect.Value, ok bool) {
 	var deep func(v reflect.Value) reflect.Value
 	deep = func(v reflect.Value) reflect.Value {
 		c := addressable(v)
-		if count++; count > maxValues || v.IsZero() || v.Type() == errorType || v.Type() == timeType {
+		count++
+		if count > maxValues || v.IsZero() || v.Type() == errorType || v.Type() == timeType {
 			return c
 		}
 		switch v.Kind() {
