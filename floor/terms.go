@@ -27,12 +27,16 @@ type Terms struct {
 	// "all". A [Codegen] analyzer runs the repository's own commands, so only
 	// the flag --generate turns it on.
 	OnRequest bool
+	// Linter says that golangci-lint has the analyzer under the same name, so that
+	// --linters turns it on if the repository's config for that does.
+	Linter bool
 }
 
 const (
 	kindLabel         = "Derivation: "
 	preconditionLabel = "Precondition: "
 	onRequestLine     = "Enabled: on request"
+	linterLine        = "Linter: as in golangci-lint"
 )
 
 // String returns the paragraphs to append to an analyzer's Doc.
@@ -43,6 +47,9 @@ func (t Terms) String() string {
 	}
 	if t.OnRequest {
 		s += "\n\n" + onRequestLine
+	}
+	if t.Linter {
+		s += "\n\n" + linterLine
 	}
 	return s
 }
@@ -59,6 +66,8 @@ func TermsOf(a *analysis.Analyzer) Terms {
 			t.Precondition = text
 		} else if paragraph == onRequestLine {
 			t.OnRequest = true
+		} else if paragraph == linterLine {
+			t.Linter = true
 		}
 	}
 	return t

@@ -77,7 +77,7 @@ func (a *Assessment) Decision() verdict.Decision {
 	v := &a.Verdict
 	d := verdict.Decision{
 		Finding: a.Finding, Act: v.Act, Status: v.Status, Why: v.Why,
-		Derivation: v.Derivation, Confidence: v.Derivation.Kind.Confidence(),
+		Derivation: v.Derivation, Confidence: v.Derivation.Kind.Confidence(), Proof: v.Proof,
 		Effect: a.Effect, Side: v.Side, Level: verdict.Worst(v.Signals), Signals: v.Signals, Blast: a.Blast,
 		TestRewrite: v.TestRewrite, Sweep: a.sweep, Policy: v.Cause, Evidence: v.Evidence,
 		Fix: a.Fix, Diff: a.Diff, Edits: a.Edits,
@@ -104,22 +104,31 @@ type round struct {
 // assessAll gives each candidate its blast, its proofs and its verdict, as if it
 // were the only one.
 func (r *round) assessAll(ctx context.Context, all []*Assessment) error {
+	for _, a := range all {
+		a.policy = r.Policy
+		a.add()
+		for _, p := range r.derivers {
+			proof, err := p.Prove(ctx, r.snap, &a.Measured)
+			if err != nil {
+				return err
+			}
+			a.add(proof)
+			if proof.Earns.Kind != "" {
+				break
+			}
+		}
+	}
+	if err := r.proveSameCode(ctx, all); err != nil {
+		return err
+	}
 	return r.each(ctx, "deciding", len(all), func(i int) error { return r.assess(ctx, all[i]) })
 }
 
 func (r *round) assess(ctx context.Context, a *Assessment) error {
-	a.policy = r.Policy
 	ask := func(p prove.Prover) (prove.Proof, error) {
 		proof, err := p.Prove(ctx, r.snap, &a.Measured)
 		a.add(proof)
 		return proof, err
-	}
-	for _, p := range r.derivers {
-		if proof, err := ask(p); err != nil {
-			return err
-		} else if proof.Earns.Kind != "" {
-			break
-		}
 	}
 	opts := r.blastOptions(a, r.opts.Names)
 	if r.number > 1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/measure"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -19,6 +20,7 @@ import (
 type Verdict struct {
 	policy.Ruling
 	Status   verdict.Status
+	Proof    verdict.Proof
 	Side     floor.Side
 	Signals  []verdict.Signal
 	Evidence []string
@@ -34,12 +36,15 @@ type Verdict struct {
 // A verdict to apply holds once its Need is met, which a further proof will say.
 func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p *policy.Policy) Verdict {
 	v := Verdict{Side: facts.Side, Signals: facts.Signals, Evidence: slices.Clone(c.Evidence)}
-	v.Derivation = c.Derivation
+	v.Derivation, v.Proof = c.Derivation, c.Proof
 	var fault, lacks string
 	for _, proof := range proofs {
 		if proof.Earns.Kind != "" {
-			v.Derivation, v.Twin = proof.Earns, proof.Twin
+			v.Derivation, v.Proof, v.Twin = proof.Earns, proof.By, cmp.Or(proof.Twin, v.Twin)
 			v.Derivation.ID = c.Derivation.ID
+		}
+		if proof.By == verdict.SameCode && v.Side == floor.Signal && facts.Effect == verdict.Body && !slices.ContainsFunc(v.Signals, isBeyondCode) {
+			v.Side, v.Signals = floor.Neutral, nil
 		}
 		if proof.Note != "" && !slices.Contains(v.Evidence, proof.Note) {
 			v.Evidence = append(v.Evidence, proof.Note)
@@ -64,7 +69,7 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 	}
 
 	// Our own rule keeps what a test does, whatever the edit looks like.
-	if (c.Own || v.Twin != nil) && v.Derivation.Kind == floor.Rule && facts.InTests {
+	if (c.Own || v.Twin != nil) && v.Derivation.Kind == floor.Rule && facts.InTests && v.Side == floor.Signal {
 		v.Signals = asRewrites(v.Signals)
 		v.TestRewrite = !p.Tests
 		if p.Tests {
@@ -77,6 +82,11 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 		change.Side = floor.Neutral
 	}
 	v.Ruling = rule(c, v.Twin, change, p)
+	if v.Derivation.Kind != floor.Rule {
+		v.Proof = ""
+	} else if v.Proof == "" || change.Derivation.Kind != floor.Rule {
+		v.Proof = verdict.Stated
+	}
 	switch {
 	case c.Accepted:
 		v.Act, v.Why, v.Need = floor.Apply, "accepted", evidence.NoEvidence
@@ -87,6 +97,11 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 	}
 	v.Status = statuses[v.Act]
 	return v
+}
+
+// isBeyondCode reports whether s would stand even if the code did just what it did.
+func isBeyondCode(s verdict.Signal) bool {
+	return s.Kind == string(signal.SuppressionAdded) || strings.HasPrefix(s.File, ".fixfloor/") || workspace.IsForeign(s.File)
 }
 
 // asRewrites returns signals without the classifier's guess at how each weakens a check.

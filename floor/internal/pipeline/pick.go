@@ -58,7 +58,7 @@ type member struct {
 // and effects still holds afterwards. What may not hold is what it found about names, or
 // about the form of the code between its own edits. Of any other fix nothing is known.
 func (m *member) dependsOn(other *member) bool {
-	if m.Verdict.Derivation.Kind != floor.Rule || other.Verdict.Derivation.Kind != floor.Rule {
+	if m.Verdict.Derivation.Kind != floor.Rule || other.Verdict.Derivation.Kind != floor.Rule || m.comparedWhole() || other.comparedWhole() {
 		return true
 	}
 	for i, p := range m.Patches {

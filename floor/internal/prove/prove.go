@@ -27,6 +27,8 @@ type Proof struct {
 	// Earns, if its kind is set, is the derivation that the edit has, whatever
 	// its source claims.
 	Earns floor.Derivation
+	// By says how, if that is a rule.
+	By verdict.Proof
 	// Twin is the fix of our own analyzers that makes the same edit.
 	Twin *candidate.Candidate
 	// Note tells a person what was checked.
@@ -64,7 +66,7 @@ func (a Analyzers) Prove(_ context.Context, _ *snapshot.Snapshot, m *measure.Mea
 	if twin == nil {
 		return Proof{}, nil
 	}
-	proof := Proof{Earns: twin.Derivation, Twin: twin}
+	proof := Proof{Earns: twin.Derivation, By: twin.Proof, Twin: twin}
 	if twin.Derivation.Kind == floor.Rule {
 		proof.Note = "our analyzer " + twin.Rule + " derives the same edit, and its preconditions hold here"
 	}
@@ -81,7 +83,7 @@ func (Respelling) Prove(_ context.Context, _ *snapshot.Snapshot, m *measure.Meas
 	if m.Effect != verdict.None || !decl.Exact(m.Decls) || m.Demoted {
 		return Proof{}, nil
 	}
-	return Proof{Earns: floor.Derivation{Kind: floor.Rule}, Note: "its effect is none: the compiler sees the same program"}, nil
+	return Proof{Earns: floor.Derivation{Kind: floor.Rule}, By: verdict.SameCode, Note: "its effect is none: the compiler sees the same program"}, nil
 }
 
 // Types proves that an edit compiles. Its trial has checked the units that it

@@ -14,7 +14,7 @@ import (
 // change. It is tried on the work tree, then on HEAD, which covers a patch
 // that has been applied already. base is the tree to which it applied.
 func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, base string, err error) {
-	texts := patchTexts(patch)
+	texts := PatchTexts(patch)
 	head, err := r.Head(ctx)
 	if err != nil {
 		return nil, "", err
@@ -42,10 +42,10 @@ var (
 	crlfHeader = regexp.MustCompile(`(?m)^(diff --git |\+\+\+ ).*\r\n`)
 )
 
-// patchTexts returns what a saved patch may have been when it was made, the
+// PatchTexts returns what a saved patch may have been when it was made, the
 // likeliest first. color.ui=always colours it. Windows ends all its lines with
 // CRLF, after which there is no telling which had a CR before.
-func patchTexts(saved []byte) []string {
+func PatchTexts(saved []byte) []string {
 	text := string(disk.Decode(saved))
 	if coloredHunk.MatchString(text) {
 		text = color.ReplaceAllString(text, "")

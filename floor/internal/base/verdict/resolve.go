@@ -45,6 +45,8 @@ type Source struct {
 
 // A Question is what a person needs to settle an ambiguous finding.
 type Question struct {
+	// Group, where there are many, is an ID that answers this and all like questions.
+	Group     string   `json:"group,omitempty"`
 	Code      string   `json:"code,omitempty"` // the lines that the finding is about
 	Matters   string   `json:"matters"`
 	Ambiguous []string `json:"ambiguous"`

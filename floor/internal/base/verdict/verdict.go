@@ -49,6 +49,7 @@ type Decision struct {
 	Why        string           `json:"why"`
 	Derivation floor.Derivation `json:"derivation"`
 	Confidence float64          `json:"confidence"`
+	Proof      Proof            `json:"proof,omitempty"` // of a rule
 	Effect     Effect           `json:"effect,omitempty"`
 	Side       floor.Side       `json:"side"`
 	Level      Level            `json:"level,omitempty"` // the worst among Signals
@@ -92,6 +93,16 @@ type Alternative struct {
 	Diff  string      `json:"diff"`
 	Edits []edit.Edit `json:"edits,omitempty"`
 }
+
+// A Proof says how a fix came to be a rule.
+type Proof string
+
+// The proofs.
+const (
+	Precondition Proof = "precondition" // an analyzer checked one at the site
+	SameCode     Proof = "same-code"    // old and new were compared
+	Stated       Proof = "stated"       // a person gave their word, in a flag, the config or a rewrite rule
+)
 
 // An Effect is what an edit does to the declarations that it touches.
 type Effect string

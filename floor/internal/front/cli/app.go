@@ -140,7 +140,7 @@ func (a *app) reportOptions(cmd *cobra.Command, read func(name string) ([]byte, 
 		docs[an.Name] = an.Doc
 	}
 	return report.Options{
-		Format: a.format, Explain: a.explain, Diff: a.diff, Color: colorful(a.stdout),
+		Format: a.format, Explain: a.explain, Diff: a.diff, Partial: a.partial, Color: colorful(a.stdout),
 		Command: cmd.Name(), Given: a.given(cmd), Version: version(), Rules: a.summaries(), Docs: docs, Read: read,
 	}
 }

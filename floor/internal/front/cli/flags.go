@@ -25,7 +25,7 @@ type flags struct {
 	pipeline.Settings
 	format, newFromRev, stopOn              string
 	explain, diff, strict, runTests, staged bool
-	exitCode, dryRun                        bool
+	exitCode, dryRun, partial               bool
 	all                                     *bool // nil leaves it to the config
 }
 

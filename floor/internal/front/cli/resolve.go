@@ -23,12 +23,16 @@ func (a *app) resolveCommand() *cobra.Command {
 		Use:   "resolve FILE...",
 		Short: "Fix other tools' findings: classify, ask once, apply",
 		Long: `Resolve reads SARIF, the JSON of golangci-lint, go vet and staticcheck, rdjson,
-GitHub review comments and no-mistakes findings; "-" is standard input. It
-classifies each finding as OBVIOUS, AMBIGUOUS or SKIP. If any is ambiguous it
-edits nothing, asks all its questions at once and exits with 2. When they are
-answered it applies the obvious and the chosen fixes in one pass.`,
+GitHub review comments, no-mistakes findings and unified diffs; "-" is standard
+input. It classifies each finding as OBVIOUS, AMBIGUOUS or SKIP. If any is
+ambiguous it edits nothing, asks all its questions at once and exits with 2. When
+they are answered it applies the obvious and the chosen fixes in one pass.
+
+With --partial it works as fix does: it applies what is obvious now, and saves the
+rest as proposals.`,
 		Example: `  go vet -json ./... > vet.json && fixfloor resolve vet.json
-  fixfloor resolve vet.json --answer 3fa91c2e=1 --answer b07d44a1=skip --commit`,
+  fixfloor resolve vet.json --answer 3fa91c2e=1 --answer b07d44a1=skip --commit
+  gofmt -d -r 'a[b:len(a)] -> a[b:]' . | fixfloor resolve --partial -`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var r resolveFlags
@@ -40,7 +44,10 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 	f.StringArrayVar(&r.scope, "scope", nil, "edit only under `PATH`, a file, folder or glob, rather than in each finding's own file")
 	f.BoolVar(&r.request.KeepGoing, "keep-going", false, "apply the other fixes when one fails")
 	f.StringVar(&r.request.SourceRoot, "source-root", "", "the `PATH` that the repository had where the tools ran")
+	f.BoolVar(&r.request.Partial, "partial", false, "apply what is obvious now, and save the rest as proposals")
+	f.BoolVar(&r.request.Fixable, "fixable", false, "leave out the findings that have no fix")
 	a.wideFlag(cmd)
+	switchFlag(cmd, &a.Tests, "tests", "apply rule fixes in tests too")
 	f.BoolVar(&a.runTests, "run-tests", false, "first run the tests that the fixes reach, and fail any fix that turns one red")
 	f.StringSliceVar(&a.Selection.Enable, "enable", nil, "also compare findings with our rules `NAMES`, or all")
 	f.StringSliceVar(&a.Selection.Disable, "disable", nil, "do not compare findings with our rules `NAMES`")
@@ -58,7 +65,7 @@ answered it applies the obvious and the chosen fixes in one pass.`,
 // readRequest reads and checks all input, before anything is locked or loaded.
 func (a *app) readRequest(r *resolveFlags, files []string) (err error) {
 	req := &r.request
-	req.Dir, req.Answers = a.realDir, make(resolve.Answers)
+	req.Dir, req.Answers, req.Disable, a.partial = a.realDir, make(resolve.Answers), a.Selection.Disable, req.Partial
 	if err := errors.Join(req.Agent.Validate(), req.Answers.Add(r.answers...)); err != nil {
 		return err
 	}
@@ -121,7 +128,7 @@ func (a *app) resolve(cmd *cobra.Command, req resolve.Request) error {
 	switch err := a.finish(cmd, res.Plan); {
 	case err != nil:
 		return err
-	case res.Report.Summary().Failed > 0:
+	case res.Report.Summary().Failed > 0 && !req.Partial:
 		return exitFailed
 	case res.Open > 0:
 		return exitWaiting

@@ -68,6 +68,9 @@ func (r *lockedRepo) write(ctx context.Context, plan *pipeline.Plan) error {
 		if err := r.Write(ctx, journal.Batch{Changes: plan.Changes, Fixes: plan.Fixes}); err != nil {
 			return err // which says what became of the files
 		}
+		if plan.After != nil {
+			_ = r.store.Rebase(plan.Changes, plan.After.PackageName) // at worst, a proposal is stale
+		}
 	}
 	plan.Written()
 	return nil

@@ -25,6 +25,7 @@ type Options struct {
 	Explain bool   // text: a line for each decision; SARIF and Markdown: leave nothing out
 	Diff    bool   // text: each decision's edits
 	Color   bool   // text: use terminal colours
+	Partial bool   // text: resolve has asked nothing, and reports as fix does
 	Command string // the subcommand that ran, which decides what to suggest next
 	Given   Given  // its arguments
 	Version string // of the program

@@ -23,7 +23,7 @@ var statusStyles = map[verdict.Status]style{
 }
 
 func writeText(w io.Writer, r *verdict.Report, o Options) {
-	if o.Command == "resolve" {
+	if o.Command == "resolve" && !o.Partial {
 		writeTriage(w, r, o)
 		return
 	}

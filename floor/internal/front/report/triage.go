@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,15 +16,31 @@ import (
 // line for every other finding, since each has a source that wants an answer.
 func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	t := terminal{w, o.Color}
-	questions := Questions(w, r.Decisions, o.Color)
+	var questions []*verdict.Decision
+	brief := len(r.Decisions) > manyFindings && !o.Explain && !o.Diff
+	if brief {
+		questions = t.briefQuestions(r.Decisions)
+	} else {
+		questions = Questions(w, r.Decisions, o.Color)
+	}
 	open, counts := len(r.Decisions), make(map[verdict.Status]int)
 	for _, status := range statusOrder {
+		byRule := make(map[string]int)
 		for i := range r.Decisions {
-			if d := &r.Decisions[i]; d.Status == status && !isOpen(d) {
-				open--
-				counts[status]++
+			d := &r.Decisions[i]
+			if d.Status != status || isOpen(d) {
+				continue
+			}
+			open--
+			counts[status]++
+			if brief && status != verdict.Failed {
+				byRule[d.Rule]++
+			} else {
 				t.outcome(d, o)
 			}
+		}
+		for _, rule := range slices.Sorted(maps.Keys(byRule)) {
+			t.printf("%s  %s of %s\n", t.paint(statusStyles[status], statusText(status)), display.Count(byRule[rule], "finding"), display.Line(rule))
 		}
 	}
 	if open < len(r.Decisions) {
@@ -44,34 +61,68 @@ func writeTriage(w io.Writer, r *verdict.Report, o Options) {
 	switch {
 	case open > 0:
 		t.printf("\nNothing is edited until every question is answered. Run the command again with\n")
-		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", cmp.Or(questions[0].Sweep, questions[0].ID), questions[0].Question.Recommend)
+		t.printf("  --answer %s=%s    for each, or --answers FILE with one a line\n", AnswerID(questions[0]), questions[0].Question.Recommend)
+		if brief {
+			t.printf("  --explain              to see each question with its code and its fixes\n")
+			t.printf("  --partial              to apply what is obvious now, and answer the rest with \"fixfloor review\"\n")
+		}
 	case counts[verdict.Failed] > 0 && counts[verdict.Queued] > 0:
 		t.printf("\nStopped at the failure, with nothing edited; --keep-going applies the rest.\n")
 	}
+}
+
+// manyFindings is the most that each get their own lines, unless asked.
+const manyFindings = 20
+
+// AnswerID returns the ID that answers d and the questions that are asked with it.
+func AnswerID(d *verdict.Decision) string { return cmp.Or(d.Sweep, d.Question.Group, d.ID) }
+
+// briefQuestions is like [Questions], in two lines for each.
+func (t terminal) briefQuestions(decisions []verdict.Decision) (questions []*verdict.Decision) {
+	counts := make(map[string]int)
+	for i := range decisions {
+		if d := &decisions[i]; isOpen(d) {
+			counts[AnswerID(d)]++
+			if counts[AnswerID(d)] == 1 {
+				questions = append(questions, d)
+			}
+		}
+	}
+	for _, d := range questions {
+		option := d.Options[slices.IndexFunc(d.Options, func(o verdict.Option) bool { return o.Answer == d.Question.Recommend })]
+		t.printf("%s  %s  %s of %s; recommend %s: %s\n", t.paint(cyan, AnswerID(d)), t.paint(severityStyles[d.Severity], string(d.Severity)),
+			display.Count(counts[AnswerID(d)], "finding"), display.Line(d.Rule), option.Answer, display.Line(option.Text))
+		t.printf("          %s\n", t.paint(faint, display.Line(cmp.Or(display.Place(d.File, d.Line), "(no file)")+": "+d.Message+" ("+ambiguities(d)[0]+")")))
+	}
+	if len(questions) > 0 {
+		t.printf("\n")
+	}
+	return questions
 }
 
 func isOpen(d *verdict.Decision) bool {
 	return d.Question != nil && d.Status == verdict.Awaiting && d.Answer == ""
 }
 
-// Questions writes the open questions among decisions. A sweep is one question
-// for all its fixes, so only the first is shown in full, and returned.
+// Questions writes the open questions among decisions. A sweep or a group is one
+// question for all its fixes, so only the first is shown in full, and returned.
 func Questions(w io.Writer, decisions []verdict.Decision, color bool) (questions []*verdict.Decision) {
-	t, shown := terminal{w, color}, make(map[string]bool)
+	t, alike := terminal{w, color}, make(map[string][]*verdict.Decision)
 	for i := range decisions {
-		d := &decisions[i]
-		if !isOpen(d) || shown[d.Sweep] {
-			continue
-		}
-		t.question(d)
-		questions = append(questions, d)
-		if d.Sweep != "" {
-			shown[d.Sweep] = true
-			for j := i + 1; j < len(decisions); j++ {
-				if like := &decisions[j]; like.Sweep == d.Sweep && isOpen(like) {
-					t.field("likewise", like.ID+"  "+display.Line(display.Place(like.File, like.Line)+"  "+like.Message))
-				}
+		if d := &decisions[i]; isOpen(d) {
+			if alike[AnswerID(d)] == nil {
+				questions = append(questions, d)
 			}
+			alike[AnswerID(d)] = append(alike[AnswerID(d)], d)
+		}
+	}
+	for _, d := range questions {
+		t.question(d)
+		for _, like := range alike[AnswerID(d)][1:] {
+			t.field("likewise", like.ID+"  "+display.Line(display.Place(like.File, like.Line)+"  "+like.Message))
+		}
+		if d.Sweep == "" && d.Question.Group != "" {
+			t.field("all of them", d.Question.Group)
 		}
 		t.printf("\n")
 	}

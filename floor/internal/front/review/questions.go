@@ -2,7 +2,6 @@ package review
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +21,7 @@ import (
 func AskQuestions(ctx context.Context, in io.Reader, out io.Writer, decisions []verdict.Decision, color bool) (resolve.Answers, error) {
 	p, answers := prompter{ctx: ctx, in: bufio.NewReader(in), out: out}, make(resolve.Answers)
 	for _, d := range report.Questions(out, decisions, color) {
-		for id := cmp.Or(d.Sweep, d.ID); answers[id] == ""; {
+		for id := report.AnswerID(d); answers[id] == ""; {
 			typed := strings.ToLower(p.prompt(fmt.Sprintf("%s %s:%d [%s; recommended %s; Enter leaves it open]: ",
 				id, display.Line(d.File), d.Line, resolve.OptionNames(d.Options), d.Question.Recommend)))
 			if p.err != nil {

@@ -99,6 +99,12 @@ func (r *reader) place(diag analyze.Diagnostic) verdict.Finding {
 func (r *reader) readFix(c Candidate, diag analyze.Diagnostic, suggested analysis.SuggestedFix) *Candidate {
 	c.Derivation, c.Fix, _ = floor.ParseTag(suggested.Message)
 	c.Derivation.ID = cmp.Or(c.Derivation.ID, c.Rule)
+	c.Proof = verdict.Precondition
+	if diag.Category == string(verdict.Stated) {
+		c.Proof = verdict.Stated
+	}
+	d := c.Derivation
+	c.Unproved = d.Kind == floor.Pattern && (d.Reason == "" || d.Failed == "shape" || diag.Category == string(verdict.Stated))
 
 	comment := r.suppressions.Find(diag.Analyzer, diag.Pos)
 	var edits []edit.Edit

@@ -32,6 +32,10 @@ type Claim struct {
 type Candidate struct {
 	Claim
 	Own bool // one of our analyzers made it
+	// Proof says what the analyzer's rule rests on. Unproved is set if it only has no
+	// precondition for this edit, and knows nothing against it.
+	Proof    verdict.Proof
+	Unproved bool
 	// Demoted is set if the edit fails a precondition that every fix has. No
 	// proof can then make it a rule.
 	Demoted bool

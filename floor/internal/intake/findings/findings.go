@@ -1,6 +1,6 @@
 // Package findings reads what other tools found: SARIF, the JSON of
 // golangci-lint, go vet and staticcheck, reviewdog's rdjson, GitHub review
-// comments and no-mistakes findings. It detects the format, and turns each
+// comments, no-mistakes findings and unified diffs. It detects the format, and turns each
 // one's way of naming files and counting columns into paths from the
 // repository's root and byte offsets. It judges nothing and writes nothing.
 package findings
@@ -39,6 +39,8 @@ type Finding struct {
 
 	// Fixes are alternatives. A stale finding has none.
 	Fixes []Fix
+	// Changes is set in the place of all the rest for a diff, which has no findings.
+	Changes []edit.Change
 
 	// Closed says why, by the source's own account, nothing is to be done.
 	Closed string
@@ -85,6 +87,7 @@ const (
 	RDJSON      Format = "rdjson"
 	GitHub      Format = "github"
 	NoMistakes  Format = "no-mistakes"
+	Diff        Format = "diff"
 )
 
 // A Level is the weight that the source gives a finding, or empty.

@@ -4,9 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
@@ -44,10 +48,11 @@ func (r *parser) golangci(value json.RawMessage) {
 	if report.Report.Error != "" {
 		r.fail(fmt.Errorf("the report is incomplete: %s", report.Report.Error))
 	}
+	dir := r.golangciBase(report.Issues)
 	for _, issue := range report.Issues {
 		f := &Finding{Message: issue.Text, Level: levelOf(issue.Severity), Key: key(issue)}
 		f.nameLinter(issue.FromLinter)
-		t := r.add(f, issue.Pos.Filename, issue.Pos.Line, issue.Pos.Column, r.Dir)
+		t := r.add(f, issue.Pos.Filename, issue.Pos.Line, issue.Pos.Column, dir)
 		first := f.Line
 		if lines := issue.LineRange; lines != nil && lines.From > 0 {
 			first, f.EndLine = lines.From, lines.To
@@ -57,6 +62,37 @@ func (r *parser) golangci(value json.RawMessage) {
 		}
 		golangciFixes(f, t, first, issue)
 	}
+}
+
+// golangciBase returns the folder that the issues' paths start from. Version 2 takes
+// that of its config, which -c may have put anywhere. So unless they fit the folder that
+// the tool ran in or the root, it is the one with a config that they fit best.
+func (r *parser) golangciBase(issues []golangciIssue) string {
+	fitting := func(dirs ...string) (n int) {
+		for _, issue := range issues[:min(len(issues), 50)] {
+			if name := issue.Pos.Filename; isAbs(name) || slices.ContainsFunc(dirs, func(dir string) bool {
+				rel, err := filepath.Rel(r.Root, filepath.Join(dir, name))
+				return err == nil && filepath.IsLocal(rel) && disk.Exists(filepath.Join(dir, name))
+			}) {
+				n++
+			}
+		}
+		return n
+	}
+	best, most := r.Dir, fitting(r.Dir, r.Root)
+	if most == min(len(issues), 50) {
+		return best
+	}
+	for _, depth := range []string{"*", "*/*", "*/*/*"} {
+		configs, _ := fs.Glob(os.DirFS(r.Root), depth+"/*golangci*") // the pattern is valid
+		for _, config := range configs {
+			dir := filepath.Join(r.Root, filepath.Dir(config))
+			if n := fitting(dir); n > most {
+				best, most = dir, n
+			}
+		}
+	}
+	return best
 }
 
 func golangciFixes(f *Finding, t *text, first int, issue golangciIssue) {

@@ -58,6 +58,9 @@ func (r *Reader) locate(name, dir string) (string, error) {
 		}
 	}
 	full, hint := filepath.FromSlash(slashed), ""
+	if strings.HasPrefix(slashed, "../") {
+		hint = "; run resolve in the folder that the tool ran in, or give golangci-lint --path-mode abs"
+	}
 	if isAbs(slashed) {
 		hint = "; if the tool ran in another checkout, give its path with --source-root"
 	} else if dir != "" && (disk.Exists(filepath.Join(dir, full)) || !disk.Exists(filepath.Join(r.Root, full))) {

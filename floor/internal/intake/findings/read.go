@@ -63,10 +63,11 @@ func (r *Reader) Read(name string, data []byte) ([]*Finding, error) {
 // format need not check every step.
 type parser struct {
 	*Reader
-	format   Format // of the value that was read last
-	found    []*Finding
-	comments []reviewComment // read at the end, since threads run across pages
-	err      error
+	format     Format // of the value that was read last
+	found      []*Finding
+	comments   []reviewComment // read at the end, since threads run across pages
+	sawPackage bool            // the input starts as the go command's errors do
+	err        error
 }
 
 func (r *parser) fail(err error) { r.err = cmp.Or(r.err, err) }
@@ -81,7 +82,7 @@ func (r *parser) decode(value json.RawMessage, into any) {
 
 var (
 	errEmpty   = errors.New("the input is empty: either the tool failed, or it found nothing and there is nothing to resolve")
-	errUnknown = errors.New("not a known format; resolve reads SARIF 2.1, the JSON of golangci-lint, go vet and staticcheck, rdjson, GitHub review comments and no-mistakes findings")
+	errUnknown = errors.New("not a known format; resolve reads SARIF 2.1, the JSON of golangci-lint, go vet and staticcheck, rdjson, GitHub review comments, no-mistakes findings and unified diffs")
 
 	// What the go command prints among a tool's output.
 	chatter = regexp.MustCompile(`^(?:\s+|(?:#|go: |level=)[^\n]*)*`)
@@ -90,10 +91,18 @@ var (
 // parse reads all of data. With an error it gives the line at fault, or 0.
 func (r *parser) parse(data []byte) (line int, err error) {
 	lineAt := func(offset int) int { return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n")) }
+	r.sawPackage = bytes.HasPrefix(data, []byte("# "))
 	for at := len(chatter.Find(data)); at < len(data); at += len(chatter.Find(data[at:])) {
 		if c := data[at]; c != '{' && c != '[' {
 			if r.format == "" && toonHeader.Match(data) {
 				return r.noMistakesTable(string(data))
+			}
+			if r.format == "" && diffHeader.Match(data) {
+				return 0, r.diff(data)
+			}
+			if end := r.compileError(data[at:]); end > 0 {
+				at += end
+				continue
 			}
 			// golangci-lint prints text around its JSON when both go to
 			// standard output.

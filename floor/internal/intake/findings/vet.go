@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
@@ -78,6 +79,25 @@ func (r *parser) vetFinding(analyzer string, d vetDiagnostic) {
 		}
 		f.addFix(suggested.Message, edits...)
 	}
+}
+
+// compilerLine matches an error that the go command prints among vet's JSON, with the
+// indented lines that go on with it.
+var compilerLine = regexp.MustCompile(`^(?:vet(?:\.exe)?: )?(\S[^\n]*?\.go:\d+(?::\d+)?): ([^\n]*(?:\n\t[^\n]*)*)`)
+
+// compileError reads such an error as a finding, and returns its length, or 0 if data
+// does not start with one. Plain text from other tools looks the same, so it takes the
+// "vet: " before it, or vet's JSON or the go command's "# package" around it.
+func (r *parser) compileError(data []byte) int {
+	m := compilerLine.FindSubmatch(data)
+	if m == nil || r.format != Vet && !bytes.HasPrefix(data, []byte("vet")) && !r.sawPackage {
+		return 0
+	}
+	r.format = Vet
+	file, line, column := splitPosn(string(m[1]))
+	f := &Finding{Tool: "vet", Rule: "compile", Message: strings.TrimSpace(string(m[2])), Level: Error, Key: key(string(m[0]))}
+	r.add(f, file, line, column, r.Dir)
+	return len(m[0])
 }
 
 var posnSyntax = regexp.MustCompile(`^(.*?)(?::(\d+))?(?::(\d+))?$`)

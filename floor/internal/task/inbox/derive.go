@@ -10,7 +10,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
@@ -144,10 +146,10 @@ func (out *derived) patch(ctx context.Context, s *pipeline.Session, g group, opt
 	)
 	patcher := candidate.NewPatcher(s.Workspace)
 	for _, pick := range g {
-		d, patch := pick.Proposal.Decision, pick.Proposal.Patches[pick.Choice]
-		changes, err := patch.Changes(s.Workspace.ReadFile)
+		d, stored := pick.Proposal.Decision, pick.Proposal.Patches[pick.Choice]
+		changes, err := stored.Changes(s.Workspace.ReadFile)
 		switch {
-		case len(patch) == 0:
+		case len(stored) == 0:
 			out.decisions[pick.Choice], out.blocked[pick.Choice] = failed(pick, "it has no fix to apply"), true
 		case errors.Is(err, record.ErrStale):
 			out.decisions[pick.Choice] = failed(pick, err.Error())
@@ -156,7 +158,7 @@ func (out *derived) patch(ctx context.Context, s *pipeline.Session, g group, opt
 		default:
 			claim := candidate.Claim{Finding: d.Finding, Derivation: d.Derivation, Fix: d.Fix, Evidence: d.Evidence, Accepted: opts.Write}
 			claim.ID = pick.Choice
-			fixes, triage = append(fixes, patcher.FromChanges(claim, changes)), append(triage, d.Triage)
+			fixes, triage = append(fixes, candidateOf(patcher, claim, changes)), append(triage, d.Triage)
 		}
 	}
 	plan, err := s.PlanFor(ctx, fixes, opts)
@@ -164,6 +166,19 @@ func (out *derived) patch(ctx context.Context, s *pipeline.Session, g group, opt
 		plan.Report.Decisions[i].Triage = triage[i]
 	}
 	return plan, err
+}
+
+// candidateOf takes a tool's patch for edits again, so that its imports combine with
+// those of others. An agent's is a finished text.
+func candidateOf(patcher *candidate.Patcher, claim candidate.Claim, changes []edit.Change) *candidate.Candidate {
+	var edits []edit.Edit
+	for _, c := range changes {
+		if c.Before == nil || c.After == nil || claim.Derivation.Kind == floor.Inferred {
+			return patcher.FromChanges(claim, changes)
+		}
+		edits = append(edits, patch.NarrowEdits(c)...)
+	}
+	return patcher.FromEdits(claim, edits)
 }
 
 // Refresh brings the place and diff of each proposal up to date, and names what

@@ -136,6 +136,10 @@ func (r *run) examine(it *item) {
 		f.Assessment = f.Renamed(it.d.ID, it.d.Rule, aliases)
 		it.concerns = append(it.concerns, r.fixConcerns(it, f)...)
 	}
+	// As under fix, words are no reason to hold what is shown to keep behaviour.
+	if r.Partial && len(it.fixes) == 1 && slices.Contains([]verdict.Proof{verdict.Precondition, verdict.SameCode}, it.fixes[0].Verdict.Proof) {
+		it.concerns = slices.DeleteFunc(it.concerns, func(c concern) bool { return c.byWords && !it.Opinion })
+	}
 	if len(it.fixes) > 0 {
 		it.take(it.fixes[0].Decision())
 	}
@@ -166,7 +170,7 @@ func sourceConcerns(f *findings.Finding) []concern {
 // outOfBounds returns a file that f edits and may not, or "".
 func (r *run) outOfBounds(it *item, f *fix) string {
 	for _, c := range f.changes {
-		if len(r.Scope) > 0 && !r.Scope.Has(c.File) || len(r.Scope) == 0 && c.File != it.File {
+		if len(r.Scope) > 0 && !r.Scope.Has(c.File) || len(r.Scope) == 0 && c.File != it.File && it.Format != findings.Diff {
 			return c.File
 		}
 	}
@@ -195,7 +199,7 @@ func (r *run) fixConcerns(it *item, f *fix) (concerns []concern) {
 	for _, c := range f.changes {
 		concerns = append(concerns, changeConcerns(r.outline(c.File), c, d.Effect == verdict.None, r.isLocal)...)
 	}
-	if f.Verdict.Twin == nil && !f.byAgent {
+	if f.Verdict.Twin == nil && !f.byAgent && it.Format != findings.Diff {
 		concerns = append(concerns, r.placeConcerns(it, f)...)
 	}
 	return concerns

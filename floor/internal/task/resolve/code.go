@@ -12,8 +12,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
 	"github.com/fixfloor/fixfloor/floor/internal/code/suppress"
@@ -23,6 +21,7 @@ import (
 // content.
 type outline struct {
 	content  []byte
+	starts   []int // of its lines
 	decls    []declaration
 	imports  []string
 	header   span // from the package clause to the end of the imports
@@ -45,6 +44,10 @@ type declaration struct {
 
 func outlineOf(name string, content []byte) *outline {
 	o := &outline{content: content, fset: token.NewFileSet()}
+	at := 0
+	for line := range bytes.Lines(content) {
+		o.starts, at = append(o.starts, at), at+len(line)
+	}
 	if !strings.HasSuffix(name, ".go") || content == nil {
 		return o
 	}
@@ -109,19 +112,38 @@ func (o *outline) withBlankLines(s span) span {
 }
 
 // lines returns the span of the lines from first to last, as far as they exist.
-func (o *outline) lines(first, last int) (s span) {
-	n := 1
-	for line := range bytes.Lines(o.content) {
-		if n > last {
-			break
+func (o *outline) lines(first, last int) span {
+	start := func(line int) int {
+		if line > len(o.starts) {
+			return len(o.content)
 		}
-		s.end += len(line)
-		if n < first {
-			s.start = s.end
-		}
-		n++
+		return o.starts[line-1]
 	}
-	return s
+	if last < 1 || len(o.starts) == 0 {
+		return span{}
+	}
+	return span{start(max(min(first, last+1), 1)), start(last + 1)}
+}
+
+func (o *outline) lineOf(offset int) int {
+	n, _ := slices.BinarySearch(o.starts, offset+1)
+	return max(n, 1)
+}
+
+// meanings returns what the declarations that s touches are to other code: all their
+// text, but for comments and the bodies of functions.
+func (o *outline) meanings(s span) (texts []string) {
+	for i, d := range o.decls {
+		if d.start < s.end && s.start < d.end {
+			node := o.syntax.Decls[i]
+			end := node.End()
+			if fn, ok := node.(*ast.FuncDecl); ok {
+				end = fn.Type.End()
+			}
+			texts = append(texts, o.text(span{int(node.Pos() - o.syntax.FileStart), int(end - o.syntax.FileStart)}))
+		}
+	}
+	return texts
 }
 
 // around returns s with the declarations that it touches, and their names.
@@ -160,7 +182,7 @@ func changeConcerns(before *outline, c edit.Change, inert bool, known func(impor
 		return append(concerns, destructive.because("it deletes "+c.File))
 	}
 	after := outlineOf(c.File, c.After)
-	for _, e := range udiff.Lines(string(c.Before), string(c.After)) {
+	for _, e := range c.Lines() {
 		const has = "the code has"
 		_, names := before.around(before.widen(span{e.Start, e.End}))
 		code := before.text(span{e.Start, e.End}) + " " + e.New
@@ -182,7 +204,7 @@ func changeConcerns(before *outline, c edit.Change, inert bool, known func(impor
 		gone := slices.DeleteFunc(was, func(name string) bool { return slices.Contains(is, name) })
 		concerns = append(concerns, destructive.because("it deletes the declaration "+strings.Join(gone, ", ")))
 	} else if after.comments < before.comments {
-		concerns = append(concerns, concern{deletesComment, "destructive: it deletes a comment"})
+		concerns = append(concerns, deletesComment.because("it deletes a comment"))
 	}
 	return concerns
 }

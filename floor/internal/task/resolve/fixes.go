@@ -14,6 +14,20 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure"
 )
 
+// enableLinters turns on our copy of each linter that a finding is from, since its
+// preconditions can vouch for the same edit. What the config disables stays off.
+func (r *run) enableLinters() {
+	named := make(map[string]bool)
+	for _, it := range r.items {
+		named[it.Tool], named[it.Rule] = true, true
+	}
+	for _, a := range r.session.Suite {
+		if named[a.Name] && floor.TermsOf(a).Linter && !slices.Contains(r.session.Enabled, a) && !slices.Contains(r.session.Policy.Disable, a.Name) && !slices.Contains(r.Disable, a.Name) {
+			r.session.Enabled = append(slices.Clip(r.session.Enabled), a)
+		}
+	}
+}
+
 // gatherFixes gives each item its source's fixes or, if it has none, those of
 // our analyzer for the same rule, each assessed.
 func (r *run) gatherFixes(ctx context.Context) error {
@@ -37,6 +51,10 @@ func (r *run) gatherFixes(ctx context.Context) error {
 		if !it.pending() || it.Stale != "" {
 			continue
 		}
+		if it.Changes != nil { // it deletes a file, which no edit can
+			it.fixes = []*fix{{made: patcher.FromChanges(it.claim(it.Fixes[0].Message), it.Changes)}}
+			continue
+		}
 		for _, f := range it.Fixes {
 			it.fixes = append(it.fixes, &fix{made: patcher.FromEdits(it.claim(f.Message), f.Edits), suggested: f.Edits, unclear: it.Unclear})
 		}
@@ -56,7 +74,7 @@ func (it *item) claim(does string) candidate.Claim {
 
 // matches reports whether the item is the very finding that our analyzer's m fixes.
 func (it *item) matches(m *measure.Measured) bool {
-	return !it.Opinion && m.Rule == it.Rule && m.Line == it.Line && (it.Column == 0 || m.Column == it.Column)
+	return !it.Opinion && (m.Rule == it.Rule || m.Rule == it.Tool) && m.Line == it.Line && (it.Column == 0 || m.Column == it.Column)
 }
 
 // assess assesses the fixes that are new.

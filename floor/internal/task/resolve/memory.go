@@ -40,6 +40,8 @@ type sketch struct {
 	Severity verdict.Severity `json:"severity,omitempty"`
 	Why      string           `json:"why,omitempty"`
 	Answer   string           `json:"answer,omitempty"`
+	// Left is set if a partial run left it as a proposal, and edited around it.
+	Left bool `json:"left,omitempty"`
 	// Patch is an agent's fix, which another launch would not repeat.
 	Patch record.Patch `json:"patch,omitempty"`
 }
@@ -137,6 +139,8 @@ func (r *run) recall(it *item) bool {
 	case outcome == record.Rejected || s.Answer == skip || r.Answers[s.ID] == skip:
 		it.settle("you answered skip")
 		it.replayed = outcome == record.Rejected
+	case s.Left && outcome == record.Proposed:
+		it.settle("an earlier run left it as a proposal, which accept and reject answer")
 	case s.Answer != "" && s.Why == byHand:
 		it.settle("resolved: it was left to you, and the code has changed since")
 		it.replayed = false
@@ -156,6 +160,7 @@ func (r *run) remember(it *item) {
 	s := &sketch{
 		Seen: time.Now().UTC().Truncate(time.Second), Edition: it.edition, Target: r.target(it),
 		ID: d.ID, Sweep: it.primary.sweep, Class: d.Class, Severity: d.Severity, Why: d.Why,
+		Left: r.Partial && d.Status == verdict.Awaiting,
 	}
 	if d.Status != verdict.Applied { // after an undo, the question is open again
 		s.Answer = d.Answer

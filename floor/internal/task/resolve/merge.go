@@ -11,22 +11,34 @@ func (it *item) all() []*item { return append([]*item{it}, it.duplicates...) }
 // merge folds each finding into the first that it duplicates, which keeps the
 // sources and the distinct fixes of them all.
 func (r *run) merge() {
-	primaries := make(map[string][]*item) // by file
-	replayed := make(map[string]*item)    // by ID
+	// A duplicate has the key, the line or the diff of what it repeats.
+	type clue struct {
+		file, key, diff string
+		line            int
+	}
+	known := make(map[clue][]*item)
+	replayed := make(map[string]*item) // by ID
 	for _, it := range r.items {
 		first := replayed[it.d.ID]
-		switch i := slices.IndexFunc(primaries[it.File], func(p *item) bool { return slices.ContainsFunc(p.all(), it.repeats) }); {
+		switch {
 		case it.recalled && first != nil:
 			// Both were recalled under their primary's ID.
 			it.d.ID, it.replayed = digest(it.d.ID, it.Key, it.Input)[:8], true
 			first.absorb(it)
 		case it.recalled:
 			replayed[it.d.ID] = it
-		case !it.pending():
-		case i >= 0:
-			primaries[it.File][i].absorb(it)
-		default:
-			primaries[it.File] = append(primaries[it.File], it)
+		case it.pending():
+			clues := []clue{{file: it.File, key: it.Key}, {file: it.File, line: it.Line}}
+			if len(it.fixes) == 1 {
+				clues = append(clues, clue{file: it.File, diff: it.fixes[0].Diff})
+			}
+			var others []*item
+			for _, c := range clues {
+				others, known[c] = append(others, known[c]...), append(known[c], it)
+			}
+			if i := slices.IndexFunc(others, func(other *item) bool { return other != it && it.repeats(other) }); i >= 0 {
+				others[i].primary.absorb(it)
+			}
 		}
 	}
 	for _, it := range r.items {

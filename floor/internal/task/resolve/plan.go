@@ -23,6 +23,10 @@ func (r *run) answer() error {
 		delete(unknown, d.ID)
 		delete(unknown, d.Sweep)
 		answer := cmp.Or(r.Answers[d.ID], r.Answers[d.Sweep])
+		if d.Question != nil {
+			delete(unknown, d.Question.Group)
+			answer = cmp.Or(answer, r.Answers[d.Question.Group])
+		}
 		if e := r.latest[d.ID]; answer == "" && e != nil && e.Kind == record.Rejected {
 			answer = skip // perhaps through "fixfloor reject"
 		}
@@ -69,7 +73,7 @@ func (r *run) plan(ctx context.Context, obvious *pipeline.Plan) (*Result, error)
 	var chosen, rest []*item
 	for _, it := range r.items {
 		switch d := &it.d; {
-		case d.Status == verdict.Awaiting && d.Answer == "":
+		case d.Status == verdict.Awaiting && d.Answer == "" && !r.Partial:
 			res.Open++
 		case d.Status == verdict.Queued && d.Answer != "":
 			chosen = append(chosen, it)
@@ -86,7 +90,7 @@ func (r *run) plan(ctx context.Context, obvious *pipeline.Plan) (*Result, error)
 			return nil, err
 		}
 		for _, it := range items {
-			if it.d.Status == verdict.Awaiting {
+			if it.d.Status == verdict.Awaiting && (!r.Partial || it.d.Answer != "") {
 				it.fail(it.d.Why)
 			}
 		}
@@ -95,11 +99,13 @@ func (r *run) plan(ctx context.Context, obvious *pipeline.Plan) (*Result, error)
 	pause := ""
 	if res.Open > 0 {
 		pause = "waits until every question is answered"
-	} else if !r.KeepGoing && slices.ContainsFunc(r.items, func(it *item) bool { return it.d.Status == verdict.Failed }) {
+	} else if !r.KeepGoing && !r.Partial && slices.ContainsFunc(r.items, func(it *item) bool { return it.d.Status == verdict.Failed }) {
 		pause = "not applied, since another fix failed"
 	}
 	if pause != "" {
 		res.Plan = &pipeline.Plan{After: r.session.Workspace}
+	} else if r.Partial {
+		r.leave(res.Plan)
 	}
 	// Questions come first, the gravest at the top.
 	slices.SortStableFunc(r.items, func(a, b *item) int {

@@ -4,7 +4,8 @@
 // Every finding is classified before anything is edited. It is OBVIOUS if the
 // pipeline would apply its one fix and nothing about it calls for a person; SKIP
 // if nothing is to be done; and otherwise AMBIGUOUS. Classification only ever
-// adds questions to what the floor decides. While one is open, there is no plan.
+// adds questions to what the floor decides. While one is open there is no plan,
+// unless the request is for a partial one.
 package resolve
 
 import (
@@ -46,7 +47,12 @@ type Request struct {
 	// Agent may be asked for the fixes of findings that are marked auto-fix.
 	Agent     *agent.Agent
 	KeepGoing bool
-	Options   pipeline.Options
+	// Partial applies what is obvious at once, and leaves the questions as proposals.
+	Partial bool
+	// Fixable leaves out the findings for which there is no fix.
+	Fixable bool
+	Disable []string // our rules that may not vouch for a finding
+	Options pipeline.Options
 
 	files []string
 }
@@ -109,6 +115,9 @@ func (req *Request) Check(root string) error {
 		if it.File != "" {
 			req.files = append(req.files, it.File)
 		}
+		for _, f := range it.Fixes {
+			req.files = append(req.files, edit.Files(f.Edits)...)
+		}
 	}
 	return err
 }
@@ -131,8 +140,12 @@ func Run(ctx context.Context, s *pipeline.Session, log *record.Log, req Request)
 	for _, it := range r.items {
 		r.screen(it)
 	}
+	r.enableLinters()
 	if err := r.gatherFixes(ctx); err != nil {
 		return nil, err
+	}
+	if r.Fixable {
+		r.items = slices.DeleteFunc(r.items, func(it *item) bool { return it.Stale == "" && len(it.Fixes)+len(it.fixes) == 0 })
 	}
 	r.merge()
 	if err := r.askAgent(ctx); err != nil {
@@ -142,6 +155,7 @@ func Run(ctx context.Context, s *pipeline.Session, log *record.Log, req Request)
 	if err != nil {
 		return nil, err
 	}
+	r.group()
 	if err := r.answer(); err != nil {
 		return nil, err
 	}
@@ -156,6 +170,9 @@ func (r *run) read(root string) error {
 			return err
 		}
 		from := edition{Content: digest(string(input.Data)), Written: input.Written.UTC()}
+		if n := len(found); n > 0 && found[n-1].Changes != nil {
+			found = append(found[:n-1], partsOf(found[n-1])...)
+		}
 		for _, f := range found {
 			it := &item{Finding: f, edition: from}
 			it.primary = it
@@ -195,6 +212,9 @@ func (res *Result) Record(store *record.Store) error {
 		entry.Sources[id], entry.Answered[id] = sourceNames(it.d.Source), it.d.Answer != ""
 		if it.d.Status == verdict.Awaiting && len(it.fixes) > 0 {
 			entry.Changes[id] = it.fixes[0].changes
+			for i, other := range it.d.Alternatives {
+				entry.Changes[other.ID] = it.fixes[i+1].changes
+			}
 		}
 	}
 	for _, it := range r.items {

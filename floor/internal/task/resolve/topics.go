@@ -11,8 +11,9 @@ import (
 
 // A concern is one reason why a person must settle a finding.
 type concern struct {
-	topic *topic
-	why   string
+	topic   *topic
+	why     string
+	byWords bool // it rests on nothing but a word
 }
 
 // A topic is a kind of concern.
@@ -24,7 +25,7 @@ type topic struct {
 	against string
 }
 
-func (t *topic) because(why string) concern { return concern{t, t.name + ": " + why} }
+func (t *topic) because(why string) concern { return concern{topic: t, why: t.name + ": " + why} }
 
 var (
 	security       = &topic{"security", verdict.Critical, "a mistake in authentication, privacy or security can pass every test and still expose users", ""}
@@ -73,10 +74,22 @@ func words(s string) string {
 // mentions returns a concern if text, which is described by where, has a phrase
 // of the list.
 func (t *topic) mentions(list *regexp.Regexp, where, text string) []concern {
-	if found := list.FindString(words(text)); found != "" {
-		return []concern{t.because(where + ` "` + found + `"`)}
+	found := list.FindString(words(text))
+	if t == security && found != "" {
+		found = list.FindString(words(identifier.ReplaceAllStringFunc(text, func(name string) string {
+			// apiKey is a phrase, and StoreLogInMem only has one in it.
+			if split := strings.TrimSpace(words(name)); !strings.Contains(split, " ") || list.FindString(split) == split {
+				return name
+			}
+			return "name"
+		})))
 	}
-	return nil
+	if found == "" {
+		return nil
+	}
+	c := t.because(where + ` "` + found + `"`)
+	c.byWords = true
+	return []concern{c}
 }
 
 // wordingConcerns reads what a source said.
