@@ -1,6 +1,7 @@
 // Package analyzers is the suite that the fixfloor command runs.
 //
-// Most of its analyzers are adopted from golang.org/x/tools and staticcheck.
+// Most of its analyzers are adopted from golang.org/x/tools, staticcheck and the
+// linters that golangci-lint runs.
 // They report what they always do, but each of their fixes is tagged with the
 // derivation that it earns at its own site. They are ordinary analyzers, and
 // run under any go/analysis driver.
@@ -17,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/importorder"
 	"github.com/fixfloor/fixfloor/analyzers/internal/adopt"
 	"github.com/fixfloor/fixfloor/analyzers/internal/honnef"
+	"github.com/fixfloor/fixfloor/analyzers/internal/linters"
 	"github.com/fixfloor/fixfloor/analyzers/internal/xtools"
 	"github.com/fixfloor/fixfloor/analyzers/stalegen"
 )
@@ -26,12 +28,14 @@ import (
 var Suite = slices.Concat(
 	adopt.All(xtools.Entries()),
 	adopt.All(honnef.Entries()),
+	adopt.All(linters.Entries()),
 	own,
 )
 
 // own holds the passes written for fixfloor, which tag their own fixes.
 var own = []*analysis.Analyzer{
 	constsync.Analyzer,
+	xtools.Deprecated,
 	handlerreturn.Analyzer,
 	hardcoded.Analyzer,
 	importorder.Analyzer,

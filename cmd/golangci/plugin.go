@@ -28,6 +28,7 @@ type plugin struct {
 	Disable    []string `json:"disable"`
 	Only       []string `json:"only"`
 	Tests      bool     `json:"tests"`
+	Linters    bool     `json:"linters"`
 	// Tags must repeat run.build-tags, which plugins are not shown.
 	Tags []string `json:"tags"`
 }
@@ -43,7 +44,7 @@ func (p plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 		return []*analysis.Analyzer{host.Wrap(analyzers.Suite...)}, nil
 	}
 	floor, key, err := host.Open(context.Background(), host.Options{
-		Confidence: p.Confidence, Blast: p.Blast, Tests: p.Tests, Tags: p.Tags,
+		Confidence: p.Confidence, Blast: p.Blast, Tests: p.Tests, Linters: p.Linters, Tags: p.Tags,
 		Enable: p.Enable, Disable: p.Disable, Only: p.Only,
 	}, analyzers.Suite...)
 	if err != nil {

@@ -43,7 +43,7 @@ type Options struct {
 	Tags                  []string // the driver's build tags
 	Enable, Disable, Only []string
 	Confidence, Blast     *float64
-	Tests                 bool
+	Tests, Linters        bool
 }
 
 // Wrap returns the analyzer that runs analyzers under the floor. It indexes the
@@ -87,6 +87,9 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	}
 	if opts.Tests { // false leaves it to the config
 		settings.Tests = &opts.Tests
+	}
+	if opts.Linters {
+		settings.Linters = &opts.Linters
 	}
 	cfg, err := settings.Config(analyzers)
 	if err != nil {

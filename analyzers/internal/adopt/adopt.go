@@ -43,6 +43,12 @@ func (e Entry) OnRequest() Entry {
 	return e
 }
 
+// Linter returns e, switched off until a user enables it here or in golangci-lint.
+func (e Entry) Linter() Entry {
+	e.terms.Linter = true
+	return e.OnRequest()
+}
+
 // All returns the wrapped analyzer of each entry.
 func All(entries []Entry) []*analysis.Analyzer {
 	var all []*analysis.Analyzer

@@ -18,6 +18,8 @@ const hole = "ǂ"
 type matcher struct {
 	chosen Chosen      // if not nil, holes on the left match anything, consistently
 	info   *types.Info // if not nil, names must also denote the same objects
+	// hook, if not nil, is asked first about each pair.
+	hook func(a, b any) (same, settled bool)
 }
 
 // Same reports whether a and b are the same expression of the same objects.
@@ -32,6 +34,11 @@ func (m matcher) match(a, b any) bool {
 	}
 	if e, ok := b.(ast.Expr); ok {
 		b = ast.Unparen(e)
+	}
+	if m.hook != nil {
+		if same, settled := m.hook(a, b); settled {
+			return same
+		}
 	}
 	switch x := a.(type) {
 	case nil:

@@ -41,13 +41,10 @@ func (s *Site) requirePredeclared(name string, pos token.Pos) {
 	s.Require(!s.otherBuilds().declared[name], Build, "another build declares %s", name)
 }
 
-// importPaths holds the paths that differ from the name after an @.
-var importPaths = map[string]string{"atomic": "sync/atomic", "http": "net/http"}
-
 // requireImport requires that name denote standard package pkg at pos, or that
 // the fix import it under that name.
 func (s *Site) requireImport(name, pkg string, pos token.Pos) {
-	path := cmp.Or(importPaths[pkg], pkg)
+	path := cmp.Or(StandardImports[pkg], pkg)
 	obj := s.Lookup(name, pos)
 	if imported, ok := obj.(*types.PkgName); ok && imported.Imported().Path() == path {
 		return

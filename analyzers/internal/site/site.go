@@ -75,6 +75,8 @@ type Checker struct {
 	helpers    memo[*ast.BlockStmt, bool]
 	capacities memo[inspector.Cursor, []*ast.CallExpr]
 	unshared   memo[*types.Var, bool]
+	spelt      memo[spelling, types.Type]
+	packages   map[string]*types.Package
 	funcs      *localFuncs
 	others     *otherBuilds
 }

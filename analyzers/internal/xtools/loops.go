@@ -10,8 +10,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
-// for _, x := range xs { x := x; ... }  =>  for _, x := range xs { ... }
-func forVar(s *site.Site) {
+// ForVar is the precondition of:
+//
+//	for _, x := range xs { x := x; ... }  =>  for _, x := range xs { ... }
+func ForVar(s *site.Site) {
 	loop, assign := site.Around[*ast.RangeStmt](s), site.Around[*ast.AssignStmt](s)
 	s.Require(s.PerIteration(), site.Private, "before Go 1.22 the rounds of a loop share its variables")
 	s.Shape(loop.Tok == token.DEFINE && assign.Tok == token.DEFINE)
@@ -29,8 +31,10 @@ func forVar(s *site.Site) {
 	s.Expect(site.Span(assign.Pos(), end, ""))
 }
 
-// for i := 0; i < n; i++ {...}  =>  for i := range n {...}
-func rangeInt(s *site.Site) {
+// RangeInt is the precondition of:
+//
+//	for i := 0; i < n; i++ {...}  =>  for i := range n {...}
+func RangeInt(s *site.Site) {
 	loop := site.Around[*ast.ForStmt](s)
 	index, limit := s.CountsUp(loop)
 	s.Pure(limit)
@@ -51,9 +55,8 @@ func rangeInt(s *site.Site) {
 		return site.Span(loop.Init.Pos(), loop.Post.End(), "%s"+format, head, x)
 	}
 
-	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) {
+	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) && s.Try(header("%s", call.Args[0])) {
 		s.Indexed(call.Args[0])
-		s.Expect(header("%s", call.Args[0]))
 	} else if s.Try(header("%s", limit)) {
 		// The index now takes its type from the bound.
 		if s.IsConstant(limit) && !types.Identical(s.Info.TypeOf(index), types.Typ[types.Int]) {

@@ -8,6 +8,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -38,6 +39,7 @@ type Config struct {
 	// run. Facts are computed for the whole suite, so that choosing others
 	// does not invalidate the cache of dependencies.
 	Suite, Enabled []*analysis.Analyzer
+	Unrun          []string          // the linters that were asked for, and that the program lacks
 	ModFiles       map[string][]byte // see [workspace.Config]
 	// Progress, if not nil, is told of each step, from any goroutine.
 	Progress func(stage string, done, total int)
@@ -60,7 +62,7 @@ func Open(ctx context.Context, cfg Config) (*Session, error) {
 	cfg.Report("loading", 0, 0)
 	ws, err := cfg.Load(ctx)
 	if err == nil {
-		err = ws.CheckVersion()
+		err = cmp.Or(ws.CheckVersion(), checkRewrites(ws, cfg.Policy))
 	}
 	if err != nil {
 		return nil, err

@@ -3,7 +3,10 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -16,29 +19,53 @@ import (
 // Settings are what a command's flags, or a host's user, lay over the
 // repository's config.
 type Settings struct {
-	Dir               string // any folder of the workspace
-	Tags              []string
-	Selection         Selection
-	Confidence, Blast *float64
-	Tests, Wide       *bool
+	Dir                  string // any folder of the workspace
+	Tags                 []string
+	Selection            Selection
+	Confidence, Blast    *float64
+	Tests, Wide, Linters *bool
 }
 
 // Config reads the policy in the work tree, and chooses among suite. An error is
 // the user's to correct.
 func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
 	p := policy.Default()
-	if root, err := workspace.FindRoot(s.Dir); err == nil { // or else Open will say so
-		p, err = policy.Load(func(name string) ([]byte, error) { return limit.Settings.ReadFile(filepath.Join(root, name)) })
-		if err != nil {
+	root, err := workspace.FindRoot(s.Dir)
+	if err == nil { // or else Open will say so
+		if p, err = loadPolicy(root); err != nil {
 			return Config{}, err
 		}
+	}
+	if suite, err = WithRewrites(suite, p); err != nil {
+		return Config{}, err
 	}
 	if err := cmp.Or(p.CheckRules(Names(suite)), checkFraction("confidence", s.Confidence), checkFraction("blast", s.Blast)); err != nil {
 		return Config{}, err
 	}
 	s.Override(p)
-	enabled, err := s.Selection.Choose(suite, p)
-	return Config{Dir: s.Dir, Policy: p, Suite: suite, Enabled: enabled}, err
+	cfg := Config{Dir: s.Dir, Policy: p, Suite: suite}
+	if p.Linters && root != "" {
+		config, have, lack, err := findLinters(s.Dir, root, suite)
+		if err != nil {
+			return Config{}, err
+		}
+		cfg.Unrun, p.Enable = lack, slices.Concat(have, p.Enable)
+		if len(p.Tags) == 0 {
+			p.Tags = config.Tags
+		}
+	}
+	cfg.Enabled, err = s.Selection.Choose(suite, p)
+	return cfg, err
+}
+
+func loadPolicy(root string) (*policy.Policy, error) {
+	read := func(name string) ([]byte, error) { return limit.Settings.ReadFile(filepath.Join(root, name)) }
+	p, err := policy.Load(read)
+	if err != nil {
+		return nil, err
+	}
+	names, _ := fs.Glob(os.DirFS(root), policy.RulesDir+"/*") // the pattern is valid
+	return p, p.LoadRewrites(names, read)
 }
 
 func checkFraction(name string, value *float64) error {
@@ -53,6 +80,7 @@ func (s Settings) Override(p *policy.Policy) {
 	p.Floor.Confidence = *cmp.Or(s.Confidence, &p.Floor.Confidence)
 	p.Floor.Blast = *cmp.Or(s.Blast, &p.Floor.Blast)
 	p.Tests = *cmp.Or(s.Tests, &p.Tests)
+	p.Linters = *cmp.Or(s.Linters, &p.Linters)
 	p.Wide = *cmp.Or(s.Wide, &p.Wide)
 	if len(s.Tags) > 0 {
 		p.Tags = strings.Fields(strings.Join(s.Tags, " "))

@@ -32,7 +32,7 @@ type survey struct {
 // surveyAll returns the surveys of units by the analyzers that run no generator.
 func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Snapshot, units []*workspace.Unit) ([]*survey, error) {
 	analyzers := slices.DeleteFunc(slices.Clone(s.Enabled), generates)
-	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SidePaths()).Key()
+	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SidePaths(), fmt.Sprintf("%s", s.Policy.Rewrites)).Key()
 	environment := sync.OnceValue(func() cache.Key { return snap.Workspace().Environment() })
 	surveys := make([]*survey, len(units))
 	return surveys, s.each(ctx, stage, len(units), func(i int) error {

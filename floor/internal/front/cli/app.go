@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -27,7 +28,8 @@ import (
 
 // An app is one run of the program.
 type app struct {
-	suite          []*analysis.Analyzer
+	built          []*analysis.Analyzer // into the program
+	suite          []*analysis.Analyzer // those, and once the config is read the repository's own
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	progress       *progress
@@ -81,10 +83,11 @@ func reader(root string) func(name string) ([]byte, error) {
 // config returns the policy in the work tree with the flags laid over it, and
 // the analyzers that they choose.
 func (a *app) config() (pipeline.Config, error) {
-	cfg, err := a.Config(a.suite)
+	cfg, err := a.Config(a.built)
 	a.cache = cache.Default()
 	cfg.Cache, cfg.Progress = a.cache, a.progress.update
 	if err == nil {
+		a.suite = cfg.Suite
 		cfg.Scope.All = *cmp.Or(a.all, &cfg.Policy.All)
 	}
 	return cfg, err
@@ -101,6 +104,9 @@ func (a *app) open(ctx context.Context, scope workspace.Scope) (*pipeline.Sessio
 	s, err := pipeline.Open(ctx, cfg)
 	if err == nil && !a.opened {
 		a.opened = true
+		if len(cfg.Unrun) > 0 {
+			a.warn("these linters are left to golangci-lint: " + display.Line(strings.Join(cfg.Unrun, ", ")))
+		}
 		a.warnOfStrays(a.root, s.Workspace.Modules)
 		a.warnOfPatterns(s.Policy, s.Snapshot.Files)
 	}

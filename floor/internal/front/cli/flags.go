@@ -68,6 +68,7 @@ func (a *app) planFlags(cmd *cobra.Command) {
 	f.BoolVar(&a.Selection.Generate, "generate", false, "run the repository's go:generate commands in a scratch copy, to find stale files")
 	a.wideFlag(cmd)
 	switchFlag(cmd, &a.Tests, "tests", "apply rule fixes in tests too")
+	switchFlag(cmd, &a.Linters, "linters", "also run the linters that the config for golangci-lint enables")
 	switchFlag(cmd, &a.all, "all", "take in every module of the repository, and the files of every build")
 	f.StringVar(&a.newFromRev, "new-from-rev", "", "consider only findings on lines that changed since `REV`")
 	f.BoolVar(&a.strict, "strict", false, "exit with 2 if any proposal waits")

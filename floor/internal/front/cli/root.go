@@ -30,7 +30,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 // Run runs the command line args, without the program's name, and returns its
 // exit code.
 func Run(args []string, suite []*analysis.Analyzer, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{suite: suite, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+	a := &app{built: suite, suite: suite, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
 	err := interrupt.Run(func(ctx context.Context) error { return a.execute(ctx, args) })
 	a.progress.clear()
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {

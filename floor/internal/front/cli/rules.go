@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -11,8 +12,11 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/task/upgrade"
 )
 
@@ -60,10 +64,17 @@ func describeRule(an *analysis.Analyzer) rule {
 	return r
 }
 
-func (a *app) rules(_ *cobra.Command, args []string) error {
+func (a *app) rules(cmd *cobra.Command, args []string) error {
+	// Only a repository with rules of its own has anything to add, or to get wrong.
+	if a.findRoot(cmd, args) == nil && disk.Exists(filepath.Join(a.root, policy.RulesDir)) {
+		if _, err := a.open(cmd.Context(), workspace.Scope{}); err != nil {
+			return err
+		}
+		a.progress.clear()
+	}
 	analyzers := slices.SortedFunc(slices.Values(a.suite), func(a, b *analysis.Analyzer) int {
 		// Those with numbers for names go last.
-		return cmp.Or(cmp.Compare(b.Name[0]/'a', a.Name[0]/'a'), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(min(b.Name[0]/'a', 1), min(a.Name[0]/'a', 1)), cmp.Compare(a.Name, b.Name))
 	})
 	if len(args) == 1 {
 		an, err := pipeline.Lookup(a.suite, args[0])

@@ -31,6 +31,11 @@ func (t *tool) flagSet() *flag.FlagSet {
 		s.Tests = &on
 		return err
 	})
+	set.BoolFunc("linters", "also run the linters that the config for golangci-lint enables", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		s.Linters = &on
+		return err
+	})
 	set.Func("enable", "also run these rules, or all", list(&s.Selection.Enable))
 	set.Func("disable", "do not run these rules", list(&s.Selection.Disable))
 	set.Func("only", "run only these rules", list(&s.Selection.Only))

@@ -27,7 +27,7 @@ func (p *Policy) parseConfig(data []byte) error {
 		return err
 	}
 	top.checkVersion()
-	top.allow("version", "enable", "disable", "tags", "api", "all", "tests", "wide", "floor", "gate", "paths", "rule")
+	top.allow("version", "enable", "disable", "tags", "api", "all", "tests", "wide", "linters", "floor", "gate", "paths", "rule")
 	p.Enable, p.Disable, p.Tags = top.list("enable"), top.list("disable"), top.list("tags")
 	for _, name := range p.Enable {
 		if name != "all" {
@@ -41,6 +41,7 @@ func (p *Policy) parseConfig(data []byte) error {
 	p.All = or(top.boolean("all"), false)
 	p.Tests = or(top.boolean("tests"), false)
 	p.Wide = or(top.boolean("wide"), false)
+	p.Linters = or(top.boolean("linters"), false)
 
 	gate := top.table("gate")
 	gate.allow("stop")

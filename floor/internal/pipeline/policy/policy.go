@@ -8,23 +8,47 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // The policy files, relative to the repository's root.
 const (
 	ConfigFile  = ".fixfloor/config.toml"
 	LearnedFile = ".fixfloor/learned.toml"
+	RulesDir    = ".fixfloor/rules"
 )
+
+// A File is one of rewrite rules.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// LoadRewrites reads those of the named files that hold rewrite rules.
+func (p *Policy) LoadRewrites(names []string, read func(name string) ([]byte, error)) error {
+	for _, name := range names {
+		if path.Dir(name) != RulesDir || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") || workspace.PassesOver(path.Base(name)) {
+			continue
+		}
+		data, err := read(name)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", name, err)
+		}
+		p.Rewrites = append(p.Rewrites, File{name, disk.Decode(data)})
+	}
+	return nil
+}
 
 // IsFile reports whether name is that of a policy file, or leads to one.
 func (p *Policy) IsFile(name string) bool {
-	return name == ConfigFile || name == LearnedFile || slices.Contains(p.Route, name)
+	return name == ConfigFile || name == LearnedFile || strings.HasPrefix(name, RulesDir+"/") || slices.Contains(p.Route, name)
 }
 
 // version is the format of both files that this program reads and writes.
@@ -38,7 +62,9 @@ type Policy struct {
 	NoAPI           bool     // an application: nobody imports its packages
 	Tests           bool     // our own rule fixes in tests are neutral
 	Wide            bool     // sweeps are not scored
-	All             bool     // commands take in every module and build
+	Linters         bool     // those of the config for golangci-lint run too
+	Rewrites        []File
+	All             bool // commands take in every module and build
 	// Route has the links by which the policy files were reached, and their targets.
 	Route []string
 	// SideOnly says that confidence and blast do not count: see [Policy.ForSideOnly].
@@ -86,7 +112,7 @@ func Load(read func(name string) ([]byte, error)) (*Policy, error) {
 
 // Fingerprint returns a text that two policies share only if they decide alike.
 func (p *Policy) Fingerprint() string {
-	return fmt.Sprintf("%v %v %v %q %q %q %#v %#v %s", p.Floor, p.NoAPI, p.Tests, p.signal, p.source, p.published, p.dismissed, p.learned, p.rulesText)
+	return fmt.Sprintf("%v %v %v %q %q %q %#v %#v %s %s", p.Floor, p.NoAPI, p.Tests, p.signal, p.source, p.published, p.dismissed, p.learned, p.rulesText, p.Rewrites)
 }
 
 // WithLearned returns p with entries in place of its own learned ones.

@@ -47,7 +47,10 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 	if opts.Derivation != "" && len(diff.Changes) > 0 {
 		c = candidate.FromStatedDiff(base.Workspace(), claim, diff.Changes)
 		config.Policy = rules
-		if config.Enabled, err = (pipeline.Selection{}).Choose(g.Suite, diff.Policy); err != nil {
+		if config.Suite, err = pipeline.WithRewrites(g.Suite, diff.Policy); err != nil {
+			return d, fmt.Errorf("in the base of the diff: %w", err)
+		}
+		if config.Enabled, err = (pipeline.Selection{}).Choose(config.Suite, diff.Policy); err != nil {
 			return d, err
 		}
 	}

@@ -143,11 +143,16 @@ func (g *Gate) newDiff(ctx context.Context, rules *policy.Policy, changes, drift
 // It comes from git, since the disk may hold one that git ignores.
 func (g *Gate) policyAt(ctx context.Context, rev string) (*policy.Policy, error) {
 	var route []string
-	rules, err := policy.Load(func(name string) ([]byte, error) {
+	read := func(name string) ([]byte, error) {
 		data, names, err := g.Repo.Follow(ctx, rev, name)
 		route = append(route, names...)
 		return data, err
-	})
+	}
+	rules, err := policy.Load(read)
+	if err == nil {
+		names, _ := g.Repo.Run(ctx, "ls-tree", "--name-only", "-z", rev, policy.RulesDir+"/") // none, if git cannot tell
+		err = rules.LoadRewrites(strings.Split(string(names), "\x00"), read)
+	}
 	if err != nil {
 		rules = policy.Default()
 	}

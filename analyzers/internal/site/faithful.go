@@ -1,0 +1,204 @@
+package site
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+)
+
+// A use is one place at which a form evaluates a parameter.
+type use struct {
+	param   int
+	parent  ast.Node
+	maybe   bool // it may be evaluated never, or many times
+	late    bool // after a call or a statement of the form
+	written bool // it is assigned to, or its address is taken
+}
+
+func (t *Template) uses(f *form) (uses []use) {
+	for n := range t.names(f) {
+		i, ok := f.params[n.text]
+		if !ok || n.path != "" {
+			continue
+		}
+		u := use{param: i, parent: n.parent}
+		for _, root := range f.nodes {
+			for other := range ast.Preorder(root) {
+				before := other.End() <= n.Pos()
+				holds := astutil.Within(n.Expr, other)
+				switch other := other.(type) {
+				case *ast.CallExpr:
+					id, _ := other.Fun.(*ast.Ident)
+					converts := Is[*ast.ArrayType](other.Fun) || id != nil && Is[*types.TypeName](types.Universe.Lookup(id.Name))
+					u.late = u.late || before && !converts && (id == nil || id.Name != "len")
+				case *ast.BinaryExpr:
+					u.maybe = u.maybe || (other.Op == token.LAND || other.Op == token.LOR) && astutil.Within(n.Expr, other.Y)
+				case *ast.UnaryExpr:
+					u.written = u.written || other.Op == token.AND && other.X == n.Expr
+				case *ast.AssignStmt:
+					u.late, u.written = u.late || before, u.written || slices.Contains(other.Lhs, n.Expr)
+				case *ast.IncDecStmt:
+					u.late, u.written = u.late || before, u.written || other.X == n.Expr
+				case *ast.BlockStmt, *ast.ForStmt:
+					u.maybe, u.late = u.maybe || holds, u.late || holds || before
+				case *ast.ReturnStmt, *ast.BranchStmt:
+					u.maybe = u.maybe || before
+				case ast.Stmt:
+					u.late = u.late || before
+				}
+			}
+		}
+		uses = append(uses, u)
+	}
+	return uses
+}
+
+// Faithful requires that the rewrite of m keep behaviour, given that the template's two
+// functions do the same. They get each argument once, as a value of the parameter's
+// type, before they start. The code has an expression in its place, wherever it is used.
+func (s *Site) Faithful(m *Match) {
+	was, is := m.uses(m.before), m.uses(m.after)
+	order := func(uses []use) (params []int) {
+		for _, u := range uses {
+			if u.maybe || u.late || u.written {
+				return nil
+			}
+			if slices.ContainsFunc(m.args[u.param], func(arg ast.Expr) bool { return !s.IsConstant(arg) }) {
+				params = append(params, u.param)
+			}
+		}
+		return params
+	}
+	inOrder := order(was) != nil && slices.Equal(order(was), order(is))
+	var effects []ast.Node
+	for _, param := range slices.Sorted(maps.Keys(m.args)) {
+		for _, arg := range m.args[param] {
+			if !s.IsPure(arg) {
+				effects = append(effects, arg)
+			}
+		}
+	}
+
+	for _, param := range slices.Sorted(maps.Keys(m.args)) {
+		of := func(uses []use) []use {
+			return slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return u.param != param })
+		}
+		before, after := of(was), of(is)
+		both := slices.Concat(before, after)
+		first := func(u use) bool { return !u.maybe && !u.late }
+		for _, arg := range m.args[param] {
+			s.keepsType(m, param, arg, before, after)
+			switch {
+			case s.IsConstant(arg):
+			case !s.IsPure(arg):
+				once := len(before) == 1 && len(after) == 1 && first(before[0]) && first(after[0])
+				s.Require(once && (inOrder || len(effects) == 1), Pure, "%s may have an effect, and would not be evaluated as before", arg)
+			case slices.ContainsFunc(both, func(u use) bool { return u.written }):
+				s.SteadyPlace(arg, m.Nodes...)
+			default:
+				if !slices.ContainsFunc(before, first) || !slices.ContainsFunc(after, first) || len(effects) > 0 && !inOrder {
+					s.Total(arg)
+				}
+				if slices.ContainsFunc(both, func(u use) bool { return u.late }) {
+					s.Steady(arg, m.Nodes...)
+				}
+				// A conversion, or len, may read it at another time than a call does.
+				if !inOrder || !isArgument(before[0]) || !isArgument(after[0]) {
+					s.Steady(arg, effects...)
+					s.SteadyElements(arg, effects...)
+				}
+			}
+		}
+	}
+	s.keepsPlace(m)
+	s.keepsLocals(m)
+}
+
+// isArgument reports whether the use is handed straight to a function.
+func isArgument(u use) bool {
+	call, ok := u.parent.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	id, ok := call.Fun.(*ast.Ident)
+	return Is[*ast.SelectorExpr](call.Fun) || ok && types.Universe.Lookup(id.Name) == nil
+}
+
+// keepsType requires that arg act as a value of its parameter's type.
+func (s *Site) keepsType(m *Match, param int, arg ast.Expr, before, after []use) {
+	actual, want := s.Info.TypeOf(arg), m.evaluate(m.params[param])
+	if m.isRest(param) || len(after) == 0 && s.IsConstant(arg) {
+		return
+	}
+	passedOn := !slices.ContainsFunc(slices.Concat(before, after), func(u use) bool { return !isArgument(u) && !Is[*ast.SelectorExpr](u.parent) })
+	switch {
+	case s.Info.Types[arg].IsNil():
+		s.Require(want != nil && types.IsInterface(want) && passedOn, Law, "nil has no type of its own")
+	case want != nil && types.IsInterface(want):
+		s.Require(passedOn || types.Identical(actual, want), Law, "%s is not a %s itself", arg, want)
+	default:
+		s.Require(want == nil || types.Identical(types.Default(actual), want), Law, "%s is not a %s itself, and may have methods of its own", arg, want)
+		s.Require(!s.IsConstant(arg) || types.Identical(s.TypeAlone(arg), types.Default(actual)), Law, "%s would have another type", arg)
+		s.InvariantType(actual)
+		if !s.IsConstant(arg) {
+			s.Invariant(arg)
+		}
+	}
+}
+
+// keepsPlace requires that the code around an expression evaluate the new one as it
+// did the old.
+func (s *Site) keepsPlace(m *Match) {
+	old, ok := m.Nodes[0].(ast.Expr)
+	if !ok {
+		return
+	}
+	isPlainCall := func(f *form) bool {
+		call, ok := f.sole().(*ast.CallExpr)
+		return ok && !slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return !Is[*ast.Ident](e) && !Is[*ast.BasicLit](e) })
+	}
+	if parent := s.Parent(old); Is[*ast.DeferStmt](parent) || Is[*ast.GoStmt](parent) {
+		s.Require(isPlainCall(m.before) && isPlainCall(m.after), Flow, "a part of it would be evaluated at another time")
+	}
+	// A call fixes when its operands are read among the other calls of the statement.
+	if isArgument(use{parent: m.before.sole()}) != isArgument(use{parent: m.after.sole()}) {
+		for _, param := range slices.Sorted(maps.Keys(m.args)) {
+			for _, arg := range m.args[param] {
+				if s.IsPure(arg) {
+					s.Steady(arg, s.Beside(old)...)
+					s.SteadyElements(arg, s.Beside(old)...)
+				}
+			}
+		}
+	}
+}
+
+// keepsLocals requires that the code after the statements miss no local that goes, and
+// that none that comes disturb a name.
+func (s *Site) keepsLocals(m *Match) {
+	for _, name := range slices.Sorted(maps.Keys(m.locals)) {
+		id := m.locals[name]
+		for _, args := range m.args {
+			for _, arg := range args {
+				s.Unmentioned(arg, id)
+			}
+		}
+		if uses := s.Uses(s.Info.ObjectOf(id)); len(uses) > 0 {
+			s.Require(Last(uses).Node().Pos() < m.End(), Private, "%s is used afterwards", id)
+		}
+		s.Require(s.Info.Defs[id] != nil, Private, "%s is declared earlier", id)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.after.locals)) {
+		if m.locals[name] == nil {
+			holder := m.Nodes[0]
+			if Is[ast.Stmt](holder) {
+				holder = s.Parent(holder)
+			}
+			s.Declares(name, m.Pos(), holder)
+		}
+	}
+}
