@@ -49,7 +49,7 @@ func TestDifferential(t *testing.T) {
 		module = append(module, p.files...)
 	}
 	dir := unpack(t, module)
-	all := offers(t, dir, adopted)
+	all := offers(t, dir, slices.Concat(adopted, adoptedLinters))
 	for _, p := range programs {
 		p.compare(t, all, filepath.Join(dir, p.folder))
 	}

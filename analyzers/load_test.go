@@ -13,12 +13,16 @@ import (
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/adopt"
 	"github.com/fixfloor/fixfloor/analyzers/internal/honnef"
+	"github.com/fixfloor/fixfloor/analyzers/internal/linters"
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"github.com/fixfloor/fixfloor/analyzers/internal/xtools"
 	"github.com/fixfloor/fixfloor/floor"
 )
 
-var adopted = adopt.All(slices.Concat(xtools.Entries(), honnef.Entries()))
+var (
+	adopted        = adopt.All(slices.Concat(xtools.Entries(), honnef.Entries()))
+	adoptedLinters = adopt.All(linters.Entries())
+)
 
 // goEnv keeps the go command away from the user's workspace and flags.
 var goEnv = append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0")

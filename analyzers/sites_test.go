@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -18,9 +19,13 @@ var expectation = regexp.MustCompile(`//= (\w+) (\w+)`)
 // one module. A comment "//= NAME VERDICT" says that analyzer NAME offers a fix
 // on that line, and gives its kind, or else the predicate that demotes it. At the
 // start of a line, it speaks of the next.
-func TestSites(t *testing.T) {
+func TestSites(t *testing.T) { testSites(t, "sites", adopted) }
+
+func TestLinterSites(t *testing.T) { testSites(t, "linters", adoptedLinters) }
+
+func testSites(t *testing.T, folder string, adopted []*analysis.Analyzer) {
 	t.Parallel()
-	names, err := filepath.Glob("testdata/sites/*.txtar")
+	names, err := filepath.Glob("testdata/" + folder + "/*.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}

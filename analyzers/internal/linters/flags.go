@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/token"
 	"maps"
 	"slices"
 	"strings"
@@ -79,11 +80,15 @@ func runErrorlint(pass *analysis.Pass, settings json.RawMessage) error {
 	if err := json.Unmarshal(settings, &allowed); err != nil {
 		return err
 	}
+	presets := []string{"errorf=true"}
+	if isOlder(pass, fileAt(pass, token.NoPos), "go1.20") { // which first allowed two %w
+		presets = append(presets, "errorf-multi=false")
+	}
 	errorlintMu.Lock()
 	defer errorlintMu.Unlock()
 	return withFlags(func() *analysis.Analyzer {
 		return errorlint.NewAnalyzer(errorlint.WithAllowedErrors(allowed.Exact), errorlint.WithAllowedWildcard(allowed.Wildcard))
-	}, "errorf=true")(pass, settings)
+	}, presets...)(pass, settings)
 }
 
 var errorlintMu sync.Mutex

@@ -1,14 +1,19 @@
 package linters
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/version"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/fixfloor/fixfloor/analyzers/internal/project"
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	_ "github.com/go-critic/go-critic/checkers" // registers commentFormatting
 	"github.com/go-critic/go-critic/checkers/rulesdata"
@@ -89,12 +94,12 @@ func runGocritic(pass *analysis.Pass, settings json.RawMessage) error {
 		if c.engine == nil {
 			continue
 		}
-		// Ruleguard quotes code from the disk, which may have other text than the pass.
-		// For a file that it cannot open, it prints the syntax.
-		fset, original := token.NewFileSet(), pass.Fset.File(file.FileStart)
-		fset.AddFile("", original.Base(), original.Size()).SetLines(original.Lines())
+		fset, remove, err := onDisk(pass, file)
+		if err != nil {
+			return err
+		}
 		goVersion, _ := ruleguard.ParseGoVersion(strings.TrimPrefix(version.Lang(pass.TypesInfo.FileVersions[file]), "go")) // or else any
-		err := c.engine.Run(&ruleguard.RunContext{
+		err = c.engine.Run(&ruleguard.RunContext{
 			Pkg: pass.Pkg, Types: pass.TypesInfo, Sizes: pass.TypesSizes, Fset: fset, GoVersion: goVersion, TruncateLen: 100,
 			Report: func(found *ruleguard.ReportData) {
 				if fix := found.Suggestion; fix != nil {
@@ -102,11 +107,38 @@ func runGocritic(pass *analysis.Pass, settings json.RawMessage) error {
 				}
 			},
 		}, file)
+		remove()
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// onDisk returns a file set in which file names a path that has its text. Ruleguard
+// quotes code from the disk, which knows nothing of earlier rounds or unsaved edits.
+func onDisk(pass *analysis.Pass, file *ast.File) (_ *token.FileSet, remove func(), _ error) {
+	original := pass.Fset.File(file.FileStart)
+	src, err := project.Read(pass, original.Name())
+	if err != nil {
+		return nil, nil, err
+	}
+	name, remove := original.Name(), func() {}
+	if saved, _ := os.ReadFile(name); !bytes.Equal(saved, src) { // a file that is not there differs too
+		temp, err := os.CreateTemp("", "fixfloor-*.go")
+		if err != nil {
+			return nil, nil, err
+		}
+		name, remove = temp.Name(), func() { _ = os.Remove(temp.Name()) }
+		_, err = temp.Write(src)
+		if err = errors.Join(err, temp.Close()); err != nil {
+			remove()
+			return nil, nil, err
+		}
+	}
+	fset := token.NewFileSet() // without //line directives, which name other files
+	fset.AddFile(name, original.Base(), original.Size()).SetLines(original.Lines())
+	return fset, remove, nil
 }
 
 func gocritic(s *site.Site) {

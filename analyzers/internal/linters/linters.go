@@ -9,6 +9,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"go/ast"
+	"go/token"
+	"go/types"
+	"go/version"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -35,7 +39,7 @@ import (
 // Entries returns the terms of each adopted linter.
 func Entries() []adopt.Entry {
 	entries := []adopt.Entry{
-		adopt.Rule(linter("copyloopvar", "remove copies of loop variables", "karamaru-alpha/copyloopvar", withFlags(copyloopvar.NewAnalyzer)), xtools.ForVar,
+		adopt.Rule(linter("copyloopvar", "remove copies of loop variables", "karamaru-alpha/copyloopvar", since("go1.22", withFlags(copyloopvar.NewAnalyzer))), xtools.ForVar,
 			"the file is Go 1.22 or later, the copy has the variable's name, and no later := assigns to it."),
 		adopt.Pattern(linter("errorlint", "wrap errors, and compare them with errors.Is and errors.As", "polyfloyd/go-errorlint", runErrorlint),
 			"%w, errors.Is and errors.As are meant to change which errors match"),
@@ -43,7 +47,7 @@ func Entries() []adopt.Entry {
 			"the file uses only functions that have always done the same in both packages."),
 		adopt.Rule(linter("gocritic", "make the rewrites of go-critic", "go-critic/go-critic", runGocritic), gocritic,
 			"the rewrite is one known to keep behaviour, with operands of exactly its types. A guess at a bug, such as offBy1, is never applied."),
-		adopt.Rule(linter("intrange", "range over an integer", "ckaznocha/intrange", withFlags(func() *analysis.Analyzer { return intrange.Analyzer })), intRange,
+		adopt.Rule(linter("intrange", "range over an integer", "ckaznocha/intrange", since("go1.22", withFlags(func() *analysis.Analyzer { return intrange.Analyzer }))), intRange,
 			"the bound has no effect and cannot change in the loop, and the index keeps its type."),
 		adopt.Rule(linter("mirror", "call the function for strings or for bytes, and spare a conversion", "butuzov/mirror", withFlags(mirror.NewAnalyzer, "with-tests=true")), swaps(mirrors),
 			"the operands are plain strings or bytes, and a writer is a strings.Builder, a bytes.Buffer or an os.File itself."),
@@ -52,7 +56,7 @@ func Entries() []adopt.Entry {
 		adopt.Rule(linter("nakedret", "name the results in a long function's return", "alexkohler/nakedret", runNakedret), nakedReturn,
 			"the results are returned in their order, and no name hides one."),
 		adopt.Rule(linter("perfsprint", "use a faster function than those of fmt", "catenacyber/perfsprint", withFlags(perfsprint.New, "fiximports=false")), perfSprint,
-			"the operand has exactly a basic type, and the format has no other verb. A call of Error, which panics on nil, is never applied."),
+			"the operand has exactly a basic type, and the format has no other verb; or a string that a loop builds is a local that the loop does not read. A call of Error, which panics on nil, is never applied."),
 		adopt.Rule(linter("testifylint", "use the assertion of testify that says what is meant", "Antonboom/testifylint", withFlags(testifylint.New)), assertion,
 			"the new assertion passes for just the values that the old one did. Nil and NoError differ on an error that holds a nil pointer."),
 		adopt.Rule(linter("usestdlibvars", "use the standard library's name for a value", "sashamelentyev/usestdlibvars", withFlags(usestdlibvars.New)), standardConstant,
@@ -93,6 +97,29 @@ func linter(name, doc, home string, run runner) *analysis.Analyzer {
 	}
 }
 
+// since keeps a linter from reporting in files that are written in an older Go.
+func since(goVersion string, run runner) runner {
+	return func(pass *analysis.Pass, settings json.RawMessage) error {
+		inner := *pass
+		inner.Report = func(d analysis.Diagnostic) {
+			if !isOlder(pass, fileAt(pass, d.Pos), goVersion) {
+				pass.Report(d)
+			}
+		}
+		return run(&inner, settings)
+	}
+}
+
+func isOlder(pass *analysis.Pass, file *ast.File, goVersion string) bool {
+	v := pass.TypesInfo.FileVersions[file]
+	return v != "" && version.Compare(v, goVersion) < 0
+}
+
+// fileAt returns the file that holds pos, or else the first.
+func fileAt(pass *analysis.Pass, pos token.Pos) *ast.File {
+	return pass.Files[max(slices.IndexFunc(pass.Files, func(f *ast.File) bool { return f.FileStart <= pos && pos <= f.FileEnd }), 0)]
+}
+
 var findConfig = &analysis.Analyzer{
 	Name:       "golangciconfig",
 	Doc:        "find the config for golangci-lint",
@@ -106,25 +133,34 @@ var findConfig = &analysis.Analyzer{
 	},
 }
 
-var qualifier = regexp.MustCompile(`(?:^|[^\w."])([a-z]\w*)\.[A-Z]`)
+var qualified = regexp.MustCompile(`(?:^|[^\w."])([a-z]\w*)\.([A-Z]\w*)`)
 
-// withImports adds to d's fixes the standard imports that they leave to goimports.
+// withImports adds to d's fixes the standard imports that they leave to goimports. It
+// drops a fix that takes another package of the same name for the standard one.
 func withImports(pass *analysis.Pass, d analysis.Diagnostic) analysis.Diagnostic {
-	i := slices.IndexFunc(pass.Files, func(f *ast.File) bool { return f.FileStart <= d.Pos && d.Pos <= f.FileEnd })
-	d.SuggestedFixes = slices.Clone(d.SuggestedFixes)
-	for j, fix := range d.SuggestedFixes {
-		added := make(map[string]bool)
+	file, fixes := fileAt(pass, d.Pos), d.SuggestedFixes
+	d.SuggestedFixes = nil
+	for _, fix := range fixes {
+		missing, mistaken := make(map[string]bool), false
 		for _, e := range fix.TextEdits {
-			if i < 0 || bytes.HasPrefix(e.NewText, []byte("//")) {
+			if bytes.HasPrefix(e.NewText, []byte("//")) {
 				continue
 			}
-			for _, m := range qualifier.FindAllSubmatch(e.NewText, -1) {
-				name, scope := string(m[1]), pass.TypesInfo.Scopes[pass.Files[i]].Innermost(e.Pos)
-				if _, obj := scope.LookupParent(name, e.Pos); obj == nil && site.StandardImports[name] != "" && !added[name] {
-					added[name] = true
-					d.SuggestedFixes[j].TextEdits = slices.Concat([]analysis.TextEdit{site.AddImport(pass.Files[i], name, site.StandardImports[name])}, d.SuggestedFixes[j].TextEdits)
+			for _, m := range qualified.FindAllStringSubmatch(string(e.NewText), -1) {
+				path := site.StandardImports[m[1]]
+				_, obj := pass.TypesInfo.Scopes[file].Innermost(e.Pos).LookupParent(m[1], e.Pos)
+				if other, ok := obj.(*types.PkgName); ok && path != "" && other.Imported().Path() != path {
+					mistaken = mistaken || other.Imported().Scope().Lookup(m[2]) == nil
+				} else if obj == nil && path != "" {
+					missing[m[1]] = true
 				}
 			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(missing)) {
+			fix.TextEdits = slices.Concat([]analysis.TextEdit{site.AddImport(file, name, site.StandardImports[name])}, fix.TextEdits)
+		}
+		if !mistaken {
+			d.SuggestedFixes = append(d.SuggestedFixes, fix)
 		}
 	}
 	return d

@@ -1,10 +1,13 @@
 package linters
 
 import (
+	"bytes"
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,13 +15,16 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"github.com/fixfloor/fixfloor/analyzers/internal/xtools"
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"golang.org/x/tools/go/analysis"
 )
 
 // for i := range len(xs) {...}  =>  for i := range xs {...}, or else as rangeint does
 func intRange(s *site.Site) {
 	loop, ok := site.Around[ast.Stmt](s).(*ast.RangeStmt)
 	if !ok {
-		xtools.RangeInt(s)
+		if !inclusiveBound(s) {
+			xtools.RangeInt(s)
+		}
 		return
 	}
 	xs := site.NonNil(s.Builtin(loop.X, "len")).Args[0]
@@ -29,6 +35,57 @@ func intRange(s *site.Site) {
 		s.Shape(site.IsBlank(loop.Key))
 		s.Expect(site.Span(loop.For, loop.X.End(), "for range %s", xs))
 	}
+}
+
+// for i := 0; i <= 5; i++ {...}  =>  for i := range 6 {...}
+func inclusiveBound(s *site.Site) bool {
+	loop := site.Around[*ast.ForStmt](s)
+	test := site.As[*ast.BinaryExpr](loop.Cond)
+	if test.Op != token.LEQ {
+		return false
+	}
+	index, from := s.Assignment(loop.Init, token.DEFINE)
+	step := site.As[*ast.IncDecStmt](loop.Post)
+	last, _ := s.Int(site.As[*ast.BasicLit](test.Y))
+	s.IsInt(from, 0)
+	s.Shape(s.HasType(index, "int") && s.Same(test.X, index) && step.Tok == token.INC && s.Same(step.X, index) && last < math.MaxInt32)
+	s.OnlyReadIn(index, loop.Body)
+	head := ""
+	if s.UsesIn(loop.Body, s.Var(index)) != nil {
+		head = s.Source(index) + " := "
+	}
+	s.Expect(site.Span(loop.Init.Pos(), loop.Post.End(), "%srange %d", head, last+1))
+	return true
+}
+
+// for ... { text += x }  =>  var b strings.Builder; for ... { b.WriteString(x) }; text += b.String()
+func builtString(s *site.Site) {
+	start := s.Fix.TextEdits[slices.IndexFunc(s.Fix.TextEdits, func(e analysis.TextEdit) bool { return !bytes.HasPrefix(e.NewText, []byte("import ")) })].Pos
+	loop := site.Around[ast.Stmt](s)
+	for loop.Pos() != start || !site.Is[*ast.ForStmt](loop) && !site.Is[*ast.RangeStmt](loop) {
+		loop = site.As[ast.Stmt](s.Parent(loop))
+	}
+	s.Shape(!site.Is[*ast.LabeledStmt](s.Parent(loop)))
+	var text ast.Expr
+	var changes []site.Rewrite
+	for assign := range site.Own[*ast.AssignStmt](loop) {
+		if s.Edits(assign.Lhs[0]) {
+			lhs, piece := s.Assignment(assign, token.ADD_ASSIGN)
+			text = cmp.Or(text, lhs)
+			s.Shape(s.Same(lhs, text))
+			changes = append(changes, site.Replace(assign, "$builder.WriteString(%s)", piece))
+		}
+	}
+	// The string gets its pieces after the loop, so nothing may see it before then.
+	s.Shape(text != nil && s.HasType(text, "string") && s.Var(text).Pos() < loop.Pos())
+	s.Private(text)
+	s.Require(s.Var(text).Kind() != types.ResultVar || !astutil.Contains[*ast.ReturnStmt](loop), site.Private, "%s is returned while it is being built", text)
+	s.Require(len(s.UsesIn(loop, s.Var(text))) == len(changes), site.Private, "%s is used while it is being built", text)
+	for branch := range site.Own[*ast.BranchStmt](loop) {
+		s.Require(branch.Label == nil || astutil.Within(&ast.Ident{NamePos: s.Info.Uses[branch.Label].Pos()}, loop), site.Flow, "a %s would leave the pieces behind", branch.Tok)
+	}
+	changes = append(changes, site.Span(loop.Pos(), loop.Pos(), "var $builder @strings.Builder\n"), site.Span(loop.End(), loop.End(), "\n%s += $builder.String()", text))
+	s.Declares(s.Expect(changes...).Name("builder"), loop.Pos(), s.Parent(loop))
 }
 
 // return  =>  return n, err

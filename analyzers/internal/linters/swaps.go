@@ -46,7 +46,10 @@ var printSwaps = sync.OnceValue(func() (all []*site.Template) {
 })
 
 func perfSprint(s *site.Site) {
-	s.Require(!strings.HasPrefix(s.Diagnostic.Message, "concat-loop"), site.Shape, "the string may be read while it is being built")
+	if strings.HasPrefix(s.Diagnostic.Message, "concat-loop") {
+		builtString(s)
+		return
+	}
 	call := site.Around[*ast.CallExpr](s)
 	s.Require(!s.Try(site.Replace(call, "%s.Error()", site.Last(call.Args))), site.Total, "%s may be nil, which fmt prints and Error panics on", site.Last(call.Args))
 	if s.Swapped(printSwaps()) != nil {
@@ -65,29 +68,20 @@ func perfSprint(s *site.Site) {
 	if lit, ok := call.Args[0].(*ast.BasicLit); ok && head != format {
 		sum := slices.DeleteFunc([]string{strconv.Quote(head), "x", strconv.Quote(tail)}, func(part string) bool { return part == `""` })
 		templates = append(templates, site.Swap("(x string)", "fmt.Sprintf("+lit.Value+", x)", strings.Join(sum, "+")))
-	} else {
-		s.Require(len(call.Args) == 1, site.Names, "the text would no longer follow %s", call.Args[0])
 	}
 	s.Require(s.Swapped(templates) != nil, site.Shape, "the edit is not a rewrite known to be equivalent for these types")
 }
 
 // mirrors has the functions that come in pairs, for strings and for bytes.
 var mirrors = sync.OnceValue(func() (all []*site.Template) {
-	// In a call, S and T are the operands that change sides, and X one that does not.
+	// In a call, S is the operand that changes sides.
 	add := func(params, ofStrings, ofBytes string) {
-		all = append(all,
-			site.Swap("("+params+"s, t []byte)", strings.NewReplacer("S)", "string(s))", "S,", "string(s),", "T)", "string(t))").Replace(ofStrings),
-				strings.NewReplacer("S)", "s)", "S,", "s,", "T)", "t)").Replace(ofBytes)),
-			site.Swap("("+params+"s, t string)", strings.NewReplacer("S)", "[]byte(s))", "S,", "[]byte(s),", "T)", "[]byte(t))").Replace(ofBytes),
-				strings.NewReplacer("S)", "s)", "S,", "s,", "T)", "t)").Replace(ofStrings)))
-	}
-	for name := range strings.FieldsSeq("Compare Contains Count EqualFold HasPrefix HasSuffix Index LastIndex") {
-		add("", "strings."+name+"(S, T)", "bytes."+name+"(S, T)")
-	}
-	for names, typ := range map[string]string{"ContainsAny IndexAny LastIndexAny": "string", "ContainsRune IndexRune": "rune", "IndexByte LastIndexByte": "byte"} {
-		for name := range strings.FieldsSeq(names) {
-			add("x "+typ+", ", "strings."+name+"(S, x)", "bytes."+name+"(S, x)")
+		with := func(call, operand string) string {
+			return strings.NewReplacer("(S", "("+operand, " S)", " "+operand+")").Replace(call)
 		}
+		all = append(all,
+			site.Swap("("+params+"s []byte)", with(ofStrings, "string(s)"), with(ofBytes, "s")),
+			site.Swap("("+params+"s string)", with(ofBytes, "[]byte(s)"), with(ofStrings, "s")))
 	}
 	for name := range strings.FieldsSeq("FullRune RuneCount DecodeRune DecodeLastRune") {
 		add("", "utf8."+name+"InString(S)", "utf8."+name+"(S)")

@@ -109,6 +109,9 @@ func (s *Site) Faithful(m *Match) {
 				// A conversion, or len, may read it at another time than a call does.
 				if !inOrder || !isArgument(before[0]) || !isArgument(after[0]) {
 					s.Steady(arg, effects...)
+					s.Require(effects == nil || !Is[*types.Map](s.Underlying(arg)), Steady, "%s would be read at another time", arg)
+				}
+				if slices.ContainsFunc(both, func(u use) bool { return !isArgument(u) && !isMeasured(u) }) {
 					s.SteadyElements(arg, effects...)
 				}
 			}
@@ -126,6 +129,12 @@ func isArgument(u use) bool {
 	}
 	id, ok := call.Fun.(*ast.Ident)
 	return Is[*ast.SelectorExpr](call.Fun) || ok && types.Universe.Lookup(id.Name) == nil
+}
+
+// isMeasured reports whether the use is the x of len(x).
+func isMeasured(u use) bool {
+	call, ok := u.parent.(*ast.CallExpr)
+	return ok && types.ExprString(call.Fun) == "len"
 }
 
 // keepsType requires that arg act as a value of its parameter's type.

@@ -38,7 +38,7 @@ func RangeInt(s *site.Site) {
 	loop := site.Around[*ast.ForStmt](s)
 	index, limit := s.CountsUp(loop)
 	s.Pure(limit)
-	s.Steady(limit, loop.Post, loop.Body)
+	s.Steady(benchmarkOr(s, limit, loop.Body), loop.Post, loop.Body)
 	s.Require(site.IsDiscrete(s.Info.TypeOf(index)), site.Law, "%s is not plainly an integer", index)
 
 	head := index.Name + " := range "
@@ -68,6 +68,23 @@ func RangeInt(s *site.Site) {
 		s.Invariant(limit)
 		s.Spells(s.Expect(header("$T(%s)", limit))["T"], s.Info.TypeOf(index), loop.Pos())
 	}
+}
+
+// benchmarkOr returns b if limit is b.N for a benchmark b, and otherwise limit. Package
+// testing sets N between runs, and in b.Loop.
+func benchmarkOr(s *site.Site, limit ast.Expr, body ast.Node) ast.Expr {
+	sel, ok := limit.(*ast.SelectorExpr)
+	if !ok || sel.Sel.Name != "N" || !s.HasType(sel.X, "*testing.B") {
+		return limit
+	}
+	for other := range astutil.Find[*ast.SelectorExpr](body) {
+		if other.Sel.Name == "N" {
+			s.OnlyRead(other)
+		} else if other.Sel.Name == "Loop" {
+			return limit
+		}
+	}
+	return sel.X
 }
 
 // for i := len(xs) - 1; i >= 0; i-- { use(xs[i]) }  =>  for _, x := range slices.Backward(xs) { use(x) }

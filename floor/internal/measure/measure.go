@@ -104,7 +104,7 @@ func (m *Measured) noteEffect(before, after *workspace.Workspace) {
 	for _, name := range m.Files() {
 		switch {
 		case before != nil && (before.File(name) != nil || after.File(name) != nil):
-		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !strings.Contains("/"+name, "/testdata/"):
+		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !strings.Contains("/"+name, "/testdata/") && !strings.HasPrefix(name, ".fixfloor/"):
 			m.Effect, m.Unloaded = "", name
 			return
 		case m.Effect == verdict.None:

@@ -15,32 +15,27 @@ import (
 
 var diffHeader = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)?(diff --git |--- .*\n(\x1b\[[0-9;]*m)?\+\+\+ )`)
 
-// diff reads a unified diff as one finding, which has all its changes. A file that the
-// diff does not fit is a stale finding of its own.
-func (r *parser) diff(data []byte) error {
+// diff reads a unified diff as one finding, which has all its changes. It must fit as a
+// whole: the files that do may be half of one change.
+func (r *parser) diff(data []byte) (err error) {
 	r.format = Diff
-	var changes []edit.Change
-	var misfits []*Finding
 	for _, text := range git.PatchTexts(data) {
-		files, _, err := gitdiff.Parse(strings.NewReader(text))
-		if err != nil {
+		var files []*gitdiff.File
+		if files, _, err = gitdiff.Parse(strings.NewReader(text)); err != nil {
 			return fmt.Errorf("read as a diff: %w", err)
+		} else if len(files) == 0 {
+			return errUnknown
 		}
-		changes, misfits = nil, nil
-		for _, file := range files {
-			if changes, err = r.changesOf(file, changes); err != nil {
-				misfits = append(misfits, &Finding{Format: Diff, Tool: "diff", Message: "a part of the diff", Stale: err.Error(), Key: key(file.String())})
-			}
+		var changes []edit.Change
+		for i := 0; i < len(files) && err == nil; i++ {
+			changes, err = r.changesOf(files[i], changes)
 		}
-		if misfits == nil {
+		if err == nil {
+			r.found = append(r.found, &Finding{Format: Diff, Tool: "diff", Changes: changes})
 			break
 		}
 	}
-	r.found = append(r.found, misfits...)
-	if changes != nil {
-		r.found = append(r.found, &Finding{Format: Diff, Tool: "diff", Changes: changes})
-	}
-	return r.err
+	return cmp.Or(r.err, err)
 }
 
 // changesOf returns earlier, with what the diff of one file does after them.
@@ -62,7 +57,7 @@ func (r *parser) changesOf(file *gitdiff.File, earlier []edit.Change) ([]edit.Ch
 	}
 	after := bytes.NewBuffer([]byte{})
 	if (change.After == nil) != file.IsNew || gitdiff.Apply(after, bytes.NewReader(change.After), file) != nil {
-		return earlier, fmt.Errorf("the diff does not fit %s, or is applied already", t.name)
+		return earlier, fmt.Errorf("the diff does not fit %s: the file has changed since, or has the diff in it already", t.name)
 	}
 	change.After = after.Bytes()
 	if file.IsDelete {

@@ -15,9 +15,9 @@ import (
 )
 
 // isCode reports whether a file is Go that is built, or could be. In testdata it
-// is data, and in vendor it is not the repository's to judge.
+// is data, in .fixfloor it is policy, and in vendor it is not the repository's to judge.
 func isCode(name string) bool {
-	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") &&
+	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") && !strings.HasPrefix(name, ".fixfloor/") &&
 		(!program.InFolder(name, "vendor") || program.IsTestLibrary(path.Dir(name)))
 }
 
