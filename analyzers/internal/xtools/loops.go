@@ -55,9 +55,13 @@ func RangeInt(s *site.Site) {
 		return site.Span(loop.Init.Pos(), loop.Post.End(), "%s"+format, head, x)
 	}
 
-	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) && s.Try(header("%s", call.Args[0])) {
+	if call := s.Builtin(limit, "len"); call != nil && site.Is[*types.Slice](s.Underlying(call.Args[0])) {
 		s.Indexed(call.Args[0])
-	} else if s.Try(header("%s", limit)) {
+		if s.Try(header("%s", call.Args[0])) {
+			return
+		}
+	}
+	if s.Try(header("%s", limit)) {
 		// The index now takes its type from the bound.
 		if s.IsConstant(limit) && !types.Identical(s.Info.TypeOf(index), types.Typ[types.Int]) {
 			s.Invariant(limit)

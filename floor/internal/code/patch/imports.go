@@ -116,10 +116,6 @@ func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte
 		return text
 	}
 	head := src.head()
-	// One import in the place of another needs no parentheses around it.
-	if all := src.syntax.Imports; len(all) == 1 && len(suspects) == 1 && len(added) == 1 && !f.uses(src.syntax, suspects[0]) && spelt(added[0]) {
-		return src.withHead(source{head, src.syntax, src.tokens}.replace(src.span(all[0]), added[0].String()))
-	}
 	for _, imp := range added {
 		if spelt(imp) || f.uses(src.syntax, imp) {
 			head = addImport(head, imp)

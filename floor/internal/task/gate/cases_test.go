@@ -97,6 +97,11 @@ func (c testCase) changes() (changes []edit.Change) {
 func (c testCase) judge(t *testing.T, shared *cache.Cache, opts Options) verdict.Decision {
 	root := t.TempDir()
 	writeFiles(t, root, map[string][]byte{".git/keep": {}})
+	if opts.Run > 0 { // a scratch copy is a clone
+		if _, err := git.At(root).Run(t.Context(), "init", "--quiet"); err != nil {
+			t.Fatal(err)
+		}
+	}
 	writeFiles(t, root, c.before)
 	writeFiles(t, root, c.after)
 	g := &Gate{Repo: &git.Repo{Root: root}, Config: workspace.Config{Dir: root, Cache: shared, Annotator: analyze.NewFacts(nil)}}
