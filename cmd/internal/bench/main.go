@@ -15,6 +15,9 @@
 // -generate it writes a module of each size, measures those, and shows how the
 // cost grows. With -table too, each is one table with that many fixes.
 //
+// With -linters, fixfloor and golangci-lint run just those linters, and write their fixes,
+// which are taken back after each run.
+//
 // With -mutants it times fixfloor strength beside gremlins instead, and with -alone
 // checks that many of its verdicts by building each mutant by itself.
 //
@@ -45,6 +48,7 @@ type options struct {
 	tools, states     []string
 	repeat, coldRuns  int
 	leaf, core, agent string
+	linters           string
 	programs          map[string]string // by tool
 	progress          io.Writer
 }
@@ -59,6 +63,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	table := flags.Bool("table", false, "with -generate, write one table with that many fixes")
 	ours := flags.String("fixfloor", "", "the fixfloor `binary` (default: built from this checkout)")
 	golangci := flags.String("golangci-lint", "golangci-lint", "the golangci-lint `binary`")
+	flags.StringVar(&o.linters, "linters", "", "fix with only these `linters`")
 	mutants := flags.Bool("mutants", false, "time mutation testing")
 	gremlins := flags.String("gremlins", "gremlins", "with -mutants, the gremlins `binary`, or \"\" for none")
 	alone := flags.Int("alone", 0, "with -mutants, build `N` of them one by one")

@@ -103,8 +103,34 @@ func (s *session) measure(ctx context.Context, state string) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.linters != "" {
+		return s.measureLinters(ctx, state)
+	}
 	for _, tool := range s.tools {
 		if err := s.time(ctx, state, tool, tool, "", arguments[tool]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measureLinters has each tool fix the same files.
+func (s *session) measureLinters(ctx context.Context, state string) error {
+	fixing := map[string][]string{
+		fixfloor:     {"fix", "--wide", "--tests", "--only=" + s.linters, "./..."},
+		golangciLint: {"run", "--fix", "--enable-only=" + s.linters, "--issues-exit-code=0", "--allow-parallel-runners", "./..."},
+	}
+	if _, err := s.Commit(ctx); err != nil {
+		return err
+	}
+	for _, tool := range s.tools {
+		if fixing[tool] == nil {
+			continue
+		}
+		if err := s.time(ctx, state, tool, tool, "", fixing[tool]...); err != nil {
+			return err
+		}
+		if _, err := s.Git(ctx, "checkout", "--quiet", "--", "."); err != nil {
 			return err
 		}
 	}

@@ -197,4 +197,7 @@ func (p *Policy) Spelling(names ...string) string {
 	return ""
 }
 
+// Vouches reports whether the config states the derivation of another tool's rule.
+func (p *Policy) Vouches(rule string) bool { return p.rules[rule].derivation != "" }
+
 func isOutside(rule string) bool { return strings.Contains(rule, "/") }

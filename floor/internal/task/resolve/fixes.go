@@ -15,14 +15,18 @@ import (
 )
 
 // enableLinters turns on our copy of each linter that a finding is from, since its
-// preconditions can vouch for the same edit. What the config disables stays off.
+// preconditions can vouch for the same edit. What the config disables stays off, and
+// what it vouches for needs no second opinion.
 func (r *run) enableLinters() {
 	named := make(map[string]bool)
 	for _, it := range r.items {
-		named[it.Tool], named[it.Rule] = true, true
+		if !r.session.Policy.Vouches(it.d.Rule) {
+			named[it.Tool], named[it.Rule] = true, true
+		}
 	}
 	for _, a := range r.session.Suite {
-		if named[a.Name] && floor.TermsOf(a).Linter && !slices.Contains(r.session.Enabled, a) && !slices.Contains(r.session.Policy.Disable, a.Name) && !slices.Contains(r.Disable, a.Name) {
+		disabled := slices.Contains(r.session.Policy.Disable, a.Name) || slices.Contains(r.Disable, a.Name)
+		if named[a.Name] && floor.TermsOf(a).Linter && !disabled && !slices.Contains(r.session.Enabled, a) {
 			r.session.Enabled = append(slices.Clip(r.session.Enabled), a)
 		}
 	}
