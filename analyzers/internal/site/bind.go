@@ -53,7 +53,7 @@ func (c *Checker) Match(t *Template, nodes ...ast.Node) *Match {
 	// Types come last, since they take longest.
 	for i, typ := range t.params {
 		for _, arg := range m.args[i] {
-			if actual := c.Info.TypeOf(arg); actual == nil || Is[*types.Tuple](actual) || !(m.spread && t.isRest(i)) && !m.fits(typ, actual) {
+			if actual := c.Info.TypeOf(arg); actual == nil || Is[*types.Tuple](actual) || (!m.spread || !t.isRest(i)) && !m.fits(typ, actual) {
 				return nil
 			}
 		}

@@ -82,9 +82,10 @@ func benchmarkOr(s *site.Site, limit ast.Expr, body ast.Node) ast.Expr {
 		return limit
 	}
 	for other := range astutil.Find[*ast.SelectorExpr](body) {
-		if other.Sel.Name == "N" {
+		switch other.Sel.Name {
+		case "N":
 			s.OnlyRead(other)
-		} else if other.Sel.Name == "Loop" {
+		case "Loop":
 			return limit
 		}
 	}

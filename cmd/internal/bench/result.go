@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -57,9 +58,9 @@ func (r *result) print(out io.Writer, name string) {
 	fmt.Fprintf(out, "\n%s: %d lines\nleaf: %s (%d importers)\ncore: %s (%d importers)\n\n",
 		name, r.lines, r.leaf.path, r.leaf.importers, r.core.path, r.core.importers)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "state\tcommand\truns\twall s\trange\tCPU s\tpeak MB\tto go fix")
+	fmt.Fprintln(table, "state\tcommand\truns\twall s\trange\tCPU s\tpeak MB\tratio")
 	for _, w := range r.rows {
-		peer := r.find(w.state, goFix)
+		peer := cmp.Or(r.find(w.state, goFix), r.find(w.state, golangciLint))
 		if w.state == small {
 			peer = r.find(unchanged, goFix)
 		}

@@ -5,16 +5,16 @@ import "cmp"
 // A Mutant is a small fault: After in the place of the text Before, which starts at
 // Line and Column.
 type Mutant struct {
-	ID       string `json:"id"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Column   int    `json:"column"`
-	Decl     string `json:"decl"`
-	Operator string `json:"operator"`
-	Before   string `json:"before"`
-	After    string `json:"after"`
-	Status   MutantStatus   `json:"status"`
-	KilledBy string `json:"killed_by,omitempty"` // the test's import path and name
+	ID       string       `json:"id"`
+	File     string       `json:"file"`
+	Line     int          `json:"line"`
+	Column   int          `json:"column"`
+	Decl     string       `json:"decl"`
+	Operator string       `json:"operator"`
+	Before   string       `json:"before"`
+	After    string       `json:"after"`
+	Status   MutantStatus `json:"status"`
+	KilledBy string       `json:"killed_by,omitempty"` // the test's import path and name
 }
 
 // Compare orders mutants by their place.
@@ -60,9 +60,9 @@ type Shard struct {
 
 // A TestStrength says what one test is good for.
 type TestStrength struct {
-	Name   string `json:"name"` // with its import path
-	Status TestStatus  `json:"status"`
-	Why    string `json:"why,omitempty"` // it is set aside
+	Name   string     `json:"name"` // with its import path
+	Status TestStatus `json:"status"`
+	Why    string     `json:"why,omitempty"` // it is set aside
 }
 
 // A TestStatus says what a test did for the mutants.

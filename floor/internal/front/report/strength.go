@@ -79,9 +79,10 @@ func weakSpots(s *verdict.Strength) (spots []weakSpot) {
 			if m.Status.Missed() {
 				spot.Line = cmp.Or(spot.Line, m.Line)
 			}
-			if m.Status == verdict.Survived {
+			switch m.Status {
+			case verdict.Survived:
 				spot.Survivors = append(spot.Survivors, m)
-			} else if m.Status == verdict.NotCovered {
+			case verdict.NotCovered:
 				spot.Uncovered = append(spot.Uncovered, m)
 			}
 		}

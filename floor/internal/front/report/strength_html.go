@@ -25,7 +25,7 @@ type sourceFile struct {
 type sourceLine struct {
 	Number    int
 	Text      string
-	Status      verdict.MutantStatus // the worst among its mutants
+	Status    verdict.MutantStatus // the worst among its mutants
 	Survivors []survivor
 }
 

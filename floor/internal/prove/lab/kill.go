@@ -19,7 +19,7 @@ import (
 
 // A Verdict is what some tests made of a mutant.
 type Verdict struct {
-	Status    verdict.MutantStatus
+	Status  verdict.MutantStatus
 	By      *Test // if it was caught
 	Crashed bool  // by a panic or the like, and not by an assertion
 }
@@ -31,7 +31,7 @@ type (
 		Tests  uint64
 	}
 	kill struct {
-		Status    verdict.MutantStatus
+		Status  verdict.MutantStatus
 		By      string
 		Crashed bool
 	}

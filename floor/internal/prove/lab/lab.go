@@ -32,7 +32,7 @@ type Lab struct {
 	running sync.RWMutex
 
 	mu      sync.Mutex
-	temp    string   // for overlays, binaries and traces
+	temp    string    // for overlays, binaries and traces
 	workers []*worker // the first is where programs are built
 	idle    []*worker
 }

@@ -29,12 +29,13 @@ type Subject struct {
 // A Program is a subject with its mutants.
 type Program struct {
 	Subject
-	Mutants []*Mutant // by package and place
+	Mutants  []*Mutant         // by package and place
+	Problems []verdict.Problem // the packages that do not compile, and so have none
 
-	lab     *Lab
-	changes []edit.Change // from the disk
-	parts   map[*workspace.Package]*part
-	retractions  atomic.Int64 // counts the times that verdicts were taken back
+	lab         *Lab
+	changes     []edit.Change // from the disk
+	parts       map[*workspace.Package]*part
+	retractions atomic.Int64 // counts the times that verdicts were taken back
 
 	building sync.Mutex
 	binaries map[*workspace.Package]*Binary
@@ -78,12 +79,15 @@ func (m *Mutant) Describe() string {
 // Load finds the mutants of a subject. It builds and runs nothing.
 func (l *Lab) Load(ctx context.Context, s Subject) (*Program, error) {
 	p := &Program{Subject: s, lab: l, changes: s.Workspace.Since(nil), parts: make(map[*workspace.Package]*part), binaries: make(map[*workspace.Package]*Binary)}
-	found := make([][]mutate.File, len(s.Packages))
+	found, errs := make([][]mutate.File, len(s.Packages)), make([]error, len(s.Packages))
 	err := parallel.Each(ctx, len(found), func(i int) error {
-		found[i] = mutate.Find(s.Workspace, s.Packages[i], s.Fine, l.Cache)
+		found[i], errs[i] = mutate.Find(s.Workspace, s.Packages[i], s.Fine, l.Cache)
 		return nil
 	})
 	for i, pkg := range s.Packages {
+		if errs[i] != nil {
+			p.Problems = append(p.Problems, verdict.Problem{Package: pkg.Path, Message: errs[i].Error()})
+		}
 		part := &part{files: found[i]}
 		for j := range part.files {
 			if s.Unmutated {

@@ -42,7 +42,8 @@ func (f *finder) isIdle(n ast.Node, stack []ast.Node) bool {
 			if typeutil.Callee(f.info, parent) != types.Universe.Lookup("make") {
 				return false
 			}
-			return slices.Index(parent.Args, n) == 2 || astutil.Is[*types.Map](f.info.TypeOf(parent).Underlying())
+			made := f.info.TypeOf(parent)
+			return made == nil || slices.Index(parent.Args, n) == 2 || astutil.Is[*types.Map](made.Underlying())
 		}
 	}
 	return false

@@ -46,16 +46,22 @@ type File struct {
 }
 
 // Find returns the mutants of a package's source files in the snapshot's build, in
-// order of position. Generated files and those that use cgo have none.
-func Find(ws *workspace.Workspace, pkg *workspace.Package, fine bool, c *cache.Cache) []File {
+// order of position. Generated files and those that use cgo have none. The error is the
+// first in those files, if they do not compile.
+func Find(ws *workspace.Workspace, pkg *workspace.Package, fine bool, c *cache.Cache) ([]File, error) {
 	units := ws.Units(pkg)
 	if len(units) == 0 {
-		return nil
+		return nil, nil
 	}
 	u := units[0]
-	files, _ := cache.Memo(c, cache.NewHash("mutants").Keys(u.SourceKey()).Bool(fine).Key(), func() (files []File, _ error) {
+	return cache.Memo(c, cache.NewHash("mutants").Keys(u.SourceKey()).Bool(fine).Key(), func() (files []File, _ error) {
 		checked := u.Check()
 		defer checked.Release()
+		for _, e := range checked.Errors {
+			if f := ws.File(e.File); f != nil && !f.Test && (e.Syntax || !u.UsesCgo()) {
+				return nil, e
+			}
+		}
 		for i, file := range u.Files {
 			if !file.Test && !file.Generated && !file.Cgo {
 				files = append(files, findIn(checked, i, fine))
@@ -63,7 +69,6 @@ func Find(ws *workspace.Workspace, pkg *workspace.Package, fine bool, c *cache.C
 		}
 		return files, nil
 	})
-	return files
 }
 
 // A finder collects the mutants of one file.

@@ -80,7 +80,11 @@ func main() {
 func TestSwitchesAgreeWithDiffs(t *testing.T) {
 	dir := testmod.Write(t, "-- go.mod --\nmodule m\n\ngo 1.25\n-- main.go --\n"+subject)
 	ws := testmod.Load(t, dir)
-	file := mutate.Find(ws, ws.Packages()[0], false, nil)[0]
+	files, err := mutate.Find(ws, ws.Packages()[0], false, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := files[0]
 	src, err := file.Instrument([]byte(subject), "m", func(i int) int { return i + 1 }, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -40,6 +40,7 @@ func Measure(ctx context.Context, l *lab.Lab, ws *workspace.Workspace, opts Opti
 	if err != nil {
 		return nil, err
 	}
+	problems := program.Problems
 	if opts.Only != nil { // to instrument a package is to compile it again
 		packages = slices.DeleteFunc(slices.Clone(packages), func(pkg *workspace.Package) bool {
 			return !slices.ContainsFunc(program.Mutants, func(m *lab.Mutant) bool { return m.Package == pkg && opts.Only(&m.Mutant) })
@@ -48,7 +49,7 @@ func Measure(ctx context.Context, l *lab.Lab, ws *workspace.Workspace, opts Opti
 			return nil, err
 		}
 	}
-	m := &measurement{Strength: &verdict.Strength{Shard: opts.Shard}, program: program}
+	m := &measurement{Strength: &verdict.Strength{Shard: opts.Shard, Problems: problems}, program: program}
 	m.choose(opts)
 	defer func() {
 		for _, s := range m.suites {
