@@ -43,9 +43,6 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 			v.Derivation, v.Proof, v.Twin = proof.Earns, proof.By, cmp.Or(proof.Twin, v.Twin)
 			v.Derivation.ID = c.Derivation.ID
 		}
-		if proof.By == verdict.SameCode && v.Side == floor.Signal && facts.Effect == verdict.Body && !slices.ContainsFunc(v.Signals, isBeyondCode) {
-			v.Side, v.Signals = floor.Neutral, nil
-		}
 		if proof.Note != "" && !slices.Contains(v.Evidence, proof.Note) {
 			v.Evidence = append(v.Evidence, proof.Note)
 		}
@@ -58,6 +55,10 @@ func Decide(c *candidate.Candidate, facts measure.Facts, proofs []prove.Proof, p
 			}
 		}
 		fault, lacks = cmp.Or(fault, proof.Fault), cmp.Or(lacks, proof.Lacks)
+	}
+	sameCode := slices.ContainsFunc(proofs, func(p prove.Proof) bool { return p.By == verdict.SameCode })
+	if sameCode && v.Side == floor.Signal && facts.Effect == verdict.Body && !slices.ContainsFunc(v.Signals, isBeyondCode) {
+		v.Side, v.Signals = floor.Neutral, nil
 	}
 	switch {
 	case c.Refusal != "":

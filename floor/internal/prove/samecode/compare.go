@@ -194,6 +194,7 @@ func (c *comparison) match(p *path) (condition *term, ok bool) {
 	for i, operand := range x.Operands(nil) {
 		switch {
 		case ours[i] == theirs[i]:
+		case hasOneZero((*operand).Type()) && c.isNil(p, ours[i]) && c.isNil(p, theirs[i]):
 		case !is((*operand).Type(), types.IsBoolean) || ours[i].isBool() && theirs[i].isBool():
 			return nil, false
 		case ours[i].isBool():
@@ -212,6 +213,12 @@ func (c *comparison) match(p *path) (condition *term, ok bool) {
 	a.next++
 	b.next++
 	return nil, true
+}
+
+// hasOneZero reports whether a value of type t that equals nil is nil. A struct that
+// equals its zero value may hold -0.0.
+func hasOneZero(t types.Type) bool {
+	return astutil.Is[*types.Pointer](t.Underlying()) || types.IsInterface(t) && !astutil.Is[*types.TypeParam](types.Unalias(t))
 }
 
 // A relation sorts the values of both sides into those that are equal. Each has its

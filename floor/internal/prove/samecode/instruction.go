@@ -119,10 +119,39 @@ func (c *comparison) value(p *path, at *cursor, v ssa.Value) *term {
 	if t == nil {
 		t = c.compute(p, at, v)
 	}
-	if holds, assumed := p.assumed[t.atom()]; assumed {
+	if holds, known := c.settled(p, t.atom()); known {
 		return c.constant(constant.MakeBool(holds == (t == t.atom())))
 	}
 	return t
+}
+
+// settled returns what the path's conditions say of one: x == 1 rules out x == 2, and
+// x == nil settles len(x) == 0.
+func (c *comparison) settled(p *path, condition *term) (holds, known bool) {
+	if holds, known = p.assumed[condition]; known {
+		return holds, true
+	}
+	if i := slices.Index(condition.args, c.zero()); condition.op == "==" && i >= 0 {
+		empty, known := p.assumed[c.binary(token.EQL, types.Typ[types.Int], c.apply("len", condition.args[1-i]), c.number(0))]
+		return false, known && !empty
+	}
+	x, value := condition.equates()
+	if x == nil {
+		return false, false
+	}
+	if x.op == "len" && c.isNil(p, x.args[0]) {
+		return value == c.number(0), true
+	}
+	for other, holds := range p.assumed {
+		if y, actual := other.equates(); holds && y == x && actual.value.Kind() == value.value.Kind() {
+			return actual == value, true
+		}
+	}
+	return false, false
+}
+
+func (c *comparison) isNil(p *path, t *term) bool {
+	return t == c.zero() || p.assumed[c.either("==", t, c.zero())]
 }
 
 func (c *comparison) compute(p *path, at *cursor, v ssa.Value) *term {

@@ -67,10 +67,17 @@ var same = [][2]string{
 	{"defer func() { r++ }(); r = f(); return", "defer func() { r += 1 }(); return f()"},
 	{"use(global, f()); if c { f() } else { return }", "use(global, f()); if !c { return }; f()"},
 	{"if p != nil && p.next != nil { take(p.next.x) }", "if p == nil { return }; if q := p.next; q != nil { take(q.x) }"},
+	{"switch a { case 1: f(); case 2: g() }", "switch a { case 2: g(); case 1: f() }"},
+	{"if xs != nil && len(xs) > 0 { f() }", "if len(xs) > 0 { f() }"},
+	{"_ = func(err error) error { if err != nil { return err }; return nil }", "_ = func(err error) error { return err }"},
 }
 
 var different = [][2]string{
 	{"f()", "g()"},
+	{"switch { case a == 1: f(); case b == 2: g() }", "switch { case b == 2: g(); case a == 1: f() }"},
+	{"if xs == nil { f() }", "if len(xs) == 0 { f() }"},
+	{"_ = func(p *T) any { if p != nil { return p }; return nil }", "_ = func(p *T) any { return p }"},
+	{"_ = func(v [1]float64) [1]float64 { if v != [1]float64{} { return v }; return [1]float64{} }", "_ = func(v [1]float64) [1]float64 { return v }"},
 	{"f(); g()", "g(); f()"},
 	{"f()", "defer f()"},
 	{"go f()", "f()"},

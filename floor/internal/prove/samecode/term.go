@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A term is a symbolic value. Equal terms are the same pointer.
@@ -72,6 +73,18 @@ func (t *term) atom() *term {
 		return t.args[0]
 	}
 	return t
+}
+
+// equates returns the x and c of x == c, where c is an integer or a string.
+func (t *term) equates() (x, c *term) {
+	if strings.HasPrefix(t.op, "==") {
+		for i, arg := range t.args {
+			if arg.isInt() || arg.value != nil && arg.value.Kind() == constant.String {
+				return t.args[1-i], arg
+			}
+		}
+	}
+	return nil, nil
 }
 
 func (ts *terms) either(op string, x, y *term) *term {

@@ -156,10 +156,13 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 	skips := 0
 	for _, test := range t.newTests.sorted() {
 		_, ran := newSuites.find(test)
-		if ran == nil || ran.Aside != "" && t.oldTests[test] == nil || ran.Aside != "" && asked[test] != nil {
+		switch {
+		case ran == nil && strings.HasPrefix(test.Name, "Example"): // one with no output is only compiled
+		case ran != nil && t.oldTests[test] != nil && asked[test] == nil: // no signal is about it
+		case ran == nil || ran.Aside != "":
 			t.note("running clears no edit to these tests: %s does not pass", short(test))
 			return nil, nil
-		} else if t.oldTests[test] == nil || asked[test] != nil {
+		default:
 			skips += ran.Skips
 		}
 	}

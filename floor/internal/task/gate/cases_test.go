@@ -188,6 +188,18 @@ func TestRunCases(t *testing.T) {
 	}
 }
 
+func TestProveCases(t *testing.T) {
+	for _, c := range readCases(t, "prove") {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			d := c.judge(t, sharedCache, Options{Derivation: floor.Pattern})
+			if string(d.Act) != c.one("act") || (d.Proof == verdict.SameCode) != (d.Act == floor.Apply) {
+				t.Errorf("%s with the proof %q (%s), want %s", d.Act, d.Proof, d.Why, c.one("act"))
+			}
+		})
+	}
+}
+
 func TestBlastCases(t *testing.T) {
 	for _, c := range readCases(t, "blast") {
 		t.Run(c.name, func(t *testing.T) {
