@@ -15,8 +15,9 @@
 // -generate it writes a module of each size, measures those, and shows how the
 // cost grows. With -table too, each is one table with that many fixes.
 //
-// With -linters, fixfloor and golangci-lint run just those linters, and write their fixes,
-// which are taken back after each run. Ratios are then to golangci-lint.
+// With -linters, fixfloor and golangci-lint run just those linters, with no config, and
+// write their fixes, which are taken back after each run. Ratios are then to
+// golangci-lint.
 //
 // With -mutants it times fixfloor strength beside gremlins instead, and with -alone
 // checks that many of its verdicts by building each mutant by itself.

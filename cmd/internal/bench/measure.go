@@ -120,6 +120,10 @@ func (s *session) measureLinters(ctx context.Context, state string) error {
 		fixfloor:     {"fix", "--wide", "--tests", "--only=" + s.linters, "./..."},
 		golangciLint: {"run", "--fix", "--enable-only=" + s.linters, "--issues-exit-code=0", "--allow-parallel-runners", "./..."},
 	}
+	// A config would have its own say in what they do, and may be for another version.
+	if _, err := s.Git(ctx, "rm", "--quiet", "--force", "--ignore-unmatch", ".golangci.*"); err != nil {
+		return err
+	}
 	if _, err := s.Commit(ctx); err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (t *trials) holders(c *candidate.Candidate, spans map[string][]span) (names
 	}
 	for _, e := range c.Suggested() {
 		if _, ok := spans[e.File]; !ok {
-			spans[e.File] = t.declarations(e.File)
+			spans[e.File] = declarations(t.before.Workspace(), t.checker, e.File)
 		}
 		for _, d := range spans[e.File] {
 			if d.start < e.End && e.Start < d.end || e.Start == e.End && e.Start == d.end {
@@ -100,12 +100,12 @@ func (t *trials) holders(c *candidate.Candidate, spans map[string][]span) (names
 	return slices.Compact(names)
 }
 
-func (t *trials) declarations(name string) (spans []span) {
-	u := t.before.Workspace().UnitOf(name)
+func declarations(ws *workspace.Workspace, checker *workspace.Checker, name string) (spans []span) {
+	u := ws.UnitOf(name)
 	if u == nil {
 		return nil
 	}
-	c := t.checker.Check(u)
+	c := checker.Check(u)
 	for d := range decl.In(c, slices.Index(c.Files, c.Syntax(name))) {
 		_, start := c.Locate(d.Pos)
 		spans = append(spans, span{d.Name, start, start + int(d.End-d.Pos)})
@@ -113,21 +113,33 @@ func (t *trials) declarations(name string) (spans []span) {
 	return spans
 }
 
-// try makes a batch at once, and halves it for as long as it is not clear which
+// try makes a batch at once, and splits it for as long as it is not clear which
 // candidate did what. It returns those that must be tried again, which are not all.
 func (t *trials) try(batch []group) (again []*Measured) {
 	if len(batch) == 1 && len(batch[0]) == 1 {
 		t.tryAlone(batch[0][0])
 		return nil
 	}
-	again, clear := t.tryTogether(batch)
+	again, broken, clear := t.tryTogether(batch)
 	if clear {
 		return again
 	}
 	if g := batch[0]; len(batch) == 1 {
 		batch = []group{g[:len(g)/2], g[len(g)/2:]}
 	}
-	return append(t.try(batch[:len(batch)/2]), t.try(batch[len(batch)/2:])...)
+	// A type error is most often due to those who edit its declaration.
+	var some, rest []group
+	for _, g := range batch {
+		if slices.Contains(g[0].Holders, broken) {
+			some = append(some, g)
+		} else {
+			rest = append(rest, g)
+		}
+	}
+	if len(some) == 0 || len(rest) == 0 {
+		some, rest = batch[:len(batch)/2], batch[len(batch)/2:]
+	}
+	return append(t.try(some), t.try(rest)...)
 }
 
 func (t *trials) tryAlone(m *Measured) {
@@ -154,7 +166,9 @@ func (t *trials) tryAlone(m *Measured) {
 	}
 }
 
-func (t *trials) tryTogether(batch []group) (again []*Measured, clear bool) {
+// tryTogether makes one trial. If that does not compile, broken is the declaration
+// with the first error, if it is in one.
+func (t *trials) tryTogether(batch []group) (again []*Measured, broken string, clear bool) {
 	var candidates []*candidate.Candidate
 	parts := make([][]edit.Edit, len(batch))
 	editors := make(map[string][]int) // the groups, by declaration
@@ -168,19 +182,24 @@ func (t *trials) tryTogether(batch []group) (again []*Measured, clear bool) {
 	}
 	changes, err := t.patch().Apply(candidates...)
 	if err != nil {
-		return nil, false
+		return nil, "", false
 	}
 	o := t.make(changes)
 	defer o.checker.Release()
 	if o.err != nil {
-		return nil, false
+		for _, d := range declarations(o.after.Workspace(), o.checker, o.err.File) {
+			if d.start <= o.err.Offset && o.err.Offset < d.end {
+				broken = d.name
+			}
+		}
+		return nil, broken, false
 	}
 	shares := make([][]decl.Delta, len(batch))
 	for _, d := range o.decls {
 		groups := editors[d.Name]
 		// Of several fixes in a function, some may change only its body.
 		if len(groups) == 0 || d.Kind == decl.Func && d.Effect == verdict.Shape && (len(groups) > 1 || len(batch[groups[0]]) > 1) {
-			return nil, false
+			return nil, "", false
 		}
 		for _, i := range groups {
 			shares[i] = append(shares[i], d)
@@ -188,7 +207,7 @@ func (t *trials) tryTogether(batch []group) (again []*Measured, clear bool) {
 	}
 	sides := t.diff(o).ClassifyParts(parts)
 	if sides == nil {
-		return nil, false
+		return nil, "", false
 	}
 	places := newPlaces(changes)
 	for i, g := range batch {
@@ -203,7 +222,7 @@ func (t *trials) tryTogether(batch []group) (again []*Measured, clear bool) {
 			m.noteEffect(t.before.Workspace(), o.after.Workspace())
 		}
 	}
-	return again, len(again) < len(candidates)
+	return again, "", len(again) < len(candidates)
 }
 
 func (t *trials) patch() *candidate.Patcher {
@@ -223,7 +242,7 @@ type outcome struct {
 }
 
 func (t *trials) make(changes []edit.Change) *outcome {
-	o := &outcome{changes: changes, after: t.before.After(changes), checker: t.checker.Fork()}
+	o := &outcome{changes: changes, after: t.before.After(changes), checker: t.checker.Fork(t.before.Workspace())}
 	if t.SideOnly || t.before.Workspace() == nil {
 		return o
 	}

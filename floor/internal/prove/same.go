@@ -119,7 +119,7 @@ func SameFunctions(ws *workspace.Workspace, checker *workspace.Checker, fixes []
 	if err != nil {
 		return nil
 	}
-	after, fork := ws.With(edit.Overlay(changes)), checker.Fork()
+	after, fork := ws.With(edit.Overlay(changes)), checker.Fork(ws)
 	defer fork.Release()
 
 	units := make(map[*workspace.Checked]*samecode.Unit)

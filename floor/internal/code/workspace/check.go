@@ -281,13 +281,16 @@ func (c *Checked) Annotated() iter.Seq2[*types.Package, types.Object] {
 // zero Checker is ready for use, by one goroutine.
 type Checker struct {
 	parent  *Checker
-	recent  *Recent // if not nil, it does the checking and owns the results
+	base    *Workspace // the one that the parent's units are of
+	recent  *Recent    // if not nil, it does the checking and owns the results
 	checked map[cache.Key]*Checked
 }
 
-// Fork returns a checker for edited forms of k's units. It shares all that they
-// have in common, and is released on its own.
-func (k *Checker) Fork() *Checker { return &Checker{parent: k, recent: k.recent} }
+// Fork returns a checker for an edited form of base. It shares all that the two have in
+// common, and is released on its own. What the edit leaves as it was stays with k.
+func (k *Checker) Fork(base *Workspace) *Checker {
+	return &Checker{parent: k, base: base, recent: k.recent}
+}
 
 // Check is [Unit.Check], remembered.
 func (k *Checker) Check(u *Unit) *Checked {
@@ -301,6 +304,11 @@ func (k *Checker) Check(u *Unit) *Checked {
 	}
 	var older *Checked
 	if k.parent != nil {
+		if k.base != nil {
+			if same := k.base.UnitOf(u.Files[0].Name); same != nil && same.Key() == u.Key() {
+				return k.parent.Check(same)
+			}
+		}
 		for _, c := range k.parent.checked {
 			if c.Unit.Path == u.Path {
 				older = c
