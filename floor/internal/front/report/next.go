@@ -80,7 +80,10 @@ func closing(r *verdict.Report, o Options) (lines []string) {
 	}
 	width := len("fixfloor show ID    ")
 	for _, s := range steps {
-		width = max(width, utf8.RuneCountInString(s.command))
+		// A command with many flags must not push every purpose off the screen.
+		if n := utf8.RuneCountInString(s.command); n <= 60 {
+			width = max(width, n)
+		}
 	}
 	for _, s := range steps {
 		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, s.command, s.purpose))
