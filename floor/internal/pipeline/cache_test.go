@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/analyzers"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
@@ -205,5 +206,38 @@ func TestCacheServesAnotherFolder(t *testing.T) {
 	after, _ := filepath.Glob(filepath.Join(restored, "*", "*"))
 	if len(after) != len(before)+1 { // the listing has paths
 		t.Errorf("the cache went from %d entries to %d", len(before), len(after))
+	}
+}
+
+// Two branches differ in a file that the analyzer of package a reads.
+func TestCacheKeepsWhatEachBranchFound(t *testing.T) {
+	runs := 0
+	reader := []*analysis.Analyzer{{Name: "reader", Doc: "reader", Run: func(pass *analysis.Pass) (any, error) {
+		if pass.Pkg.Name() != "a" {
+			return nil, nil
+		}
+		runs++
+		data, err := pass.ReadFile(filepath.Join(pass.Module.Dir, "branch.txt"))
+		pass.Reportf(pass.Files[0].Package, "%s", data)
+		return nil, err
+	}}}
+	dir, warm := testmod.Write(t, "-- a/a.go --\npackage a\n"), cache.Open(t.TempDir())
+	for i, branch := range []string{"main", "topic", "main", "topic"} {
+		testmod.WriteFile(t, dir, "branch.txt", branch)
+		testmod.WriteFile(t, dir, "b/b.go", fmt.Sprint("package b\n\nconst Edit = ", i)) // or the whole plan is found
+		s, err := pipeline.Open(t.Context(), pipeline.Config{Dir: dir, Policy: policy.Default(), Cache: warm, Suite: reader, Enabled: reader})
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, err := s.Plan(t.Context(), pipeline.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := plan.Report.Decisions; len(found) != 1 || found[0].Message != branch {
+			t.Errorf("on %s it found %+v", branch, found)
+		}
+	}
+	if runs != 2 {
+		t.Errorf("the analyzer ran %d times, want once for each branch", runs)
 	}
 }

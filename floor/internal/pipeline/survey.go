@@ -40,18 +40,19 @@ func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Sn
 		if added := units[i].Added; added != nil { // its dependencies may come to be the other build's
 			key, run = cache.NewHash("survey").Keys(key, environment()).String(added...).Key(), s.surveyOther
 		}
-		if known, ok := s.surveys.Load(key); ok && snap.Has(known.(*survey).Inputs) {
-			surveys[i] = known.(*survey)
-			return nil
+		// What a survey reads is known only once it has run. One that read other contents
+		// leads on to the next, so that rounds and branches do not evict each other's.
+		for {
+			known, ok := s.surveys.Load(key)
+			if !ok {
+				known, _ = cache.Memo(s.Cache, key, func() (*survey, error) { return run(snap, units[i], analyzers), nil })
+				s.surveys.Store(key, known)
+			}
+			if surveys[i] = known.(*survey); snap.Has(surveys[i].Inputs) {
+				return nil
+			}
+			key = cache.NewHash("survey").Keys(key, snap.Answers(surveys[i].Inputs)).Key()
 		}
-		found, ok := cache.Get[*survey](s.Cache, key)
-		if !ok || !snap.Has(found.Inputs) {
-			found = run(snap, units[i], analyzers)
-			cache.Put(s.Cache, key, found)
-		}
-		s.surveys.Store(key, found)
-		surveys[i] = found
-		return nil
 	})
 }
 

@@ -75,6 +75,15 @@ func (s *Snapshot) Has(inputs Inputs) bool {
 	return !slices.ContainsFunc(inputs, func(in input) bool { return s.answer(in.Question) != in.Answer })
 }
 
+// Answers hashes what s says now to the questions of inputs.
+func (s *Snapshot) Answers(inputs Inputs) cache.Key {
+	h := cache.NewHash("answers")
+	for _, in := range inputs {
+		h.Keys(s.answer(in.Question))
+	}
+	return h.Key()
+}
+
 func (s *state) answer(q question) cache.Key {
 	return s.hashes.Get(q, func() cache.Key { return s.hash(q) })
 }
