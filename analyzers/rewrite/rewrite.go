@@ -130,7 +130,7 @@ func (r *rule) analyzer(source string) *analysis.Analyzer {
 		Requires: site.Requires,
 		Run: func(pass *analysis.Pass) (any, error) {
 			// The category tells the floor that no precondition of ours stands behind the rule.
-			adopt.Rewrite(pass, r.Template, pass.Files, analysis.Diagnostic{Message: r.summary, Category: "stated"}, terms)
+			adopt.Rewrite(site.NewChecker(pass), r.Template, pass.Files, analysis.Diagnostic{Message: r.summary, Category: "stated"}, terms)
 			return nil, nil
 		},
 	}

@@ -10,8 +10,8 @@ import (
 
 // Rewrite reports each match of a template in the pass's files, with its fix. If terms
 // are those of a rule, the fix earns that where it is [site.Site.Faithful].
-func Rewrite(pass *analysis.Pass, t *site.Template, files []*ast.File, diagnostic analysis.Diagnostic, terms floor.Terms) {
-	checker := site.NewChecker(pass)
+func Rewrite(checker *site.Checker, t *site.Template, files []*ast.File, diagnostic analysis.Diagnostic, terms floor.Terms) {
+	pass := checker.Pass
 	e := Entry{analyzer: pass.Analyzer, terms: terms}
 	for m := range checker.Matches(t, files) {
 		if terms.Kind == floor.Rule {

@@ -17,7 +17,7 @@ import (
 func (c *Checker) Matches(t *Template, files []*ast.File) iter.Seq[*Match] {
 	return func(yield func(*Match) bool) {
 		for n := range t.names(t.before) {
-			if n.path != "" && c.Package(n.path) == nil {
+			if n.path != "" && !c.mentions(n.path, n.text) {
 				return
 			}
 		}
@@ -45,6 +45,20 @@ func (c *Checker) Matches(t *Template, files []*ast.File) iter.Seq[*Match] {
 			}
 		}
 	}
+}
+
+// mentions reports whether the pass's code uses an object of that name in a package. Most
+// packages use none that a template has, and need not be searched.
+func (c *Checker) mentions(path, name string) bool {
+	if c.mentioned == nil {
+		c.mentioned = make(map[[2]string]bool)
+		for _, obj := range c.Info.Uses {
+			if pkg := obj.Pkg(); pkg != nil && obj.Parent() == pkg.Scope() {
+				c.mentioned[[2]string{pkg.Path(), obj.Name()}] = true
+			}
+		}
+	}
+	return c.mentioned[[2]string{path, name}]
 }
 
 // canBeRewritten reports whether another value, or other statements, could stand at c.

@@ -77,6 +77,7 @@ type Checker struct {
 	unshared   memo[*types.Var, bool]
 	spelt      memo[spelling, types.Type]
 	packages   map[string]*types.Package
+	mentioned  map[[2]string]bool // by package and name
 	funcs      *localFuncs
 	others     *otherBuilds
 }

@@ -20,12 +20,13 @@ var Deprecated = &analysis.Analyzer{
 	Doc:      "replace deprecated names of the standard library, such as ioutil.Discard" + deprecatedTerms.String(),
 	Requires: site.Requires,
 	Run: func(pass *analysis.Pass) (any, error) {
+		checker := site.NewChecker(pass)
 		for _, r := range replacements() {
 			files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool {
 				v := pass.TypesInfo.FileVersions[f]
 				return v != "" && version.Compare(v, r.since) < 0
 			})
-			adopt.Rewrite(pass, r.Template, files, analysis.Diagnostic{Message: r.message}, deprecatedTerms)
+			adopt.Rewrite(checker, r.Template, files, analysis.Diagnostic{Message: r.message}, deprecatedTerms)
 		}
 		return nil, nil
 	},
