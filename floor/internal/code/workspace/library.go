@@ -147,16 +147,22 @@ func (lib *library) make(wanted func(*surface) bool) (e *export, s *surface) {
 			return nil, s
 		}
 	}
-	e.Data = writeExport(lib.Fset, c.Types)
+	e.Data = writeExport(c)
 	cache.Put(lib.Cache, lib.entry("export"), e)
 	return e, s
 }
 
-// writeExport returns nil if pkg is too broken to have export data.
-func writeExport(fset *token.FileSet, pkg *types.Package) (data []byte) {
+// writeExport returns nil if c is too broken to have export data.
+func writeExport(c *Checked) (data []byte) {
 	defer func() { _ = recover() }()
+	// Most of the data repeats other packages' types. [library.load] has those already,
+	// so their positions are not worth looking up.
+	fset := token.NewFileSet()
+	for _, file := range c.Files {
+		fset.AddExistingFiles(c.Fset.File(file.FileStart))
+	}
 	var buf bytes.Buffer
-	if gcexportdata.Write(&buf, fset, pkg) != nil {
+	if gcexportdata.Write(&buf, fset, c.Types) != nil {
 		return nil
 	}
 	return buf.Bytes()
