@@ -3,7 +3,9 @@ package edit
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"sort"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -110,15 +112,39 @@ func Unified(changes []Change) string {
 			out.WriteString("Binary files " + from + " and " + to + " differ\n")
 			continue
 		}
-		var edits []udiff.Edit
-		for _, e := range c.Lines() {
-			edits = append(edits, udiff.Edit{Start: e.Start, End: e.End, New: e.New})
-		}
-		diff, _ := udiff.ToUnified(from, to, string(c.Before), edits, udiff.DefaultContextLines) // the edits are valid
-		out.WriteString(diff)
+		out.WriteString(c.unified(from, to))
 	}
 	return out.String()
 }
+
+// unified gives udiff just the lines that the diff will show, since it splits all that
+// it gets, and a file may have a fix on each line.
+func (c Change) unified(from, to string) string {
+	lines := c.Lines()
+	if len(lines) == 0 {
+		return ""
+	}
+	start, end := lines[0].Start, lines[len(lines)-1].End
+	for range udiff.DefaultContextLines {
+		start, _ = WholeLines(c.Before, max(start-1, 0), start)
+		_, end = WholeLines(c.Before, end, end)
+	}
+	var edits []udiff.Edit
+	for _, e := range lines {
+		edits = append(edits, udiff.Edit{Start: e.Start - start, End: e.End - start, New: e.New})
+	}
+	diff, _ := udiff.ToUnified(from, to, string(c.Before[start:end]), edits, udiff.DefaultContextLines) // the edits are valid
+	above := bytes.Count(c.Before[:start], []byte("\n"))
+	return hunkHeader.ReplaceAllStringFunc(diff, func(header string) string {
+		parts := hunkHeader.FindStringSubmatch(header)
+		old, _ := strconv.Atoi(parts[1])
+		now, _ := strconv.Atoi(parts[3])
+		return fmt.Sprintf("\n@@ -%d%s +%d", old+above, parts[2], now+above)
+	})
+}
+
+// hunkHeader matches the start of "@@ -12,7 +12,8 @@".
+var hunkHeader = regexp.MustCompile(`\n@@ -(\d+)(,\d+)? \+(\d+)`)
 
 // quote returns a file's name as a diff's header has it. Like git, it puts one
 // that would not stay on its line in quotes, with octal escapes.

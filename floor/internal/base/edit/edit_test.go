@@ -2,10 +2,12 @@ package edit
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"pgregory.net/rapid"
 )
@@ -45,6 +47,23 @@ func TestUnifiedApplies(t *testing.T) {
 		var got bytes.Buffer
 		if err := gitdiff.Apply(&got, bytes.NewReader(c.Before), files[0]); err != nil || !bytes.Equal(got.Bytes(), c.After) {
 			t.Fatalf("%q gives %q, %v", diff, got.Bytes(), err)
+		}
+	})
+}
+
+func TestUnifiedIsThatOfTheWholeFile(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawChange(t)
+		above := []byte(strings.Repeat("@@ -1 +1 @@\n", rapid.IntRange(0, 9).Draw(t, "above")))
+		below := []byte(strings.Repeat("\n", rapid.IntRange(0, 9).Draw(t, "below")))
+		c.Before, c.After = append([]byte{}, slices.Concat(above, c.Before, below)...), append([]byte{}, slices.Concat(above, c.After, below)...)
+		var edits []udiff.Edit
+		for _, e := range c.Lines() {
+			edits = append(edits, udiff.Edit{Start: e.Start, End: e.End, New: e.New})
+		}
+		want, err := udiff.ToUnified("a/f", "b/f", string(c.Before), edits, udiff.DefaultContextLines)
+		if got := Unified([]Change{c}); err != nil || got != want {
+			t.Fatalf("got\n%s\nwant\n%s%v", got, want, err)
 		}
 	})
 }

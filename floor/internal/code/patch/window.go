@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/ast"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -25,8 +26,9 @@ const windowFrom = 1024
 
 // windows returns the windows around a span of f's text, the smallest first.
 func (f *File) windows(edited span) (windows []window) {
+	from, to := f.tokens.Pos(edited.start), f.tokens.Pos(edited.end)
 	ast.Inspect(f.syntax, func(n ast.Node) bool {
-		if n == nil || f.span(n).start > edited.start || f.span(n).end < edited.end {
+		if n == nil || n.Pos() > from || n.End() < to {
 			return false
 		}
 		switch n := n.(type) {
@@ -62,14 +64,18 @@ func windowIn[N ast.Node](f *File, braces span, list []N, edited span, opener st
 	lines := wholeLines(f.text, edited)
 	w := window{span: inside, opener: opener}
 	// A neighbour serves if it shares no line with the edit, or with the next one out.
-	for i, n := range list {
-		s := f.span(n)
-		if s.end < lines.start && i > 0 && bytes.Contains(f.text[f.span(list[i-1]).end:s.start], []byte("\n")) {
-			w.start, w.above = s.start, true
+	breaksAfter := func(i int) bool {
+		return bytes.Contains(f.text[f.span(list[i]).end:f.span(list[i+1]).start], []byte("\n"))
+	}
+	first := sort.Search(len(list), func(i int) bool { return f.span(list[i]).end >= lines.start })
+	for i := first - 1; i > 0 && !w.above; i-- {
+		if breaksAfter(i - 1) {
+			w.start, w.above = f.span(list[i]).start, true
 		}
-		if s.start >= lines.end && i+1 < len(list) && bytes.Contains(f.text[s.end:f.span(list[i+1]).start], []byte("\n")) {
+	}
+	for i := first; i+1 < len(list) && !w.below; i++ {
+		if s := f.span(list[i]); s.start >= lines.end && breaksAfter(i) {
 			w.end, w.below = s.end, true
-			break
 		}
 	}
 	w.span = wholeLines(f.text, w.span)
