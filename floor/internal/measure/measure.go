@@ -55,6 +55,8 @@ type Options struct {
 	side.Options
 	// SideOnly leaves out the effect, and so the blast but for its spread.
 	SideOnly bool
+	// TrustRules says that our own rules may rewrite tests: see [side.Part].
+	TrustRules bool
 }
 
 // Measure returns the facts of each candidate, in order, but for its blast. Those

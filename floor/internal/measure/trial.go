@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
@@ -160,7 +161,11 @@ func (t *trials) tryAlone(m *Measured) {
 			return // nobody will hear more of it
 		}
 	}
-	m.Decls, m.Result = o.decls, t.diff(o).Classify()
+	classify := (*side.Diff).Classify
+	if t.trusts(group{m}) {
+		classify = (*side.Diff).ClassifyTrusted
+	}
+	m.Decls, m.Result = o.decls, classify(t.diff(o))
 	if !t.SideOnly {
 		m.noteEffect(t.before.Workspace(), o.after.Workspace())
 	}
@@ -170,11 +175,12 @@ func (t *trials) tryAlone(m *Measured) {
 // with the first error, if it is in one.
 func (t *trials) tryTogether(batch []group) (again []*Measured, broken string, clear bool) {
 	var candidates []*candidate.Candidate
-	parts := make([][]edit.Edit, len(batch))
+	parts := make([]side.Part, len(batch))
 	editors := make(map[string][]int) // the groups, by declaration
 	for i, g := range batch {
+		parts[i].Trusted = t.trusts(g)
 		for _, m := range g {
-			candidates, parts[i] = append(candidates, m.Candidate), append(parts[i], m.Suggested()...)
+			candidates, parts[i].Edits = append(candidates, m.Candidate), append(parts[i].Edits, m.Suggested()...)
 		}
 		for _, name := range g[0].Holders {
 			editors[name] = append(editors[name], i)
@@ -223,6 +229,10 @@ func (t *trials) tryTogether(batch []group) (again []*Measured, broken string, c
 		}
 	}
 	return again, "", len(again) < len(candidates)
+}
+
+func (t *trials) trusts(g group) bool {
+	return t.TrustRules && !slices.ContainsFunc(g, func(m *Measured) bool { return !m.Own || m.Derivation.Kind != floor.Rule })
 }
 
 func (t *trials) patch() *candidate.Patcher {

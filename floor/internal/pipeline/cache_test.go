@@ -241,3 +241,34 @@ func TestCacheKeepsWhatEachBranchFound(t *testing.T) {
 		t.Errorf("the analyzer ran %d times, want once for each branch", runs)
 	}
 }
+
+// With tests = true a rule's edit to a test is not compared, which no other run may take
+// for the finding that it is harmless.
+func TestCacheOfATrustingRunHidesNoSignal(t *testing.T) {
+	const module = `-- a/a_test.go --
+package a
+
+import "testing"
+
+func TestMax(t *testing.T) {
+	n := len(t.Name())
+	if n > 3 {
+		n = 3
+	}
+	if n != 3 {
+		t.Error(n)
+	}
+}
+`
+	dir, warm := testmod.Write(t, module), cache.Open(t.TempDir())
+	for _, trust := range []bool{true, false, true} {
+		testmod.WriteFile(t, dir, ".fixfloor/config.toml", fmt.Sprintf("tests = %t\n", trust))
+		got := planIn(t, dir, nil, warm)
+		if diff := cmp.Diff(planIn(t, dir, nil, nil), got); diff != "" {
+			t.Errorf("tests = %t (-cold +warm)\n%s", trust, diff)
+		}
+		if proposed := strings.Contains(got, `"act": "propose"`); proposed == trust {
+			t.Errorf("tests = %t gives\n%s", trust, got)
+		}
+	}
+}

@@ -27,6 +27,7 @@ type survey struct {
 	Errors   []workspace.Error // if any, the unit was not analysed
 	Failures []string          // of analyzers
 	Inputs   snapshot.Inputs   // what all this depends on besides the unit
+	Trusted  bool              // it holds only where rules may rewrite tests
 }
 
 // surveyAll returns the surveys of units by the analyzers that run no generator.
@@ -48,10 +49,10 @@ func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Sn
 				known, _ = cache.Memo(s.Cache, key, func() (*survey, error) { return run(snap, units[i], analyzers), nil })
 				s.surveys.Store(key, known)
 			}
-			if surveys[i] = known.(*survey); snap.Has(surveys[i].Inputs) {
+			if surveys[i] = known.(*survey); snap.Has(surveys[i].Inputs) && (s.Policy.Tests || !surveys[i].Trusted) {
 				return nil
 			}
-			key = cache.NewHash("survey").Keys(key, snap.Answers(surveys[i].Inputs)).Key()
+			key = cache.NewHash("survey").Keys(key, snap.Answers(surveys[i].Inputs)).Bool(s.Policy.Tests).Key()
 		}
 	})
 }
@@ -82,6 +83,7 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 	measured := measure.Measure(snap, checker, slices.Concat(findings...), s.measureOptions())
 	for _, m := range measured {
 		result.Read = append(result.Read, m.Files()...)
+		found.Trusted = found.Trusted || m.Trusted
 	}
 	for _, name := range result.Read {
 		if c.Syntax(name) == nil {
@@ -103,7 +105,8 @@ func ownErrors(c *workspace.Checked) []workspace.Error {
 }
 
 func (s *Session) measureOptions() measure.Options {
-	return measure.Options{Options: side.Options{IsSignal: s.Policy.IsSignal, IsSource: s.Policy.IsSource, IsPolicy: s.Policy.IsFile}}
+	paths := side.Options{IsSignal: s.Policy.IsSignal, IsSource: s.Policy.IsSource, IsPolicy: s.Policy.IsFile}
+	return measure.Options{Options: paths, TrustRules: s.Policy.Tests}
 }
 
 // problems returns one problem for each unit that does not load, unless it

@@ -38,6 +38,16 @@ type Result struct {
 	// InTests is set if all the signals are for Go code that is a check by what
 	// it does: tests, and what serves only them.
 	InTests bool
+	// Trusted is set if the code of a check was edited, and not compared: see [Part].
+	Trusted bool
+}
+
+// A Part is the edits to some declarations, which no other part of its diff touches.
+type Part struct {
+	Edits []edit.Edit
+	// Trusted says that the edits may change a test's code unasked. To compare that
+	// code takes long, so it is done only if there is another signal to report.
+	Trusted bool
 }
 
 // A Diff is some changes, with their Go declarations paired.
@@ -68,22 +78,26 @@ func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *w
 }
 
 // Classify returns the side of the whole diff.
-func (d *Diff) Classify() Result { return d.classify(true).result() }
+func (d *Diff) Classify() Result { return d.classify(true, false).result() }
 
-// ClassifyParts returns the side that each part of the diff would have alone. A
-// part is the edits to some declarations, which no other part touches. The result
-// is nil if there is a signal that is no one declaration's.
-func (d *Diff) ClassifyParts(parts [][]edit.Edit) (results []Result) {
+// ClassifyTrusted is Classify for a diff that is one trusted [Part].
+func (d *Diff) ClassifyTrusted() Result { return d.classify(true, true).result() }
+
+// ClassifyParts returns the side that each part of the diff would have alone. The
+// result is nil if there is a signal that is no one declaration's.
+func (d *Diff) ClassifyParts(parts []Part) (results []Result) {
 	rest := d.only(func(program.Pair) bool { return false }, func(string) bool { return true })
-	if len(rest.classify(true).Signals) > 0 {
+	if len(rest.classify(true, false).Signals) > 0 {
 		return nil
 	}
-	for _, edits := range parts {
-		files := edit.Files(edits)
+	for _, part := range parts {
+		files := edit.Files(part.Edits)
 		c := d.only(
-			func(p program.Pair) bool { return p.Before != nil && edit.Touch([]edit.Edit{p.Before.Span()}, edits) },
+			func(p program.Pair) bool {
+				return p.Before != nil && edit.Touch([]edit.Edit{p.Before.Span()}, part.Edits)
+			},
 			func(name string) bool { return slices.Contains(files, name) },
-		).classify(false)
+		).classify(false, part.Trusted)
 		if c.wholeFiles && len(c.Signals) > 0 {
 			return nil
 		}
@@ -104,14 +118,15 @@ func (d *Diff) only(pair func(program.Pair) bool, file func(name string) bool) *
 type classifier struct {
 	*Diff
 	signal.List
-	inTests    int  // how many of the signals are for tests
+	inTests    int // how many of the signals are for tests
+	trusted    bool
 	wholeFiles bool // an edited file is part of a check from end to end
 }
 
 // classify looks at d's declarations and files, and at its comments if asked.
-func (d *Diff) classify(comments bool) *classifier {
-	c := &classifier{Diff: d}
-	checks.Compare(&c.List, d.diff, c.selected)
+func (d *Diff) classify(comments, trusted bool) *classifier {
+	c := &classifier{Diff: d, trusted: trusted}
+	checks.Compare(&c.List, d.diff, c.selected, trusted)
 	c.renamedSubtests()
 	c.dropSourcePaths()
 	c.inTests = len(c.Signals)
@@ -134,13 +149,16 @@ func (d *Diff) classify(comments bool) *classifier {
 			c.wholeFile(change, "a check runs this program")
 		}
 	}
+	if trusted && len(c.Signals) > 0 {
+		return d.classify(comments, false)
+	}
 	return c
 }
 
 func (c *classifier) result() Result {
 	switch {
 	case len(c.Signals) == 0 && c.Touched:
-		return Result{Side: floor.Neutral}
+		return Result{Side: floor.Neutral, Trusted: c.trusted}
 	case len(c.Signals) == 0:
 		return Result{Side: floor.Source}
 	}
@@ -152,7 +170,7 @@ func (c *classifier) result() Result {
 	signals := slices.CompactFunc(c.Signals, func(a, b verdict.Signal) bool {
 		return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind && a.Before == b.Before && a.After == b.After
 	})
-	return Result{floor.Signal, withoutEchoes(signals), inTests}
+	return Result{Side: floor.Signal, Signals: withoutEchoes(signals), InTests: inTests}
 }
 
 // withoutEchoes drops the signals for Go code whose text is as it was, such as the

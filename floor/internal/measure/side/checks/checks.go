@@ -23,8 +23,8 @@ import (
 
 // Compare adds to l the edits to checks among the diff's declarations. selected
 // reports whether a command picks or skips tests by a pattern that tells two
-// names apart.
-func Compare(l *signal.List, diff *program.Diff, selected func(before, after string) bool) {
+// names apart. If the diff is trusted, the code of a check that stays is not compared.
+func Compare(l *signal.List, diff *program.Diff, selected func(before, after string) bool, trusted bool) {
 	broken := make(map[string]bool)
 	for _, f := range slices.Concat(diff.Old, diff.New) {
 		l.Touched = l.Touched || f.Test
@@ -55,7 +55,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 			if (b.IsTest() || b.RunsFirst()) && !leavesBuilds(l, pair, excluded) {
 				c.stillRuns(selected)
 			}
-			c.changed()
+			c.changed(trusted)
 		}
 		c.publish(l)
 	}
@@ -106,7 +106,7 @@ func (c *comparison) stillRuns(selected func(before, after string) bool) {
 	}
 }
 
-func (c *comparison) changed() {
+func (c *comparison) changed(trusted bool) {
 	b, a := c.Before, c.After
 	if was, now := b.Embeds(), a.Embeds(); was != now {
 		after := signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now}
@@ -118,7 +118,7 @@ func (c *comparison) changed() {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
-	case !c.diff.Changed(c.Pair):
+	case trusted || !c.diff.Changed(c.Pair):
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
