@@ -3,6 +3,7 @@ package findings
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,6 +20,10 @@ var diffHeader = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)?(diff --git |--- .*\n
 // whole: the files that do may be half of one change.
 func (r *parser) diff(data []byte) (err error) {
 	r.format = Diff
+	// Taken as it is, half of an added line would go in.
+	if last := data[bytes.LastIndexByte(data, '\n')+1:]; len(last) > 0 && strings.ContainsRune(" +-", rune(last[0])) {
+		return errors.New("the diff may be cut short: its last line has no line end")
+	}
 	for _, text := range git.PatchTexts(data) {
 		var files []*gitdiff.File
 		if files, _, err = gitdiff.Parse(strings.NewReader(text)); err != nil {
