@@ -2,7 +2,6 @@ package prove
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"go/ast"
 	"regexp"
@@ -52,7 +51,11 @@ func FindSameCode(s *snapshot.Snapshot, c *cache.Cache, all []*measure.Measured)
 	checker := new(workspace.Checker)
 	defer checker.Release()
 	key := func(m *measure.Measured) cache.Key {
-		h := cache.NewHash("same code").String(cmp.Or(m.Diff, edit.Unified(m.Changes(ws))))
+		diff := m.Diff
+		if diff == "" {
+			diff = edit.Unified(m.Changes(ws))
+		}
+		h := cache.NewHash("same code").String(diff)
 		for _, name := range m.Files() {
 			if u := ws.UnitOf(name); u != nil {
 				h.Keys(u.SourceKey())
