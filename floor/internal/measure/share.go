@@ -16,7 +16,7 @@ type places map[string]*place
 type place struct {
 	edit.Change
 	oldLine func(line int) int // made on first use
-	starts  []int              // the offsets of the old lines
+	starts  edit.LineStarts    // of the old text
 }
 
 func newPlaces(changes []edit.Change) places {
@@ -30,19 +30,9 @@ func newPlaces(changes []edit.Change) places {
 func (p places) of(file string) *place {
 	f := p[file]
 	if f != nil && f.oldLine == nil {
-		f.oldLine = f.OldLines()
-		offset := 0
-		for line := range bytes.Lines(f.Before) {
-			f.starts, offset = append(f.starts, offset), offset+len(line)
-		}
+		f.oldLine, f.starts = f.OldLines(), edit.StartsOf(f.Before)
 	}
 	return f
-}
-
-// lineOf returns the old line that holds an offset.
-func (f *place) lineOf(offset int) int {
-	line, _ := slices.BinarySearch(f.starts, offset+1)
-	return line
 }
 
 // share returns the result that each of g would have alone, given that of their
@@ -91,7 +81,7 @@ func (p places) share(whole side.Result, g group, shared bool) []*side.Result {
 func (f *place) editors(g group, first, last int) group {
 	return slices.DeleteFunc(slices.Clone(g), func(m *Measured) bool {
 		return !slices.ContainsFunc(m.Edits, func(e edit.Edit) bool {
-			return e.File == f.File && f.lineOf(e.Start) <= last && first <= f.lineOf(e.End)
+			return e.File == f.File && f.starts.Line(e.Start) <= last && first <= f.starts.Line(e.End)
 		})
 	})
 }
@@ -103,7 +93,7 @@ func (f *place) alone(s verdict.Signal, m *Measured) verdict.Signal {
 	}
 	line := s.Line
 	for _, e := range m.Edits {
-		if e.File == f.File && f.lineOf(e.End) < line {
+		if e.File == f.File && f.starts.Line(e.End) < line {
 			s.Line += strings.Count(e.New, "\n") - bytes.Count(f.Before[e.Start:e.End], []byte("\n"))
 		}
 	}

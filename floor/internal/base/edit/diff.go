@@ -71,6 +71,21 @@ func WholeLines(text []byte, start, end int) (int, int) {
 	return start, end
 }
 
+// LineStarts holds the offset of each line of a text.
+type LineStarts []int
+
+// StartsOf returns the starts of text's lines.
+func StartsOf(text []byte) (starts LineStarts) {
+	at := 0
+	for line := range bytes.Lines(text) {
+		starts, at = append(starts, at), at+len(line)
+	}
+	return starts
+}
+
+// Line returns the line, from 1, that holds an offset. An empty text has none, and gives 0.
+func (s LineStarts) Line(offset int) int { return sort.SearchInts(s, offset+1) }
+
 func boundary(text []byte, i int) bool {
 	return i == 0 || i == len(text) || utf8.RuneStart(text[i]) && (text[i-1] != '\r' || text[i] != '\n')
 }

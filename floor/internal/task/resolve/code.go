@@ -21,7 +21,7 @@ import (
 // content.
 type outline struct {
 	content  []byte
-	starts   []int // of its lines
+	starts   edit.LineStarts
 	decls    []declaration
 	imports  []string
 	header   span // from the package clause to the end of the imports
@@ -43,11 +43,7 @@ type declaration struct {
 }
 
 func outlineOf(name string, content []byte) *outline {
-	o := &outline{content: content, fset: token.NewFileSet()}
-	at := 0
-	for line := range bytes.Lines(content) {
-		o.starts, at = append(o.starts, at), at+len(line)
-	}
+	o := &outline{content: content, starts: edit.StartsOf(content), fset: token.NewFileSet()}
 	if !strings.HasSuffix(name, ".go") || content == nil {
 		return o
 	}
@@ -123,11 +119,6 @@ func (o *outline) lines(first, last int) span {
 		return span{}
 	}
 	return span{start(max(min(first, last+1), 1)), start(last + 1)}
-}
-
-func (o *outline) lineOf(offset int) int {
-	n, _ := slices.BinarySearch(o.starts, offset+1)
-	return max(n, 1)
 }
 
 // meanings returns what the declarations that s touches are to other code: all their

@@ -98,7 +98,7 @@ func piecesOf(c edit.Change) (pieces []*piece) {
 		}
 		around, names := before.around(span{e.Start, e.End})
 		if around.start >= end {
-			pieces = append(pieces, &piece{change: c, line: before.lineOf(e.Start)})
+			pieces = append(pieces, &piece{change: c, line: before.starts.Line(e.Start)})
 		}
 		end = max(end, around.end)
 		p := pieces[len(pieces)-1]
@@ -121,7 +121,7 @@ func piecesOf(c edit.Change) (pieces []*piece) {
 		}
 	}
 	// They do more than follow the code, as when one package takes another's place.
-	header := &piece{change: c, edits: imports, line: before.lineOf(imports[0].Start)}
+	header := &piece{change: c, edits: imports, line: before.starts.Line(imports[0].Start)}
 	for _, p := range pieces {
 		header.join(p)
 	}
