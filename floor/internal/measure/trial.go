@@ -161,11 +161,7 @@ func (t *trials) tryAlone(m *Measured) {
 			return // nobody will hear more of it
 		}
 	}
-	classify := (*side.Diff).Classify
-	if t.trusts(group{m}) {
-		classify = (*side.Diff).ClassifyTrusted
-	}
-	m.Decls, m.Result = o.decls, classify(t.diff(o))
+	m.Decls, m.Result = o.decls, t.diff(o).Classify(t.trusts(group{m}))
 	if !t.SideOnly {
 		m.noteEffect(t.before.Workspace(), o.after.Workspace())
 	}

@@ -77,11 +77,8 @@ func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *w
 	return &Diff{opts, before, after, changes, code, program.New(before, nil)}
 }
 
-// Classify returns the side of the whole diff.
-func (d *Diff) Classify() Result { return d.classify(true, false).result() }
-
-// ClassifyTrusted is Classify for a diff that is one trusted [Part].
-func (d *Diff) ClassifyTrusted() Result { return d.classify(true, true).result() }
+// Classify returns the side of the whole diff, which may be trusted as a [Part] is.
+func (d *Diff) Classify(trusted bool) Result { return d.classify(true, trusted).result() }
 
 // ClassifyParts returns the side that each part of the diff would have alone. The
 // result is nil if there is a signal that is no one declaration's.

@@ -49,7 +49,7 @@ func TestExactEditsAreNoSignal(t *testing.T) {
 				}
 				changes := testCase{before: c.before, after: after}.changes()
 				before := snapshot.Of(ws)
-				if result := side.NewDiff(before, before.With(after), changes, new(workspace.Checker), side.Options{}).Classify(); len(result.Signals) > 0 {
+				if result := side.NewDiff(before, before.With(after), changes, new(workspace.Checker), side.Options{}).Classify(false); len(result.Signals) > 0 {
 					t.Errorf("an exact edit has the signals %+v", result.Signals)
 				}
 				return true
