@@ -62,8 +62,8 @@ func runMisspell(pass *analysis.Pass, settings json.RawMessage) error {
 		for _, word := range words {
 			pos := tokens.LineStart(word.Line) + token.Pos(word.Column)
 			end := pos + token.Pos(len(word.Original))
-			inString := astutil.Has(file, func(lit *ast.BasicLit) bool { return lit.Pos() <= pos && end <= lit.End() })
-			if _, c := commentAt(file, pos); c == nil && (s.onlyComments || !inString) {
+			holds := func(lit *ast.BasicLit) bool { return lit.Pos() <= pos && end <= lit.End() }
+			if _, c := commentAt(file, pos); c == nil && (s.onlyComments || !astutil.Has(file, holds)) {
 				continue
 			}
 			pass.Report(analysis.Diagnostic{

@@ -13,6 +13,7 @@ import (
 
 	"codeberg.org/polyfloyd/go-errorlint/errorlint"
 	"github.com/alexkohler/nakedret/v2"
+	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"golang.org/x/tools/go/analysis"
 )
 
@@ -81,7 +82,7 @@ func runErrorlint(pass *analysis.Pass, settings json.RawMessage) error {
 		return err
 	}
 	presets := []string{"errorf=true"}
-	if isOlder(pass, fileAt(pass, token.NoPos), "go1.20") { // which first allowed two %w
+	if site.IsOlder(pass, fileAt(pass, token.NoPos), "go1.20") { // which first allowed two %w
 		presets = append(presets, "errorf-multi=false")
 	}
 	errorlintMu.Lock()

@@ -11,7 +11,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"go/version"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -102,17 +101,12 @@ func since(goVersion string, run runner) runner {
 	return func(pass *analysis.Pass, settings json.RawMessage) error {
 		inner := *pass
 		inner.Report = func(d analysis.Diagnostic) {
-			if !isOlder(pass, fileAt(pass, d.Pos), goVersion) {
+			if !site.IsOlder(pass, fileAt(pass, d.Pos), goVersion) {
 				pass.Report(d)
 			}
 		}
 		return run(&inner, settings)
 	}
-}
-
-func isOlder(pass *analysis.Pass, file *ast.File, goVersion string) bool {
-	v := pass.TypesInfo.FileVersions[file]
-	return v != "" && version.Compare(v, goVersion) < 0
 }
 
 // fileAt returns the file that holds pos, or else the first.

@@ -29,9 +29,6 @@ func (m *Match) Pos() token.Pos { return m.Nodes[0].Pos() }
 // End returns where the matched code ends.
 func (m *Match) End() token.Pos { return Last(m.Nodes).End() }
 
-// Arg returns what the named parameter of the first function stands for.
-func (m *Match) Arg(name string) ast.Expr { return m.args[m.before.params[name]][0] }
-
 // Root returns a node of the type that a match of t starts with.
 func (t *Template) Root() ast.Node { return t.before.nodes[0] }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"golang.org/x/tools/go/analysis"
 )
 
 // Invariant requires that each expression have the same type, and if constant
@@ -144,6 +145,12 @@ func (o *otherBuilds) declare(file *ast.File) {
 		}
 		return false
 	})
+}
+
+// IsOlder reports whether file is known to be written in a Go before goVersion.
+func IsOlder(pass *analysis.Pass, file *ast.File, goVersion string) bool {
+	v := pass.TypesInfo.FileVersions[file]
+	return v != "" && version.Compare(v, goVersion) < 0
 }
 
 // PerIteration reports whether each round of a loop in the fix's file has its

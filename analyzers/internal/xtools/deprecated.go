@@ -2,7 +2,6 @@ package xtools
 
 import (
 	"go/ast"
-	"go/version"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +21,7 @@ var Deprecated = &analysis.Analyzer{
 	Run: func(pass *analysis.Pass) (any, error) {
 		checker := site.NewChecker(pass)
 		for _, r := range replacements() {
-			files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool {
-				v := pass.TypesInfo.FileVersions[f]
-				return v != "" && version.Compare(v, r.since) < 0
-			})
+			files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool { return site.IsOlder(pass, f, r.since) })
 			adopt.Rewrite(checker, r.Template, files, analysis.Diagnostic{Message: r.message}, deprecatedTerms)
 		}
 		return nil, nil
