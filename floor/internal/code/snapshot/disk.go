@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"path/filepath"
+	"reflect"
 	"sync/atomic"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
@@ -19,6 +20,26 @@ type disk struct {
 
 	contents cache.Table[string, []byte]
 	others   cache.Table[string, *workspace.File] // Go files outside the workspace
+	derived  cache.Table[version, any]
+}
+
+// A version is one content of a file, told by where it is in memory, and the type
+// of something that is made of it.
+type version struct {
+	start *byte
+	size  int
+	made  reflect.Type
+}
+
+// Derive returns what find makes of a file's content, and remembers that for all the
+// snapshots of one repository. V should be a type of the caller's own.
+func Derive[V any](s *Snapshot, name string, find func(data []byte) V) V {
+	data := s.Read(name)
+	if len(data) == 0 {
+		return find(data)
+	}
+	key := version{&data[0], len(data), reflect.TypeFor[V]()}
+	return s.disk.derived.Get(key, func() any { return find(data) }).(V)
 }
 
 // goFile returns the named file if the workspace has read it already.

@@ -221,11 +221,15 @@ func takesIn(words []string, dir, name string) bool {
 // embedded judges a file that the source embeds. It is source, unless it is a
 // list that loses entries while a test ranges over what is made of it.
 func (c *classifier) embedded(change edit.Change) {
+	lists := c.embedders(change.File)
+	if len(lists) == 0 {
+		return
+	}
 	was, now := listEntry.FindAllString(string(change.Before), -1), listEntry.FindAllString(string(change.After), -1)
 	if len(signal.Missing(was, now)) == 0 || len(signal.Missing(now, was)) > 0 {
 		return
 	}
-	for _, list := range c.embedders(change.File) {
+	for _, list := range lists {
 		pkg := list.Package
 		for _, test := range pkg.Decls {
 			if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {

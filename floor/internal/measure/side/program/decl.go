@@ -28,6 +28,7 @@ type Decl struct {
 	Doc   *ast.CommentGroup
 
 	refs    map[Ref]bool
+	strings map[string]bool
 	check   *bool
 	unfixed map[types.Object]bool // see [Decl.IsFixed]
 	played  map[Role]bool
@@ -337,4 +338,27 @@ func (d *Decl) Refs() map[Ref]bool {
 		}
 	}
 	return d.refs
+}
+
+// Strings returns the constant strings in d.
+func (d *Decl) Strings() map[string]bool {
+	if d.strings == nil {
+		d.strings = make(map[string]bool)
+		for e := range astutil.Find[ast.Expr](d.Node) {
+			if text, ok := d.StringValue(e); ok {
+				d.strings[text] = true
+			}
+		}
+	}
+	return d.strings
+}
+
+// Says reports whether text is part of a constant string in d.
+func (d *Decl) Says(text string) bool {
+	for whole := range d.Strings() {
+		if strings.Contains(whole, text) {
+			return true
+		}
+	}
+	return false
 }

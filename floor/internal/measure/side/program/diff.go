@@ -28,6 +28,8 @@ type Diff struct {
 	moved   map[string]string // import paths
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
 
+	changed map[Pair]bool // see [Diff.Changed]
+
 	// What has been worked out from Pairs so far.
 	change *change
 	added  *additions
@@ -66,7 +68,7 @@ func (p Pair) Places(b, a ast.Node) (before, after signal.Place) {
 func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names []string) *Diff {
 	d := &Diff{
 		Before: New(before, checker, names...), After: New(after, checker, names...),
-		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool),
+		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool), changed: make(map[Pair]bool),
 	}
 	var removed, added []*Decl
 	for _, name := range names {
@@ -346,9 +348,11 @@ func (d *Diff) Changed(p Pair) bool {
 	if p.Before == nil || p.After == nil {
 		return true
 	}
-	b, a := p.Before.Constant(), p.After.Constant()
-	return b != nil && a != nil && b.ExactString() != a.ExactString() ||
-		!p.Respelt() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+	return memo(d.changed, p, func(p Pair) bool {
+		b, a := p.Before.Constant(), p.After.Constant()
+		return b != nil && a != nil && b.ExactString() != a.ExactString() ||
+			!p.Respelt() && d.Key(p.Before.File, p.Before.Node) != d.Key(p.After.File, p.After.Node)
+	})
 }
 
 // Respelt reports whether a declaration is the same code, in the same words or

@@ -68,7 +68,7 @@ func (pkg *Package) users(d *Decl) (users []*Decl) {
 	for _, f := range pkg.Files {
 		if bytes.Contains(f.Data, []byte(d.Ident.Name)) {
 			for _, user := range f.Decls {
-				if user != d && user.spells(d.Ident.Name) && user.Refs()[d.Ref()] {
+				if user != d && user.Mentions(d) {
 					users = append(users, user)
 				}
 			}
@@ -77,11 +77,17 @@ func (pkg *Package) users(d *Decl) (users []*Decl) {
 	return users
 }
 
+// Mentions reports whether d names another declaration, which may be of the other side.
+func (d *Decl) Mentions(other *Decl) bool { return d.spells(other.Ident.Name) && d.Refs()[other.Ref()] }
+
 // spells reports whether a name stands in the text of d, which is quicker to tell
 // than what d refers to.
 func (d *Decl) spells(name string) bool {
+	if d.Err != nil || d.origins != nil {
+		return true
+	}
 	span := d.Span()
-	return d.Err != nil || bytes.Contains(d.Data[span.Start:span.End], []byte(name))
+	return bytes.Contains(d.Data[span.Start:span.End], []byte(name))
 }
 
 var supportName = regexp.MustCompile(`(?i)(^|/|_)(\w*test(s|ing|utils?|helpers?|lib|kit|support)?|\w*mocks?|fakes?|stubs?|fixtures?|golden|asserts?|matchers?)$`)
@@ -160,9 +166,7 @@ func (pkg *Package) ownChecks() []*Decl {
 
 // Readers returns the checks that name d.
 func (d *Decl) Readers() []*Decl {
-	return slices.DeleteFunc(d.nearbyChecks(), func(check *Decl) bool {
-		return check == d || !bytes.Contains(check.Data, []byte(d.Ident.Name)) || !check.Refs()[d.Ref()]
-	})
+	return slices.DeleteFunc(d.nearbyChecks(), func(check *Decl) bool { return check == d || !check.Mentions(d) })
 }
 
 // nearbyChecks returns the checks that could name d.

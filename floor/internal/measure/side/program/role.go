@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
@@ -33,10 +34,17 @@ var (
 	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
 )
 
+func isAssertionLibrary(importPath string) bool {
+	return assertionLibraries.Get(importPath, func() bool { return assertionLibrary.MatchString(importPath) })
+}
+
+// assertionLibraries spares the pattern, which every call of a test would be held against.
+var assertionLibraries cache.Table[string, bool]
+
 // IsTestLibrary reports whether an import path is that of a known library of
 // assertions, mocks or specs.
 func IsTestLibrary(importPath string) bool {
-	return assertionLibrary.MatchString(importPath) || strings.Contains(importPath, "onsi/ginkgo") ||
+	return isAssertionLibrary(importPath) || strings.Contains(importPath, "onsi/ginkgo") ||
 		strings.Contains(importPath, "google/go-cmp") || strings.HasSuffix(importPath, "/mock")
 }
 
@@ -51,7 +59,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 	if isMethod && f.IsTesting(sel.X) {
 		switch sel.Sel.Name {
 		case "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow":
-			if !assertionLibrary.MatchString(callee.Path) {
+			if !isAssertionLibrary(callee.Path) {
 				return Fail
 			}
 		case "Skip", "Skipf", "SkipNow":
@@ -85,9 +93,9 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		return Other
 	}
 	switch {
-	case name == "Run" && len(call.Args) == 2 && (unknown || assertionLibrary.MatchString(callee.Path)) && isMethod && f.imported(sel.X) == "":
+	case name == "Run" && len(call.Args) == 2 && (unknown || isAssertionLibrary(callee.Path)) && isMethod && f.imported(sel.X) == "":
 		return Subtest
-	case assertionLibrary.MatchString(callee.Path), name == "EXPECT",
+	case isAssertionLibrary(callee.Path), name == "EXPECT",
 		unknown && f.Imports("onsi/gomega") && gomegaCall.MatchString(name),
 		unknown && f.Imports("stretchr/testify") && testifyArity(name) > 0:
 		return Assert

@@ -77,7 +77,11 @@ func (e edit) newData(block *ast.BlockStmt, edits []edit) (values []constant.Val
 			}
 		}
 	}
-	return slices.DeleteFunc(values, func(v constant.Value) bool { return hasConstant(e.Before, e.Before.Node, v) || e.wasKnown(v) }), named
+	values = slices.DeleteFunc(values, func(v constant.Value) bool { return hasConstant(e.Before, e.Before.Node, v) })
+	if len(values) < 2 && !named { // which spares a search of the package
+		return nil, false
+	}
+	return slices.DeleteFunc(values, e.wasKnown), named
 }
 
 // isData reports whether a declaration is a value, or a function that takes

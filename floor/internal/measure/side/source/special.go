@@ -63,6 +63,11 @@ func hasConstant(d *program.Decl, n ast.Node, v constant.Value) bool {
 	return astutil.HasOutside(n, reports, func(x ast.Expr) bool { return sameConstant(d.Info.Types[x].Value, v) })
 }
 
+// declHasConstant is [hasConstant] for all of d. It is quick to say no of a string.
+func declHasConstant(d *program.Decl, v constant.Value) bool {
+	return (v.Kind() != constant.String || d.Strings()[constant.StringVal(v)]) && hasConstant(d, d.Node, v)
+}
+
 // testsWith returns the tests that get to the edited function and hold v, in
 // their own text or in that of a table which they name.
 func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
@@ -76,7 +81,7 @@ func (e edit) testsWith(v constant.Value) (tests []*program.Decl) {
 		}
 		// A test that comes with the code was no check for it to get round.
 		old := e.diff.Before.Package(test.Package.Dir).Lookup(test.Name)
-		if holdsConstant(test, v) && old != nil && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.After) {
+		if old != nil && holdsConstant(test, v) && (test.Name == "_" || holdsConstant(old, v)) && test.Reaches(e.After) {
 			tests = append(tests, test)
 		}
 	}
@@ -92,9 +97,9 @@ func isInputText(v constant.Value) bool {
 }
 
 func holdsConstant(test *program.Decl, v constant.Value) bool {
+	isText := isInputText(v)
 	holds := func(d *program.Decl) bool {
-		return hasConstant(d, d.Node, v) || isInputText(v) &&
-			astutil.Has(d.Node, func(lit *ast.BasicLit) bool { return strings.Contains(stringOf(d, lit), constant.StringVal(v)) })
+		return declHasConstant(d, v) || isText && d.Says(constant.StringVal(v))
 	}
 	for ref := range test.Refs() {
 		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {
@@ -152,7 +157,7 @@ func (e edit) wasKnown(v constant.Value) bool {
 	if e.Before != nil && e.Before.Doc != nil && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(constant.StringVal(v), ""))+`(\W|$)`).MatchString(e.Before.Doc.Text()) {
 		return true
 	}
-	return slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return !d.Test && hasConstant(d, d.Node, v) })
+	return slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return !d.Test && declHasConstant(d, v) })
 }
 
 // branches returns the function's branches on its input that do not just extend
