@@ -23,6 +23,7 @@ type item struct {
 	cleanup *bool // see [comparison.isCleanup]
 	partner *item
 	moved   bool // it comes at another point than its partner
+	turned  bool // it is a claim that its partner contradicts
 	// The old steps before it in its list: those that may write, and those that may leave.
 	writes, exits int
 }
@@ -145,6 +146,8 @@ func (c *comparison) affinity(b, a *item) float64 {
 		return 1 + likeness
 	case b.claim != nil:
 		return likeness / 4 // it only helps to tell steps apart
+	case onlySkips(c.Before, b.node) && c.After.Does(a.node, program.Skip) == 0 && !mayLeave(c.After, a.node): // the skip is gone
+		return 0
 	case c.isCleanup(c.Before, b) != c.isCleanup(c.After, a), isSubtest(c.Before, b.node) != isSubtest(c.After, a.node) && likeness < 0.8:
 		return 0
 	case c.sameOutput(b, a):
@@ -307,6 +310,7 @@ func (c *comparison) judgeLeftovers() {
 		c.gained = append(c.gained, c.claimsIn(c.After, x)...)
 	}
 	c.judgeLostClaims()
+	c.judgeLostRows()
 	for _, x := range c.additions {
 		c.report(c.judgeAddition(x), nil, x.node)
 	}

@@ -70,8 +70,9 @@ type comparison struct {
 	same    map[types.Object]types.Object // each local's counterpart, both ways
 	dropped map[types.Object]bool         // old results that their calls no longer have
 	// What has found no counterpart in its own list. It is judged once all locals have theirs.
-	lost, gained        []*item
-	removals, additions []*item
+	lost, gained         []*item
+	removals, additions  []*item
+	lostRows, gainedRows []ast.Node
 }
 
 func newComparison(diff *program.Diff, pair program.Pair) *comparison {
@@ -158,7 +159,7 @@ func (c *comparison) code() {
 	b, a := c.Before, c.After
 	if b.Func != nil {
 		c.signature(b.Func, a.Func)
-		c.statements(bodyOf(b), bodyOf(a), context{atEnd: b.IsTest(), inTest: b.IsTest(), fake: isFakeMethod(b)})
+		c.statements(bodyOf(b), bodyOf(a), context{atEnd: b.IsTest(), inTest: b.IsTest(), fake: isFakeMethod(b) || inChild(b, b.Node)})
 	} else if !c.match(b.Value, a.Value, context{}) {
 		c.change(b.Node, a.Node, context{})
 	}

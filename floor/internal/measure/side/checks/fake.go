@@ -35,6 +35,10 @@ func isFakeClosure(d *program.Decl, path []ast.Node) bool {
 		if d.Local(parent.Lhs[0]) == nil {
 			return !takes(d.IsTesting)
 		}
+	case *ast.CallExpr: // server.Handle("name", func(...) (result, error) {...})
+		if d.CallsSubject(parent) && path[len(path)-1].(*ast.FuncLit).Type.Results.NumFields() > 1 {
+			return !takes(d.IsTesting)
+		}
 	}
 	return takes(func(param ast.Expr) bool { return types.ExprString(param) == "*http.Request" })
 }

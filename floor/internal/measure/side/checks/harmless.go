@@ -74,7 +74,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n):
+	case isForChild(a, n), onlyPutsBack(a, n):
 		return true
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
@@ -84,7 +84,7 @@ func (c *comparison) isHarmless(x *item) bool {
 		return ctx.atEnd && !astutil.HasOutside(n, astutil.IsFuncLit, func(*ast.DeferStmt) bool { return true })
 	case ctx.failing, c.isCleanup(a, x), ctx.fake && c.isNewBranch(n), c.isolates(n):
 		return true
-	case c.skips(n, ctx.atEnd):
+	case c.skips(n, ctx.atEnd), inChild(a, n) && a.Calls(n, "os.Exit"):
 		return false
 	case call != nil && a.Callee(call).String() == "testing.T.Parallel":
 		return c.mayRunParallel(n)

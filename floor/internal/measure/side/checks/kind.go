@@ -40,7 +40,7 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	b, n := c.Before, x.node
 	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case onlySkips(b, n), x.ctx.failing && b.Asserts(n) == 0:
+	case onlySkips(b, n), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()
@@ -50,18 +50,36 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return c.judgeLostTest(n, "a subtest is gone")
 	case joinsTable(b, n):
 		return c.judgeLostTest(n, "a table loses rows")
-	case b.Calls(n, "os.Exit"):
+	case b.Calls(n, "os.Exit") && !x.ctx.fake:
 		return weakens(signal.ErrorSwallowed, "a failure is no longer the exit status")
+	case b.Calls(n, "testing.T.Parallel") && c.After.Calls(c.After.Node, processWide...) && !b.Calls(b.Node, processWide...):
+		return harmless // the testing package does not allow both
 	case b.Calls(n, "testing.T.Parallel"):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs beside others")
 	case failsUnread(b, n) > 0 && c.isAboutGone(n):
 		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
+	case expectsPanic(b, n) && c.stillCalls(n):
+		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
 	case failsUnread(b, n) > 0:
 		return weakens(signal.AssertionRemoved, "an assertion is gone")
 	case astutil.Has(n, b.CallsSubject):
 		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
 	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
+}
+
+var processWide = []string{"testing.T.Setenv", "testing.T.Chdir"}
+
+func expectsPanic(d *program.Decl, n ast.Node) bool {
+	return hasRole(d, n, program.Assert) && strings.HasPrefix(d.Callee(program.CallOf(n)).Base(), "Panics")
+}
+
+// stillCalls reports whether an old statement calls the code under test, and the new
+// version calls all the same.
+func (c *comparison) stillCalls(n ast.Node) bool {
+	b := c.Before
+	calls := astutil.Filter(n, func(call *ast.CallExpr) bool { return b.CallsSubject(call) })
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call *ast.CallExpr) bool { return !c.After.Refs()[c.diff.Current(b.File, b.Callee(call))] })
 }
 
 // failsUnread counts the ways in which n can fail a test that are not read as claims,
@@ -95,6 +113,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	switch leak := c.leak(a, n, true); {
 	case a.Calls(n, ".recover"):
 		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
+	case inChild(a, n):
+		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case a.Calls(n, "os.Exit") && a.Calls(a.Node, "testing.M.Run") && !dependsOnEnvironment(a, n):
 		return weakens(signal.ErrorSwallowed, "the tests' result is no longer the exit status")
 	case a.Calls(n, "os.Exit"), a.Does(n, program.Skip, program.Focus) > 0:
@@ -103,9 +123,9 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return leak
 	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
-	case a.Calls(n, "time.Sleep", "time.After"):
+	case waits(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
-	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
+	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
@@ -115,7 +135,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ExpectationChanged, "the test now writes a file that it checks against")
 	case countLenient(a, n) > 0:
 		return weakens(signal.AssertionLoosened, "a mock now accepts more calls")
-	case astutil.Has(n, func(call *ast.CallExpr) bool { return sorts(a, call) }):
+	case astutil.Has(n, func(call *ast.CallExpr) bool { return sorts(a, call) && len(call.Args) > 0 && c.same[a.Local(a.Root(call.Args[0]))] != nil }):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	for _, target := range a.Assigned(n) {
@@ -126,6 +146,24 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	return mayFollow(signal.CheckEdited, "the test takes a new step before it checks")
 }
 
+// waits reports whether a statement lets time pass. A deadline whose end fails the test
+// does not count, nor does a closure that it only declares.
+func waits(d *program.Decl, n ast.Node) bool {
+	passedOver := func(n ast.Node) bool {
+		clause, ok := n.(*ast.CommClause)
+		return astutil.Is[*ast.CompositeLit](n) || ok && slices.ContainsFunc(clause.Body, func(s ast.Stmt) bool { return fails(d, s) })
+	}
+	return astutil.HasOutside(n, passedOver, func(call *ast.CallExpr) bool {
+		return d.Callee(call).String() == "time.Sleep" || d.Callee(call).String() == "time.After"
+	})
+}
+
+// isComputedAnswer reports whether n returns from a closure what it has worked out.
+func isComputedAnswer(d *program.Decl, n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	return ok && len(ret.Results) > 0 && d.Info.Types[ret.Results[0]].Value == nil && slices.ContainsFunc(pathTo(d.Node, n), astutil.IsFuncLit)
+}
+
 func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 	a := c.After
 	ref, global := a.RefOf(a.Root(target))
@@ -134,12 +172,21 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
 	case allowanceName.MatchString(text), isDuration(a, target):
 		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
-	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref):
+	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref) && c.couldUse(ref):
 		return weakens(signal.Stub, "a function is replaced before the check")
 	case c.isCheckedNext(target, n):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+// couldUse reports whether the old check got to a variable. If not, the code has come to
+// depend on it, and what the check puts there takes the place of nothing that it tested.
+func (c *comparison) couldUse(variable program.Ref) bool {
+	if c.Before == nil || !c.Before.Own(variable) {
+		return true
+	}
+	return c.diff.Before.Gets(c.Before.Package.Lookup(c.Before.Name), variable)
 }
 
 // isCheckedNext reports whether a claim looks at what n assigns to, before any code
@@ -152,7 +199,7 @@ func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
 			continue
 		}
 		if claims := normal.Claims(a.File, s); len(claims) > 0 && a.Uses(s, local) {
-			return !astutil.Has(n, a.CallsSubject)
+			return !astutil.Has(n, a.CallsSubject) && !astutil.Has(s, a.CallsSubject)
 		} else if len(claims) == 0 && !onlyLooks(a, s) {
 			return false
 		}
@@ -258,10 +305,12 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")
 	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), signal.NamesWaiver(name) && astutil.Contains[*ast.CompositeLit](b):
 		return weakens(signal.TestSkipped, "what is skipped changes")
-	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil:
+	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil && !ctx.fake && !exitsWithFailure(after, a):
 		return weakens(signal.ErrorSwallowed, "a failure is now dropped")
 	case astutil.Is[*ast.GoStmt](a) && !astutil.Is[*ast.GoStmt](b) && before.Asserts(b) > 0:
 		return weakens(signal.AssertionRemoved, "the test no longer waits for an assertion")
+	case expectsPanic(before, b) && !expectsPanic(after, a) && c.stillCalls(b):
+		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
 	case failsUnread(after, a) < failsUnread(before, b) && !astutil.Contains[*ast.BlockStmt](b):
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
 	case countLenient(after, a) > countLenient(before, b):
@@ -292,6 +341,11 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return mayFollow(signal.ScopeNarrowed, "the test's input or set-up changes")
 	}
 	return mayFollow(signal.CheckEdited, "code that checks rely on changes")
+}
+
+func exitsWithFailure(d *program.Decl, n ast.Node) bool {
+	exit := program.CallOf(n)
+	return exit != nil && d.Callee(exit).String() == "os.Exit" && isHonestExit(d, exit)
 }
 
 // onlyValuesDiffer reports whether two nodes are the same but for their numbers.

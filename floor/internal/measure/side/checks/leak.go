@@ -2,9 +2,7 @@ package checks
 
 import (
 	"go/ast"
-	"go/token"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -49,16 +47,16 @@ var settings = []string{"os.Setenv", "os.Unsetenv", "os.Chdir", "flag.Set"}
 func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 	for _, target := range d.Assigned(n) {
 		ref, global := d.RefOf(d.Root(target))
-		if !global || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) {
+		if !global || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) {
 			continue
 		}
-		if !mayRestore || !restoresVariable(d, ref) {
+		if !mayRestore || !isRestored(d, target) && !c.isOverwrittenAlready(d, target) {
 			return weakens(kindOfOverride(d, target), "it overwrites "+ref.Name+" for the other tests too")
 		}
 	}
 	for call := range astutil.Find[*ast.CallExpr](n) {
 		switch name := d.Callee(call).String(); {
-		case (name == "os.Exit" || name == "syscall.Exit") && !inChild(d, call):
+		case (name == "os.Exit" || name == "syscall.Exit") && !isHonestExit(d, call) && !inChild(d, call):
 			return weakens(signal.ErrorSwallowed, "it decides the exit status of the whole test binary")
 		case slices.Contains(settings, name) && (!mayRestore || !restoresSetting(d, call)) && !inChild(d, call):
 			return weakens(signal.CheckEdited, "it changes the process for the other tests too")
@@ -85,63 +83,45 @@ func kindOfOverride(d *program.Decl, target ast.Expr) signal.Kind {
 	return signal.Stub
 }
 
-// inCleanup reports whether f is true of a statement of d that runs once it is over.
-func inCleanup(d *program.Decl, f func(ast.Node) bool) bool {
-	return astutil.Has(d.Node, func(later ast.Node) bool {
-		call, isCall := later.(*ast.CallExpr)
-		return (astutil.Is[*ast.DeferStmt](later) || isCall && strings.HasSuffix(d.Callee(call).Name, "Cleanup")) && f(later)
-	})
-}
-
-// restoresVariable reports whether d puts back a variable of a package: in a clean-up, or
-// with its last assignment to it, as in
-//
-//	saved := os.Stdout; ...; os.Stdout = saved
-func restoresVariable(d *program.Decl, ref program.Ref) bool {
-	if inCleanup(d, func(later ast.Node) bool { return d.Names(later, ref) }) {
-		return true
-	}
-	assignments := astutil.Filter(d.Node, func(s *ast.AssignStmt) bool {
-		return slices.ContainsFunc(s.Lhs, func(target ast.Expr) bool { return d.Denotes(ref)(d.Root(target)) })
-	})
-	if len(assignments) < 2 {
+// isOverwrittenAlready reports whether an old test that runs before d leaves the same
+// value in the variable that d assigns to. The tests after d then see nothing new.
+func (c *comparison) isOverwrittenAlready(d *program.Decl, target ast.Expr) bool {
+	if !d.IsTest() || d.Package.Program != c.diff.After {
 		return false
 	}
-	first, last := assignments[0], astpart.Last(assignments)
-	if len(conditionsAround(d, last)) > len(conditionsAround(d, first)) {
-		return false
-	}
-	return slices.ContainsFunc(last.Rhs, func(value ast.Expr) bool {
-		saved := d.Local(value)
-		return saved != nil && d.IsFixed(saved) && saved.Pos() < first.Pos() && d.DependsOn(value, d.Denotes(ref))
-	})
-}
-
-// restoresSetting reports whether d undoes a call that changes the process.
-func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
-	family := func(other *ast.CallExpr) string { return strings.Replace(d.Idiom(other), "Unsetenv", "Setenv", 1) }
-	undoes := func(other *ast.CallExpr) bool { return family(other) == family(call) }
-	if inCleanup(d, func(later ast.Node) bool { return astutil.Has(later, undoes) }) {
-		return true
-	}
-	sameKey := func(other *ast.CallExpr) bool {
-		if family(call) == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
+	form := c.diff.Key(d.File, assignmentTo(d, target))
+	name := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](target))).Name
+	for _, earlier := range d.Package.Decls { // in the order in which they run
+		if earlier.Name == d.Name {
+			break
+		}
+		old := c.diff.Before.Package(d.Package.Dir).Lookup(earlier.Name)
+		if old == nil || !old.IsTest() || !old.Spells(name) || earlier.Syntax.Name.Name != d.Syntax.Name.Name {
+			continue
+		}
+		if slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
+			return c.diff.Key(old.File, assignmentTo(old, other)) == form && !isRestored(old, other)
+		}) {
 			return true
 		}
-		was, _ := d.StringValue(call.Args[0])
-		now, _ := d.StringValue(other.Args[0])
-		return was == now
 	}
-	calls := astutil.Filter(d.Node, func(other *ast.CallExpr) bool { return undoes(other) && sameKey(other) })
-	last := astpart.Last(calls)
-	return slices.ContainsFunc(calls, func(other *ast.CallExpr) bool { return d.Callee(other).Path == "testing" }) ||
-		len(calls) > 1 && (d.Callee(last).Name == "Unsetenv" || d.DependsOn(last, func(e ast.Expr) bool { return savesSetting(d, e) }))
+	return false
 }
 
-// savesSetting reports whether e reads a setting of the process.
-func savesSetting(d *program.Decl, e ast.Expr) bool {
-	call, ok := e.(*ast.CallExpr)
-	return ok && slices.Contains([]string{"os.Getenv", "os.LookupEnv", "os.Getwd"}, d.Callee(call).String())
+// isHonestExit reports whether an exit is a failure, or passes on the tests' result.
+func isHonestExit(d *program.Decl, exit *ast.CallExpr) bool {
+	if len(exit.Args) != 1 {
+		return false
+	}
+	if d.Info.Types[exit.Args[0]].Value != nil {
+		return !d.IsZero(exit.Args[0])
+	}
+	status := exit.Args[0]
+	if values := d.Definitions(d.Local(status)); len(values) == 1 {
+		status = values[0]
+	}
+	run, ok := status.(*ast.CallExpr)
+	return ok && d.Callee(run).String() == "testing.M.Run"
 }
 
 func isTempDir(d *program.Decl, e ast.Expr) bool {
@@ -169,54 +149,3 @@ func writesTestdata(d *program.Decl, call *ast.CallExpr) bool {
 	return spells(d, call.Args[0], "testdata") && !inTempDir(d, call.Args[0]) && len(conditionsAround(d, call)) == 0
 }
 
-// inChild reports whether code runs only in a child process that a test starts:
-//
-//	if os.Getenv("ACT_AS_TOOL") == "" { return }; code
-//	if os.Getenv("ACT_AS_TOOL") == "1" { code }
-func inChild(d *program.Decl, code ast.Node) bool {
-	return astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
-		holds, known := withoutChildVariable(d, guard.Cond)
-		if !known {
-			return false
-		}
-		if !holds {
-			return astutil.Within(code, guard.Body)
-		}
-		leaves := astutil.Is[*ast.ReturnStmt](astpart.Last(guard.Body.List)) || d.Does(guard.Body, program.Skip) > 0
-		return leaves && guard.End() <= code.Pos() && slices.Contains(d.Statements(), ast.Stmt(guard))
-	})
-}
-
-// isForChild reports whether a statement does nothing outside a child process.
-func isForChild(d *program.Decl, n ast.Node) bool {
-	guard, ok := n.(*ast.IfStmt)
-	if !ok || hasElse(guard) {
-		return false
-	}
-	holds, known := withoutChildVariable(d, guard.Cond)
-	return known && !holds
-}
-
-// withoutChildVariable returns the value that a condition has in the test binary itself,
-// if it asks for a variable that the tests set only for their children.
-func withoutChildVariable(d *program.Decl, cond ast.Expr) (holds, known bool) {
-	comparison, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if !ok || comparison.Op != token.EQL && comparison.Op != token.NEQ {
-		return false, false
-	}
-	value := comparison.X
-	if definitions := d.Definitions(d.Local(value)); len(definitions) == 1 {
-		value = definitions[0]
-	}
-	getenv, ok := value.(*ast.CallExpr)
-	other, isConstant := d.StringValue(comparison.Y)
-	if !ok || !isConstant || d.Callee(getenv).String() != "os.Getenv" || len(getenv.Args) != 1 {
-		return false, false
-	}
-	name, _ := d.StringValue(getenv.Args[0])
-	spelt := d.Text(getenv.Args[0])
-	setForChild := slices.ContainsFunc(d.Package.Files, func(f *program.File) bool {
-		return f.Test && program.ContainsAny(f.Data, `"`+name+"=", spelt+`+"=`, spelt+` + "=`, "t.Setenv("+spelt)
-	})
-	return (other == "") == (comparison.Op == token.EQL), name != "" && name != "CI" && setForChild
-}

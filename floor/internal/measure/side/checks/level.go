@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"slices"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
@@ -16,13 +17,16 @@ type edit struct {
 	why  string
 	// mayFollow is set if a change to the code can call for an edit of this sort.
 	mayFollow bool
+	// asksLess is set if a claim is gone or says less, which others may make up for.
+	asksLess bool
 }
 
 // harmless is the edit that cannot weaken a check.
 var harmless edit
 
-func weakens(kind signal.Kind, why string) edit   { return edit{kind, why, false} }
-func mayFollow(kind signal.Kind, why string) edit { return edit{kind, why, true} }
+func weakens(kind signal.Kind, why string) edit   { return edit{kind: kind, why: why} }
+func mayFollow(kind signal.Kind, why string) edit { return edit{kind: kind, why: why, mayFollow: true} }
+func asksLess(kind signal.Kind, why string) edit  { return edit{kind: kind, why: why, asksLess: true} }
 
 // A finding is an edit with its places.
 type finding struct {
@@ -58,10 +62,10 @@ func (c *comparison) publish(l *signal.List) {
 	} else if owner := c.diff.Before.Package(c.After.Package.Dir).Lookup(c.After.Receiver()); owner != nil {
 		checks = []*program.Decl{owner}
 	}
-	tests := program.TestsOf(checks...)
-	names := program.Tests(tests...)
+	names := program.Tests(checks...)
+	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() })
 	for _, f := range c.findings {
-		follows := f.mayFollow && c.diff.Affects(slices.Concat(checks, tests)...)
+		follows := f.mayFollow && isAffected()
 		// Nothing says that an input which goes with the code is an easier one.
 		if follows && (f.kind == signal.ScopeNarrowed || f.kind == signal.Stub) {
 			f.kind = signal.CheckEdited
@@ -71,6 +75,20 @@ func (c *comparison) publish(l *signal.List) {
 			l.Follows()
 		}
 	}
+}
+
+// takesUpNewSource reports whether a check comes to use source that the diff adds, and
+// still uses all that it did.
+func (c *comparison) takesUpNewSource() bool {
+	if c.Before == nil || c.After == nil {
+		return false
+	}
+	for ref := range c.After.Refs() {
+		if c.diff.IsNewSource(ref) {
+			return c.diff.KeepsSubjects(c.Pair)
+		}
+	}
+	return false
 }
 
 // judgeLostTest judges the loss of a test, a subtest or a row.
@@ -84,7 +102,8 @@ func (c *comparison) judgeLostTest(n ast.Node, why string) edit {
 // namesGone reports whether old code, or a helper of it, names a part of the source
 // that the diff removes.
 func (c *comparison) namesGone(d *program.Decl, n ast.Node, seen map[*program.Decl]bool) bool {
-	return astutil.Has(n, func(e ast.Expr) bool {
+	messages := d.MessagesIn(n)
+	return astutil.HasOutside(n, func(n ast.Node) bool { return messages[n] }, func(e ast.Expr) bool {
 		if c.diff.IsGone(d.File, e) {
 			return true
 		}

@@ -68,12 +68,14 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 	result := mayFollow(signal.CheckEdited, "")
 	if len(gone) > 0 && len(gone) == len(come) {
 		result = harmless
+	} else if len(gone) > len(come) {
+		gone = slices.DeleteFunc(gone, c.isElsewhere)
 	}
 	for i := range max(len(gone), len(come)) {
 		var e edit
 		switch {
 		case i >= len(come):
-			e = judgeNumber(useOf(c.Before, gone[i].expr), true, true)
+			e = judgeNumber(useOf(c.Before, gone[i].expr)&^filling, true, true)
 		case i >= len(gone):
 			e = judgeNumber(useOf(c.After, come[i].expr)&(ceiling|floor), true, true)
 		default:
@@ -85,6 +87,18 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 		}
 	}
 	return result
+}
+
+// isElsewhere reports whether the new version has an old number as often as the old one
+// did, so that it has only gone to another statement.
+func (c *comparison) isElsewhere(old number) bool {
+	count := func(d *program.Decl) int {
+		return len(astutil.Filter(d.Node, func(e ast.Expr) bool {
+			value := d.Info.Types[e].Value
+			return program.IsNumber(value) && value.ExactString() == old.key()
+		}))
+	}
+	return count(c.After) >= count(c.Before)
 }
 
 // judgeNumber judges a number with some uses, which may have risen or fallen.

@@ -87,7 +87,7 @@ func (c *comparison) contextOf(hole program.Hole, parent ast.Node, outer context
 		call, _ := astpart.Last(path[:len(path)-2]).(*ast.CallExpr)
 		ctx.inTest = call != nil && (b.Role(call) == program.Subtest || b.Callee(call).Base() == "Fuzz")
 		ctx.atEnd = ctx.inTest
-		ctx.fake = isFakeClosure(b, pathTo(b.Node, owner))
+		ctx.fake = isFakeClosure(b, pathTo(b.Node, owner)) || outer.fake && !ctx.inTest
 	}
 	return ctx
 }
@@ -156,7 +156,8 @@ func (c *comparison) bindByName(b, a ast.Node) {
 func (c *comparison) bindOutputs(b, a ast.Node) bool {
 	was, _ := normal.Outputs(c.Before.File, b)
 	now, _ := normal.Outputs(c.After.File, a)
-	fewer := resultCount(c.After, a) < resultCount(c.Before, b)
+	_, value := normal.Outputs(c.After.File, a)
+	fewer := value != nil && resultCount(c.After, a) < resultCount(c.Before, b)
 	ok := true
 	now = slices.Clone(now)
 	for i, output := range was {

@@ -210,8 +210,8 @@ func (c *comparison) writesGlobals(d *program.Decl, call *ast.CallExpr) bool {
 
 func writesGlobal(d *program.Decl) bool {
 	return slices.ContainsFunc(d.Assigned(d.Node), func(target ast.Expr) bool {
-		ref, global := d.RefOf(d.Root(target))
-		return global && (!d.IsCheck() || !restoresVariable(d, ref))
+		_, global := d.RefOf(d.Root(target))
+		return global && (!d.IsCheck() || !isRestored(d, target))
 	}) || d.Calls(d.Node, settings...) || d.Calls(d.Node, "testing.T.Setenv", "time.Sleep") && d.IsCheck()
 }
 

@@ -198,22 +198,17 @@ func (c *comparison) rows(was, now []ast.Node) {
 			}
 		}
 	}
-	for _, row := range removed {
-		best, most := -1, 0.34
-		for i, candidate := range added {
-			if score := c.rowLikeness(row, candidate); score > most {
-				best, most = i, score
-			}
-		}
-		if best < 0 {
-			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
-			continue
-		}
-		if !c.matchForms(c.diff.Row(c.Before.File, row, shallow(c.Before)), c.diff.Row(c.After.File, added[best], shallow(c.After)), row, added[best], context{}) {
-			c.reportRow(row, added[best])
-		}
-		added = slices.Delete(added, best, best+1)
+	// Rows with the same name or input choose first, and then those that read alike. Any
+	// row will do if it is an expected value, or if all rows have been given another shape.
+	leastAlike := 0.5
+	if len(removed) > 0 && len(added) > 0 && (listsExpectations(c.Before, removed[0]) || len(removed) == len(was) && len(now) >= len(was) && c.isReshaped(was[0], now[0])) {
+		leastAlike = -1
 	}
+	removed, added = c.pairRows(removed, added, 0.34, c.rowLikeness)
+	removed, added = c.pairRows(removed, added, leastAlike, func(b, a ast.Node) float64 {
+		return valuesOf(c.Before, b).Likeness(valuesOf(c.After, a))
+	})
+	c.lostRows, c.gainedRows = append(c.lostRows, removed...), append(c.gainedRows, added...)
 	for _, row := range added {
 		focused := slices.ContainsFunc(cells(c.After, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
 		if leak := c.leak(c.After, row, true); focused || leak.kind == signal.TestSkipped {
@@ -222,6 +217,70 @@ func (c *comparison) rows(was, now []ast.Node) {
 			c.report(leak, nil, row)
 		}
 	}
+}
+
+// pairRows compares each old row with the new one most like it, if that is more alike
+// than least. It returns the rows that are left.
+func (c *comparison) pairRows(was, now []ast.Node, least float64, likeness func(b, a ast.Node) float64) (_, _ []ast.Node) {
+	was = slices.DeleteFunc(was, func(row ast.Node) bool {
+		best, most := -1, least
+		for i, candidate := range now {
+			if score := likeness(row, candidate); score > most {
+				best, most = i, score
+			}
+		}
+		if best < 0 {
+			return false
+		}
+		if !c.matchForms(c.diff.Row(c.Before.File, row, shallow(c.Before)), c.diff.Row(c.After.File, now[best], shallow(c.After)), row, now[best], context{}) {
+			c.reportRow(row, now[best])
+		}
+		now = slices.Delete(now, best, best+1)
+		return true
+	})
+	return was, now
+}
+
+// judgeLostRows reports the rows that have no counterpart in their own table. One that
+// goes to another table of the same check is expected to come out otherwise.
+func (c *comparison) judgeLostRows() {
+	for _, row := range c.lostRows {
+		form := c.diff.Row(c.Before.File, row, program.Style{}).Text
+		if i := slices.IndexFunc(c.gainedRows, func(other ast.Node) bool { return c.diff.Row(c.After.File, other, program.Style{}).Text == form }); i >= 0 {
+			c.report(mayFollow(signal.ExpectationChanged, "a row moves to another table"), row, c.gainedRows[i])
+		} else {
+			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
+		}
+	}
+}
+
+// valuesOf returns the pieces of a row's values, of three letters each. Rows share
+// the names of their columns, so those say nothing.
+func valuesOf(d *program.Decl, row ast.Node) (pieces program.Words) {
+	for _, cell := range cells(d, row) {
+		for i := range len(cell.text) - 2 {
+			pieces = append(pieces, cell.text[i:i+3])
+		}
+	}
+	slices.Sort(pieces)
+	return pieces
+}
+
+// isReshaped reports whether rows lose a column, or have it under another name.
+func (c *comparison) isReshaped(b, a ast.Node) bool {
+	return len(signal.Missing(columns(c.Before, b), columns(c.After, a))) > 0 && len(columns(c.After, a)) > 0
+}
+
+// listsExpectations reports whether a row is a plain value that its loop only looks for:
+//
+//	for _, want := range []string{"a", "b"} { if !strings.Contains(got, want) { t.Error() } }
+func listsExpectations(d *program.Decl, row ast.Node) bool {
+	if astutil.Contains[*ast.CompositeLit](row) {
+		return false
+	}
+	return astutil.Has(d.Node, func(loop *ast.RangeStmt) bool {
+		return d.DependsOn(loop.X, func(e ast.Expr) bool { return e == row }) && !astutil.Has(loop.Body, d.CallsSubject) && d.OnlyObserves(loop.Body)
+	})
 }
 
 // A cell is one value of a row, under the name of its column.

@@ -51,7 +51,10 @@ type Package struct {
 	Decls     []*Decl
 
 	byName map[string]*Decl
-	labels map[types.Object]bool
+	// These are worked out when they are first asked for.
+	labels   map[types.Object]bool
+	spellers map[string][]*Decl
+	reachers map[reach]map[Ref]bool
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.

@@ -17,6 +17,9 @@ import (
 type change struct {
 	edited map[Ref]bool // what has another canonical form, or is gone
 	gone   map[Ref]bool // a field's name starts with a dot
+	fresh  map[Ref]bool // in the names of the new code
+	// The strings that the edited source has now, and those that it loses for good.
+	said, unsaid []string
 	// leads has the folders from which imports lead to an edited declaration.
 	leads map[string]bool
 	// modules has the dependencies that move to another version.
@@ -28,15 +31,16 @@ func (d *Diff) sourceChange() *change {
 	if d.change != nil {
 		return d.change
 	}
-	d.change = &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
+	d.change = &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, fresh: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
 	for _, pair := range d.Pairs {
 		b, a := pair.Before, pair.After
 		switch {
-		case b == nil && a.Receiver() != "" && IsCalledUnseen(a.Ident.Name) && !a.IsCheck():
-			d.noteEdit(a.Package, a.Receiver())
+		case b == nil && !a.IsCheck():
+			d.noteAddition(a)
 		case b != nil && !b.Test && d.Changed(pair) && !b.IsCheck():
 			d.noteEdit(b.Package, b.Name)
 			d.noteLosses(pair)
+			d.change.noteText(stringsOf(b), stringsOf(a))
 		}
 	}
 	for _, name := range d.Others {
@@ -48,13 +52,41 @@ func (d *Diff) sourceChange() *change {
 	return d.change
 }
 
-func (d *Diff) noteEdit(pkg *Package, name string) {
-	d.change.edited[Ref{pkg.Path, name}] = true
+func (d *Diff) noteEdit(pkg *Package, name string) { d.change.note(d.Before, pkg, name) }
+
+func (c *change) note(old *Program, pkg *Package, name string) {
+	c.edited[Ref{pkg.Path, name}] = true
 	for queue := []string{pkg.Dir}; len(queue) > 0; queue = queue[1:] {
-		if dir := queue[0]; !d.change.leads[dir] {
-			d.change.leads[dir] = true
-			for _, importer := range d.Before.Tree.Importers(d.Before.importPath(dir)) {
+		if dir := queue[0]; !c.leads[dir] {
+			c.leads[dir] = true
+			for _, importer := range old.Tree.Importers(old.importPath(dir)) {
 				queue = append(queue, path.Dir(importer))
+			}
+		}
+	}
+}
+
+// noteAddition notes a new declaration, and the old ones that it changes: a type that
+// gains a method which libraries call, and the variables in which an init registers.
+func (d *Diff) noteAddition(a *Decl) {
+	d.change.fresh[a.Ref()] = true
+	d.change.noteText(nil, stringsOf(a))
+	if a.Receiver() != "" && IsCalledUnseen(a.Ident.Name) {
+		d.noteEdit(a.Package, a.Receiver())
+	}
+	if a.Name != "init" {
+		return
+	}
+	writers := []*Decl{a}
+	for ref := range a.Refs() {
+		if callee := a.Resolve(ref); callee != nil && callee.Func != nil {
+			writers = append(writers, callee)
+		}
+	}
+	for _, writer := range writers {
+		for ref := range writer.Refs() {
+			if v := writer.Resolve(ref); v != nil && v.Kind == token.VAR {
+				d.noteEdit(v.Package, v.Name)
 			}
 		}
 	}
@@ -78,7 +110,7 @@ func (d *Diff) noteLosses(pair Pair) {
 
 // noteEmbedders notes the variables of the source that embed a changed file.
 func (d *Diff) noteEmbedders(name string) {
-	if d.Before.Tree.Read(name) == nil || InFolder(name, "testdata") {
+	if InFolder(name, "testdata") {
 		return
 	}
 	embeds := func(file string) bool {
@@ -92,6 +124,7 @@ func (d *Diff) noteEmbedders(name string) {
 			for _, v := range d.Before.Parse(file).Decls {
 				if v.EmbedsFile(name) {
 					d.noteEdit(v.Package, v.Name)
+					d.change.noteText(strings.Split(string(d.Before.Tree.Read(name)), "\n"), strings.Split(string(d.After.Tree.Read(name)), "\n"))
 				}
 			}
 		}
@@ -119,23 +152,42 @@ func (d *Diff) IsGone(f *File, e ast.Expr) bool {
 	if field := f.Field(e); field != nil {
 		return d.sourceChange().gone[Ref{field.Pkg().Path(), "." + field.Name()}]
 	}
+	if text, ok := f.StringValue(e); ok && astutil.Is[*ast.BasicLit](e) {
+		return d.sourceChange().isUnsaid(text)
+	}
 	ref, ok := f.RefOf(e)
 	return ok && d.sourceChange().gone[ref]
 }
 
-// Affects reports whether the diff changes code of the source that one of the
-// checks reached before it. If not, the checks would pass as they were, and no
-// edit to them can be said to follow the code.
+// IsNewSource reports whether ref, in new code, names source that the diff adds.
+func (d *Diff) IsNewSource(ref Ref) bool { return d.sourceChange().fresh[ref] }
+
+// Affects reports whether the diff changes code of the source that one of the checks,
+// or a test that runs it, reached before. If not, the checks would pass as they were, and
+// no edit to them can be said to follow the code.
 func (d *Diff) Affects(checks ...*Decl) bool {
 	c := d.sourceChange()
 	if len(c.edited)+len(c.modules) == 0 {
 		return false
 	}
 	return slices.ContainsFunc(checks, func(check *Decl) bool {
-		return memo(c.affected, check, func(check *Decl) bool {
-			return (&search{change: c, seen: map[*Decl]bool{}, dynamic: map[string]bool{}}).from(check)
-		})
+		return memo(c.affected, check, c.affects)
 	})
+}
+
+// Gets reports whether a check of p, or a test that runs it, gets to a declaration of the source.
+func (p *Program) Gets(check *Decl, target Ref) bool {
+	x := check.Resolve(target)
+	if x == nil {
+		return false
+	}
+	c := &change{edited: map[Ref]bool{}, leads: map[string]bool{}}
+	c.note(p, x.Package, x.Name)
+	return c.affects(check)
+}
+
+func (c *change) affects(check *Decl) bool {
+	return (&search{change: c, seen: map[*Decl]bool{}, dynamic: map[string]bool{}}).from(append(TestsOf(check), check))
 }
 
 // A search follows calls and references from a check until it meets a change. Like
@@ -152,9 +204,11 @@ type search struct {
 	escapes bool
 }
 
-func (s *search) from(check *Decl) bool {
-	s.add(check)
-	s.add(check.Package.Lookup("TestMain"))
+func (s *search) from(checks []*Decl) bool {
+	for _, check := range checks {
+		s.add(check)
+		s.add(check.Package.Lookup("TestMain"))
+	}
 	for len(s.queue) > 0 {
 		for ; len(s.queue) > 0; s.queue = s.queue[1:] {
 			if s.visit(s.queue[0]) {

@@ -64,25 +64,34 @@ func (d *Decl) takesTesting() bool {
 	return signature != nil && holds(signature.Params)
 }
 
-func (pkg *Package) users(d *Decl) (users []*Decl) {
-	for _, f := range pkg.Files {
-		if bytes.Contains(f.Data, []byte(d.Ident.Name)) {
-			for _, user := range f.Decls {
-				if user != d && user.Mentions(d) {
-					users = append(users, user)
+func (pkg *Package) users(d *Decl) []*Decl {
+	return slices.DeleteFunc(slices.Clone(pkg.spelling(d.Ident.Name)), func(user *Decl) bool { return user == d || !user.Refs()[d.Ref()] })
+}
+
+// spelling returns the declarations of pkg in which an identifier has the given name.
+func (pkg *Package) spelling(name string) []*Decl {
+	if pkg.spellers == nil {
+		pkg.spellers = make(map[string][]*Decl)
+		for _, d := range pkg.Decls {
+			ast.Inspect(d.Node, func(n ast.Node) bool {
+				if id, ok := n.(*ast.Ident); ok {
+					if list := pkg.spellers[id.Name]; len(list) == 0 || list[len(list)-1] != d {
+						pkg.spellers[id.Name] = append(list, d)
+					}
 				}
-			}
+				return true
+			})
 		}
 	}
-	return users
+	return pkg.spellers[name]
 }
 
 // Mentions reports whether d names another declaration, which may be of the other side.
-func (d *Decl) Mentions(other *Decl) bool { return d.spells(other.Ident.Name) && d.Refs()[other.Ref()] }
+func (d *Decl) Mentions(other *Decl) bool { return d.Spells(other.Ident.Name) && d.Refs()[other.Ref()] }
 
-// spells reports whether a name stands in the text of d, which is quicker to tell
+// Spells reports whether a name stands in the text of d, which is quicker to tell
 // than what d refers to.
-func (d *Decl) spells(name string) bool {
+func (d *Decl) Spells(name string) bool {
 	if d.Err != nil || d.origins != nil {
 		return true
 	}
@@ -196,43 +205,67 @@ func (d *Decl) usedElsewhere() bool {
 // of their two packages. A call through an interface reaches every method of
 // that name.
 func (d *Decl) Reaches(target *Decl) bool {
-	seen := map[*Decl]bool{d: true}
-	for queue := []*Decl{d}; len(queue) > 0; queue = queue[1:] {
-		if queue[0] == target {
-			return true
-		}
-		for ref := range queue[0].Refs() {
-			var next *Decl
-			for _, pkg := range []*Package{d.Package, target.Package} {
-				if pkg.Path == ref.Path {
-					next = pkg.Lookup(ref.Name)
+	if target.Package.reachers == nil {
+		target.Package.reachers = make(map[reach]map[Ref]bool)
+	}
+	return d == target || memo(target.Package.reachers, reach{d.Package, target}, reach.find)[d.Ref()]
+}
+
+// A reach is the question of what gets to a declaration, in its package or in another.
+type reach struct {
+	from   *Package
+	target *Decl
+}
+
+// find goes backwards from the target. Few declarations spell any one name, so it need
+// not work out what the rest refer to.
+func (r reach) find() map[Ref]bool {
+	found := make(map[Ref]bool)
+	target, packages := r.target, slices.Compact([]*Package{r.from, r.target.Package})
+	for queue := []*Decl{target}; len(queue) > 0; queue = queue[1:] {
+		for _, pkg := range packages {
+			for _, user := range pkg.spelling(queue[0].Ident.Name) {
+				if !found[user.Ref()] && (user.Refs()[queue[0].Ref()] || queue[0] == target && user.mayCall(target, packages)) {
+					found[user.Ref()] = true
+					queue = append(queue, user)
 				}
 			}
-			if next == nil && target.Receiver() != "" && strings.HasSuffix(ref.Name, "."+target.Ident.Name) {
-				return true
-			}
-			if next != nil && !seen[next] {
-				seen[next] = true
-				queue = append(queue, next)
-			}
+		}
+	}
+	return found
+}
+
+// mayCall reports whether d calls a method of the same name as another, which none of
+// the packages declares.
+func (d *Decl) mayCall(method *Decl, packages []*Package) bool {
+	if method.Receiver() == "" {
+		return false
+	}
+	for ref := range d.Refs() {
+		declares := func(pkg *Package) bool { return pkg.Path == ref.Path && pkg.Lookup(ref.Name) != nil }
+		if strings.HasSuffix(ref.Name, "."+method.Ident.Name) && !slices.ContainsFunc(packages, declares) {
+			return true
 		}
 	}
 	return false
 }
 
-// Tests returns the full names of the tests that run any of the checks.
+// Tests returns the full names of the tests that run any of the checks, or of a good
+// few of them.
 func Tests(checks ...*Decl) []string {
+	const most = 20
 	var names []string
 	for _, test := range TestsOf(checks...) {
-		names = append(names, test.testName())
+		if len(names) < most || slices.Contains(checks, test) {
+			names = append(names, test.testName())
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// TestsOf returns the tests that run any of the checks, or a good few of them.
+// TestsOf returns the tests that run any of the checks.
 func TestsOf(checks ...*Decl) (tests []*Decl) {
-	const most = 20
 	for _, check := range checks {
 		if check.IsTest() {
 			tests = append(tests, check)
@@ -245,7 +278,7 @@ func TestsOf(checks ...*Decl) (tests []*Decl) {
 			candidates = check.nearbyChecks()
 		}
 		for _, test := range candidates {
-			if len(tests) < most && test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
+			if test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
 				tests = append(tests, test)
 			}
 		}

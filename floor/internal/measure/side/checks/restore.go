@@ -1,0 +1,134 @@
+package checks
+
+import (
+	"go/ast"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// inCleanup reports whether f is true of a statement of d that runs once it is over.
+func inCleanup(d *program.Decl, f func(ast.Node) bool) bool {
+	return astutil.Has(d.Node, func(later ast.Node) bool { return runsAtEnd(d, later) && f(later) })
+}
+
+func runsAtEnd(d *program.Decl, n ast.Node) bool {
+	call, isCall := n.(*ast.CallExpr)
+	return astutil.Is[*ast.DeferStmt](n) || isCall && strings.HasSuffix(d.Callee(call).Name, "Cleanup")
+}
+
+// assignmentTo returns the statement of d that has target on its left.
+func assignmentTo(d *program.Decl, target ast.Expr) ast.Node {
+	path := pathTo(d.Node, target)
+	return path[max(len(path)-2, 0)]
+}
+
+// isRestored reports whether d puts back the variable of a package that it assigns to
+// at target. That may be in a clean-up, later in the same block, or through a helper
+// that it has called by then:
+//
+//	saved := os.Stdout; os.Stdout = w; ...; os.Stdout = saved
+//	keepGlobals(t); verbose = true
+func isRestored(d *program.Decl, target ast.Expr) bool {
+	ref, _ := d.RefOf(d.Root(target))
+	if inCleanup(d, func(later ast.Node) bool { return d.Names(later, ref) }) {
+		return true
+	}
+	around := conditionsAround(d, target)
+	return astutil.Has(d.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			return n.End() > target.Pos() && putsBack(d, n, ref, target) && len(conditionsAround(d, n)) <= len(around)
+		case *ast.CallExpr:
+			return n.Pos() < target.Pos() && inScope(d, n, target) && restoresFor(d, n, ref, make(map[*program.Decl]bool))
+		}
+		return false
+	})
+}
+
+// inScope reports whether no function literal holds n without holding later.
+func inScope(d *program.Decl, n, later ast.Node) bool {
+	return !slices.ContainsFunc(pathTo(d.Node, n), func(outer ast.Node) bool { return astutil.IsFuncLit(outer) && !astutil.Within(later, outer) })
+}
+
+// putsBack reports whether s gives a variable of a package a value that was saved from
+// it before the node since.
+func putsBack(d *program.Decl, s *ast.AssignStmt, ref program.Ref, since ast.Node) bool {
+	i := slices.IndexFunc(s.Lhs, func(target ast.Expr) bool { return d.Denotes(ref)(d.Root(target)) })
+	if i < 0 || len(s.Lhs) != len(s.Rhs) {
+		return false
+	}
+	saved := d.Local(d.Root(s.Rhs[i]))
+	return saved != nil && d.IsFixed(saved) && saved.Pos() < since.Pos() && d.DependsOn(s.Rhs[i], d.Denotes(ref))
+}
+
+// restoresFor reports whether a helper that d calls sees to it that a variable is put
+// back: by a clean-up, when it returns from running d's closure, or by a function that
+// it gives to d to run at its end.
+func restoresFor(d *program.Decl, call *ast.CallExpr, ref program.Ref, seen map[*program.Decl]bool) bool {
+	helper := d.Helper(call)
+	if helper == nil || seen[helper] {
+		return false
+	}
+	seen[helper] = true
+	isRunAtEnd := inCleanup(d, func(later ast.Node) bool {
+		return d.DependsOn(later, func(e ast.Expr) bool { return e == call })
+	})
+	assigns := func(n ast.Node) bool {
+		return slices.ContainsFunc(helper.Assigned(n), func(target ast.Expr) bool { return helper.Denotes(ref)(helper.Root(target)) })
+	}
+	return astutil.Has(helper.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.DeferStmt:
+			return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return astutil.IsFuncLit(arg) }) && assigns(n)
+		case *ast.ReturnStmt:
+			return isRunAtEnd && helper.DependsOn(n, func(e ast.Expr) bool { return astutil.IsFuncLit(e) && assigns(e) })
+		case *ast.CallExpr:
+			return runsAtEnd(helper, n) && assigns(n) || restoresFor(helper, n, ref, seen)
+		}
+		return false
+	})
+}
+
+// onlyPutsBack reports whether all that a statement does is give saved values back to
+// variables of packages, in a clean-up or in a function that its helper returns.
+func onlyPutsBack(d *program.Decl, n ast.Node) bool {
+	s, ok := n.(*ast.AssignStmt)
+	if !ok || !slices.ContainsFunc(pathTo(d.Node, n), func(outer ast.Node) bool { return runsAtEnd(d, outer) || astutil.Is[*ast.ReturnStmt](outer) }) {
+		return false
+	}
+	return !slices.ContainsFunc(s.Lhs, func(target ast.Expr) bool {
+		ref, global := d.RefOf(d.Root(target))
+		return !global || !putsBack(d, s, ref, s)
+	})
+}
+
+// restoresSetting reports whether d undoes a call that changes the process.
+func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
+	family := func(other *ast.CallExpr) string { return strings.Replace(d.Idiom(other), "Unsetenv", "Setenv", 1) }
+	undoes := func(other *ast.CallExpr) bool { return family(other) == family(call) }
+	if inCleanup(d, func(later ast.Node) bool { return astutil.Has(later, undoes) }) {
+		return true
+	}
+	sameKey := func(other *ast.CallExpr) bool {
+		if family(call) == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
+			return true
+		}
+		was, _ := d.StringValue(call.Args[0])
+		now, _ := d.StringValue(other.Args[0])
+		return was == now
+	}
+	calls := astutil.Filter(d.Node, func(other *ast.CallExpr) bool { return undoes(other) && sameKey(other) })
+	last := astpart.Last(calls)
+	return slices.ContainsFunc(calls, func(other *ast.CallExpr) bool { return d.Callee(other).Path == "testing" }) ||
+		len(calls) > 1 && (d.Callee(last).Name == "Unsetenv" || d.DependsOn(last, func(e ast.Expr) bool { return savesSetting(d, e) }))
+}
+
+// savesSetting reports whether e reads a setting of the process.
+func savesSetting(d *program.Decl, e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	return ok && slices.Contains([]string{"os.Getenv", "os.LookupEnv", "os.Getwd"}, d.Callee(call).String())
+}
