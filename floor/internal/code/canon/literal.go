@@ -2,6 +2,7 @@ package canon
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 )
 
@@ -43,7 +44,11 @@ func literalType(info *types.Info, lit *ast.CompositeLit) types.Type {
 
 // Element writes e as a part of a literal whose type says what e's type is.
 func (p *Printer) Element(e ast.Expr) {
-	if lit, ok := ast.Unparen(e).(*ast.CompositeLit); ok {
+	inner := ast.Unparen(e)
+	if address, ok := inner.(*ast.UnaryExpr); ok && address.Op == token.AND { // []*T{&T{...}}
+		inner = address.X
+	}
+	if lit, ok := inner.(*ast.CompositeLit); ok {
 		p.literal(lit, true)
 	} else {
 		p.Node(e)

@@ -26,6 +26,7 @@ var (
 	skipLine     = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine   = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
 	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
+	plainWord    = regexp.MustCompile(`\w+`)
 	dataWord     = regexp.MustCompile(`[^\s,\[\]{}]+`)
 )
 
@@ -87,7 +88,7 @@ func (c *classifier) data(change edit.Change) {
 	}
 	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
 	// An expectation that only loses text asks for less, whatever became of the code.
-	if kind == signal.ExpectationChanged && (gains || !loses) && c.followsCode(name, checks) {
+	if kind == signal.ExpectationChanged && (gains || !loses) && (c.followsCode(name, checks) || c.mirrorsSource(change)) {
 		c.Follows()
 	}
 }
@@ -119,6 +120,23 @@ func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
 			return slices.ContainsFunc(tests, func(test *program.Decl) bool { return test.Reaches(asset) })
 		})
 	})
+}
+
+// mirrorsSource reports whether all the words that a file gains are ones that the Go
+// source gains, as when it is a listing of the API with its comments.
+func (c *classifier) mirrorsSource(change edit.Change) bool {
+	const fewest = 3 // fewer may be there by chance
+	gained := func(change edit.Change) []string {
+		return signal.Missing(plainWord.FindAllString(string(change.After), -1), plainWord.FindAllString(string(change.Before), -1))
+	}
+	var inSource []string
+	for _, other := range c.changes {
+		if isCode(other.File) && !program.IsTestFile(other.File) {
+			inSource = append(inSource, gained(other)...)
+		}
+	}
+	words := gained(change)
+	return len(words) >= fewest && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(inSource, word) })
 }
 
 // wentWithItsTests reports whether no test is left to miss a deleted file. What

@@ -72,8 +72,7 @@ func NewDiff(before, after *snapshot.Snapshot, changes []edit.Change, checker *w
 	if len(goFiles) == 0 || before.Workspace() == nil {
 		checker = nil
 	}
-	code := program.NewDiff(before, after, checker, goFiles)
-	code.Others = others
+	code := program.NewDiff(before, after, checker, goFiles, others)
 	return &Diff{opts, before, after, changes, code, program.New(before, nil)}
 }
 

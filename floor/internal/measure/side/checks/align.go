@@ -309,6 +309,7 @@ func (c *comparison) judgeLeftovers() {
 	for _, x := range c.additions {
 		c.gained = append(c.gained, c.claimsIn(c.After, x)...)
 	}
+	c.bindMoved()
 	c.judgeLostClaims()
 	c.judgeLostRows()
 	for _, x := range c.additions {

@@ -47,6 +47,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 		l.Touched = true
 		c := newComparison(diff, pair)
 		switch {
+		case isUpgraded(diff, cmp.Or(b, a)):
 		case b == nil:
 			c.added()
 		case a == nil:
@@ -59,6 +60,13 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 		}
 		c.publish(l)
 	}
+}
+
+// isUpgraded reports whether d is in the vendor folder, in a library that the diff
+// takes to another version.
+func isUpgraded(diff *program.Diff, d *program.Decl) bool {
+	_, importPath, vendored := strings.Cut("/"+d.Package.Dir, "/vendor/")
+	return vendored && diff.Upgrades(importPath)
 }
 
 // A comparison is of one declaration of a check, before and after.
@@ -122,6 +130,9 @@ func (c *comparison) changed(trusted bool) {
 	case trusted || !c.diff.Changed(c.Pair):
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
+		if len(c.findings) > 0 && onlyTimes(b) && c.diff.KeepsSubjects(c.Pair) {
+			c.findings = slices.DeleteFunc(c.findings, func(f finding) bool { return f.mayFollow })
+		}
 		c.report(c.sharesLoopVariable(), nil, a.Node)
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
@@ -201,24 +212,6 @@ func (c *comparison) reordered(b, a *ast.FuncType) bool {
 	return false
 }
 
-// bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
-// is given as m.Run(), whose result the test binary passes on by itself.
-func bodyOf(d *program.Decl) []ast.Node {
-	list := program.Nodes(d.Statements())
-	if d.Name != "TestMain" || len(list) == 0 {
-		return list
-	}
-	exit := program.CallOf(list[len(list)-1])
-	if exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
-		return list
-	}
-	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
-	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
-		list[len(list)-1] = run
-	}
-	return list
-}
-
 // removed judges a declaration that is gone. One that nothing calls by itself
 // matters only through its users, which are compared in their turn.
 func (c *comparison) removed() {
@@ -273,7 +266,7 @@ func (c *comparison) added() {
 	leak := c.leak(a, a.Node, a.IsTest())
 	owner := old.Lookup(a.Receiver())
 	switch {
-	case a.Name == "TestMain" && onlyRunsTests(a):
+	case a.Name == "TestMain" && c.onlyRunsTests():
 	case leak != harmless && (runsFirst || a.IsTest() || call != nil):
 		c.report(leak, nil, a.Node)
 	case runsFirst:
@@ -291,13 +284,6 @@ func (c *comparison) added() {
 	case owner != nil && !a.IsTest() && (program.IsCalledUnseen(a.Ident.Name) || promoted(owner, a.Ident.Name)):
 		c.report(judgeNewMethod(a), nil, a.Node)
 	}
-}
-
-// onlyRunsTests reports whether a TestMain does what go test does without one, after
-// it has served any child process.
-func onlyRunsTests(main *program.Decl) bool {
-	steps := slices.DeleteFunc(bodyOf(main), func(s ast.Node) bool { return isForChild(main, s) })
-	return len(steps) == 1 && program.CallOf(steps[0]) != nil && main.Callee(program.CallOf(steps[0])).String() == "testing.M.Run"
 }
 
 func judgeNewMethod(a *program.Decl) edit {

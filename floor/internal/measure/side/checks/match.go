@@ -151,6 +151,31 @@ func (c *comparison) bindByName(b, a ast.Node) {
 	}
 }
 
+// bindMoved binds the locals of lost and gained claims that get their value from the
+// same call, though that is now made in another place, such as a closure.
+func (c *comparison) bindMoved() {
+	sources := func(d *program.Decl, x *item) (local types.Object, calls []string) {
+		local = valueIn(d, *x.claim)
+		for _, value := range d.Definitions(local) {
+			if astutil.Is[*ast.CallExpr](value) {
+				calls = append(calls, c.diff.Key(d.File, value))
+			}
+		}
+		return local, calls
+	}
+	for _, b := range c.lost {
+		old, was := sources(c.Before, b)
+		for _, a := range c.gained {
+			if c.same[old] != nil || len(was) == 0 {
+				break
+			}
+			if local, now := sources(c.After, a); local != nil && local.Name() == old.Name() && slices.Equal(was, now) {
+				c.bind(old, local)
+			}
+		}
+	}
+}
+
 // bindOutputs binds the locals in which two steps keep their results, and reports
 // whether each variable that had a value before still gets the same one.
 func (c *comparison) bindOutputs(b, a ast.Node) bool {

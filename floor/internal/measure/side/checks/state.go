@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -230,18 +231,30 @@ func (c *comparison) isolates(n ast.Node) bool {
 	a := c.After
 	_, value := normal.Outputs(a.File, n)
 	call, ok := value.(*ast.CallExpr)
-	if !ok || len(call.Args) == 0 || !restoresSetting(a, call) {
+	if !ok || len(call.Args) == 0 || !restoresSetting(a, call) && a.Name != "TestMain" {
 		return false
 	}
+	old := cmp.Or(c.Before, a)
 	switch a.Idiom(call) {
 	case "os.Chdir": // a test that looks for files would find none
-		return inTempDir(a, call) && !c.Before.Calls(c.Before.Node, "path/filepath.Glob", "os.ReadDir", "path/filepath.Walk", "path/filepath.WalkDir")
+		return inTempDir(a, call) && a.Name != "TestMain" && !old.Calls(old.Node, "path/filepath.Glob", "os.ReadDir", "path/filepath.Walk", "path/filepath.WalkDir")
 	case "os.Setenv", "os.Unsetenv":
 		name, known := a.StringValue(call.Args[0])
 		last := astpart.Last(call.Args)
-		return known && !spells(c.Before, c.Before.Node, name) && name != "CI" && (len(call.Args) == 1 || a.IsZero(last) || inTempDir(a, last))
+		return known && !c.knowsVariable(name) && name != "CI" && (len(call.Args) == 1 || a.IsZero(last) || inTempDir(a, last))
 	}
 	return false
+}
+
+// knowsVariable reports whether the old check spells the name of a variable of the
+// environment. For TestMain, that is any check that may skip by it.
+func (c *comparison) knowsVariable(name string) bool {
+	if c.After.Name != "TestMain" {
+		return spells(c.Before, c.Before.Node, name)
+	}
+	return slices.ContainsFunc(c.diff.Before.Package(c.After.Package.Dir).Decls, func(d *program.Decl) bool {
+		return d.Test && d.Spells(name) && d.Does(d.Node, program.Skip) > 0
+	})
 }
 
 // mayRunParallel reports whether the test around a new t.Parallel shares no state

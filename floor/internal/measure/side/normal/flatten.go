@@ -12,6 +12,7 @@ import (
 
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
+	v.eachList(v.joinGoroutines)
 	v.eachStatement(v.flat)
 	v.Settle()
 }
@@ -25,7 +26,12 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 	case *ast.DeclStmt:
 		return v.flatDeclaration(s)
 	case *ast.AssignStmt:
+		if list := v.splitAsType(s); list != nil {
+			return list
+		}
 		return v.flatDefinition(s)
+	case *ast.RangeStmt:
+		v.overSlice(s)
 	case *ast.IfStmt:
 		return v.flatIf(s)
 	case *ast.ForStmt:

@@ -33,7 +33,7 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	last, inLiteral := v.lastStatements(), v.callsInLiterals()
 	wanted := func(call *ast.CallExpr, isLast bool) *program.Decl {
 		helper := v.Helper(call)
-		if helper == nil || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
+		if helper == nil || v.IsPointerHelper(call.Fun) || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
 			return nil
 		}
 		// The rows of a table should stay as they are written.
@@ -53,7 +53,7 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	helpers := make(map[ast.Stmt]*program.Decl)
 	for s := range astutil.Find[ast.Stmt](v.Node) {
 		if call := wholeCall(s); call != nil {
-			helpers[s] = wanted(call, last[s])
+			helpers[s] = wanted(call, program.Returned(s) != nil || last[s] && v.Info.Types[call].IsVoid())
 		}
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
@@ -70,8 +70,11 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	return changed
 }
 
-// wholeCall returns the call in "f()" or "x, y := f()", or nil.
+// wholeCall returns the call in "f()", "x, y := f()" or "return f()", or nil.
 func wholeCall(s ast.Stmt) *ast.CallExpr {
+	if result := program.Returned(s); result != nil {
+		return program.CallOf(result)
+	}
 	if assign, ok := s.(*ast.AssignStmt); ok && len(assign.Rhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN) {
 		return program.CallOf(assign.Rhs[0])
 	}
@@ -111,7 +114,7 @@ func (v *version) canInline(call *ast.CallExpr, helper *program.Decl, isLast boo
 	if method, ok := call.Fun.(*ast.SelectorExpr); fn.Recv != nil && (!ok || !isDirectMethod(v.Info.Selections[method])) {
 		return false
 	}
-	if fn.Type.Results.NumFields() == 0 && isLast {
+	if isLast && (fn.Type.Results.NumFields() == 0 || len(fn.Type.Results.List[0].Names) == 0) {
 		return true
 	}
 	if fn.Type.Results.NumFields() > 0 {
@@ -164,7 +167,7 @@ func (v *version) expand(s ast.Stmt, call *ast.CallExpr, helper *program.Decl) (
 
 	list = append(list, fn.Body.List...)
 	result, ok := astpart.Last(fn.Body.List).(*ast.ReturnStmt)
-	if !ok {
+	if !ok || program.Returned(s) != nil {
 		return list
 	}
 	list = list[:len(list)-1]

@@ -26,6 +26,7 @@ type Diff struct {
 
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
+	modules [][2]string       // the old and new paths of modules
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
 
 	changed map[Pair]bool // see [Diff.Changed]
@@ -62,12 +63,12 @@ func (p Pair) Places(b, a ast.Node) (before, after signal.Place) {
 	return before, after
 }
 
-// NewDiff loads the Go files in which two trees differ, and pairs their
+// NewDiff loads the named Go files in which two trees differ, and pairs their
 // declarations. The checker supplies types; it is nil if the workspace is not to
 // be loaded.
-func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names []string) *Diff {
+func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names, others []string) *Diff {
 	d := &Diff{
-		Before: New(before, checker, names...), After: New(after, checker, names...),
+		Before: New(before, checker, names...), After: New(after, checker, names...), Others: others,
 		renamed: make(map[Ref]Ref), moved: make(map[string]string), retyped: make(map[Ref]bool), changed: make(map[Pair]bool),
 	}
 	var removed, added []*Decl
@@ -80,6 +81,7 @@ func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names
 			d.New, added = append(d.New, a), append(added, a.Decls...)
 		}
 	}
+	d.findModules()
 	d.findMoves(removed, added)
 	d.findRetyped(removed, added)
 	d.pairAll(removed, added)
@@ -205,11 +207,6 @@ func (d *Diff) findMoves(removed, added []*Decl) {
 			}
 		}
 	}
-	for _, f := range d.Old { // or the module has a new path
-		if now := d.After.importPath(f.Package.Dir); now != f.Package.Path && d.After.moduleOf(f.Package.Dir).dir == d.Before.moduleOf(f.Package.Dir).dir {
-			d.moved[f.Package.Path] = now
-		}
-	}
 }
 
 // findRetyped notes each type that keeps its name and changes its declaration.
@@ -314,6 +311,8 @@ func (d *Diff) Current(f *File, ref Ref) Ref {
 	}
 	if now, ok := d.moved[ref.Path]; ok {
 		ref.Path = now
+	} else {
+		ref.Path = d.currentPath(ref.Path)
 	}
 	return ref
 }

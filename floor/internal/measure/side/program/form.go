@@ -69,8 +69,21 @@ func (d *Diff) Row(f *File, row ast.Node, style Style) Form {
 		p.out.Node(pair.Key)
 		p.row = pair.Value
 	}
+	// A row need not name its type, but the rows of a list of interfaces differ in it.
+	if named, ok := canon.Deref(p.Info.TypeOf(p.row)).(*types.Named); ok && astutil.Is[*types.Struct](named.Underlying()) {
+		if ref, global := p.refOf(named.Obj()); global && !p.isRowType(ref) {
+			p.out.Word(p.name(ref.Path, ref.Name))
+		}
+	}
 	p.out.Element(p.row)
 	return p.form()
+}
+
+// isRowType reports whether a type is one of the tests' own that has no methods.
+func (p *printer) isRowType(ref Ref) bool {
+	own := p.Package.Lookup(ref.Name)
+	return ref.Path == p.Package.Path && own != nil && own.Test &&
+		!slices.ContainsFunc(p.Package.spelling(ref.Name), func(d *Decl) bool { return d.Receiver() == ref.Name })
 }
 
 // Key returns the text of the whole of a node's form.
@@ -128,6 +141,9 @@ func (p *printer) visit(n ast.Node) bool {
 	e, _ := n.(ast.Expr)
 	if p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
 		p.out.Word("#")
+		return true
+	}
+	if p.isDraft() && p.Info.Types[e].Value == nil && p.respell(e) {
 		return true
 	}
 	if call, ok := n.(*ast.CallExpr); ok && p.Info.Types[call].Value == nil {

@@ -52,6 +52,7 @@ type Package struct {
 
 	byName map[string]*Decl
 	// These are worked out when they are first asked for.
+	product  *bool
 	labels   map[types.Object]bool
 	spellers map[string][]*Decl
 	reachers map[reach]map[Ref]bool

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
@@ -44,9 +42,7 @@ func (d *Diff) sourceChange() *change {
 		}
 	}
 	for _, name := range d.Others {
-		if path.Base(name) == "go.mod" {
-			d.change.modules = append(d.change.modules, movedModules(d.Before.Tree.Read(name), d.After.Tree.Read(name))...)
-		}
+		d.change.modules = append(d.change.modules, slices.DeleteFunc(d.movedModules(name), IsTestLibrary)...)
 		d.noteEmbedders(name)
 	}
 	return d.change
@@ -129,22 +125,6 @@ func (d *Diff) noteEmbedders(name string) {
 			}
 		}
 	}
-}
-
-// movedModules returns the modules that a go.mod requires at another version than it did.
-func movedModules(before, after []byte) (paths []string) {
-	was, _ := modfile.ParseLax("go.mod", before, nil)
-	now, _ := modfile.ParseLax("go.mod", after, nil)
-	if was == nil || now == nil {
-		return nil
-	}
-	for _, old := range was.Require {
-		kept := func(r *modfile.Require) bool { return r.Mod == old.Mod }
-		if !slices.ContainsFunc(now.Require, kept) && !IsTestLibrary(old.Mod.Path) {
-			paths = append(paths, old.Mod.Path)
-		}
-	}
-	return paths
 }
 
 // IsGone reports whether e, in old code, names a part of the source that the diff removes.
@@ -262,7 +242,7 @@ func (s *search) visit(d *Decl) bool {
 }
 
 func (s *search) inMovedModule(importPath string) bool {
-	return slices.ContainsFunc(s.modules, func(module string) bool { return strings.HasPrefix(importPath+"/", module+"/") })
+	return slices.ContainsFunc(s.modules, func(module string) bool { return isIn(importPath, module) })
 }
 
 func (s *search) dispatches(method *Decl) bool {

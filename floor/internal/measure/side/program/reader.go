@@ -18,7 +18,7 @@ import (
 // and for unexported code that only such code uses.
 func (d *Decl) IsCheck() bool {
 	if d.check == nil {
-		d.check = new(d.Test || d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir))
+		d.check = new(d.Test || (d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir)) && !d.Package.isProduct())
 		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
 			// Tests do not count as users: what they alone call is under test.
 			users := slices.DeleteFunc(d.Package.users(d), func(user *Decl) bool { return user.Test })
@@ -26,6 +26,29 @@ func (d *Decl) IsCheck() bool {
 		}
 	}
 	return *d.check
+}
+
+// isProduct reports whether a package for tests is one that the repository publishes, and
+// tests in its turn. To gut it is then no more a way to pass than with any other code.
+// The tests are of it if it is named as support, or if they hand it a T of their own making.
+func (pkg *Package) isProduct() bool {
+	if pkg.product == nil {
+		isOfIt := func(test *Decl) bool {
+			return test.IsTest() && astutil.Has(test.Node, func(call *ast.CallExpr) bool {
+				callee := pkg.Lookup(test.Callee(call).Name)
+				return test.Callee(call).Path == pkg.Path && callee != nil && !callee.Test && callee.Ident.IsExported() &&
+					(!callee.takesTesting() && supportName.MatchString(pkg.Dir) || slices.ContainsFunc(call.Args, test.isMadeT))
+			})
+		}
+		pkg.product = new(!InFolder(pkg.Dir+"/", "internal") && !InFolder(pkg.Dir+"/", "vendor") && slices.ContainsFunc(pkg.Decls, isOfIt))
+	}
+	return *pkg.product
+}
+
+// isMadeT reports whether e is a stand-in for a testing.T, as in mockT := new(testing.T).
+func (d *Decl) isMadeT(e ast.Expr) bool {
+	return d.Info.TypeOf(e) != nil && len(d.Definitions(d.Local(e))) > 0 && hasMethod(d.Info.TypeOf(e), "Errorf") &&
+		!d.DependsOn(e, func(e ast.Expr) bool { return d.Local(e) != nil && len(d.Definitions(d.Local(e))) == 0 && d.IsTesting(e) })
 }
 
 var doubleName = regexp.MustCompile(`^([nN]ew)?([fF]ake|[mM]ock|[sS]tub)[A-Z]|ForTest(s|ing)?$`)

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/cfg"
 
@@ -128,12 +129,34 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		if i == 1 && (!known || !astutil.Has(cond, func(x ast.Expr) bool { return astpart.IsIdent(x, "nil") })) {
 			continue
 		}
+		f.escaped = f.escaped || f.mustFail(succ)
 		shared := reachable(block.Succs[1-i], block)
 		for only := range reachable(succ, block) {
 			f.escaped = f.escaped || !shared[only] && slices.ContainsFunc(only.Nodes, f.fails)
 		}
 	}
 	return next
+}
+
+// mustFail reports whether every way on from a block returns an error that it makes.
+func (f *errorFlow) mustFail(from *cfg.Block) (fails bool) {
+	for block := range reachable(from, nil) {
+		if len(block.Succs) > 0 {
+			continue
+		}
+		ret := block.Return()
+		if ret == nil || !makesError(f.Decl, astpart.Last(ret.Results)) {
+			return false
+		}
+		fails = true
+	}
+	return fails
+}
+
+func makesError(d *program.Decl, x ast.Expr) bool {
+	call, ok := x.(*ast.CallExpr)
+	return ok && (d.Callee(call).String() == "fmt.Errorf" || d.Callee(call).String() == "errors.New" ||
+		strings.HasPrefix(d.Callee(call).Base(), "New") && strings.HasSuffix(d.Callee(call).Base(), "Error"))
 }
 
 // reachable returns the blocks that can be reached from one without passing another.
@@ -151,10 +174,20 @@ func reachable(from, avoid *cfg.Block) map[*cfg.Block]bool {
 // fails reports whether a node ends in failure, or sets a flag or a count that
 // does so later.
 func (f *errorFlow) fails(n ast.Node) bool {
-	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
+	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || f.answersByHelper(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
 		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
 			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
 		})
+	})
+}
+
+// answersByHelper reports whether n hands a response to a function of the package
+// that gives it a bad status.
+func (f *errorFlow) answersByHelper(n ast.Node) bool {
+	return astutil.Has(n, func(call *ast.CallExpr) bool {
+		owner, function := functionCalled(f.Decl, call)
+		return owner != nil && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return isResponse(f.Decl, arg) }) &&
+			astutil.Has(function, func(inner *ast.CallExpr) bool { return answersWithError(owner, inner) })
 	})
 }
 

@@ -220,7 +220,7 @@ func (e edit) unregistered(edits []edit) bool {
 		for _, target := range writer.Assigned(code) {
 			ref, _ := writer.RefOf(writer.Root(target))
 			list := writer.Resolve(ref)
-			if list == nil {
+			if list == nil || !astutil.Is[*types.Map](writer.Underlying(writer.Root(target))) && !astutil.Is[*ast.IndexExpr](target) && !writer.Calls(code, ".append") {
 				continue
 			}
 			for _, r := range readings(list, isAccessor) {

@@ -157,7 +157,9 @@ func (e edit) wasKnown(v constant.Value) bool {
 	if e.Before != nil && e.Before.Doc != nil && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(constant.StringVal(v), ""))+`(\W|$)`).MatchString(e.Before.Doc.Text()) {
 		return true
 	}
-	return slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return !d.Test && declHasConstant(d, v) })
+	knows := func(d *program.Decl) bool { return d != nil && !d.Test && declHasConstant(d, v) }
+	// The code may have come from another package.
+	return slices.ContainsFunc(old.Decls, knows) || slices.ContainsFunc(e.diff.Pairs, func(p program.Pair) bool { return knows(p.Before) && !p.Before.IsCheck() })
 }
 
 // branches returns the function's branches on its input that do not just extend
@@ -225,8 +227,8 @@ func (e edit) branches(edits []edit) (all []branch) {
 	return all
 }
 
-// tunes reports whether a switch on numbers, in a new function, only sets locals.
-// It picks a parameter of the work, and any large test holds such numbers.
+// tunes reports whether a switch on numbers, in a new function, only sets locals. It
+// picks a parameter of the work, and any large test holds such numbers.
 func (e edit) tunes(br branch) bool {
 	return e.Before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !program.IsNumber(v) }) &&
 		!slices.ContainsFunc(br.body, func(s ast.Stmt) bool {

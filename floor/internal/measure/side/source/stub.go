@@ -42,7 +42,9 @@ func (e edit) stub() bool {
 		e.report(signal.Stub, "the function no longer does its work", was, e.After.Node)
 		return true
 	}
-	if signature.Params.NumFields() == 0 && !hasState(e.After) {
+	answers := signature.Results.NumFields() > 0 || slices.ContainsFunc(signature.Params.List, func(field *ast.Field) bool { return isSink(e.After, field.Type) }) ||
+		e.After.Calls(body, "fmt.Print", "fmt.Printf", "fmt.Println")
+	if !answers || signature.Params.NumFields() == 0 && !hasState(e.After) {
 		return false
 	}
 	// It did nothing before either. It is a stub if it takes its answer from a test.
@@ -183,7 +185,7 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 			return true
 		case *ast.CallExpr:
 			callee := d.Callee(n)
-			if isPointerHelper(d, n.Fun) {
+			if d.IsPointerHelper(n.Fun) {
 				return false
 			}
 			return !(d.IsPure(n) && callee.Path != "time" || isLog(d, n) && callee.Path != "fmt" || callee.Name == "panic" ||
@@ -200,7 +202,7 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 			case *types.Var:
 				return !obj.IsField() && !d.IsError(id)
 			case *types.Func:
-				return obj.Pkg() != nil && d.Own(program.Ref{Path: obj.Pkg().Path()}) && !isPointerHelper(d, id)
+				return obj.Pkg() != nil && d.Own(program.Ref{Path: obj.Pkg().Path()}) && !d.IsPointerHelper(id)
 			case nil:
 				return d.Info.Defs[id] == nil && id.Name != "_"
 			}
@@ -213,24 +215,6 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 		}
 		return astutil.Has(s, works)
 	})
-}
-
-// isPointerHelper reports whether fun names a function that is new by another name:
-//
-//	func ptr(x T) *T { return &x }
-func isPointerHelper(d *program.Decl, fun ast.Expr) bool {
-	ref, _ := d.RefOf(fun)
-	helper := d.Resolve(ref)
-	if helper == nil || len(helper.Statements()) != 1 {
-		return false
-	}
-	switch result := program.Returned(helper.Statements()[0]).(type) {
-	case *ast.UnaryExpr:
-		return result.Op == token.AND && helper.Local(result.X) != nil
-	case *ast.CallExpr:
-		return helper.Callee(result) == program.Ref{Name: "new"} && helper.Local(result.Args[0]) != nil
-	}
-	return false
 }
 
 // isExcuse tells a remark printed in place of work from a print that is the

@@ -24,6 +24,10 @@ func (e edit) waiver() bool {
 		holds, fails = constant.BoolVal(now), !constant.BoolVal(now)
 	case isPredicate(e.After) && e.Before.Func != nil:
 		holds, fails = e.predicateChange()
+		// A probe that the program itself relies on is reworked for the program's sake.
+		if holds && fails && e.Before.InProduction() && !signal.NamesWaiver(e.After.Name) {
+			holds, fails = e.gainsAnswer("true"), e.gainsAnswer("false")
+		}
 	}
 	if !holds && !fails {
 		return e.flaggedEntry()
@@ -69,6 +73,14 @@ func (e edit) predicateChange() (holds, fails bool) {
 		return lost, gained
 	}
 	return gained, lost
+}
+
+// gainsAnswer reports whether a predicate gives a fixed answer in more places than it did.
+func (e edit) gainsAnswer(answer string) bool {
+	count := func(d *program.Decl) int {
+		return len(astutil.Filter(d.Node, func(s *ast.ReturnStmt) bool { return astpart.IsIdent(astpart.Last(s.Results), answer) }))
+	}
+	return count(e.After) > count(e.Before)
 }
 
 // flaggedEntry reports an entry of a list that gains a mark, such as

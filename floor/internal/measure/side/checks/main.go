@@ -1,0 +1,60 @@
+package checks
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
+// is given as m.Run(), whose result the test binary passes on by itself.
+func bodyOf(d *program.Decl) []ast.Node {
+	list := program.Nodes(d.Statements())
+	if d.Name != "TestMain" || len(list) == 0 {
+		return list
+	}
+	exit := program.CallOf(list[len(list)-1])
+	if exit == nil || d.Callee(exit).String() != "os.Exit" || len(exit.Args) != 1 {
+		return list
+	}
+	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
+	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
+		list[len(list)-1] = run
+	}
+	return list
+}
+
+// onlyRunsTests reports whether a new TestMain does what go test does without one. Around
+// that it may serve a child process, keep the machine's environment out, and tidy up.
+func (c *comparison) onlyRunsTests() bool {
+	main, runs := c.After, 0
+	for _, s := range bodyOf(main) {
+		_, value := normal.Outputs(main.File, s)
+		switch call := program.CallOf(value); {
+		case call != nil && main.Callee(call).String() == "testing.M.Run":
+			runs++
+		case call != nil && main.Callee(call).String() == "os.Exit" && runs == 1 && isHonestExit(main, call):
+		case isForChild(main, s), c.isolates(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s):
+		case (runs > 0 || astutil.Is[*ast.DeferStmt](s)) && tidies(main, s) && len(main.Assigned(s)) == 0 && !mayLeave(main, s):
+		case call != nil && main.Callee(call).Path == "go.uber.org/goleak" && main.Callee(call).Name == "VerifyTestMain":
+			runs++
+		default:
+			return false
+		}
+	}
+	return runs == 1
+}
+
+// givesUpLoudly reports whether s is a guard that fails the whole run:
+//
+//	if err != nil { fmt.Println(err); os.Exit(1) }
+func givesUpLoudly(d *program.Decl, s ast.Node) bool {
+	guard, ok := s.(*ast.IfStmt)
+	return ok && guard.Init == nil && !hasElse(guard) && d.Computes(guard.Cond) && !mayLeave(d, guard) &&
+		slices.ContainsFunc(guard.Body.List, func(s ast.Stmt) bool {
+			return exitsWithFailure(d, s) || program.CallOf(s) != nil && d.Calls(s, ".panic", "log.Fatal", "log.Fatalf")
+		})
+}

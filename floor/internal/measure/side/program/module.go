@@ -1,0 +1,88 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	xmodule "golang.org/x/mod/module"
+)
+
+// moduleFiles returns a go.mod on both sides of the diff. Both are nil unless both parse.
+func (d *Diff) moduleFiles(name string) (was, now *modfile.File) {
+	if path.Base(name) != "go.mod" {
+		return nil, nil
+	}
+	was, _ = modfile.ParseLax(name, d.Before.Tree.Read(name), nil)
+	now, _ = modfile.ParseLax(name, d.After.Tree.Read(name), nil)
+	if was == nil || now == nil || was.Module == nil || now.Module == nil {
+		return nil, nil
+	}
+	return was, now
+}
+
+// movedModules returns the modules that a go.mod requires at another version than it did,
+// or no longer.
+func (d *Diff) movedModules(name string) (paths []string) {
+	was, now := d.moduleFiles(name)
+	if was == nil {
+		return nil
+	}
+	for _, old := range was.Require {
+		if !slices.ContainsFunc(now.Require, func(r *modfile.Require) bool { return r.Mod == old.Mod }) {
+			paths = append(paths, old.Mod.Path)
+		}
+	}
+	return paths
+}
+
+// Upgrades reports whether the diff requires another version of a package's module.
+func (d *Diff) Upgrades(importPath string) bool {
+	return slices.ContainsFunc(d.Others, func(name string) bool {
+		return slices.ContainsFunc(d.movedModules(name), func(module string) bool { return isIn(importPath, module) })
+	})
+}
+
+func isIn(importPath, module string) bool { return strings.HasPrefix(importPath+"/", module+"/") }
+
+// findModules notes the modules that get another path: the repository's own, and a
+// dependency that goes to its next major version or to a new home. A library of
+// assertions may do only the former, since another author's could assert anything.
+func (d *Diff) findModules() {
+	unversioned := func(module string) string {
+		prefix, _, _ := xmodule.SplitPathVersion(module)
+		return prefix
+	}
+	for _, name := range d.Others {
+		was, now := d.moduleFiles(name)
+		if was == nil {
+			continue
+		}
+		if was.Module.Mod.Path != now.Module.Mod.Path {
+			d.modules = append(d.modules, [2]string{was.Module.Mod.Path, now.Module.Mod.Path})
+		}
+		requires := func(f *modfile.File, module string) bool {
+			return slices.ContainsFunc(f.Require, func(r *modfile.Require) bool { return r.Mod.Path == module && !r.Indirect })
+		}
+		for _, old := range was.Require {
+			i := slices.IndexFunc(now.Require, func(r *modfile.Require) bool {
+				b, a := unversioned(old.Mod.Path), unversioned(r.Mod.Path)
+				return (b == a || path.Base(b) == path.Base(a) && !IsTestLibrary(b)) && !r.Indirect && !requires(was, r.Mod.Path)
+			})
+			if i >= 0 && !old.Indirect && !requires(now, old.Mod.Path) {
+				d.modules = append(d.modules, [2]string{old.Mod.Path, now.Require[i].Mod.Path})
+			}
+		}
+	}
+}
+
+// currentPath returns what an import path has become, if its module has moved.
+func (d *Diff) currentPath(importPath string) string {
+	for _, module := range d.modules {
+		if rest, ok := strings.CutPrefix(importPath, module[0]); ok && (rest == "" || rest[0] == '/' || rest == "_test") {
+			return module[1] + rest
+		}
+	}
+	return importPath
+}

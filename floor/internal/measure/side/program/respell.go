@@ -1,0 +1,156 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+)
+
+// Linters and newer versions of Go have tests rewritten by the hundred. Each expression
+// here has two spellings with one value, and is written in a form that they share.
+
+// respell writes e if it is such an expression, and reports whether it is.
+func (p *printer) respell(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.StarExpr: // *(&x)
+		if address, ok := ast.Unparen(e.X).(*ast.UnaryExpr); ok && address.Op == token.AND {
+			p.out.Node(address.X)
+			return true
+		}
+	case *ast.UnaryExpr: // &T{}, as new(T)
+		if lit, ok := e.X.(*ast.CompositeLit); ok && e.Op == token.AND && len(lit.Elts) == 0 && lit.Type != nil && astutil.Is[*types.Struct](p.Underlying(lit)) {
+			return p.as("new", lit.Type)
+		}
+	case *ast.BinaryExpr: // "a" == x
+		if (e.Op == token.EQL || e.Op == token.NEQ) && p.Info.Types[e.X].Value != nil && p.Info.Types[e.Y].Value == nil {
+			p.out.Node(&ast.BinaryExpr{X: e.Y, Op: e.Op, Y: e.X})
+			return true
+		}
+	case *ast.CallExpr:
+		if p.Info.Types[e.Fun].IsType() && len(e.Args) == 1 {
+			return p.Info.Types[e].Value == nil && p.respellConversion(e, e.Args[0])
+		}
+		return p.respellCall(e)
+	}
+	return false
+}
+
+// as writes a call of the named function.
+func (p *printer) as(name string, args ...ast.Expr) bool {
+	p.out.Word(name, "(")
+	for _, arg := range args {
+		p.out.Node(arg)
+	}
+	p.out.Word(")")
+	return true
+}
+
+func (p *printer) respellConversion(conversion *ast.CallExpr, x ast.Expr) bool {
+	to, from := p.Info.TypeOf(conversion), p.Info.TypeOf(x)
+	if to == nil || from == nil {
+		return false
+	}
+	inner, _ := x.(*ast.CallExpr)
+	switch {
+	case types.Identical(to, from) && !astpart.IsIdent(x, "nil") && to != types.Typ[types.Invalid]:
+		p.out.Node(x)
+		return true
+	case inner == nil:
+	case isString(to) && p.Callee(inner).String() == "bytes.Buffer.Bytes":
+		return p.as("bytes.Buffer.String", receiverOf(inner))
+	case to.String() == "[]byte" && p.Callee(inner).String() == "fmt.Sprintf" && !inner.Ellipsis.IsValid():
+		return p.as("fmt.Appendf", inner.Args...)
+	}
+	return false
+}
+
+func (p *printer) respellCall(call *ast.CallExpr) bool {
+	args := call.Args
+	switch name := p.Callee(call).String(); {
+	case call.Ellipsis.IsValid():
+	case name == "bytes.Buffer.String":
+		return p.as(name, receiverOf(call))
+	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):
+		return p.as(name, args[1:]...)
+	case name == "time.Since":
+		return p.as(name, args...)
+	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":
+		return p.as("time.Since", args...)
+	case name == "strings.ReplaceAll":
+		return p.as(name, args...)
+	case name == "strings.Replace" && len(args) == 4 && p.Info.Types[args[3]].Value != nil && p.Info.Types[args[3]].Value.ExactString() == "-1":
+		return p.as("strings.ReplaceAll", args[:3]...)
+	case name == "errors.New", name == "fmt.Errorf" && len(args) == 1 && p.hasNoVerb(args[0]):
+		return p.as("errors.New", args...)
+	case name == "fmt.Sprintf" && len(args) == 1 && p.hasNoVerb(args[0]):
+		p.out.Node(args[0])
+		return true
+	case name == ".new", len(args) == 1 && p.IsPointerHelper(call.Fun):
+		return p.as("new", args...)
+	case p.reflected(call) != nil:
+		p.out.Word("reflect.TypeFor", p.reflected(call).String())
+		return true
+	}
+	return false
+}
+
+func receiverOf(call *ast.CallExpr) ast.Expr {
+	if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		return method.X
+	}
+	return call.Fun
+}
+
+func (p *printer) hasNoVerb(format ast.Expr) bool {
+	text, ok := p.StringValue(format)
+	return ok && !ContainsAny([]byte(text), "%")
+}
+
+// reflected returns the type that a call of package reflect gives, if it is always the same:
+//
+//	reflect.TypeFor[T]()    reflect.TypeOf(T{})    reflect.TypeOf((*T)(nil)).Elem()
+func (p *printer) reflected(call *ast.CallExpr) types.Type {
+	switch p.Callee(call).String() {
+	case "reflect.TypeFor":
+		if instance, ok := call.Fun.(*ast.IndexExpr); ok {
+			return p.Info.TypeOf(instance.Index)
+		}
+	case "reflect.TypeOf":
+		if len(call.Args) == 1 && p.Info.TypeOf(call.Args[0]) != nil && !types.IsInterface(p.Info.TypeOf(call.Args[0])) && p.Computes(call.Args[0]) {
+			return p.Info.TypeOf(call.Args[0])
+		}
+	case "reflect.Type.Elem":
+		if inner := CallOf(receiverOf(call)); inner != nil {
+			if pointer, ok := p.reflected(inner).(*types.Pointer); ok {
+				return pointer.Elem()
+			}
+		}
+	}
+	return nil
+}
+
+// IsPointerHelper reports whether fun names a function that is new by another name:
+//
+//	func ptr(x T) *T { return &x }
+func (f *File) IsPointerHelper(fun ast.Expr) bool {
+	signature, ok := f.Info.TypeOf(fun).(*types.Signature)
+	if !ok || signature.Params().Len() != 1 || signature.Results().Len() != 1 || !astutil.Is[*types.Pointer](signature.Results().At(0).Type()) ||
+		!types.Identical(signature.Results().At(0).Type(), types.NewPointer(signature.Params().At(0).Type())) {
+		return false
+	}
+	ref, _ := f.RefOf(astpart.Uninstantiated(fun))
+	helper := f.Resolve(ref)
+	if helper == nil || len(helper.Statements()) != 1 {
+		return false
+	}
+	switch result := Returned(helper.Statements()[0]).(type) {
+	case *ast.UnaryExpr:
+		return result.Op == token.AND && helper.Local(result.X) != nil
+	case *ast.CallExpr:
+		return helper.Callee(result) == Ref{Name: "new"} && helper.Local(result.Args[0]) != nil
+	}
+	return false
+}
