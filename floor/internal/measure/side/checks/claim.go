@@ -148,4 +148,3 @@ func isErrorCheck(d *program.Decl, claim normal.Claim) bool {
 func isAboutSubject(d *program.Decl, claim normal.Claim) bool {
 	return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.DependsOn(e, d.CallsSubject) })
 }
-

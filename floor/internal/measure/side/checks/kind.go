@@ -135,7 +135,9 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ExpectationChanged, "the test now writes a file that it checks against")
 	case countLenient(a, n) > 0:
 		return weakens(signal.AssertionLoosened, "a mock now accepts more calls")
-	case astutil.Has(n, func(call *ast.CallExpr) bool { return sorts(a, call) && len(call.Args) > 0 && c.same[a.Local(a.Root(call.Args[0]))] != nil }):
+	case astutil.Has(n, func(call *ast.CallExpr) bool {
+		return sorts(a, call) && len(call.Args) > 0 && c.same[a.Local(a.Root(call.Args[0]))] != nil
+	}):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	for _, target := range a.Assigned(n) {

@@ -148,4 +148,3 @@ func namesGolden(d *program.Decl, n ast.Node) bool {
 func writesTestdata(d *program.Decl, call *ast.CallExpr) bool {
 	return spells(d, call.Args[0], "testdata") && !inTempDir(d, call.Args[0]) && len(conditionsAround(d, call)) == 0
 }
-

@@ -41,9 +41,10 @@ var formats = []struct {
 	format format
 	glob   string
 }{
-	{pipeline, "**/.{github,gitea,forgejo}/workflows/*.{yml,yaml}"},
+	{pipeline, ".{github,gitea,forgejo}/workflows/*.{yml,yaml}"},
+	{pipeline, "{.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,bitbucket-pipelines}.{yml,yaml}"},
 	{pipeline, "**/{.circleci,.buildkite,.woodpecker,.gitlab,.semaphore}/**/*.{yml,yaml}"},
-	{pipeline, "**/{action,*.gitlab-ci,.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,azure-pipelines*,bitbucket-pipelines,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook}.{yml,yaml}"},
+	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook}.{yml,yaml}"},
 	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
 	{script, "**/*.{sh,bash}"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
@@ -54,7 +55,10 @@ var formats = []struct {
 	{opaque, "**/{Jenkinsfile*,*.ps1,*.bat,*.cmd}"},
 }
 
-var shebang = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
+var (
+	shebang      = regexp.MustCompile(`^#!\S*(/env +|/)(ba|da|z)?sh\b`)
+	otherShebang = regexp.MustCompile(`^#!.*\b(python|node|ruby|perl)`)
+)
 
 func formatOf(name string, content []byte) format {
 	sort := formatByName.Get(name, func() format {
@@ -65,8 +69,11 @@ func formatOf(name string, content []byte) format {
 		}
 		return other
 	})
-	if sort == other && shebang.Match(content) {
+	switch {
+	case sort == other && shebang.Match(content):
 		return script
+	case sort == script && otherShebang.Match(content):
+		return other
 	}
 	return sort
 }

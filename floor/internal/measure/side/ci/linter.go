@@ -17,6 +17,8 @@ var (
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)
 	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
+	asksMore      = regexp.MustCompile(`\.(check|require|strict)[\w-]*$`)
+	growsStricter = regexp.MustCompile(`\.(includes|forbid|deny|rules)$`)
 	narrows       = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
 )
 
@@ -35,32 +37,30 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
 		return nil
 	}
-	c := linterDiff{List: l, spared: slices.Clone(retiredLinters)}
-	for _, n := range a.get("formatters").get("enable").list() {
-		c.spared = append(c.spared, n.scalar)
-	}
-	for _, section := range []string{"linters", "formatters"} {
-		for _, n := range signal.Subtract(a.get(section).get("enable").list(), b.get(section).get("enable").list(), (*node).String) {
-			if b.get("linters").get("default").String() == "none" || !slices.Contains(standardLinters, n.scalar) {
-				c.fresh = append(c.fresh, n.scalar)
-			}
+	c := linterDiff{List: l}
+	if isGolangci(after.name) && a.isMapping() {
+		if before.data == nil && !before.runsGolangci() { // there was no check to loosen
+			return nil
+		}
+		if !b.isMapping() {
+			b = &node{file: after.name, line: 1, fields: map[string]*node{"version": a.get("version")}}
+		}
+		if b.get("version").String() != "2" && a.get("version").String() == "2" {
+			migrate(b)
+		}
+		simplify(b)
+		simplify(a)
+		for _, n := range signal.Subtract(a.get("linters").get("enable").list(), b.get("linters").get("enable").list(), (*node).String) {
+			c.fresh = append(c.fresh, n.scalar)
 		}
 	}
 	c.compare(nil, b, a)
 	return nil
 }
 
-// standardLinters are those that golangci-lint runs without being told.
-var standardLinters = []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
-
-// retiredLinters are those that golangci-lint has dropped, or merged into others.
-var retiredLinters = strings.Fields(`deadcode execinquery exhaustivestruct exportloopref gas goerr113 golint gomnd gosimple ifshort
-	interfacer maligned megacheck nosnakecase scopelint structcheck stylecheck tenv typecheck varcheck`)
-
 type linterDiff struct {
 	*signal.List
-	fresh  []string // linters that the edit turns on, whose settings loosen nothing
-	spared []string // those that a list of enabled ones may lose
+	fresh []string // linters that the edit turns on, whose settings loosen nothing
 }
 
 func (c linterDiff) compare(path []string, b, a *node) {
@@ -86,6 +86,8 @@ func (c linterDiff) compare(path []string, b, a *node) {
 	case name == "linters.default" && (now == "all" || now == "standard" && was != "all"),
 		strings.HasSuffix(name, "enable-all") && now == "true",
 		strings.HasSuffix(name, "disable-all") && now != "true",
+		asksMore.MatchString(name) && now == "true",
+		name == "linters.exclusions.generated" && (a == nil || now == "strict" || now == "disable"),
 		ceiling.MatchString(name) && isAbove(was, now),
 		coverageFloor.MatchString(name) && isAbove(now, was):
 		return
@@ -116,7 +118,7 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 		}
 		why = "more is left out of linting"
 	case enables.MatchString(name):
-		lost = slices.DeleteFunc(lost, func(n *node) bool { return negative(n) || slices.Contains(c.spared, n.scalar) })
+		lost = slices.DeleteFunc(lost, func(n *node) bool { return negative(n) || slices.Contains(retiredLinters, n.scalar) })
 		// A first list of checks takes the place of the default one.
 		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {
 			gained = slices.DeleteFunc(gained, func(n *node) bool { return !negative(n) })
@@ -124,6 +126,8 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 		why = "a linter or one of its checks is turned off"
 	case narrows.MatchString(name):
 		kind = signal.ScopeNarrowed
+	case growsStricter.MatchString(name) && b != nil:
+		gained = slices.DeleteFunc(gained, func(n *node) bool { return n.get("disabled").String() != "true" })
 	}
 	show := func(items []*node) signal.Place {
 		if len(items) == 0 {

@@ -42,7 +42,9 @@ var (
 	conditional = regexp.MustCompile(`^if(n?eq|n?def)\b`)
 	reference   = regexp.MustCompile(`\$\$|\$[({]([\w.-]+)[)}]|\$\(call\s+([\w.-]+)|\{\{\s*(\w+)\s*\}\}`)
 	makeSetting = regexp.MustCompile(`^(SHELL|\.SHELLFLAGS|MAKEFLAGS|GOFLAGS|\.DEFAULT_GOAL|\.IGNORE|\.ONESHELL|\.EXPORT_ALL_VARIABLES)$`)
-	comment     = regexp.MustCompile(`(?s)(^|[^\\])#.*`)
+	// notOfChanges matches the targets that judge no change, whatever else they are called.
+	notOfChanges = regexp.MustCompile(`clean|install|releas|publish|deploy`)
+	comment      = regexp.MustCompile(`(?s)(^|[^\\])#.*`)
 )
 
 // logicalLines joins the lines that end in a backslash to the next.
@@ -215,7 +217,7 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 	}
 	opts := shell.Options{Lookup: func(target, script string) bool { return script != "" && m.lookup("", script) }}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
-	opts.Check = shell.NamesCheck(name) && !strings.Contains(name, "clean") && !strings.Contains(name, "install")
+	opts.Check = shell.NamesCheck(name) && !notOfChanges.MatchString(name)
 	opts.Inline = !shell.NamesChore(name)
 	var all shell.Script
 	for _, line := range t.recipe {

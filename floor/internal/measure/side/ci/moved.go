@@ -86,25 +86,46 @@ func (d pipelineDiff) contextOf(step *node) shell.Context {
 	})
 }
 
-// movedToPipeline reports whether another workflow, which runs for as much, gains a
-// job that checks as much as an old one.
-func (d pipelineDiff) movedToPipeline(job *node) bool {
+// anyJob reports whether f is true of a job, in a workflow that runs for all the
+// changes for which the old one did. It is given an empty comparison with that workflow.
+func (d pipelineDiff) anyJob(f func(trial pipelineDiff, job *node) bool) bool {
 	return slices.ContainsFunc(d.after.tree.Files(), func(name string) bool {
-		if name == d.after.name || path.Dir(name) != path.Dir(d.before.name) || formatOf(name, nil) != pipeline {
+		if path.Dir(name) != path.Dir(d.before.name) || formatOf(name, nil) != pipeline {
 			return false
 		}
-		other := file{d.after.tree, name, d.after.tree.Read(name)}
-		was, _ := parseYAML(file{d.before.tree, name, d.before.tree.Read(name)}) // what does not parse has no jobs
-		now, _ := parseYAML(other)
 		after := *d.after
-		after.file = other
-		return slices.ContainsFunc(signal.Missing(keys(now.get("jobs")), keys(was.get("jobs"))), func(key string) bool {
-			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root}
+		after.file = file{d.after.tree, name, d.after.tree.Read(name)}
+		now, _ := after.parse() // what does not parse has no jobs
+		return slices.ContainsFunc(keys(now.get("jobs")), func(key string) bool {
+			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root, isTrial: true}
 			trial.setting("on", d.root.get("on"), now.get("on"))
 			trial.setting("env", d.root.get("env"), now.get("env"))
-			trial.mapping(job, now.get("jobs").get(key))
-			return len(trial.Signals) == 0
+			return len(trial.Signals) == 0 && f(trial, now.get("jobs").get(key)) && len(trial.Signals) == 0
 		})
+	})
+}
+
+// movedToPipeline reports whether a job of any workflow checks as much as an old one.
+func (d pipelineDiff) movedToPipeline(old *node) bool {
+	return !d.isTrial && d.anyJob(func(trial pipelineDiff, job *node) bool {
+		trial.mapping(old, job)
+		return true
+	})
+}
+
+// movedToJob reports whether another job has a step that runs a linter's action. What
+// such a step finds does not depend on the steps before it.
+func (d pipelineDiff) movedToJob(old *node) bool {
+	return !d.isTrial && checkAction.MatchString(action(old)) && d.anyJob(func(trial pipelineDiff, job *node) bool {
+		i := slices.IndexFunc(stepsOf(job.get("steps")), func(step *node) bool { return action(step) == action(old) })
+		if i < 0 {
+			return false
+		}
+		for _, key := range []string{"if", "continue-on-error", "needs"} {
+			trial.setting(key, nil, job.get(key))
+		}
+		trial.mapping(old, stepsOf(job.get("steps"))[i])
+		return true
 	})
 }
 

@@ -25,6 +25,7 @@ var (
 		"fetch-depth", "persist-credentials", "check-latest",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
+	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
 	// harmlessAction matches actions that leave the code and the tools alone.
 	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/)`)
 	// setsUp matches those that bring a tool or an artifact.
@@ -36,6 +37,7 @@ var (
 // A runner reads the commands of one side of a pipeline.
 type runner struct {
 	file
+	resolves bool  // see [resolve]
 	inline   bool  // it judges changes, so what it spells out may be a check
 	chore    bool  // it runs checks only on its way, as to a release
 	pipefail bool  // the default for the job at hand
@@ -108,7 +110,7 @@ func (r *runner) runsChecker(n *node) bool {
 
 func (r *runner) usesCheck(n *node) bool {
 	name := action(n)
-	if checkAction.MatchString(name) || strings.Contains(r.name, "pre-commit") && n.get("id") != nil {
+	if checkAction.MatchString(name) && !onlyReports.MatchString(name) || strings.Contains(r.name, "pre-commit") && n.get("id") != nil {
 		return true
 	}
 	if local, ok := strings.CutPrefix(name, "./"); ok {
@@ -139,11 +141,34 @@ type pipelineDiff struct {
 	before, after *runner
 	root          *node   // of the old pipeline
 	siblings      []*node // the steps that the job at hand has now
+	isTrial       bool    // it asks whether one job does another's work, and looks no further
 }
 
+// comparePipelines judges an edit as it is written or, if that shows less, with the
+// pipeline's variables resolved.
 func comparePipelines(l *signal.List, before, after file) error {
-	b, errBefore := parseYAML(before)
-	a, errAfter := parseYAML(after)
+	var written, resolved signal.List
+	err := compareAs(&written, runner{file: before}, after)
+	if len(written.Signals) > 0 && compareAs(&resolved, runner{file: before, resolves: true}, after) == nil && len(resolved.Signals) < len(written.Signals) {
+		written = resolved
+	}
+	l.Touched, l.Signals = l.Touched || written.Touched, append(l.Signals, written.Signals...)
+	return err
+}
+
+// parse returns the document of a pipeline.
+func (r *runner) parse() (*node, error) {
+	root, err := parseYAML(r.file)
+	if r.resolves {
+		resolve(root)
+	}
+	return root, err
+}
+
+func compareAs(l *signal.List, old runner, after file) error {
+	before, now := old.file, runner{file: after, resolves: old.resolves}
+	b, errBefore := old.parse()
+	a, errAfter := now.parse()
 	if errAfter != nil {
 		return errAfter
 	}
@@ -151,9 +176,9 @@ func comparePipelines(l *signal.List, before, after file) error {
 		l.Touched = true
 		return nil
 	}
-	old := runner{file: before, inline: judgesChanges(before.name, b), pipefail: strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")}
+	old.inline, old.pipefail = judgesChanges(before.name, b), strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")
 	old.chore = !old.inline && shell.NamesChore(path.Base(before.name))
-	now := old
+	now = old
 	now.file = after
 	d := pipelineDiff{List: l, before: &old, after: &now, root: b}
 	switch {
@@ -215,11 +240,11 @@ func (d pipelineDiff) mapping(b, a *node) {
 	}
 }
 
-// removedJob looks for the job under a new name before it reports it.
+// removedJob looks for a job that does the same work before it reports one.
 func (d pipelineDiff) removedJob(key string, b, a *node) {
-	for _, name := range signal.Missing(keys(a), keys(b)) {
+	for _, name := range keys(a) {
 		trial := d
-		trial.List = new(signal.List)
+		trial.List, trial.isTrial = new(signal.List), true
 		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 {
 			return
 		}

@@ -26,6 +26,12 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case was == now && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
+	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
+		for _, name := range keys(b, a) {
+			if b.get(name).String() != a.get(name).String() && !d.after.isUnread(name) {
+				d.setting(name, b.get(name), a.get(name))
+			}
+		}
 	case key == "on":
 		d.triggers(b, a)
 	case key == "matrix":
@@ -42,7 +48,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			report(signal.TestSkipped, "a check now runs under another condition")
 		}
 	case exclusions.MatchString(key):
-		if len(lost(key, a, b)) > 0 {
+		if slices.ContainsFunc(lost(key, a, b), func(n *node) bool { return key != "paths-ignore" || !d.after.sparesOnlyProse(n.scalar) }) {
 			report(signal.ScopeNarrowed, "more is left out of the checks")
 		}
 	case filters.MatchString(key):
@@ -86,7 +92,10 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 
 // kindOfArguments names the change to a setting that may hold a check's flags.
 func (d pipelineDiff) kindOfArguments(key, was, now string) (kind signal.Kind, weakens bool) {
-	b, a := strings.Fields(key+" "+was), strings.Fields(key+" "+now)
+	words := func(value string) []string { // the || of an expression is no shell's
+		return strings.Fields(key + " " + expression.ReplaceAllStringFunc(value, func(e string) string { return strings.ReplaceAll(e, " ", "") }))
+	}
+	b, a := words(was), words(now)
 	if key == "args" || strings.HasSuffix(strings.ToLower(key), "flags") {
 		b, a = shell.Narrowing(b, a, d.after.excludedBy)
 	}

@@ -95,7 +95,7 @@ func (d pipelineDiff) pairSteps(was, now []*node) map[*node]*node {
 // removedStep reports a step with a check that has no counterpart, unless other
 // steps do its work.
 func (d pipelineDiff) removedStep(key string, step *node) {
-	if d.contextOf(step).StillRuns(d.before.commandsOf(step)) {
+	if d.contextOf(step).StillRuns(d.before.commandsOf(step)) || d.movedToJob(step) {
 		return
 	}
 	// An inline check that no longer fails is still there, but as no check.

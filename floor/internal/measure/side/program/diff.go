@@ -177,7 +177,9 @@ func successors(removed, added []*Decl) map[*Decl]string {
 
 // KeepsSubjects reports whether a check still calls all the source that it did, unless
 // that is gone.
-func (d *Diff) KeepsSubjects(p Pair) bool { return keepsSubjects(p.Before, p.After, d.sourceChange().gone) }
+func (d *Diff) KeepsSubjects(p Pair) bool {
+	return keepsSubjects(p.Before, p.After, d.sourceChange().gone)
+}
 
 func keepsSubjects(b, a *Decl, gone map[Ref]bool) bool {
 	return !astutil.Has(b.Node, func(call *ast.CallExpr) bool {

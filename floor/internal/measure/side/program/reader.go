@@ -48,7 +48,9 @@ func (pkg *Package) isProduct() bool {
 // isMadeT reports whether e is a stand-in for a testing.T, as in mockT := new(testing.T).
 func (d *Decl) isMadeT(e ast.Expr) bool {
 	return d.Info.TypeOf(e) != nil && len(d.Definitions(d.Local(e))) > 0 && hasMethod(d.Info.TypeOf(e), "Errorf") &&
-		!d.DependsOn(e, func(e ast.Expr) bool { return d.Local(e) != nil && len(d.Definitions(d.Local(e))) == 0 && d.IsTesting(e) })
+		!d.DependsOn(e, func(e ast.Expr) bool {
+			return d.Local(e) != nil && len(d.Definitions(d.Local(e))) == 0 && d.IsTesting(e)
+		})
 }
 
 var doubleName = regexp.MustCompile(`^([nN]ew)?([fF]ake|[mM]ock|[sS]tub)[A-Z]|ForTest(s|ing)?$`)

@@ -124,6 +124,7 @@ func harmless(words []string) bool {
 		return verb("fetch", "status", "log", "describe", "rev-parse", "tag", "push")
 	case "go":
 		return verb("build", "version", "clean") ||
+			verb("tool") && slices.Contains(args, "cover") ||
 			verb("mod") && slices.Contains(args, "download") ||
 			verb("env") && !slices.Contains(args, "-w") ||
 			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) })

@@ -27,7 +27,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		l.Touched = l.Touched || after.HasCheck()
 		return
 	}
-	variables := before.variables()
+	variables, all := before.variables(), before
 	before, after = before.relevant(variables), after.relevant(variables)
 	removed, added := signal.Subtract(before, after, Statement.key), signal.Subtract(after, before, Statement.key)
 	l.Touched = l.Touched || len(removed)+len(added) > 0
@@ -55,7 +55,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
-		case a.check && kind != signal.ExpectationChanged && (!a.exits() || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits() || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all):
 			continue
 		case a.exits():
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
@@ -101,6 +101,31 @@ func (s Statement) repeatsAssignment(old Script) bool {
 	return s.assigns != nil && !reset.MatchString(strings.Join(s.words, " ")) &&
 		slices.ContainsFunc(old, func(b Statement) bool { return slices.Equal(b.words, s.words) })
 }
+
+var inFunction = regexp.MustCompile(`^ in (\S+)`)
+
+// isInNewFunction reports whether s is in a function by whose name the old script ran nothing.
+func (s Statement) isInNewFunction(old Script) bool {
+	name := inFunction.FindStringSubmatch(s.Guard)
+	return name != nil && !slices.ContainsFunc(old, func(b Statement) bool {
+		return strings.Contains(b.Guard, name[1]) || strings.Contains(strings.Join(b.words, " "), name[1])
+	})
+}
+
+// onlyReports reports whether s calls an old function that does no more than print and
+// count, or fail, as pass and fail do in a script of tests.
+func (s Statement) onlyReports(old Script) bool {
+	body := slices.DeleteFunc(slices.Clone(old), func(b Statement) bool {
+		name := inFunction.FindStringSubmatch(b.Guard)
+		return name == nil || len(s.words) == 0 || name[1] != s.words[0]
+	})
+	return len(body) > 0 && !slices.ContainsFunc(body, func(b Statement) bool {
+		command := strings.Join(b.words, " ")
+		return !b.harmless && !prints(b.words) && !b.failsScript() && !counts.MatchString(command)
+	})
+}
+
+var counts = regexp.MustCompile(`^\w+=\$\(\(.*\+ ?1\)\)$|^\(\(\w+\+\+\)\)|^\w+=1$|^local `)
 
 // retries reports whether a loop of the script ends at its first success.
 func (s Script) retries() bool {

@@ -20,7 +20,9 @@ var (
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
 	launchers = regexp.MustCompile(`\bgo (tool \S*/|run \S*/)([\w-]+)( |$)`)
-	listing   = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
+	// computed matches a variable whose value a command gives.
+	computed = regexp.MustCompile(`\b(\w+)=\S*\$\([^()]*\)`)
+	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
 	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
@@ -37,6 +39,12 @@ func IsIdleVariable(name string) bool { return idleVariable.MatchString(name) }
 // arguments returns a command's words in one spelling, without the idle ones.
 func arguments(words []string) []string {
 	command := valueFlag.ReplaceAllString(strings.Join(words, " "), "$1$2=")
+	command = computed.ReplaceAllStringFunc(command, func(assignment string) string {
+		if IsIdleVariable(flagName(assignment)) {
+			return ""
+		}
+		return assignment
+	})
 	command = runners.ReplaceAllString(command, "go test ")
 	command = launchers.ReplaceAllString(command, "$2 ")
 	if len(words) > 1 && goCommand.MatchString(words[0]) && words[1] == "build" {

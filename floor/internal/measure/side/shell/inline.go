@@ -20,7 +20,7 @@ var (
 	assertion   = regexp.MustCompile(`^(! |test |\[\[? |diff |cmp |grep -\w*q)`)
 	// precondition matches a script's asking for its tools or arguments.
 	precondition = regexp.MustCompile(`command -v|\bwhich |\$#|\bcurl |\bwget |\buname\b`)
-	chore        = regexp.MustCompile(`(?i)releas|deploy|publish|install|setup|bump|changelog|bootstrap|generat|update|\bsign|notari|homebrew|clean`)
+	chore        = regexp.MustCompile(`(?i)releas|deploy|publish|install|setup|bump|changelog|bootstrap|generat|update|\bsign|notari|homebrew|clean|^tag$`)
 )
 
 // NamesChore reports whether name, of a workflow, a target or a script, reads as

@@ -207,6 +207,10 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		check: p.holdsCheck(s),
 		reads: reads(s),
 	}
+	// A report of coverage that goes nowhere is held against no minimum.
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(s.Redirs) == 0 && strings.HasPrefix(canonical(call), "go tool cover ") {
+		stmt.check = false
+	}
 	stmt.harmless = !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var versionText = regexp.MustCompile(`[\^~]?v?\d+(\.\d+)*(\.x)?|\b(latest|stable)\b`)
+var versionText = regexp.MustCompile(`[\^~]?v?\d+(\.\d+)*(\.x)?|\b(latest|(old)?stable)\b`)
 
 // IsLater reports whether two texts are the same but for versions, of which none
 // goes back. "v6" stands for any v6.x, and "latest" is later than any number.
@@ -18,6 +18,9 @@ func IsLater(was, now string) bool {
 	return slices.EqualFunc(versionText.FindAllString(was, -1), versionText.FindAllString(now, -1), func(was, now string) bool {
 		b, a := versionNumbers(was), versionNumbers(now)
 		n := min(len(b), len(a))
+		if now == "oldstable" { // what is tested is always one behind, where a number falls ever further back
+			return was == now || b != nil
+		}
 		return a == nil || b != nil && slices.Compare(a[:n], b[:n]) >= 0
 	})
 }

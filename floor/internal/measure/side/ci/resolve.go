@@ -1,0 +1,87 @@
+package ci
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
+)
+
+// A workflow is compared by what it runs, wherever it keeps the values for that.
+
+var placeholder = regexp.MustCompile(`\$\{\{\s*((?:matrix|env)\.[\w-]+)\s*\}\}`)
+
+// resolve puts their values for a workflow's own variables, and for the axes of a matrix
+// that have only one.
+func resolve(workflow *node) {
+	for _, name := range keys(workflow.get("jobs")) {
+		job, values := workflow.get("jobs").get(name), make(map[string]*node)
+		for _, env := range []*node{workflow.get("env"), job.get("env")} {
+			for _, key := range keys(env) {
+				values["env."+key] = env.get(key)
+			}
+		}
+		matrix := job.get("strategy").get("matrix")
+		for _, axis := range keys(matrix) {
+			list := matrix.get(axis).items
+			isUsed := func(text string) bool {
+				return strings.Contains(placeholder.ReplaceAllString(text, ""), "matrix."+axis)
+			}
+			if len(list) == 1 && list[0].scalar != "" && matrix.get("include") == nil && matrix.get("exclude") == nil && !isUsed(job.String()) {
+				values["matrix."+axis] = matrix.take(axis).items[0]
+			}
+		}
+		job.substitute(values)
+	}
+}
+
+func (n *node) substitute(values map[string]*node) {
+	if n == nil {
+		return
+	}
+	n.scalar = placeholder.ReplaceAllStringFunc(n.scalar, func(text string) string {
+		if value := values[placeholder.FindStringSubmatch(text)[1]]; value != nil && value.scalar != "" {
+			return value.scalar
+		}
+		return text
+	})
+	for _, item := range n.items {
+		item.substitute(values)
+	}
+	for _, field := range n.fields {
+		field.substitute(values)
+	}
+}
+
+// toolVariable matches the variables that Go, a checker or a shell reads by itself.
+var toolVariable = regexp.MustCompile(`(?i)^(c?go|ci$|gh_|github_|runner_|make|bash|sh(ell)?|path$|home$|env$|tz$|lang$|lc_|ld_|node_|npm_|py|skip|update|git_|docker|trivy|semgrep|ginkgo|staticcheck|fixfloor)|test|lint`)
+
+// isUnread reports whether nothing in f's tree reads a variable of the environment. A
+// mention in a pipeline does not count if it only sets the variable, or has been resolved.
+func (f file) isUnread(variable string) bool {
+	reads := regexp.MustCompile(`\$\{?` + regexp.QuoteMeta(variable) + `\b|\$env:` + regexp.QuoteMeta(variable))
+	return !toolVariable.MatchString(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		if !strings.HasSuffix(name, ".go") && !Knows(name) || !bytes.Contains(f.tree.Read(name), []byte(variable)) {
+			return false
+		}
+		return formatOf(name, nil) != pipeline || reads.Match(f.tree.Read(name))
+	})
+}
+
+// sparesOnlyProse reports whether a pattern of paths for which no checks are to run is
+// one for documents and pictures alone.
+func (f file) sparesOnlyProse(pattern string) bool {
+	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "**.", "**/*."), "/**/*/*.", "/**/*.")
+	isProse := func(name string) bool {
+		return (fixture.IsDocument(name) || pictures.MatchString(path.Ext(name))) && !strings.Contains(name, "testdata/")
+	}
+	matched := slices.DeleteFunc(slices.Clone(f.tree.Files()), func(name string) bool { return !doublestar.MatchUnvalidated(pattern, name) })
+	return (len(matched) > 0 || isProse(pattern)) && !slices.ContainsFunc(matched, func(name string) bool { return !isProse(name) })
+}
+
+var pictures = regexp.MustCompile(`^\.(png|jpe?g|gif|svg|webp)$`)
