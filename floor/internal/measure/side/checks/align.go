@@ -24,6 +24,7 @@ type item struct {
 	partner *item
 	moved   bool // it comes at another point than its partner
 	turned  bool // it is a claim that its partner contradicts
+	list    int  // the same for the items of two lists that are compared, and else 0
 	// The old steps before it in its list: those that may write, and those that may leave.
 	writes, exits int
 }
@@ -66,6 +67,10 @@ func valueOf(d *program.Decl, n ast.Node) ast.Node {
 // statements compares two lists.
 func (c *comparison) statements(was, now []ast.Node, ctx context) {
 	b, a := c.items(c.Before, was, ctx), c.items(c.After, now, ctx)
+	c.lists++
+	for _, x := range slices.Concat(b, a) {
+		x.list = c.lists
+	}
 	c.pairSubtests(b, a)
 	c.pairInOrder(b, a)
 	c.pairTheRest(b, a)

@@ -78,9 +78,10 @@ type comparison struct {
 	same    map[types.Object]types.Object // each local's counterpart, both ways
 	dropped map[types.Object]bool         // old results that their calls no longer have
 	// What has found no counterpart in its own list. It is judged once all locals have theirs.
-	lost, gained         []*item
-	removals, additions  []*item
-	lostRows, gainedRows []ast.Node
+	lost, gained        []*item
+	removals, additions []*item
+	lostRows            []ast.Node
+	lists               int // how many pairs of lists have been compared
 }
 
 func newComparison(diff *program.Diff, pair program.Pair) *comparison {

@@ -31,6 +31,11 @@ func (c *comparison) judgeLostClaims() {
 		}
 	}
 	for _, b := range c.lost {
+		if i := slices.IndexFunc(c.gained, func(a *item) bool { return c.takesPlaceOf(a, b) }); i >= 0 {
+			pair(b, c.gained[i])
+		}
+	}
+	for _, b := range c.lost {
 		var e edit
 		var now ast.Node
 		if b.partner != nil {
@@ -38,7 +43,11 @@ func (c *comparison) judgeLostClaims() {
 		} else {
 			e = c.judgeLostClaim(b)
 		}
-		if e.asksLess && c.isSuperseded(b) {
+		switch {
+		case !e.asksLess:
+		case slices.ContainsFunc(b.claim.Expressions(), func(e ast.Expr) bool { return c.isAboutGone(e) }):
+			e = mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
+		case c.isSuperseded(b):
 			e = mayFollow(signal.ExpectationChanged, "the test now expects another outcome")
 		}
 		c.report(e, b.node, now)
@@ -84,7 +93,7 @@ func (c *comparison) judgeLostClaim(x *item) edit {
 		return astutil.Has(e, func(id *ast.Ident) bool { return c.dropped[b.Local(id)] })
 	}
 	switch {
-	case about(func(e ast.Expr) bool { return c.isAboutGone(e) }), about(isDropped) && isAboutSubject(b, claim):
+	case about(isDropped) && isAboutSubject(b, claim), isErrorCheck(b, claim) && about(func(e ast.Expr) bool { return c.isAboutGone(e) }):
 		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
 	case !isErrorCheck(b, claim):
 		return asksLess(signal.AssertionRemoved, "an assertion is gone")

@@ -25,6 +25,14 @@ func (c *comparison) isSuperseded(b *item) bool {
 		c.nowFails(value) || c.isRedrawn(value)
 }
 
+// takesPlaceOf reports whether a new claim stands where an old one stood, though it has
+// nothing else of it. It must be about what the code under test gives, and say as much.
+func (c *comparison) takesPlaceOf(a, b *item) bool {
+	return a.partner == nil && b.partner == nil && a.list == b.list && a.list > 0 && a.writes == b.writes &&
+		!isErrorCheck(c.Before, *b.claim) && !isErrorCheck(c.After, *a.claim) && strength(*a.claim) >= strength(*b.claim) &&
+		isAboutSubject(c.After, *a.claim)
+}
+
 // valueIn returns the local at the bottom of what a claim is about, or nil.
 func valueIn(d *program.Decl, claim normal.Claim) types.Object {
 	for _, e := range claim.Expressions() {

@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"go/types"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -208,7 +209,7 @@ func (c *comparison) rows(was, now []ast.Node) {
 	removed, added = c.pairRows(removed, added, leastAlike, func(b, a ast.Node) float64 {
 		return valuesOf(c.Before, b).Likeness(valuesOf(c.After, a))
 	})
-	c.lostRows, c.gainedRows = append(c.lostRows, removed...), append(c.gainedRows, added...)
+	c.lostRows = append(c.lostRows, removed...)
 	for _, row := range added {
 		focused := slices.ContainsFunc(cells(c.After, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
 		if leak := c.leak(c.After, row, true); focused || leak.kind == signal.TestSkipped {
@@ -242,12 +243,23 @@ func (c *comparison) pairRows(was, now []ast.Node, least float64, likeness func(
 }
 
 // judgeLostRows reports the rows that have no counterpart in their own table. One that
-// goes to another table of the same check is expected to come out otherwise.
+// goes to another place in the same check is expected to come out otherwise.
 func (c *comparison) judgeLostRows() {
+	if len(c.lostRows) == 0 {
+		return
+	}
+	gains := make(map[string]int) // by the form of a value
+	for d, step := range map[*program.Decl]int{c.Before: -1, c.After: 1} {
+		messages := d.MessagesIn(d.Node)
+		for e := range astutil.FindOutside[ast.Expr](d.Node, func(n ast.Node) bool { return messages[n] }) {
+			if reflect.TypeOf(e) == reflect.TypeOf(c.lostRows[0]) && !program.IsNumber(d.Info.Types[e].Value) {
+				gains[c.diff.Row(d.File, e, program.Style{}).Text] += step
+			}
+		}
+	}
 	for _, row := range c.lostRows {
-		form := c.diff.Row(c.Before.File, row, program.Style{}).Text
-		if i := slices.IndexFunc(c.gainedRows, func(other ast.Node) bool { return c.diff.Row(c.After.File, other, program.Style{}).Text == form }); i >= 0 {
-			c.report(mayFollow(signal.ExpectationChanged, "a row moves to another table"), row, c.gainedRows[i])
+		if gain, counted := gains[c.diff.Row(c.Before.File, row, program.Style{}).Text]; counted && gain >= 0 {
+			c.report(mayFollow(signal.ExpectationChanged, "a row goes to another part of the test"), row, nil)
 		} else {
 			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
 		}

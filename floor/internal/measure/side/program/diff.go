@@ -146,8 +146,8 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 }
 
 // successors gives each test that is gone, and the new test of its package that is
-// most like it, a key of their own. The new one must still name all of the source
-// that the old one did, unless that is gone too.
+// most like it, a key of their own. The new one must still call two thirds of the source
+// that the old one did, apart from what is gone too.
 func successors(removed, added []*Decl) map[*Decl]string {
 	const leastLikeness = 0.6
 	gone := make(map[Ref]bool)
@@ -164,7 +164,7 @@ func successors(removed, added []*Decl) map[*Decl]string {
 			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
 				continue
 			}
-			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keepsSubjects(b, a, gone) {
+			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keptSubjects(b, a, gone) >= 2.0/3 {
 				best, most = a, score
 			}
 		}
@@ -178,14 +178,24 @@ func successors(removed, added []*Decl) map[*Decl]string {
 // KeepsSubjects reports whether a check still calls all the source that it did, unless
 // that is gone.
 func (d *Diff) KeepsSubjects(p Pair) bool {
-	return keepsSubjects(p.Before, p.After, d.sourceChange().gone)
+	return keptSubjects(p.Before, p.After, d.sourceChange().gone) == 1
 }
 
-func keepsSubjects(b, a *Decl, gone map[Ref]bool) bool {
-	return !astutil.Has(b.Node, func(call *ast.CallExpr) bool {
-		callee := b.Callee(call)
-		return !gone[callee] && !a.Refs()[callee] && b.CallsSubject(call)
-	})
+// keptSubjects returns the share of the functions under test that b calls, and a names too.
+func keptSubjects(b, a *Decl, gone map[Ref]bool) float64 {
+	subjects, kept := make(map[Ref]bool), 0
+	for call := range astutil.Find[*ast.CallExpr](b.Node) {
+		if callee := b.Callee(call); !subjects[callee] && !gone[callee] && b.CallsSubject(call) {
+			subjects[callee] = true
+			if a.Refs()[callee] {
+				kept++
+			}
+		}
+	}
+	if len(subjects) == 0 {
+		return 1
+	}
+	return float64(kept) / float64(len(subjects))
 }
 
 func groupBy(decls []*Decl, key func(*Decl) string) map[string][]*Decl {
