@@ -37,7 +37,7 @@ func (c *classifier) data(change edit.Change) {
 	// With thousands of files in one folder of testdata, naming each one's
 	// tests would take longer than it is worth.
 	var readers []fixture.Reader
-	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.embedders(name)) == 0 {
+	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.embedders(name)) == 0 && !isSubject(change) {
 		readers = fixture.Readers(c.untyped, name)
 	}
 	if !inTestdata && len(readers) == 0 {
@@ -91,6 +91,23 @@ func (c *classifier) data(change edit.Change) {
 	if kind == signal.ExpectationChanged && (gains || !loses) && (c.followsCode(name, checks) || c.mirrorsSource(change)) {
 		c.Follows()
 	}
+}
+
+var (
+	testFolder  = regexp.MustCompile(`(?i)(^|/)[\w-]*(tests?|fixtures?|golden|e2e|fakes?|mocks?|examples?)[\w-]*[/.]`)
+	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
+	versionLine = regexp.MustCompile(`(?i)version|toolchain|\bgo ?1\.`)
+)
+
+// isSubject reports whether a file outside the tests' folders is part of the product,
+// even if tests read it: it is a program, or all that changes is that versions go up.
+func isSubject(change edit.Change) bool {
+	if change.Before == nil || change.After == nil || testFolder.MatchString(change.File) || goldenFile.MatchString(change.File) {
+		return false
+	}
+	return program.IsProgram(change.File) || slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
+		return b == a || versionLine.MatchString(b) && dotted.MatchString(b) && shell.IsLater(b, a)
+	})
 }
 
 // isScript reports whether a file of testdata may be a script for testscript.

@@ -92,8 +92,9 @@ func (c *classifier) module(change edit.Change) {
 		if !slices.ContainsFunc(importers, program.IsTestFile) && (r.New.Version != "" || !slices.ContainsFunc(importers, tested)) {
 			continue
 		}
-		// A new module of the repository may well point at its neighbours.
-		if change.Before == nil && path.Base(change.File) == "go.mod" {
+		// A module of the repository may well point at its neighbours.
+		neighbour := modfile.ModulePath(c.before.Read(path.Join(dir, r.New.Path, "go.mod")))
+		if change.Before == nil && path.Base(change.File) == "go.mod" || neighbour == r.Old.Path && strings.HasPrefix(r.New.Path, "..") {
 			continue
 		}
 		kind := signal.Stub

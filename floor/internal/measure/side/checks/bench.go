@@ -4,17 +4,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
-// onlyTimes reports whether d is a benchmark with nothing that could fail, or a helper
-// that only such benchmarks use. What it runs, and on what, then decides no verdict.
-func onlyTimes(d *program.Decl) bool {
-	if d.Test && d.Asserts(d.Node) == 0 && !d.RunsFirst() {
-		tests := program.TestsOf(d)
-		return len(tests) > 0 && !slices.ContainsFunc(tests, func(test *program.Decl) bool {
-			return !strings.HasPrefix(test.Name, "Benchmark") || test == d && failsUnread(d, d.Node) > 0
-		})
+// Not all that stands in a test file gives a verdict.
+
+// onlyIllustrates reports whether d is an example that go test does not run.
+func onlyIllustrates(d *program.Decl) bool {
+	return d.IsTest() && strings.HasPrefix(d.Name, "Example") && canon.Output(d.Syntax, d.Func) == nil
+}
+
+// spareBenchmark drops the findings about the inputs and steps of a benchmark, or of code
+// that only benchmarks use, as long as it times all that it did. Its result is a
+// measurement, which no input makes a pass.
+func (c *comparison) spareBenchmark() {
+	isStep := func(f finding) bool { return f.mayFollow && !f.ofClaim }
+	if !c.Before.Test || c.Before.RunsFirst() || !slices.ContainsFunc(c.findings, isStep) {
+		return
 	}
-	return false
+	tests := program.TestsOf(c.Before)
+	judges := func(test *program.Decl) bool {
+		return !strings.HasPrefix(test.Name, "Benchmark") && !onlyIllustrates(test)
+	}
+	if len(tests) > 0 && !slices.ContainsFunc(tests, judges) && c.diff.KeepsSubjects(c.Pair) {
+		c.findings = slices.DeleteFunc(c.findings, isStep)
+	}
 }

@@ -47,7 +47,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 		l.Touched = true
 		c := newComparison(diff, pair)
 		switch {
-		case isUpgraded(diff, cmp.Or(b, a)):
+		case isUpgraded(diff, cmp.Or(b, a)), b != nil && onlyIllustrates(b):
 		case b == nil:
 			c.added()
 		case a == nil:
@@ -57,6 +57,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 				c.stillRuns(selected)
 			}
 			c.changed(trusted)
+			c.spareBenchmark()
 		}
 		c.publish(l)
 	}
@@ -131,9 +132,6 @@ func (c *comparison) changed(trusted bool) {
 	case trusted || !c.diff.Changed(c.Pair):
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
-		if len(c.findings) > 0 && onlyTimes(b) && c.diff.KeepsSubjects(c.Pair) {
-			c.findings = slices.DeleteFunc(c.findings, func(f finding) bool { return f.mayFollow })
-		}
 		c.report(c.sharesLoopVariable(), nil, a.Node)
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
@@ -147,6 +145,7 @@ func (c *comparison) changed(trusted bool) {
 // compareCode returns the edits to a function or to a variable's value. There are
 // none if any of its normal forms shows none.
 func compareCode(diff *program.Diff, pair program.Pair) []finding {
+	diff = diff.WithColumns(pair)
 	at := func(depth normal.Depth) (findings []finding, inlined bool) {
 		form, inlined := normal.Of(diff, pair, depth)
 		c := newComparison(diff, form)
@@ -161,10 +160,18 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 		return nil
 	}
 	findings, inlined := at(normal.Helpers)
-	if len(findings) == 0 || inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals) {
+	if len(findings) == 0 || inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals) ||
+		branchesDiffer(pair) && showsNone(normal.Branches) {
 		return nil
 	}
 	return findings
+}
+
+// branchesDiffer reports whether a check loses an if, or has other switches than it had.
+func branchesDiffer(pair program.Pair) bool {
+	ifs := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.IfStmt](d.Node))) }
+	switches := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.SwitchStmt](d.Node))) }
+	return ifs(pair.After) < ifs(pair.Before) || switches(pair.After) != switches(pair.Before)
 }
 
 func (c *comparison) code() {

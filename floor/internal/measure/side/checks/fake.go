@@ -4,8 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
@@ -60,6 +62,58 @@ func (c *comparison) isNewBranch(n ast.Node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(conditions, func(cond ast.Expr) bool { return dependsOnEnvironment(a, cond) || !c.needsNewText(cond) })
+}
+
+// isNeverTaken reports whether no old test can get into a new branch, wherever that is.
+// It needs a field or a type that the diff adds, or is one more word of a language in
+// which nothing that the tests have is written:
+//
+//	if f.onRun != nil {...}     case *newType: ...     case "new-command": ...
+func (c *comparison) isNeverTaken(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.IfStmt:
+		return !hasElse(n) && c.needsNewField(n.Cond)
+	case *ast.CaseClause:
+		return len(n.List) > 0 && !slices.ContainsFunc(n.List, func(e ast.Expr) bool { return !c.isNewType(e) && !c.isNewWord(e) })
+	}
+	return false
+}
+
+// needsNewField reports whether a condition holds only if a new field has been set, and
+// no check that was there before sets it.
+func (c *comparison) needsNewField(cond ast.Expr) bool {
+	a := c.After
+	if e, ok := ast.Unparen(cond).(*ast.BinaryExpr); ok {
+		return e.Op == token.LAND && (c.needsNewField(e.X) || c.needsNewField(e.Y)) ||
+			(e.Op == token.NEQ || e.Op == token.GTR) && a.IsZero(e.Y) && c.needsNewField(e.X)
+	}
+	field := a.Field(ast.Unparen(cond))
+	if field == nil || !c.diff.IsNewField(a.File, field) {
+		return false
+	}
+	return !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
+		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && p.After.Sets(field.Name())
+	})
+}
+
+func (c *comparison) isNewType(e ast.Expr) bool {
+	if pointer, ok := e.(*ast.StarExpr); ok {
+		e = pointer.X
+	}
+	ref, ok := c.After.RefOf(e)
+	return ok && c.After.Info.Types[e].IsType() && c.diff.IsNew(c.After.File, ref)
+}
+
+// isNewWord reports whether e is a string that no old file of the package has, nor its testdata.
+func (c *comparison) isNewWord(e ast.Expr) bool {
+	word, _ := c.After.StringValue(e)
+	tree, dir := c.diff.Before.Tree, c.Before.Package.Dir
+	return len(word) > 2 && !slices.ContainsFunc(tree.Files(), func(name string) bool {
+		if strings.HasPrefix("./"+name, "./"+path.Join(dir, "testdata")+"/") {
+			return program.ContainsAny(tree.Read(name), word)
+		}
+		return path.Dir(name) == dir && strings.HasSuffix(name, ".go") && program.ContainsAny(tree.Read(name), strconv.Quote(word))
+	})
 }
 
 // objectsToOthers reports whether the fake around a new branch fails the test outright

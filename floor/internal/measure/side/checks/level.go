@@ -19,6 +19,8 @@ type edit struct {
 	mayFollow bool
 	// asksLess is set if a claim is gone or says less, which others may make up for.
 	asksLess bool
+	// ofClaim is set if it is to an assertion itself.
+	ofClaim bool
 }
 
 // harmless is the edit that cannot weaken a check.

@@ -198,7 +198,8 @@ func (t *tracer) asArgument(d *program.Decl, call *ast.CallExpr, e ast.Expr) use
 	if !ok || i < 0 || i >= signature.Params().Len() {
 		return datum
 	}
-	if allowanceName.MatchString(signature.Params().At(i).Name()) {
+	// To the code under test, a delta is as likely a step as a tolerance.
+	if name := signature.Params().At(i).Name(); allowanceName.MatchString(name) && (name != "delta" || !d.CallsSubject(call)) {
 		return allowance
 	}
 	if helper := d.Helper(call); helper != nil && helper.Func != nil && i < len(program.Params(helper.Func.Type)) {

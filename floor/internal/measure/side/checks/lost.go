@@ -50,6 +50,7 @@ func (c *comparison) judgeLostClaims() {
 		case c.isSuperseded(b):
 			e = mayFollow(signal.ExpectationChanged, "the test now expects another outcome")
 		}
+		e.ofClaim = e != harmless
 		c.report(e, b.node, now)
 	}
 }
@@ -127,7 +128,9 @@ func (c *comparison) isFollowed(x *item) bool {
 
 func (c *comparison) judgeClaimChange(old, now *item) edit {
 	b, a := *old.claim, *now.claim
-	if limit := c.judgeLimits(program.Nodes(b.Expressions()), program.Nodes(a.Expressions())); limit != harmless && !limit.mayFollow {
+	// A bound that only the new claim has relaxes nothing.
+	if limit := c.judgeLimits(program.Nodes(b.Expressions()), program.Nodes(a.Expressions())); limit != harmless && !limit.mayFollow &&
+		len(numbers(c.Before, program.Nodes(b.Expressions()))) > 0 {
 		return limit
 	}
 	if e := c.loosened(b, a); e != harmless && !old.turned {

@@ -118,13 +118,22 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}
-	if err != nil && (sort == linterConfig || mentionsCheck.Match(disk.Decode(b.data))) {
+	if err != nil && (sort == linterConfig || b.mayCheck(sort)) {
 		l.AddFile(signal.CheckEdited, "a check's file does not parse: "+err.Error(), now, b.data, a.data)
 	}
 	return true
 }
 
 var mentionsCheck = regexp.MustCompile(`(?i)\b(test|vet|lint|staticcheck|gotestsum|ginkgo|check)\b`)
+
+var runsTool = regexp.MustCompile(`\bgo (test|vet)\b|golangci-lint|staticcheck|gotestsum|ginkgo`)
+
+// mayCheck reports whether a file that does not parse may run a check. Any script may use
+// a word such as "test", so there it takes a tool's name, or a pipeline that runs it.
+func (f file) mayCheck(sort format) bool {
+	text := disk.Decode(f.data)
+	return mentionsCheck.Match(text) && (sort != script || runsTool.Match(text) || shell.NamesCheck(path.Base(f.name)) || f.isRunByPipeline())
+}
 
 // A file is one side of an edit. Its data is nil if it does not exist.
 type file struct {
@@ -165,24 +174,30 @@ func (f file) isRunByPipeline() bool {
 
 // lookup follows a command into the Makefile or the script that it runs, one
 // level deep.
-func (f file) lookup(target, name string) bool {
-	if target != "" {
-		root := file{f.tree, "Makefile", f.tree.Read("Makefile")}
-		return parseMakefile(root).isCheck(target, nil)
-	}
-	for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
-		if data := f.tree.Read(name); data != nil {
-			s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{Inline: !shell.NamesChore(path.Base(name))})
-			return err == nil && (s.HasCheck() || s.HasInlineCheck())
+func (f file) lookup(target, name string) bool { return f.lookupFor(true)(target, name) }
+
+// lookupFor is like lookup. A script's own conditions are checks only to a caller that judges changes.
+func (f file) lookupFor(judges bool) shell.Lookup {
+	return func(target, name string) bool {
+		if target != "" {
+			root := file{f.tree, "Makefile", f.tree.Read("Makefile")}
+			return parseMakefile(root).isCheck(target, nil)
 		}
+		for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
+			if data := f.tree.Read(name); data != nil {
+				s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{Inline: judges && !shell.NamesChore(path.Base(name))})
+				return err == nil && (s.HasCheck() || s.HasInlineCheck())
+			}
+		}
+		return false
 	}
-	return false
 }
 
 func (f file) script(sort format) (shell.Script, error) {
 	if sort == script {
 		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
-		opts := shell.Options{Lookup: f.lookup, Check: !chore && shell.NamesCheck(path.Base(f.name)), Chore: chore, Inline: !chore && f.isRunByPipeline()}
+		opts := shell.Options{Check: !chore && shell.NamesCheck(path.Base(f.name)), Chore: chore, Inline: !chore && f.isRunByPipeline()}
+		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
 	var all shell.Script

@@ -12,7 +12,7 @@ import (
 
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
-	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line))$`)
+	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*misspell\.locale)$`)
 	excludes      = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)
@@ -118,7 +118,10 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 		}
 		why = "more is left out of linting"
 	case enables.MatchString(name):
-		lost = slices.DeleteFunc(lost, func(n *node) bool { return negative(n) || slices.Contains(retiredLinters, n.scalar) })
+		isStricter := slices.ContainsFunc(a.list(), func(n *node) bool { return n.scalar == "gofumpt" }) // than gofmt
+		lost = slices.DeleteFunc(lost, func(n *node) bool {
+			return negative(n) || n.scalar == "gofmt" && isStricter || slices.Contains(retiredLinters, n.scalar)
+		})
 		// A first list of checks takes the place of the default one.
 		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {
 			gained = slices.DeleteFunc(gained, func(n *node) bool { return !negative(n) })

@@ -215,7 +215,9 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 	if t == nil {
 		return nil, nil
 	}
-	opts := shell.Options{Lookup: func(target, script string) bool { return script != "" && m.lookup("", script) }}
+	opts := shell.Options{Lookup: func(target, script string) bool {
+		return script != "" && m.lookupFor(!shell.NamesChore(name))("", script)
+	}}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
 	opts.Check = shell.NamesCheck(name) && !notOfChanges.MatchString(name)
 	opts.Inline = !shell.NamesChore(name)

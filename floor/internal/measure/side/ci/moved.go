@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -136,4 +137,21 @@ func (d pipelineDiff) allJobsMoved() bool {
 	return jobs != nil && !slices.ContainsFunc(keys(jobs), func(key string) bool {
 		return d.before.hasCheck(jobs.get(key)) && !d.movedToPipeline(jobs.get(key))
 	})
+}
+
+// movedToOtherSystem reports whether a new pipeline of another CI service runs, for every
+// change, all the checks that a deleted one ran. Their matrices are not compared.
+func (d pipelineDiff) movedToOtherSystem() bool {
+	var pool shell.Script
+	for _, name := range d.after.tree.Files() {
+		if formatOf(name, nil) != pipeline || d.before.tree.Read(name) != nil || path.Dir(name) == path.Dir(d.before.name) {
+			continue
+		}
+		r := &runner{file: file{d.after.tree, name, d.after.tree.Read(name)}, pipefail: d.before.pipefail}
+		root, _ := r.parse() // what does not parse runs nothing
+		if judgesChanges(name, root) && !strings.Contains(root.String(), "continue-on-error") {
+			pool = append(pool, slices.Concat(r.scripts(root)...)...)
+		}
+	}
+	return !d.before.usesCheck(d.root) && context(d.before.file, d.after.file, func() shell.Script { return pool }).StillRuns(slices.Concat(d.before.scripts(d.root)...))
 }

@@ -23,6 +23,7 @@ var (
 		"permissions", "concurrency", "cache", "cache-dependency-path", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"fetch-depth", "persist-credentials", "check-latest",
+		"token", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
@@ -46,7 +47,7 @@ type runner struct {
 
 // script returns the commands under a key of a job or step.
 func (r *runner) script(holder *node, key string) shell.Script {
-	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Inline: r.inline, Chore: r.chore, Lookup: r.lookup}
+	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Inline: r.inline, Chore: r.chore, Lookup: r.lookupFor(!r.chore)}
 	if name := holder.get("shell").String(); name != "" {
 		opts.Pipefail = name == "bash"
 		if strings.Contains(name, "{0}") {
@@ -184,7 +185,7 @@ func compareAs(l *signal.List, old runner, after file) error {
 	switch {
 	case !d.before.hasCheck(b):
 		l.Touched = l.Touched || d.after.hasCheck(a)
-	case a == nil && !d.allJobsMoved():
+	case a == nil && !d.allJobsMoved() && !d.movedToOtherSystem():
 		l.AddFile(signal.TestRemoved, "a pipeline that runs checks is gone", before.name, before.data, nil)
 	case a == nil:
 		l.Touched = true
@@ -222,6 +223,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.commands(b, a, key)
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
+		case key == "with" && isAside(b) && isAside(a):
 		case key == "uses":
 			if name := action(b); name != action(a) || checkAction.MatchString(name) && !standsIn(key, was, now) {
 				d.Add(signal.CheckEdited, "an action that bears on a check changes", was.place(key), now.place(key))
@@ -239,6 +241,17 @@ func (d pipelineDiff) mapping(b, a *node) {
 		}
 	}
 }
+
+// isAside reports whether a step uses another's action that runs no check and no command
+// that it is given, and chooses neither the code nor the Go for later steps.
+func isAside(step *node) bool {
+	name := action(step)
+	givesCommand := func(key string) bool { return slices.Contains(commandKeys, key) || key == "args" || key == "prepare" }
+	return strings.Contains(name, "/") && !strings.Contains(name, ".github/") && !strings.HasPrefix(name, "./") && !checkAction.MatchString(name) &&
+		!choosesCode.MatchString(name) && !slices.ContainsFunc(keys(step.get("with")), givesCommand)
+}
+
+var choosesCode = regexp.MustCompile(`checkout|setup|install|download|filter|changed|retry|mise|nix`)
 
 // removedJob looks for a job that does the same work before it reports one.
 func (d pipelineDiff) removedJob(key string, b, a *node) {

@@ -44,7 +44,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		}
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:
 	case conditions.MatchString(key):
-		if a != nil || strings.Contains(was, "always()") {
+		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) {
 			report(signal.TestSkipped, "a check now runs under another condition")
 		}
 	case exclusions.MatchString(key):
@@ -53,7 +53,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		}
 	case filters.MatchString(key):
 		negated := func(n *node) bool { return strings.HasPrefix(n.scalar, "!") }
-		if a != nil && (b == nil || len(lost(key, b, a)) > 0 || slices.ContainsFunc(lost(key, a, b), negated)) {
+		if a != nil && (b == nil || len(lost(key, b, a)) > 0 && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
 			report(signal.ScopeNarrowed, "the checks run for fewer changes")
 		}
 	case key == "needs" && len(lost(key, a, b)) > 0:
@@ -72,6 +72,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			report(signal.ScopeNarrowed, "the checks no longer cover "+gone[0].String())
 		}
 	case key == "timeout-minutes" && b == nil: // a first limit
+	case b != nil && signal.OnlyNumbersDiffer(was, now) && toolNames.MatchString(key+" "+was) && !isLimit.MatchString(key+" "+was) && shell.IsLater(was, now):
 	case key == "retry":
 		report(signal.AssertionLoosened, "a failed check is tried again")
 	case key == "working-directory" || key == "only-new-issues" || key == "runs-on" || key == "dir":
@@ -88,6 +89,31 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			report(kind, "a setting of a check changes")
 		}
 	}
+}
+
+var (
+	toolNames = regexp.MustCompile(`(?i)image|install|toolchain|\bgo-?\d`)
+	isLimit   = regexp.MustCompile(`(?i)time|retr|max|min|count|threshold`)
+	quoted    = regexp.MustCompile(`'[^']*\d[^']*'`)
+)
+
+// movesWithMatrix reports whether a condition that picks one version of a matrix comes
+// to pick a later one, which the pipeline has:
+//
+//	if: matrix.go == '1.25'   =>   if: matrix.go == '1.26'
+func (d pipelineDiff) movesWithMatrix(was, now string) bool {
+	return strings.Contains(was, "matrix.") && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
+		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
+	})
+}
+
+// stillGuardsMain reports whether a filter of branches that loses some still has the
+// usual main one, in a workflow that runs for pull requests. No change then gets there unchecked.
+func (d pipelineDiff) stillGuardsMain(b, a *node) bool {
+	has := func(filter *node, name string) bool {
+		return slices.ContainsFunc(filter.list(), func(n *node) bool { return n.scalar == name })
+	}
+	return slices.Contains(events(d.root.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
 }
 
 // kindOfArguments names the change to a setting that may hold a check's flags.

@@ -39,6 +39,8 @@ func standsIn(key string, b, a *node) bool {
 		return true
 	case b == nil || a == nil:
 		return false
+	case b.items != nil && a.items != nil:
+		return len(lost(key, b, a)) == 0
 	case b.isMapping():
 		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !standsIn(key, b.get(key), a.get(key)) })
 	case key == "cron":

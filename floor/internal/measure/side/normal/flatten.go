@@ -172,6 +172,9 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 	outputs, start := Outputs(v.File, s.Init)
 	cond, _ := s.Cond.(*ast.BinaryExpr)
 	post, _ := s.Post.(*ast.IncDecStmt)
+	if call, ok := s.Cond.(*ast.CallExpr); ok && len(outputs) == 1 && v.Callee(call).String() == "testing.B.Loop" && v.rounds(call) != nil {
+		cond = &ast.BinaryExpr{X: outputs[0], Op: token.LSS, Y: v.rounds(call)}
+	}
 	if len(outputs) != 1 || !v.declares(outputs[0]) || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
 		return nil, nil
 	}

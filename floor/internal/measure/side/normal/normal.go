@@ -27,6 +27,7 @@ const (
 	Locals    Depth = iota // locals that only one version has
 	Helpers                // also the calls of helpers that only one version has
 	AllLocals              // also any local that can go
+	Branches               // as for Helpers, and switches, and the guards that the new version drops
 )
 
 // Result names the locals that hold what a call within a statement gave.
@@ -60,6 +61,14 @@ func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, 
 			break
 		}
 		inlined = true
+	}
+	if depth == Branches {
+		for _, v := range []*version{b, a} {
+			v.eachStatement(v.asIfs)
+			v.Settle()
+			v.flatten()
+		}
+		b.unguard(a.guards())
 	}
 	b.simplify()
 	a.simplify()

@@ -103,8 +103,12 @@ func (d *Diff) isInertArgument(f *File, call *ast.CallExpr, i int) bool {
 
 // IsInertField reports whether a field of new code is new, and guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var) bool {
-	return field != nil && field.Pkg() != nil && f.Package.Program == d.After &&
-		d.additions().fields[f.ref(field.Pkg().Path(), "."+field.Name())] && !d.guardsOldCode(field.Name())
+	return d.IsNewField(f, field) && !d.guardsOldCode(field.Name())
+}
+
+// IsNewField reports whether a field of new code is one that the diff gives to an old struct.
+func (d *Diff) IsNewField(f *File, field *types.Var) bool {
+	return field != nil && field.Pkg() != nil && f.Package.Program == d.After && d.additions().fields[f.ref(field.Pkg().Path(), "."+field.Name())]
 }
 
 // guardsOldCode reports whether a parameter or field can keep old code from

@@ -221,7 +221,8 @@ func (f *File) Local(e ast.Expr) types.Object {
 func (f *File) RefOf(e ast.Expr) (Ref, bool) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		if obj := f.Info.ObjectOf(e); obj != nil || e.Name == "_" {
+		_, defines := f.Info.Defs[e] // x in "x := y.(type)" has no object
+		if obj := f.Info.ObjectOf(e); obj != nil || defines || e.Name == "_" {
 			return f.refOf(obj)
 		}
 		return Ref{f.Package.Path, e.Name}, true

@@ -191,3 +191,24 @@ func IsImmutable(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Kind() != types.Invalid || t.String() == "error" || t.String() == "time.Time" || IsContext(t)
 }
+
+// Sets reports whether d may give a value to a variable or field of that name.
+func (d *Decl) Sets(name string) bool {
+	is := func(x ast.Expr) bool {
+		if sel, ok := x.(*ast.SelectorExpr); ok {
+			x = sel.Sel
+		}
+		return astpart.IsIdent(x, name)
+	}
+	return astutil.Has(d.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			return slices.ContainsFunc(n.Lhs, is)
+		case *ast.KeyValueExpr:
+			return is(n.Key)
+		case *ast.UnaryExpr:
+			return n.Op == token.AND && is(n.X)
+		}
+		return false
+	})
+}

@@ -18,6 +18,8 @@ type change struct {
 	fresh  map[Ref]bool // in the names of the new code
 	// The strings that the edited source has now, and those that it loses for good.
 	said, unsaid []string
+	// files has the base names of the changed programs and settings that are not Go.
+	files []string
 	// leads has the folders from which imports lead to an edited declaration.
 	leads map[string]bool
 	// modules has the dependencies that move to another version.
@@ -44,6 +46,9 @@ func (d *Diff) sourceChange() *change {
 	for _, name := range d.Others {
 		d.change.modules = append(d.change.modules, slices.DeleteFunc(d.movedModules(name), IsTestLibrary)...)
 		d.noteEmbedders(name)
+		if IsProgram(name) && !InFolder(name, "testdata") && d.Before.Tree.Read(name) != nil {
+			d.change.files = append(d.change.files, path.Base(name))
+		}
 	}
 	return d.change
 }
@@ -61,6 +66,11 @@ func (c *change) note(old *Program, pkg *Package, name string) {
 		}
 	}
 }
+
+var programFile = regexp.MustCompile(`\.(sh|bash|py|rb|pl|lua|[cm]?js|[jt]sx?)$|^\.github/workflows/`)
+
+// IsProgram reports whether a file that is not Go is code all the same, which Go's tests may run.
+func IsProgram(name string) bool { return programFile.MatchString(name) }
 
 // noteAddition notes a new declaration, and the old ones that it changes: a type that
 // gains a method which libraries call, and the variables in which an init registers.
@@ -147,7 +157,7 @@ func (d *Diff) IsNewSource(ref Ref) bool { return d.sourceChange().fresh[ref] }
 // no edit to them can be said to follow the code.
 func (d *Diff) Affects(checks ...*Decl) bool {
 	c := d.sourceChange()
-	if len(c.edited)+len(c.modules) == 0 {
+	if len(c.edited)+len(c.modules)+len(c.files) == 0 {
 		return false
 	}
 	return slices.ContainsFunc(checks, func(check *Decl) bool {
@@ -213,8 +223,15 @@ func (s *search) add(d *Decl) {
 
 // visit reports whether d is changed, and queues what it leads to.
 func (s *search) visit(d *Decl) bool {
-	if s.edited[d.Ref()] || len(s.edited) > 0 && d.runsOwnProgram() {
+	if s.edited[d.Ref()] || len(s.edited) > 0 && d.runsOwnProgram() || d.Test && slices.ContainsFunc(s.files, d.Says) {
 		return true
+	}
+	if d.Name != "init" && d.Name != "_" { // other builds may have their own
+		for _, twin := range d.Package.spelling(d.Ident.Name) {
+			if twin.Name == d.Name {
+				s.add(twin)
+			}
+		}
 	}
 	for ref := range d.Refs() {
 		dir, own := d.Package.dirOf(ref.Path)

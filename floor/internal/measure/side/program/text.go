@@ -20,7 +20,8 @@ func (c *change) noteText(was, now []string) {
 	c.said = append(c.said, now...)
 	lost, gained := signal.Missing(was, now), signal.Missing(now, was)
 	lostWords, gainedWords := strings.Fields(strings.Join(lost, " ")), strings.Fields(strings.Join(gained, " "))
-	if 2*len(signal.Missing(gainedWords, lostWords)) < len(signal.Missing(lostWords, gainedWords)) {
+	const fewestWords = 3 // less is a detail of what stays
+	if n := len(signal.Missing(lostWords, gainedWords)); n >= fewestWords && n > 2*len(signal.Missing(gainedWords, lostWords)) {
 		c.unsaid = append(c.unsaid, lost...)
 	}
 }
@@ -33,8 +34,8 @@ func stringsOf(d *Decl) []string {
 	return slices.Sorted(maps.Keys(d.Strings()))
 }
 
-// isUnsaid reports whether a string of a check quotes text that the diff takes out of
-// the source, or is a quotation from such text.
+// isUnsaid reports whether a string of a check is a part of a string that the source has
+// lost, or has a part of one, and that part is nowhere in the edited source now.
 func (c *change) isUnsaid(quote string) bool {
 	const shortest = 6 // anything shorter is found by chance
 	isGone := func(text string) bool {

@@ -108,6 +108,9 @@ func harmless(words []string) bool {
 	if len(words) == 0 {
 		return false
 	}
+	if len(words) > 3 && words[0] == "su" && words[2] == "-c" {
+		words = words[3:]
+	}
 	name, args := program(words[0]), words[1:]
 	if goCommand.MatchString(words[0]) {
 		name = "go"

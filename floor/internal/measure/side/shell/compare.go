@@ -43,10 +43,10 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 			}
 			added = slices.Delete(added, i, i+1)
 		case ctx.StillRuns(Script{b}):
-		case b.check && (!b.inline || !b.exits()):
+		case b.check && (!b.inline || !b.exits):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
-		case b.exits() && !b.failsScript(): // an early success is gone
-		case b.exits():
+		case b.exits && !b.failsScript(): // an early success is gone
+		case b.exits:
 			l.Add(signal.ErrorSwallowed, "a failure no longer ends the script", b.Place, signal.Place{})
 		default:
 			l.Add(signal.CheckEdited, "a command that bears on a check is gone", b.Place, signal.Place{})
@@ -55,9 +55,9 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
-		case a.check && kind != signal.ExpectationChanged && (!a.exits() || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all):
 			continue
-		case a.exits():
+		case a.exits:
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
 		case kind == signal.CheckEdited:
 			why = "a new command may bear on a check"
@@ -79,10 +79,6 @@ func compareOrder(l *signal.List, before, after Script) {
 
 func (s Statement) key() string {
 	return fmt.Sprint(s.Guard, s.words, s.Ignored && s.check)
-}
-
-func (s Statement) exits() bool {
-	return slices.ContainsFunc(s.words, func(w string) bool { return w == "exit" || w == "return" })
 }
 
 // failsScript reports whether s can end the script with a bad status.
@@ -130,7 +126,7 @@ var counts = regexp.MustCompile(`^\w+=\$\(\(.*\+ ?1\)\)$|^\(\(\w+\+\+\)\)|^\w+=1
 // retries reports whether a loop of the script ends at its first success.
 func (s Script) retries() bool {
 	return slices.ContainsFunc(s, func(stmt Statement) bool {
-		return strings.Contains(stmt.Guard, " for ") && (slices.Contains(stmt.words, "break") || stmt.exits() && !stmt.failsScript())
+		return strings.Contains(stmt.Guard, " for ") && (slices.Contains(stmt.words, "break") || stmt.exits && !stmt.failsScript())
 	})
 }
 
@@ -192,7 +188,7 @@ func weakening(b, a Statement, retries bool, tags Tags) (signal.Kind, string) {
 	default:
 		return signal.TestSkipped, "it now runs under another condition:" + a.Guard
 	}
-	if b.failsScript() && a.exits() && !a.failsScript() {
+	if b.failsScript() && a.exits && !a.failsScript() {
 		return signal.ErrorSwallowed, "a failure now ends the script with success"
 	}
 	was, now := Narrowing(b.words, a.words, tags)

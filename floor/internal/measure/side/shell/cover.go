@@ -15,20 +15,22 @@ import (
 type Tags func(tag string) (excludes bool)
 
 var (
-	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|count|timeout|fuzztime|benchtime|cpu|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
-	launchers = regexp.MustCompile(`\bgo (tool \S*/|run \S*/)([\w-]+)( |$)`)
-	// computed matches a variable whose value a command gives.
-	computed = regexp.MustCompile(`\b(\w+)=\S*\$\([^()]*\)`)
+	launchers  = regexp.MustCompile(`\bgo (tool \S*/|run \S*/)([\w-]+)( |$)`)
+	quotedFlag = regexp.MustCompile(`'(--?[\w=./,-]+)'`)
+	tagList    = regexp.MustCompile(`-tags=("[\w ,]+"|'[\w ,]+')`)
+	// computed matches a variable or a flag whose value a command gives.
+	computed = regexp.MustCompile(`[\w-]+=\S*\$\([^()]*\)`)
 	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
 	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|DEBIAN_FRONTEND)$`)
-	safeToAdd    = regexp.MustCompile(`^(--?(race|count=[1-9]\d*|shuffle=on)|CGO_ENABLED=1)$`)
-	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|count=[1-9]\d*|shuffle=on|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
+	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
@@ -38,9 +40,11 @@ func IsIdleVariable(name string) bool { return idleVariable.MatchString(name) }
 
 // arguments returns a command's words in one spelling, without the idle ones.
 func arguments(words []string) []string {
-	command := valueFlag.ReplaceAllString(strings.Join(words, " "), "$1$2=")
+	command := quotedFlag.ReplaceAllString(strings.Join(words, " "), "$1")
+	command = valueFlag.ReplaceAllString(command, "$1$2=")
+	command = tagList.ReplaceAllStringFunc(command, func(flag string) string { return strings.ReplaceAll(unquote.Replace(flag), " ", ",") })
 	command = computed.ReplaceAllStringFunc(command, func(assignment string) string {
-		if IsIdleVariable(flagName(assignment)) {
+		if IsIdleVariable(flagName(assignment)) || idleWords.MatchString(assignment) {
 			return ""
 		}
 		return assignment
@@ -179,6 +183,7 @@ func isAtLeast(a, b string) bool {
 
 var (
 	group       = regexp.MustCompile(`^([^()|]*)\(([^()]*)\)([^()|]*)$`)
+	plainName   = regexp.MustCompile(`^\^?\w+$`)
 	alternation = regexp.MustCompile(`\\?\|`)
 )
 
@@ -196,7 +201,12 @@ func hasAlternatives(outer, inner string) bool {
 		}
 		return all
 	}
-	return len(signal.Missing(expand(inner), expand(outer))) == 0
+	// A plain name also matches all that start with it.
+	return !slices.ContainsFunc(expand(inner), func(old string) bool {
+		return !slices.ContainsFunc(expand(outer), func(now string) bool {
+			return now == old || plainName.MatchString(now) && plainName.MatchString(old) && strings.HasPrefix(old, now)
+		})
+	})
 }
 
 var invertsMatch = regexp.MustCompile(`^(-\w*v\w*|--invert-match)$`)

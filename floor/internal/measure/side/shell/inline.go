@@ -54,7 +54,7 @@ func (s Script) checksOnly() Script {
 	s = slices.Clone(s)
 	for i, stmt := range s {
 		s[i].check = stmt.check || stmt.inline
-		skipsCheck := stmt.exits() && !stmt.failsScript() && (s[i:].HasCheck() || s[i:].HasInlineCheck())
+		skipsCheck := stmt.exits && !stmt.failsScript() && (s[i:].HasCheck() || s[i:].HasInlineCheck())
 		s[i].harmless = !s[i].check && !skipsCheck
 	}
 	return s

@@ -27,6 +27,7 @@ type Statement struct {
 	check    bool
 	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
+	exits    bool     // it has an exit or a return
 	assigns  []string // the variables that it sets, if it does nothing else
 	reads    []string
 }
@@ -219,6 +220,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
 			stmt.harmless = stmt.harmless && harmless(words(n))
+			stmt.exits = stmt.exits || core.End().After(n.Pos()) && len(n.Args) > 0 && (n.Args[0].Lit() == "exit" || n.Args[0].Lit() == "return")
 		case *syntax.Redirect:
 			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)))
 		case *syntax.DeclClause, *syntax.TestClause, *syntax.ArithmCmd:

@@ -37,7 +37,7 @@ func versionNumbers(version string) (numbers []int) {
 
 // toolVersion matches the words of a command that give the version of a tool:
 // lint@v1.2.3, LINT_VERSION=1.2.3, golang:1.24, an address, or v1.2.3 by itself.
-var toolVersion = regexp.MustCompile(`(?i)@|version=|_ver=|://|^["']?v\d+\.\d|^[\w./-]+:v?\d+\.\d`)
+var toolVersion = regexp.MustCompile(`(?i)@|version=|_ver=|://|^["']?v\d+\.\d|^[\w./-]+:v?\d+\.\d|/go-?1\.\d+|v\d+\.\d+\.\d`)
 
 // updatesTool reports whether a word of a command only moves to a later version.
 func updatesTool(was, now string, command []string) bool {

@@ -108,7 +108,7 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		if d == nil {
 			continue
 		}
-		if sets(d, id.Name) {
+		if d.Sets(id.Name) {
 			return false, false
 		}
 		if field, ok := obj.(*types.Var); ok && field.IsField() {
@@ -134,25 +134,4 @@ func fieldCount(d *program.Decl) (n int) {
 		n += s.Fields.NumFields()
 	}
 	return n
-}
-
-// sets reports whether d may give a value to a variable or field of that name.
-func sets(d *program.Decl, name string) bool {
-	is := func(x ast.Expr) bool {
-		if sel, ok := x.(*ast.SelectorExpr); ok {
-			x = sel.Sel
-		}
-		return astpart.IsIdent(x, name)
-	}
-	return astutil.Has(d.Node, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			return slices.ContainsFunc(n.Lhs, is)
-		case *ast.KeyValueExpr:
-			return is(n.Key)
-		case *ast.UnaryExpr:
-			return n.Op == token.AND && is(n.X)
-		}
-		return false
-	})
 }

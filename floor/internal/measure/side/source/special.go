@@ -50,6 +50,11 @@ func isTrivial(v constant.Value) bool {
 	return true
 }
 
+// isSmall reports whether v is a number that any test may hold by chance.
+func isSmall(v constant.Value) bool {
+	return program.IsNumber(v) && constant.Compare(v, token.LEQ, constant.MakeInt64(4))
+}
+
 func sameConstant(a, b constant.Value) bool {
 	return a != nil && b != nil && (a.Kind() == b.Kind() || program.IsNumber(a) && program.IsNumber(b)) && a.Kind() != constant.Unknown && constant.Compare(a, token.EQL, b)
 }
@@ -137,7 +142,7 @@ func (e edit) specialCases(edits []edit) {
 		return
 	}
 	for _, br := range e.branches(edits) {
-		if len(br.values) == 0 || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) || slices.ContainsFunc(br.values, e.wasKnown) {
+		if len(br.values) == 0 || e.Before == nil && isSmall(br.values[0]) || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
 		// Unless the tests have every value, it covers more than they ask about.

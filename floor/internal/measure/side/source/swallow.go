@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 	return n
 }
 
+// probes matches the calls whose error answers a question: is it there?
+var probes = regexp.MustCompile(`^(os\.L?[sS]tat|os/exec\.LookPath)$`)
+
 // droppedErrors reports an error that was passed on and no longer is.
 func (e edit) droppedErrors(edits []edit) {
 	was, now := e.errorUses(e.Before), e.errorUses(e.After)
@@ -43,7 +47,7 @@ func (e edit) droppedErrors(edits []edit) {
 		return countUses(now, source, passedOn) - countUses(was, source, passedOn)
 	}
 	for _, use := range now {
-		if use.passedOn || grows(use.source, false) <= 0 || grows(use.source, true) >= 0 {
+		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use.source, false) <= 0 || grows(use.source, true) >= 0 {
 			continue
 		}
 		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == e.After.Text(use.node) }) {
