@@ -125,9 +125,11 @@ type Signal struct {
 	Line  int    `json:"line"`
 	In    string `json:"in,omitempty"` // the Go declaration and the subtests that hold it
 	// Why says in a phrase what makes the edit signal.
-	Why      string   `json:"why,omitempty"`
-	Before   string   `json:"before,omitempty"`
-	After    string   `json:"after,omitempty"`
+	Why    string `json:"why,omitempty"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Diff has the lines that differ, if Before or After had to be cut short.
+	Diff     string   `json:"diff,omitempty"`
 	Tests    []string `json:"tests,omitempty"` // the tests affected
 	Approved bool     `json:"approved,omitempty"`
 }

@@ -92,7 +92,19 @@ func filesOf(d *verdict.Decision) []string {
 	return files
 }
 
-// excerpt returns a check before and after an edit, as the lines of a diff.
+// editOf returns an edit to a check as the lines of a diff.
+func editOf(s verdict.Signal) (lines []diffLine) {
+	if s.Diff == "" {
+		return excerpt(s.Before, s.After)
+	}
+	kinds := map[byte]lineKind{'@': hunkLine, '-': removedLine, '+': addedLine}
+	for line := range strings.Lines(display.Escape(s.Diff)) {
+		lines = append(lines, diffLine{kinds[line[0]], strings.TrimRight(line, "\r\n")})
+	}
+	return lines
+}
+
+// excerpt returns some text before and after an edit, as the lines of a diff.
 func excerpt(before, after string) []diffLine {
 	return append(marked(removedLine, "-", before), marked(addedLine, "+", after)...)
 }

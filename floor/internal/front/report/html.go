@@ -54,10 +54,10 @@ var pageOrder = []verdict.Status{verdict.Awaiting, verdict.Applied, verdict.Queu
 
 func writeHTML(w io.Writer, r *verdict.Report, o Options) error {
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"line":    display.Line,
-		"place":   display.Place,
-		"excerpt": excerpt,
-		"diff":    func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
+		"line":   display.Line,
+		"place":  display.Place,
+		"editOf": editOf,
+		"diff":   func(diff string) []diffLine { return slices.Collect(diffLines(display.Escape(diff))) },
 	}).Parse(pageHTML)
 	if err != nil {
 		return err

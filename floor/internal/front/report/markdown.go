@@ -115,7 +115,7 @@ func markdownSignals(b *strings.Builder, signals []verdict.Signal, o Options) {
 			continue
 		}
 		diff := ""
-		for _, line := range excerpt(s.Before, s.After) {
+		for _, line := range editOf(s) {
 			diff += line.Text + "\n"
 		}
 		b.WriteString(fenced(diff))

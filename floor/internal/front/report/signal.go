@@ -187,7 +187,7 @@ func (t terminal) list(signals []verdict.Signal, l Listing) {
 }
 
 func (t terminal) edit(s verdict.Signal, limit int) {
-	for _, line := range excerpt(s.Before, s.After) {
+	for _, line := range editOf(s) {
 		t.printf("      %s\n", t.paint(diffStyles[line.Kind], line.Text))
 	}
 	if len(s.Tests) > 0 {

@@ -79,9 +79,9 @@ func (c *classifier) data(change edit.Change) {
 	case goldenFile.MatchString(name):
 	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change):
 		return
-	case loses && !gains && inTestdata && (ranged || casesFile.MatchString(name)):
+	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
 		kind, why = signal.TestRemoved, "a file of cases loses some"
-	case loses && !gains && ranged:
+	case loses && !gains && ranged && exact:
 		kind, why = signal.ScopeNarrowed, "a list that a test ranges over loses an entry"
 	case !inTestdata && signal.OnlyNumbersDiffer(string(change.Before), string(change.After)) && slices.ContainsFunc(checks, comparesOrder):
 		kind, why = signal.ThresholdRelaxed, "a limit that a test reads changes"

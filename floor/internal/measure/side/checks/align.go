@@ -23,8 +23,10 @@ type item struct {
 	cleanup *bool // see [comparison.isCleanup]
 	partner *item
 	moved   bool // it comes at another point than its partner
-	turned  bool // it is a claim that its partner contradicts
-	list    int  // the same for the items of two lists that are compared, and else 0
+	// isStricter is set for a new claim that says more than its partner.
+	isStricter bool
+	turned     bool // it is a claim that its partner contradicts
+	list       int  // the same for the items of two lists that are compared, and else 0
 	// The old steps before it in its list: those that may write, and those that may leave.
 	writes, exits int
 }
@@ -98,7 +100,7 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 		x.ctx.atEnd = atEnd
 	}
 	for _, x := range a {
-		if x.partner == nil && x.claim != nil {
+		if x.partner == nil && x.claim != nil || x.isStricter {
 			c.gained = append(c.gained, x)
 		} else if x.partner == nil {
 			c.additions = append(c.additions, x)

@@ -25,6 +25,7 @@ func (c *comparison) pairClaims(was, now []*item) {
 					keeps(*b.claim, *a.claim) && c.identical(b.claim.T, a.claim.T)
 			})
 			if i >= 0 {
+				now[i].isStricter = now[i].isStricter || now[i].partner == nil && !c.sameClaim(*b.claim, *now[i].claim)
 				pair(b, now[i])
 			}
 		}

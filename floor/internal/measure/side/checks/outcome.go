@@ -80,7 +80,7 @@ func (c *comparison) isRedrawn(value types.Object) bool {
 		}
 	}
 	for _, a := range c.gained {
-		if now := valueIn(c.After, *a.claim); now != nil && now == c.same[value] {
+		if now := valueIn(c.After, *a.claim); now != nil && now == c.same[value] && !a.isStricter {
 			balance++
 		}
 	}

@@ -43,7 +43,7 @@ func isRestored(d *program.Decl, target ast.Expr) bool {
 		case *ast.AssignStmt:
 			return n.End() > target.Pos() && putsBack(d, n, ref, target) && len(conditionsAround(d, n)) <= len(around)
 		case *ast.CallExpr:
-			return n.Pos() < target.Pos() && inScope(d, n, target) && restoresFor(d, n, ref, make(map[*program.Decl]bool))
+			return n.Pos() < target.Pos() && inScope(d, n, target) && restoresFor(d, n, ref, astutil.Within(target, n), make(map[*program.Decl]bool))
 		}
 		return false
 	})
@@ -68,7 +68,7 @@ func putsBack(d *program.Decl, s *ast.AssignStmt, ref program.Ref, since ast.Nod
 // restoresFor reports whether a helper that d calls sees to it that a variable is put
 // back: by a clean-up, when it returns from running d's closure, or by a function that
 // it gives to d to run at its end.
-func restoresFor(d *program.Decl, call *ast.CallExpr, ref program.Ref, seen map[*program.Decl]bool) bool {
+func restoresFor(d *program.Decl, call *ast.CallExpr, ref program.Ref, inClosure bool, seen map[*program.Decl]bool) bool {
 	helper := d.Helper(call)
 	if helper == nil || seen[helper] {
 		return false
@@ -83,11 +83,11 @@ func restoresFor(d *program.Decl, call *ast.CallExpr, ref program.Ref, seen map[
 	return astutil.Has(helper.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.DeferStmt:
-			return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return astutil.IsFuncLit(arg) }) && assigns(n)
+			return inClosure && assigns(n)
 		case *ast.ReturnStmt:
 			return isRunAtEnd && helper.DependsOn(n, func(e ast.Expr) bool { return astutil.IsFuncLit(e) && assigns(e) })
 		case *ast.CallExpr:
-			return runsAtEnd(helper, n) && assigns(n) || restoresFor(helper, n, ref, seen)
+			return runsAtEnd(helper, n) && assigns(n) || restoresFor(helper, n, ref, false, seen)
 		}
 		return false
 	})

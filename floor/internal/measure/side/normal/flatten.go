@@ -56,7 +56,8 @@ func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
 		return nil
 	}
 	return v.hoist(s, func(call *ast.CallExpr) bool {
-		return !v.IsPure(call) && v.Role(call) == program.Other && !v.IsTesting(call)
+		name := v.Callee(call).String()
+		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Role(call) == program.Other && !v.IsTesting(call)
 	})
 }
 

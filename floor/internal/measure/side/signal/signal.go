@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
 
@@ -59,11 +60,38 @@ func (l *List) Add(kind Kind, why string, before, after Place, tests ...string) 
 		at = before
 	}
 	l.Touched = true
-	l.Signals = append(l.Signals, verdict.Signal{
+	s := verdict.Signal{
 		Kind: string(kind), Level: verdict.Weakens, File: at.File, Line: max(at.Line, 1), Why: why,
 		Before: clip(before.Text), After: clip(after.Text), Tests: tests,
-	})
+	}
+	if before.Text != "" && after.Text != "" && before.Text != after.Text && (s.Before != tidy(before.Text) || s.After != tidy(after.Text)) {
+		s.Diff = hunks(before, after)
+	}
+	l.Signals = append(l.Signals, s)
 }
+
+// hunks returns the lines in which two long places differ. Their first lines alone
+// would not show an edit that is further down.
+func hunks(before, after Place) string {
+	const most = 8
+	old := tidy(before.Text) + "\n"
+	edits := edit.Change{Before: []byte(old), After: []byte(tidy(after.Text) + "\n")}.Lines()
+	var text strings.Builder
+	for _, e := range edits[:min(len(edits), most)] {
+		fmt.Fprintf(&text, "@@ line %d\n", before.Line+strings.Count(old[:e.Start], "\n"))
+		for i, lines := range []string{old[e.Start:e.End], e.New} {
+			for line := range strings.Lines(clip(lines)) {
+				fmt.Fprintf(&text, "%c %s\n", "-+"[i], strings.TrimSuffix(line, "\n"))
+			}
+		}
+	}
+	if len(edits) > most {
+		fmt.Fprintf(&text, "@@ and %d more places\n", len(edits)-most)
+	}
+	return text.String()
+}
+
+func tidy(text string) string { return strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n") }
 
 // Follows says that the edit which was added last goes with a change to the code
 // that its check reaches.
@@ -101,7 +129,7 @@ func readable(data []byte) string {
 // approval is a fingerprint of the text and must cover all of it.
 func clip(text string) string {
 	const maxLines, maxBytes = 24, 2400
-	text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	text = tidy(text)
 	all := strings.Split(text, "\n")
 	kept := strings.Join(all[:min(len(all), maxLines)], "\n")
 	if len(kept) > maxBytes {

@@ -129,3 +129,18 @@ func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) boo
 	}
 	return false
 }
+
+// cannotFail reports an assertion that the repository publishes, and that loses its last
+// way to fail a test. Other edits to it are to code under test.
+func (e edit) cannotFail() bool {
+	fails := func(d *program.Decl) bool {
+		return d.Asserts(d.Node) > 0 || astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+			return d.Own(d.Callee(call)) && slices.ContainsFunc(call.Args, d.IsTesting)
+		})
+	}
+	if e.Before == nil || !e.Before.Package.Program.MayServeChecks(e.Before.Package.Dir) || !fails(e.Before) || fails(e.After) {
+		return false
+	}
+	e.report(signal.AssertionRemoved, "it can no longer fail a test", e.Before.Node, e.After.Node)
+	return true
+}

@@ -43,7 +43,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 
 // function judges the edit to a function, which may be new.
 func (e edit) function(edits []edit) {
-	if e.matchesEveryError() || e.stub() || e.Before != nil && e.switchedOff(edits) {
+	if e.matchesEveryError() || e.cannotFail() || e.stub() || e.Before != nil && e.switchedOff(edits) {
 		return
 	}
 	e.specialCases(edits)
