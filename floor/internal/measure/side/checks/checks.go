@@ -226,6 +226,8 @@ func (c *comparison) removed() {
 	b := c.Before
 	switch {
 	case b.IsTest() && (c.hasTwin() || b.Func != nil && len(b.Statements()) == 0):
+	case b.IsTest() && c.hasSuccessor():
+		c.report(mayFollow(signal.TestRemoved, "a test gives way to a new one of the same code"), b.Node, nil)
 	case b.IsTest():
 		c.report(c.judgeLostTest(b.Node, "a test is gone"), b.Node, nil)
 	case len(c.diff.After.Tree.GoFiles(b.Package.Dir)) == 0: // no test is left to miss it
@@ -260,6 +262,30 @@ func (c *comparison) hasTwin() bool {
 			words.Likeness(a.Words(a.Func.Body)) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
 			canon.Output(b.Syntax, b.Func) == nil && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
 	})
+}
+
+// hasSuccessor reports whether the diff brings a test in place of one that is gone. That
+// must be somewhat like it, call most of what it called, and have as many assertions.
+// There must be as many such tests as the package loses, unless they are tables.
+func (c *comparison) hasSuccessor() bool {
+	const leastLikeness = 0.4
+	b := c.Before
+	if b.Func == nil || b.Func.Body == nil || !astutil.Has(b.Node, b.CallsSubject) {
+		return false
+	}
+	balance, found := 0, false
+	for _, pair := range c.diff.Pairs {
+		switch test := cmp.Or(pair.Before, pair.After); {
+		case !test.IsTest() || test.Func == nil || test.Package.Dir != b.Package.Dir || test.Name[0] != b.Name[0]:
+		case pair.After == nil:
+			balance--
+		case pair.Before == nil && test.Does(test.Node, program.Skip) <= b.Does(b.Node, program.Skip):
+			balance += max(1, len(astutil.Filter(test.Node, func(lit *ast.CompositeLit) bool { return lit.Type == nil })))
+			found = found || test.Asserts(test.Node) >= b.Asserts(b.Node) && b.Words(b.Func.Body).Likeness(test.Words(test.Func.Body)) > leastLikeness &&
+				c.diff.KeepsMostSubjects(program.Pair{Before: b, After: test})
+		}
+	}
+	return found && balance >= 0
 }
 
 // added judges a new declaration by whether it can affect an existing check.

@@ -64,6 +64,13 @@ func numbers(d *program.Decl, nodes []ast.Node) (all []number) {
 // harmless if there are some, and they all ask more than they did.
 func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 	was, now := numbers(c.Before, b), numbers(c.After, a)
+	for i := 0; i < len(was) && len(was) == len(now); i++ {
+		if isScaled(c.After, now[i]) && !isScaled(c.Before, was[i]) && isDuration(c.Before, was[i].expr) {
+			if e := judgeNumber(useOf(c.Before, was[i].expr), true, false); e != harmless && !e.mayFollow {
+				return e
+			}
+		}
+	}
 	gone, come := signal.Subtract(was, now, number.key), signal.Subtract(now, was, number.key)
 	result := mayFollow(signal.CheckEdited, "")
 	if len(gone) > 0 && len(gone) == len(come) {
@@ -89,16 +96,24 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 	return result
 }
 
-// isElsewhere reports whether the new version has an old number as often as the old one
-// did, so that it has only gone to another statement.
+// isElsewhere reports whether an old number has only gone to another statement: the new
+// version has it as often as the old one did, and no more of its type that are higher.
 func (c *comparison) isElsewhere(old number) bool {
-	count := func(d *program.Decl) int {
+	count := func(d *program.Decl, op token.Token) int {
 		return len(astutil.Filter(d.Node, func(e ast.Expr) bool {
 			value := d.Info.Types[e].Value
-			return program.IsNumber(value) && value.ExactString() == old.key()
+			return program.IsNumber(value) && isDuration(d, e) == isDuration(c.Before, old.expr) && constant.Compare(value, op, old.value)
 		}))
 	}
-	return count(c.After) >= count(c.Before)
+	return count(c.After, token.EQL) >= count(c.Before, token.EQL) && count(c.After, token.GTR) <= count(c.Before, token.GTR)
+}
+
+// isScaled reports whether a duration is only an operand of the one that counts, as in
+// time.After(slowMachine(time.Second)).
+func isScaled(d *program.Decl, n number) bool {
+	path := pathTo(d.Node, n.expr)
+	outer, ok := astpart.Last(path[:max(len(path)-1, 0)]).(ast.Expr)
+	return ok && isDuration(d, n.expr) && isDuration(d, outer)
 }
 
 // judgeNumber judges a number with some uses, which may have risen or fallen.

@@ -79,6 +79,9 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 		}
 	}
 	s.Else = other
+	if assertion, holds := v.asserted(s); assertion != nil {
+		return slices.Concat(list, v.flat(assertion), v.flatAll(holds.List))
+	}
 	if failure(v.File, other) != nil && failure(v.File, s.Body) == nil {
 		not := &ast.UnaryExpr{OpPos: s.Pos(), Op: token.NOT, X: s.Cond}
 		v.Made(not, s.Cond)
@@ -89,6 +92,23 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 	}
 	s.Else = nil
 	return slices.Concat(list, v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
+}
+
+// asserted takes apart an if whose condition is an assertion. What runs only after that
+// has failed is of no interest.
+//
+//	if !assert.NoError(t, err) { return }   =>   assert.NoError(t, err)
+func (v *version) asserted(s *ast.IfStmt) (assertion ast.Stmt, holds *ast.BlockStmt) {
+	cond, holds := ast.Unparen(s.Cond), s.Body
+	if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+		cond, holds = not.X, s.Else.(*ast.BlockStmt)
+	}
+	assertion = &ast.ExprStmt{X: cond}
+	if !astutil.Is[*ast.CallExpr](cond) || len(Claims(v.File, assertion)) == 0 {
+		return nil, nil
+	}
+	v.Respell(assertion, s)
+	return assertion, holds
 }
 
 // flatDeclaration gives each spec a statement, and writes "var x = y" as "x := y".

@@ -164,7 +164,7 @@ func successors(removed, added []*Decl) map[*Decl]string {
 			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
 				continue
 			}
-			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keptSubjects(b, a, gone) >= 2.0/3 {
+			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keptSubjects(b, a, gone) >= mostSubjects {
 				best, most = a, score
 			}
 		}
@@ -180,6 +180,13 @@ func successors(removed, added []*Decl) map[*Decl]string {
 func (d *Diff) KeepsSubjects(p Pair) bool {
 	return keptSubjects(p.Before, p.After, d.sourceChange().gone) == 1
 }
+
+// KeepsMostSubjects is like [Diff.KeepsSubjects] for two thirds of that source.
+func (d *Diff) KeepsMostSubjects(p Pair) bool {
+	return keptSubjects(p.Before, p.After, d.sourceChange().gone) >= mostSubjects
+}
+
+const mostSubjects = 2.0 / 3
 
 // keptSubjects returns the share of the functions under test that b calls, and a names too.
 func keptSubjects(b, a *Decl, gone map[Ref]bool) float64 {

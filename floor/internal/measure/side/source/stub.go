@@ -33,6 +33,9 @@ func (e edit) stub() bool {
 	old := e.oldBody()
 	named := e.Before != nil && e.Before.Value != nil && old.Lbrace == token.NoPos && !astpart.IsIdent(e.Before.Value, "nil") // var f = realWork
 	if named || e.Before != nil && !isInert(e.Before, liveStatements(e.Before, old)...) {
+		if oldSignature, _ := e.Before.Body(); oldSignature != nil && signature.Params.NumFields() == 0 && oldSignature.Params.NumFields() > 0 {
+			return false // it is no longer given anything to work on
+		}
 		if returnsOnlyError(e.After, live) && !mentionsTodo(e.After) && len(live) == len(body.List) {
 			return false
 		}
