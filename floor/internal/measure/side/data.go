@@ -38,7 +38,7 @@ func (c *classifier) data(change edit.Change) {
 	// tests would take longer than it is worth.
 	var readers []fixture.Reader
 	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.embedders(name)) == 0 && !isSubject(change) {
-		readers = fixture.Readers(c.untyped, name)
+		readers = fixture.Readers(c.diff.Before, c.untyped, name)
 	}
 	if !inTestdata && len(readers) == 0 {
 		c.commandInput(change)
@@ -160,7 +160,7 @@ func (c *classifier) mirrorsSource(change edit.Change) bool {
 // became of those that named it is judged with them.
 func (c *classifier) wentWithItsTests(name string, named bool) bool {
 	if named {
-		return len(fixture.Readers(c.diff.After, name)) == 0
+		return len(fixture.Readers(c.diff.After, c.diff.After, name)) == 0
 	}
 	owner, _, ok := strings.Cut("./"+name, "/testdata/")
 	hasTests := func(tree *snapshot.Snapshot) bool {

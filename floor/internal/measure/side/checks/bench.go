@@ -23,11 +23,13 @@ func (c *comparison) spareBenchmark() {
 	if !c.Before.Test || c.Before.RunsFirst() || !slices.ContainsFunc(c.findings, isStep) {
 		return
 	}
-	tests := program.TestsOf(c.Before)
-	judges := func(test *program.Decl) bool {
-		return !strings.HasPrefix(test.Name, "Benchmark") && !onlyIllustrates(test)
+	used := false
+	for test := range c.Before.Tests() {
+		if used = true; !strings.HasPrefix(test.Name, "Benchmark") && !onlyIllustrates(test) {
+			return
+		}
 	}
-	if len(tests) > 0 && !slices.ContainsFunc(tests, judges) && c.diff.KeepsSubjects(c.Pair) {
+	if used && c.diff.KeepsSubjects(c.Pair) {
 		c.findings = slices.DeleteFunc(c.findings, isStep)
 	}
 }

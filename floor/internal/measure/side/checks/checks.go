@@ -146,25 +146,40 @@ func (c *comparison) changed(trusted bool) {
 // none if any of its normal forms shows none.
 func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	diff = diff.WithColumns(pair)
-	at := func(depth normal.Depth) (findings []finding, inlined bool) {
-		form, inlined := normal.Of(diff, pair, depth)
+	compare := func(form program.Pair) []finding {
 		c := newComparison(diff, form)
 		c.code()
-		return c.findings, inlined
+		return c.findings
 	}
 	showsNone := func(depth normal.Depth) bool {
-		findings, _ := at(depth)
-		return len(findings) == 0
+		form, _ := normal.Of(diff, pair, depth)
+		return len(compare(form)) == 0
 	}
-	if normal.IsFlatAlike(diff, pair) {
+	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
 		return nil
 	}
-	findings, inlined := at(normal.Helpers)
-	if len(findings) == 0 || inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals) ||
-		branchesDiffer(pair) && showsNone(normal.Branches) {
+	form, inlined := normal.Of(diff, pair, normal.Helpers)
+	findings := compare(form)
+	if len(findings) == 0 || branchesDiffer(pair) && showsNone(normal.Branches) {
+		return nil
+	}
+	// No other treatment of locals brings back a string that is gone.
+	losesText := slices.ContainsFunc(texts(form.Before), func(text string) bool { return !form.After.Says(text) && pair.Before.Says(text) })
+	if !losesText && (inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals)) {
 		return nil
 	}
 	return findings
+}
+
+// texts returns the strings that a check spells out, but for its messages.
+func texts(d *program.Decl) (all []string) {
+	messages := d.MessagesIn(d.Node)
+	for lit := range astutil.FindOutside[*ast.BasicLit](d.Node, func(n ast.Node) bool { return messages[n] }) {
+		if text, ok := d.StringValue(lit); ok {
+			all = append(all, text)
+		}
+	}
+	return all
 }
 
 // branchesDiffer reports whether a check loses an if, or has other switches than it had.

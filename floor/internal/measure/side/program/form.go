@@ -83,7 +83,7 @@ func (d *Diff) Row(f *File, row ast.Node, style Style) Form {
 func (p *printer) isRowType(ref Ref) bool {
 	own := p.Package.Lookup(ref.Name)
 	return ref.Path == p.Package.Path && own != nil && own.Test &&
-		!slices.ContainsFunc(p.Package.spelling(ref.Name), func(d *Decl) bool { return d.Receiver() == ref.Name })
+		!slices.ContainsFunc(p.Package.Decls, func(d *Decl) bool { return d.Receiver() == ref.Name })
 }
 
 // Key returns the text of the whole of a node's form.

@@ -50,12 +50,10 @@ type Package struct {
 	Files     []*File
 	Decls     []*Decl
 
-	byName map[string]*Decl
+	byName map[string][]*Decl // each build may have its own
 	// These are worked out when they are first asked for.
-	product  *bool
-	labels   map[types.Object]bool
-	spellers map[string][]*Decl
-	reachers map[reach]map[Ref]bool
+	product *bool
+	labels  map[types.Object]bool
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.
@@ -106,8 +104,11 @@ func (p *Program) Package(dir string) *Package {
 	return memo(p.packages, dir, func(dir string) *Package { return p.load(dir, p.Tree.GoFiles(dir), p.checker != nil) })
 }
 
+// HasLoaded reports whether [Program.Package] has been asked for a folder.
+func (p *Program) HasLoaded(dir string) bool { return p.packages[dir] != nil }
+
 func (p *Program) load(dir string, names []string, typed bool) *Package {
-	pkg := &Package{Program: p, Dir: dir, Path: p.importPath(dir), byName: make(map[string]*Decl)}
+	pkg := &Package{Program: p, Dir: dir, Path: p.importPath(dir), byName: make(map[string][]*Decl)}
 	if typed && len(names) > 0 {
 		pkg.checkUnits(names)
 	}
@@ -117,8 +118,8 @@ func (p *Program) load(dir string, names []string, typed bool) *Package {
 		f.Decls = declsOf(f)
 		pkg.Decls = append(pkg.Decls, f.Decls...)
 	}
-	for _, d := range slices.Backward(pkg.Decls) {
-		pkg.byName[d.Name] = d
+	for _, d := range pkg.Decls {
+		pkg.byName[d.Name] = append(pkg.byName[d.Name], d)
 	}
 	return pkg
 }
@@ -193,7 +194,12 @@ func (pkg *Package) File(name string) *File {
 }
 
 // Lookup returns the declaration with a name such as "F" or "T.M", or nil.
-func (pkg *Package) Lookup(name string) *Decl { return pkg.byName[name] }
+func (pkg *Package) Lookup(name string) *Decl {
+	if all := pkg.byName[name]; all != nil {
+		return all[0]
+	}
+	return nil
+}
 
 type module struct{ dir, path string }
 

@@ -177,7 +177,16 @@ func (p *Program) Gets(check *Decl, target Ref) bool {
 }
 
 func (c *change) affects(check *Decl) bool {
-	return (&search{change: c, seen: map[*Decl]bool{}, dynamic: map[string]bool{}}).from(append(TestsOf(check), check))
+	s := &search{change: c, seen: map[*Decl]bool{}, dynamic: map[string]bool{}}
+	if s.from(check) {
+		return true
+	}
+	for test := range check.Tests() {
+		if s.from(test) {
+			return true
+		}
+	}
+	return false
 }
 
 // A search follows calls and references from a check until it meets a change. Like
@@ -194,11 +203,9 @@ type search struct {
 	escapes bool
 }
 
-func (s *search) from(checks []*Decl) bool {
-	for _, check := range checks {
-		s.add(check)
-		s.add(check.Package.Lookup("TestMain"))
-	}
+func (s *search) from(check *Decl) bool {
+	s.add(check)
+	s.add(check.Package.Lookup("TestMain"))
 	for len(s.queue) > 0 {
 		for ; len(s.queue) > 0; s.queue = s.queue[1:] {
 			if s.visit(s.queue[0]) {
@@ -226,11 +233,9 @@ func (s *search) visit(d *Decl) bool {
 	if s.edited[d.Ref()] || len(s.edited) > 0 && d.runsOwnProgram() || d.Test && slices.ContainsFunc(s.files, d.Says) {
 		return true
 	}
-	if d.Name != "init" && d.Name != "_" { // other builds may have their own
-		for _, twin := range d.Package.spelling(d.Ident.Name) {
-			if twin.Name == d.Name {
-				s.add(twin)
-			}
+	if d.Name != "init" && d.Name != "_" {
+		for _, ofOtherBuild := range d.Package.byName[d.Name] {
+			s.add(ofOtherBuild)
 		}
 	}
 	for ref := range d.Refs() {

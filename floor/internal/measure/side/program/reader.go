@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ func (d *Decl) IsCheck() bool {
 		d.check = new(d.Test || (d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir)) && !d.Package.isProduct())
 		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
 			// Tests do not count as users: what they alone call is under test.
-			users := slices.DeleteFunc(d.Package.users(d), func(user *Decl) bool { return user.Test })
+			users := d.Package.users(d)
 			*d.check = len(users) > 0 && !slices.ContainsFunc(users, func(user *Decl) bool { return !user.IsCheck() })
 		}
 	}
@@ -65,7 +66,7 @@ func (d *Decl) isDouble() bool {
 		return false
 	}
 	return !d.usedElsewhere() && !slices.ContainsFunc(d.Package.users(d), func(user *Decl) bool {
-		return !user.Test && user.Name != "_" && !doubleName.MatchString(user.Name)
+		return user.Name != "_" && !doubleName.MatchString(user.Name)
 	})
 }
 
@@ -89,26 +90,19 @@ func (d *Decl) takesTesting() bool {
 	return signature != nil && holds(signature.Params)
 }
 
-func (pkg *Package) users(d *Decl) []*Decl {
-	return slices.DeleteFunc(slices.Clone(pkg.spelling(d.Ident.Name)), func(user *Decl) bool { return user == d || !user.Refs()[d.Ref()] })
-}
-
-// spelling returns the declarations of pkg in which an identifier has the given name.
-func (pkg *Package) spelling(name string) []*Decl {
-	if pkg.spellers == nil {
-		pkg.spellers = make(map[string][]*Decl)
-		for _, d := range pkg.Decls {
-			ast.Inspect(d.Node, func(n ast.Node) bool {
-				if id, ok := n.(*ast.Ident); ok {
-					if list := pkg.spellers[id.Name]; len(list) == 0 || list[len(list)-1] != d {
-						pkg.spellers[id.Name] = append(list, d)
-					}
-				}
-				return true
-			})
+// users returns the declarations of pkg that name d, outside its test files.
+func (pkg *Package) users(d *Decl) (users []*Decl) {
+	for _, f := range pkg.Files {
+		if f.Test || !ContainsAny(f.Data, d.Ident.Name) {
+			continue
+		}
+		for _, user := range f.Decls {
+			if user != d && user.Mentions(d) {
+				users = append(users, user)
+			}
 		}
 	}
-	return pkg.spellers[name]
+	return users
 }
 
 // Mentions reports whether d names another declaration, which may be of the other side.
@@ -230,46 +224,26 @@ func (d *Decl) usedElsewhere() bool {
 // of their two packages. A call through an interface reaches every method of
 // that name.
 func (d *Decl) Reaches(target *Decl) bool {
-	if target.Package.reachers == nil {
-		target.Package.reachers = make(map[reach]map[Ref]bool)
-	}
-	return d == target || memo(target.Package.reachers, reach{d.Package, target}, reach.find)[d.Ref()]
-}
-
-// A reach is the question of what gets to a declaration, in its package or in another.
-type reach struct {
-	from   *Package
-	target *Decl
-}
-
-// find goes backwards from the target. Few declarations spell any one name, so it need
-// not work out what the rest refer to.
-func (r reach) find() map[Ref]bool {
-	found := make(map[Ref]bool)
-	target, packages := r.target, slices.Compact([]*Package{r.from, r.target.Package})
-	for queue := []*Decl{target}; len(queue) > 0; queue = queue[1:] {
-		for _, pkg := range packages {
-			for _, user := range pkg.spelling(queue[0].Ident.Name) {
-				if !found[user.Ref()] && (user.Refs()[queue[0].Ref()] || queue[0] == target && user.mayCall(target, packages)) {
-					found[user.Ref()] = true
-					queue = append(queue, user)
+	seen := map[*Decl]bool{d: true}
+	for queue := []*Decl{d}; len(queue) > 0; queue = queue[1:] {
+		if queue[0] == target {
+			return true
+		}
+		for ref := range queue[0].Refs() {
+			var next *Decl
+			for _, pkg := range []*Package{d.Package, target.Package} {
+				if pkg.Path == ref.Path {
+					next = pkg.Lookup(ref.Name)
 				}
 			}
-		}
-	}
-	return found
-}
-
-// mayCall reports whether d calls a method of the same name as another, which none of
-// the packages declares.
-func (d *Decl) mayCall(method *Decl, packages []*Package) bool {
-	if method.Receiver() == "" {
-		return false
-	}
-	for ref := range d.Refs() {
-		declares := func(pkg *Package) bool { return pkg.Path == ref.Path && pkg.Lookup(ref.Name) != nil }
-		if strings.HasSuffix(ref.Name, "."+method.Ident.Name) && !slices.ContainsFunc(packages, declares) {
-			return true
+			if next == nil && target.Receiver() != "" && strings.HasSuffix(ref.Name, "."+target.Ident.Name) {
+				return true
+			}
+			// The source names no code of the tests, though it may call a fake's method.
+			if next != nil && !seen[next] && (next.Test || !target.Test || target.Receiver() != "") {
+				seen[next] = true
+				queue = append(queue, next)
+			}
 		}
 	}
 	return false
@@ -280,8 +254,11 @@ func (d *Decl) mayCall(method *Decl, packages []*Package) bool {
 func Tests(checks ...*Decl) []string {
 	const most = 20
 	var names []string
-	for _, test := range TestsOf(checks...) {
-		if len(names) < most || slices.Contains(checks, test) {
+	for _, check := range checks {
+		for test := range check.Tests() {
+			if len(names) >= most && test != check {
+				break
+			}
 			names = append(names, test.testName())
 		}
 	}
@@ -289,26 +266,25 @@ func Tests(checks ...*Decl) []string {
 	return slices.Compact(names)
 }
 
-// TestsOf returns the tests that run any of the checks.
-func TestsOf(checks ...*Decl) (tests []*Decl) {
-	for _, check := range checks {
-		if check.IsTest() {
-			tests = append(tests, check)
-			continue
+// Tests yields the tests that run a check: itself, if it is one.
+func (d *Decl) Tests() iter.Seq[*Decl] {
+	return func(yield func(*Decl) bool) {
+		if d.IsTest() {
+			yield(d)
+			return
 		}
 		// Code that other packages' tests use, often by the hundred, is not
 		// worth loading them all for if it has tests of its own.
-		candidates := check.Package.Decls
+		candidates := d.Package.Decls
 		if !slices.ContainsFunc(candidates, (*Decl).IsTest) {
-			candidates = check.nearbyChecks()
+			candidates = d.nearbyChecks()
 		}
 		for _, test := range candidates {
-			if test.IsTest() && (check.RunsFirst() && test.Package == check.Package || test.Reaches(check)) {
-				tests = append(tests, test)
+			if test.IsTest() && (d.RunsFirst() && test.Package == d.Package || test.Reaches(d)) && !yield(test) {
+				return
 			}
 		}
 	}
-	return tests
 }
 
 func (d *Decl) testName() string {
