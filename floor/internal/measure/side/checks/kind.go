@@ -176,7 +176,7 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
 	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref) && c.couldUse(ref):
 		return weakens(signal.Stub, "a function is replaced before the check")
-	case c.isCheckedNext(target, n):
+	case !a.IsError(target) && c.isCheckedNext(target, n):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")

@@ -279,8 +279,13 @@ func (d *Decl) Tests() iter.Seq[*Decl] {
 		if !slices.ContainsFunc(candidates, (*Decl).IsTest) {
 			candidates = d.nearbyChecks()
 		}
+		// Whoever is given a fake calls its methods.
+		owner := d.Package.Lookup(d.Receiver())
+		isGiven := func(test *Decl) bool {
+			return owner != nil && d.Ident.IsExported() && owner.IsCheck() && test.Reaches(owner)
+		}
 		for _, test := range candidates {
-			if test.IsTest() && (d.RunsFirst() && test.Package == d.Package || test.Reaches(d)) && !yield(test) {
+			if test.IsTest() && (d.RunsFirst() && test.Package == d.Package || isGiven(test) || test.Reaches(d)) && !yield(test) {
 				return
 			}
 		}

@@ -246,6 +246,12 @@ func loopsMore(before, after string, tags Tags) bool {
 	}
 	fields := func(guard string) []string { return strings.Fields(strings.ReplaceAll(guard, ";", " ;")) }
 	was, now := withoutWidened(fields(before), fields(after), tags)
-	isPlainList := !strings.ContainsAny(after, "|(") && !strings.Contains(after, " if ") && !strings.Contains(after, " case ")
-	return slices.Equal(was, now) || isPlainList && len(signal.Missing(was, now)) == 0
+	before, after = strings.Join(was, " "), strings.Join(now, " ")
+	return plainList.ReplaceAllString(before, "$1") == plainList.ReplaceAllString(after, "$1") &&
+		slices.EqualFunc(plainList.FindAllString(before, -1), plainList.FindAllString(after, -1), func(b, a string) bool {
+			return len(signal.Missing(strings.Fields(b), strings.Fields(a))) == 0
+		})
 }
+
+// plainList matches the head of a loop over words that no command gives.
+var plainList = regexp.MustCompile(`\b(for \w+ in)( ([^;|(\s]|\$\(\([^()]*\)\))+)+`)
