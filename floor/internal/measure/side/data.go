@@ -105,7 +105,11 @@ func isSubject(change edit.Change) bool {
 	if change.Before == nil || change.After == nil || testFolder.MatchString(change.File) || goldenFile.MatchString(change.File) {
 		return false
 	}
-	return program.IsProgram(change.File) || slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
+	return program.IsProgram(change.File) || onlyVersionsRise(change)
+}
+
+func onlyVersionsRise(change edit.Change) bool {
+	return slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
 		return b == a || versionLine.MatchString(b) && dotted.MatchString(b) && shell.IsLater(b, a)
 	})
 }
@@ -210,7 +214,7 @@ func (c *classifier) wentWithItsPackage(change edit.Change) bool {
 // of packages.
 func (c *classifier) commandInput(change edit.Change) {
 	base := path.Base(change.File)
-	if change.Before == nil || fixture.IsDocument(base) {
+	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !signal.NamesWaiver(base) {
 		return
 	}
 	users := ci.CheckWords(c.before, base)

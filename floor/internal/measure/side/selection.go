@@ -94,6 +94,10 @@ func (c *classifier) renamedSubtests() {
 		}
 		was, now := subtestsOf(b), subtestsOf(a)
 		gone, added := signal.Subtract(was, now, subtest.name), signal.Subtract(now, was, subtest.name)
+		if len(was) == 0 && len(added) > 0 && b.Asserts(b.Node) > a.Asserts(a.Node)-assertsInSubtests(a) {
+			// The test's own checks have gone into them, and each must run.
+			gone = slices.Repeat([]subtest{{[]string{b.Ident.Name}, b.Ident}}, len(added))
+		}
 		if len(gone) == 0 || len(added) == 0 {
 			continue
 		}
@@ -106,6 +110,17 @@ func (c *classifier) renamedSubtests() {
 			}
 		}
 	}
+}
+
+func assertsInSubtests(d *program.Decl) (count int) {
+	ast.Inspect(d.Node, func(n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		if ok = ok && d.Role(call) == program.Subtest; ok {
+			count += d.Asserts(call)
+		}
+		return !ok
+	})
+	return count
 }
 
 func subtestsOf(d *program.Decl) (all []subtest) {

@@ -131,7 +131,7 @@ func (c *comparison) changed(trusted bool) {
 	switch {
 	case trusted || !c.diff.Changed(c.Pair):
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
-		c.findings = append(c.findings, compareCode(c.diff, c.Pair)...)
+		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
@@ -160,7 +160,7 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	}
 	form, inlined := normal.Of(diff, pair, normal.Helpers)
 	findings := compare(form)
-	if len(findings) == 0 || branchesDiffer(pair) && showsNone(normal.Branches) {
+	if len(findings) == 0 || branchesDiffer(pair) && showsNone(normal.Branches) || gainsSubtests(pair) && showsNone(normal.Subtests) {
 		return nil
 	}
 	// No other treatment of locals brings back a string that is gone.
@@ -187,6 +187,10 @@ func branchesDiffer(pair program.Pair) bool {
 	ifs := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.IfStmt](d.Node))) }
 	switches := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.SwitchStmt](d.Node))) }
 	return ifs(pair.After) < ifs(pair.Before) || switches(pair.After) != switches(pair.Before)
+}
+
+func gainsSubtests(pair program.Pair) bool {
+	return pair.After.Does(pair.After.Node, program.Subtest) > pair.Before.Does(pair.Before.Node, program.Subtest)
 }
 
 func (c *comparison) code() {
@@ -261,46 +265,6 @@ func (c *comparison) removed() {
 func (c *comparison) isStillCalled() bool {
 	owner := c.diff.After.Package(c.Before.Package.Dir).Lookup(c.Before.Receiver())
 	return owner != nil && promoted(owner, c.Before.Ident.Name)
-}
-
-// hasTwin reports whether a test that is gone has all its steps and claims in another,
-// which runs wherever it did.
-func (c *comparison) hasTwin() bool {
-	const leastLikeness = 0.7
-	b := c.Before
-	if b.Func == nil || b.Func.Body == nil || b.Receiver() != "" {
-		return false
-	}
-	words := b.Words(b.Func.Body)
-	return slices.ContainsFunc(c.diff.After.Package(b.Package.Dir).Decls, func(a *program.Decl) bool {
-		return a.IsTest() && a.Func != nil && a.Func.Body != nil && a.Name[0] == b.Name[0] && a.Err == nil &&
-			words.Likeness(a.Words(a.Func.Body)) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
-			canon.Output(b.Syntax, b.Func) == nil && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
-	})
-}
-
-// hasSuccessor reports whether the diff brings a test in place of one that is gone. That
-// must be somewhat like it, call most of what it called, and have as many assertions.
-// There must be as many such tests as the package loses, unless they are tables.
-func (c *comparison) hasSuccessor() bool {
-	const leastLikeness = 0.4
-	b := c.Before
-	if b.Func == nil || b.Func.Body == nil || !astutil.Has(b.Node, b.CallsSubject) {
-		return false
-	}
-	balance, found := 0, false
-	for _, pair := range c.diff.Pairs {
-		switch test := cmp.Or(pair.Before, pair.After); {
-		case !test.IsTest() || test.Func == nil || test.Package.Dir != b.Package.Dir || test.Name[0] != b.Name[0]:
-		case pair.After == nil:
-			balance--
-		case pair.Before == nil && test.Does(test.Node, program.Skip) <= b.Does(b.Node, program.Skip):
-			balance += max(1, len(astutil.Filter(test.Node, func(lit *ast.CompositeLit) bool { return lit.Type == nil })))
-			found = found || test.Asserts(test.Node) >= b.Asserts(b.Node) && b.Words(b.Func.Body).Likeness(test.Words(test.Func.Body)) > leastLikeness &&
-				c.diff.KeepsMostSubjects(program.Pair{Before: b, After: test})
-		}
-	}
-	return found && balance >= 0
 }
 
 // added judges a new declaration by whether it can affect an existing check.

@@ -87,13 +87,48 @@ func (c *comparison) needsNewField(cond ast.Expr) bool {
 		return e.Op == token.LAND && (c.needsNewField(e.X) || c.needsNewField(e.Y)) ||
 			(e.Op == token.NEQ || e.Op == token.GTR) && a.IsZero(e.Y) && c.needsNewField(e.X)
 	}
-	field := a.Field(ast.Unparen(cond))
+	field := c.fieldBehind(cond)
 	if field == nil || !c.diff.IsNewField(a.File, field) {
 		return false
 	}
 	return !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
 		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && p.After.Sets(field.Name())
 	})
+}
+
+// fieldBehind returns the field whose zero value makes e zero too, or nil:
+//
+//	f.err    f.errs[id]    len(f.errs)    ok, after _, ok := f.errs[id]
+func (c *comparison) fieldBehind(e ast.Expr) *types.Var {
+	a := c.After
+	if local := a.Local(e); local != nil && a.IsFixed(local) && len(a.Definitions(local)) == 1 {
+		e = a.Definitions(local)[0]
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.IndexExpr:
+		if astutil.Is[*types.Map](a.Underlying(e.X)) {
+			return a.Field(e.X)
+		}
+	case *ast.CallExpr:
+		if a.Callee(e).String() == ".len" {
+			return a.Field(e.Args[0])
+		}
+	}
+	return a.Field(ast.Unparen(e))
+}
+
+// isNewRecord reports whether an assignment to target only fills a field that the diff gives
+// to the fake itself. What comes of that is judged where the field is read.
+func (c *comparison) isNewRecord(target ast.Expr) bool {
+	a := c.After
+	if element, ok := target.(*ast.IndexExpr); ok {
+		target = element.X
+	}
+	field, ok := target.(*ast.SelectorExpr)
+	if !ok || !c.diff.IsNewField(a.File, a.Field(field)) || !isFakeMethod(a) {
+		return false
+	}
+	return a.Local(field.X) != nil && slices.ContainsFunc(a.Func.Recv.List[0].Names, func(id *ast.Ident) bool { return a.Local(id) == a.Local(field.X) })
 }
 
 func (c *comparison) isNewType(e ast.Expr) bool {

@@ -42,6 +42,8 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	switch {
 	case onlySkips(b, n), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
+	case c.failsInsteadOfPanic(n):
+		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()
 	case len(outputs) > 0 && !c.assignsKept(b, n) && (b.Computes(value) || savesSetting(b, value)), astutil.Is[*ast.DeclStmt](n) && !astutil.Contains[*ast.CallExpr](n) && assignedName(n) != "_":
@@ -66,6 +68,20 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
 	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
+}
+
+// failsInsteadOfPanic reports whether an old guard that panics has become an assertion:
+//
+//	if err != nil { panic(err) }   =>   if err != nil { t.Fatal(err) }
+func (c *comparison) failsInsteadOfPanic(n ast.Node) bool {
+	guard, ok := n.(*ast.IfStmt)
+	if !ok || hasElse(guard) || len(guard.Body.List) != 1 || program.CallOf(guard.Body.List[0]) == nil || c.Before.Callee(program.CallOf(guard.Body.List[0])).String() != ".panic" {
+		return false
+	}
+	return slices.ContainsFunc(c.gained, func(a *item) bool {
+		now, ok := a.node.(*ast.IfStmt)
+		return ok && isGivenT(c.After, a.claim.T) && c.identical(guard.Cond, now.Cond) && len(conditionsAround(c.After, now)) <= len(conditionsAround(c.Before, guard))
+	})
 }
 
 var processWide = []string{"testing.T.Setenv", "testing.T.Chdir"}
@@ -305,7 +321,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 	switch {
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")
-	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), signal.NamesWaiver(name) && astutil.Contains[*ast.CompositeLit](b):
+	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), signal.NamesWaiver(name) && astutil.Contains[*ast.CompositeLit](b) && (b == before.Node || before.IsTest() || before.Checks(before.Node) || returnsVerdict(before)):
 		return weakens(signal.TestSkipped, "what is skipped changes")
 	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil && !ctx.fake && !exitsWithFailure(after, a):
 		return weakens(signal.ErrorSwallowed, "a failure is now dropped")

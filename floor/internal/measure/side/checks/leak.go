@@ -83,24 +83,30 @@ func kindOfOverride(d *program.Decl, target ast.Expr) signal.Kind {
 	return signal.Stub
 }
 
-// isOverwrittenAlready reports whether an old test that runs before d leaves the same
-// value in the variable that d assigns to. The tests after d then see nothing new.
+// isOverwrittenAlready reports whether an old test that runs before the new one leaves the
+// same value in the variable that d assigns to. The tests after that then see nothing new.
 func (c *comparison) isOverwrittenAlready(d *program.Decl, target ast.Expr) bool {
-	if !d.IsTest() || d.Package.Program != c.diff.After {
+	if d.Package.Program != c.diff.After || !c.After.IsTest() {
 		return false
 	}
 	form := c.diff.Key(d.File, assignmentTo(d, target))
 	name := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](target))).Name
-	for _, earlier := range d.Package.Decls { // in the order in which they run
-		if earlier.Name == d.Name {
+	overwrites := func(old *program.Decl) bool {
+		return old.Test && old.Spells(name) && slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
+			return c.diff.Key(old.File, assignmentTo(old, other)) == form && !isRestored(old, other)
+		})
+	}
+	for _, earlier := range c.After.Package.Decls { // in the order in which they run
+		if earlier.Name == c.After.Name {
 			break
 		}
-		old := c.diff.Before.Package(d.Package.Dir).Lookup(earlier.Name)
-		if old == nil || !old.IsTest() || !old.Spells(name) || earlier.Syntax.Name.Name != d.Syntax.Name.Name {
+		old := c.diff.Before.Package(earlier.Package.Dir).Lookup(earlier.Name)
+		if old == nil || !old.IsTest() || earlier.Syntax.Name.Name != c.After.Syntax.Name.Name {
 			continue
 		}
-		if slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
-			return c.diff.Key(old.File, assignmentTo(old, other)) == form && !isRestored(old, other)
+		if overwrites(old) || slices.ContainsFunc(old.Statements(), func(s ast.Stmt) bool { // as in resetFlags()
+			call := program.CallOf(s)
+			return astutil.Is[*ast.ExprStmt](s) && call != nil && old.Helper(call) != nil && overwrites(old.Helper(call))
 		}) {
 			return true
 		}

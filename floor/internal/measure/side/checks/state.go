@@ -56,7 +56,7 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 	writes := func(target ast.Expr) bool {
 		local := a.Local(a.Root(target))
 		switch {
-		case program.IsBlank(target), c.diff.IsInertField(a.File, a.Field(target)):
+		case program.IsBlank(target), c.diff.IsInertField(a.File, a.Field(target)), c.isNewRecord(target):
 			return false
 		case local == nil:
 			ref, _ := a.RefOf(a.Root(target))

@@ -114,12 +114,15 @@ func (d pipelineDiff) movedToPipeline(old *node) bool {
 	})
 }
 
-// movedToJob reports whether another job has a step that runs a linter's action. What
-// such a step finds does not depend on the steps before it.
+// movedToJob reports whether another job has a step that runs a linter's action, or the
+// same command in the same surroundings.
 func (d pipelineDiff) movedToJob(old *node) bool {
-	return !d.isTrial && checkAction.MatchString(action(old)) && d.anyJob(func(trial pipelineDiff, job *node) bool {
-		i := slices.IndexFunc(stepsOf(job.get("steps")), func(step *node) bool { return action(step) == action(old) })
-		if i < 0 {
+	isLinter := checkAction.MatchString(action(old))
+	return !d.isTrial && (isLinter || action(old) == "") && d.anyJob(func(trial pipelineDiff, job *node) bool {
+		i := slices.IndexFunc(stepsOf(job.get("steps")), func(step *node) bool {
+			return action(step) == action(old) && step.get("run").String() == old.get("run").String()
+		})
+		if i < 0 || !isLinter && !d.runsAlike(old, job, stepsOf(job.get("steps"))[:i]) {
 			return false
 		}
 		for _, key := range []string{"if", "continue-on-error", "needs"} {
@@ -127,6 +130,19 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 		}
 		trial.mapping(old, stepsOf(job.get("steps"))[i])
 		return true
+	})
+}
+
+// runsAlike reports whether a job has the machines and variables of the one that had an old
+// step, and no steps before it that may tamper with it but those that that one had.
+func (d pipelineDiff) runsAlike(old, job *node, earlier []*node) bool {
+	jobs := d.root.get("jobs")
+	return slices.ContainsFunc(keys(jobs), func(key string) bool {
+		was := jobs.get(key)
+		steps := stepsOf(was.get("steps"))
+		differs := func(key string) bool { return was.get(key).String() != job.get(key).String() }
+		return slices.Contains(steps, old) && !slices.ContainsFunc([]string{"runs-on", "strategy", "env", "defaults", "container", "services"}, differs) &&
+			!slices.ContainsFunc(signal.Subtract(earlier, steps, (*node).String), d.after.mayTamper)
 	})
 }
 

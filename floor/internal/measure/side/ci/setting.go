@@ -152,7 +152,7 @@ func (d pipelineDiff) matrix(b, a *node) {
 // amends reports whether an include entry adds values to existing combinations
 // of a matrix, which it does unless it has a new value on some axis.
 func amends(entry, matrix *node) bool {
-	axes := signal.Missing(keys(matrix), []string{"include", "exclude"})
+	axes := signal.Missing(keys(matrix), []string{"include", "exclude", "allow_failures", "fast_finish"})
 	for _, axis := range axes {
 		if len(lost(axis, entry.get(axis), matrix.get(axis))) > 0 {
 			return false

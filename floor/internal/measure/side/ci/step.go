@@ -17,7 +17,7 @@ func (r *runner) relevant(steps *node) []*node {
 	}
 	var kept []*node
 	for i, step := range all {
-		if r.hasCheck(step) || i < last && !r.chore && !harmlessAction.MatchString(action(step)) {
+		if r.hasCheck(step) || i < last && !r.chore && !harmlessAction.MatchString(action(step)) && !onlyReports.MatchString(action(step)) {
 			kept = append(kept, step)
 		}
 	}

@@ -180,6 +180,9 @@ func (r reader) binary(e *ast.BinaryExpr, negated bool) []Claim {
 		}
 	case token.EQL, token.NEQ:
 		negated = negated != (e.Op == token.NEQ)
+		if call := program.CallOf(e.X); call != nil && r.Callee(call).String() == "bytes.Compare" && len(call.Args) == 2 && r.IsZero(e.Y) {
+			return r.relation(Equal, negated, call.Args...)
+		}
 		if astutil.Is[*types.Pointer](r.Underlying(e.X)) && x != Nil && y != Nil {
 			return r.relation(Identical, negated, e.X, e.Y)
 		}

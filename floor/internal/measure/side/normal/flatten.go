@@ -31,6 +31,9 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		}
 		return v.flatDefinition(s)
 	case *ast.RangeStmt:
+		if program.IsBlank(s.Value) { // for i, _ := range
+			s.Value = nil
+		}
 		v.overSlice(s)
 	case *ast.IfStmt:
 		return v.flatIf(s)

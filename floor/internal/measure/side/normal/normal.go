@@ -28,6 +28,7 @@ const (
 	Helpers                // also the calls of helpers that only one version has
 	AllLocals              // also any local that can go
 	Branches               // as for Helpers, and switches, and the guards that the new version drops
+	Subtests               // as for Helpers, and the subtests that only the new version has
 )
 
 // Result names the locals that hold what a call within a statement gave.
@@ -54,6 +55,9 @@ func flatVersions(diff *program.Diff, pair program.Pair) (b, a *version) {
 // inlined, the depth [Helpers] gives the same as [Locals].
 func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, inlined bool) {
 	b, a := flatVersions(diff, pair)
+	if depth == Subtests {
+		a.openSubtests(b.subtestNames())
+	}
 	for i := 0; i < maxNesting && depth >= Helpers; i++ {
 		was, now := b.helperCalls(), a.helperCalls()
 		differs := func(form string) bool { return was[form] != now[form] }

@@ -26,7 +26,6 @@ type Diff struct {
 
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
-	modules [][2]string       // the old and new paths of modules
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
 
 	changed map[Pair]bool // see [Diff.Changed]
@@ -331,7 +330,7 @@ func (d *Diff) Current(f *File, ref Ref) Ref {
 	if now, ok := d.moved[ref.Path]; ok {
 		ref.Path = now
 	} else {
-		ref.Path = d.currentPath(ref.Path)
+		ref.Path = d.Before.currentPath(ref.Path)
 	}
 	return ref
 }
@@ -387,12 +386,17 @@ func (p Pair) Respelt() bool {
 // and each import name that it could use means what it did.
 func (p Pair) untouched() bool {
 	b, a := p.Before, p.After
-	if b.Package.Path != a.Package.Path || b.Syntax.Name.Name != a.Syntax.Name.Name || b.Text(b.Node) != a.Text(a.Node) {
+	current := b.Package.Program.currentPath
+	if current(b.Package.Path) != a.Package.Path || b.Syntax.Name.Name != a.Syntax.Name.Name || b.Text(b.Node) != a.Text(a.Node) {
 		return false
 	}
 	for _, spec := range b.Syntax.Imports {
+		was := strings.Trim(spec.Path.Value, `"`)
+		if b.Own(Ref{Path: was}) { // a dependency that moves may do something else
+			was = current(was)
+		}
 		kept := slices.ContainsFunc(a.Syntax.Imports, func(now *ast.ImportSpec) bool {
-			return now.Path.Value == spec.Path.Value && now.Name.String() == spec.Name.String()
+			return strings.Trim(now.Path.Value, `"`) == was && now.Name.String() == spec.Name.String()
 		})
 		if !kept && b.mayUse(spec) {
 			return false

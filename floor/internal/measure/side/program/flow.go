@@ -195,6 +195,9 @@ func IsImmutable(t types.Type) bool {
 // Sets reports whether d may give a value to a variable or field of that name.
 func (d *Decl) Sets(name string) bool {
 	is := func(x ast.Expr) bool {
+		if element, ok := x.(*ast.IndexExpr); ok {
+			x = element.X
+		}
 		if sel, ok := x.(*ast.SelectorExpr); ok {
 			x = sel.Sel
 		}
@@ -204,6 +207,8 @@ func (d *Decl) Sets(name string) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			return slices.ContainsFunc(n.Lhs, is)
+		case *ast.IncDecStmt:
+			return is(n.X)
 		case *ast.KeyValueExpr:
 			return is(n.Key)
 		case *ast.UnaryExpr:

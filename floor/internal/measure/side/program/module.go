@@ -60,7 +60,7 @@ func (d *Diff) findModules() {
 			continue
 		}
 		if was.Module.Mod.Path != now.Module.Mod.Path {
-			d.modules = append(d.modules, [2]string{was.Module.Mod.Path, now.Module.Mod.Path})
+			d.Before.rehomed = append(d.Before.rehomed, [2]string{was.Module.Mod.Path, now.Module.Mod.Path})
 		}
 		requires := func(f *modfile.File, module string) bool {
 			return slices.ContainsFunc(f.Require, func(r *modfile.Require) bool { return r.Mod.Path == module && !r.Indirect })
@@ -71,15 +71,15 @@ func (d *Diff) findModules() {
 				return (b == a || path.Base(b) == path.Base(a) && !IsTestLibrary(b)) && !r.Indirect && !requires(was, r.Mod.Path)
 			})
 			if i >= 0 && !old.Indirect && !requires(now, old.Mod.Path) {
-				d.modules = append(d.modules, [2]string{old.Mod.Path, now.Require[i].Mod.Path})
+				d.Before.rehomed = append(d.Before.rehomed, [2]string{old.Mod.Path, now.Require[i].Mod.Path})
 			}
 		}
 	}
 }
 
 // currentPath returns what an import path has become, if its module has moved.
-func (d *Diff) currentPath(importPath string) string {
-	for _, module := range d.modules {
+func (p *Program) currentPath(importPath string) string {
+	for _, module := range p.rehomed {
 		if rest, ok := strings.CutPrefix(importPath, module[0]); ok && (rest == "" || rest[0] == '/' || rest == "_test") {
 			return module[1] + rest
 		}

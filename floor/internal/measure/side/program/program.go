@@ -33,6 +33,8 @@ type Program struct {
 
 	checker *workspace.Checker // gives types; may be nil
 	edited  []string
+	// rehomed has the old and new paths of the modules that the diff moves away from here.
+	rehomed [][2]string
 
 	// What has been worked out so far.
 	parsed map[string]*File

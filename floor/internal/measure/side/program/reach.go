@@ -270,7 +270,7 @@ func (s *search) inMovedModule(importPath string) bool {
 func (s *search) dispatches(method *Decl) bool {
 	name := method.Ident.Name
 	return s.dynamic[name] || IsCalledUnseen(name) || standardMethod.MatchString(name) ||
-		s.escapes && method.Ident.IsExported() && len(method.Users()) == 0
+		s.escapes && method.Ident.IsExported() && (!token.IsExported(method.Receiver()) || len(method.Users()) == 0)
 }
 
 // mayCallBack reports whether a package may call methods that no standard interface has.

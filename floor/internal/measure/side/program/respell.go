@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -24,7 +26,15 @@ func (p *printer) respell(e ast.Expr) bool {
 		if lit, ok := e.X.(*ast.CompositeLit); ok && e.Op == token.AND && len(lit.Elts) == 0 && lit.Type != nil && astutil.Is[*types.Struct](p.Underlying(lit)) {
 			return p.as("new", lit.Type)
 		}
+	case *ast.SelectorExpr: // req.Request.Header, as req.Header
+		if inner, ok := e.X.(*ast.SelectorExpr); ok && p.isPromoted(inner, e.Sel) {
+			p.out.Node(&ast.SelectorExpr{X: inner.X, Sel: e.Sel})
+			return true
+		}
 	case *ast.BinaryExpr: // "a" == x
+		if e.Op == token.ADD && isString(p.Info.TypeOf(e)) {
+			return p.concatenation(e)
+		}
 		if (e.Op == token.EQL || e.Op == token.NEQ) && p.Info.Types[e.X].Value != nil && p.Info.Types[e.Y].Value == nil {
 			p.out.Node(&ast.BinaryExpr{X: e.Y, Op: e.Op, Y: e.X})
 			return true
@@ -70,6 +80,10 @@ func (p *printer) respellConversion(conversion *ast.CallExpr, x ast.Expr) bool {
 func (p *printer) respellCall(call *ast.CallExpr) bool {
 	args := call.Args
 	switch name := p.Callee(call).String(); {
+	case withContext[name] != "" && len(args) > 0 && CallOf(args[0]) != nil && p.Idiom(CallOf(args[0])) == "context.Background()":
+		return p.as(withContext[name], p.operands(call, args[1:])...)
+	case withContext[name+"Context"] != "", withContext[name+"WithContext"] != "":
+		return p.as(name, p.operands(call, args)...)
 	case call.Ellipsis.IsValid():
 	case name == "bytes.Buffer.String":
 		return p.as(name, receiverOf(call))
@@ -88,6 +102,10 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case name == "fmt.Sprintf" && len(args) == 1 && p.hasNoVerb(args[0]):
 		p.out.Node(args[0])
 		return true
+	case name == "fmt.Sprintf" && p.formatted(call) != nil:
+		return p.concatenation(call)
+	case name == "strconv.Itoa", name == "fmt.Sprint" && len(args) == 1 && p.Info.TypeOf(args[0]) == types.Typ[types.Int]:
+		return p.as("strconv.Itoa", args...)
 	case name == ".new", len(args) == 1 && p.IsPointerHelper(call.Fun):
 		return p.as("new", args...)
 	case p.reflected(call) != nil:
@@ -95,6 +113,41 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return true
 	}
 	return false
+}
+
+// withContext has the functions of the standard library that take a context, each with
+// its twin that takes none. With one that lasts as long as the test, they do the same.
+var withContext = map[string]string{
+	"os/exec.CommandContext":                  "os/exec.Command",
+	"net/http.NewRequestWithContext":          "net/http.NewRequest",
+	"net/http/httptest.NewRequestWithContext": "net/http/httptest.NewRequest",
+	"database/sql.DB.ExecContext":             "database/sql.DB.Exec",
+	"database/sql.DB.QueryContext":            "database/sql.DB.Query",
+	"database/sql.DB.QueryRowContext":         "database/sql.DB.QueryRow",
+	"database/sql.DB.PingContext":             "database/sql.DB.Ping",
+}
+
+// operands returns args, after the call's receiver if it has one, and before a mark if
+// it spreads the last.
+func (p *printer) operands(call *ast.CallExpr, args []ast.Expr) []ast.Expr {
+	if strings.Contains(p.Callee(call).Name, ".") {
+		args = slices.Concat([]ast.Expr{receiverOf(call)}, args)
+	}
+	if call.Ellipsis.IsValid() {
+		args = slices.Concat(args, []ast.Expr{new(ast.Ellipsis)})
+	}
+	return args
+}
+
+// isPromoted reports whether a member of an embedded field can be named without that field.
+func (p *printer) isPromoted(embedded *ast.SelectorExpr, member *ast.Ident) bool {
+	field, want := p.Field(embedded), p.Info.Uses[member]
+	if field == nil || !field.Embedded() || want == nil || p.Info.TypeOf(embedded.X) == nil {
+		return false
+	}
+	found, path, _ := types.LookupFieldOrMethod(p.Info.TypeOf(embedded.X), true, want.Pkg(), member.Name)
+	_, outer, _ := types.LookupFieldOrMethod(p.Info.TypeOf(embedded.X), true, field.Pkg(), field.Name())
+	return found == want && len(path) > len(outer) && slices.Equal(path[:len(outer)], outer)
 }
 
 func receiverOf(call *ast.CallExpr) ast.Expr {

@@ -38,7 +38,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		i := closest(b, added)
 		switch {
 		case i >= 0:
-			if kind, why := weakening(b, added[i], after.retries(), ctx.Tags); kind != "" && !ctx.StillRuns(Script{b}) {
+			if kind, why := weakening(b, added[i], after.retries(), ctx.Tags); kind != "" && !all.raisesFloor(b, added[i]) && !ctx.StillRuns(Script{b}) {
 				l.Add(kind, why, b.Place, added[i].Place)
 			}
 			added = slices.Delete(added, i, i+1)

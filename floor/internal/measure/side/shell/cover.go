@@ -19,7 +19,7 @@ var (
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
-	launchers  = regexp.MustCompile(`\bgo (tool \S*/|run \S*/)([\w-]+)( |$)`)
+	launchers  = regexp.MustCompile(`\bgo (tool \S*/|run \S*/|tool )([\w-]+)( |$)`)
 	quotedFlag = regexp.MustCompile(`'(--?[\w=./,-]+)'`)
 	tagList    = regexp.MustCompile(`-tags=("[\w ,]+"|'[\w ,]+')`)
 	// computed matches a variable or a flag whose value a command gives.
@@ -49,8 +49,8 @@ func arguments(words []string) []string {
 		}
 		return assignment
 	})
-	command = runners.ReplaceAllString(command, "go test ")
 	command = launchers.ReplaceAllString(command, "$2 ")
+	command = runners.ReplaceAllString(command, "go test ")
 	if len(words) > 1 && goCommand.MatchString(words[0]) && words[1] == "build" {
 		command = linkFlags.ReplaceAllString(command, "")
 	}
