@@ -77,7 +77,7 @@ func (c *classifier) data(change edit.Change) {
 	case isScript(name) && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
 		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
 	case goldenFile.MatchString(name):
-	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change):
+	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && onlyGainsRecords(change):
 		return
 	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
 		kind, why = signal.TestRemoved, "a file of cases loses some"
@@ -200,6 +200,17 @@ func onlyGainsRows(change edit.Change) bool {
 		return bytes.HasPrefix(change.After, change.Before) && bytes.HasSuffix(change.Before, []byte("\n"))
 	}
 	return false
+}
+
+var separator = regexp.MustCompile(`^[^\w]{3,}$`)
+
+// onlyGainsRecords reports whether a file of records, each closed by the same line of
+// punctuation, gets more of them at its end.
+func onlyGainsRecords(change edit.Change) bool {
+	was, now := bytes.TrimSpace(change.Before), bytes.TrimSpace(change.After)
+	closing := was[bytes.LastIndexByte(was, '\n')+1:]
+	line := slices.Concat([]byte("\n"), closing)
+	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line) && !isScript(change.File)
 }
 
 // wentWithItsPackage reports whether a deleted file of testdata is there again,

@@ -273,46 +273,6 @@ func dependsOnEnvironment(d *program.Decl, n ast.Node) bool {
 	})
 }
 
-// resumed reports whether an edit only takes a skip away: a pending spec runs,
-// or a list of excuses shrinks.
-func (c *comparison) resumed(b, a ast.Node) bool {
-	if was, now := excuses(b), excuses(a); was != nil && now != nil && c.excusesFewer(was, now) {
-		return true
-	}
-	was, now := program.CallOf(b), program.CallOf(a)
-	if was == nil || now == nil || len(was.Args) == 0 || !slices.Contains([]program.Role{program.Skip, program.Focus}, c.Before.Role(was)) || c.After.Role(now) != program.Subtest {
-		return false
-	}
-	return astutil.IsFuncLit(astpart.Last(was.Args)) && astutil.IsFuncLit(astpart.Last(now.Args))
-}
-
-// excuses returns the literal that a statement or a spec gives to a list of excused cases.
-func excuses(n ast.Node) *ast.CompositeLit {
-	_, values := astpart.Assignment(n)
-	if len(values) != 1 || !signal.NamesWaiver(assignedName(n)) {
-		return nil
-	}
-	lit, _ := values[0].(*ast.CompositeLit)
-	return lit
-}
-
-// excusesFewer reports whether a list only loses entries, and all that read it
-// do so to skip.
-func (c *comparison) excusesFewer(was, now *ast.CompositeLit) bool {
-	keys := func(d *program.Decl, lit *ast.CompositeLit) (all []string) {
-		for _, elt := range lit.Elts {
-			all = append(all, c.diff.Row(d.File, elt, program.Style{}).Text)
-		}
-		return all
-	}
-	readers := []*program.Decl{c.Before}
-	if c.Before.Value == was {
-		readers = c.Before.Readers()
-	}
-	return len(signal.Missing(keys(c.After, now), keys(c.Before, was))) == 0 && !isTable(c.Before, was) &&
-		!slices.ContainsFunc(readers, func(d *program.Decl) bool { return d.Does(d.Node, program.Skip) == 0 })
-}
-
 // judgeChange judges a step or a declaration that became another, apart from the
 // lists inside it.
 func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
@@ -321,7 +281,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 	switch {
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")
-	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), signal.NamesWaiver(name) && astutil.Contains[*ast.CompositeLit](b) && (b == before.Node || before.IsTest() || before.Checks(before.Node) || returnsVerdict(before)):
+	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), setsExcuses(before, b):
 		return weakens(signal.TestSkipped, "what is skipped changes")
 	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil && !ctx.fake && !exitsWithFailure(after, a):
 		return weakens(signal.ErrorSwallowed, "a failure is now dropped")

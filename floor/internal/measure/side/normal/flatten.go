@@ -3,6 +3,7 @@ package normal
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -123,7 +124,7 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 	for _, spec := range decl.Specs {
 		alone := &ast.GenDecl{TokPos: s.Pos(), Tok: decl.Tok, Specs: []ast.Spec{spec}}
 		var one ast.Stmt = &ast.DeclStmt{Decl: alone}
-		if value, ok := spec.(*ast.ValueSpec); ok && value.Type == nil && len(value.Values) > 0 {
+		if value, ok := spec.(*ast.ValueSpec); ok && len(value.Values) > 0 && !v.typeMatters(value) {
 			names, values := astpart.Assignment(value)
 			one = &ast.AssignStmt{Lhs: names, TokPos: s.Pos(), Tok: token.DEFINE, Rhs: values}
 		}
@@ -136,6 +137,21 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 		list = append(list, one)
 	}
 	return list
+}
+
+// typeMatters reports whether a variable would have another type without the one that it names.
+func (v *version) typeMatters(spec *ast.ValueSpec) bool {
+	if spec.Type == nil {
+		return false
+	}
+	declared := v.Info.TypeOf(spec.Type)
+	return declared == nil || slices.ContainsFunc(spec.Values, func(value ast.Expr) bool {
+		if lit, ok := value.(*ast.BasicLit); ok { // an untyped constant is recorded with the type that it is given
+			return lit.Kind != token.STRING || declared != types.Typ[types.String]
+		}
+		given := v.Info.Types[value]
+		return given.Value != nil || given.IsNil() || given.Type == nil || astutil.Is[*ast.BinaryExpr](value) || !types.Identical(given.Type, declared)
+	})
 }
 
 // flatDefinition writes "a, b := x, y" as two statements, if both names are new.
