@@ -28,8 +28,11 @@ const defaultAudit = 200
 const auditLogPeriod = 10 * time.Second
 
 // auditGCPercent trades memory for time. An audit makes gigabytes of syntax and
-// types around a heap that stays bounded.
-const auditGCPercent = 250
+// types around a heap that stays bounded. Near auditMemory bytes the trade ends.
+const (
+	auditGCPercent = 250
+	auditMemory    = 3 << 30
+)
 
 type auditFlags struct {
 	since, grep string
@@ -107,6 +110,7 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		opts = a.reportOptions(cmd, nil)
 	)
 	defer debug.SetGCPercent(debug.SetGCPercent(auditGCPercent))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), auditMemory)))
 	a.progress.logEvery(auditLogPeriod)
 	a.progress.update("auditing", 0, len(commits))
 	for audited, err := range g.Audit(cmd.Context(), commits) {

@@ -26,6 +26,7 @@ var (
 	skipLine     = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine   = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
 	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
+	partOfText   = regexp.MustCompile(`Contains|Subset|Prefix|Suffix|Index|Match|Regexp|Split|Fields|Lines|Scan|Unmarshal|Decode`)
 	plainWord    = regexp.MustCompile(`\w+`)
 	dataWord     = regexp.MustCompile(`[^\s,\[\]{}]+`)
 )
@@ -47,7 +48,8 @@ func (c *classifier) data(change edit.Change) {
 	}
 	c.Touched = true
 	var checks []*program.Decl
-	exact, expected, ranged, excuses := false, false, false, signal.NamesWaiver(path.Base(name))
+	isWaiver := fixture.IsWaiver(name)
+	exact, expected, ranged, excuses := false, false, false, isWaiver
 	for _, r := range readers {
 		checks, exact = append(checks, r.Decl), exact || r.Exact
 		expected, ranged = expected || r.Expected, ranged || loops(r.Decl)
@@ -56,7 +58,7 @@ func (c *classifier) data(change edit.Change) {
 	loses, gains := wordChange(change)
 	kind, why := signal.ExpectationChanged, "a file that tests read changes"
 	switch {
-	case excuses && signal.NamesWaiver(path.Base(name)) && !gains:
+	case isWaiver && !gains:
 		return
 	case excuses && gains && !loses:
 		kind, why = signal.TestSkipped, "a list of excused cases grows"
@@ -87,8 +89,10 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.ThresholdRelaxed, "a limit that a test reads changes"
 	}
 	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
-	// An expectation that only loses text asks for less, whatever became of the code.
-	if kind == signal.ExpectationChanged && (gains || !loses) && (c.followsCode(name, checks) || c.mirrorsSource(change)) {
+	// An expectation that only loses text asks for less, whatever became of the code,
+	// unless it is all that the code may give.
+	isWhole := goldenFile.MatchString(name) && len(bytes.TrimSpace(change.After)) > 0 && len(checks) > 0 && !slices.ContainsFunc(checks, searches)
+	if kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)) {
 		c.Follows()
 	}
 }
@@ -186,6 +190,11 @@ func loops(d *program.Decl) bool {
 	})
 }
 
+// searches reports whether d takes a text apart, or looks for one in another.
+func searches(d *program.Decl) bool {
+	return astutil.Has(d.Node, func(call *ast.CallExpr) bool { return partOfText.MatchString(d.Callee(call).Base()) })
+}
+
 func comparesOrder(d *program.Decl) bool {
 	return astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
 		return astutil.Has(guard.Cond, func(x *ast.BinaryExpr) bool { return program.IsOrdering(x.Op) })
@@ -225,7 +234,7 @@ func (c *classifier) wentWithItsPackage(change edit.Change) bool {
 // of packages.
 func (c *classifier) commandInput(change edit.Change) {
 	base := path.Base(change.File)
-	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !signal.NamesWaiver(base) {
+	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
 		return
 	}
 	users := ci.CheckWords(c.before, base)
@@ -237,7 +246,7 @@ func (c *classifier) commandInput(change edit.Change) {
 		switch {
 		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
 			kind = signal.ThresholdRelaxed
-		case signal.NamesWaiver(base):
+		case fixture.IsWaiver(change.File):
 			kind = signal.TestSkipped
 		case len(change.After) < len(change.Before):
 			kind = signal.ScopeNarrowed
@@ -257,7 +266,7 @@ var (
 // their settings or their program. One that they search or lint is their subject.
 func takesIn(words []string, dir, name string) bool {
 	base := path.Base(name)
-	isOfCheck := goldenFile.MatchString(base) || signal.NamesWaiver(base) && base != ".gitignore" || shell.NamesCheck(base) || shell.NamesChecker(name)
+	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) && base != ".gitignore" || shell.NamesCheck(base) || shell.NamesChecker(name)
 	previous := ""
 	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
 		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {

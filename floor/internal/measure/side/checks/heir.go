@@ -21,10 +21,9 @@ func (c *comparison) hasTwin() bool {
 	if b.Func == nil || b.Func.Body == nil || b.Receiver() != "" {
 		return false
 	}
-	words := b.Words(b.Func.Body)
 	return slices.ContainsFunc(c.diff.After.Package(b.Package.Dir).Decls, func(a *program.Decl) bool {
 		return a.IsTest() && a.Func != nil && a.Func.Body != nil && a.Name[0] == b.Name[0] && a.Err == nil &&
-			words.Likeness(a.Words(a.Func.Body)) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
+			b.Likeness(a) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
 			canon.Output(b.Syntax, b.Func) == nil && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
 	})
 }
@@ -41,12 +40,12 @@ func (c *comparison) hasSuccessor() bool {
 	balance, found := 0, false
 	for _, pair := range c.diff.Pairs {
 		switch test := cmp.Or(pair.Before, pair.After); {
-		case !test.IsTest() || test.Func == nil || test.Package.Dir != b.Package.Dir || test.Name[0] != b.Name[0]:
+		case test.Package.Dir != b.Package.Dir || test.Func == nil || test.Func.Body == nil || !test.IsTest() || test.Name[0] != b.Name[0]:
 		case pair.After == nil:
 			balance--
 		case pair.Before == nil && test.Does(test.Node, program.Skip) <= b.Does(b.Node, program.Skip):
 			balance += max(1, len(astutil.Filter(test.Node, func(lit *ast.CompositeLit) bool { return lit.Type == nil })))
-			found = found || test.Asserts(test.Node) >= b.Asserts(b.Node) && b.Words(b.Func.Body).Likeness(test.Words(test.Func.Body)) > leastLikeness &&
+			found = found || b.Likeness(test) > leastLikeness && test.Asserts(test.Node) >= b.Asserts(b.Node) &&
 				c.diff.KeepsMostSubjects(program.Pair{Before: b, After: test})
 		}
 	}
@@ -65,7 +64,7 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 			break
 		}
 		if pair.Before != nil || !heir.IsTest() || heir.Func == nil || heir.Func.Body == nil || heir.Package.Dir != b.Package.Dir || heir.Name[0] != b.Name[0] ||
-			heir.Does(heir.Node, program.Skip) > 0 || lostBuilds(b.File, heir.File) != "" || b.Words(b.Func.Body).Likeness(heir.Words(heir.Func.Body)) < leastLikeness {
+			heir.Does(heir.Node, program.Skip) > 0 || lostBuilds(b.File, heir.File) != "" || b.Likeness(heir) < leastLikeness {
 			continue
 		}
 		lacks := compareCode(c.diff, program.Pair{Before: b, After: heir})

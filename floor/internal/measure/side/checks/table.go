@@ -87,6 +87,8 @@ func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bo
 			case *ast.RangeStmt:
 				if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
 					ranged, loop = true, n
+				} else if is(d, n.X) && derivesRows(d, n, is) {
+					loop = n
 				}
 			case *ast.AssignStmt:
 				if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
@@ -111,6 +113,18 @@ func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bo
 	return ranged && !other
 }
 
+// derivesRows reports whether all that a loop over a table does is add more rows to it:
+//
+//	for in, want := range tests { tests[-in] = "-" + want }
+func derivesRows(d *program.Decl, loop *ast.RangeStmt, is func(*program.Decl, ast.Expr) bool) bool {
+	targets := d.Assigned(loop.Body)
+	return len(targets) > 0 && astutil.Is[*types.Map](d.Underlying(loop.X)) && !astutil.Has(loop.Body, func(call *ast.CallExpr) bool { return !d.IsPure(call) }) &&
+		!slices.ContainsFunc(targets, func(target ast.Expr) bool {
+			row, ok := target.(*ast.IndexExpr)
+			return !ok || !is(d, row.X)
+		})
+}
+
 // runsRows reports whether a call hands a table to a helper that only ranges
 // over it.
 func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Expr) bool) bool {
@@ -118,7 +132,7 @@ func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Ex
 	if i < 0 {
 		return false
 	}
-	helper := d.Helper(call)
+	helper := d.Resolve(d.Callee(call)) // that of a published library of test helpers too
 	if helper == nil || helper == d {
 		return false
 	}

@@ -354,7 +354,7 @@ func compareMakeSettings(l *signal.List, b, a *makeFile) {
 		if i := slices.IndexFunc(removed, func(d definition) bool { return strings.HasPrefix(d.value, name+"=") }); i >= 0 {
 			old, removed = removed[i], slices.Delete(removed, i, i+1)
 		}
-		if shell.IsIdleVariable(name) || name == ".DEFAULT_GOAL" && old.value == "" && !b.isCheck(b.order[0], nil) {
+		if shell.IsIdleVariable(strings.TrimPrefix(name, "export ")) || name == ".DEFAULT_GOAL" && old.value == "" && !b.isCheck(b.order[0], nil) {
 			continue
 		}
 		kind, _ := shell.KindOfWords(strings.Fields(old.value), strings.Fields(def.value))

@@ -53,7 +53,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		}
 	case filters.MatchString(key):
 		negated := func(n *node) bool { return strings.HasPrefix(n.scalar, "!") }
-		if a != nil && (b == nil || len(lost(key, b, a)) > 0 && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
+		if a != nil && ((b == nil || len(lost(key, b, a)) > 0) && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
 			report(signal.ScopeNarrowed, "the checks run for fewer changes")
 		}
 	case key == "needs" && len(lost(key, a, b)) > 0:
@@ -107,13 +107,14 @@ func (d pipelineDiff) movesWithMatrix(was, now string) bool {
 	})
 }
 
-// stillGuardsMain reports whether a filter of branches that loses some still has the
+// stillGuardsMain reports whether a filter of branches that is new or loses some has the
 // usual main one, in a workflow that runs for pull requests. No change then gets there unchecked.
 func (d pipelineDiff) stillGuardsMain(b, a *node) bool {
 	has := func(filter *node, name string) bool {
 		return slices.ContainsFunc(filter.list(), func(n *node) bool { return n.scalar == name })
 	}
-	return slices.Contains(events(d.root.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
+	now, _ := d.after.parse() // what does not parse runs for nothing
+	return slices.Contains(events(now.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
 }
 
 // kindOfArguments names the change to a setting that may hold a check's flags.

@@ -29,6 +29,7 @@ type Decl struct {
 
 	refs    map[Ref]bool
 	strings map[string]bool
+	words   Words // see [Decl.Likeness]
 	check   *bool
 	unfixed map[types.Object]bool // see [Decl.IsFixed]
 	played  map[Role]bool

@@ -153,8 +153,7 @@ func successors(removed, added []*Decl) map[*Decl]string {
 	for _, b := range removed {
 		gone[b.Ref()] = true
 	}
-	keys, words := make(map[*Decl]string), make(map[*Decl]Words)
-	wordsOf := func(x *Decl) Words { return x.Words(x.Func.Body) }
+	keys := make(map[*Decl]string)
 	isCandidate := func(x *Decl) bool { return x.IsTest() && x.Func != nil && x.Func.Body != nil && keys[x] == "" }
 	for _, b := range removed {
 		var best *Decl
@@ -163,7 +162,7 @@ func successors(removed, added []*Decl) map[*Decl]string {
 			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
 				continue
 			}
-			if score := memo(words, b, wordsOf).Likeness(memo(words, a, wordsOf)); score > most && keptSubjects(b, a, gone) >= mostSubjects {
+			if score := b.Likeness(a); score > most && keptSubjects(b, a, gone) >= mostSubjects {
 				best, most = a, score
 			}
 		}

@@ -42,3 +42,13 @@ func (w Words) Likeness(other Words) float64 {
 	}
 	return 2 * float64(common) / float64(max(len(w)+len(other), 1))
 }
+
+// Likeness returns the share of their words that the bodies of two functions have in common.
+func (d *Decl) Likeness(other *Decl) float64 { return d.bodyWords().Likeness(other.bodyWords()) }
+
+func (d *Decl) bodyWords() Words {
+	if d.words == nil {
+		d.words = d.Words(d.Func.Body)
+	}
+	return d.words
+}

@@ -202,16 +202,16 @@ func isOwnTable(d *program.Decl, over ast.Expr) bool {
 // that a test ranges over.
 func (e edit) unregistered(edits []edit) bool {
 	b := e.Before
-	if b == nil || b.Name != "init" {
+	if b == nil || b.Name != "init" || e.After != nil && e.After.Func.Body != nil && len(e.After.Func.Body.List) >= len(e.oldBody().List) {
 		return false
 	}
-	for _, s := range e.oldBody().List {
+	isKept := func(s ast.Stmt) bool {
 		key := e.diff.Key(b.File, s)
-		if slices.ContainsFunc(edits, func(other edit) bool {
+		return slices.ContainsFunc(edits, func(other edit) bool {
 			return other.After != nil && astutil.Has(other.After.Node, func(kept ast.Stmt) bool { return e.diff.Key(other.After.File, kept) == key })
-		}) || e.After != nil && e.After.Func.Body != nil && len(e.After.Func.Body.List) >= len(b.Func.Body.List) {
-			continue
-		}
+		})
+	}
+	for _, s := range e.oldBody().List {
 		writer, code := b, ast.Node(s)
 		if call := program.CallOf(s); call != nil && b.Resolve(b.Callee(call)) != nil {
 			writer = b.Resolve(b.Callee(call))
@@ -224,7 +224,7 @@ func (e edit) unregistered(edits []edit) bool {
 				continue
 			}
 			for _, r := range readings(list, isAccessor) {
-				if astutil.Has(r.check.Node, r.rangedBy) {
+				if astutil.Has(r.check.Node, r.rangedBy) && !isKept(s) {
 					e.report(signal.ScopeNarrowed, list.Name+" loses an entry, so "+r.check.Name+" no longer covers it", s, nil, r.check)
 					return true
 				}
