@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -72,7 +73,7 @@ func (d *Diff) Row(f *File, row ast.Node, style Style) Form {
 	// A row need not name its type, but the rows of a list of interfaces differ in it.
 	if named, ok := canon.Deref(p.Info.TypeOf(p.row)).(*types.Named); ok && astutil.Is[*types.Struct](named.Underlying()) {
 		if ref, global := p.refOf(named.Obj()); global && !p.isRowType(ref) {
-			p.out.Word(p.name(ref.Path, ref.Name))
+			p.out.Word(p.name(ref.Path, ref.Name), strconv.FormatBool(astutil.Is[*types.Pointer](p.Info.TypeOf(p.row))))
 		}
 	}
 	p.out.Element(p.row)

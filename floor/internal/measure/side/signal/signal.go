@@ -143,7 +143,7 @@ func clip(text string) string {
 
 func digest(text string) string { return fmt.Sprintf("sha256 %.8x", sha256.Sum256([]byte(text))) }
 
-var waiverWords = regexp.MustCompile(`(?i)skip|ignor|exempt|waive|xfail|flak(y|es|in)|quarantin|exclu[ds]|exception|grandfather|baseline|known.?(bad|fail|broken|issue|bug|gap)|expected.?fail|unsupported|suppress`)
+var waiverWords = regexp.MustCompile(`(?i)skip|ignor|exempt|waive|xfail|flak[ey]|quarantin|exclu[ds]|exception|grandfather|baseline|known.?(bad|fail|broken|issue|bug|gap)|expected.?fail|unsupported|suppress`)
 
 // NamesWaiver reports whether name reads as that of a list of excused cases.
 func NamesWaiver(name string) bool { return waiverWords.MatchString(name) }
