@@ -128,7 +128,7 @@ type Signal struct {
 	Why    string `json:"why,omitempty"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
-	// Diff has the lines that differ, if Before or After had to be cut short.
+	// Diff has the lines that differ, if Before and After are cut short or share many.
 	Diff     string   `json:"diff,omitempty"`
 	Tests    []string `json:"tests,omitempty"` // the tests affected
 	Approved bool     `json:"approved,omitempty"`

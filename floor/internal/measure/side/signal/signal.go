@@ -64,14 +64,22 @@ func (l *List) Add(kind Kind, why string, before, after Place, tests ...string) 
 		Kind: string(kind), Level: verdict.Weakens, File: at.File, Line: max(at.Line, 1), Why: why,
 		Before: clip(before.Text), After: clip(after.Text), Tests: tests,
 	}
-	if before.Text != "" && after.Text != "" && before.Text != after.Text && (s.Before != tidy(before.Text) || s.After != tidy(after.Text)) {
+	isClipped := s.Before != tidy(before.Text) || s.After != tidy(after.Text)
+	if before.Text != "" && after.Text != "" && before.Text != after.Text && (isClipped || isMostlyKept(s.Before, s.After)) {
 		s.Diff = hunks(before, after)
 	}
 	l.Signals = append(l.Signals, s)
 }
 
-// hunks returns the lines in which two long places differ. Their first lines alone
-// would not show an edit that is further down.
+// isMostlyKept reports whether two texts share so many lines that the edit is hard to find.
+func isMostlyKept(before, after string) bool {
+	const most = 6
+	was := strings.Split(before, "\n")
+	return len(was)-len(Missing(was, strings.Split(after, "\n"))) > most
+}
+
+// hunks returns the lines in which two long places differ. Shown whole or cut short,
+// they would hide the edit.
 func hunks(before, after Place) string {
 	const most = 8
 	old := tidy(before.Text) + "\n"
