@@ -57,10 +57,13 @@ func (c *comparison) hasSuccessor() bool {
 func (c *comparison) withoutSplit(findings []finding) []finding {
 	const leastLikeness = 0.2
 	b := c.Before
+	if !b.IsTest() || b.Func == nil {
+		return findings
+	}
 	isLoss := func(f finding) bool { return f.ofClaim && !f.mayFollow && f.after.Text == "" }
 	for _, pair := range c.diff.Pairs {
 		heir := pair.After
-		if !b.IsTest() || b.Func == nil || !slices.ContainsFunc(findings, isLoss) {
+		if !slices.ContainsFunc(findings, isLoss) {
 			break
 		}
 		if pair.Before != nil || !heir.IsTest() || heir.Func == nil || heir.Func.Body == nil || heir.Package.Dir != b.Package.Dir || heir.Name[0] != b.Name[0] ||

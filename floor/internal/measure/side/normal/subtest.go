@@ -2,30 +2,32 @@ package normal
 
 import (
 	"go/ast"
+	"go/types"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
 // subtest takes apart t.Run(name, func(t *testing.T) {...}). For any other statement it returns nil.
-func (v *version) subtest(s ast.Stmt) (*ast.CallExpr, *ast.FuncLit) {
+func (v *version) subtest(s ast.Stmt) (parent types.Object, name ast.Expr, body *ast.FuncLit) {
 	call := program.CallOf(s)
 	if call == nil || len(call.Args) != 2 || v.Callee(call).String() != "testing.T.Run" || !astutil.Is[*ast.ExprStmt](s) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	body, ok := call.Args[1].(*ast.FuncLit)
-	if !ok || len(program.Params(body.Type)) != 1 || !astutil.Is[*ast.SelectorExpr](call.Fun) || v.Local(call.Fun.(*ast.SelectorExpr).X) == nil {
-		return nil, nil
+	run, isMethod := call.Fun.(*ast.SelectorExpr)
+	body, isClosure := call.Args[1].(*ast.FuncLit)
+	if !isMethod || !isClosure || len(program.Params(body.Type)) != 1 || v.Local(run.X) == nil {
+		return nil, nil, nil
 	}
-	return call, body
+	return v.Local(run.X), call.Args[0], body
 }
 
 // subtestNames returns the forms of the names of v's subtests.
 func (v *version) subtestNames() map[string]bool {
 	names := make(map[string]bool)
 	for s := range astutil.Find[ast.Stmt](v.Node) {
-		if call, _ := v.subtest(s); call != nil {
-			names[v.diff.Key(v.File, call.Args[0])] = true
+		if _, name, _ := v.subtest(s); name != nil {
+			names[v.diff.Key(v.File, name)] = true
 		}
 	}
 	return names
@@ -37,12 +39,12 @@ func (v *version) subtestNames() map[string]bool {
 //	t.Run(tt.name, func(t *testing.T) { check(t, tt) })   =>   check(t, tt)
 func (v *version) openSubtests(kept map[string]bool) {
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		call, body := v.subtest(s)
-		if call == nil || kept[v.diff.Key(v.File, call.Args[0])] || v.Calls(body, "testing.T.Parallel") || v.Does(body, program.Skip) > 0 {
+		parent, name, body := v.subtest(s)
+		if body == nil || kept[v.diff.Key(v.File, name)] || v.Calls(body, "testing.T.Parallel") || v.Does(body, program.Skip) > 0 {
 			return []ast.Stmt{s}
 		}
 		if t := program.Params(body.Type)[0]; t != nil {
-			v.rename(body.Body.List, v.Local(t), v.Local(call.Fun.(*ast.SelectorExpr).X))
+			v.rename(body.Body.List, v.Local(t), parent)
 		}
 		return body.Body.List
 	})

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	switch name := p.Callee(call).String(); {
 	case withContext[name] != "" && len(args) > 0 && CallOf(args[0]) != nil && p.Idiom(CallOf(args[0])) == "context.Background()":
 		return p.as(withContext[name], p.operands(call, args[1:])...)
-	case withContext[name+"Context"] != "", withContext[name+"WithContext"] != "":
+	case slices.Contains(withoutContext, name):
 		return p.as(name, p.operands(call, args)...)
 	case call.Ellipsis.IsValid():
 	case name == "bytes.Buffer.String":
@@ -126,6 +127,8 @@ var withContext = map[string]string{
 	"database/sql.DB.QueryRowContext":         "database/sql.DB.QueryRow",
 	"database/sql.DB.PingContext":             "database/sql.DB.Ping",
 }
+
+var withoutContext = slices.Collect(maps.Values(withContext))
 
 // operands returns args, after the call's receiver if it has one, and before a mark if
 // it spreads the last.

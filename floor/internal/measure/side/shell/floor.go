@@ -17,20 +17,25 @@ var (
 // raisesFloor reports whether all that becomes of a statement of a script is that the least
 // coverage that it accepts goes up. Messages may name the new figure too.
 func (s Script) raisesFloor(b, a Statement) bool {
+	was, now := b.key(), a.key()
+	if !signal.OnlyNumbersDiffer(was, now) {
+		return false
+	}
 	var whole []string
 	for _, stmt := range s {
 		whole = append(whole, stmt.key())
 	}
 	text := strings.Join(whole, "\n")
-	if !signal.OnlyNumbersDiffer(b.key(), a.key()) || !strings.Contains(strings.ToLower(text), "cover") {
+	if !strings.Contains(strings.ToLower(text), "cover") {
 		return false
 	}
+	comparisons := fallsShort.FindAllStringSubmatch(text, -1)
 	isFloor := func(number string) bool {
-		return slices.ContainsFunc(fallsShort.FindAllStringSubmatch(text, -1), func(m []string) bool {
+		return slices.ContainsFunc(comparisons, func(m []string) bool {
 			return isAtLeast(m[3], number) && isAtLeast(number, m[3]) || slices.Contains(b.assigns, m[3])
 		})
 	}
-	return slices.EqualFunc(percentage.FindAllString(b.key(), -1), percentage.FindAllString(a.key(), -1), func(was, now string) bool {
+	return slices.EqualFunc(percentage.FindAllString(was, -1), percentage.FindAllString(now, -1), func(was, now string) bool {
 		return was == now || isFloor(was) && isAtLeast(now, was)
 	})
 }
