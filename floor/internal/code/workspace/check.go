@@ -34,6 +34,7 @@ type Checked struct {
 	src     *source
 	parsed  []*ast.File // those of Files that are not another's
 	visible map[*types.Package]*loaded
+	carried map[*ast.File]*Checked // see [Checked.TypesOf]
 
 	derived sync.Map // see [Derive]
 }
@@ -86,36 +87,37 @@ func (u *Unit) Check() *Checked { return u.recheck(nil) }
 
 // recheck takes the syntax of unchanged files from old, which may be nil.
 func (u *Unit) recheck(old *Checked) *Checked {
-	src := u.source()
-	src.eachImport(ready, func(lib *library) { lib.loaded() })
-	c := src.check(old, nil, true)
-	c.Unit = u
+	c := u.parse(old)
+	c.check(true)
 	return c
 }
 
 // CheckAdded is like [Unit.Check], but leaves out the function bodies and the
 // errors of all files but the unit's Added.
 func (u *Unit) CheckAdded() *Checked {
-	src := u.source()
-	src.eachImport(ready, func(lib *library) { lib.loaded() })
-	c := src.check(nil, func(file *ast.File) {
-		if slices.Contains(u.Added, src.Rel(src.Fset.File(file.FileStart).Name())) {
-			return
+	c := u.parse(nil)
+	for i, f := range u.Files {
+		if !slices.Contains(u.Added, f.Name) {
+			c.Files[i] = withoutBodies(c.Files[i])
 		}
-		for _, decl := range file.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok {
-				fn.Body = nil
-			}
-		}
-	}, true)
-	c.Unit = u
+	}
+	c.check(true)
 	c.Errors = slices.DeleteFunc(c.Errors, func(e Error) bool { return !e.Syntax && !slices.Contains(u.Added, e.File) })
 	return c
 }
 
-// check type-checks src, whose imports are loaded. If trim is not nil, it is
-// given each file beforehand. Type errors are gathered only if report is set.
-func (src *source) check(old *Checked, trim func(*ast.File), report bool) *Checked {
+// parse returns the unit's syntax, with its imports loaded.
+func (u *Unit) parse(old *Checked) *Checked {
+	src := u.source()
+	src.eachImport(ready, func(lib *library) { lib.loaded() })
+	c := src.parse(old)
+	c.Unit = u
+	return c
+}
+
+// parse returns the syntax of src, whose imports are loaded. That of unchanged files is
+// taken from old, which may be nil.
+func (src *source) parse(old *Checked) *Checked {
 	c := &Checked{Module: src.module, Fset: src.Fset, Sizes: sizes(src.arch), src: src, visible: make(map[*types.Package]*loaded)}
 	for _, lib := range src.imports {
 		if lib.err == nil {
@@ -124,7 +126,6 @@ func (src *source) check(old *Checked, trim func(*ast.File), report bool) *Check
 			}
 		}
 	}
-	size := 0
 	for i, name := range src.filenames() {
 		var file *ast.File
 		if old != nil && !slices.ContainsFunc(old.Errors, func(e Error) bool { return e.Syntax }) {
@@ -136,15 +137,25 @@ func (src *source) check(old *Checked, trim func(*ast.File), report bool) *Check
 			file = c.parse(i, name)
 			c.parsed = append(c.parsed, file)
 		}
-		if trim != nil {
-			trim(file)
-		} else {
-			size += int(file.FileEnd - file.FileStart)
-		}
 		c.Files = append(c.Files, file)
 	}
-	_ = c.newChecker(size, report && len(c.Errors) == 0, src.Import).Files(c.Files) // the errors are gathered
 	return c
+}
+
+// check type-checks c's files. Type errors are gathered only if report is set.
+func (c *Checked) check(report bool) {
+	files, size := slices.Clone(c.Files), 0
+	for i, file := range files {
+		if c.carried[file] != nil {
+			files[i] = withoutBodies(file)
+		}
+		for _, decl := range files[i].Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok {
+				size += int(fn.End() - fn.Pos())
+			}
+		}
+	}
+	_ = c.newChecker(size, report && len(c.Errors) == 0, c.src.Import).Files(files) // the errors are gathered
 }
 
 // newChecker returns a checker that fills in c's Types and Info, and its Errors
@@ -165,18 +176,18 @@ func (c *Checked) newChecker(size int, report bool, importer ImporterFunc) *type
 	return types.NewChecker(config, src.Fset, c.Types, c.Info)
 }
 
-// NewInfo returns room for all that analyzers ask about source of the given size,
-// which may be 0.
+// NewInfo returns room for all that analyzers ask about functions of the given size
+// in bytes, which may be 0.
 func NewInfo(size int) *types.Info {
 	return &types.Info{
-		// The hints spare the largest maps most of their growth.
-		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/16, 1<<20)),
-		Uses:         make(map[*ast.Ident]types.Object, min(size/24, 1<<20)),
-		Defs:         make(map[*ast.Ident]types.Object),
+		// The hints spare the larger maps their growth.
+		Types:        make(map[ast.Expr]types.TypeAndValue, min(size/11, 1<<20)),
+		Uses:         make(map[*ast.Ident]types.Object, min(size/16, 1<<20)),
+		Defs:         make(map[*ast.Ident]types.Object, size/90),
 		Implicits:    make(map[ast.Node]types.Object),
 		Instances:    make(map[*ast.Ident]types.Instance),
-		Scopes:       make(map[ast.Node]*types.Scope),
-		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
+		Scopes:       make(map[ast.Node]*types.Scope, size/90),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection, size/100),
 		FileVersions: make(map[*ast.File]string),
 	}
 }

@@ -134,8 +134,12 @@ func (lib *library) make(wanted func(*surface) bool) (e *export, s *surface) {
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
 
-	c := lib.check(nil, lib.trim, false)
+	c := lib.parse(nil)
 	defer c.Release()
+	for _, file := range c.Files {
+		lib.trim(file)
+	}
+	c.check(false)
 	e = &export{Name: c.Types.Name()}
 	if lib.annotator != nil {
 		e.Notes = lib.annotator.Annotate(c)

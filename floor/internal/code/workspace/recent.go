@@ -24,8 +24,8 @@ func (r *Recent) check(u *Unit) (c *Checked) {
 	if i := slices.IndexFunc(r.units, func(c *Checked) bool { return c.Unit.Key() == u.Key() }); i >= 0 {
 		c = r.units[i]
 		r.units = slices.Delete(r.units, i, i+1)
-	} else if i := slices.IndexFunc(r.units, func(c *Checked) bool { return c.Unit.Path == u.Path }); i >= 0 {
-		c = u.recheck(r.units[i])
+	} else if i := slices.IndexFunc(r.units, func(c *Checked) bool { return c.Unit.isVersionOf(u) }); i >= 0 {
+		c = u.carryOver(r.units[i])
 	} else {
 		c = u.Check()
 	}
@@ -39,20 +39,32 @@ func (r *Recent) Trim(changed func(*File) bool) {
 	var kept []*Checked
 	inUse, size := make(map[*ast.File]bool), 0
 	for _, c := range r.units {
-		superseded := slices.ContainsFunc(kept, func(newer *Checked) bool { return newer.Unit.Path == c.Unit.Path })
+		superseded := slices.ContainsFunc(kept, func(newer *Checked) bool { return newer.Unit.isVersionOf(c.Unit) })
 		if size > recentSource || superseded || slices.ContainsFunc(c.Unit.Files, changed) {
 			continue
 		}
 		kept = append(kept, c)
-		for i, file := range c.Files {
-			inUse[file] = true
-			size += len(c.Unit.Files[i].Data)
+		for _, version := range c.versions() {
+			for _, file := range version.Files {
+				if !inUse[file] {
+					inUse[file], size = true, size+int(file.FileEnd-file.FileStart)
+				}
+			}
 		}
 	}
+	var all []*Checked
 	for _, c := range r.units {
+		all = append(all, c.versions()...)
+	}
+	for _, c := range all {
 		// Units share syntax, so a file goes with the last that has it.
 		c.parsed = slices.DeleteFunc(slices.Clone(c.Files), func(file *ast.File) bool { return inUse[file] })
 		c.Release()
 	}
 	r.units = kept
+}
+
+// isVersionOf reports whether two units are of one package, and both or neither of another build.
+func (u *Unit) isVersionOf(other *Unit) bool {
+	return u.Path == other.Path && (len(u.Added) == 0) == (len(other.Added) == 0)
 }

@@ -71,12 +71,15 @@ func withoutChildVariable(d *program.Decl, cond ast.Expr) (holds, known bool) {
 		return false, false
 	}
 	value := comparison.X
+	other, isConstant := d.StringValue(comparison.Y)
+	if !isConstant {
+		return false, false
+	}
 	if definitions := d.Definitions(d.Local(value)); len(definitions) == 1 {
 		value = definitions[0]
 	}
 	getenv, ok := value.(*ast.CallExpr)
-	other, isConstant := d.StringValue(comparison.Y)
-	if !ok || !isConstant || d.Callee(getenv).String() != "os.Getenv" || len(getenv.Args) != 1 {
+	if !ok || d.Callee(getenv).String() != "os.Getenv" || len(getenv.Args) != 1 {
 		return false, false
 	}
 	name, _ := d.StringValue(getenv.Args[0])

@@ -79,7 +79,7 @@ func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, 
 	was, now := b.localNames(), a.localNames()
 	b.substitute(func(name string) bool { return !now[name] || depth == AllLocals })
 	a.substitute(func(name string) bool { return !was[name] || depth == AllLocals })
-	return program.Pair{Before: b.Decl, After: a.Decl}, inlined
+	return program.Pair{Before: b.Done(), After: a.Done()}, inlined
 }
 
 // A version is a check on one side of a diff.

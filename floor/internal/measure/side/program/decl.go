@@ -35,6 +35,7 @@ type Decl struct {
 	played  map[Role]bool
 
 	definitions map[types.Object][]ast.Expr
+	isOpen      bool // it is a [Draft], which may yet change
 }
 
 func declsOf(f *File) (decls []*Decl) {

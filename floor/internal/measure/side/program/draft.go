@@ -55,11 +55,18 @@ func (d *Decl) Draft() *Draft {
 // Settle puts the positions of d's nodes in order again.
 func (d *Draft) Settle() { d.take(d.Decl, d.File) }
 
+// Done returns the declaration that d has become. It lasts until d is rewritten again.
+func (d *Draft) Done() *Decl {
+	done := *d.Decl
+	done.isOpen, done.definitions = false, nil
+	return &done
+}
+
 // Forget drops what was worked out about d's locals.
 func (d *Draft) Forget() { d.unfixed = nil }
 
 func (d *Draft) take(from *Decl, file *File) {
-	d.Decl = &Decl{File: file, Name: from.Name, Kind: from.Kind, Ident: from.Ident, Doc: from.Doc, check: new(from.IsCheck())}
+	d.Decl = &Decl{File: file, Name: from.Name, Kind: from.Kind, Ident: from.Ident, Doc: from.Doc, check: new(from.IsCheck()), isOpen: true}
 	d.Node = d.copier(from.File).node(from.Node)
 	d.Func, _ = d.Node.(*ast.FuncDecl)
 	_, was := astpart.Assignment(from.Node)

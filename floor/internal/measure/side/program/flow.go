@@ -84,7 +84,10 @@ func (f *File) IsFalse(cond ast.Expr) bool {
 // Definitions returns the expressions that are assigned to a local of d, or
 // that it ranges over.
 func (d *Decl) Definitions(local types.Object) []ast.Expr {
-	if d.definitions == nil || d.origins != nil { // a draft changes
+	if local == nil {
+		return nil
+	}
+	if d.definitions == nil || d.isOpen {
 		d.definitions = make(map[types.Object][]ast.Expr)
 		for n := range ast.Preorder(d.Node) {
 			lhs, rhs := astpart.Assignment(n)

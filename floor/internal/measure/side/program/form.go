@@ -261,8 +261,17 @@ func (p *printer) isLabelArgument(call *ast.CallExpr, i int) bool {
 	if !ok || signature.Params().Len() == 0 || !p.Test {
 		return false
 	}
-	param := signature.Params().At(min(i, signature.Params().Len()-1))
-	return isString(param.Type()) && p.Package.IsLabel(param)
+	i = min(i, signature.Params().Len()-1)
+	var param types.Object = signature.Params().At(i)
+	if !isString(param.Type()) {
+		return false
+	}
+	if callee := p.Callee(call); callee.Path == p.Package.Path { // its file may have another version of the parameter
+		if own := p.Package.Lookup(callee.Name); own != nil && own.Func != nil && i < len(Params(own.Func.Type)) {
+			param = own.Info.Defs[Params(own.Func.Type)[i]]
+		}
+	}
+	return param != nil && p.Package.IsLabel(param)
 }
 
 func isString(t types.Type) bool { return t == types.Typ[types.String] }

@@ -135,7 +135,7 @@ func (pkg *Package) checkUnits(names []string) {
 			if pkg.File(f.Name) != nil {
 				continue
 			}
-			file := pkg.add(f.Name, f.Data, checked, checked.Files[i])
+			file := pkg.add(f.Name, f.Data, checked.TypesOf(checked.Files[i]), checked.Files[i])
 			for _, e := range checked.Errors {
 				if e.Syntax && e.File == f.Name {
 					file.Err = e

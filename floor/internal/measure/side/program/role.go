@@ -296,8 +296,11 @@ func (pkg *Package) checksInScopeOf(obj types.Object) []*Decl {
 
 // mentions reports whether d uses obj in a message, and whether anywhere else.
 func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
-	if !d.Uses(d.Node, obj) {
+	if !d.Spells(obj.Name()) {
 		return false, false
+	}
+	is := func(used types.Object) bool { // another file may have another version of a field
+		return used == obj || used != nil && used.Pkg() != obj.Pkg() && used.Name() == obj.Name() && used.Parent() == nil && obj.Parent() == nil
 	}
 	spoken := make(map[*ast.Ident]bool)
 	for n := range ast.Preorder(d.Node) {
@@ -313,7 +316,7 @@ func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
 				spoken[id] = false
 			}
 		case *ast.Ident:
-			if said, seen := spoken[n]; d.Info.Uses[n] == obj {
+			if said, seen := spoken[n]; is(d.Info.Uses[n]) {
 				inMessage, elsewhere = inMessage || said, elsewhere || !seen
 			}
 		}
