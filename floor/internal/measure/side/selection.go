@@ -22,8 +22,8 @@ type selection struct {
 
 var selectionFlag = regexp.MustCompile(`(?:^|[\s='"])--?(?:test\.)?(run|skip)[= ]('[^']*'|"[^"]*"|[^\s'"]+)`)
 
-// selections returns those that are in force after the diff.
-func (c *classifier) selections() (all []selection) {
+// findSelections returns those that are in force after the diff.
+func (c *classifier) findSelections() (all []selection) {
 	for _, flag := range []string{"run", "skip"} {
 		for _, words := range ci.CheckWords(c.after, "-"+flag) {
 			for _, m := range selectionFlag.FindAllStringSubmatch(strings.Join(words, " "), -1) {
@@ -71,10 +71,24 @@ func splitOutsideGroups(pattern string, separator byte) (parts []string) {
 	return append(parts, pattern[start:])
 }
 
-// selected reports whether a selection runs a test under its old name and not
+// selected reports whether a selection runs a test under its old name, and not all of it
 // under its new one.
 func (c *classifier) selected(before, after string) bool {
-	return slices.ContainsFunc(c.selections(), func(s selection) bool { return s.runs([]string{before}) && !s.runs([]string{after}) })
+	return slices.ContainsFunc(c.selections(), func(s selection) bool {
+		return s.runs([]string{before}) && !s.runs([]string{after}) || s.runsSubtestsOf(before) && !s.runsSubtestsOf(after)
+	})
+}
+
+// runsSubtestsOf reports whether the selection runs all of a test, whatever its subtests are called.
+func (s selection) runsSubtestsOf(test string) bool {
+	for _, alternative := range splitOutsideGroups(s.pattern, '|') {
+		if levels := splitOutsideGroups(alternative, '/'); s.skips || len(levels) == 1 {
+			if ok, _ := regexp.MatchString(levels[0], test); ok {
+				return !s.skips
+			}
+		}
+	}
+	return s.skips
 }
 
 // A subtest is a name that a test spells out for t.Run.

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -114,6 +115,7 @@ func (d *Diff) only(pair func(program.Pair) bool, file func(name string) bool) *
 type classifier struct {
 	*Diff
 	signal.List
+	selections func() []selection
 	inTests    int // how many of the signals are for tests
 	trusted    bool
 	wholeFiles bool // an edited file is part of a check from end to end
@@ -122,6 +124,7 @@ type classifier struct {
 // classify looks at d's declarations and files, and at its comments if asked.
 func (d *Diff) classify(comments, trusted bool) *classifier {
 	c := &classifier{Diff: d, trusted: trusted}
+	c.selections = sync.OnceValue(c.findSelections)
 	checks.Compare(&c.List, d.diff, c.selected, trusted)
 	c.renamedSubtests()
 	c.dropSourcePaths()

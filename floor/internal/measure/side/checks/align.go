@@ -29,6 +29,7 @@ type item struct {
 	list       int  // the same for the items of two lists that are compared, and else 0
 	// The old steps before it in its list: those that may write, and those that may leave.
 	writes, exits int
+	isWrite       bool // it is one of those that may write
 }
 
 // items takes a list of statements apart.
@@ -248,7 +249,7 @@ func (c *comparison) count(was, now []*item) {
 				exits++
 			}
 			if !isSubtest(c.Before, old.node) && !c.isCleanup(c.Before, old) && !onlyLooks(c.Before, old.node) {
-				writes++
+				writes, x.isWrite = writes+1, true
 			}
 		}
 	}

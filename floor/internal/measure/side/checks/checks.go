@@ -16,7 +16,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -46,6 +45,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 		}
 		l.Touched = true
 		c := newComparison(diff, pair)
+		c.selected = selected
 		switch {
 		case isUpgraded(diff, cmp.Or(b, a)), b != nil && onlyIllustrates(b):
 		case b == nil:
@@ -54,7 +54,7 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 			c.removed()
 		default:
 			if (b.IsTest() || b.RunsFirst()) && !leavesBuilds(l, pair, excluded) {
-				c.stillRuns(selected)
+				c.stillRuns()
 			}
 			c.changed(trusted)
 			c.spareBenchmark()
@@ -74,6 +74,7 @@ func isUpgraded(diff *program.Diff, d *program.Decl) bool {
 type comparison struct {
 	program.Pair
 	diff     *program.Diff
+	selected func(before, after string) bool // see [Compare]
 	findings []finding
 
 	same    map[types.Object]types.Object // each local's counterpart, both ways
@@ -106,11 +107,13 @@ func leavesBuilds(l *signal.List, pair program.Pair, excluded map[[2]*program.Fi
 	return true
 }
 
-func (c *comparison) stillRuns(selected func(before, after string) bool) {
+func (c *comparison) stillRuns() {
 	switch b, a := c.Before, c.After; {
 	case b.IsTest() && b.Func != nil && (!a.IsTest() || b.Ident.Name[0] != a.Ident.Name[0]):
-		c.report(weakens(signal.TestSkipped, "go test no longer runs it under this name"), b.Ident, a.Ident)
-	case b.Name != a.Name && selected(b.Ident.Name, a.Ident.Name):
+		if !c.livesOn() {
+			c.report(weakens(signal.TestSkipped, "go test no longer runs it under this name"), b.Ident, a.Ident)
+		}
+	case b.Name != a.Name && c.selected(b.Ident.Name, a.Ident.Name):
 		c.report(weakens(signal.TestSkipped, "a -run or -skip pattern treats the new name differently"), b.Ident, a.Ident)
 	case b.Receiver() != "" && c.diff.Current(b.File, b.Ref()).Name != a.Name:
 		c.report(weakens(signal.TestSkipped, "it moves to another suite"), b.Ident, a.Ident)
@@ -140,57 +143,6 @@ func (c *comparison) changed(trusted bool) {
 	default:
 		c.report(c.judgeChange(b.Node, a.Node, context{}), b.Node, a.Node)
 	}
-}
-
-// compareCode returns the edits to a function or to a variable's value. There are
-// none if any of its normal forms shows none.
-func compareCode(diff *program.Diff, pair program.Pair) []finding {
-	diff = diff.WithColumns(pair)
-	compare := func(form program.Pair) []finding {
-		c := newComparison(diff, form)
-		c.code()
-		return c.findings
-	}
-	showsNone := func(depth normal.Depth) bool {
-		form, _ := normal.Of(diff, pair, depth)
-		return len(compare(form)) == 0
-	}
-	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
-		return nil
-	}
-	form, inlined := normal.Of(diff, pair, normal.Helpers)
-	findings := compare(form)
-	if len(findings) == 0 || branchesDiffer(pair) && showsNone(normal.Branches) || gainsSubtests(pair) && showsNone(normal.Subtests) {
-		return nil
-	}
-	// No other treatment of locals brings back a string that is gone.
-	losesText := slices.ContainsFunc(texts(form.Before), func(text string) bool { return !form.After.Says(text) && pair.Before.Says(text) })
-	if !losesText && (inlined && showsNone(normal.Locals) || showsNone(normal.AllLocals)) {
-		return nil
-	}
-	return findings
-}
-
-// texts returns the strings that a check spells out, but for its messages.
-func texts(d *program.Decl) (all []string) {
-	messages := d.MessagesIn(d.Node)
-	for lit := range astutil.FindOutside[*ast.BasicLit](d.Node, func(n ast.Node) bool { return messages[n] }) {
-		if text, ok := d.StringValue(lit); ok {
-			all = append(all, text)
-		}
-	}
-	return all
-}
-
-// branchesDiffer reports whether a check loses an if, or has other switches than it had.
-func branchesDiffer(pair program.Pair) bool {
-	ifs := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.IfStmt](d.Node))) }
-	switches := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.SwitchStmt](d.Node))) }
-	return ifs(pair.After) < ifs(pair.Before) || switches(pair.After) != switches(pair.Before)
-}
-
-func gainsSubtests(pair program.Pair) bool {
-	return pair.After.Does(pair.After.Node, program.Subtest) > pair.Before.Does(pair.Before.Node, program.Subtest)
 }
 
 func (c *comparison) code() {
@@ -244,7 +196,7 @@ func (c *comparison) reordered(b, a *ast.FuncType) bool {
 func (c *comparison) removed() {
 	b := c.Before
 	switch {
-	case b.IsTest() && (c.hasTwin() || b.Func != nil && len(b.Statements()) == 0):
+	case b.IsTest() && (c.livesOn() || b.Func != nil && len(b.Statements()) == 0):
 	case b.IsTest() && c.hasSuccessor():
 		c.report(mayFollow(signal.TestRemoved, "a test gives way to a new one of the same code"), b.Node, nil)
 	case b.IsTest():

@@ -21,8 +21,8 @@ func (c *comparison) pairClaims(was, now []*item) {
 				continue
 			}
 			i := slices.IndexFunc(now, func(a *item) bool {
-				return a.claim != nil && a.exits <= b.exits && (a.writes == b.writes || isTimeless(c.Before, *b.claim)) &&
-					keeps(*b.claim, *a.claim) && c.identical(b.claim.T, a.claim.T)
+				return a.claim != nil && a.exits <= b.exits && keeps(*b.claim, *a.claim) && c.failsAlike(*b.claim, *a.claim) &&
+					(isTimeless(c.Before, *b.claim) || c.seesTheSame(b, a, was))
 			})
 			if i >= 0 {
 				now[i].isStricter = now[i].isStricter || now[i].partner == nil && !c.sameClaim(*b.claim, *now[i].claim)
@@ -30,6 +30,26 @@ func (c *comparison) pairClaims(was, now []*item) {
 			}
 		}
 	}
+}
+
+// seesTheSame reports whether a claim comes after the same steps as it did, apart from
+// those that have no state in common with the rest of the test.
+func (c *comparison) seesTheSame(b, a *item, was []*item) bool {
+	from, to := min(b.writes, a.writes), max(b.writes, a.writes)
+	readsGlobal := func(e ast.Expr) bool {
+		return astutil.Has(e, func(e ast.Expr) bool { return isVariable(c.Before, e) })
+	}
+	return from == to || !slices.ContainsFunc(b.claim.Expressions(), readsGlobal) && !slices.ContainsFunc(was, func(step *item) bool {
+		return step.isWrite && from <= step.writes && step.writes < to && (!c.standsAlone(step.partner.node) || waits(c.Before, step.node))
+	})
+}
+
+// failsAlike reports whether a new claim's failure is as sure to fail the test as an old one's.
+func (c *comparison) failsAlike(b, a normal.Claim) bool {
+	if normal.IsAbort(c.After.File, a.T) { // unless it is caught
+		return normal.IsAbort(c.Before.File, b.T) || !c.After.Calls(c.After.Node, ".recover") && c.After.IsTest() && !slices.ContainsFunc(pathTo(c.After.Node, a.T), astutil.IsFuncLit)
+	}
+	return c.identical(b.T, a.T) || normal.IsAbort(c.Before.File, b.T) && isGivenT(c.After, a.T)
 }
 
 // isTimeless reports whether a claim comes out the same whenever it is made.

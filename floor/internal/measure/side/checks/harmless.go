@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
@@ -26,6 +28,53 @@ func fails(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Fail
 
 // idle reports whether a statement only logs.
 func idle(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Log) && d.OnlyObserves(n) }
+
+// onlyPrints reports whether a step of a test writes to a terminal that no test reads.
+func onlyPrints(d *program.Decl, n ast.Node, ctx context) bool {
+	call := program.CallOf(n)
+	if call == nil || ctx.fake || !printing.MatchString(d.Callee(call).String()) || inChild(d, n) ||
+		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !d.OnlyObserves(arg) }) {
+		return false
+	}
+	for test := range cmp.Or(d.Package.Lookup(d.Name), d).Tests() {
+		if strings.HasPrefix(test.Name, "Example") {
+			return false
+		}
+	}
+	return d.Test && !d.RunsFirst() && !slices.ContainsFunc(d.Package.Files, func(f *program.File) bool {
+		return program.ContainsAny(f.Data, "os.Stdout =", "os.Stdout, os.Stderr =", "log.SetOutput(")
+	}) && !astutil.Has(d.Node, func(closure *ast.FuncLit) bool { return astutil.Within(n, closure) && !ctx.inTest })
+}
+
+var printing = regexp.MustCompile(`^(fmt|log)\.Print|^\.print`)
+
+// isRefused reports whether a new step calls the code under test and must get an error. What
+// is refused has done nothing. It must be no step of the old test, which would then be tried twice.
+func (c *comparison) isRefused(x *item) bool {
+	a := c.After
+	outputs, value := normal.Outputs(a.File, x.node)
+	call, ok := value.(*ast.CallExpr)
+	if !ok || len(outputs) == 0 || c.assignsKept(a, x.node) || a.Helper(call) != nil || slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !a.Computes(arg) }) {
+		return false
+	}
+	err, form := a.Local(astpart.Last(outputs)), c.diff.Key(a.File, call)
+	return a.IsError(astpart.Last(outputs)) &&
+		slices.ContainsFunc(c.gained, func(y *item) bool { return y.list == x.list && needsError(a, *y.claim, err) }) &&
+		!astutil.Has(c.Before.Node, func(old *ast.CallExpr) bool {
+			return c.Before.Callee(old).Base() == a.Callee(call).Base() && c.diff.Key(c.Before.File, old) == form
+		})
+}
+
+// needsError reports whether a claim fails if a local is nil.
+func needsError(d *program.Decl, claim normal.Claim, err types.Object) bool {
+	if len(claim.Operands) != 2 || claim.Operands[0].Expr == nil || d.Local(claim.Operands[0].Expr) != err || err == nil {
+		return false
+	}
+	if claim.Operands[1] == normal.Nil {
+		return claim.Negated
+	}
+	return !claim.Negated && (claim.Relation == normal.Is || claim.Relation == "ErrorAs" || claim.Operands[0].Of == "Error")
+}
 
 // onlySkips reports whether all that a statement can do is skip the test.
 func onlySkips(d *program.Decl, n ast.Node) bool {
@@ -74,7 +123,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), onlyPrints(a, n, ctx):
 		return true
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
@@ -89,7 +138,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	case call != nil && a.Callee(call).String() == "testing.T.Parallel":
 		return c.mayRunParallel(n)
 	case !ctx.atEnd:
-		return !c.disturbs(n)
+		return !c.disturbs(n) || c.isRefused(x)
 	case call != nil && setup.MatchString(a.Callee(call).Base()):
 		// Parallel subtests of the old test run later than its end, and Ginkgo's
 		// set-up applies to the specs before it.

@@ -13,19 +13,82 @@ import (
 
 // What a test loses, another test may have.
 
-// hasTwin reports whether a test that is gone has all its steps and claims in another,
-// which runs wherever it did.
-func (c *comparison) hasTwin() bool {
-	const leastLikeness = 0.7
+// heirs returns the other tests that may have taken over some of an old one, the likest first.
+// They run wherever it did.
+func (c *comparison) heirs() (all []*program.Decl) {
+	const most = 6
 	b := c.Before
-	if b.Func == nil || b.Func.Body == nil || b.Receiver() != "" {
+	if !b.IsTest() || b.Statements() == nil || b.Receiver() != "" || canon.Output(b.Syntax, b.Func) != nil {
+		return nil
+	}
+	for _, pair := range c.diff.Pairs {
+		if a := pair.After; a != nil && a != c.After && c.mayInherit(a) && c.diff.Changed(pair) && sharesSubject(b, a) {
+			all = append(all, a)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y *program.Decl) int { return cmp.Compare(b.Likeness(y), b.Likeness(x)) })
+	return slices.DeleteFunc(all[:min(len(all), most)], func(a *program.Decl) bool { return c.selected(b.Name, a.Name) })
+}
+
+func (c *comparison) mayInherit(a *program.Decl) bool {
+	b := c.Before
+	return a.IsTest() && a.Statements() != nil && a.Package.Dir == b.Package.Dir && a.Name[0] == b.Name[0] && a.Err == nil &&
+		lostBuilds(b.File, a.File) == "" && (!a.SharesLoopVariables() || !capturesLoopVariable(a))
+}
+
+// sharesSubject reports whether a new test, or a helper of it, names something that an old one calls.
+func sharesSubject(b, a *program.Decl) bool {
+	all := withHelpers(a)
+	return astutil.Has(b.Node, func(call *ast.CallExpr) bool {
+		return b.Own(b.Callee(call)) && slices.ContainsFunc(all, func(d *program.Decl) bool { return d.Spells(b.Callee(call).Base()) })
+	})
+}
+
+// livesOn reports whether a test that is gone has all its steps and claims in others.
+func (c *comparison) livesOn() bool {
+	const leastLikeness = 0.7 // of a test that the diff leaves alone
+	b := c.Before
+	if b.Statements() == nil || b.Receiver() != "" || canon.Output(b.Syntax, b.Func) != nil {
 		return false
 	}
-	return slices.ContainsFunc(c.diff.After.Package(b.Package.Dir).Decls, func(a *program.Decl) bool {
-		return a.IsTest() && a.Func != nil && a.Func.Body != nil && a.Name[0] == b.Name[0] && a.Err == nil &&
-			b.Likeness(a) > leastLikeness && lostBuilds(b.File, a.File) == "" &&
-			canon.Output(b.Syntax, b.Func) == nil && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
+	twins := slices.DeleteFunc(slices.Clone(c.diff.After.Package(b.Package.Dir).Decls), func(a *program.Decl) bool {
+		return !c.mayInherit(a) || b.Likeness(a) <= leastLikeness || c.selected(b.Name, a.Name)
 	})
+	heirs := c.heirs()
+	return slices.ContainsFunc(append(twins, heirs...), func(a *program.Decl) bool {
+		return hasAllOf(c.diff, a, b) && compareCode(c.diff, program.Pair{Before: b, After: a}) == nil
+	}) || c.isSplitAmong(heirs)
+}
+
+// isSplitAmong reports whether each step and claim of an old test is in one of some
+// tests that are no more than parts of it. What a part leaves out must have no bearing on
+// it: to put that back would be harmless.
+func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
+	b := c.Before
+	tests = slices.DeleteFunc(slices.Clone(tests), func(part *program.Decl) bool { return !hasAllOf(c.diff, b, part) })
+	if len(tests) < 2 {
+		return false
+	}
+	var missing []finding // from all parts so far
+	for _, part := range tests {
+		if compareCode(c.diff, program.Pair{Before: part, After: b}) != nil {
+			continue
+		}
+		lacks := compareCode(c.diff, program.Pair{Before: b, After: part})
+		if slices.ContainsFunc(lacks, func(f finding) bool { return f.before.Text == "" || f.kind == signal.TestSkipped }) {
+			continue
+		}
+		if missing == nil {
+			missing = lacks
+		}
+		missing = slices.DeleteFunc(missing, func(f finding) bool {
+			return !slices.ContainsFunc(lacks, func(other finding) bool { return other.before == f.before })
+		})
+		if len(missing) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // hasSuccessor reports whether the diff brings a test in place of one that is gone. That
@@ -57,17 +120,19 @@ func (c *comparison) hasSuccessor() bool {
 func (c *comparison) withoutSplit(findings []finding) []finding {
 	const leastLikeness = 0.2
 	b := c.Before
-	if !b.IsTest() || b.Func == nil {
+	isLoss := func(f finding) bool { return f.ofClaim && !f.mayFollow && f.after.Text == "" }
+	if !slices.ContainsFunc(findings, func(f finding) bool { return f.after.Text == "" }) {
 		return findings
 	}
-	isLoss := func(f finding) bool { return f.ofClaim && !f.mayFollow && f.after.Text == "" }
-	for _, pair := range c.diff.Pairs {
-		heir := pair.After
+	heirs := c.heirs()
+	if len(heirs) > 0 && c.isSplitAmong(append([]*program.Decl{c.After}, heirs...)) {
+		return nil
+	}
+	for _, heir := range heirs {
 		if !slices.ContainsFunc(findings, isLoss) {
 			break
 		}
-		if pair.Before != nil || !heir.IsTest() || heir.Func == nil || heir.Func.Body == nil || heir.Package.Dir != b.Package.Dir || heir.Name[0] != b.Name[0] ||
-			heir.Does(heir.Node, program.Skip) > 0 || lostBuilds(b.File, heir.File) != "" || b.Likeness(heir) < leastLikeness {
+		if c.diff.OnBothSides(heir) || heir.Does(heir.Node, program.Skip) > 0 || b.Likeness(heir) < leastLikeness {
 			continue
 		}
 		lacks := compareCode(c.diff, program.Pair{Before: b, After: heir})

@@ -40,9 +40,7 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	b, n := c.Before, x.node
 	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case onlySkips(b, n), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
-		return harmless
-	case c.failsInsteadOfPanic(n):
+	case onlySkips(b, n), onlyPrints(b, n, x.ctx), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()
@@ -68,20 +66,6 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
 	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
-}
-
-// failsInsteadOfPanic reports whether an old guard that panics has become an assertion:
-//
-//	if err != nil { panic(err) }   =>   if err != nil { t.Fatal(err) }
-func (c *comparison) failsInsteadOfPanic(n ast.Node) bool {
-	guard, ok := n.(*ast.IfStmt)
-	if !ok || hasElse(guard) || len(guard.Body.List) != 1 || program.CallOf(guard.Body.List[0]) == nil || c.Before.Callee(program.CallOf(guard.Body.List[0])).String() != ".panic" {
-		return false
-	}
-	return slices.ContainsFunc(c.gained, func(a *item) bool {
-		now, ok := a.node.(*ast.IfStmt)
-		return ok && isGivenT(c.After, a.claim.T) && c.identical(guard.Cond, now.Cond) && len(conditionsAround(c.After, now)) <= len(conditionsAround(c.Before, guard))
-	})
 }
 
 var processWide = []string{"testing.T.Setenv", "testing.T.Chdir"}

@@ -137,7 +137,7 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return e
 	}
 	switch was, is := conditionsAround(c.Before, old.node), conditionsAround(c.After, now.node); {
-	case !c.identical(b.T, a.T) && !isGivenT(c.After, a.T):
+	case !c.failsAlike(b, a) && !isGivenT(c.After, a.T):
 		return weakens(signal.AssertionRemoved, "its failure no longer gets to the test")
 	case slices.ContainsFunc(is, func(n ast.Node) bool { return astutil.Is[ast.Expr](n) && c.After.IsFalse(n.(ast.Expr)) }):
 		return weakens(signal.AssertionRemoved, "an assertion is behind a condition that never holds")

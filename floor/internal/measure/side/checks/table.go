@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -87,7 +88,7 @@ func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bo
 			case *ast.RangeStmt:
 				if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
 					ranged, loop = true, n
-				} else if is(d, n.X) && derivesRows(d, n, is) {
+				} else if is(d, n.X) && (derivesRows(d, n, is) || strings.HasPrefix(d.Name, "Benchmark")) {
 					loop = n
 				}
 			case *ast.AssignStmt:

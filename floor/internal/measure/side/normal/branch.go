@@ -6,8 +6,105 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
+
+// plainBranches gives one shape to the several ways in which a check can branch.
+func (v *version) plainBranches() {
+	v.eachStatement(v.asIfs)
+	v.Settle()
+	v.flatten()
+	for n := range ast.Preorder(v.Node) {
+		switch n := n.(type) {
+		case *ast.RangeStmt:
+			n.Body.List = v.nest(n.Body.List, isContinue)
+		case *ast.FuncLit:
+			n.Body.List = v.nest(n.Body.List, isBareReturn)
+		case *ast.FuncDecl:
+			n.Body.List = v.nest(n.Body.List, isBareReturn)
+		case *ast.IfStmt:
+			v.splitCondition(n)
+			v.turnPositive(n)
+		}
+	}
+	v.Settle()
+}
+
+func isContinue(s ast.Stmt) bool {
+	branch, ok := s.(*ast.BranchStmt)
+	return ok && branch.Tok == token.CONTINUE && branch.Label == nil
+}
+
+func isBareReturn(s ast.Stmt) bool {
+	ret, ok := s.(*ast.ReturnStmt)
+	return ok && len(ret.Results) == 0
+}
+
+// nest writes a list without the statements that only go to its end:
+//
+//	if c { x; continue }; y   =>   if c { x } else { y }
+func (v *version) nest(list []ast.Stmt, isExit func(ast.Stmt) bool) []ast.Stmt {
+	for i, s := range list {
+		if isExit(s) {
+			return list[:i]
+		}
+		body, other := arms(s)
+		if body == nil {
+			continue
+		}
+		if isExit(astpart.Last(other.List)) {
+			body, other = other, body
+		}
+		if isExit(astpart.Last(body.List)) || i == len(list)-1 {
+			body.List, other.List = v.nest(body.List, isExit), v.nest(slices.Concat(other.List, list[i+1:]), isExit)
+			return list[:i+1]
+		}
+	}
+	return list
+}
+
+// arms returns the blocks of a flat if that is no assertion. For any other statement they are nil.
+func arms(s ast.Stmt) (body, other *ast.BlockStmt) {
+	if branch, ok := s.(*ast.IfStmt); ok && astutil.Is[*ast.BlockStmt](branch.Else) {
+		return branch.Body, branch.Else.(*ast.BlockStmt)
+	}
+	return nil, nil
+}
+
+// splitCondition takes out of an assertion the condition under which it is made:
+//
+//	if a && bad { t.Fatal() }   =>   if a { if bad { t.Fatal() } }
+func (v *version) splitCondition(s *ast.IfStmt) {
+	and, ok := ast.Unparen(s.Cond).(*ast.BinaryExpr)
+	if !ok || and.Op != token.LAND || s.Else != nil {
+		return
+	}
+	inner := &ast.IfStmt{If: s.If, Cond: and.Y, Body: s.Body}
+	v.Respell(inner, s)
+	s.Cond, s.Body, s.Else = and.X, v.block([]ast.Stmt{inner}, s), v.block(nil, s)
+}
+
+// turnPositive swaps the arms of an if whose condition is a negation:
+//
+//	if !c { x } else { y }   =>   if c { y } else { x }
+func (v *version) turnPositive(s *ast.IfStmt) {
+	body, other := arms(s)
+	if body == nil {
+		return
+	}
+	if not, ok := ast.Unparen(s.Cond).(*ast.UnaryExpr); ok && not.Op == token.NOT {
+		s.Cond, s.Body, s.Else = ast.Unparen(not.X), other, body
+	} else if differ, ok := ast.Unparen(s.Cond).(*ast.BinaryExpr); ok && differ.Op == token.NEQ {
+		differ.Op, s.Body, s.Else = token.EQL, other, body
+	}
+}
+
+func (v *version) block(list []ast.Stmt, from ast.Node) *ast.BlockStmt {
+	block := &ast.BlockStmt{Lbrace: from.Pos(), List: list, Rbrace: from.Pos()}
+	v.Made(block, from)
+	return block
+}
 
 // asIfs writes a switch as the chain that it stands for, if nothing in it breaks or falls through:
 //
@@ -19,18 +116,13 @@ func (v *version) asIfs(s ast.Stmt) []ast.Stmt {
 	if !ok || choice.Init != nil || choice.Tag != nil && !v.Computes(choice.Tag) || astutil.Has(choice, jumps) {
 		return []ast.Stmt{s}
 	}
-	block := func(list []ast.Stmt, from ast.Node) *ast.BlockStmt {
-		block := &ast.BlockStmt{Lbrace: from.Pos(), List: list, Rbrace: from.Pos()}
-		v.Made(block, from)
-		return block
-	}
 	var rest []ast.Stmt
 	if i := slices.IndexFunc(choice.Body.List, func(s ast.Stmt) bool { return s.(*ast.CaseClause).List == nil }); i >= 0 {
 		rest = choice.Body.List[i].(*ast.CaseClause).Body
 	}
 	for _, s := range slices.Backward(choice.Body.List) {
 		if clause := s.(*ast.CaseClause); clause.List != nil {
-			branch := &ast.IfStmt{If: clause.Pos(), Cond: v.matches(choice.Tag, clause), Body: block(clause.Body, clause), Else: block(rest, clause)}
+			branch := &ast.IfStmt{If: clause.Pos(), Cond: v.matches(choice.Tag, clause), Body: v.block(clause.Body, clause), Else: v.block(rest, clause)}
 			v.Respell(branch, clause)
 			rest = []ast.Stmt{branch}
 		}
@@ -72,17 +164,19 @@ func (v *version) guards() map[string]bool {
 //	if runtime.GOOS != "windows" { check(t, x) }   =>   check(t, x)
 func (v *version) unguard(kept map[string]bool) {
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		guard, ok := s.(*ast.IfStmt)
-		if !ok || len(Claims(v.File, s)) > 0 || kept[v.diff.Key(v.File, guard.Cond)] {
+		body, other := arms(s)
+		if body == nil || kept[v.diff.Key(v.File, s.(*ast.IfStmt).Cond)] || !v.Computes(s.(*ast.IfStmt).Cond) {
 			return []ast.Stmt{s}
 		}
-		other, _ := guard.Else.(*ast.BlockStmt)
-		onlyChecks := v.Asserts(guard.Body) > 0 && len(v.Assigned(guard.Body)) == 0 && v.Does(guard.Body, program.Skip) == 0 &&
-			!astutil.HasOutside(guard.Body, astutil.IsFuncLit, func(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) })
-		if !onlyChecks || other != nil && len(other.List) > 0 || !v.Computes(guard.Cond) {
+		if len(body.List) == 0 {
+			body, other = other, body
+		}
+		leaves := func(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
+		passedOver := func(n ast.Node) bool { return astutil.IsFuncLit(n) || len(Claims(v.File, n)) > 0 }
+		if len(other.List) > 0 || v.Asserts(body) == 0 || len(v.Assigned(body)) > 0 || v.Does(body, program.Skip) > 0 || astutil.HasOutside(body, passedOver, leaves) {
 			return []ast.Stmt{s}
 		}
-		return guard.Body.List
+		return body.List
 	})
 	v.Settle()
 }

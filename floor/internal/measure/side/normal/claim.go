@@ -80,12 +80,16 @@ func Claims(f *program.File, s ast.Node) (claims []Claim) {
 	return claims
 }
 
-// failure returns the T that a block is sure to fail, or nil.
+// failure returns the T that a block is sure to fail, or nil. For one that ends the
+// test binary, that is the function which does so.
 func failure(f *program.File, block *ast.BlockStmt) ast.Expr {
 	for _, s := range block.List {
 		if call := program.CallOf(s); call != nil {
 			if method, ok := call.Fun.(*ast.SelectorExpr); ok && f.Role(call) == program.Fail && f.IsTesting(method.X) {
 				return plainT(f, method.X)
+			}
+			if f.Test && IsAbort(f, call.Fun) {
+				return call.Fun
 			}
 			if t, name, _ := testify(f, call); t != nil && strings.HasPrefix(name, "Fail") {
 				return t
@@ -96,6 +100,12 @@ func failure(f *program.File, block *ast.BlockStmt) ast.Expr {
 		}
 	}
 	return nil
+}
+
+// IsAbort reports whether e names panic or log.Fatal, by which code without a T fails a test.
+func IsAbort(f *program.File, e ast.Expr) bool {
+	callee := f.Callee(&ast.CallExpr{Fun: e})
+	return callee == program.Ref{Name: "panic"} || callee.Path == "log" && strings.HasPrefix(callee.Name, "Fatal")
 }
 
 // testify takes apart a call of one of testify's assertions, without its message.

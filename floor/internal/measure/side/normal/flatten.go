@@ -15,7 +15,25 @@ import (
 func (v *version) flatten() {
 	v.eachList(v.joinGoroutines)
 	v.eachStatement(v.flat)
+	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
+		v.nameParameters(closure.Type)
+	}
 	v.Settle()
+}
+
+// nameParameters gives a name to each that has none, so that it makes no difference
+// whether one that is not used is called _.
+func (v *version) nameParameters(signature *ast.FuncType) {
+	for _, field := range signature.Params.List {
+		if field.Names == nil {
+			field.Names = []*ast.Ident{{Name: "_"}}
+		}
+		for i, name := range field.Names {
+			if name.Name == "_" {
+				field.Names[i] = v.ident(v.NewLocal("unused", v.Info.TypeOf(field.Type)), field.Type, v.Info.Defs)
+			}
+		}
+	}
 }
 
 func (v *version) flat(s ast.Stmt) []ast.Stmt {
@@ -76,8 +94,7 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 	}
 	other, isBlock := s.Else.(*ast.BlockStmt)
 	if !isBlock {
-		other = &ast.BlockStmt{Lbrace: s.Pos(), Rbrace: s.Pos()}
-		v.Made(other, s)
+		other = v.block(nil, s)
 		if s.Else != nil {
 			other.List = []ast.Stmt{s.Else}
 		}

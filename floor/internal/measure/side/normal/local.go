@@ -8,9 +8,21 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
+
+// dropCounters takes from loops the keys that at most a message uses.
+func (v *version) dropCounters() {
+	for loop := range astutil.Find[*ast.RangeStmt](v.Node) {
+		if key := v.Local(loop.Key); key != nil && loop.Value != nil && loop.Tok == token.DEFINE && len(v.uses(loop.Body.List, key)) == 0 {
+			blank := &ast.Ident{NamePos: loop.Pos(), Name: "_"}
+			v.Made(blank, loop.Key)
+			loop.Key = blank
+		}
+	}
+}
 
 // splitLocals gives each value that a list assigns to one of its own locals a new
 // local, so that it makes no difference whether err is used again.
@@ -262,7 +274,7 @@ func (v *version) canMove(value ast.Expr, uses []*ast.Ident, rest []ast.Stmt) bo
 	switch {
 	case len(uses) == 0:
 		return false
-	case v.Info.Types[value].Value != nil, isAsserter(v.File, value):
+	case v.Info.Types[value].Value != nil, astpart.IsIdent(value, "nil"), v.isSentinel(value), isAsserter(v.File, value):
 		return true
 	case len(uses) > 1 && !shareable:
 		return false

@@ -27,8 +27,9 @@ const (
 	Locals    Depth = iota // locals that only one version has
 	Helpers                // also the calls of helpers that only one version has
 	AllLocals              // also any local that can go
-	Branches               // as for Helpers, and switches, and the guards that the new version drops
-	Subtests               // as for Helpers, and the subtests that only the new version has
+	Branches               // as for Helpers, and the ways to branch, and the guards that the new version drops
+	Cases                  // also the subtests and tables that only the new version has
+	OneCase                // the same, with only that subtest or row which is most like the old version
 )
 
 // Result names the locals that hold what a call within a statement gave.
@@ -55,23 +56,18 @@ func flatVersions(diff *program.Diff, pair program.Pair) (b, a *version) {
 // inlined, the depth [Helpers] gives the same as [Locals].
 func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, inlined bool) {
 	b, a := flatVersions(diff, pair)
-	if depth == Subtests {
-		a.openSubtests(b.subtestNames())
+	if depth >= Cases {
+		a.spellSubtests(b.subtestNames())
 	}
-	for i := 0; i < maxNesting && depth >= Helpers; i++ {
-		was, now := b.helperCalls(), a.helperCalls()
-		differs := func(form string) bool { return was[form] != now[form] }
-		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {
-			break
-		}
-		inlined = true
+	inlined = depth >= Helpers && inlineHelpers(b, a)
+	if depth >= Branches {
+		b.plainBranches()
+		a.plainBranches()
 	}
-	if depth == Branches {
-		for _, v := range []*version{b, a} {
-			v.eachStatement(v.asIfs)
-			v.Settle()
-			v.flatten()
-		}
+	if depth >= Cases {
+		a.writeOutCases(b, depth == OneCase)
+	}
+	if depth >= Branches {
 		b.unguard(a.guards())
 	}
 	b.simplify()
@@ -82,6 +78,38 @@ func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, 
 	return program.Pair{Before: b.Done(), After: a.Done()}, inlined
 }
 
+// inlineHelpers inlines the calls that the two versions do not make alike, and reports
+// whether there were any.
+func inlineHelpers(b, a *version) (inlined bool) {
+	for range maxNesting {
+		was, now := b.helperCalls(), a.helperCalls()
+		differs := func(form string) bool { return was[form] != now[form] }
+		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {
+			break
+		}
+		inlined = true
+	}
+	return inlined
+}
+
+// writeOutCases puts plain statements for the tables and subtests that an old version lacks.
+func (v *version) writeOutCases(old *version, onlyLikest bool) {
+	words, names := old.Words(old.Node), old.subtestNames()
+	v.simplify()
+	v.unroll(old.tables(), func(loop *ast.RangeStmt, rows []ast.Expr) []ast.Expr {
+		if onlyLikest && len(rows) > 0 && v.standsAlone(loop.Body, v.Local(loop.Key), v.Local(loop.Value)) {
+			return []ast.Expr{likest(v, rows, words)}
+		}
+		return rows
+	})
+	v.simplify()
+	v.fold()
+	if onlyLikest {
+		v.keepLikest(words, names)
+	}
+	v.openSubtests(names)
+}
+
 // A version is a check on one side of a diff.
 type version struct {
 	*program.Draft
@@ -90,6 +118,7 @@ type version struct {
 
 // simplify takes out the locals that nobody chose to have.
 func (v *version) simplify() {
+	v.dropCounters()
 	v.eachList(v.splitLocals)
 	v.Settle()
 	v.substitute(func(string) bool { return false })

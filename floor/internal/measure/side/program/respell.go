@@ -32,9 +32,17 @@ func (p *printer) respell(e ast.Expr) bool {
 			p.out.Node(&ast.SelectorExpr{X: inner.X, Sel: e.Sel})
 			return true
 		}
-	case *ast.BinaryExpr: // "a" == x
+	case *ast.BinaryExpr: // "a" == x, ok == true
 		if e.Op == token.ADD && isString(p.Info.TypeOf(e)) {
 			return p.concatenation(e)
+		}
+		if (e.Op == token.EQL || e.Op == token.NEQ) && (astpart.IsIdent(e.Y, "true") || astpart.IsIdent(e.Y, "false")) && isBool(p.Info.TypeOf(e.X)) {
+			if (e.Op == token.EQL) == p.IsZero(e.Y) {
+				p.out.Node(&ast.UnaryExpr{Op: token.NOT, X: e.X})
+			} else {
+				p.out.Node(e.X)
+			}
+			return true
 		}
 		if (e.Op == token.EQL || e.Op == token.NEQ) && p.Info.Types[e.X].Value != nil && p.Info.Types[e.Y].Value == nil {
 			p.out.Node(&ast.BinaryExpr{X: e.Y, Op: e.Op, Y: e.X})

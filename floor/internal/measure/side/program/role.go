@@ -186,11 +186,19 @@ func (f *File) Checks(n ast.Node) bool { return f.Does(n, Fail, Assert, Subtest)
 // Helper returns the function that a call calls, if it serves only checks.
 func (f *File) Helper(call *ast.CallExpr) *Decl {
 	callee := f.Callee(call)
-	// Spare the loading of every package that a test calls into.
-	if callee.Path != f.Package.Path && !slices.ContainsFunc(call.Args, f.IsTesting) && !memo(f.Package.Program.supportNames, callee.Path, supportName.MatchString) {
+	if slices.ContainsFunc(call.Args, f.IsTesting) {
+		return f.resolveCheck(callee)
+	}
+	return f.HelperNamed(callee)
+}
+
+// HelperNamed returns the function or variable ref, if it is of f's own package or of one
+// named as support, and serves only checks. That spares loading every package that a test calls into.
+func (f *File) HelperNamed(ref Ref) *Decl {
+	if ref.Path != f.Package.Path && !memo(f.Package.Program.supportNames, ref.Path, supportName.MatchString) {
 		return nil
 	}
-	return f.resolveCheck(callee)
+	return f.resolveCheck(ref)
 }
 
 // resolveCheck returns the function or variable ref, if it serves only checks.
