@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"strings"
@@ -157,3 +158,27 @@ func (m *Module) ModFile() string { return path.Join(m.Dir, "go.mod") }
 // BuiltWith reports whether the go command builds m and other with the same
 // versions of their dependencies: they are one module, or in one go.work.
 func (m *Module) BuiltWith(other *Module) bool { return m.list == other.list }
+
+// renameModules gives each package the path that its module has under an overlay, so that
+// the code of before or after a change of that path finds its own packages.
+func (ws *Workspace) renameModules(overlay map[string][]byte) {
+	renamed := make(map[*Module]string)
+	maps.Copy(renamed, ws.renamed)
+	for _, m := range ws.Modules {
+		if name := modfile.ModulePath(overlay[m.ModFile()]); name != "" && (name != m.Path || renamed[m] != "") {
+			renamed[m] = name
+		}
+	}
+	if len(renamed) == 0 {
+		return
+	}
+	ws.renamed = renamed
+	for dir, pkg := range ws.packages {
+		if name := renamed[pkg.Module]; name != "" {
+			moved := *pkg
+			if moved.Path = path.Join(name, strings.TrimPrefix(dir+"/", pkg.Module.Dir+"/")); moved.Path != pkg.Path {
+				ws.packages[dir] = &moved
+			}
+		}
+	}
+}

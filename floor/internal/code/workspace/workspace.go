@@ -46,6 +46,7 @@ type Workspace struct {
 	platform *Workspace          // if not nil, it has only dependencies: see Exactly
 	packages map[string]*Package // by folder
 	overlay  map[string][]byte
+	renamed  map[*Module]string // the paths that the overlay gives to modules
 
 	// parent has the same libraries wherever this snapshot has the same
 	// source, and tested names the package whose library includes its tests.
@@ -200,12 +201,13 @@ func (s *session) Rel(abs string) string {
 func (ws *Workspace) derive() *Workspace {
 	return &Workspace{
 		session: ws.session, build: ws.build, deps: ws.deps, platform: ws.platform, packages: ws.packages, overlay: ws.overlay,
-		parent: ws, libraries: make(map[string]*library),
+		renamed: ws.renamed, parent: ws, libraries: make(map[string]*library),
 	}
 }
 
 // With returns a snapshot in which the named files have other contents; nil
-// deletes a file. The modules and their dependencies stay as they were loaded.
+// deletes a file. The modules and their dependencies stay as they were loaded, but a
+// module's packages get the path that its go.mod now gives.
 func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 	if len(overlay) == 0 {
 		return ws
@@ -235,6 +237,7 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 			delete(next.packages, pkg.Dir)
 		}
 	}
+	next.renameModules(overlay)
 	return next
 }
 
@@ -308,7 +311,7 @@ func (ws *Workspace) own(importPath string) *Package {
 
 func (ws *Workspace) packageAmong(modules []*Module, importPath string) *Package {
 	for _, m := range modules {
-		if rest, ok := strings.CutPrefix(importPath, m.Path); ok && (rest == "" || rest[0] == '/') {
+		if rest, ok := strings.CutPrefix(importPath, cmp.Or(ws.renamed[m], m.Path)); ok && (rest == "" || rest[0] == '/') {
 			if pkg := ws.packages[path.Join(m.Dir, rest)]; pkg != nil && pkg.Path == importPath {
 				return pkg
 			}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // What is known of golangci-lint's config, so that two of them can be compared by what
@@ -16,7 +18,8 @@ var (
 	// retiredLinters have been dropped, or merged into others.
 	retiredLinters = strings.Fields(`deadcode execinquery exhaustivestruct exportloopref gas goerr113 golint gomnd gosimple ifshort
 		interfacer maligned megacheck nosnakecase scopelint structcheck stylecheck tenv typecheck varcheck`)
-	formatters = []string{"gci", "gofmt", "gofumpt", "goimports", "golines"}
+	golangciKeys = strings.Fields("version run output linters linters-settings formatters issues severity")
+	formatters   = []string{"gci", "gofmt", "gofumpt", "goimports", "golines"}
 )
 
 func isGolangci(name string) bool { return strings.Contains(path.Base(name), "golangci") }
@@ -100,8 +103,12 @@ func simplify(config *node) {
 	for _, idle := range []string{"linters.fast", "formatters.settings", "formatters.exclusions"} {
 		config.take(idle)
 	}
+	for _, key := range signal.Missing(keys(config), golangciKeys) { // the tool does not know it
+		config.take(key)
+	}
 	for _, name := range formatters {
 		config.take("linters.settings." + name)
+		config.take("linters-settings." + name)
 	}
 	config.set("linters.enable", config.take("formatters.enable"))
 	start := config.get("linters").get("default").String()

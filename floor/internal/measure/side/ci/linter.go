@@ -87,6 +87,7 @@ func (c linterDiff) compare(path []string, b, a *node) {
 		strings.HasSuffix(name, "enable-all") && now == "true",
 		strings.HasSuffix(name, "disable-all") && now != "true",
 		asksMore.MatchString(name) && now == "true",
+		name == "issues.exclude-use-default" && now == "false",
 		name == "linters.exclusions.generated" && (a == nil || now == "strict" || now == "disable"),
 		ceiling.MatchString(name) && isAbove(was, now),
 		coverageFloor.MatchString(name) && isAbove(now, was):

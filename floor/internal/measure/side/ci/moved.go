@@ -97,53 +97,100 @@ func (d pipelineDiff) anyJob(f func(trial pipelineDiff, job *node) bool) bool {
 		after := *d.after
 		after.file = file{d.after.tree, name, d.after.tree.Read(name)}
 		now, _ := after.parse() // what does not parse has no jobs
-		return slices.ContainsFunc(keys(now.get("jobs")), func(key string) bool {
+		return slices.ContainsFunc(after.jobsOf(now), func(job *node) bool {
 			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root, isTrial: true}
 			trial.setting("on", d.root.get("on"), now.get("on"))
 			trial.setting("env", d.root.get("env"), now.get("env"))
-			return len(trial.Signals) == 0 && f(trial, now.get("jobs").get(key)) && len(trial.Signals) == 0
+			return len(trial.Signals) == 0 && f(trial, job) && len(trial.Signals) == 0
 		})
 	})
 }
 
-// movedToPipeline reports whether a job of any workflow checks as much as an old one.
+// jobsOf returns the jobs of a workflow, with those of the repository's workflows that it
+// calls with no more said.
+func (r *runner) jobsOf(workflow *node) (jobs []*node) {
+	for _, key := range keys(workflow.get("jobs")) {
+		job := workflow.get("jobs").get(key)
+		jobs = append(jobs, job)
+		if name, ok := strings.CutPrefix(job.get("uses").String(), "./"); ok && len(signal.Missing(keys(job), []string{"uses", "name", "permissions", "secrets"})) == 0 {
+			callee := *r
+			callee.file = file{r.tree, name, r.tree.Read(name)}
+			called, _ := callee.parse() // what does not parse has no jobs
+			for _, key := range keys(called.get("jobs")) {
+				if called.get("env") == nil {
+					jobs = append(jobs, called.get("jobs").get(key))
+				}
+			}
+		}
+	}
+	return jobs
+}
+
+// movedToPipeline reports whether a job of any workflow checks as much as an old one, or
+// each of its checks has gone to some job.
 func (d pipelineDiff) movedToPipeline(old *node) bool {
+	checks := slices.DeleteFunc(stepsOf(old.get("steps")), func(step *node) bool { return !d.before.hasCheck(step) })
 	return !d.isTrial && d.anyJob(func(trial pipelineDiff, job *node) bool {
 		trial.mapping(old, job)
 		return true
-	})
+	}) || len(checks) > 0 && !slices.ContainsFunc(checks, func(step *node) bool { return !d.movedToJob(step) })
 }
 
-// movedToJob reports whether another job has a step that runs a linter's action, or the
-// same command in the same surroundings.
+// movedToJob reports whether another job does the work of an old step: it uses the same
+// linter's action, or runs commands that check as much in like surroundings.
 func (d pipelineDiff) movedToJob(old *node) bool {
+	from := d.jobOf(old)
 	isLinter := checkAction.MatchString(action(old))
-	return !d.isTrial && (isLinter || action(old) == "") && d.anyJob(func(trial pipelineDiff, job *node) bool {
-		i := slices.IndexFunc(stepsOf(job.get("steps")), func(step *node) bool {
-			return action(step) == action(old) && step.get("run").String() == old.get("run").String()
-		})
-		if i < 0 || !isLinter && !d.runsAlike(old, job, stepsOf(job.get("steps"))[:i]) {
+	isHeir := func(trial pipelineDiff, job *node, i int) bool {
+		steps := stepsOf(job.get("steps"))
+		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) {
 			return false
 		}
+		trial.List, trial.siblings = new(signal.List), steps[i:i+1]
 		for _, key := range []string{"if", "continue-on-error", "needs"} {
-			trial.setting(key, nil, job.get(key))
+			trial.setting(key, from.get(key), job.get(key))
 		}
-		trial.mapping(old, stepsOf(job.get("steps"))[i])
-		return true
+		if !isLinter {
+			trial.surroundings(from, job, steps[:i])
+		}
+		trial.mapping(old, steps[i])
+		return len(trial.Signals) == 0
+	}
+	return !d.isTrial && from != nil && (isLinter || action(old) == "") && d.anyJob(func(trial pipelineDiff, job *node) bool {
+		for i := range stepsOf(job.get("steps")) {
+			if isHeir(trial, job, i) {
+				return true
+			}
+		}
+		return false
 	})
 }
 
-// runsAlike reports whether a job has the machines and variables of the one that had an old
-// step, and no steps before it that may tamper with it but those that that one had.
-func (d pipelineDiff) runsAlike(old, job *node, earlier []*node) bool {
-	jobs := d.root.get("jobs")
-	return slices.ContainsFunc(keys(jobs), func(key string) bool {
-		was := jobs.get(key)
-		steps := stepsOf(was.get("steps"))
-		differs := func(key string) bool { return was.get(key).String() != job.get(key).String() }
-		return slices.Contains(steps, old) && !slices.ContainsFunc([]string{"runs-on", "strategy", "env", "defaults", "container", "services"}, differs) &&
-			!slices.ContainsFunc(signal.Subtract(earlier, steps, (*node).String), d.after.mayTamper)
-	})
+// jobOf returns the old job that has a step, or nil.
+func (d pipelineDiff) jobOf(step *node) *node {
+	for _, key := range keys(d.root.get("jobs")) {
+		if job := d.root.get("jobs").get(key); slices.Contains(job.get("steps").list(), step) {
+			return job
+		}
+	}
+	return nil
+}
+
+// surroundings compares the machines, variables and Go of two jobs, and reports the earlier
+// steps of the new one that may tamper with a check, unless the old one had them.
+func (d pipelineDiff) surroundings(was, now *node, earlier []*node) {
+	for _, key := range []string{"runs-on", "strategy", "env", "defaults", "container", "services"} {
+		d.setting(key, was.get(key), now.get(key))
+	}
+	steps := stepsOf(was.get("steps"))
+	for _, step := range signal.Subtract(earlier, steps, (*node).String) {
+		i := slices.IndexFunc(steps, func(old *node) bool { return action(step) != "" && action(old) == action(step) })
+		if i >= 0 {
+			d.mapping(steps[i], step)
+		} else if d.after.mayTamper(step) && !d.after.hasCheck(step) {
+			d.Add(signal.CheckEdited, "a new step runs before a check", signal.Place{}, step.place("steps"))
+		}
+	}
 }
 
 // allJobsMoved reports whether each job of a deleted workflow that ran checks is

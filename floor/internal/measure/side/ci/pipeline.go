@@ -22,7 +22,7 @@ var (
 		"name", "run-name", "displayName", "label", "desc", "description", "summary", "author", "branding",
 		"permissions", "concurrency", "cache", "cache-dependency-path", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
-		"sudo", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
+		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
 		"token", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)

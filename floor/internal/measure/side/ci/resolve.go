@@ -65,11 +65,15 @@ var toolVariable = regexp.MustCompile(`(?i)^(c?go|ci$|gh_|github_|runner_|make|b
 // mention in a pipeline does not count if it only sets the variable, or has been resolved.
 func (f file) isUnread(variable string) bool {
 	reads := regexp.MustCompile(`\$\{?` + regexp.QuoteMeta(variable) + `\b|\$env:` + regexp.QuoteMeta(variable))
-	return !toolVariable.MatchString(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		if !strings.HasSuffix(name, ".go") && !Knows(name) || !bytes.Contains(f.tree.Read(name), []byte(variable)) {
-			return false
-		}
-		return formatOf(name, nil) != pipeline || reads.Match(f.tree.Read(name))
+	return !toolVariable.MatchString(variable) && !f.isReadByCode(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		return formatOf(name, nil) == pipeline && reads.Match(f.tree.Read(name))
+	})
+}
+
+// isReadByCode reports whether anything in f's tree but a pipeline names a variable of the environment.
+func (f file) isReadByCode(variable string) bool {
+	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		return (strings.HasSuffix(name, ".go") || Knows(name)) && formatOf(name, nil) != pipeline && bytes.Contains(f.tree.Read(name), []byte(variable))
 	})
 }
 

@@ -28,7 +28,9 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
 		for _, name := range keys(b, a) {
-			if b.get(name).String() != a.get(name).String() && !d.after.isUnread(name) {
+			// A new variable that nothing read can bear only on commands that change too.
+			isIdle := d.after.isUnread(name) || b.get(name) == nil && d.before.isUnread(name) && !d.after.isReadByCode(name)
+			if b.get(name).String() != a.get(name).String() && !isIdle {
 				d.setting(name, b.get(name), a.get(name))
 			}
 		}
@@ -51,6 +53,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		if slices.ContainsFunc(lost(key, a, b), func(n *node) bool { return key != "paths-ignore" || !d.after.sparesOnlyProse(n.scalar) }) {
 			report(signal.ScopeNarrowed, "more is left out of the checks")
 		}
+	case key == "types" && b == nil && len(lost(key, a.texts("opened", "synchronize"), a)) == 0: // every push to a pull request
 	case filters.MatchString(key):
 		negated := func(n *node) bool { return strings.HasPrefix(n.scalar, "!") }
 		if a != nil && ((b == nil || len(lost(key, b, a)) > 0) && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
@@ -72,6 +75,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			report(signal.ScopeNarrowed, "the checks no longer cover "+gone[0].String())
 		}
 	case key == "timeout-minutes" && b == nil: // a first limit
+	case key == "go-version" && shell.IsLater(d.after.moduleGo(), now): // in place of whatever the machine had
 	case b != nil && signal.OnlyNumbersDiffer(was, now) && toolNames.MatchString(key+" "+was) && !isLimit.MatchString(key+" "+was) && shell.IsLater(was, now):
 	case key == "retry":
 		report(signal.AssertionLoosened, "a failed check is tried again")
@@ -167,7 +171,7 @@ func (d pipelineDiff) triggers(b, a *node) {
 	for _, event := range events(b) {
 		was, now := b.get(event), a.get(event)
 		switch {
-		case event == "workflow_dispatch":
+		case event == "workflow_dispatch", event == "workflow_call" && d.isTrial && slices.Contains(events(a), "pull_request"):
 		case !slices.Contains(events(a), event):
 			d.Add(signal.TestSkipped, "the checks no longer run on "+event, b.place("on"), a.place("on"))
 		case event == "schedule":

@@ -219,6 +219,11 @@ func (p *Program) moduleOf(dir string) *module {
 
 func (p *Program) importPath(dir string) string {
 	m := p.moduleOf(dir)
+	if p.checker != nil { // its types have this path, even if history lacks the go.mod
+		if own := p.Tree.Workspace().PackageOf(dir + "/_"); own != nil {
+			return own.Path
+		}
+	}
 	if m.dir != "." {
 		dir = strings.TrimPrefix(dir, m.dir)
 	}

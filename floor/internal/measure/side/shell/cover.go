@@ -27,7 +27,7 @@ var (
 	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
-	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
+	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|DEBIAN_FRONTEND)$`)
 	safeToAdd    = regexp.MustCompile(`^(--?(race|count=[1-9]\d*|shuffle=on|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
 	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
@@ -49,6 +49,7 @@ func arguments(words []string) []string {
 		}
 		return assignment
 	})
+	command = strings.Replace(command, "go tool vet", "go vet", 1)
 	command = launchers.ReplaceAllString(command, "$2 ")
 	command = runners.ReplaceAllString(command, "go test ")
 	if len(words) > 1 && goCommand.MatchString(words[0]) && words[1] == "build" {
@@ -153,7 +154,7 @@ func widens(was, now string, tags Tags) bool {
 		return hasAlternatives(a, b)
 	case flag == "skip":
 		return hasAlternatives(b, a)
-	case flag == "cpu":
+	case flag == "cpu", flag == "enable", flag == "enable-only":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0
 	case flag == "tags" || flag == "build-tags":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0 && !slices.ContainsFunc(signal.Missing(commaList(a), commaList(b)), tags)

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -235,6 +236,9 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	p.script = append(p.script, stmt)
 }
 
+// showsOutput matches the tools that only keep or lay out what a check prints.
+var showsOutput = regexp.MustCompile(`^(tee|gotestfmt|tparse|go-junit-report)$`)
+
 // unwrap takes off what only handles a statement's output or status, and
 // reports whether a failure is lost on the way.
 func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
@@ -250,7 +254,7 @@ func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
 			return core, true
 		}
 	case syntax.Pipe, syntax.PipeAll:
-		if call != nil && len(call.Args) > 0 && call.Args[0].Lit() == "tee" {
+		if call != nil && len(call.Args) > 0 && showsOutput.MatchString(program(call.Args[0].Lit())) {
 			return core, ignored || !p.Pipefail
 		}
 		return s, ignored || !p.Pipefail && p.holdsCheck(cmd.X)

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var versionText = regexp.MustCompile(`[\^~]?v?\d+(\.\d+)*(\.x)?|\b(latest|(old)?stable)\b`)
+var versionText = regexp.MustCompile(`([\^~]|>=)?v?\d+(\.\d+)*(\.x)?|\b(latest|(old)?stable)\b`)
 
 // IsLater reports whether two texts are the same but for versions, of which none
 // goes back. "v6" stands for any v6.x, and "latest" is later than any number.
@@ -27,7 +27,7 @@ func IsLater(was, now string) bool {
 
 // versionNumbers returns nil for a version that floats.
 func versionNumbers(version string) (numbers []int) {
-	for part := range strings.SplitSeq(strings.TrimLeft(version, "^~v"), ".") {
+	for part := range strings.SplitSeq(strings.TrimLeft(version, "^~>=v"), ".") {
 		if n, err := strconv.Atoi(part); err == nil {
 			numbers = append(numbers, n)
 		}

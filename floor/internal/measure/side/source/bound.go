@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"regexp"
 	"slices"
 
@@ -133,7 +134,7 @@ func (r reading) countsLoop() bool {
 	return r.check.Asserts(r.check.Node) > 0 && astutil.Has(r.check.Node, func(s ast.Stmt) bool {
 		switch s := s.(type) {
 		case *ast.RangeStmt:
-			return r.holds(s.X)
+			return r.holds(s.X) && !astutil.Is[*types.Slice](r.check.Underlying(s.X))
 		case *ast.ForStmt:
 			return r.check.Names(s.Cond, r.ref)
 		}

@@ -8,7 +8,9 @@ package source
 import (
 	"cmp"
 	"go/ast"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -22,7 +24,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 		if b != nil && (b.Test || b.Err != nil) || a != nil && (a.Test || a.Err != nil || ast.IsGenerated(a.Syntax)) || !diff.Changed(pair) {
 			continue
 		}
-		if !cmp.Or(b, a).IsCheck() {
+		if !cmp.Or(b, a).IsCheck() && !isExample(cmp.Or(b, a).Package) {
 			edits = append(edits, edit{l, pair, diff})
 		}
 	}
@@ -39,6 +41,17 @@ func Compare(l *signal.List, diff *program.Diff) {
 			e.function(edits)
 		}
 	}
+}
+
+var exampleFolder = regexp.MustCompile(`(^|/)_?(examples?|tutorials?|demos?)(/|$)`)
+
+// isExample reports whether a package is a program for people to read, which no test has a say in.
+func isExample(pkg *program.Package) bool {
+	tree := pkg.Program.Tree
+	root := exampleFolder.FindStringIndex(pkg.Dir)
+	return root != nil && pkg.Files[0].Syntax.Name.Name == "main" && !slices.ContainsFunc(tree.Files(), func(name string) bool {
+		return program.IsTestFile(name) && (strings.HasPrefix(name, pkg.Dir[:root[1]]) || program.ContainsAny(tree.Read(name), pkg.Dir))
+	})
 }
 
 // function judges the edit to a function, which may be new.
