@@ -202,3 +202,18 @@ func TestFileOfTooManyTokensIsRefused(t *testing.T) {
 		t.Errorf("got %q", errs)
 	}
 }
+
+func TestOverlayRenamesAModule(t *testing.T) {
+	ws := testmod.Load(t, testmod.Write(t, "-- go.mod --\nmodule example.com/m/v2\ngo 1.26\n-- a/a.go --\npackage a\nconst N = 1\n-- m.go --\npackage m\n"))
+	old := ws.With(map[string][]byte{"go.mod": []byte("module example.com/m\n")}).
+		With(map[string][]byte{"b/b.go": []byte("package b\nimport \"example.com/m/a\"\nconst _ = a.N\n")})
+	if diff := cmp.Diff([]string{"example.com/m", "example.com/m/a", "example.com/m/b"}, paths(old.Packages())); diff != "" {
+		t.Error(diff)
+	}
+	if errs := errorsIn(old); errs != nil {
+		t.Error(errs)
+	}
+	if back := old.With(map[string][]byte{"go.mod": []byte("module example.com/m/v2\n")}); back.Package("example.com/m/v2/b") == nil {
+		t.Errorf("the packages are %q", paths(back.Packages()))
+	}
+}

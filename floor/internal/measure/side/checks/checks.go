@@ -11,6 +11,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -293,6 +294,8 @@ func compareImports(l *signal.List, diff *program.Diff) {
 		l.Add(signal.CheckEdited, "the tests no longer run this package's init", p, signal.Place{})
 	}
 	for _, p := range signal.Subtract(now, was, text) {
-		l.Add(signal.CheckEdited, "this package's init now runs before the tests", signal.Place{}, p)
+		if slices.ContainsFunc(diff.Before.Tree.GoFiles(path.Dir(p.File)), program.IsTestFile) {
+			l.Add(signal.CheckEdited, "this package's init now runs before the tests", signal.Place{}, p)
+		}
 	}
 }

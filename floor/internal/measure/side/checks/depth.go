@@ -8,37 +8,61 @@ import (
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// compareCode returns the edits to a function or to a variable's value. There are
-// none if any of its normal forms shows none.
+// compareCode returns the edits to a function or to a variable's value. There are none if any
+// of its normal forms shows none, and they may follow the code if those of any form may.
 func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	diff = diff.WithColumns(pair)
+	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
+		return nil
+	}
 	compare := func(form program.Pair) []finding {
 		c := newComparison(diff, form)
 		c.code()
 		return c.findings
 	}
-	showsNone := func(depth normal.Depth) bool {
-		form, _ := normal.Of(diff, pair, depth)
-		return len(compare(form)) == 0
-	}
-	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
-		return nil
-	}
 	form, inlined := normal.Of(diff, pair, normal.Helpers)
 	findings := compare(form)
-	switch {
-	case len(findings) == 0:
-	case !hasAllOf(diff, pair.After, form.Before):
-		return findings
-	case gainsCases(pair) && (showsNone(normal.Cases) || showsNone(normal.OneCase)):
-	case branchesDiffer(pair) && showsNone(normal.Branches):
-	case inlined && showsNone(normal.Locals):
-	case !showsNone(normal.AllLocals):
-		return findings
+	if len(findings) == 0 {
+		return nil
 	}
-	return nil
+	var reshaped []normal.Depth
+	if gainsCases(pair) {
+		reshaped = []normal.Depth{normal.Cases, normal.OneCase}
+	} else if branchesDiffer(pair) {
+		reshaped = []normal.Depth{normal.Branches}
+	}
+	others := reshaped
+	mayBeSame := hasAllOf(diff, pair.After, form.Before)
+	if mayBeSame && inlined {
+		others = append(others, normal.Locals)
+	}
+	if mayBeSame {
+		others = append(others, normal.AllLocals)
+	}
+	for _, depth := range others {
+		if !mayBeSame && mayAllFollow(findings) {
+			break
+		}
+		form, _ := normal.Of(diff, pair, depth)
+		if other := compare(form); len(other) == 0 {
+			return nil
+		} else if slices.Contains(reshaped, depth) && mayAllFollow(other) && !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit) {
+			findings = other
+		}
+	}
+	return findings
+}
+
+// isSkipOrLimit reports whether a finding is of a kind that another form may blur, and never explains.
+func isSkipOrLimit(f finding) bool {
+	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed
+}
+
+func mayAllFollow(findings []finding) bool {
+	return !slices.ContainsFunc(findings, func(f finding) bool { return !f.mayFollow })
 }
 
 // hasAllOf reports whether a new check, with its helpers, spells each string and calls each

@@ -92,10 +92,10 @@ func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
 }
 
 // hasSuccessor reports whether the diff brings a test in place of one that is gone. That
-// must be somewhat like it, call most of what it called, and have as many assertions.
+// must be somewhat like it or take in most of it, call most of what it called, and have as many assertions.
 // There must be as many such tests as the package loses, unless they are tables.
 func (c *comparison) hasSuccessor() bool {
-	const leastLikeness = 0.4
+	const leastLikeness, leastShare = 0.4, 0.6
 	b := c.Before
 	if b.Func == nil || b.Func.Body == nil || !astutil.Has(b.Node, b.CallsSubject) {
 		return false
@@ -108,7 +108,7 @@ func (c *comparison) hasSuccessor() bool {
 			balance--
 		case pair.Before == nil && test.Does(test.Node, program.Skip) <= b.Does(b.Node, program.Skip):
 			balance += max(1, len(astutil.Filter(test.Node, func(lit *ast.CompositeLit) bool { return lit.Type == nil })))
-			found = found || b.Likeness(test) > leastLikeness && test.Asserts(test.Node) >= b.Asserts(b.Node) &&
+			found = found || (b.Likeness(test) > leastLikeness || b.ShareIn(test) > leastShare) && test.Asserts(test.Node) >= b.Asserts(b.Node) &&
 				c.diff.KeepsMostSubjects(program.Pair{Before: b, After: test})
 		}
 	}

@@ -74,11 +74,12 @@ func expectsPanic(d *program.Decl, n ast.Node) bool {
 	return hasRole(d, n, program.Assert) && strings.HasPrefix(d.Callee(program.CallOf(n)).Base(), "Panics")
 }
 
-// stillCalls reports whether an old statement calls the code under test, and the new
-// version calls all the same.
+// stillCalls reports whether an old statement runs some code, and the new version calls all the same.
 func (c *comparison) stillCalls(n ast.Node) bool {
 	b := c.Before
-	calls := astutil.Filter(n, func(call *ast.CallExpr) bool { return b.CallsSubject(call) })
+	calls := astutil.Filter(n, func(call *ast.CallExpr) bool {
+		return b.CallsSubject(call) || b.Role(call) == program.Other && b.Callee(call).Path != "" && !b.IsPure(call)
+	})
 	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call *ast.CallExpr) bool { return !c.After.Refs()[c.diff.Current(b.File, b.Callee(call))] })
 }
 

@@ -116,9 +116,13 @@ func (c *comparison) judgeLostClaim(x *item) edit {
 	return weakens(signal.ErrorSwallowed, "an error is no longer checked")
 }
 
-// isFollowed reports whether an old claim has others after it that are not about errors.
+// isFollowed reports whether an old claim has others after it that are not about errors, or
+// is in a helper that goes on to hand its caller what it has set up.
 func (c *comparison) isFollowed(x *item) bool {
 	b := c.Before
+	if b.Func != nil && b.Func.Type.Results.NumFields() > 0 && !returnsVerdict(b) {
+		return true
+	}
 	return astutil.Has(b.Node, func(s ast.Stmt) bool {
 		return s.Pos() > x.node.Pos() && slices.ContainsFunc(normal.Claims(b.File, s), func(claim normal.Claim) bool {
 			return !slices.Contains(claim.Operands, normal.Nil)

@@ -132,7 +132,7 @@ func (d pipelineDiff) movedToPipeline(old *node) bool {
 	checks := slices.DeleteFunc(stepsOf(old.get("steps")), func(step *node) bool { return !d.before.hasCheck(step) })
 	return !d.isTrial && d.anyJob(func(trial pipelineDiff, job *node) bool {
 		trial.mapping(old, job)
-		return true
+		return !trial.ranBeside(job, old)
 	}) || len(checks) > 0 && !slices.ContainsFunc(checks, func(step *node) bool { return !d.movedToJob(step) })
 }
 
@@ -142,8 +142,8 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 	from := d.jobOf(old)
 	isLinter := checkAction.MatchString(action(old))
 	isHeir := func(trial pipelineDiff, job *node, i int) bool {
-		steps := stepsOf(job.get("steps"))
-		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) {
+		steps := job.get("steps").list()
+		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) {
 			return false
 		}
 		trial.List, trial.siblings = new(signal.List), steps[i:i+1]
@@ -151,13 +151,13 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 			trial.setting(key, from.get(key), job.get(key))
 		}
 		if !isLinter {
-			trial.surroundings(from, job, steps[:i])
+			trial.surroundings(from, old, job, steps[i])
 		}
 		trial.mapping(old, steps[i])
 		return len(trial.Signals) == 0
 	}
 	return !d.isTrial && from != nil && (isLinter || action(old) == "") && d.anyJob(func(trial pipelineDiff, job *node) bool {
-		for i := range stepsOf(job.get("steps")) {
+		for i := range job.get("steps").list() {
 			if isHeir(trial, job, i) {
 				return true
 			}
@@ -176,21 +176,41 @@ func (d pipelineDiff) jobOf(step *node) *node {
 	return nil
 }
 
-// surroundings compares the machines, variables and Go of two jobs, and reports the earlier
-// steps of the new one that may tamper with a check, unless the old one had them.
-func (d pipelineDiff) surroundings(was, now *node, earlier []*node) {
+// surroundings compares what a check has around it in two jobs: machines, variables, Go, and
+// the earlier steps that may tamper with it.
+func (d pipelineDiff) surroundings(was, oldStep, now, step *node) {
 	for _, key := range []string{"runs-on", "strategy", "env", "defaults", "container", "services"} {
 		d.setting(key, was.get(key), now.get(key))
 	}
-	steps := stepsOf(was.get("steps"))
-	for _, step := range signal.Subtract(earlier, steps, (*node).String) {
-		i := slices.IndexFunc(steps, func(old *node) bool { return action(step) != "" && action(old) == action(step) })
-		if i >= 0 {
-			d.mapping(steps[i], step)
-		} else if d.after.mayTamper(step) && !d.after.hasCheck(step) {
-			d.Add(signal.CheckEdited, "a new step runs before a check", signal.Place{}, step.place("steps"))
+	upTo := func(r *runner, job, check *node) *node {
+		steps := job.get("steps").list()
+		earlier := slices.DeleteFunc(slices.Clone(steps[:slices.Index(steps, check)]), r.hasCheck)
+		return &node{items: append(earlier, check)}
+	}
+	d.steps("steps", upTo(d.before, was, oldStep), upTo(d.after, now, step))
+}
+
+// ranBeside reports whether a job has another Go than an old one, and the pipeline had both.
+// A later Go stands in for an earlier one only if it comes in its place.
+func (d pipelineDiff) ranBeside(job, old *node) bool {
+	before, _ := parseYAML(file{d.before.tree, d.after.name, d.before.tree.Read(d.after.name)}) // what does not parse had no jobs
+	return len(signal.Missing(goVersionsIn(old), goVersionsIn(job))) > 0 && slices.ContainsFunc(keys(before.get("jobs")), func(key string) bool {
+		was := before.get("jobs").get(key)
+		return was.String() != old.String() && slices.Equal(goVersionsIn(was), goVersionsIn(job)) && d.before.hasCheck(was)
+	})
+}
+
+func goVersionsIn(job *node) (all []string) {
+	for _, holder := range append(slices.Clone(job.get("steps").list()), job.get("strategy")) {
+		for _, settings := range []*node{holder.get("with"), holder.get("matrix")} {
+			for _, key := range slices.DeleteFunc(keys(settings), func(key string) bool { return !goVersions.MatchString(key) }) {
+				for _, version := range settings.get(key).list() {
+					all = append(all, version.String())
+				}
+			}
 		}
 	}
+	return all
 }
 
 // allJobsMoved reports whether each job of a deleted workflow that ran checks is

@@ -15,7 +15,7 @@ import (
 // hold commands or steps. All other keys, on the way from the root to a
 // command that runs a check, are settings of that check.
 var (
-	commandKeys = []string{"run", "script", "command", "commands", "cmd", "cmds", "entry", "bash", "test_script", "before_script"}
+	commandKeys = []string{"run", "script", "command", "commands", "cmd", "cmds", "entry", "bash", "test_script", "before_script", "install", "before_install"}
 	stepKeys    = []string{"steps", "hooks", "repos"}
 	// cosmeticKeys cannot change what a check finds or whether it counts.
 	cosmeticKeys = []string{
@@ -133,7 +133,7 @@ func (r *runner) usesCheck(n *node) bool {
 func isJob(n *node) bool {
 	return slices.ContainsFunc(keys(n), func(key string) bool {
 		return key == "uses" || slices.Contains(stepKeys, key) ||
-			slices.Contains(commandKeys, key) && key != "before_script" && !n.get(key).isMapping()
+			slices.Contains(commandKeys, key) && !strings.HasPrefix(key, "before_") && key != "install" && !n.get(key).isMapping()
 	})
 }
 
@@ -258,7 +258,7 @@ func (d pipelineDiff) removedJob(key string, b, a *node) {
 	for _, name := range keys(a) {
 		trial := d
 		trial.List, trial.isTrial = new(signal.List), true
-		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 {
+		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 && !d.ranBeside(a.get(name), b.get(key)) {
 			return
 		}
 	}

@@ -113,7 +113,7 @@ func testify(f *program.File, call *ast.CallExpr) (t ast.Expr, name string, args
 	method, ok := call.Fun.(*ast.SelectorExpr)
 	callee := f.Callee(call)
 	inLibrary := strings.HasSuffix(callee.Path, "testify/assert") || strings.HasSuffix(callee.Path, "testify/require")
-	if !ok || f.Role(call) != program.Assert || !inLibrary && (callee.Path != "" || !f.Imports("stretchr/testify")) || callee.Name == "New" {
+	if !ok || f.Role(call) != program.Assert || !inLibrary && (callee.Path != "" || !f.Imports("/testify/")) || callee.Name == "New" {
 		return nil, "", nil
 	}
 	t, args = method.X, call.Args[:len(call.Args)-len(f.Messages(call))]
@@ -142,7 +142,7 @@ func plainT(f *program.File, t ast.Expr) ast.Expr {
 // isAsserter reports whether e is assert.New(t) or require.New(t).
 func isAsserter(f *program.File, e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
-	return ok && len(call.Args) == 1 && f.Callee(call).Name == "New" && strings.Contains(f.Callee(call).Path, "stretchr/testify")
+	return ok && len(call.Args) == 1 && f.Callee(call).Name == "New" && strings.Contains(f.Callee(call).Path, "/testify/")
 }
 
 func isDiff(f *program.File, e ast.Expr) bool {

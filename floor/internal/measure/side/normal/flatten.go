@@ -15,6 +15,7 @@ import (
 func (v *version) flatten() {
 	v.eachList(v.joinGoroutines)
 	v.eachStatement(v.flat)
+	v.eachList(v.assertErrorTypes)
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
 		v.nameParameters(closure.Type)
 	}
@@ -45,9 +46,6 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 	case *ast.DeclStmt:
 		return v.flatDeclaration(s)
 	case *ast.AssignStmt:
-		if list := v.splitAsType(s); list != nil {
-			return list
-		}
 		return v.flatDefinition(s)
 	case *ast.RangeStmt:
 		if program.IsBlank(s.Value) { // for i, _ := range

@@ -64,32 +64,54 @@ func (v *version) overSlice(loop *ast.RangeStmt) {
 	loop.Key, loop.Value = blank, loop.Key
 }
 
-// splitAsType writes the generic way to look for an error as the older one:
+// assertErrorTypes writes the ways to look for an error of some type as the oldest one:
 //
-//	target, ok := errors.AsType[T](err)   =>   var target T; ok := errors.As(err, &target)
-func (v *version) splitAsType(s *ast.AssignStmt) []ast.Stmt {
-	call := program.CallOf(s.Rhs[0])
-	if call == nil || len(s.Lhs) != 2 || len(call.Args) != 1 || v.Callee(call).String() != "errors.AsType" {
-		return nil
+//	target, ok := errors.AsType[T](err)            =>   target, ok := err.(T)
+//	var target T; ok := errors.As(err, &target)    =>   target, ok := err.(T)
+func (v *version) assertErrorTypes(list []ast.Stmt) []ast.Stmt {
+	for i := 0; i < len(list); i++ {
+		s, ok := list[i].(*ast.AssignStmt)
+		if !ok || program.CallOf(s.Rhs[0]) == nil {
+			continue
+		}
+		call := program.CallOf(s.Rhs[0])
+		var wanted ast.Expr
+		switch name := v.Callee(call).String(); {
+		case name == "errors.AsType" && len(call.Args) == 1 && astutil.Is[*ast.IndexExpr](call.Fun):
+			wanted = call.Fun.(*ast.IndexExpr).Index
+		case name == "errors.As" && len(call.Args) == 2 && s.Tok == token.DEFINE:
+			at, spec := v.unusedTarget(list[:i], call.Args[1])
+			if spec == nil {
+				continue
+			}
+			wanted, s.Lhs = spec.Type, []ast.Expr{spec.Names[0], s.Lhs[0]}
+			list, i = slices.Concat(list[:at], list[at+1:]), i-1
+		default:
+			continue
+		}
+		s.Rhs[0] = &ast.TypeAssertExpr{X: call.Args[0], Lparen: call.Lparen, Type: wanted, Rparen: call.Rparen}
+		v.Made(s.Rhs[0], call)
 	}
-	instance, ok := call.Fun.(*ast.IndexExpr)
-	target, isName := s.Lhs[0].(*ast.Ident)
-	if !ok || !isName || !astutil.Is[*ast.SelectorExpr](instance.X) || !v.declares(target) && !program.IsBlank(target) {
-		return nil
+	return list
+}
+
+// unusedTarget returns the "var target T" in a list, and its index, given &target. The rest of
+// the list must not use it.
+func (v *version) unusedTarget(list []ast.Stmt, pointer ast.Expr) (int, *ast.ValueSpec) {
+	address, ok := pointer.(*ast.UnaryExpr)
+	if !ok {
+		return 0, nil
 	}
-	if program.IsBlank(target) {
-		target = v.ident(v.NewLocal("target", v.Info.TypeOf(instance.Index)), target, v.Info.Defs)
+	target := v.Local(address.X)
+	for i, s := range slices.Backward(list) {
+		if v.Uses(s, target) {
+			break
+		}
+		for spec := range astutil.FindOutside[*ast.ValueSpec](s, astutil.IsFuncLit) {
+			if astutil.Is[*ast.DeclStmt](s) && len(spec.Names) == 1 && v.Local(spec.Names[0]) == target && len(spec.Values) == 0 {
+				return i, spec
+			}
+		}
 	}
-	spec := &ast.ValueSpec{Names: []*ast.Ident{target}, Type: instance.Index}
-	decl := &ast.GenDecl{TokPos: s.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}
-	declaration := &ast.DeclStmt{Decl: decl}
-	address := &ast.UnaryExpr{OpPos: call.Pos(), Op: token.AND, X: v.ident(v.Info.Defs[target], target, v.Info.Uses)}
-	for _, n := range []ast.Node{spec, decl, declaration, address} {
-		v.Made(n, s)
-	}
-	instance.X.(*ast.SelectorExpr).Sel.Name = "As"
-	call.Fun, call.Args, s.Lhs = instance.X, append(call.Args, address), s.Lhs[1:]
-	v.Info.Types[call] = types.TypeAndValue{Type: types.Typ[types.Bool]}
-	v.Made(s, s)
-	return []ast.Stmt{declaration, s}
+	return 0, nil
 }

@@ -96,12 +96,15 @@ func inlineHelpers(b, a *version) (inlined bool) {
 func (v *version) writeOutCases(old *version, onlyLikest bool) {
 	words, names := old.Words(old.Node), old.subtestNames()
 	v.simplify()
-	v.unroll(old.tables(), func(loop *ast.RangeStmt, rows []ast.Expr) []ast.Expr {
+	choose := func(loop *ast.RangeStmt, rows []ast.Expr) []ast.Expr {
 		if onlyLikest && len(rows) > 0 && v.standsAlone(loop.Body, v.Local(loop.Key), v.Local(loop.Value)) {
 			return []ast.Expr{likest(v, rows, words)}
 		}
 		return rows
-	})
+	}
+	if tables := old.tables(); len(v.tables()) > len(tables) { // or else one has only changed its columns
+		v.unroll(tables, choose)
+	}
 	v.simplify()
 	v.fold()
 	if onlyLikest {

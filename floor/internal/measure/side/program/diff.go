@@ -134,7 +134,7 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 		return x.Name + x.Text(x.Node)
 	})
 	// And it may get a new name along with an edit.
-	successors := successors(removed, added)
+	successors := d.successors(removed, added)
 	match(true, func(x *Decl) string { return successors[x] })
 	for _, b := range removed {
 		d.Pairs = append(d.Pairs, Pair{Before: b})
@@ -147,7 +147,7 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 // successors gives each test that is gone, and the new test of its package that is
 // most like it, a key of their own. The new one must still call two thirds of the source
 // that the old one did, apart from what is gone too.
-func successors(removed, added []*Decl) map[*Decl]string {
+func (d *Diff) successors(removed, added []*Decl) map[*Decl]string {
 	const leastLikeness = 0.6
 	gone := make(map[Ref]bool)
 	for _, b := range removed {
@@ -162,7 +162,7 @@ func successors(removed, added []*Decl) map[*Decl]string {
 			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
 				continue
 			}
-			if score := b.Likeness(a); score > most && keptSubjects(b, a, gone) >= mostSubjects {
+			if score := b.Likeness(a); score > most && d.keptSubjects(b, a, gone) >= mostSubjects {
 				best, most = a, score
 			}
 		}
@@ -176,23 +176,23 @@ func successors(removed, added []*Decl) map[*Decl]string {
 // KeepsSubjects reports whether a check still calls all the source that it did, unless
 // that is gone.
 func (d *Diff) KeepsSubjects(p Pair) bool {
-	return keptSubjects(p.Before, p.After, d.sourceChange().gone) == 1
+	return d.keptSubjects(p.Before, p.After, d.sourceChange().gone) == 1
 }
 
 // KeepsMostSubjects is like [Diff.KeepsSubjects] for two thirds of that source.
 func (d *Diff) KeepsMostSubjects(p Pair) bool {
-	return keptSubjects(p.Before, p.After, d.sourceChange().gone) >= mostSubjects
+	return d.keptSubjects(p.Before, p.After, d.sourceChange().gone) >= mostSubjects
 }
 
 const mostSubjects = 2.0 / 3
 
 // keptSubjects returns the share of the functions under test that b calls, and a names too.
-func keptSubjects(b, a *Decl, gone map[Ref]bool) float64 {
+func (d *Diff) keptSubjects(b, a *Decl, gone map[Ref]bool) float64 {
 	subjects, kept := make(map[Ref]bool), 0
 	for call := range astutil.Find[*ast.CallExpr](b.Node) {
 		if callee := b.Callee(call); !subjects[callee] && !gone[callee] && b.CallsSubject(call) {
 			subjects[callee] = true
-			if a.Refs()[callee] {
+			if a.Refs()[d.Current(b.File, callee)] {
 				kept++
 			}
 		}

@@ -213,7 +213,7 @@ func (p *printer) call(call *ast.CallExpr) {
 	case role == Fail && sel != nil && p.IsTesting(sel.X): // whether it goes on afterwards or not
 		p.out.Word("fail")
 		p.out.Node(sel.X)
-	case role == Assert && testifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "stretchr/testify"):
+	case role == Assert && testifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "/testify/"):
 		p.out.Word("testify." + plain)
 	default:
 		p.out.Node(call.Fun)

@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	assertionLibrary = regexp.MustCompile(`stretchr/testify|onsi/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
+	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify/(assert|require)$|onsi/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
 	ginkgoNode       = regexp.MustCompile(`^([PXF]?)(It|Specify|Describe|Context|When|Entry|DescribeTable|DescribeTableSubtree)$`)
 	gomegaCall       = regexp.MustCompile(`^(Expect|Eventually|Consistently|Ω|To|ToNot|NotTo|Should|ShouldNot)$`)
 	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
@@ -97,7 +97,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		return Subtest
 	case isAssertionLibrary(callee.Path), name == "EXPECT",
 		unknown && f.Imports("onsi/gomega") && gomegaCall.MatchString(name),
-		unknown && f.Imports("stretchr/testify") && testifyArity(name) > 0:
+		unknown && f.Imports("/testify/") && testifyArity(name) > 0:
 		return Assert
 	}
 	return Other
@@ -245,7 +245,7 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 		switch {
 		case gomegaCall.MatchString(name) && (strings.Contains(name, "To") || strings.HasPrefix(name, "Should")):
 			operands = 1
-		case operands == 0 || !f.Imports("stretchr/testify") || gomegaCall.MatchString(name):
+		case operands == 0 || !f.Imports("/testify/") || gomegaCall.MatchString(name):
 			return nil
 		case len(call.Args) > 0 && f.IsTesting(call.Args[0]):
 			operands++

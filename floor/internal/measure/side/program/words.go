@@ -29,7 +29,10 @@ func (f *File) Words(nodes ...ast.Node) (words Words) {
 
 // Likeness returns the share of their words that w and other have in common.
 func (w Words) Likeness(other Words) float64 {
-	common := 0
+	return 2 * float64(w.common(other)) / float64(max(len(w)+len(other), 1))
+}
+
+func (w Words) common(other Words) (common int) {
 	for i, j := 0, 0; i < len(w) && j < len(other); {
 		switch {
 		case w[i] < other[j]:
@@ -40,11 +43,16 @@ func (w Words) Likeness(other Words) float64 {
 			i, j, common = i+1, j+1, common+1
 		}
 	}
-	return 2 * float64(common) / float64(max(len(w)+len(other), 1))
+	return common
 }
 
 // Likeness returns the share of their words that the bodies of two functions have in common.
 func (d *Decl) Likeness(other *Decl) float64 { return d.bodyWords().Likeness(other.bodyWords()) }
+
+// ShareIn returns the share of the words in one function's body that another's has too.
+func (d *Decl) ShareIn(other *Decl) float64 {
+	return float64(d.bodyWords().common(other.bodyWords())) / float64(max(len(d.bodyWords()), 1))
+}
 
 func (d *Decl) bodyWords() Words {
 	if d.words == nil {

@@ -48,7 +48,7 @@ func runsCheck(words []string, lookup Lookup) bool {
 		name, rest := program(word), words[i+1:]
 		switch {
 		case checkers.MatchString(name):
-			return true
+			return len(rest) == 0 || strings.TrimLeft(rest[0], "-") != "version"
 		case goCommand.MatchString(word) || name == "go":
 			if goChecks(rest) {
 				return true

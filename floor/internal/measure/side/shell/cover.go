@@ -15,7 +15,7 @@ import (
 type Tags func(tag string) (excludes bool)
 
 var (
-	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
