@@ -18,13 +18,8 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
 		return nil
 	}
-	compare := func(form program.Pair) []finding {
-		c := newComparison(diff, form)
-		c.code()
-		return c.findings
-	}
 	form, inlined := normal.Of(diff, pair, normal.Helpers)
-	findings := compare(form)
+	findings := compareForms(diff, form)
 	if len(findings) == 0 {
 		return nil
 	}
@@ -47,13 +42,26 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 			break
 		}
 		form, _ := normal.Of(diff, pair, depth)
-		if other := compare(form); len(other) == 0 {
+		if other := compareForms(diff, form); len(other) == 0 {
 			return nil
 		} else if slices.Contains(reshaped, depth) && mayAllFollow(other) && !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit) {
 			findings = other
 		}
 	}
 	return findings
+}
+
+// comparePart is like compareCode for two tests of which one may have a part of the other. They
+// are bound to differ, so it tries only one form.
+func comparePart(diff *program.Diff, before, after *program.Decl) []finding {
+	form, _ := normal.Of(diff, program.Pair{Before: before, After: after}, normal.Helpers)
+	return compareForms(diff, form)
+}
+
+func compareForms(diff *program.Diff, form program.Pair) []finding {
+	c := newComparison(diff, form)
+	c.code()
+	return c.findings
 }
 
 // isSkipOrLimit reports whether a finding is of a kind that another form may blur, and never explains.

@@ -64,17 +64,18 @@ func (c *comparison) livesOn() bool {
 // tests that are no more than parts of it. What a part leaves out must have no bearing on
 // it: to put that back would be harmless.
 func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
+	const leastShare = 0.85 // the rest may be names of locals
 	b := c.Before
-	tests = slices.DeleteFunc(slices.Clone(tests), func(part *program.Decl) bool { return !hasAllOf(c.diff, b, part) })
+	tests = slices.DeleteFunc(slices.Clone(tests), func(part *program.Decl) bool { return part.ShareIn(b) < leastShare || !hasAllOf(c.diff, b, part) })
 	if len(tests) < 2 {
 		return false
 	}
 	var missing []finding // from all parts so far
 	for _, part := range tests {
-		if compareCode(c.diff, program.Pair{Before: part, After: b}) != nil {
+		if len(comparePart(c.diff, part, b)) > 0 {
 			continue
 		}
-		lacks := compareCode(c.diff, program.Pair{Before: b, After: part})
+		lacks := comparePart(c.diff, b, part)
 		if slices.ContainsFunc(lacks, func(f finding) bool { return f.before.Text == "" || f.kind == signal.TestSkipped }) {
 			continue
 		}
@@ -125,7 +126,7 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 		return findings
 	}
 	heirs := c.heirs()
-	if len(heirs) > 0 && c.isSplitAmong(append([]*program.Decl{c.After}, heirs...)) {
+	if len(heirs) > 0 && c.After.Statements() != nil && c.isSplitAmong(append([]*program.Decl{c.After}, heirs...)) {
 		return nil
 	}
 	for _, heir := range heirs {
@@ -135,7 +136,7 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 		if c.diff.OnBothSides(heir) || heir.Does(heir.Node, program.Skip) > 0 || b.Likeness(heir) < leastLikeness {
 			continue
 		}
-		lacks := compareCode(c.diff, program.Pair{Before: b, After: heir})
+		lacks := comparePart(c.diff, b, heir)
 		for i, f := range findings {
 			if isLoss(f) && !slices.ContainsFunc(lacks, func(other finding) bool { return other.before == f.before && !other.mayFollow }) {
 				findings[i].edit = mayFollow(signal.CheckEdited, "an assertion moves to "+heir.Name)

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -37,8 +38,8 @@ type origin struct {
 
 // Draft returns a copy of d.
 func (d *Decl) Draft() *Draft {
-	file := *d.File
-	file.Info, file.roles, file.origins = workspace.NewInfo(0), make(map[*ast.CallExpr]Role), make(map[ast.Node]origin)
+	file, size := *d.File, int(d.Node.End()-d.Node.Pos())
+	file.Info, file.roles, file.origins = workspace.NewInfo(size), make(map[*ast.CallExpr]Role), make(map[ast.Node]origin, size/4)
 	file.canon = d.Canon().Copy(file.Info, func(e ast.Expr) (*canon.File, ast.Expr) {
 		from := file.origins[e]
 		if from.file == nil {
@@ -48,12 +49,12 @@ func (d *Decl) Draft() *Draft {
 		return from.file.Canon(), written
 	})
 	draft := &Draft{next: token.Pos(d.unit.Fset.Base())}
-	draft.take(d, &file)
+	draft.take(d, &file, false)
 	return draft
 }
 
 // Settle puts the positions of d's nodes in order again.
-func (d *Draft) Settle() { d.take(d.Decl, d.File) }
+func (d *Draft) Settle() { d.take(d.Decl, d.File, true) }
 
 // Done returns the declaration that d has become. It lasts until d is rewritten again.
 func (d *Draft) Done() *Decl {
@@ -65,16 +66,18 @@ func (d *Draft) Done() *Decl {
 // Forget drops what was worked out about d's locals.
 func (d *Draft) Forget() { d.unfixed = nil }
 
-func (d *Draft) take(from *Decl, file *File) {
+// take makes d of a declaration's nodes if it may move them, and else of their copies.
+func (d *Draft) take(from *Decl, file *File, moves bool) {
 	d.Decl = &Decl{File: file, Name: from.Name, Kind: from.Kind, Ident: from.Ident, Doc: from.Doc, check: new(from.IsCheck()), isOpen: true}
-	d.Node = d.copier(from.File).node(from.Node)
+	_, values := astpart.Assignment(from.Node)
+	at, c := slices.Index(values, from.Value), d.copier(from.File)
+	if moves {
+		c.movable = d.next
+	}
+	d.Node = c.node(from.Node)
 	d.Func, _ = d.Node.(*ast.FuncDecl)
-	_, was := astpart.Assignment(from.Node)
-	_, now := astpart.Assignment(d.Node)
-	for i, value := range was {
-		if value == from.Value {
-			d.Value = now[i]
-		}
+	if _, values = astpart.Assignment(d.Node); at >= 0 {
+		d.Value = values[at]
 	}
 }
 
@@ -170,6 +173,9 @@ type copier struct {
 	locals map[types.Object]types.Object
 	call   *origin
 	quote  bool
+	// A node before this position is moved, which is much quicker. One that a rewrite has put
+	// in two places is past it by the second, and is copied.
+	movable token.Pos
 }
 
 func (d *Draft) copier(from *File) *copier {
@@ -178,42 +184,46 @@ func (d *Draft) copier(from *File) *copier {
 
 func (c *copier) node(n ast.Node) ast.Node {
 	from := reflect.ValueOf(n).Elem()
-	to := reflect.New(from.Type())
-	for i := range from.NumField() {
-		c.field(to.Elem().Field(i), from.Field(i))
+	to, moves := from, c.movable.IsValid() && n.Pos() < c.movable
+	if !moves {
+		to = reflect.New(from.Type()).Elem()
 	}
-	copied := to.Interface().(ast.Node)
-	c.annotate(copied, n)
+	for i := range from.NumField() {
+		c.field(to.Field(i), from.Field(i))
+	}
+	copied := to.Addr().Interface().(ast.Node)
+	if !moves {
+		c.annotate(copied, n)
+	}
+	if id, ok := n.(*ast.Ident); ok {
+		c.resolve(copied.(*ast.Ident), id)
+	}
 	return copied
 }
 
 func (c *copier) field(to, from reflect.Value) {
 	const longestToken = len("fallthrough")
-	if from.IsZero() {
-		return
-	}
-	switch value := from.Interface().(type) {
-	case *ast.CommentGroup:
-	case token.Pos:
+	switch {
+	case from.IsZero(), from.Type() == reflect.TypeFor[*ast.CommentGroup]():
+	case from.Type() == reflect.TypeFor[token.Pos]():
 		to.SetInt(int64(c.advance(longestToken + 1)))
-	case string:
-		c.advance(len(value))
+	case from.Kind() == reflect.String:
+		c.advance(from.Len())
 		to.Set(from)
-	case ast.Node:
-		to.Set(reflect.ValueOf(c.node(value)))
-	default:
-		if from.Kind() != reflect.Slice {
-			to.Set(from)
-			return
-		}
-		to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
+	case from.Kind() == reflect.Slice:
+		items := reflect.MakeSlice(from.Type(), from.Len(), from.Len())
 		for i := range from.Len() {
-			c.field(to.Index(i), from.Index(i))
+			c.field(items.Index(i), from.Index(i))
 		}
+		to.Set(items)
+	case from.Kind() == reflect.Interface, from.Kind() == reflect.Pointer: // nothing is parsed with objects or scopes
+		to.Set(reflect.ValueOf(c.node(from.Interface().(ast.Node))))
+	default:
+		to.Set(from)
 	}
 }
 
-// annotate gives a copy all that is known of its original.
+// annotate gives a copy the origin and the type of its original.
 func (c *copier) annotate(copied, n ast.Node) {
 	from, ok := c.from.origins[n]
 	if !ok {
@@ -221,27 +231,26 @@ func (c *copier) annotate(copied, n ast.Node) {
 	}
 	c.origins[copied] = from
 
-	info := c.from.Info
 	if e, ok := n.(ast.Expr); ok {
-		if tv, ok := info.Types[e]; ok {
+		if tv, ok := c.from.Info.Types[e]; ok {
 			c.Info.Types[copied.(ast.Expr)] = tv
 		}
 	}
-	switch n := n.(type) {
-	case *ast.SelectorExpr:
-		if selection := info.Selections[n]; selection != nil {
-			c.Info.Selections[copied.(*ast.SelectorExpr)] = selection
-		}
-	case *ast.Ident:
-		id := copied.(*ast.Ident)
-		if obj, ok := info.Defs[n]; ok {
-			c.Info.Defs[id] = c.redeclare(n, id, obj)
-		}
-		if obj := info.Uses[n]; c.locals[obj] != nil {
-			c.Info.Uses[id] = c.locals[obj]
-		} else if obj != nil {
-			c.Info.Uses[id] = obj
-		}
+	if selector, ok := n.(*ast.SelectorExpr); ok && c.from.Info.Selections[selector] != nil {
+		c.Info.Selections[copied.(*ast.SelectorExpr)] = c.from.Info.Selections[selector]
+	}
+}
+
+// resolve gives the copy of an identifier its object.
+func (c *copier) resolve(copied, id *ast.Ident) {
+	used := c.from.Info.Uses[id]
+	if obj, ok := c.from.Info.Defs[id]; ok {
+		c.Info.Defs[copied] = c.redeclare(id, copied, obj)
+	}
+	if local := c.locals[used]; local != nil {
+		c.Info.Uses[copied] = local
+	} else if used != nil && copied != id {
+		c.Info.Uses[copied] = used
 	}
 }
 
