@@ -51,7 +51,9 @@ func NewFacts(analyzers []*analysis.Analyzer) *Facts {
 
 // Variance returns what varies by build in c.
 func Variance(c *workspace.Checked) *fact.Variance {
-	result, _ := fact.Builds.Run(newRunner(c).newPass(fact.Builds)) // it has no errors
+	pass := newRunner(c).newPass(fact.Builds)
+	pass.Files = c.Typed()
+	result, _ := fact.Builds.Run(pass) // it has no errors
 	return result.(*fact.Variance)
 }
 

@@ -22,6 +22,17 @@ func (c *Checked) TypesOf(file *ast.File) *Checked {
 	return c
 }
 
+// Typed returns the part of c's syntax whose types c itself has.
+func (c *Checked) Typed() []*ast.File {
+	files := slices.Clone(c.Files)
+	for i, file := range files {
+		if c.carried[file] != nil {
+			files[i] = withoutBodies(file)
+		}
+	}
+	return files
+}
+
 // versions returns c and all those from which it carries types.
 func (c *Checked) versions() []*Checked {
 	all := []*Checked{c}

@@ -144,12 +144,9 @@ func (src *source) parse(old *Checked) *Checked {
 
 // check type-checks c's files. Type errors are gathered only if report is set.
 func (c *Checked) check(report bool) {
-	files, size := slices.Clone(c.Files), 0
-	for i, file := range files {
-		if c.carried[file] != nil {
-			files[i] = withoutBodies(file)
-		}
-		for _, decl := range files[i].Decls {
+	files, size := c.Typed(), 0
+	for _, file := range files {
+		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok {
 				size += int(fn.End() - fn.Pos())
 			}

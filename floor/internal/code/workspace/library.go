@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -134,11 +135,8 @@ func (lib *library) make(wanted func(*surface) bool) (e *export, s *surface) {
 	lib.cpu <- struct{}{}
 	defer func() { <-lib.cpu }()
 
-	c := lib.parse(nil)
+	c := lib.syntax()
 	defer c.Release()
-	for _, file := range c.Files {
-		lib.trim(file)
-	}
 	c.check(false)
 	e = &export{Name: c.Types.Name()}
 	if lib.annotator != nil {
@@ -154,6 +152,29 @@ func (lib *library) make(wanted func(*surface) bool) (e *export, s *surface) {
 	e.Data = writeExport(c)
 	cache.Put(lib.Cache, lib.entry("export"), e)
 	return e, s
+}
+
+// syntax returns the library's files, trimmed. An edited package is likely to be edited again,
+// so its files are kept for the next version, and leave the file set once nothing holds them.
+func (lib *library) syntax() *Checked {
+	var last *Checked
+	if stored, ok := lib.trimmed.Load(lib.path); ok && lib.edited {
+		last = stored.(*Checked)
+	}
+	c := lib.parse(last)
+	for _, file := range c.parsed {
+		lib.trim(file)
+	}
+	if lib.edited {
+		for _, file := range c.parsed {
+			if tf := c.Fset.File(file.FileStart); tf != nil {
+				runtime.AddCleanup(file, c.Fset.RemoveFile, tf)
+			}
+		}
+		c.parsed = nil
+		lib.trimmed.Store(lib.path, &Checked{src: lib.source, Files: c.Files, Errors: c.Errors})
+	}
+	return c
 }
 
 // writeExport returns nil if c is too broken to have export data.

@@ -20,13 +20,14 @@ type source struct {
 	module  *Module
 	arch    string
 	files   []*File             // of a workspace package
+	edited  bool                // they are those of an overlay
 	dep     *dependency         // or else
 	imports map[string]*library // by import path
 }
 
 // newSource resolves the imports of files. The caller holds ws.mu.
 func (ws *Workspace) newSource(path string, pkg *Package, files []*File) *source {
-	src := &source{session: ws.session, path: path, module: pkg.Module, arch: ws.build.GOARCH, files: files, imports: make(map[string]*library)}
+	src := &source{session: ws.session, path: path, module: pkg.Module, arch: ws.build.GOARCH, files: files, edited: len(ws.overlay) > 0, imports: make(map[string]*library)}
 	var external []string
 	for _, f := range files {
 		for _, imp := range f.Imports {

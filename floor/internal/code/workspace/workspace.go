@@ -86,7 +86,8 @@ type session struct {
 	loads         cache.Table[cache.Key, *loaded] // by the identity of a library's API
 	serial        atomic.Uint64                   // of the last library loaded
 	listings      cache.Table[listingID, *listing]
-	overlaid      sync.Map // name -> the last *File that an overlay made of it
+	trimmed       sync.Map // import path -> the *Checked syntax of its last library: see [library.syntax]
+	overlaid      sync.Map // name -> the last two *File that overlays made of it: a diff has two sides
 }
 
 // A Package is a folder of Go files.
@@ -244,11 +245,13 @@ func (ws *Workspace) With(overlay map[string][]byte) *Workspace {
 // OverlayFile is NewFile, but scans a fix's result only once on its way through
 // verification and into the next round.
 func (s *session) OverlayFile(name string, data []byte) *File {
-	if last, ok := s.overlaid.Load(name); ok && bytes.Equal(last.(*File).Data, data) {
-		return last.(*File)
+	stored, _ := s.overlaid.Load(name)
+	last, _ := stored.([2]*File)
+	if i := slices.IndexFunc(last[:], func(f *File) bool { return f != nil && bytes.Equal(f.Data, data) }); i >= 0 {
+		return last[i]
 	}
 	f := NewFile(name, data)
-	s.overlaid.Store(name, f)
+	s.overlaid.Store(name, [2]*File{f, last[0]})
 	return f
 }
 

@@ -105,6 +105,9 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 	if !ok || len(block.Succs) != 2 {
 		return nil
 	}
+	if !astutil.Is[*ast.CaseClause](block.Succs[0].Stmt) {
+		return cond
+	}
 	for choice := range astutil.Find[*ast.SwitchStmt](f.body) {
 		if choice.Tag != nil && slices.Contains(choice.Body.List, block.Succs[0].Stmt) {
 			return &ast.BinaryExpr{X: choice.Tag, Op: token.EQL, Y: cond}
