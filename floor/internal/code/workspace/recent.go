@@ -7,7 +7,7 @@ import (
 
 // recentSource bounds the bytes of source that a [Recent] keeps checked. Their
 // syntax and types take some fifty times as much.
-const recentSource = 6 << 20
+const recentSource = 10 << 20
 
 // A Recent keeps checked units from one diff to the next, for a walk through
 // history: there, one side of each diff is the other side of the last. The zero

@@ -15,51 +15,52 @@ import (
 // of its normal forms shows none, and they may follow the code if those of any form may.
 func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	diff = diff.WithColumns(pair)
-	if slices.Equal(texts(pair.Before), texts(pair.After)) && normal.IsFlatAlike(diff, pair) {
+	form := normal.Flat(diff, pair)
+	if slices.Equal(texts(pair.Before), texts(pair.After)) && form.IsAlike() {
 		return nil
 	}
-	form, inlined := normal.Of(diff, pair, normal.Helpers)
-	findings := compareForms(diff, form)
+	findings := compareForms(diff, form.Deepen(normal.Helpers))
 	if len(findings) == 0 {
 		return nil
 	}
-	var reshaped []normal.Depth
-	if gainsCases(pair) {
-		reshaped = []normal.Depth{normal.Cases, normal.OneCase}
-	} else if branchesDiffer(pair) {
-		reshaped = []normal.Depth{normal.Branches}
-	}
-	others := reshaped
-	mayBeSame := hasAllOf(diff, pair.After, form.Before)
-	if mayBeSame && inlined {
-		others = append(others, normal.Locals)
-	}
-	if mayBeSame {
-		others = append(others, normal.AllLocals)
-	}
-	for _, depth := range others {
-		if !mayBeSame && mayAllFollow(findings) {
+	at := func(depth normal.Depth) []finding { return compareForms(diff, normal.Flat(diff, pair).Deepen(depth)) }
+	mayBeSame := hasAllOf(diff, pair.After, form.Pair().Before)
+	for _, depth := range reshapings(pair) {
+		mayExplain := !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit)
+		if !mayBeSame && !mayExplain {
 			break
 		}
-		form, _ := normal.Of(diff, pair, depth)
-		if other := compareForms(diff, form); len(other) == 0 {
+		if other := at(depth); len(other) == 0 {
 			return nil
-		} else if slices.Contains(reshaped, depth) && mayAllFollow(other) && !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit) {
+		} else if mayExplain && mayAllFollow(other) {
 			findings = other
 		}
 	}
+	if mayBeSame && (form.Inlined && len(at(normal.Locals)) == 0 || form.DropLocals() && len(compareForms(diff, form)) == 0) {
+		return nil
+	}
 	return findings
+}
+
+// reshapings returns the depths that may undo how a check has been reshaped.
+func reshapings(pair program.Pair) []normal.Depth {
+	switch {
+	case gainsCases(pair):
+		return []normal.Depth{normal.Cases, normal.OneCase}
+	case branchesDiffer(pair):
+		return []normal.Depth{normal.Branches}
+	}
+	return nil
 }
 
 // comparePart is like compareCode for two tests of which one may have a part of the other. They
 // are bound to differ, so it tries only one form.
 func comparePart(diff *program.Diff, before, after *program.Decl) []finding {
-	form, _ := normal.Of(diff, program.Pair{Before: before, After: after}, normal.Helpers)
-	return compareForms(diff, form)
+	return compareForms(diff, normal.Flat(diff, program.Pair{Before: before, After: after}).Deepen(normal.Helpers))
 }
 
-func compareForms(diff *program.Diff, form program.Pair) []finding {
-	c := newComparison(diff, form)
+func compareForms(diff *program.Diff, form *normal.Form) []finding {
+	c := newComparison(diff, form.Pair())
 	c.code()
 	return c.findings
 }
@@ -76,18 +77,24 @@ func mayAllFollow(findings []finding) bool {
 // hasAllOf reports whether a new check, with its helpers, spells each string and calls each
 // function of the source that an old one does. No normal form brings back one that is gone.
 func hasAllOf(diff *program.Diff, a, b *program.Decl) bool {
-	all := withHelpers(a)
-	some := func(f func(*program.Decl) bool) bool { return slices.ContainsFunc(all, f) }
-	return !slices.ContainsFunc(texts(b), func(text string) bool { return !some(func(d *program.Decl) bool { return d.Says(text) }) }) &&
-		!astutil.Has(b.Node, func(call *ast.CallExpr) bool {
-			callee := diff.Current(b.File, b.Callee(call))
-			return b.CallsSubject(call) && !some(func(d *program.Decl) bool { return d.Spells(callee.Base()) })
-		})
+	return haveAllOf(diff, []*program.Decl{a}, b)
 }
 
-// withHelpers returns a check, and all the helpers that it leads to.
-func withHelpers(d *program.Decl) []*program.Decl {
-	all := []*program.Decl{d}
+// haveAllOf is like hasAllOf for several checks together.
+func haveAllOf(diff *program.Diff, checks []*program.Decl, b *program.Decl) bool {
+	all := withHelpers(checks...)
+	some := func(f func(*program.Decl) bool) bool { return slices.ContainsFunc(all, f) }
+	lacks := func(call *ast.CallExpr) bool {
+		callee := diff.Current(b.File, b.Callee(call))
+		return b.Own(callee) && !some(func(d *program.Decl) bool { return d.Spells(callee.Base()) }) && b.CallsSubject(call)
+	}
+	return !slices.ContainsFunc(texts(b), func(text string) bool { return !some(func(d *program.Decl) bool { return d.Says(text) }) }) &&
+		!astutil.Has(b.Node, lacks)
+}
+
+// withHelpers returns some checks, and all the helpers that they lead to.
+func withHelpers(checks ...*program.Decl) []*program.Decl {
+	all := slices.Clone(checks)
 	for i := 0; i < len(all); i++ {
 		for ref := range all[i].Refs() {
 			if helper := all[i].HelperNamed(ref); helper != nil && !slices.Contains(all, helper) {
@@ -133,9 +140,11 @@ func branchesDiffer(pair program.Pair) bool {
 	return shape(pair.Before) != shape(pair.After)
 }
 
-// gainsCases reports whether a check has more subtests or loops than it had.
+// gainsCases reports whether a check has more subtests or loops than it had, or has some
+// under another name.
 func gainsCases(pair program.Pair) bool {
-	loops := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.RangeStmt](d.Node))) }
-	return pair.After.Does(pair.After.Node, program.Subtest) > pair.Before.Does(pair.Before.Node, program.Subtest) || loops(pair.After) > loops(pair.Before) ||
-		pair.Before.Name != pair.After.Name
+	cases := func(d *program.Decl) int {
+		return d.Does(d.Node, program.Subtest) + len(slices.Collect(astutil.Find[*ast.RangeStmt](d.Node)))
+	}
+	return cases(pair.After) > cases(pair.Before) || cases(pair.After) > 0 && pair.Before.Name != pair.After.Name
 }

@@ -67,7 +67,7 @@ func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
 	const leastShare = 0.85 // the rest may be names of locals
 	b := c.Before
 	tests = slices.DeleteFunc(slices.Clone(tests), func(part *program.Decl) bool { return part.ShareIn(b) < leastShare || !hasAllOf(c.diff, b, part) })
-	if len(tests) < 2 {
+	if len(tests) < 2 || !haveAllOf(c.diff, tests, b) {
 		return false
 	}
 	var missing []finding // from all parts so far

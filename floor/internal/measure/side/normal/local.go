@@ -87,8 +87,9 @@ func (v *version) localNames() map[string]bool {
 
 // substitute drops the definitions that nothing uses, and puts their values for
 // aliases, for the locals that rewrites have made, and for those with the chosen names.
-func (v *version) substitute(chosen func(name string) bool) {
-	for {
+// It reports whether there were any.
+func (v *version) substitute(chosen func(name string) bool) (changed bool) {
+	for ; ; changed = true {
 		again := false
 		v.eachList(func(list []ast.Stmt) []ast.Stmt {
 			for i := len(list) - 1; i >= 0; i-- {
@@ -99,7 +100,7 @@ func (v *version) substitute(chosen func(name string) bool) {
 			return list
 		})
 		if !again {
-			return
+			return changed
 		}
 		v.Settle()
 	}

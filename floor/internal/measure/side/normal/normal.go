@@ -24,12 +24,11 @@ type Depth int
 
 // The depths.
 const (
-	Locals    Depth = iota // locals that only one version has
-	Helpers                // also the calls of helpers that only one version has
-	AllLocals              // also any local that can go
-	Branches               // as for Helpers, and the ways to branch, and the guards that the new version drops
-	Cases                  // also the subtests and tables that only the new version has
-	OneCase                // the same, with only that subtest or row which is most like the old version
+	Locals   Depth = iota // locals that only one version has
+	Helpers               // also the calls of helpers that only one version has
+	Branches              // also the ways to branch, and the guards that the new version drops
+	Cases                 // also the subtests and tables that only the new version has
+	OneCase               // the same, with only that subtest or row which is most like the old version
 )
 
 // Result names the locals that hold what a call within a statement gave.
@@ -38,28 +37,45 @@ const Result = "·"
 // maxNesting bounds how many helpers deep a call is followed.
 const maxNesting = 4
 
-// IsFlatAlike reports whether a pair of declarations differ only in how their statements
-// are spelt, as after a rewrite of a loop. It is much quicker than to compare normal forms.
-func IsFlatAlike(diff *program.Diff, pair program.Pair) bool {
-	b, a := flatVersions(diff, pair)
-	return diff.Key(b.File, b.Node) == diff.Key(a.File, a.Node)
+// A Form is a pair of copies of a check, which are rewritten side by side.
+type Form struct {
+	b, a *version
+	// Inlined is set once a helper has given way to its body. Until then, the depth
+	// [Helpers] gives the same as [Locals].
+	Inlined bool
 }
 
-func flatVersions(diff *program.Diff, pair program.Pair) (b, a *version) {
-	b, a = &version{pair.Before.Draft(), diff}, &version{pair.After.Draft(), diff}
-	b.flatten()
-	a.flatten()
-	return b, a
+// Flat returns the form in which each statement has one job and one spelling.
+func Flat(diff *program.Diff, pair program.Pair) *Form {
+	f := &Form{b: &version{pair.Before.Draft(), diff}, a: &version{pair.After.Draft(), diff}}
+	f.b.flatten()
+	f.a.flatten()
+	return f
 }
 
-// Of returns copies of a pair of declarations, in normal form. Unless something was
-// inlined, the depth [Helpers] gives the same as [Locals].
-func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, inlined bool) {
-	b, a := flatVersions(diff, pair)
+// Pair returns the two versions. They last until f is rewritten again.
+func (f *Form) Pair() program.Pair { return program.Pair{Before: f.b.Done(), After: f.a.Done()} }
+
+// IsAlike reports whether the two versions are the same, as they are in flat form after a
+// rewrite of a loop. It is much quicker than to compare them step by step.
+func (f *Form) IsAlike() bool {
+	return f.b.diff.Key(f.b.File, f.b.Node) == f.a.diff.Key(f.a.File, f.a.Node)
+}
+
+// DropLocals puts its value for any local that can go, and reports whether there was one.
+func (f *Form) DropLocals() bool {
+	all := func(string) bool { return true }
+	inB, inA := f.b.substitute(all), f.a.substitute(all)
+	return inB || inA
+}
+
+// Deepen takes a flat form apart to some depth, and returns it.
+func (f *Form) Deepen(depth Depth) *Form {
+	b, a := f.b, f.a
 	if depth >= Cases {
 		a.spellSubtests(b.subtestNames())
 	}
-	inlined = depth >= Helpers && inlineHelpers(b, a)
+	f.Inlined = depth >= Helpers && inlineHelpers(b, a)
 	if depth >= Branches {
 		b.plainBranches()
 		a.plainBranches()
@@ -73,9 +89,9 @@ func Of(diff *program.Diff, pair program.Pair, depth Depth) (form program.Pair, 
 	b.simplify()
 	a.simplify()
 	was, now := b.localNames(), a.localNames()
-	b.substitute(func(name string) bool { return !now[name] || depth == AllLocals })
-	a.substitute(func(name string) bool { return !was[name] || depth == AllLocals })
-	return program.Pair{Before: b.Done(), After: a.Done()}, inlined
+	b.substitute(func(name string) bool { return !now[name] })
+	a.substitute(func(name string) bool { return !was[name] })
+	return f
 }
 
 // inlineHelpers inlines the calls that the two versions do not make alike, and reports

@@ -332,15 +332,25 @@ func (f *File) Uses(n ast.Node, local types.Object) bool {
 
 // Refs returns the declarations that d names.
 func (d *Decl) Refs() map[Ref]bool {
-	if d.refs == nil {
-		d.refs = make(map[Ref]bool)
-		for e := range astutil.Find[ast.Expr](d.Node) {
-			if ref, ok := d.RefOf(e); ok && e != d.Ident {
-				d.refs[ref] = true
-			}
-		}
+	type refsKey struct{ *ast.Ident }
+	switch {
+	case d.refs != nil:
+	case d.isDraft():
+		d.refs = d.findRefs()
+	default: // the types may outlast this program
+		d.refs = workspace.Derive(d.unit, refsKey{d.Ident}, d.findRefs)
 	}
 	return d.refs
+}
+
+func (d *Decl) findRefs() map[Ref]bool {
+	refs := make(map[Ref]bool)
+	for e := range astutil.Find[ast.Expr](d.Node) {
+		if ref, ok := d.RefOf(e); ok && e != d.Ident {
+			refs[ref] = true
+		}
+	}
+	return refs
 }
 
 // Strings returns the constant strings in d.

@@ -92,6 +92,9 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 	// match pairs the declarations that have the same key. With unique, no
 	// other on either side may have it.
 	match := func(unique bool, key func(*Decl) string) (found bool) {
+		if len(removed) == 0 || len(added) == 0 {
+			return false
+		}
 		olds, news := groupBy(removed, key), groupBy(added, key)
 		paired := make(map[*Decl]bool)
 		for _, k := range slices.Sorted(maps.Keys(olds)) {

@@ -246,9 +246,9 @@ func (p *printer) call(call *ast.CallExpr) {
 	p.out.Word(")")
 }
 
-// isDraft reports whether the form is of a check in normal form. It then leaves out
-// what the check passes for inert parameters and fields, and knows idioms.
-func (p *printer) isDraft() bool { return p.origins != nil }
+// isDraft reports whether f is of a check in normal form. Its forms then leave out
+// what the check passes for inert parameters and fields, and know idioms.
+func (f *File) isDraft() bool { return f.origins != nil }
 
 // worthKeeping reports whether a call's message is evaluated in a test that
 // has not failed yet.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 )
 
 // IsCheck reports whether d serves only checks. That is so in a test file, in a
@@ -20,7 +21,7 @@ import (
 func (d *Decl) IsCheck() bool {
 	if d.check == nil {
 		d.check = new(d.Test || (d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir)) && !d.Package.isProduct())
-		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" {
+		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" && d.Package.Program.MayServeChecks(d.Package.Dir) {
 			// Tests do not count as users: what they alone call is under test.
 			users := d.Package.users(d)
 			*d.check = len(users) > 0 && !slices.ContainsFunc(users, func(user *Decl) bool { return !user.IsCheck() })
@@ -153,12 +154,18 @@ func (p *Program) findSupport(dir string) (used bool) {
 func (p *Program) MayServeChecks(dir string) bool {
 	return memo(p.mayServe, dir, func(dir string) bool {
 		return p.IsSupport(dir) || slices.ContainsFunc(p.Tree.GoFiles(dir), func(name string) bool {
-			return !IsTestFile(name) && ContainsAny(p.Tree.Read(name), checkMarks...)
+			return !IsTestFile(name) && bool(snapshot.Derive(p.Tree, name, findCheckMark))
 		})
 	})
 }
 
-var checkMarks = []string{`"testing"`, "TestingT", "Helper()", "FailNow()", "type Fake", "type fake", "type Mock", "type mock", "type Stub", "type stub", "ForTest"}
+type hasCheckMark bool
+
+func findCheckMark(data []byte) hasCheckMark {
+	return hasCheckMark(ContainsAny(data, `"testing"`, "TestingT", "Helper()", "FailNow()", "ForTest") || declaresDouble.Match(data))
+}
+
+var declaresDouble = regexp.MustCompile(`\n(type|func|var) ([nN]ew)?([fF]ake|[mM]ock|[sS]tub)`)
 
 // ContainsAny reports whether any of the texts stands in data.
 func ContainsAny(data []byte, texts ...string) bool {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -322,12 +323,17 @@ func reads(root syntax.Node) (names []string) {
 	return names
 }
 
+// printers spares each word a printer of its own, with its buffer.
+var printers = sync.Pool{New: func() any { return syntax.NewPrinter(syntax.SingleLine(true)) }}
+
 // canonical prints n on one line, without comments.
 func canonical(n syntax.Node) string {
 	if lit, ok := n.(*syntax.Lit); ok {
 		return lit.Value
 	}
 	var b strings.Builder
-	_ = syntax.NewPrinter(syntax.SingleLine(true)).Print(&b, n) // a Builder takes every write
+	printer := printers.Get().(*syntax.Printer)
+	defer printers.Put(printer)
+	_ = printer.Print(&b, n) // a Builder takes every write
 	return strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "\\\n", " ")), " ")
 }

@@ -93,6 +93,9 @@ func Suppressions(l *signal.List, diff *program.Diff) {
 			now = append(now, suppressions(diff, f)...)
 		}
 	}
+	if len(now) == 0 {
+		return
+	}
 	kept := make(map[string]bool) // the lines of code that are still there
 	for _, f := range diff.New {
 		for line := range strings.Lines(string(f.Data)) {
