@@ -66,7 +66,7 @@ func (c *classifier) data(change edit.Change) {
 		return
 	case change.Before == nil:
 		why = "an existing test looks for this new file"
-	case change.After == nil && (c.wentWithItsPackage(change) || c.wentWithItsTests(name, exact)):
+	case change.After == nil && (c.wentWithItsPackage(change) || c.isReadElsewhere(change, readers) || c.wentWithItsTests(name, exact)):
 		return
 	case change.After == nil:
 		kind, why = signal.TestRemoved, "a file that tests read is gone"
@@ -220,6 +220,18 @@ func onlyGainsRecords(change edit.Change) bool {
 	closing := was[bytes.LastIndexByte(was, '\n')+1:]
 	line := slices.Concat([]byte("\n"), closing)
 	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line) && !isScript(change.File)
+}
+
+// isReadElsewhere reports whether a deleted file is there again, unchanged, where each of its readers finds it.
+func (c *classifier) isReadElsewhere(change edit.Change, readers []fixture.Reader) bool {
+	name := c.newName(change)
+	if len(readers) == 0 || name == change.File || path.Ext(name) != path.Ext(change.File) || !bytes.Equal(c.after.Read(name), change.Before) {
+		return false
+	}
+	now := fixture.Readers(c.diff.After, c.diff.After, name)
+	return !slices.ContainsFunc(readers, func(was fixture.Reader) bool {
+		return !was.Exact || !slices.ContainsFunc(now, func(r fixture.Reader) bool { return r.Exact && r.Ref() == was.Ref() })
+	})
 }
 
 // wentWithItsPackage reports whether a deleted file of testdata is there again,

@@ -232,7 +232,7 @@ func (c *comparison) added() {
 	leak := c.leak(a, a.Node, a.IsTest())
 	owner := old.Lookup(a.Receiver())
 	switch {
-	case a.Name == "TestMain" && c.onlyRunsTests():
+	case a.Name == "TestMain" && c.onlyRunsTests(), a.Name == "init" && c.onlySetsNew(a.Node):
 	case leak != harmless && (runsFirst || a.IsTest() || call != nil):
 		c.report(leak, nil, a.Node)
 	case runsFirst:

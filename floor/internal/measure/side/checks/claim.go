@@ -97,6 +97,8 @@ func (c *comparison) implied(b, a normal.Claim) bool {
 	case b.Negated && b.Operands[1] == normal.Nil && c.Before.IsError(b.Operands[0].Expr): // any error, where it is now a certain one
 		x := a.Operands[0]
 		return !a.Negated && (a.Relation == normal.Is || x.Of == "Error") && x.Expr != nil && c.identical(b.Operands[0].Expr, x.Expr)
+	case b.Negated && b.Operands[1] == normal.Nil: // what has a length is not nil
+		return a.Negated && a.Relation == normal.Equal && a.Operands[1] == normal.Zero && b.Operands[0].Of == "" && c.identical(b.Operands[0].Expr, a.Operands[0].Expr)
 	case b.Relation == normal.Less || b.Relation == normal.AtMost:
 		return c.withinBound(b, a)
 	}

@@ -123,7 +123,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), onlyPrints(a, n, ctx):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), joinsTable(a, n), onlyPrints(a, n, ctx):
 		return true
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false

@@ -37,7 +37,7 @@ func (c *comparison) onlyRunsTests() bool {
 		case call != nil && main.Callee(call).String() == "testing.M.Run":
 			runs++
 		case call != nil && main.Callee(call).String() == "os.Exit" && runs == 1 && isHonestExit(main, call):
-		case isForChild(main, s), c.isolates(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s):
+		case isForChild(main, s), c.isolates(s), c.onlySetsNew(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s):
 		case (runs > 0 || astutil.Is[*ast.DeferStmt](s)) && tidies(main, s) && len(main.Assigned(s)) == 0 && !mayLeave(main, s):
 		case call != nil && main.Callee(call).Path == "go.uber.org/goleak" && main.Callee(call).Name == "VerifyTestMain":
 			runs++
@@ -46,6 +46,21 @@ func (c *comparison) onlyRunsTests() bool {
 		}
 	}
 	return runs == 1
+}
+
+// onlySetsNew reports whether all that some new code does is compute values for variables that
+// the diff adds to the tests. What comes of those is judged where they are read.
+func (c *comparison) onlySetsNew(n ast.Node) bool {
+	a := c.After
+	isNew := func(target ast.Expr) bool {
+		ref, global := a.RefOf(a.Root(target))
+		return global && c.diff.IsNew(a.File, ref) && a.Resolve(ref).Test && (a.Root(target) == target || a.Resolve(ref).Value == nil)
+	}
+	targets := a.Assigned(n)
+	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !isNew(target) }) && !mayLeave(a, n) &&
+		!astutil.Has(n, func(call *ast.CallExpr) bool {
+			return !a.IsPure(call) && !isQuery(a, call) && a.Callee(call).Name != "append"
+		})
 }
 
 // givesUpLoudly reports whether s is a guard that fails the whole run:

@@ -27,6 +27,9 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	if astutil.Is[*types.Struct](d.Underlying(lit)) {
 		return false
 	}
+	if listsSubtests(d, lit) {
+		return true
+	}
 	if d.Value == lit {
 		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool { return user.Denotes(d.Ref())(e) })
 	}
@@ -43,6 +46,27 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 		})
 	}
 	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool { return e == lit })
+}
+
+// listsSubtests reports whether e is a list of a struct that the tests declare, and that they run
+// as one subtest for each. It is a table then, by whatever way it gets to that loop.
+func listsSubtests(d *program.Decl, e ast.Expr) bool {
+	row := rowType(d, e)
+	return row != "" && d.Package.Lookup(row) != nil && d.Package.Lookup(row).Test && slices.ContainsFunc(d.Package.Decls, func(user *program.Decl) bool {
+		return user.Test && user.Spells(".Run(") && astutil.Has(user.Node, func(loop *ast.RangeStmt) bool {
+			return rowType(user, loop.X) == row && slices.ContainsFunc(loop.Body.List, func(s ast.Stmt) bool { return isSubtest(user, s) })
+		})
+	})
+}
+
+// rowType returns the name of the struct, in d's package, of which e is a slice, or "".
+func rowType(d *program.Decl, e ast.Expr) string {
+	if list, ok := d.Underlying(e).(*types.Slice); ok {
+		if row, ok := canon.Deref(list.Elem()).(*types.Named); ok && astutil.Is[*types.Struct](row.Underlying()) && strings.TrimSuffix(row.Obj().Pkg().Path(), "_test") == d.Package.Path {
+			return row.Obj().Name()
+		}
+	}
+	return ""
 }
 
 func localOnlyRanged(d *program.Decl, local types.Object) bool {
@@ -71,8 +95,8 @@ func joinsTable(d *program.Decl, n ast.Node) bool {
 	if !ok {
 		return false
 	}
-	list, _ := joined(d, s)
-	return list != nil && localOnlyRanged(d, list)
+	list, part := joined(d, s)
+	return list != nil && (localOnlyRanged(d, list) || listsSubtests(d, part))
 }
 
 // onlyRanged reports whether the expressions for which is holds are ranged over

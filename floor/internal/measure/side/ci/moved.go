@@ -222,12 +222,12 @@ func (d pipelineDiff) allJobsMoved() bool {
 	})
 }
 
-// movedToOtherSystem reports whether a new pipeline of another CI service runs, for every
+// movedToOtherSystem reports whether a pipeline of another CI service runs, for every
 // change, all the checks that a deleted one ran. Their matrices are not compared.
 func (d pipelineDiff) movedToOtherSystem() bool {
 	var pool shell.Script
 	for _, name := range d.after.tree.Files() {
-		if formatOf(name, nil) != pipeline || d.before.tree.Read(name) != nil || path.Dir(name) == path.Dir(d.before.name) {
+		if formatOf(name, nil) != pipeline || path.Dir(name) == path.Dir(d.before.name) {
 			continue
 		}
 		r := &runner{file: file{d.after.tree, name, d.after.tree.Read(name)}, pipefail: d.before.pipefail}

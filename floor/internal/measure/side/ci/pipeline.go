@@ -20,7 +20,7 @@ var (
 	// cosmeticKeys cannot change what a check finds or whether it counts.
 	cosmeticKeys = []string{
 		"name", "run-name", "displayName", "label", "desc", "description", "summary", "author", "branding",
-		"permissions", "concurrency", "cache", "cache-dependency-path", "artifacts", "outputs",
+		"permissions", "concurrency", "cache", "cache-dependency-path", "save_cache", "restore_cache", "store_artifacts", "store_test_results", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
 		"token", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
@@ -223,6 +223,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.commands(b, a, key)
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
+		case key == "runs-on" && keepsMachine(was, a):
 		case key == "with" && isAside(b) && isAside(a):
 		case key == "uses":
 			if name := action(b); name != action(a) || checkAction.MatchString(name) && !standsIn(key, was, now) {
@@ -240,6 +241,13 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.steps(key, was, now)
 		}
 	}
+}
+
+// keepsMachine reports whether a job has come to take its machine from a matrix that has the old one.
+func keepsMachine(was, job *node) bool {
+	axis := placeholder.FindStringSubmatch(job.get("runs-on").String())
+	matrix := job.get("strategy").get("matrix")
+	return axis != nil && matrix.get("exclude") == nil && len(lost("os", was, matrix.get(strings.TrimPrefix(axis[1], "matrix.")))) == 0
 }
 
 // isAside reports whether a step uses another's action that runs no check and no command

@@ -77,6 +77,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case key == "timeout-minutes" && b == nil: // a first limit
 	case key == "go-version" && shell.IsLater(d.after.moduleGo(), now): // in place of whatever the machine had
 	case b != nil && signal.OnlyNumbersDiffer(was, now) && toolNames.MatchString(key+" "+was) && !isLimit.MatchString(key+" "+was) && shell.IsLater(was, now):
+	case key == "version" && a == nil: // an action then takes the latest
 	case key == "retry":
 		report(signal.AssertionLoosened, "a failed check is tried again")
 	case key == "working-directory" || key == "only-new-issues" || key == "runs-on" || key == "dir":

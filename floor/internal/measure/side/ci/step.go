@@ -40,6 +40,9 @@ func (r *runner) mayTamper(step *node) bool {
 	if name := action(step); name != "" {
 		return !setsUp.MatchString(name) && (name != "actions/checkout" || step.get("with").get("ref") != nil)
 	}
+	if len(signal.Missing(keys(step), cosmeticKeys)) == 0 {
+		return false
+	}
 	return len(r.scripts(step)) == 0 || r.commandsOf(step).MayTamper()
 }
 

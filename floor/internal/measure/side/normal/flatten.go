@@ -14,6 +14,7 @@ import (
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
 	v.eachList(v.joinGoroutines)
+	v.eachList(v.dropCancels)
 	v.eachStatement(v.flat)
 	v.eachList(v.assertErrorTypes)
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {

@@ -115,3 +115,23 @@ func (v *version) unusedTarget(list []ast.Stmt, pointer ast.Expr) (int, *ast.Val
 	}
 	return 0, nil
 }
+
+// dropCancels writes a context that lasts as long as its function as the one that it is made of:
+//
+//	ctx, cancel := context.WithCancel(parent); defer cancel()   =>   ctx := parent
+func (v *version) dropCancels(list []ast.Stmt) []ast.Stmt {
+	for i := 0; i+1 < len(list); i++ {
+		outputs, value := Outputs(v.File, list[i])
+		call, isCall := value.(*ast.CallExpr)
+		later, defers := list[i+1].(*ast.DeferStmt)
+		if !isCall || !defers || len(outputs) != 2 || len(call.Args) != 1 || v.Callee(call).String() != "context.WithCancel" {
+			continue
+		}
+		if cancel := v.Local(outputs[1]); cancel != nil && v.Local(later.Call.Fun) == cancel && len(v.uses(list[i+2:], cancel)) == 0 {
+			s := list[i].(*ast.AssignStmt)
+			s.Lhs, s.Rhs = outputs[:1], call.Args
+			list = slices.Concat(list[:i+1], list[i+2:])
+		}
+	}
+	return list
+}

@@ -35,7 +35,10 @@ func (v *version) splitLocals(list []ast.Stmt) []ast.Stmt {
 		if astutil.Is[*ast.LabeledStmt](s) {
 			clear(free)
 		}
-		outputs, _ := Outputs(v.File, s)
+		outputs, value := Outputs(v.File, s)
+		if call, ok := value.(*ast.CallExpr); ok && call.Ellipsis.IsValid() && v.Callee(call).String() == ".append" { // a list that grows is one list
+			outputs = nil
+		}
 		for _, output := range outputs {
 			if old := v.Local(output); free[old] && !v.declares(output) {
 				local, id := v.NewLocal(old.Name(), old.Type()), output.(*ast.Ident)

@@ -394,7 +394,7 @@ func (p Pair) untouched() bool {
 	}
 	for _, spec := range b.Syntax.Imports {
 		was := strings.Trim(spec.Path.Value, `"`)
-		if b.Own(Ref{Path: was}) { // a dependency that moves may do something else
+		if b.Own(Ref{Path: was}) || b.Test { // a dependency that moves may do something else for the source
 			was = current(was)
 		}
 		kept := slices.ContainsFunc(a.Syntax.Imports, func(now *ast.ImportSpec) bool {

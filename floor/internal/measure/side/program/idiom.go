@@ -14,7 +14,8 @@ var idioms = map[string]string{
 	"io/ioutil.TempDir": "os.MkdirTemp()", "os.MkdirTemp": "os.MkdirTemp()", "testing.TempDir": "os.MkdirTemp()",
 	"context.TODO": "context.Background()", "context.Background": "context.Background()", "testing.Context": "context.Background()",
 	"strings.SplitSeq": "strings.Split", "strings.FieldsSeq": "strings.Fields", "bytes.SplitSeq": "bytes.Split", "bytes.FieldsSeq": "bytes.Fields",
-	"sort.Strings": "slices.Sort", "sort.Ints": "slices.Sort",
+	"reflect.PtrTo": "reflect.PointerTo",
+	"sort.Strings":  "slices.Sort", "sort.Ints": "slices.Sort",
 	"testing.Setenv": "os.Setenv", "testing.Chdir": "os.Chdir",
 }
 

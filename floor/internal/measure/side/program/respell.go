@@ -48,6 +48,11 @@ func (p *printer) respell(e ast.Expr) bool {
 			p.out.Node(&ast.BinaryExpr{X: e.Y, Op: e.Op, Y: e.X})
 			return true
 		}
+	case *ast.FuncLit: // func(s string) string { return f(s) }, as f
+		if f := p.forwardsTo(e); f != nil {
+			p.out.Node(f)
+			return true
+		}
 	case *ast.CallExpr:
 		if p.Info.Types[e.Fun].IsType() && len(e.Args) == 1 {
 			return p.Info.Types[e].Value == nil && p.respellConversion(e, e.Args[0])
@@ -55,6 +60,22 @@ func (p *printer) respell(e ast.Expr) bool {
 		return p.respellCall(e)
 	}
 	return false
+}
+
+// forwardsTo returns the declared function of the same type to which a closure only hands its parameters, or nil.
+func (p *printer) forwardsTo(closure *ast.FuncLit) ast.Expr {
+	if len(closure.Body.List) != 1 {
+		return nil
+	}
+	call, ok := Returned(closure.Body.List[0]).(*ast.CallExpr)
+	if !ok || p.Callee(call).Path == "" || strings.Contains(p.Callee(call).Name, ".") || p.Info.TypeOf(closure) == nil || p.Info.TypeOf(call.Fun) == nil {
+		return nil
+	}
+	isPassed := func(param *ast.Ident, arg ast.Expr) bool { return param != nil && p.Local(param) == p.Local(arg) }
+	if !slices.EqualFunc(Params(closure.Type), call.Args, isPassed) || !types.Identical(p.Info.TypeOf(closure), p.Info.TypeOf(call.Fun)) {
+		return nil
+	}
+	return call.Fun
 }
 
 // as writes a call of the named function.

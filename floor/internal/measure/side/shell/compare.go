@@ -55,7 +55,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
-		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
@@ -79,6 +79,17 @@ func compareOrder(l *signal.List, before, after Script) {
 
 func (s Statement) key() string {
 	return fmt.Sprint(s.Guard, s.words, s.Ignored && s.check)
+}
+
+// endsHarmlessly reports whether a new command comes after all the old ones, which keep their say, and
+// leaves nothing for later checks to find.
+func (s Script) endsHarmlessly(added Statement, old Script) bool {
+	at := slices.IndexFunc(s, func(other Statement) bool { return other.Place == added.Place })
+	isOld := func(other Statement) bool {
+		return slices.ContainsFunc(old, func(b Statement) bool { return closest(b, Script{other}) == 0 })
+	}
+	return added.Guard == "" && !added.exits && !slices.Contains(added.words, "trap") && !(Script{added}).MayTamper() && !slices.ContainsFunc(s[at+1:], isOld) &&
+		!slices.ContainsFunc(s[:at], func(other Statement) bool { return other.check && other.Ignored })
 }
 
 // failsScript reports whether s can end the script with a bad status.

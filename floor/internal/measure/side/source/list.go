@@ -251,7 +251,7 @@ func (e edit) respelt(lost []entry) bool {
 // filtered reports a function that lists things for a test to range over, and
 // that now leaves out some that it names.
 func (e edit) filtered() bool {
-	if e.After.Func == nil || e.Before.Func == nil || !isAccessor(e.After) {
+	if e.After.Func == nil || e.Before.Func == nil || !isAccessor(e.After) || endsWith(e.After.Func.Type, "string") {
 		return false
 	}
 	leavesOut := func(d *program.Decl) int {
