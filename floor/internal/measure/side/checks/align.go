@@ -323,6 +323,11 @@ func (c *comparison) judgeLeftovers() {
 	for _, x := range c.additions {
 		c.report(c.judgeAddition(x), nil, x.node)
 	}
+	for _, x := range c.gained {
+		if x.partner == nil && normal.IsAbort(c.After.File, x.claim.T) && catchesPanics(c.After) {
+			c.report(weakens(signal.Stub, "the test now raises the panic that it looks for"), nil, x.node)
+		}
+	}
 	if len(c.findings) == 0 {
 		c.report(c.leaksAnew(), nil, c.After.Node)
 	}

@@ -47,7 +47,7 @@ func (c *comparison) seesTheSame(b, a *item, was []*item) bool {
 // failsAlike reports whether a new claim's failure is as sure to fail the test as an old one's.
 func (c *comparison) failsAlike(b, a normal.Claim) bool {
 	if normal.IsAbort(c.After.File, a.T) { // unless it is caught
-		return normal.IsAbort(c.Before.File, b.T) || !c.After.Calls(c.After.Node, ".recover") && c.After.IsTest() && !slices.ContainsFunc(pathTo(c.After.Node, a.T), astutil.IsFuncLit)
+		return normal.IsAbort(c.Before.File, b.T) || !catchesPanics(c.After) && c.After.IsTest() && !slices.ContainsFunc(pathTo(c.After.Node, a.T), astutil.IsFuncLit)
 	}
 	return c.identical(b.T, a.T) || normal.IsAbort(c.Before.File, b.T) && isGivenT(c.After, a.T)
 }

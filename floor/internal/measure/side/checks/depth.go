@@ -59,6 +59,16 @@ func comparePart(diff *program.Diff, before, after *program.Decl) []finding {
 	return compareForms(diff, normal.Flat(diff, program.Pair{Before: before, After: after}).Deepen(normal.Helpers))
 }
 
+// isPartOf reports whether a test is no more than a part of an older one, whose other steps
+// have nothing to do with it.
+func isPartOf(diff *program.Diff, part, whole *program.Decl) bool {
+	c := newComparison(diff, normal.Flat(diff, program.Pair{Before: part, After: whole}).Deepen(normal.Helpers).Pair())
+	c.code()
+	return len(c.findings) == 0 && !slices.ContainsFunc(c.additions, func(x *item) bool {
+		return !x.ctx.atEnd && astutil.Has(x.node, func(id *ast.Ident) bool { return c.same[c.After.Local(id)] != nil && isMutable(c.After, id) })
+	})
+}
+
 func compareForms(diff *program.Diff, form *normal.Form) []finding {
 	c := newComparison(diff, form.Pair())
 	c.code()
@@ -143,8 +153,8 @@ func branchesDiffer(pair program.Pair) bool {
 // gainsCases reports whether a check has more subtests or loops than it had, or has some
 // under another name.
 func gainsCases(pair program.Pair) bool {
-	cases := func(d *program.Decl) int {
-		return d.Does(d.Node, program.Subtest) + len(slices.Collect(astutil.Find[*ast.RangeStmt](d.Node)))
-	}
-	return cases(pair.After) > cases(pair.Before) || cases(pair.After) > 0 && pair.Before.Name != pair.After.Name
+	b, a := pair.Before, pair.After
+	loops := func(d *program.Decl) int { return len(slices.Collect(astutil.Find[*ast.RangeStmt](d.Node))) }
+	subtests := func(d *program.Decl) int { return d.Does(d.Node, program.Subtest) }
+	return loops(a) > loops(b) || subtests(a) > subtests(b) || loops(a)+subtests(a) > 0 && b.Name != a.Name
 }

@@ -61,8 +61,7 @@ func (c *comparison) livesOn() bool {
 }
 
 // isSplitAmong reports whether each step and claim of an old test is in one of some
-// tests that are no more than parts of it. What a part leaves out must have no bearing on
-// it: to put that back would be harmless.
+// tests that are no more than parts of it.
 func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
 	const leastShare = 0.85 // the rest may be names of locals
 	b := c.Before
@@ -72,7 +71,7 @@ func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
 	}
 	var missing []finding // from all parts so far
 	for _, part := range tests {
-		if len(comparePart(c.diff, part, b)) > 0 {
+		if !isPartOf(c.diff, part, b) {
 			continue
 		}
 		lacks := comparePart(c.diff, b, part)

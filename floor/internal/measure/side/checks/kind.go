@@ -74,6 +74,10 @@ func expectsPanic(d *program.Decl, n ast.Node) bool {
 	return hasRole(d, n, program.Assert) && strings.HasPrefix(d.Callee(program.CallOf(n)).Base(), "Panics")
 }
 
+func catchesPanics(d *program.Decl) bool {
+	return d.Calls(d.Node, ".recover") || astutil.Has(d.Node, func(call *ast.CallExpr) bool { return expectsPanic(d, call) })
+}
+
 // stillCalls reports whether an old statement runs some code, and the new version calls all the same.
 func (c *comparison) stillCalls(n ast.Node) bool {
 	b := c.Before

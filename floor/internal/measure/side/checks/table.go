@@ -27,7 +27,7 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	if astutil.Is[*types.Struct](d.Underlying(lit)) {
 		return false
 	}
-	if listsSubtests(d, lit) {
+	if listsSubtests(d, lit) && !slices.ContainsFunc(pathTo(d.Node, lit), func(n ast.Node) bool { return signal.NamesWaiver(assignedName(n)) }) {
 		return true
 	}
 	if d.Value == lit {

@@ -99,8 +99,9 @@ func (d pipelineDiff) anyJob(f func(trial pipelineDiff, job *node) bool) bool {
 		now, _ := after.parse() // what does not parse has no jobs
 		return slices.ContainsFunc(after.jobsOf(now), func(job *node) bool {
 			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root, isTrial: true}
-			trial.setting("on", d.root.get("on"), now.get("on"))
-			trial.setting("env", d.root.get("env"), now.get("env"))
+			for _, key := range []string{"on", "env", "defaults"} {
+				trial.setting(key, d.root.get(key), now.get(key))
+			}
 			return len(trial.Signals) == 0 && f(trial, job) && len(trial.Signals) == 0
 		})
 	})
@@ -117,7 +118,7 @@ func (r *runner) jobsOf(workflow *node) (jobs []*node) {
 			callee.file = file{r.tree, name, r.tree.Read(name)}
 			called, _ := callee.parse() // what does not parse has no jobs
 			for _, key := range keys(called.get("jobs")) {
-				if called.get("env") == nil {
+				if called.get("env") == nil && called.get("defaults") == nil {
 					jobs = append(jobs, called.get("jobs").get(key))
 				}
 			}

@@ -59,7 +59,7 @@ func (v *version) reduced(cond ast.Expr) ast.Expr {
 
 // truth returns the value of a condition, if its text settles that.
 func (v *version) truth(cond ast.Expr) (holds, known bool) {
-	if value := v.Info.Types[cond].Value; value != nil && value.Kind() == constant.Bool {
+	if value := v.valueOf(cond); value != nil && value.Kind() == constant.Bool {
 		return constant.BoolVal(value), true
 	}
 	switch e := ast.Unparen(cond).(type) {
@@ -77,8 +77,8 @@ func (v *version) truth(cond ast.Expr) (holds, known bool) {
 	return false, false
 }
 
-// valueOf returns a constant that the test spells out, or the length of a literal. One of
-// the source, or of a build, may be another tomorrow.
+// valueOf returns a constant that the test spells out, or the length of a literal. One that
+// has a name may be another in another build.
 func (v *version) valueOf(e ast.Expr) constant.Value {
 	if call, ok := e.(*ast.CallExpr); ok && v.Callee(call).String() == ".len" && len(call.Args) == 1 {
 		if lit, ok := v.definition(call.Args[0]).(*ast.CompositeLit); ok && astutil.Is[*types.Slice](v.Underlying(lit)) {
@@ -87,7 +87,7 @@ func (v *version) valueOf(e ast.Expr) constant.Value {
 			return constant.MakeInt64(0)
 		}
 	}
-	if astutil.Contains[*ast.SelectorExpr](e) || v.NamesSource(e) {
+	if astutil.Has(e, func(id *ast.Ident) bool { return v.Info.Uses[id] == nil || v.Info.Uses[id].Pkg() != nil }) {
 		return nil
 	}
 	return v.Info.Types[e].Value

@@ -27,7 +27,7 @@ const (
 	Locals   Depth = iota // locals that only one version has
 	Helpers               // also the calls of helpers that only one version has
 	Branches              // also the ways to branch, and the guards that the new version drops
-	Cases                 // also the subtests and tables that only the new version has
+	Cases                 // also new tables, and the subtests that only one version has
 	OneCase               // the same, with only that subtest or row which is most like the old version
 )
 
@@ -108,7 +108,8 @@ func inlineHelpers(b, a *version) (inlined bool) {
 	return inlined
 }
 
-// writeOutCases puts plain statements for the tables and subtests that an old version lacks.
+// writeOutCases puts plain statements for the tables that an old version lacks, and for the
+// subtests that only one of the two has.
 func (v *version) writeOutCases(old *version, onlyLikest bool) {
 	words, names := old.Words(old.Node), old.subtestNames()
 	v.simplify()
@@ -126,7 +127,12 @@ func (v *version) writeOutCases(old *version, onlyLikest bool) {
 	if onlyLikest {
 		v.keepLikest(words, names)
 	}
+	staysParallel := v.Calls(v.Node, "testing.T.Parallel") || !old.Calls(old.Node, "testing.T.Parallel")
+	kept := v.subtestNames()
 	v.openSubtests(names)
+	if staysParallel {
+		old.openSubtests(kept)
+	}
 }
 
 // A version is a check on one side of a diff.
