@@ -78,6 +78,8 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.TestSkipped, "a script of a test now skips"
 	case isScript(name) && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
 		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
+	case !loses && c.onlyGainsNewCases(change):
+		return
 	case goldenFile.MatchString(name):
 	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && onlyGainsRecords(change):
 		return
@@ -220,6 +222,25 @@ func onlyGainsRecords(change edit.Change) bool {
 	closing := was[bytes.LastIndexByte(was, '\n')+1:]
 	line := slices.Concat([]byte("\n"), closing)
 	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line) && !isScript(change.File)
+}
+
+// onlyGainsNewCases reports whether a file that holds the answers for many cases only gains
+// blocks of lines, each under a name that the diff gives to a new row of a test.
+func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
+	const shortest = 6 // anything shorter may be a piece of an answer
+	var names []string
+	for _, pair := range c.diff.Pairs {
+		if b, a := pair.Before, pair.After; a != nil && a.Test && (a.Package.Dir == "." || strings.HasPrefix(change.File, a.Package.Dir+"/")) && c.diff.Changed(pair) {
+			for _, text := range a.RowNames() {
+				if len(text) >= shortest && (b == nil || !b.Says(text)) && !bytes.Contains(change.Before, []byte(text)) {
+					names = append(names, text)
+				}
+			}
+		}
+	}
+	return len(names) > 0 && !slices.ContainsFunc(change.Lines(), func(e edit.Edit) bool {
+		return e.Start != e.End || strings.Count(e.New, "\n") < 2 || !program.ContainsAny([]byte(e.New), names...)
+	})
 }
 
 // isReadElsewhere reports whether a deleted file is there again, unchanged, where each of its readers finds it.

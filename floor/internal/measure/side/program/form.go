@@ -276,7 +276,22 @@ func (p *printer) isLabelArgument(call *ast.CallExpr, i int) bool {
 
 func isString(t types.Type) bool { return t == types.Typ[types.String] }
 
-var labelName = regexp.MustCompile(`(?i)^(test|case)?(name|desc|description|title|label|about|comment|msg|message|why|reason)$`)
+var (
+	rowName   = regexp.MustCompile(`(?i)^(test|case)?(name|desc|description|title|label)$`)
+	labelName = regexp.MustCompile(rowName.String() + `|^(test|case)?(about|comment|msg|message|why|reason)$`)
+)
+
+// RowNames returns the strings that d's literals have in a column such as "name".
+func (d *Decl) RowNames() (names []string) {
+	for row := range astutil.Find[*ast.CompositeLit](d.Node) {
+		for _, cell := range d.Elements(row) {
+			if text, ok := d.StringValue(cell.Value); ok && cell.Field != nil && rowName.MatchString(cell.Field.Name()) {
+				names = append(names, text)
+			}
+		}
+	}
+	return names
+}
 
 // elements leaves out the rows of a table, and of a row what only labels it.
 func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
