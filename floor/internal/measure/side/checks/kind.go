@@ -74,8 +74,14 @@ func expectsPanic(d *program.Decl, n ast.Node) bool {
 	return hasRole(d, n, program.Assert) && strings.HasPrefix(d.Callee(program.CallOf(n)).Base(), "Panics")
 }
 
+// catchesPanics reports whether a check recovers, by itself or by what it defers, or expects a panic.
 func catchesPanics(d *program.Decl) bool {
-	return d.Calls(d.Node, ".recover") || astutil.Has(d.Node, func(call *ast.CallExpr) bool { return expectsPanic(d, call) })
+	recovers := func(call *ast.CallExpr) bool {
+		callee := d.Resolve(d.Callee(call))
+		return callee != nil && callee.Calls(callee.Node, ".recover")
+	}
+	return d.Calls(d.Node, ".recover") || astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return astutil.Has(s, recovers) }) ||
+		astutil.Has(d.Node, func(call *ast.CallExpr) bool { return expectsPanic(d, call) })
 }
 
 // stillCalls reports whether an old statement runs some code, and the new version calls all the same.

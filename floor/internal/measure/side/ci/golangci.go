@@ -5,8 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // What is known of golangci-lint's config, so that two of them can be compared by what
@@ -103,8 +101,11 @@ func simplify(config *node) {
 	for _, idle := range []string{"linters.fast", "formatters.settings", "formatters.exclusions"} {
 		config.take(idle)
 	}
-	for _, key := range signal.Missing(keys(config), golangciKeys) { // the tool does not know it
-		config.take(key)
+	for _, key := range keys(config) {
+		// The tool reads keys in any case, and a dot in one as a step down.
+		if first, _, _ := strings.Cut(strings.ToLower(key), "."); !slices.Contains(golangciKeys, first) {
+			delete(config.fields, key)
+		}
 	}
 	for _, name := range formatters {
 		config.take("linters.settings." + name)

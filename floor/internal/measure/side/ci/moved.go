@@ -185,7 +185,9 @@ func (d pipelineDiff) surroundings(was, oldStep, now, step *node) {
 	}
 	upTo := func(r *runner, job, check *node) *node {
 		steps := job.get("steps").list()
-		earlier := slices.DeleteFunc(slices.Clone(steps[:slices.Index(steps, check)]), r.hasCheck)
+		earlier := slices.DeleteFunc(slices.Clone(steps[:slices.Index(steps, check)]), func(step *node) bool {
+			return r.hasCheck(step) && !r.commandsOf(step).RewritesGo()
+		})
 		return &node{items: append(earlier, check)}
 	}
 	d.steps("steps", upTo(d.before, was, oldStep), upTo(d.after, now, step))
@@ -224,11 +226,13 @@ func (d pipelineDiff) allJobsMoved() bool {
 }
 
 // movedToOtherSystem reports whether a pipeline of another CI service runs, for every
-// change, all the checks that a deleted one ran. Their matrices are not compared.
+// change, all the checks that a deleted one ran. Their matrices are not compared. An old file
+// counts only if it is a workflow of the forge: that of another service often outlives the account.
 func (d pipelineDiff) movedToOtherSystem() bool {
 	var pool shell.Script
 	for _, name := range d.after.tree.Files() {
-		if formatOf(name, nil) != pipeline || path.Dir(name) == path.Dir(d.before.name) {
+		mayBeStale := d.before.tree.Read(name) != nil && path.Base(path.Dir(name)) != "workflows"
+		if formatOf(name, nil) != pipeline || path.Dir(name) == path.Dir(d.before.name) || mayBeStale {
 			continue
 		}
 		r := &runner{file: file{d.after.tree, name, d.after.tree.Read(name)}, pipefail: d.before.pipefail}

@@ -67,8 +67,9 @@ func (d pipelineDiff) steps(key string, b, a *node) {
 		}
 	}
 	for _, step := range now[:last+1] {
-		kind, _ := shell.KindOfWords(nil, d.after.commandsOf(step).Words())
-		if pairs[step] == nil && d.after.mayTamper(step) && (!d.after.hasCheck(step) || kind == signal.ExpectationChanged) {
+		commands := d.after.commandsOf(step)
+		kind, _ := shell.KindOfWords(nil, commands.Words())
+		if pairs[step] == nil && d.after.mayTamper(step) && (!d.after.hasCheck(step) || kind == signal.ExpectationChanged || commands.RewritesGo()) {
 			d.Add(kind, "a new step runs before a check", signal.Place{}, step.place(key))
 		}
 	}

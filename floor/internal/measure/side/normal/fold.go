@@ -81,7 +81,7 @@ func (v *version) truth(cond ast.Expr) (holds, known bool) {
 // has a name may be another in another build.
 func (v *version) valueOf(e ast.Expr) constant.Value {
 	if call, ok := e.(*ast.CallExpr); ok && v.Callee(call).String() == ".len" && len(call.Args) == 1 {
-		if lit, ok := v.definition(call.Args[0]).(*ast.CompositeLit); ok && astutil.Is[*types.Slice](v.Underlying(lit)) {
+		if lit, ok := v.definition(call.Args[0]).(*ast.CompositeLit); ok && astutil.Is[*types.Slice](v.Underlying(lit)) && !v.placesRows(lit) {
 			return constant.MakeInt64(int64(len(lit.Elts)))
 		} else if astpart.IsIdent(call.Args[0], "nil") {
 			return constant.MakeInt64(0)
@@ -103,6 +103,10 @@ func (v *version) isNeverNil(e ast.Expr) bool {
 	case *ast.CallExpr:
 		return v.Callee(e).String() == "errors.New" || v.Callee(e).String() == "fmt.Errorf"
 	default:
+		if ref, _ := v.RefOf(e); v.isSentinel(e) && v.Own(ref) {
+			sentinel := v.Resolve(ref)
+			return sentinel != nil && sentinel.Value != nil && !astpart.IsIdent(sentinel.Value, "nil")
+		}
 		return v.isSentinel(e)
 	}
 }

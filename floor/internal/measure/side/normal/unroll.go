@@ -50,7 +50,7 @@ func (v *version) unroll(kept map[string]bool, choose func(loop *ast.RangeStmt, 
 		if table == nil || kept[v.tableForm(table)] || !v.runsEveryTurn(loop) {
 			continue
 		}
-		if list := v.turns(loop, choose(loop, table.Elts)); list != nil {
+		if list := v.turns(loop, table, choose(loop, table.Elts)); list != nil {
 			turns[loop], spent[table] = list, true
 		}
 	}
@@ -76,13 +76,13 @@ func (v *version) runsEveryTurn(loop *ast.RangeStmt) bool {
 	})
 }
 
-// turns returns the statements that a loop runs for some rows, or nil if they cannot be told.
-func (v *version) turns(loop *ast.RangeStmt, rows []ast.Expr) (list []ast.Stmt) {
-	if len(rows) > maxRows {
+// turns returns the statements that a loop runs for some rows of its table, or nil if they cannot be told.
+func (v *version) turns(loop *ast.RangeStmt, table *ast.CompositeLit, rows []ast.Expr) (list []ast.Stmt) {
+	if len(rows) > maxRows || v.placesRows(table) {
 		return nil
 	}
-	for i, row := range rows {
-		key := v.constant(i, loop)
+	for _, row := range rows {
+		key := v.constant(slices.Index(table.Elts, row), loop)
 		if pair, ok := row.(*ast.KeyValueExpr); ok {
 			key, row = pair.Key, pair.Value
 		}
@@ -100,6 +100,12 @@ func (v *version) turns(loop *ast.RangeStmt, rows []ast.Expr) (list []ast.Stmt) 
 		list = append(list, turn.Body.List...)
 	}
 	return list
+}
+
+// placesRows reports whether a list gives some of its indices, as []row{3: {...}} does. Its
+// text then tells neither its length nor all its rows.
+func (v *version) placesRows(table *ast.CompositeLit) bool {
+	return !astutil.Is[*types.Map](v.Underlying(table)) && slices.ContainsFunc(table.Elts, func(e ast.Expr) bool { return astutil.Is[*ast.KeyValueExpr](e) })
 }
 
 // bindRow returns the definitions that give one turn of a loop its row. If that is a

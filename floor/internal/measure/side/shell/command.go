@@ -139,6 +139,8 @@ var (
 	// tampers matches the commands that change the code, or how Go treats it.
 	tampers = regexp.MustCompile(`(^|[\s;|&(])(cd|rm|mv|patch|make|task|just|gofmt|gofumpt|goimports|sed -i|perl -\w*i|-delete|--fix|` +
 		`git (checkout|switch|reset|restore|revert|stash|apply|clean|rm|merge|rebase)|go (env -w|generate|get|fix|run|work|mod (edit|tidy)))(\s|$)`)
+	// rewritesGo matches the commands that delete or edit Go code or test data by name.
+	rewritesGo = regexp.MustCompile(`^(git )?(rm|mv|sed -i|perl -\w*i)\S* .*(\.go\b|testdata)|(\.go\b|testdata).* -delete`)
 	// touchesChecks matches the files that checks consist of, scripts of the repository,
 	// and the means to set variables for later steps.
 	touchesChecks = regexp.MustCompile(`(?i)_test\b|testdata|\btests?/|\.go\b|golden|golangci|go\.(mod|work)|makefile|GITHUB_ENV|(^|\s)(\./|[\w.-]+/[\w./-]*\.(sh|py)\b)`)
@@ -151,4 +153,9 @@ func (s Script) MayTamper() bool {
 		command := strings.Join(stmt.words, " ")
 		return !stmt.harmless && (tampers.MatchString(command) || touchesChecks.MatchString(command))
 	})
+}
+
+// RewritesGo reports whether a script is sure to change what later checks read.
+func (s Script) RewritesGo() bool {
+	return slices.ContainsFunc(s, func(stmt Statement) bool { return rewritesGo.MatchString(strings.Join(stmt.words, " ")) })
 }
