@@ -18,6 +18,7 @@ var (
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)
 	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
 	asksMore      = regexp.MustCompile(`\.(check|require|strict)[\w-]*$`)
+	asksLess      = regexp.MustCompile(`\.(allow-[\w-]+|exclude-use-default)$`)
 	growsStricter = regexp.MustCompile(`\.(includes|forbid|deny|rules)$`)
 	narrows       = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
 )
@@ -87,7 +88,7 @@ func (c linterDiff) compare(path []string, b, a *node) {
 		strings.HasSuffix(name, "enable-all") && now == "true",
 		strings.HasSuffix(name, "disable-all") && now != "true",
 		asksMore.MatchString(name) && now == "true",
-		name == "issues.exclude-use-default" && now == "false",
+		asksLess.MatchString(name) && now == "false",
 		name == "linters.exclusions.generated" && (a == nil || now == "strict" || now == "disable"),
 		ceiling.MatchString(name) && isAbove(was, now),
 		coverageFloor.MatchString(name) && isAbove(now, was):

@@ -111,7 +111,7 @@ func (r *runner) runsChecker(n *node) bool {
 
 func (r *runner) usesCheck(n *node) bool {
 	name := action(n)
-	if checkAction.MatchString(name) && !onlyReports.MatchString(name) || strings.Contains(r.name, "pre-commit") && n.get("id") != nil {
+	if checkAction.MatchString(name) && !onlyReports.MatchString(name) && !onlyInstalls(n) || strings.Contains(r.name, "pre-commit") && n.get("id") != nil {
 		return true
 	}
 	if local, ok := strings.CutPrefix(name, "./"); ok {
@@ -129,6 +129,12 @@ func (r *runner) usesCheck(n *node) bool {
 		slices.ContainsFunc(keys(n), func(key string) bool { return r.usesCheck(n.get(key)) })
 }
 
+// onlyInstalls reports whether a step uses a checker's action just to get the tool.
+func onlyInstalls(step *node) bool {
+	inputs := step.get("with")
+	return inputs.get("install-only").String() == "true" || slices.Contains([]string{"--version", "--help"}, inputs.get("args").String())
+}
+
 // isJob reports whether n runs anything.
 func isJob(n *node) bool {
 	return slices.ContainsFunc(keys(n), func(key string) bool {
@@ -142,6 +148,7 @@ type pipelineDiff struct {
 	before, after *runner
 	root          *node   // of the old pipeline
 	siblings      []*node // the steps that the job at hand has now
+	axes          *node   // and its matrix
 	isTrial       bool    // it asks whether one job does another's work, and looks no further
 }
 
@@ -215,6 +222,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 			r.pipefail = name.scalar == "bash"
 		}
 	}
+	d.axes = cmp.Or(a.get("strategy").get("matrix"), d.axes)
 	for _, key := range keys(b, a) {
 		was, now := b.get(key), a.get(key)
 		switch {
@@ -223,8 +231,9 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.commands(b, a, key)
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
-		case key == "runs-on" && keepsMachine(was, a):
 		case key == "with" && isAside(b) && isAside(a):
+		case key == "with" && onlyInstalls(b) && onlyInstalls(a):
+			d.setting("version", was.get("version"), now.get("version"))
 		case key == "uses":
 			if name := action(b); name != action(a) || checkAction.MatchString(name) && !standsIn(key, was, now) {
 				d.Add(signal.CheckEdited, "an action that bears on a check changes", was.place(key), now.place(key))
@@ -241,13 +250,6 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.steps(key, was, now)
 		}
 	}
-}
-
-// keepsMachine reports whether a job has come to take its machine from a matrix that has the old one.
-func keepsMachine(was, job *node) bool {
-	axis := placeholder.FindStringSubmatch(job.get("runs-on").String())
-	matrix := job.get("strategy").get("matrix")
-	return axis != nil && matrix.get("exclude") == nil && len(lost("os", was, matrix.get(strings.TrimPrefix(axis[1], "matrix.")))) == 0
 }
 
 // isAside reports whether a step uses another's action that runs no check and no command

@@ -25,6 +25,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	switch {
 	case was == now && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
+	case d.isAmongAxis(key, b, a):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
 		for _, name := range keys(b, a) {
@@ -110,6 +111,18 @@ func (d pipelineDiff) movesWithMatrix(was, now string) bool {
 	return strings.Contains(was, "matrix.") && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
 		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
 	})
+}
+
+// isAmongAxis reports whether a setting has come to take its value from a matrix that has the old one:
+//
+//	go-version: 1.24   =>   go-version: ${{ matrix.go }}
+func (d pipelineDiff) isAmongAxis(key string, b, a *node) bool {
+	found := placeholder.FindStringSubmatch(a.String())
+	if b == nil || found == nil || found[0] != a.String() || d.axes.get("exclude") != nil {
+		return false
+	}
+	axis, ok := strings.CutPrefix(found[1], "matrix.")
+	return ok && len(lost(key, b, d.axes.get(axis))) == 0
 }
 
 // stillGuardsMain reports whether a filter of branches that is new or loses some has the
