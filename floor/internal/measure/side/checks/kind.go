@@ -402,7 +402,7 @@ func (c *comparison) judgeSource(b, a ast.Node) edit {
 	before, after := c.Before, c.After
 	outputs, was := normal.Outputs(before.File, b)
 	_, now := normal.Outputs(after.File, a)
-	if was == nil || now == nil || len(outputs) == 0 || !isChecked(before, before.Local(outputs[0])) {
+	if was == nil || now == nil || len(outputs) == 0 || !isChecked(before, outputs[0]) {
 		return harmless
 	}
 	switch {
@@ -426,10 +426,11 @@ func (c *comparison) swapsSubject(was, now *ast.CallExpr) bool {
 		c.After.Resolve(old) != nil && c.After.Resolve(c.After.Callee(now)) != nil
 }
 
-// isChecked reports whether a claim of d has a local itself as an operand, other than
-// to see that a step went well.
-func isChecked(d *program.Decl, local types.Object) bool {
-	return local != nil && astutil.Has(d.Node, func(s ast.Stmt) bool {
+// isChecked reports whether a claim of d has the local that a step sets as an operand, other than
+// to see that the step went well.
+func isChecked(d *program.Decl, output ast.Expr) bool {
+	local := d.Local(output)
+	return local != nil && astutil.Has(scopeOf(d, output), func(s ast.Stmt) bool {
 		return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool {
 			return !isErrorCheck(d, claim) && slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == local })
 		})
@@ -444,13 +445,13 @@ func (c *comparison) isExpected(n ast.Node) bool {
 		return b.Value != nil && b.Computes(b.Value)
 	}
 	outputs, value := normal.Outputs(b.File, n)
-	return len(outputs) == 1 && b.Computes(value) && !b.DependsOn(value, b.CallsSubject) && isChecked(b, b.Local(outputs[0]))
+	return len(outputs) == 1 && b.Computes(value) && !b.DependsOn(value, b.CallsSubject) && isChecked(b, outputs[0])
 }
 
 // calleeNames returns the names of the calls that an assertion of a library is made of.
 func calleeNames(d *program.Decl, n ast.Node) (names []string) {
 	for call := range astutil.FindOutside[*ast.CallExpr](n, astutil.IsFuncLit) {
-		if d.Role(call) == program.Assert || d.Callee(call).Path == "" || d.Imports("onsi/gomega") && !d.CallsSubject(call) {
+		if d.Role(call) == program.Assert || d.Callee(call).Path == "" || d.Imports("/gomega") && !d.CallsSubject(call) {
 			names = append(names, d.Callee(call).Base())
 		}
 	}

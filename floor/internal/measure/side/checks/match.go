@@ -103,6 +103,19 @@ func pathTo(root, n ast.Node) (path []ast.Node) {
 	return path
 }
 
+// scopeOf returns the block around e, outside which nothing can use it. For a name that e does not
+// declare, that is all of d. It spares a search of a suite of specs, which may be thousands of lines.
+func scopeOf(d *program.Decl, e ast.Expr) ast.Node {
+	if name, ok := ast.Unparen(e).(*ast.Ident); !ok || d.Info.Defs[name] != nil {
+		for _, n := range slices.Backward(pathTo(d.Node, e)) {
+			if astutil.Is[*ast.BlockStmt](n) {
+				return n
+			}
+		}
+	}
+	return d.Node
+}
+
 // unify takes two lists of locals, of the nodes b and a, for the same variables. It
 // fails if one already stands for another, or was declared earlier by a step that
 // has no counterpart.

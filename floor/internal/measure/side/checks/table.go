@@ -27,16 +27,17 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	if astutil.Is[*types.Struct](d.Underlying(lit)) {
 		return false
 	}
-	if listsSubtests(d, lit) && !slices.ContainsFunc(pathTo(d.Node, lit), func(n ast.Node) bool { return signal.NamesWaiver(assignedName(n)) }) {
+	path := pathTo(d.Node, lit)
+	if listsSubtests(d, lit) && !slices.ContainsFunc(path, func(n ast.Node) bool { return signal.NamesWaiver(assignedName(n)) }) {
 		return true
 	}
 	if d.Value == lit {
 		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool { return user.Denotes(d.Ref())(e) })
 	}
-	for n := range ast.Preorder(d.Node) {
+	for _, n := range path {
 		targets, values := astpart.Assignment(n)
 		if i := slices.Index(values, ast.Expr(lit)); i >= 0 && i < len(targets) && !astutil.Is[*ast.RangeStmt](n) && d.Local(targets[i]) != nil {
-			return localOnlyRanged(d, d.Local(targets[i]))
+			return localOnlyRanged(d, scopeOf(d, targets[i]), d.Local(targets[i]))
 		}
 	}
 	if program.Returned(astpart.Last(d.Statements())) == lit { // func cases() []T { ...; return []T{...} }
@@ -45,7 +46,8 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 			return ok && user.Callee(call) == d.Ref()
 		})
 	}
-	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool { return e == lit })
+	ranged, other := usesAsTable(d, scopeOf(d, lit), func(_ *program.Decl, e ast.Expr) bool { return e == lit })
+	return ranged && !other
 }
 
 // listsSubtests reports whether e is a list of a struct that the tests declare, and that they run
@@ -69,11 +71,12 @@ func rowType(d *program.Decl, e ast.Expr) string {
 	return ""
 }
 
-func localOnlyRanged(d *program.Decl, local types.Object) bool {
-	return onlyRanged([]*program.Decl{d}, func(_ *program.Decl, e ast.Expr) bool {
+func localOnlyRanged(d *program.Decl, scope ast.Node, local types.Object) bool {
+	ranged, other := usesAsTable(d, scope, func(_ *program.Decl, e ast.Expr) bool {
 		use, ok := e.(*ast.Ident)
 		return ok && d.Info.Uses[use] == local
 	})
+	return ranged && !other
 }
 
 // joined returns the local list to which s appends all of another, as in
@@ -96,46 +99,56 @@ func joinsTable(d *program.Decl, n ast.Node) bool {
 		return false
 	}
 	list, part := joined(d, s)
-	return list != nil && (localOnlyRanged(d, list) || listsSubtests(d, part))
+	return list != nil && (localOnlyRanged(d, d.Node, list) || listsSubtests(d, part))
 }
 
 // onlyRanged reports whether the expressions for which is holds are ranged over
 // by loops that check, and at most indexed or counted within those. They may
 // first be joined into a longer table.
 func onlyRanged(users []*program.Decl, is func(*program.Decl, ast.Expr) bool) bool {
-	ranged, other := false, false
+	found := false
 	for _, d := range users {
-		var loop ast.Node
-		ast.Inspect(d.Node, func(n ast.Node) bool {
-			e, _ := n.(ast.Expr)
-			switch n := n.(type) {
-			case *ast.RangeStmt:
-				if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
-					ranged, loop = true, n
-				} else if is(d, n.X) && (derivesRows(d, n, is) || strings.HasPrefix(d.Name, "Benchmark")) {
-					loop = n
-				}
-			case *ast.AssignStmt:
-				if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
-					other = other || astutil.Has(part, func(e ast.Expr) bool { return is(d, e) })
-					return false
-				} else if list != nil && is(d, part) && localOnlyRanged(d, list) {
-					ranged = true
-					return false
-				}
-			case *ast.CallExpr:
-				if runsRows(d, n, is) {
-					ranged, loop = true, n
-				}
+		ranged, other := usesAsTable(d, d.Node, is)
+		if other {
+			return false
+		}
+		found = found || ranged
+	}
+	return found
+}
+
+// usesAsTable reports whether a part of d uses such expressions as [onlyRanged] asks, and whether in any other way.
+func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Expr) bool) (ranged, other bool) {
+	var loop ast.Node
+	ast.Inspect(scope, func(n ast.Node) bool {
+		e, _ := n.(ast.Expr)
+		switch n := n.(type) {
+		case *ast.RangeStmt:
+			if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
+				ranged, loop = true, n
+			} else if is(d, n.X) && (derivesRows(d, n, is) || strings.HasPrefix(d.Name, "Benchmark")) {
+				loop = n
 			}
-			if e != nil && is(d, e) {
-				other = other || loop == nil || e.Pos() > loop.End()
+		case *ast.AssignStmt:
+			if list, part := joined(d, n); list != nil && is(d, n.Lhs[0]) {
+				other = other || astutil.Has(part, func(e ast.Expr) bool { return is(d, e) })
+				return false
+			} else if list != nil && is(d, part) && localOnlyRanged(d, d.Node, list) {
+				ranged = true
 				return false
 			}
-			return true
-		})
-	}
-	return ranged && !other
+		case *ast.CallExpr:
+			if runsRows(d, n, is) {
+				ranged, loop = true, n
+			}
+		}
+		if e != nil && is(d, e) {
+			other = other || loop == nil || e.Pos() > loop.End()
+			return false
+		}
+		return true
+	})
+	return ranged, other
 }
 
 // derivesRows reports whether all that a loop over a table does is add more rows to it:

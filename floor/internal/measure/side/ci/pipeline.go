@@ -28,7 +28,7 @@ var (
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
 	// harmlessAction matches actions that leave the code and the tools alone.
-	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/)`)
+	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/|styfle/cancel-workflow-action)`)
 	// setsUp matches those that bring a tool or an artifact.
 	setsUp     = regexp.MustCompile(`^[^.].*(setup|install|download-artifact)`)
 	expression = regexp.MustCompile(`\$?\{\{.*?\}\}|<<\s*[\w.]+\s*>>`)

@@ -11,6 +11,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
+// maxInlined bounds the statements that helpers add to a check. Helpers that call each other
+// multiply, and the time to compare two checks goes with the square of their size.
+const maxInlined = 1000
+
 // helperCalls counts the calls of helpers by their forms.
 func (v *version) helperCalls() map[string]int {
 	counts := make(map[string]int)
@@ -57,10 +61,11 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 		}
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		if helpers[s] == nil {
+		if helpers[s] == nil || v.inlined > maxInlined {
 			return []ast.Stmt{s}
 		}
 		changed = true
+		v.inlined += len(slices.Collect(astutil.Find[ast.Stmt](helpers[s].Node)))
 		return v.expand(s, wholeCall(s), helpers[s])
 	})
 	if changed = v.inlineValues() || changed || hoisted; changed {
@@ -101,10 +106,10 @@ func (v *version) callsInLiterals() map[*ast.CallExpr]bool {
 }
 
 // canInline reports whether a helper's statements mean the same in its caller. They
-// may return early or defer only if the caller ends with them.
+// may return early or defer only if the caller ends with them. One that calls itself would never be gone.
 func (v *version) canInline(call *ast.CallExpr, helper *program.Decl, isLast bool) bool {
 	fn := helper.Func
-	if fn == nil || fn.Body == nil || helper.Ref() == v.Ref() || helper.IsTest() || helper.Err != nil {
+	if fn == nil || fn.Body == nil || helper.Ref() == v.Ref() || helper.Names(fn.Body, helper.Ref()) || helper.IsTest() || helper.Err != nil {
 		return false
 	}
 	params := program.Params(fn.Type)

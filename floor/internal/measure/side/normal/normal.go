@@ -47,7 +47,7 @@ type Form struct {
 
 // Flat returns the form in which each statement has one job and one spelling.
 func Flat(diff *program.Diff, pair program.Pair) *Form {
-	f := &Form{b: &version{pair.Before.Draft(), diff}, a: &version{pair.After.Draft(), diff}}
+	f := &Form{b: &version{Draft: pair.Before.Draft(), diff: diff}, a: &version{Draft: pair.After.Draft(), diff: diff}}
 	f.b.flatten()
 	f.a.flatten()
 	return f
@@ -138,7 +138,8 @@ func (v *version) writeOutCases(old *version, onlyLikest bool) {
 // A version is a check on one side of a diff.
 type version struct {
 	*program.Draft
-	diff *program.Diff
+	diff    *program.Diff
+	inlined int // how many statements of helpers it has taken in
 }
 
 // simplify takes out the locals that nobody chose to have.

@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify/(assert|require)$|onsi/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
+	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify/(assert|require)$|/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
 	ginkgoNode       = regexp.MustCompile(`^([PXF]?)(It|Specify|Describe|Context|When|Entry|DescribeTable|DescribeTableSubtree)$`)
 	gomegaCall       = regexp.MustCompile(`^(Expect|Eventually|Consistently|Ω|To|ToNot|NotTo|Should|ShouldNot)$`)
 	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
@@ -44,7 +44,7 @@ var assertionLibraries cache.Table[string, bool]
 // IsTestLibrary reports whether an import path is that of a known library of
 // assertions, mocks or specs.
 func IsTestLibrary(importPath string) bool {
-	return isAssertionLibrary(importPath) || strings.Contains(importPath, "onsi/ginkgo") ||
+	return isAssertionLibrary(importPath) || strings.Contains(importPath, "/ginkgo") ||
 		strings.Contains(importPath, "google/go-cmp") || strings.HasSuffix(importPath, "/mock")
 }
 
@@ -75,7 +75,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 	// A name that did not resolve may come from a library that is absent.
 	id, _ := call.Fun.(*ast.Ident)
 	unknown := id != nil && f.Info.Uses[id] == nil || isMethod && callee.Path == ""
-	if strings.Contains(callee.Path, "onsi/ginkgo") || unknown && f.Imports("onsi/ginkgo") {
+	if strings.Contains(callee.Path, "/ginkgo") || unknown && f.Imports("/ginkgo") {
 		if m := ginkgoNode.FindStringSubmatch(name); m != nil {
 			switch {
 			case m[1] == "F" || f.decorated(call, "Focus"):
@@ -96,7 +96,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 	case name == "Run" && len(call.Args) == 2 && (unknown || isAssertionLibrary(callee.Path)) && isMethod && f.imported(sel.X) == "":
 		return Subtest
 	case isAssertionLibrary(callee.Path), name == "EXPECT",
-		unknown && f.Imports("onsi/gomega") && gomegaCall.MatchString(name),
+		unknown && f.Imports("/gomega") && gomegaCall.MatchString(name),
 		unknown && f.Imports("/testify/") && testifyArity(name) > 0:
 		return Assert
 	}
