@@ -18,7 +18,7 @@ import (
 func (c *comparison) heirs() (all []*program.Decl) {
 	const most = 6
 	b := c.Before
-	if !b.IsTest() || b.Statements() == nil || b.Receiver() != "" || canon.Output(b.Syntax, b.Func) != nil {
+	if !isPlainTest(b) {
 		return nil
 	}
 	for _, pair := range c.diff.Pairs {
@@ -28,6 +28,12 @@ func (c *comparison) heirs() (all []*program.Decl) {
 	}
 	slices.SortStableFunc(all, func(x, y *program.Decl) int { return cmp.Compare(b.Likeness(y), b.Likeness(x)) })
 	return slices.DeleteFunc(all[:min(len(all), most)], func(a *program.Decl) bool { return c.selected(b.Name, a.Name) })
+}
+
+// isPlainTest reports whether all that a test does is in its statements: it has no suite
+// around it, and no output to match.
+func isPlainTest(d *program.Decl) bool {
+	return d.IsTest() && d.Statements() != nil && d.Receiver() == "" && canon.Output(d.Syntax, d.Func) == nil
 }
 
 func (c *comparison) mayInherit(a *program.Decl) bool {
@@ -48,7 +54,7 @@ func sharesSubject(b, a *program.Decl) bool {
 func (c *comparison) livesOn() bool {
 	const leastLikeness = 0.7 // of a test that the diff leaves alone
 	b := c.Before
-	if b.Statements() == nil || b.Receiver() != "" || canon.Output(b.Syntax, b.Func) != nil {
+	if !isPlainTest(b) {
 		return false
 	}
 	twins := slices.DeleteFunc(slices.Clone(c.diff.After.Package(b.Package.Dir).Decls), func(a *program.Decl) bool {

@@ -103,11 +103,12 @@ func (v *version) isNeverNil(e ast.Expr) bool {
 	case *ast.CallExpr:
 		return v.Callee(e).String() == "errors.New" || v.Callee(e).String() == "fmt.Errorf"
 	default:
-		if ref, _ := v.RefOf(e); v.isSentinel(e) && v.Own(ref) {
-			sentinel := v.Resolve(ref)
-			return sentinel != nil && sentinel.Value != nil && !astpart.IsIdent(sentinel.Value, "nil")
+		if !v.isSentinel(e) {
+			return false
 		}
-		return v.isSentinel(e)
+		ref, _ := v.RefOf(e)
+		sentinel := v.Resolve(ref)
+		return !v.Own(ref) || sentinel != nil && sentinel.Value != nil && !astpart.IsIdent(sentinel.Value, "nil")
 	}
 }
 
