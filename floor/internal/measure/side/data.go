@@ -23,8 +23,6 @@ var (
 	snapshotFile = regexp.MustCompile(`\.(golden|snap|approved\.\w+)$|(^|/)(__snapshots__|\.snapshots)/`)
 	casesFile    = regexp.MustCompile(`(?i)cases|tests|vectors|corpus`)
 	goldenFile   = regexp.MustCompile(`(?i)golden|want|expect|snap|\.out$`)
-	skipLine     = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
-	assertLine   = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
 	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
 	partOfText   = regexp.MustCompile(`Contains|Subset|Prefix|Suffix|Index|Match|Regexp|Split|Fields|Lines|Scan|Unmarshal|Decode`)
 	plainWord    = regexp.MustCompile(`\w+`)
@@ -78,7 +76,7 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.TestSkipped, "a script of a test now skips"
 	case isScript(name) && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
 		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
-	case !loses && c.onlyGainsNewCases(change):
+	case isScript(name) && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
 		return
 	case goldenFile.MatchString(name):
 	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && onlyGainsRecords(change):
@@ -118,11 +116,6 @@ func onlyVersionsRise(change edit.Change) bool {
 	return slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
 		return b == a || versionLine.MatchString(b) && dotted.MatchString(b) && shell.IsLater(b, a)
 	})
-}
-
-// isScript reports whether a file of testdata may be a script for testscript.
-func isScript(name string) bool {
-	return path.Ext(name) == ".txtar" || path.Ext(name) == ".txt" && strings.Contains(name, "script")
 }
 
 // followsCode reports whether the diff changes code, or a file that code embeds,

@@ -18,7 +18,9 @@ type item struct {
 	words program.Words
 	ctx   context
 	// sequel has the forms of the claims that come straight after a step.
-	sequel string
+	sequel    string
+	isChecked bool    // one of those says more than that it went well
+	later     []*item // the rest of its list
 
 	cleanup *bool // see [comparison.isCleanup]
 	partner *item
@@ -40,6 +42,7 @@ func (c *comparison) items(d *program.Decl, list []ast.Node, ctx context) (all [
 		for _, claim := range claims {
 			x := c.claimItem(d, n, claim, ctx)
 			step.sequel += x.form
+			step.isChecked = step.isChecked || !isErrorCheck(d, claim)
 			all = append(all, x)
 		}
 		if len(claims) == 0 {
@@ -47,6 +50,9 @@ func (c *comparison) items(d *program.Decl, list []ast.Node, ctx context) (all [
 			all = append(all, step)
 			ctx.failing = ctx.failing || fails(d, n)
 		}
+	}
+	for i, x := range all {
+		x.later = all[i+1:]
 	}
 	return all
 }
@@ -79,10 +85,10 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 	c.pairTheRest(b, a)
 	c.count(b, a)
 
-	for i, old := range b {
+	for _, old := range b {
 		if old.claim == nil && old.partner != nil {
 			inner := ctx
-			inner.atEnd = ctx.atEnd && !slices.ContainsFunc(b[i+1:], func(later *item) bool { return !c.isCleanup(c.Before, later) })
+			inner.atEnd = ctx.atEnd && !slices.ContainsFunc(old.later, func(later *item) bool { return !c.isCleanup(c.Before, later) })
 			c.step(old, old.partner, inner)
 		}
 	}
@@ -259,6 +265,9 @@ func (c *comparison) count(was, now []*item) {
 func (c *comparison) step(b, a *item, ctx context) {
 	// A list that no longer counts as a table has lost no row for that.
 	if was, now := valueOf(c.Before, b.node), valueOf(c.After, a.node); !c.match(was, now, ctx) && !c.identical(was, now) {
+		if c.isVariant(b.node, a.node) {
+			return
+		}
 		c.bindOutputs(b.node, a.node)
 		putsAway := c.isCleanup(c.Before, b) || c.defersAlike(b.node, a.node)
 		if !putsAway || !tidies(c.Before, b.node) || !tidies(c.After, a.node) || c.leaksAnew() != harmless {

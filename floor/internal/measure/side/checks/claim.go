@@ -21,7 +21,7 @@ func (c *comparison) pairClaims(was, now []*item) {
 				continue
 			}
 			i := slices.IndexFunc(now, func(a *item) bool {
-				return a.claim != nil && a.exits <= b.exits && keeps(*b.claim, *a.claim) && c.failsAlike(*b.claim, *a.claim) &&
+				return a.claim != nil && a.exits <= b.exits && keeps(*b.claim, *a.claim) && !leavesToPanic(b, a) && c.failsAlike(*b.claim, *a.claim) &&
 					(isTimeless(c.Before, *b.claim) || c.seesTheSame(b, a, was))
 			})
 			if i >= 0 {
@@ -30,6 +30,12 @@ func (c *comparison) pairClaims(was, now []*item) {
 			}
 		}
 	}
+}
+
+// leavesToPanic reports whether an old claim that there is an error only follows from another,
+// which panics without one as it asks for its text.
+func leavesToPanic(b, a *item) bool {
+	return a.partner != nil && slices.Contains(b.claim.Operands, normal.Nil) && len(a.claim.Operands) > 0 && a.claim.Operands[0].Of == "Error"
 }
 
 // seesTheSame reports whether a claim comes after the same steps as it did, apart from

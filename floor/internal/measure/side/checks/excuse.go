@@ -48,6 +48,24 @@ func setsExcuses(d *program.Decl, n ast.Node) bool {
 	return astutil.Contains[*ast.CompositeLit](n) && (n == d.Node || d.IsTest() || d.Checks(d.Node) || d.Does(d.Node, program.Skip) > 0 || returnsVerdict(d))
 }
 
+// excusedByField returns the forms of the entries that n lists for a runner of tests to pass over:
+//
+//	suite.Runner{SkipTests: []string{"a", "b"}}
+func (c *comparison) excusedByField(d *program.Decl, n ast.Node) (entries []string) {
+	for runner := range astutil.FindOutside[*ast.CompositeLit](n, astutil.IsFuncLit) {
+		for _, e := range d.Elements(runner) {
+			list, ok := e.Value.(*ast.CompositeLit)
+			if !ok || e.Field == nil || !signal.NamesWaiver(e.Field.Name()) || runner.Type == nil || d.NamesSource(runner.Type) {
+				continue
+			}
+			for _, entry := range list.Elts {
+				entries = append(entries, c.diff.Key(d.File, entry))
+			}
+		}
+	}
+	return entries
+}
+
 // excusesFewer reports whether a list only loses entries, and all that read it
 // do so to skip.
 func (c *comparison) excusesFewer(n ast.Node, was, now *ast.CompositeLit) bool {

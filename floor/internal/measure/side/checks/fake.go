@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"net/http"
 	"path"
 	"slices"
 	"strconv"
@@ -189,7 +190,29 @@ func (c *comparison) needsNewText(cond ast.Expr) bool {
 		return c.After.Callee(e).Path == "strings" && len(e.Args) == 2 && c.needsNewText(e.Args[1])
 	}
 	text, ok := c.After.StringValue(cond)
-	if !ok || text == "" {
+	return ok && c.isNewText(text)
+}
+
+// isNewRoute reports whether a step gives a fake server a handler for one path, which is new:
+//
+//	mux.HandleFunc("POST /orders/cancel", ...)
+func (c *comparison) isNewRoute(n ast.Node) bool {
+	a, call := c.After, program.CallOf(n)
+	if call == nil || len(call.Args) != 2 || !strings.HasPrefix(a.Callee(call).String(), "net/http.ServeMux.Handle") || a.Does(n, program.Skip) > 0 || c.assignsKept(a, n) {
+		return false
+	}
+	pattern, _ := a.StringValue(call.Args[0])
+	route := pattern[strings.LastIndexByte(pattern, ' ')+1:]
+	return !strings.HasSuffix(route, "/") && !strings.Contains(route, "{") && c.isNewText(route)
+}
+
+// isNewText reports whether no old request can have a text: the old checks lack it, and so
+// does the source that they got to. A request is a GET unless it says otherwise.
+func (c *comparison) isNewText(text string) bool {
+	check := c.Before.Package.Lookup(c.Before.Name)
+	if text == "" || text == http.MethodGet || slices.ContainsFunc(c.Before.Package.Decls, func(d *program.Decl) bool {
+		return !d.Test && d.Says(text) && c.diff.Before.Gets(check, d.Ref())
+	}) {
 		return false
 	}
 	if c.Before.IsTest() {

@@ -57,12 +57,10 @@ func (c *comparison) isRefused(x *item) bool {
 	if !ok || len(outputs) == 0 || c.assignsKept(a, x.node) || a.Helper(call) != nil || slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !a.Computes(arg) }) {
 		return false
 	}
-	err, form := a.Local(astpart.Last(outputs)), c.diff.Key(a.File, call)
+	err := a.Local(astpart.Last(outputs))
 	return a.IsError(astpart.Last(outputs)) &&
 		slices.ContainsFunc(c.gained, func(y *item) bool { return y.list == x.list && needsError(a, *y.claim, err) }) &&
-		!astutil.Has(c.Before.Node, func(old *ast.CallExpr) bool {
-			return c.Before.Callee(old).Base() == a.Callee(call).Base() && c.diff.Key(c.Before.File, old) == form
-		})
+		!c.isRepeated(call)
 }
 
 // needsError reports whether a claim fails if a local is nil.
@@ -74,6 +72,65 @@ func needsError(d *program.Decl, claim normal.Claim, err types.Object) bool {
 		return claim.Negated
 	}
 	return !claim.Negated && (claim.Relation == normal.Is || claim.Relation == "ErrorAs" || claim.Operands[0].Of == "Error")
+}
+
+// isAnotherCase reports whether a new step is one more in a run of calls that are each checked, and
+// that would be the rows of a table if they had been written as one:
+//
+//	wantError(t, p, "1 +")
+//	wantError(t, p, "(1")    // new
+//	wantError(t, p, "1 1")
+func (c *comparison) isAnotherCase(x *item) bool {
+	a := c.After
+	call := program.CallOf(valueOf(a, x.node))
+	if call == nil || c.assignsKept(a, x.node) || !x.isChecked && failsUnread(a, call) == 0 || c.isRepeated(call) {
+		return false
+	}
+	// What it leaves behind is seen first by the next old step, if that shares any state.
+	isOldStep := func(y *item) bool {
+		return y.claim == nil && y.partner != nil && !c.isCleanup(a, y) && astutil.Has(y.node, func(id *ast.Ident) bool { return c.isShared(id) })
+	}
+	isAlike := func(y *item) bool {
+		other := program.CallOf(valueOf(a, y.node))
+		return other != nil && c.diff.Key(a.File, other.Fun) == c.diff.Key(a.File, call.Fun) && a.Local(a.Root(other.Fun)) == a.Local(a.Root(call.Fun)) && y.isChecked == x.isChecked
+	}
+	next := slices.IndexFunc(x.later, isOldStep)
+	return next >= 0 && isAlike(x.later[next])
+}
+
+// isRepeated reports whether the old check makes a new call too, which is then made twice.
+func (c *comparison) isRepeated(call *ast.CallExpr) bool {
+	form := c.diff.Key(c.After.File, call)
+	return astutil.Has(c.Before.Node, func(old *ast.CallExpr) bool {
+		return c.Before.Callee(old).Base() == c.After.Callee(call).Base() && c.diff.Key(c.Before.File, old) == form
+	})
+}
+
+var locking = regexp.MustCompile(`^sync\.(RW)?Mutex\.R?(Lock|Unlock)$`)
+
+// onlyLocks reports whether a step takes or gives up a mutex, under which no code under test runs. That
+// could hide a race.
+func onlyLocks(d *program.Decl, n ast.Node) bool {
+	call := program.CallOf(n)
+	if later, ok := n.(*ast.DeferStmt); ok {
+		call = later.Call
+	}
+	if call == nil || !locking.MatchString(d.Callee(call).String()) {
+		return false
+	}
+	held := strings.HasSuffix(d.Callee(call).Name, "Lock")
+	for s := range astutil.Find[ast.Stmt](scopeOf(d, call)) {
+		if next := program.CallOf(s); s.Pos() < n.End() {
+			continue
+		} else if !held || next != nil && locking.MatchString(d.Callee(next).String()) {
+			break
+		} else if astutil.Has(s, func(call *ast.CallExpr) bool {
+			return !d.IsPure(call) && d.Role(call) == program.Other && !d.Calls(call, ".append", ".delete") && !locking.MatchString(d.Callee(call).String())
+		}) {
+			return false
+		}
+	}
+	return true
 }
 
 // onlySkips reports whether all that a statement can do is skip the test.
@@ -123,7 +180,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), joinsTable(a, n), onlyPrints(a, n, ctx):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), onlyLocks(a, n):
 		return true
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
@@ -138,7 +195,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	case call != nil && a.Callee(call).String() == "testing.T.Parallel":
 		return c.mayRunParallel(n)
 	case !ctx.atEnd:
-		return !c.disturbs(n) || c.isRefused(x)
+		return !c.disturbs(n) || c.isRefused(x) || c.isAnotherCase(x)
 	case call != nil && setup.MatchString(a.Callee(call).Base()):
 		// Parallel subtests of the old test run later than its end, and Ginkgo's
 		// set-up applies to the specs before it.

@@ -5,13 +5,11 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A context says where in a check a list of statements stands.
@@ -240,33 +238,4 @@ func resultCount(d *program.Decl, step ast.Node) int {
 		return len(outputs)
 	}
 	return 1
-}
-
-// fields lets a struct of the checks gain named fields.
-func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
-	keys := func(f *program.File, fields []ast.Node) (list []string) {
-		for _, n := range fields {
-			field := n.(*ast.Field)
-			key := c.diff.Key(f, field.Type)
-			if field.Tag != nil {
-				key += field.Tag.Value
-			}
-			if len(field.Names) == 0 {
-				key = "embedded " + key
-			}
-			list = append(list, slices.Repeat([]string{key}, max(len(field.Names), 1))...)
-		}
-		return list
-	}
-	b, a := keys(c.Before.File, was), keys(c.After.File, now)
-	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasPrefix(key, "embedded ") })
-	if !embeds && len(signal.Missing(b, a)) == 0 {
-		return
-	}
-	var after ast.Node
-	if len(now) > 0 {
-		path := pathTo(c.After.Node, now[0]) // ..., the struct, its list, the field
-		after = path[len(path)-3]
-	}
-	c.report(mayFollow(signal.CheckEdited, "a struct that checks use loses or changes a field"), owner, after)
 }

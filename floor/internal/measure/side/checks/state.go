@@ -56,7 +56,7 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 	writes := func(target ast.Expr) bool {
 		local := a.Local(a.Root(target))
 		switch {
-		case program.IsBlank(target), c.diff.IsInertField(a.File, a.Field(target)), c.isNewRecord(target):
+		case program.IsBlank(target), c.diff.IsInertField(a.File, a.Field(target), nil), c.isNewRecord(target):
 			return false
 		case local == nil:
 			ref, _ := a.RefOf(a.Root(target))
@@ -145,18 +145,46 @@ var (
 	upsertName = regexp.MustCompile(`Or[A-Z]|And[A-Z]`)
 )
 
-// isQuery reports whether a call is named as one that only reads, and shows no sign
-// of doing more.
+// isQuery reports whether a call only reads: it is named as one that does and shows no sign
+// of doing more, or its code says so.
 func isQuery(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
-	if callee.Path == "database/sql" && callee.Base() == "Scan" {
-		return true
-	}
-	if !queryName.MatchString(callee.Base()) || upsertName.MatchString(callee.Base()) || callee.Path == "net/http" && !strings.HasPrefix(callee.Name, "Header.") && callee.Base() == "Get" {
-		return false
+	if !isNamedAsQuery(callee) {
+		return d.CallsSubject(call) && onlyAnswers(d.Resolve(callee))
 	}
 	own := d.Resolve(callee)
 	return own == nil || !reaches(own, func(d *program.Decl) bool { return writesOperand(d) || writesGlobal(d) })
+}
+
+func isNamedAsQuery(callee program.Ref) bool {
+	sendsRequest := callee.Path == "net/http" && !strings.HasPrefix(callee.Name, "Header.") && callee.Base() == "Get"
+	return callee.Path == "database/sql" && callee.Base() == "Scan" || queryName.MatchString(callee.Base()) && !upsertName.MatchString(callee.Base()) && !sendsRequest
+}
+
+// onlyAnswers reports whether a function of the source, which may be nil, has a result and does no more than
+// work it out, as far as its package shows. Outside that it may only ask.
+func onlyAnswers(fn *program.Decl) bool {
+	return fn != nil && fn.Statements() != nil && fn.Func.Type.Results.NumFields() > 0 && !handsOutGlobal(fn) && !reaches(fn, func(d *program.Decl) bool {
+		return writesOperand(d) || writesGlobal(d) || astutil.Has(d.Node, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.GoStmt, *ast.SendStmt:
+				return true
+			case *ast.UnaryExpr:
+				return n.Op == token.ARROW
+			case *ast.CallExpr:
+				return !isFollowedOrAsks(d, n)
+			}
+			return false
+		})
+	})
+}
+
+func isFollowedOrAsks(d *program.Decl, call *ast.CallExpr) bool {
+	callee := d.Callee(call)
+	if callee.Path == d.Package.Path && d.Resolve(callee) != nil {
+		return d.Resolve(callee).Func != nil
+	}
+	return d.IsPure(call) || isNamedAsQuery(callee) || locking.MatchString(callee.String()) || callee.Name == "append" || strings.HasPrefix(callee.String(), "strings.Builder.")
 }
 
 // onlyLooks reports whether a statement changes nothing but locals that it declares.
@@ -187,14 +215,14 @@ func reaches(from *program.Decl, f func(*program.Decl) bool) bool {
 	return false
 }
 
-// writesOperand reports whether a method assigns to a part of its receiver.
+// writesOperand reports whether a function assigns to a part of its receiver or of a parameter.
 func writesOperand(d *program.Decl) bool {
-	if d.Func == nil || d.Func.Body == nil || d.Func.Recv == nil {
+	if d.Func == nil || d.Func.Body == nil {
 		return false
 	}
 	return slices.ContainsFunc(d.Assigned(d.Func.Body), func(target ast.Expr) bool {
 		local := d.Local(d.Root(target))
-		return local != nil && d.Local(target) == nil && local.Pos() < d.Func.Name.Pos()
+		return local != nil && d.Local(target) == nil && local.Pos() < d.Func.Type.Params.End()
 	})
 }
 
@@ -204,9 +232,13 @@ func (c *comparison) writesGlobals(d *program.Decl, call *ast.CallExpr) bool {
 		return true
 	}
 	callee := d.Resolve(d.Callee(call))
-	return callee != nil && (callee.Func == nil || reaches(callee, writesGlobal) || astutil.Has(callee.Node, func(s *ast.ReturnStmt) bool {
-		return slices.ContainsFunc(s.Results, func(e ast.Expr) bool { return isVariable(callee, e) && !program.IsImmutable(callee.Info.TypeOf(e)) })
-	}))
+	return callee != nil && (callee.Func == nil || reaches(callee, writesGlobal) || handsOutGlobal(callee))
+}
+
+func handsOutGlobal(fn *program.Decl) bool {
+	return astutil.Has(fn.Node, func(s *ast.ReturnStmt) bool {
+		return slices.ContainsFunc(s.Results, func(e ast.Expr) bool { return isVariable(fn, e) && !program.IsImmutable(fn.Info.TypeOf(e)) })
+	})
 }
 
 func writesGlobal(d *program.Decl) bool {

@@ -221,7 +221,7 @@ func (r reader) relation(relation Relation, negated bool, args ...ast.Expr) []Cl
 	for _, arg := range args {
 		claim.Operands = append(claim.Operands, r.operand(arg))
 	}
-	if relation == Equal && len(args) == 2 {
+	if len(args) == 2 && (relation == Equal || relation == Is && claim.Operands[1] == Nil) {
 		return r.equality(claim.Operands[0], claim.Operands[1], negated)
 	}
 	return []Claim{claim}

@@ -15,6 +15,8 @@ import (
 func (v *version) flatten() {
 	v.eachList(v.joinGoroutines)
 	v.eachList(v.dropCancels)
+	v.eachList(v.returnConditions)
+	v.plainAtomics()
 	v.eachStatement(v.flat)
 	v.eachList(v.assertErrorTypes)
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
@@ -53,6 +55,7 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 			s.Value = nil
 		}
 		v.overSlice(s)
+		v.overIndices(s)
 	case *ast.IfStmt:
 		return v.flatIf(s)
 	case *ast.ForStmt:
@@ -163,11 +166,15 @@ func (v *version) typeMatters(spec *ast.ValueSpec) bool {
 	declared := v.Info.TypeOf(spec.Type)
 	return declared == nil || slices.ContainsFunc(spec.Values, func(value ast.Expr) bool {
 		if lit, ok := value.(*ast.BasicLit); ok { // an untyped constant is recorded with the type that it is given
-			return lit.Kind != token.STRING || declared != types.Typ[types.String]
+			return declared != defaultTypes[lit.Kind]
 		}
 		given := v.Info.Types[value]
 		return given.Value != nil || given.IsNil() || given.Type == nil || astutil.Is[*ast.BinaryExpr](value) || !types.Identical(given.Type, declared)
 	})
+}
+
+var defaultTypes = map[token.Token]types.Type{
+	token.STRING: types.Typ[types.String], token.INT: types.Typ[types.Int], token.FLOAT: types.Typ[types.Float64],
 }
 
 // flatDefinition writes "a, b := x, y" as two statements, if both names are new.
@@ -207,7 +214,17 @@ func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
 		return s
 	}
 	v.Respell(loop, s)
+	v.overIndices(loop)
 	return loop
+}
+
+// overIndices writes a range over the length of a slice as one over the slice:
+//
+//	for i := range len(s) {}   =>   for i := range s {}
+func (v *version) overIndices(loop *ast.RangeStmt) {
+	if call := program.CallOf(loop.X); call != nil && v.Callee(call).String() == ".len" && len(call.Args) == 1 && astutil.Is[*types.Slice](v.Underlying(call.Args[0])) {
+		loop.X = call.Args[0]
+	}
 }
 
 // rounds returns b.N for b.Loop(), or nil.

@@ -14,10 +14,13 @@ import (
 
 // Once a row's values stand in a loop's body, most of its branches are decided.
 
-// fold puts for each if whose condition is known the branch that it takes.
+// fold puts for each if whose condition is known the branch that it takes, and drops each loop over nil.
 func (v *version) fold() {
 	var taken func(s ast.Stmt) []ast.Stmt
 	taken = func(s ast.Stmt) (list []ast.Stmt) {
+		if loop, ok := s.(*ast.RangeStmt); ok && astpart.IsIdent(loop.X, "nil") {
+			return nil
+		}
 		branch, ok := s.(*ast.IfStmt)
 		if !ok {
 			return []ast.Stmt{s}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -134,4 +135,22 @@ func (v *version) dropCancels(list []ast.Stmt) []ast.Stmt {
 		}
 	}
 	return list
+}
+
+// returnConditions writes a choice between true and false as its condition:
+//
+//	if c { return true }; return false   =>   return c
+func (v *version) returnConditions(list []ast.Stmt) []ast.Stmt {
+	if len(list) < 2 {
+		return list
+	}
+	branch, ok := list[len(list)-2].(*ast.IfStmt)
+	last := astpart.Last(list)
+	if !ok || branch.Init != nil || branch.Else != nil || len(branch.Body.List) != 1 ||
+		!astpart.IsIdent(program.Returned(branch.Body.List[0]), "true") || !astpart.IsIdent(program.Returned(last), "false") {
+		return list
+	}
+	last.(*ast.ReturnStmt).Results[0] = branch.Cond
+	v.Respell(last, branch)
+	return append(list[:len(list)-2], last)
 }

@@ -120,7 +120,7 @@ func (v *version) isDead(s ast.Stmt, rest []ast.Stmt) bool {
 	}
 	outputs, value := Outputs(v.File, s)
 	if decl, ok := s.(*ast.DeclStmt); ok { // var x T, but not var _ T = y, which the compiler checks
-		if astutil.Has(decl, func(spec *ast.ValueSpec) bool { return len(spec.Values) > 0 }) || len(v.declared(s)) == 0 {
+		if astutil.Has(decl, hasValue) || len(v.declared(s)) == 0 {
 			return false
 		}
 	} else if value == nil || !v.Computes(value) || len(outputs) < 2 && mayPanic(value) {

@@ -72,6 +72,7 @@ func (f *Form) DropLocals() bool {
 // Deepen takes a flat form apart to some depth, and returns it.
 func (f *Form) Deepen(depth Depth) *Form {
 	b, a := f.b, f.a
+	a.forOldRows(b)
 	if depth >= Cases {
 		a.spellSubtests(b.subtestNames())
 	}

@@ -2,18 +2,24 @@ package program
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
+	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
 // WithColumns returns d as it is for one check, whose own structs, such as that of its
-// table, may give their fields other names. A field must keep its place and its type.
+// table, may gain fields or give them other names. A renamed field must keep its place and its type.
 func (d *Diff) WithColumns(p Pair) *Diff {
 	was, now := structsIn(p.Before), structsIn(p.After)
-	renamed := make(map[Ref]Ref)
+	renamed, added := make(map[Ref]Ref), make(map[*types.Var]bool)
 	for i := 0; i < len(was) && len(was) == len(now); i++ {
+		for _, field := range gainedFields(was[i], now[i]) {
+			added[field] = true
+		}
 		for j := 0; j < was[i].NumFields() && was[i].NumFields() == now[i].NumFields(); j++ {
 			b, a := was[i].Field(j), now[i].Field(j)
 			if !hasField(now[i], b.Name()) && !hasField(was[i], a.Name()) && !b.Exported() && b.Type().String() == a.Type().String() {
@@ -21,13 +27,60 @@ func (d *Diff) WithColumns(p Pair) *Diff {
 			}
 		}
 	}
-	if len(renamed) == 0 {
+	if len(renamed)+len(added) == 0 {
 		return d
 	}
+	d.additions() // so that all copies share them
 	own := *d
 	maps.Copy(renamed, d.renamed)
-	own.renamed = renamed
+	own.renamed, own.columns = renamed, added
 	return &own
+}
+
+// gainedFields returns the named fields that a struct gains, if it loses none.
+func gainedFields(was, now *types.Struct) []*types.Var {
+	gained := slices.DeleteFunc(slices.Collect(now.Fields()), func(field *types.Var) bool { return hasField(was, field.Name()) || field.Embedded() })
+	if was.NumFields()+len(gained) != now.NumFields() {
+		return nil
+	}
+	return gained
+}
+
+// IsUnsetColumn reports whether a field that a check reads in its rows is new, and set only by
+// rows that are new too. For each old row it is then zero.
+func (d *Diff) IsUnsetColumn(check Pair, field *types.Var) bool {
+	if !d.IsNewField(check.After.File, field) || !d.columns[field] && !check.After.isOfTests(field) {
+		return false
+	}
+	pairs := slices.DeleteFunc(slices.Clone(d.Pairs), func(p Pair) bool {
+		return d.columns[field] || p.Before == nil || p.After == nil || p.After.Name == check.After.Name || !p.After.Spells(field.Name()) && p.After.Kind != token.VAR || !d.Changed(p)
+	})
+	return !slices.ContainsFunc(append(pairs, check), func(p Pair) bool {
+		isTarget := func(e ast.Expr) bool { return p.After.Field(e) == field }
+		return slices.ContainsFunc(p.After.Assigned(p.After.Node), isTarget) ||
+			astutil.Has(p.After.Node, func(row *ast.CompositeLit) bool { return d.setsInOldRow(p, row, field) })
+	})
+}
+
+// isOfTests reports whether a field is declared in a test file.
+func (f *File) isOfTests(field *types.Var) bool {
+	return IsTestFile(f.fieldID(field.Name(), field.Pos()).file)
+}
+
+// setsInOldRow reports whether a new literal sets a field, and is an old one in all but its new fields.
+func (d *Diff) setsInOldRow(p Pair, row *ast.CompositeLit, field *types.Var) bool {
+	cells := p.After.Elements(row)
+	if !slices.ContainsFunc(cells, func(e canon.Element) bool { return e.Field == field && !p.After.isZeroValue(e.Value) }) {
+		return false
+	}
+	var style Style
+	for column := range canon.Deref(p.After.Info.TypeOf(row)).Underlying().(*types.Struct).Fields() {
+		if !d.IsNewField(p.After.File, column) {
+			style.Columns = append(style.Columns, column.Name())
+		}
+	}
+	form := d.Row(p.After.File, row, style).Text
+	return astutil.Has(p.Before.Node, func(old *ast.CompositeLit) bool { return d.Row(p.Before.File, old, Style{}).Text == form })
 }
 
 func structsIn(d *Decl) (all []*types.Struct) {

@@ -3,6 +3,7 @@ package program
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"path"
 	"slices"
@@ -27,6 +28,8 @@ type Diff struct {
 	renamed map[Ref]Ref       // a field's name starts with a dot
 	moved   map[string]string // import paths
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
+	// columns has the new fields of one check's own structs; see [Diff.WithColumns].
+	columns map[*types.Var]bool
 
 	changed map[Pair]bool // see [Diff.Changed]
 

@@ -233,6 +233,9 @@ func (c *copier) annotate(copied, n ast.Node) {
 
 	if e, ok := n.(ast.Expr); ok {
 		if tv, ok := c.from.Info.Types[e]; ok {
+			if tv.Value != nil { // the argument of a library that is absent has not been given a type
+				tv.Type = types.Default(tv.Type)
+			}
 			c.Info.Types[copied.(ast.Expr)] = tv
 		}
 	}

@@ -24,6 +24,9 @@ var (
 // name, so it needs no types.
 func (f *File) IsPure(call *ast.CallExpr) bool {
 	callee := f.Callee(call)
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && f.IsError(method.X) { // its one method is of no package
+		return method.Sel.Name == "Error"
+	}
 	return f.Info.Types[call.Fun].IsType() || comparing.MatchString(callee.String()) ||
 		len(call.Args) == 0 && getter.MatchString(callee.Name) ||
 		fact.EffectOfFunc(callee.Path, callee.Name) <= fact.Delegates && callee != Ref{Name: "panic"}

@@ -40,6 +40,8 @@ type Style struct {
 	NoNumbers bool
 	// Columns, if not nil, has the only fields of a row to look at.
 	Columns []string
+	// Without, if not nil, is a node to leave out.
+	Without ast.Node
 }
 
 func (s Style) shallow() bool { return s.IsTable != nil }
@@ -140,7 +142,7 @@ func (p *printer) name(path, name string) string {
 
 func (p *printer) visit(n ast.Node) bool {
 	e, _ := n.(ast.Expr)
-	if p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
+	if n == p.Without || p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
 		p.out.Word("#")
 		return true
 	}
@@ -309,7 +311,7 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 		if e.Field == nil {
 			return false
 		}
-		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field) || p.isDefault(e)) {
+		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field, e.Value) || p.isDefault(e)) {
 			return true
 		}
 		if p.Columns != nil && lit == p.row && !slices.Contains(p.Columns, e.Field.Name()) {

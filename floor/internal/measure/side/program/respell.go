@@ -119,6 +119,10 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return p.as(name, receiverOf(call))
 	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):
 		return p.as(name, args[1:]...)
+	case strings.HasPrefix(name, "sync/atomic.AddInt") && len(args) == 2 && astutil.Is[*ast.UnaryExpr](args[0]):
+		return p.as("atomic.Add", args[0].(*ast.UnaryExpr).X, args[1])
+	case name == "sync/atomic.Int32.Add", name == "sync/atomic.Int64.Add":
+		return p.as("atomic.Add", p.operands(call, args)...)
 	case name == "time.Since":
 		return p.as(name, args...)
 	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":

@@ -97,7 +97,8 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		return Subtest
 	case isAssertionLibrary(callee.Path), name == "EXPECT",
 		unknown && f.Imports("/gomega") && gomegaCall.MatchString(name),
-		unknown && f.Imports("/testify/") && testifyArity(name) > 0:
+		unknown && f.Imports("/testify/") && testifyArity(name) > 0,
+		(unknown || !f.Own(callee)) && testifyArity(name) > 0 && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
 		return Assert
 	}
 	return Other

@@ -9,9 +9,15 @@ import (
 
 var versionText = regexp.MustCompile(`([\^~]|>=)?v?\d+(\.\d+)*(\.x)?|\b(latest|(old)?stable)\b`)
 
+var candidate = regexp.MustCompile(`(\d)-?(rc|beta)\.?\d+`)
+
 // IsLater reports whether two texts are the same but for versions, of which none
-// goes back. "v6" stands for any v6.x, and "latest" is later than any number.
+// goes back. "v6" stands for any v6.x, "latest" is later than any number, and a release
+// than its candidates.
 func IsLater(was, now string) bool {
+	if released := candidate.ReplaceAllString(was, "$1"); released != was && !candidate.MatchString(now) {
+		was = strings.TrimSuffix(released, ".0")
+	}
 	if versionText.ReplaceAllString(was, "#") != versionText.ReplaceAllString(now, "#") {
 		return false
 	}

@@ -1,0 +1,49 @@
+package checks
+
+import (
+	"go/ast"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// fields lets a struct of the checks, and those inside it, gain named fields.
+func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
+	b, a := c.fieldKeys(c.Before.File, was), c.fieldKeys(c.After.File, now)
+	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasSuffix(key, embedded) })
+	if !embeds && len(signal.Missing(b, a)) == 0 {
+		return
+	}
+	var after ast.Node
+	if len(now) > 0 {
+		path := pathTo(c.After.Node, now[0]) // ..., the struct, its list, the field
+		after = path[len(path)-3]
+	}
+	c.report(mayFollow(signal.CheckEdited, "a struct that checks use loses or changes a field"), owner, after)
+}
+
+const embedded = " embedded"
+
+// fieldKeys returns the type and the tag of each field. One of an inner struct has the key of the field around it first.
+func (c *comparison) fieldKeys(f *program.File, fields []ast.Node) (list []string) {
+	for _, n := range fields {
+		field := n.(*ast.Field)
+		form := c.diff.Form(f, field.Type, program.Style{IsTable: func(*ast.CompositeLit) bool { return false }})
+		key := form.Text
+		if field.Tag != nil {
+			key += field.Tag.Value
+		}
+		if len(field.Names) == 0 {
+			key += embedded
+		}
+		list = append(list, slices.Repeat([]string{key}, max(len(field.Names), 1))...)
+		for _, hole := range form.Holes {
+			for _, inner := range c.fieldKeys(f, hole.Items) {
+				list = append(list, key+"."+inner)
+			}
+		}
+	}
+	return list
+}

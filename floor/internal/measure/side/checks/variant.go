@@ -1,0 +1,102 @@
+package checks
+
+import (
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// Some steps have no form in common, and still do the same for their test.
+
+// isVariant reports whether two steps differ in no way that a check can see.
+func (c *comparison) isVariant(b, a ast.Node) bool {
+	return c.preallocates(b, a) || c.rewordsError(b, a)
+}
+
+// preallocates reports whether an empty slice or map that is about to be filled now has room for that:
+//
+//	var names []string   =>   names := make([]string, 0, len(items))
+func (c *comparison) preallocates(b, a ast.Node) bool {
+	outputs, value := normal.Outputs(c.After.File, a)
+	call := program.CallOf(value)
+	if len(outputs) != 1 || call == nil || c.After.Callee(call).String() != ".make" || !isEmptyMake(c.After, call) {
+		return false
+	}
+	local := c.After.Local(outputs[0])
+	isFilled := astutil.Has(c.After.Node, func(s *ast.AssignStmt) bool {
+		return s != a && c.After.Local(c.After.Root(s.Lhs[0])) == local
+	})
+	old := emptyLocal(c.Before, b)
+	return old != nil && local != nil && isFilled && types.TypeString(old.Type(), nil) == types.TypeString(local.Type(), nil) && c.bind(old, local)
+}
+
+func isEmptyMake(d *program.Decl, call *ast.CallExpr) bool {
+	return d.Computes(call) && (astutil.Is[*types.Map](d.Underlying(call)) || astutil.Is[*types.Slice](d.Underlying(call)) && len(call.Args) > 1 && d.IsZero(call.Args[1]))
+}
+
+// emptyLocal returns the local that a statement declares with no value or with no elements, or nil.
+func emptyLocal(d *program.Decl, n ast.Node) types.Object {
+	if decl, ok := n.(*ast.DeclStmt); ok {
+		n = decl.Decl.(*ast.GenDecl).Specs[0]
+	}
+	targets, values := astpart.Assignment(n)
+	if len(targets) != 1 {
+		return nil
+	}
+	lit, isLiteral := astpart.Last(values).(*ast.CompositeLit)
+	call, isCall := astpart.Last(values).(*ast.CallExpr)
+	if len(values) == 0 || isLiteral && len(lit.Elts) == 0 || isCall && d.Callee(call).String() == ".make" && isEmptyMake(d, call) {
+		return d.Local(targets[0])
+	}
+	return nil
+}
+
+// rewordsError reports whether a fake or a helper hands back the same error in other words, and no
+// string of the package is a part of just one of the two:
+//
+//	return errors.New("Disk full!")   =>   return errors.New("disk full")
+func (c *comparison) rewordsError(b, a ast.Node) bool {
+	was, now := errorText(c.Before, b), errorText(c.After, a)
+	if was == nil || now == nil {
+		return false
+	}
+	x, y := c.diff.Form(c.Before.File, b, program.Style{Without: was}), c.diff.Form(c.After.File, a, program.Style{Without: now})
+	old, _ := c.Before.StringValue(was)
+	text, _ := c.After.StringValue(now)
+	if x.Text != y.Text || strings.Count(old, "%w") != strings.Count(text, "%w") || text == "" {
+		return false
+	}
+	tellsApart := func(other string) bool {
+		const shortest = 4 // anything shorter is found by chance
+		return len(other) >= shortest && (strings.Contains(old, other) != strings.Contains(text, other) || strings.Contains(other, old) || strings.Contains(other, text))
+	}
+	return !astutil.Has(c.After.Node, func(lit *ast.BasicLit) bool {
+		other, _ := c.After.StringValue(lit)
+		return lit != now && tellsApart(other)
+	}) && !slices.ContainsFunc(c.After.Package.Decls, func(d *program.Decl) bool {
+		return d.Name != c.After.Name && slices.ContainsFunc(slices.Collect(maps.Keys(d.Strings())), tellsApart)
+	}) && c.unify(x.Locals, y.Locals, b, a)
+}
+
+// errorText returns the literal of the error that a statement makes and returns or sends, or nil.
+func errorText(d *program.Decl, n ast.Node) ast.Expr {
+	var made ast.Expr
+	switch n := n.(type) {
+	case *ast.ReturnStmt:
+		made = astpart.Last(n.Results)
+	case *ast.SendStmt:
+		made = n.Value
+	}
+	call := program.CallOf(made)
+	if call == nil || len(call.Args) == 0 || !astutil.Is[*ast.BasicLit](call.Args[0]) || !d.Calls(call, "errors.New", "fmt.Errorf") {
+		return nil
+	}
+	return call.Args[0]
+}

@@ -1,0 +1,255 @@
+package program
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+)
+
+// A carrier is a variable that holds what a test gives for a new parameter or field, or
+// something that is made of it.
+type carrier struct {
+	in    *Decl // that declares the local
+	local types.Object
+	field fieldID // if it is no local
+	zero  bool    // it holds its zero value, which decides most conditions on it
+}
+
+// guardsOldCode reports whether a value can keep old code from running. It follows the
+// value through the code that the diff changes.
+func (d *Diff) guardsOldCode(c carrier) bool {
+	added := d.additions()
+	if _, known := added.guards[c]; known {
+		return added.guards[c]
+	}
+	added.guards[c] = false // while it is being worked out
+	for _, pair := range d.Pairs {
+		if _, changed := added.changed[pair.After]; changed && (pair.After == c.in || c.in == nil && pair.After.Spells(c.field.name)) && (&guard{d, pair.After, c}).holds() {
+			added.guards[c] = true
+			break
+		}
+	}
+	return added.guards[c]
+}
+
+// A guard is the question whether a carrier keeps old code of one declaration from running.
+type guard struct {
+	diff *Diff
+	*Decl
+	carrier carrier
+}
+
+func (g *guard) holds() bool {
+	dead := make(map[ast.Node]bool) // the branches that a zero value rules out
+	return astutil.HasOutside(g.Node, func(n ast.Node) bool { return dead[n] }, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.IfStmt:
+			if !g.carries(n.Cond) {
+				return false
+			}
+			taken, known := g.truth(n.Cond)
+			arms := map[bool]ast.Stmt{true: n.Body, false: n.Else}
+			if known {
+				dead[arms[!taken]] = true
+				return g.hasOld(arms[!taken]) || g.leavesOld(arms[taken])
+			}
+			return g.wasAsked(n.Cond) || g.diverts(n.Body) || g.diverts(n.Else)
+		case *ast.SwitchStmt:
+			return (g.carries(n.Tag) || n.Tag == nil && g.carries(caseConditions(n))) && g.diverts(n.Body)
+		case *ast.ForStmt:
+			return g.carries(n.Cond) && g.diverts(n.Body)
+		case *ast.RangeStmt:
+			dead[n.Body] = g.isZero(n.X)
+			return g.carries(n.X) && (g.hasOld(n.Body) || !dead[n.Body] && g.leavesOld(n.Body))
+		case *ast.BinaryExpr: // p.Safe || valid(p)
+			return (n.Op == token.LAND || n.Op == token.LOR) && (g.outweighs(n.X, n.Op, n.Y) || g.outweighs(n.Y, n.Op, n.X))
+		case *ast.KeyValueExpr:
+			return g.passesOn(n.Value, n.Key)
+		case *ast.AssignStmt, *ast.ValueSpec:
+			targets, values := astpart.Assignment(n)
+			for i, target := range targets {
+				if len(values) > 0 && g.passesOn(values[min(i, len(values)-1)], target) {
+					return true
+				}
+			}
+		case *ast.CallExpr:
+			return g.holdsInCallee(n)
+		}
+		return false
+	})
+}
+
+func caseConditions(s *ast.SwitchStmt) ast.Expr {
+	all := new(ast.CompositeLit)
+	for _, clause := range s.Body.List {
+		all.Elts = append(all.Elts, clause.(*ast.CaseClause).List...)
+	}
+	return all
+}
+
+// is reports whether e names the carrier.
+func (g *guard) is(e ast.Expr) bool {
+	if g.carrier.in != nil {
+		return g.carrier.local != nil && g.Local(e) == g.carrier.local
+	}
+	field := g.Field(e)
+	return astutil.Is[*ast.SelectorExpr](e) && field != nil && field.Name() == g.carrier.field.name && g.fieldID(field.Name(), field.Pos()) == g.carrier.field
+}
+
+// carries reports whether e, which may be nil, is made of the carrier. What a library makes of it is that
+// library's business, and the field of a literal is a carrier of its own.
+func (g *guard) carries(e ast.Expr) bool {
+	opaque := func(n ast.Node) bool {
+		call, isCall := n.(*ast.CallExpr)
+		cell, isCell := n.(*ast.KeyValueExpr)
+		return isCall && !g.IsPure(call) && g.Resolve(g.Callee(call)) == nil || isCell && g.Field(cell.Key) != nil || astutil.IsFuncLit(n)
+	}
+	return e != nil && !g.IsError(e) && astutil.HasOutside(e, opaque, g.is)
+}
+
+// isZero reports whether e is zero because the carrier is:
+//
+//	x    x.field    len(x)    strings.TrimSpace(x)
+func (g *guard) isZero(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SelectorExpr:
+		if !g.is(e) {
+			return g.Field(e) != nil && g.isZero(e.X)
+		}
+	case *ast.CallExpr:
+		name := g.Callee(e).String()
+		return (name == ".len" || name == "strings.TrimSpace" || name == "strings.ToLower") && len(e.Args) == 1 && g.isZero(e.Args[0])
+	}
+	// It may have been given a default by now.
+	return g.carrier.zero && g.is(ast.Unparen(e)) && !astutil.Has(g.Node, func(s *ast.AssignStmt) bool {
+		return s.Tok != token.DEFINE && s.End() < e.Pos() && slices.ContainsFunc(s.Lhs, g.is)
+	})
+}
+
+// truth returns the value of a condition, if a carrier that is zero settles it.
+func (g *guard) truth(cond ast.Expr) (holds, known bool) {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		holds, known = g.truth(e.X)
+		return !holds, known && e.Op == token.NOT
+	case *ast.BinaryExpr:
+		if e.Op == token.LAND || e.Op == token.LOR {
+			x, xKnown := g.truth(e.X)
+			y, yKnown := g.truth(e.Y)
+			if settling := e.Op == token.LOR; xKnown && x == settling || yKnown && y == settling {
+				return settling, true
+			}
+			return x, xKnown && yKnown
+		}
+		zero := constant.MakeInt64(0)
+		if e.Op.Precedence() == token.EQL.Precedence() && g.isZero(e.X) && g.IsZero(e.Y) {
+			return constant.Compare(zero, e.Op, zero), true
+		}
+		return false, false
+	}
+	return false, g.isZero(cond)
+}
+
+// outweighs reports whether one operand of && or || can now overrule another, which is old.
+func (g *guard) outweighs(x ast.Expr, op token.Token, old ast.Expr) bool {
+	holds, known := g.truth(x)
+	return g.carries(x) && (!known || holds == (op == token.LOR)) && g.wasAsked(old)
+}
+
+// passesOn reports whether a value guards old code once it is stored in target.
+func (g *guard) passesOn(value, target ast.Expr) bool {
+	if !g.carries(value) {
+		return false
+	}
+	if field := g.Field(target); field != nil {
+		// Code that the diff leaves alone may go by an old switch.
+		return !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field.Name(), field.Pos()), zero: g.isZero(value)})
+	}
+	local := g.Local(target)
+	return local != nil && !g.IsError(target) && (g.is(value) || astutil.Is[*types.Basic](local.Type().Underlying())) &&
+		g.diff.guardsOldCode(carrier{in: g.Decl, local: local, zero: g.isZero(value)})
+}
+
+func (g *guard) holdsInCallee(call *ast.CallExpr) bool {
+	if !slices.ContainsFunc(call.Args, g.carries) {
+		return false
+	}
+	if callee := g.Resolve(g.Callee(call)); callee != nil && callee.Func != nil {
+		return g.holdsIn(callee, call)
+	} else if g.Callee(call).Path != "" && !g.Own(g.Callee(call)) || g.IsPure(call) {
+		return false
+	}
+	// A function value or an interface may be any function that has gained a parameter too.
+	return slices.ContainsFunc(g.diff.Pairs, func(p Pair) bool {
+		return p.After != nil && g.diff.additions().widened[p.After.Ref()] != nil && p.After.Func != nil && len(Params(p.After.Func.Type)) == len(call.Args) && g.holdsIn(p.After, call)
+	})
+}
+
+func (g *guard) holdsIn(callee *Decl, call *ast.CallExpr) bool {
+	_, changed := g.diff.additions().changed[callee]
+	for i, param := range Params(callee.Func.Type) {
+		switch {
+		case param == nil || i >= len(call.Args) || !g.carries(call.Args[i]):
+		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(call.Args[i])}),
+			!changed && isBool(callee.Info.TypeOf(param)):
+			return true
+		}
+	}
+	return false
+}
+
+// diverts reports whether a branch, which may be nil, holds old code or leaves without it.
+func (g *guard) diverts(branch ast.Stmt) bool { return g.hasOld(branch) || g.leavesOld(branch) }
+
+func (g *guard) hasOld(branch ast.Stmt) bool {
+	return branch != nil && g.diff.hasOldCode(g.Decl, branch.Pos(), branch.End())
+}
+
+// leavesOld reports whether a branch, which may be nil, clears an error or jumps over old code
+// other than to fail.
+func (g *guard) leavesOld(branch ast.Stmt) bool {
+	return branch != nil && astutil.HasOutside(branch, astutil.IsFuncLit, func(s ast.Stmt) bool {
+		switch s := s.(type) {
+		case *ast.AssignStmt:
+			return s.Tok == token.ASSIGN && g.IsError(s.Lhs[0]) && astpart.IsIdent(s.Rhs[0], "nil")
+		case *ast.BranchStmt:
+			return g.jumpsOverOld(s)
+		case *ast.ReturnStmt:
+			last := astpart.Last(s.Results)
+			fails := last != nil && g.IsError(last) && (CallOf(last) == nil || !g.Own(g.Callee(CallOf(last))))
+			return !fails && g.jumpsOverOld(s)
+		}
+		return false
+	})
+}
+
+// jumpsOverOld reports whether there is old code in the rest of what a jump leaves: a function,
+// or a loop with its later turns.
+func (g *guard) jumpsOverOld(jump ast.Stmt) bool {
+	branch, _ := jump.(*ast.BranchStmt)
+	from, to := jump.End(), g.Node.End()
+	for n := range ast.Preorder(g.Node) {
+		isLoop := astutil.Is[*ast.ForStmt](n) || astutil.Is[*ast.RangeStmt](n)
+		switch {
+		case !astutil.Within(jump, n):
+		case astutil.IsFuncLit(n):
+			from, to = jump.End(), n.End()
+		case isLoop && branch != nil && branch.Label == nil:
+			from, to = n.Pos(), n.End()
+		case isLoop:
+			from = min(from, n.Pos())
+		}
+	}
+	return g.diff.hasOldCode(g.Decl, from, to)
+}
+
+// wasAsked reports whether a condition is an old one. An ordering may have a new limit.
+func (g *guard) wasAsked(cond ast.Expr) bool {
+	form := g.diff.outline(g.Decl, ast.Unparen(cond))
+	return g.diff.hasMoved(form) || g.diff.countMarks(g.diff.additions().changed[g.Decl], form) > 0
+}

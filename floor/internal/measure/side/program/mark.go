@@ -1,0 +1,102 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+)
+
+// A mark is a piece of code by which it can be found again in another version: a simple
+// statement, a condition or a call.
+type mark struct {
+	outline string
+	pos     token.Pos
+}
+
+// hasOldCode reports whether a stretch of a changed declaration has code that is not new. That
+// is code which the rest of the declaration now has less often, or which another has lost.
+func (d *Diff) hasOldCode(a *Decl, from, to token.Pos) bool {
+	elsewhere := make(map[string]int)
+	for _, m := range d.marks(a) {
+		if m.pos < from || m.pos >= to {
+			elsewhere[m.outline]++
+		}
+	}
+	for _, m := range d.marks(a) {
+		if from <= m.pos && m.pos < to && (d.hasMoved(m.outline) || elsewhere[m.outline] < d.countMarks(d.additions().changed[a], m.outline)) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasMoved reports whether some declaration that is no test has a mark less often than it did.
+func (d *Diff) hasMoved(outline string) bool {
+	added := d.additions()
+	if added.moved == nil {
+		added.moved = make(map[string]bool)
+		for _, pair := range d.Pairs {
+			if pair.Before == nil || pair.Before.IsTest() || !d.Changed(pair) {
+				continue
+			}
+			for _, m := range d.marks(pair.Before) {
+				added.moved[m.outline] = added.moved[m.outline] || d.countMarks(pair.After, m.outline) < d.countMarks(pair.Before, m.outline)
+			}
+		}
+	}
+	return added.moved[outline]
+}
+
+func (d *Diff) countMarks(in *Decl, outline string) (count int) {
+	for _, m := range d.marks(in) {
+		if m.outline == outline {
+			count++
+		}
+	}
+	return count
+}
+
+// marks returns those of a declaration, which may be nil.
+func (d *Diff) marks(in *Decl) []mark {
+	if in == nil {
+		return nil
+	}
+	return memo(d.additions().marks, in, func(in *Decl) (all []mark) {
+		for n := range ast.Preorder(in.Node) {
+			if outline := d.outline(in, n); outline != "" {
+				all = append(all, mark{outline, n.Pos()})
+			}
+		}
+		return all
+	})
+}
+
+// outline returns the form of a mark, and "" for other nodes and for those that all code has.
+// A call has the form of its callee, and an ordering that of its left side, so that they
+// survive a new argument or limit.
+func (d *Diff) outline(in *Decl, n ast.Node) string {
+	switch n := n.(type) {
+	case *ast.BinaryExpr:
+		if IsOrdering(n.Op) {
+			return n.Op.String() + types.ExprString(n.X)
+		} else if !in.IsError(n.X) {
+			return types.ExprString(n)
+		}
+	case *ast.UnaryExpr:
+		return types.ExprString(n)
+	case *ast.CallExpr:
+		if in.IsPure(n) || in.Callee(n).Path == "" {
+			return types.ExprString(n)
+		}
+		return d.Current(in.File, in.Callee(n)).String()
+	case *ast.ReturnStmt:
+		if last := astpart.Last(n.Results); last != nil && !in.IsError(last) {
+			return d.Key(in.File, n)
+		}
+	case *ast.ExprStmt, *ast.AssignStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeferStmt, *ast.GoStmt:
+		return d.Key(in.File, n)
+	}
+	return ""
+}

@@ -1,0 +1,68 @@
+package side
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+)
+
+// A script for testscript has commands, and after them the files that they work on.
+
+var (
+	skipLine   = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
+	assertLine = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
+	runLine    = regexp.MustCompile(`^(! )?exec\b`)
+)
+
+// isScript reports whether a file of testdata may be a script.
+func isScript(name string) bool {
+	return path.Ext(name) == ".txtar" || path.Ext(name) == ".txt" && strings.Contains(name, "script")
+}
+
+// scriptOnlyGains reports whether a script keeps its commands and files. It may gain any command at its
+// end, an assertion anywhere, a checked run before another, and files that only those name.
+func scriptOnlyGains(change edit.Change) bool {
+	b, a := txtar.Parse(change.Before), txtar.Parse(change.After)
+	was, now := commandsOf(b), commandsOf(a)
+	if !slices.ContainsFunc(was, assertLine.MatchString) {
+		return false
+	}
+	old := slices.Clone(was)
+	var added []string
+	for i, line := range now {
+		if len(was) > 0 && line == was[0] {
+			was = was[1:]
+			continue
+		}
+		added = append(added, line)
+		isCase := len(was) > 0 && runLine.MatchString(was[0]) && !slices.Contains(old, line) && i+1 < len(now) && isAssertion(now[i+1])
+		if len(was) > 0 && !isAssertion(line) && (!runLine.MatchString(line) || !isCase) {
+			return false
+		}
+	}
+	isKept := func(f txtar.File) bool {
+		return slices.ContainsFunc(b.Files, func(old txtar.File) bool { return old.Name == f.Name && bytes.Equal(old.Data, f.Data) })
+	}
+	others := slices.DeleteFunc(slices.Clone(a.Files), isKept)
+	return len(was) == 0 && len(a.Files)-len(others) == len(b.Files) && !slices.ContainsFunc(others, func(f txtar.File) bool {
+		return bytes.Contains(change.Before, []byte(f.Name)) || !strings.Contains(strings.Join(added, "\n"), f.Name)
+	})
+}
+
+func isAssertion(line string) bool { return assertLine.MatchString(line) && !runLine.MatchString(line) }
+
+// commandsOf returns the lines of a script but for its comments.
+func commandsOf(script *txtar.Archive) (lines []string) {
+	for line := range strings.Lines(string(script.Comment)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
