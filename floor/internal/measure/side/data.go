@@ -64,7 +64,7 @@ func (c *classifier) data(change edit.Change) {
 		return
 	case change.Before == nil:
 		why = "an existing test looks for this new file"
-	case change.After == nil && (c.wentWithItsPackage(change) || c.isReadElsewhere(change, readers) || c.wentWithItsTests(name, exact)):
+	case change.After == nil && (c.wentWithItsPackage(change) || c.isReadElsewhere(change, readers) || !exact && c.isRenamedScript(change) || c.wentWithItsTests(name, exact)):
 		return
 	case change.After == nil:
 		kind, why = signal.TestRemoved, "a file that tests read is gone"

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A script for testscript has commands, and after them the files that they work on.
@@ -23,6 +24,13 @@ var (
 // isScript reports whether a file of testdata may be a script.
 func isScript(name string) bool {
 	return path.Ext(name) == ".txtar" || path.Ext(name) == ".txt" && strings.Contains(name, "script")
+}
+
+// isRenamedScript reports whether a deleted script is there again in its folder, all of which is run.
+func (c *classifier) isRenamedScript(change edit.Change) bool {
+	name := c.newName(change)
+	return isScript(change.File) && name != change.File && path.Dir(name) == path.Dir(change.File) && path.Ext(name) == path.Ext(change.File) &&
+		!signal.NamesWaiver(path.Base(name)) && bytes.Equal(c.after.Read(name), change.Before) && assertLine.Match(change.Before)
 }
 
 // scriptOnlyGains reports whether a script keeps its commands and files. It may gain any command at its

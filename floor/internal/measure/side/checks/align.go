@@ -162,7 +162,7 @@ func (c *comparison) affinity(b, a *item) float64 {
 		return likeness / 4 // it only helps to tell steps apart
 	case onlySkips(c.Before, b.node) && c.After.Does(a.node, program.Skip) == 0 && !mayLeave(c.After, a.node): // the skip is gone
 		return 0
-	case c.isCleanup(c.Before, b) != c.isCleanup(c.After, a), isSubtest(c.Before, b.node) != isSubtest(c.After, a.node) && likeness < 0.8:
+	case setsGlobal(c.Before, b.node) && !setsGlobal(c.After, a.node), c.isCleanup(c.Before, b) != c.isCleanup(c.After, a), isSubtest(c.Before, b.node) != isSubtest(c.After, a.node) && likeness < 0.8:
 		return 0
 	case c.sameOutput(b, a):
 		return max(likeness, leastLikeness)

@@ -1,9 +1,11 @@
 package checks
 
 import (
+	"go/ast"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
@@ -13,6 +15,19 @@ import (
 // onlyIllustrates reports whether d is an example that go test does not run.
 func onlyIllustrates(d *program.Decl) bool {
 	return d.IsTest() && strings.HasPrefix(d.Name, "Example") && canon.Output(d.Syntax, d.Func) == nil
+}
+
+// showsMore reports whether an example prints more at its end, and its output has only that more.
+func (c *comparison) showsMore(was, now string) bool {
+	output := func(comment string) string {
+		_, text, _ := strings.Cut(comment, ":")
+		return strings.TrimSpace(text) + "\n"
+	}
+	prints := func(d *program.Decl) int {
+		return len(astutil.Filter(d.Node, func(call *ast.CallExpr) bool { return printing.MatchString(d.Callee(call).String()) }))
+	}
+	return strings.HasPrefix(now, "Output:") && strings.HasPrefix(output(now), output(was)) &&
+		strings.Count(output(now), "\n")-strings.Count(output(was), "\n") == prints(c.After)-prints(c.Before)
 }
 
 // spareBenchmark drops the findings about the inputs and steps of a benchmark, or of code

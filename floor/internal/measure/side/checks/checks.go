@@ -129,7 +129,7 @@ func (c *comparison) changed(trusted bool) {
 	}
 	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
 		c.report(weakens(signal.AssertionRemoved, "without its Output comment an example is compiled but not run"), was, nil)
-	} else if was != nil && strings.TrimSpace(was.Text()) != strings.TrimSpace(now.Text()) {
+	} else if was != nil && strings.TrimSpace(was.Text()) != strings.TrimSpace(now.Text()) && !c.showsMore(was.Text(), now.Text()) {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {

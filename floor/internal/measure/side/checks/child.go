@@ -41,15 +41,13 @@ func servesChild(d *program.Decl, open map[string]bool) bool {
 
 func isGuardedForChild(d *program.Decl, code ast.Node) bool {
 	return astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
-		holds, known := withoutChildVariable(d, guard.Cond)
-		if !known {
+		isAfter := guard.End() <= code.Pos() && slices.Contains(d.Statements(), ast.Stmt(guard)) &&
+			(astutil.Is[*ast.ReturnStmt](astpart.Last(guard.Body.List)) || d.Does(guard.Body, program.Skip) > 0)
+		if !isAfter && !astutil.Within(code, guard.Body) {
 			return false
 		}
-		if !holds {
-			return astutil.Within(code, guard.Body)
-		}
-		leaves := astutil.Is[*ast.ReturnStmt](astpart.Last(guard.Body.List)) || d.Does(guard.Body, program.Skip) > 0
-		return leaves && guard.End() <= code.Pos() && slices.Contains(d.Statements(), ast.Stmt(guard))
+		holds, known := withoutChildVariable(d, guard.Cond)
+		return known && holds == isAfter
 	})
 }
 

@@ -139,7 +139,7 @@ func branchesDiffer(pair program.Pair) bool {
 					counts[0]++
 				}
 				counts[1] += countOperators(n.Cond, token.LAND)
-			case *ast.SwitchStmt:
+			case *ast.SwitchStmt, *ast.SelectStmt:
 				counts[2]++
 			case *ast.BranchStmt, *ast.ReturnStmt:
 				counts[3]++

@@ -93,8 +93,13 @@ func (c *comparison) needsNewField(cond ast.Expr) bool {
 		return false
 	}
 	return !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
-		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && p.After.Sets(field.Name())
+		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && setsField(p.After, field.Name())
 	})
+}
+
+// setsField reports whether d may give a value to a field of that name.
+func setsField(d *program.Decl, name string) bool {
+	return slices.ContainsFunc(d.Targets(), func(e ast.Expr) bool { return d.Field(e) != nil && d.Field(e).Name() == name })
 }
 
 // fieldBehind returns the field whose zero value makes e zero too, or nil:
@@ -207,12 +212,15 @@ func (c *comparison) isNewRoute(n ast.Node) bool {
 }
 
 // isNewText reports whether no old request can have a text: the old checks lack it, and so
-// does the source that they got to. A request is a GET unless it says otherwise.
+// does the source that they got to. That may also have the start of a path, of which a test has
+// the end. A request is a GET unless it says otherwise.
 func (c *comparison) isNewText(text string) bool {
 	check := c.Before.Package.Lookup(c.Before.Name)
-	if text == "" || text == http.MethodGet || slices.ContainsFunc(c.Before.Package.Decls, func(d *program.Decl) bool {
-		return !d.Test && d.Says(text) && c.diff.Before.Gets(check, d.Ref())
-	}) {
+	sends := func(text string) bool {
+		return slices.ContainsFunc(check.Package.Decls, func(d *program.Decl) bool { return !d.Test && d.Says(text) && c.diff.Before.Gets(check, d.Ref()) })
+	}
+	start, end := path.Split(text)
+	if text == "" || text == http.MethodGet || sends(text) || len(start) > 1 && isInputOf(check, end) && sends(start) {
 		return false
 	}
 	if c.Before.IsTest() {
@@ -220,4 +228,14 @@ func (c *comparison) isNewText(text string) bool {
 	}
 	quoted := strconv.Quote(text)
 	return !slices.ContainsFunc(c.Before.Package.Files, func(f *program.File) bool { return f.Test && program.ContainsAny(f.Data, quoted[1:len(quoted)-1]) })
+}
+
+// isInputOf reports whether a test that runs a check has a literal that is, or ends in, the last element of a path.
+func isInputOf(check *program.Decl, element string) bool {
+	for test := range check.Tests() {
+		if astutil.Has(test.Node, func(lit *ast.BasicLit) bool { return path.Base(strings.Trim(lit.Value, "\"`")) == element }) {
+			return true
+		}
+	}
+	return false
 }

@@ -106,31 +106,10 @@ func (c *comparison) isRepeated(call *ast.CallExpr) bool {
 	})
 }
 
-var locking = regexp.MustCompile(`^sync\.(RW)?Mutex\.R?(Lock|Unlock)$`)
-
-// onlyLocks reports whether a step takes or gives up a mutex, under which no code under test runs. That
-// could hide a race.
-func onlyLocks(d *program.Decl, n ast.Node) bool {
-	call := program.CallOf(n)
-	if later, ok := n.(*ast.DeferStmt); ok {
-		call = later.Call
-	}
-	if call == nil || !locking.MatchString(d.Callee(call).String()) {
-		return false
-	}
-	held := strings.HasSuffix(d.Callee(call).Name, "Lock")
-	for s := range astutil.Find[ast.Stmt](scopeOf(d, call)) {
-		if next := program.CallOf(s); s.Pos() < n.End() {
-			continue
-		} else if !held || next != nil && locking.MatchString(d.Callee(next).String()) {
-			break
-		} else if astutil.Has(s, func(call *ast.CallExpr) bool {
-			return !d.IsPure(call) && d.Role(call) == program.Other && !d.Calls(call, ".append", ".delete") && !locking.MatchString(d.Callee(call).String())
-		}) {
-			return false
-		}
-	}
-	return true
+// failsAtOnce reports whether n is a clause of a select that only adds a way to fail.
+func failsAtOnce(d *program.Decl, n ast.Node) bool {
+	clause, ok := n.(*ast.CommClause)
+	return ok && len(clause.Body) > 0 && fails(d, clause.Body[0]) && !astutil.Is[*ast.SendStmt](clause.Comm) && !astutil.Has(clause, d.CallsSubject)
 }
 
 // onlySkips reports whether all that a statement can do is skip the test.
@@ -180,8 +159,10 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), onlyLocks(a, n):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n):
 		return true
+	case lockCall(a, n) != nil:
+		return !locksSubject(a, n)
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
 	case isSubtest(a, n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec

@@ -40,7 +40,7 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	b, n := c.Before, x.node
 	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case onlySkips(b, n), onlyPrints(b, n, x.ctx), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
+	case onlySkips(b, n), onlyPrints(b, n, x.ctx), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()
@@ -134,6 +134,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return leak
 	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
+	case locksSubject(a, n):
+		return weakens(signal.ScopeNarrowed, "the code under test now runs under the test's lock")
 	case waits(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):

@@ -89,11 +89,11 @@ func (c *comparison) isOverwrittenAlready(d *program.Decl, target ast.Expr) bool
 	if d.Package.Program != c.diff.After || !c.After.IsTest() {
 		return false
 	}
-	form := c.diff.Key(d.File, assignmentTo(d, target))
+	form := c.diff.Key(d.File, parentOf(d, target))
 	name := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](target))).Name
 	overwrites := func(old *program.Decl) bool {
 		return old.Test && old.Spells(name) && slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
-			return c.diff.Key(old.File, assignmentTo(old, other)) == form && !isRestored(old, other)
+			return c.diff.Key(old.File, parentOf(old, other)) == form && !isRestored(old, other)
 		})
 	}
 	for _, earlier := range c.After.Package.Decls { // in the order in which they run

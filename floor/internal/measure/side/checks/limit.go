@@ -111,8 +111,7 @@ func (c *comparison) isElsewhere(old number) bool {
 // isScaled reports whether a duration is only an operand of the one that counts, as in
 // time.After(slowMachine(time.Second)).
 func isScaled(d *program.Decl, n number) bool {
-	path := pathTo(d.Node, n.expr)
-	outer, ok := astpart.Last(path[:max(len(path)-1, 0)]).(ast.Expr)
+	outer, ok := parentOf(d, n.expr).(ast.Expr)
 	return ok && isDuration(d, n.expr) && isDuration(d, outer)
 }
 

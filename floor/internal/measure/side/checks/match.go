@@ -101,6 +101,12 @@ func pathTo(root, n ast.Node) (path []ast.Node) {
 	return path
 }
 
+// parentOf returns the node of d that n is a part of, or nil.
+func parentOf(d *program.Decl, n ast.Node) ast.Node {
+	path := pathTo(d.Node, n)
+	return astpart.Last(path[:max(len(path)-1, 0)])
+}
+
 // scopeOf returns the block around e, outside which nothing can use it. For a name that e does not
 // declare, that is all of d. It spares a search of a suite of specs, which may be thousands of lines.
 func scopeOf(d *program.Decl, e ast.Expr) ast.Node {

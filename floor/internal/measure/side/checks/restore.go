@@ -20,12 +20,6 @@ func runsAtEnd(d *program.Decl, n ast.Node) bool {
 	return astutil.Is[*ast.DeferStmt](n) || isCall && strings.HasSuffix(d.Callee(call).Name, "Cleanup")
 }
 
-// assignmentTo returns the statement of d that has target on its left.
-func assignmentTo(d *program.Decl, target ast.Expr) ast.Node {
-	path := pathTo(d.Node, target)
-	return path[max(len(path)-2, 0)]
-}
-
 // isRestored reports whether d puts back the variable of a package that it assigns to
 // at target. That may be in a clean-up, later in the same block, or through a helper
 // that it has called by then:
@@ -131,4 +125,19 @@ func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
 func savesSetting(d *program.Decl, e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
 	return ok && slices.Contains([]string{"os.Getenv", "os.LookupEnv", "os.Getwd"}, d.Callee(call).String())
+}
+
+// setsGlobal reports whether n is an assignment to one variable of a package.
+func setsGlobal(d *program.Decl, n ast.Node) bool {
+	s, ok := n.(*ast.AssignStmt)
+	return ok && len(s.Lhs) == 1 && isVariable(d, s.Lhs[0])
+}
+
+// isResetLater reports whether an old test ended by setting a variable of a package back, which a clean-up now does.
+func (c *comparison) isResetLater(x *item) bool {
+	if !setsGlobal(c.Before, x.node) || x.node != astpart.Last(c.Before.Statements()) || !c.Before.IsTest() {
+		return false
+	}
+	ref, _ := c.Before.RefOf(x.node.(*ast.AssignStmt).Lhs[0])
+	return inCleanup(c.After, func(later ast.Node) bool { return c.After.Names(later, c.diff.Current(c.Before.File, ref)) })
 }

@@ -131,8 +131,7 @@ func (c *comparison) callTouches(call *ast.CallExpr, shared func(ast.Expr) bool,
 
 // givesValue reports whether a call has a result that is no error, and that is kept.
 func givesValue(d *program.Decl, call *ast.CallExpr) bool {
-	path := pathTo(d.Node, call)
-	outputs, value := normal.Outputs(d.File, astpart.Last(path[:max(len(path)-1, 0)]))
+	outputs, value := normal.Outputs(d.File, parentOf(d, call))
 	if value == nil {
 		return !d.IsError(call)
 	}

@@ -48,6 +48,11 @@ func (v *version) plainAtomics() {
 		}
 		return nil
 	})
+	for s := range astutil.Find[*ast.AssignStmt](v.Node) { // got := n
+		if len(s.Lhs) == 1 && counters[v.Local(s.Rhs[0])] && v.Local(s.Lhs[0]) != nil {
+			counters[v.Local(s.Lhs[0])] = true
+		}
+	}
 	for counter := range counters {
 		v.asPlainType(counter)
 	}
@@ -76,7 +81,7 @@ func (v *version) atomicCall(call *ast.CallExpr) (operation string, variable ast
 // asPlainType makes an int or a bool of a counter, and of the constants in the statements that use it.
 func (v *version) asPlainType(counter types.Object) {
 	plain := types.Typ[types.Int]
-	if strings.HasSuffix(counter.Type().String(), "Bool") {
+	if strings.HasSuffix(strings.ToLower(counter.Type().String()), "bool") {
 		plain = types.Typ[types.Bool]
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {

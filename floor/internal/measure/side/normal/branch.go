@@ -3,6 +3,7 @@ package normal
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -177,6 +178,41 @@ func (v *version) unguard(kept map[string]bool) {
 			return []ast.Stmt{s}
 		}
 		return body.List
+	})
+	v.Settle()
+}
+
+// awaited returns the texts of what v's selects wait for.
+func (v *version) awaited() map[string]bool {
+	texts := make(map[string]bool)
+	for clause := range astutil.Find[*ast.CommClause](v.Node) {
+		if _, value := Outputs(v.File, clause.Comm); value != nil {
+			texts[types.ExprString(value)] = true
+		}
+	}
+	return texts
+}
+
+// dropDeadlines takes from a new version the selects that only fail a wait which used to hang.
+//
+//	select { case x := <-ch: check(x); case <-time.After(d): t.Fatal() }   =>   x := <-ch; check(x)
+func (v *version) dropDeadlines(kept map[string]bool) {
+	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
+		choice, ok := s.(*ast.SelectStmt)
+		if !ok || astutil.Contains[*ast.BranchStmt](choice) {
+			return []ast.Stmt{s}
+		}
+		others := slices.DeleteFunc(slices.Clone(choice.Body.List), func(s ast.Stmt) bool {
+			return failure(v.File, &ast.BlockStmt{List: s.(*ast.CommClause).Body}) != nil
+		})
+		if len(others) != 1 {
+			return []ast.Stmt{s}
+		}
+		clause := others[0].(*ast.CommClause)
+		if _, value := Outputs(v.File, clause.Comm); value == nil || kept[types.ExprString(value)] {
+			return []ast.Stmt{s}
+		}
+		return append([]ast.Stmt{clause.Comm}, clause.Body...)
 	})
 	v.Settle()
 }

@@ -86,6 +86,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 	}
 	if depth >= Branches {
 		b.unguard(a.guards())
+		a.dropDeadlines(b.awaited())
 	}
 	b.simplify()
 	a.simplify()

@@ -2,9 +2,7 @@ package program
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,13 +25,21 @@ type additions struct {
 
 // A fieldID is the same for a field in each package that is checked, as its object is not.
 type fieldID struct {
-	name, file string
-	line       int
+	owner Ref // it has no name if the struct has none
+	name  string
 }
 
-func (f *File) fieldID(name string, declared token.Pos) fieldID {
-	at := f.unit.Fset.PositionFor(declared, false)
-	return fieldID{name, filepath.Base(at.Filename), at.Line}
+func (f *File) fieldID(field *types.Var) fieldID {
+	return memo(f.Package.Program.fieldIDs, field.Origin(), func(field *types.Var) fieldID {
+		scope := field.Pkg().Scope()
+		for _, name := range scope.Names() {
+			owner, isType := scope.Lookup(name).(*types.TypeName)
+			if fields, ok := scope.Lookup(name).Type().Underlying().(*types.Struct); ok && isType && !owner.IsAlias() && slices.Contains(slices.Collect(fields.Fields()), field) {
+				return fieldID{f.ref(field.Pkg().Path(), name), field.Name()}
+			}
+		}
+		return fieldID{name: field.Name()}
+	})
 }
 
 // A widened function has gained parameters.
@@ -63,7 +69,7 @@ func (d *Diff) additions() *additions {
 		}
 		for _, id := range members(a) {
 			if !hasName(members(b), id.Name) && len(members(a)) > len(members(b)) {
-				added.fields[a.fieldID(id.Name, id.Pos())] = true
+				added.fields[fieldID{a.Ref(), id.Name}] = true
 			}
 		}
 		if b.Func == nil || a.Func == nil {
@@ -132,13 +138,13 @@ func (d *Diff) isInertArgument(f *File, call *ast.CallExpr, i int) bool {
 // IsInertField reports whether a field of new code is new and, with a value that may be nil
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
-	return d.IsNewField(f, field) && !d.guardsOldCode(carrier{field: f.fieldID(field.Name(), field.Pos()), zero: value != nil && f.isZeroValue(value)})
+	return d.IsNewField(f, field) && !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value)})
 }
 
 // IsNewField reports whether a field of new code is one that the diff gives to an old struct.
 func (d *Diff) IsNewField(f *File, field *types.Var) bool {
 	return field != nil && field.Pkg() != nil && f.Package.Program == d.After &&
-		(d.additions().fields[f.fieldID(field.Name(), field.Pos())] || d.columns[field])
+		(len(d.additions().fields) > 0 && d.additions().fields[f.fieldID(field)] || d.columns[field])
 }
 
 // isZeroValue is like [File.IsZero], and also holds for T{}.

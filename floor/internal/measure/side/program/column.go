@@ -64,7 +64,7 @@ func (d *Diff) IsUnsetColumn(check Pair, field *types.Var) bool {
 
 // isOfTests reports whether a field is declared in a test file.
 func (f *File) isOfTests(field *types.Var) bool {
-	return IsTestFile(f.fieldID(field.Name(), field.Pos()).file)
+	return IsTestFile(f.unit.Fset.PositionFor(field.Pos(), false).Filename)
 }
 
 // setsInOldRow reports whether a new literal sets a field, and is an old one in all but its new fields.

@@ -195,28 +195,36 @@ func IsImmutable(t types.Type) bool {
 	return ok && basic.Kind() != types.Invalid || t.String() == "error" || t.String() == "time.Time" || IsContext(t)
 }
 
-// Sets reports whether d may give a value to a variable or field of that name.
-func (d *Decl) Sets(name string) bool {
-	is := func(x ast.Expr) bool {
-		if element, ok := x.(*ast.IndexExpr); ok {
-			x = element.X
-		}
-		if sel, ok := x.(*ast.SelectorExpr); ok {
-			x = sel.Sel
-		}
-		return astpart.IsIdent(x, name)
-	}
-	return astutil.Has(d.Node, func(n ast.Node) bool {
+// Targets returns the variables and fields that d may give a value, or an element.
+func (d *Decl) Targets() (all []ast.Expr) {
+	for n := range ast.Preorder(d.Node) {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
-			return slices.ContainsFunc(n.Lhs, is)
+			all = append(all, n.Lhs...)
 		case *ast.IncDecStmt:
-			return is(n.X)
+			all = append(all, n.X)
 		case *ast.KeyValueExpr:
-			return is(n.Key)
+			all = append(all, n.Key)
 		case *ast.UnaryExpr:
-			return n.Op == token.AND && is(n.X)
+			if n.Op == token.AND {
+				all = append(all, n.X)
+			}
 		}
-		return false
+	}
+	for i, target := range all {
+		if element, ok := target.(*ast.IndexExpr); ok {
+			all[i] = element.X
+		}
+	}
+	return all
+}
+
+// Sets reports whether d may give a value to a variable or field of that name.
+func (d *Decl) Sets(name string) bool {
+	return slices.ContainsFunc(d.Targets(), func(target ast.Expr) bool {
+		if field, ok := target.(*ast.SelectorExpr); ok {
+			target = field.Sel
+		}
+		return astpart.IsIdent(target, name)
 	})
 }

@@ -98,7 +98,7 @@ func (g *guard) is(e ast.Expr) bool {
 		return g.carrier.local != nil && g.Local(e) == g.carrier.local
 	}
 	field := g.Field(e)
-	return astutil.Is[*ast.SelectorExpr](e) && field != nil && field.Name() == g.carrier.field.name && g.fieldID(field.Name(), field.Pos()) == g.carrier.field
+	return astutil.Is[*ast.SelectorExpr](e) && field != nil && field.Name() == g.carrier.field.name && g.fieldID(field) == g.carrier.field
 }
 
 // carries reports whether e, which may be nil, is made of the carrier. What a library makes of it is that
@@ -168,7 +168,7 @@ func (g *guard) passesOn(value, target ast.Expr) bool {
 	}
 	if field := g.Field(target); field != nil {
 		// Code that the diff leaves alone may go by an old switch.
-		return !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field.Name(), field.Pos()), zero: g.isZero(value)})
+		return !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value)})
 	}
 	local := g.Local(target)
 	return local != nil && !g.IsError(target) && (g.is(value) || astutil.Is[*types.Basic](local.Type().Underlying())) &&

@@ -37,7 +37,8 @@ type Program struct {
 	rehomed [][2]string
 
 	// What has been worked out so far.
-	parsed map[string]*File
+	parsed   map[string]*File
+	fieldIDs map[*types.Var]fieldID
 	// These are by folder.
 	packages          map[string]*Package
 	modules           map[string]*module
@@ -80,7 +81,7 @@ type File struct {
 // imports are never resolved. The edited files get theirs in any build.
 func New(tree *snapshot.Snapshot, checker *workspace.Checker, edited ...string) *Program {
 	return &Program{
-		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{},
+		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{}, fieldIDs: map[*types.Var]fieldID{},
 		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{}, supportNames: map[string]bool{},
 	}
 }

@@ -121,6 +121,9 @@ func harmless(words []string) bool {
 		return true
 	case "rm", "cp", "mv", "tar", "zip", "gzip", "chmod", "install", "strip", "curl", "wget", "brew", "scp":
 		return !checkInputs.MatchString(strings.Join(args, " "))
+	case "trap": // trap 'rm -f cover.out' EXIT
+		action := strings.Trim(strings.Join(args[:max(len(args)-1, 0)], " "), `'"`)
+		return !strings.ContainsAny(action, ";&|\n") && harmless(strings.Fields(action))
 	case "docker":
 		return verb("build", "buildx", "push", "pull", "tag", "login")
 	case "git":

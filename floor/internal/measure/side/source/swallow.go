@@ -157,7 +157,7 @@ func withGuard(s ast.Node, guard ast.Stmt) ast.Node {
 func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 	switch n := n.(type) {
 	case *ast.CallExpr:
-		if onlyWraps(d, n) || isLog(d, n) || slices.ContainsFunc(n.Args, d.IsError) || !mayGiveError(d, n, astpart.Last(stack)) {
+		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || onlyWraps(d, n) || isLog(d, n) {
 			return ""
 		}
 		if callee := d.Callee(n); callee != (program.Ref{}) {
