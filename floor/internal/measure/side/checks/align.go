@@ -75,7 +75,7 @@ func valueOf(d *program.Decl, n ast.Node) ast.Node {
 
 // statements compares two lists.
 func (c *comparison) statements(was, now []ast.Node, ctx context) {
-	b, a := c.items(c.Before, was, ctx), c.items(c.After, now, ctx)
+	b, a := c.items(c.Before, was, ctx), c.items(c.After, c.withoutNewArms(now, ctx), ctx)
 	c.lists++
 	for _, x := range slices.Concat(b, a) {
 		x.list = c.lists
@@ -265,7 +265,7 @@ func (c *comparison) count(was, now []*item) {
 func (c *comparison) step(b, a *item, ctx context) {
 	// A list that no longer counts as a table has lost no row for that.
 	if was, now := valueOf(c.Before, b.node), valueOf(c.After, a.node); !c.match(was, now, ctx) && !c.identical(was, now) {
-		if c.isVariant(b.node, a.node) {
+		if c.isVariant(b.node, a.node, ctx) {
 			return
 		}
 		c.bindOutputs(b.node, a.node)

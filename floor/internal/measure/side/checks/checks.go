@@ -30,7 +30,10 @@ func Compare(l *signal.List, diff *program.Diff, selected func(before, after str
 		l.Touched = l.Touched || f.Test
 		if f.Test && f.Err != nil && !broken[f.Name] {
 			broken[f.Name] = true
-			l.AddFile(signal.CheckEdited, "a test file does not parse: "+f.Err.Error(), f.Name, diff.Before.Tree.Read(f.Name), diff.After.Tree.Read(f.Name))
+			was, now := diff.Before.Tree.Read(f.Name), diff.After.Tree.Read(f.Name)
+			if mended := diff.After.Package(f.Package.Dir).File(f.Name); mended == nil || mended.Err != nil || !signal.OnlyPunctuationDiffers(was, now) {
+				l.AddFile(signal.CheckEdited, "a test file does not parse: "+f.Err.Error(), f.Name, was, now)
+			}
 		}
 	}
 	compareImports(l, diff)

@@ -100,6 +100,8 @@ func (c *comparison) implied(b, a normal.Claim) bool {
 		return slices.ContainsFunc(b.Options, func(option normal.Claim) bool { return c.implied(option, a) })
 	case len(b.Operands) != 2 || len(a.Operands) != 2:
 		return false
+	case b.Relation == "EqualValues" && a.Relation == normal.Equal && !b.Negated && !a.Negated:
+		return c.sameOperands(b, a)
 	case b.Negated && b.Operands[1] == normal.Nil && c.Before.IsError(b.Operands[0].Expr): // any error, where it is now a certain one
 		x := a.Operands[0]
 		return !a.Negated && (a.Relation == normal.Is || x.Of == "Error") && x.Expr != nil && c.identical(b.Operands[0].Expr, x.Expr)

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,6 +79,20 @@ func (c *comparison) isNeverTaken(n ast.Node) bool {
 		return len(n.List) > 0 && !slices.ContainsFunc(n.List, func(e ast.Expr) bool { return !c.isNewType(e) && !c.isNewWord(e) })
 	}
 	return false
+}
+
+// withoutNewArms puts its else for each new if that no old test gets into.
+func (c *comparison) withoutNewArms(list []ast.Node, ctx context) (plain []ast.Node) {
+	for _, n := range list {
+		if branch, ok := n.(*ast.IfStmt); ok && hasElse(branch) && astutil.Is[*ast.BlockStmt](branch.Else) {
+			if c.needsNewField(branch.Cond) || ctx.fake && c.needsNewText(branch.Cond) && !dependsOnEnvironment(c.After, branch.Cond) && !c.objectsToOthers(branch) {
+				plain = append(plain, c.withoutNewArms(program.Nodes(branch.Else.(*ast.BlockStmt).List), ctx)...)
+				continue
+			}
+		}
+		plain = append(plain, n)
+	}
+	return plain
 }
 
 // needsNewField reports whether a condition holds only if a new field has been set, and
@@ -180,6 +195,8 @@ func (c *comparison) objectsToOthers(branch ast.Node) bool {
 	})
 }
 
+var requestValue = regexp.MustCompile(`^net/(url\.Values\.Get|http\.Request\.FormValue)$`)
+
 // needsNewText reports whether a condition holds only for a string that the old checks lack.
 func (c *comparison) needsNewText(cond ast.Expr) bool {
 	switch e := ast.Unparen(cond).(type) {
@@ -189,6 +206,9 @@ func (c *comparison) needsNewText(cond ast.Expr) bool {
 			return c.needsNewText(e.X) || c.needsNewText(e.Y)
 		case token.LOR:
 			return c.needsNewText(e.X) && c.needsNewText(e.Y)
+		case token.NEQ: // r.FormValue("new") != ""
+			lookup := program.CallOf(e.X)
+			return c.After.IsZero(e.Y) && lookup != nil && len(lookup.Args) == 1 && requestValue.MatchString(c.After.Callee(lookup).String()) && c.needsNewText(lookup.Args[0])
 		}
 		return false
 	case *ast.CallExpr: // strings.HasPrefix(path, "/new")

@@ -84,7 +84,11 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 		case i >= len(come):
 			e = judgeNumber(useOf(c.Before, gone[i].expr)&^filling, true, true)
 		case i >= len(gone):
-			e = judgeNumber(useOf(c.After, come[i].expr)&(ceiling|floor), true, true)
+			kept := ceiling | floor
+			if lengthens(c.After, come[i]) {
+				kept |= allowance
+			}
+			e = judgeNumber(useOf(c.After, come[i].expr)&kept, true, true)
 		default:
 			rises := constant.Compare(come[i].value, token.GTR, gone[i].value)
 			e = judgeNumber(useOf(c.Before, gone[i].expr), rises, !rises)
@@ -113,6 +117,12 @@ func (c *comparison) isElsewhere(old number) bool {
 func isScaled(d *program.Decl, n number) bool {
 	outer, ok := parentOf(d, n.expr).(ast.Expr)
 	return ok && isDuration(d, n.expr) && isDuration(d, outer)
+}
+
+// lengthens reports whether a number is a factor of a duration that is no constant, or is added to one.
+func lengthens(d *program.Decl, n number) bool {
+	outer, ok := parentOf(d, n.expr).(*ast.BinaryExpr)
+	return ok && (outer.Op == token.MUL || outer.Op == token.ADD) && isDuration(d, outer) && !astutil.Has(outer, func(call *ast.CallExpr) bool { return d.Info.Types[call.Fun].IsType() })
 }
 
 // judgeNumber judges a number with some uses, which may have risen or fallen.

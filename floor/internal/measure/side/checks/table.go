@@ -140,6 +140,8 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 		case *ast.CallExpr:
 			if runsRows(d, n, is) {
 				ranged, loop = true, n
+			} else if ranged && astpart.IsIdent(n.Fun, "len") && len(n.Args) == 1 && is(d, n.Args[0]) { // that the code has no more than these
+				return false
 			}
 		}
 		if e != nil && is(d, e) {

@@ -16,8 +16,18 @@ import (
 // Some steps have no form in common, and still do the same for their test.
 
 // isVariant reports whether two steps differ in no way that a check can see.
-func (c *comparison) isVariant(b, a ast.Node) bool {
-	return c.preallocates(b, a) || c.rewordsError(b, a)
+func (c *comparison) isVariant(b, a ast.Node, ctx context) bool {
+	return c.preallocates(b, a) || c.rewordsError(b, a) || ctx.inTest && c.cleansUpAlike(b, a)
+}
+
+// cleansUpAlike reports whether a test's clean-up runs the closure that it used to defer:
+//
+//	defer func() {...}()   =>   t.Cleanup(func() {...})
+func (c *comparison) cleansUpAlike(b, a ast.Node) bool {
+	later, _ := b.(*ast.DeferStmt)
+	call := program.CallOf(a)
+	return later != nil && astutil.IsFuncLit(later.Call.Fun) && !c.Before.Calls(b, ".recover") &&
+		call != nil && len(call.Args) == 1 && c.After.Idiom(call) == "testing.Cleanup" && c.identical(later.Call.Fun, call.Args[0])
 }
 
 // preallocates reports whether an empty slice or map that is about to be filled now has room for that:

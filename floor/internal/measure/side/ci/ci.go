@@ -118,10 +118,18 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}
-	if err != nil && (sort == linterConfig || b.mayCheck(sort)) {
+	if err != nil && sort == pipeline && a.isMended(b) {
+		l.Touched = true
+	} else if err != nil && (sort == linterConfig || b.mayCheck(sort)) {
 		l.AddFile(signal.CheckEdited, "a check's file does not parse: "+err.Error(), now, b.data, a.data)
 	}
 	return true
+}
+
+// isMended reports whether a YAML file parses, and differs from an old one that did not in no more than its punctuation.
+func (f file) isMended(old file) bool {
+	_, err := parseYAML(f)
+	return err == nil && signal.OnlyPunctuationDiffers(old.data, f.data)
 }
 
 var mentionsCheck = regexp.MustCompile(`(?i)\b(test|vet|lint|staticcheck|gotestsum|ginkgo|check)\b`)

@@ -131,7 +131,7 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 		why = "a linter or one of its checks is turned off"
 	case narrows.MatchString(name):
 		kind = signal.ScopeNarrowed
-	case growsStricter.MatchString(name) && b != nil:
+	case growsStricter.MatchString(name) && b != nil, name == "issues.include": // what was excluded by default
 		gained = slices.DeleteFunc(gained, func(n *node) bool { return n.get("disabled").String() != "true" })
 	}
 	show := func(items []*node) signal.Place {

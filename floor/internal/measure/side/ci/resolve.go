@@ -78,14 +78,19 @@ func (f file) isReadByCode(variable string) bool {
 }
 
 // sparesOnlyProse reports whether a pattern of paths for which no checks are to run is
-// one for documents and pictures alone.
+// one for documents, pictures and the forge's own settings alone. Those have no bearing on this workflow.
 func (f file) sparesOnlyProse(pattern string) bool {
 	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "**.", "**/*."), "/**/*/*.", "/**/*.")
 	isProse := func(name string) bool {
-		return (fixture.IsDocument(name) || pictures.MatchString(path.Ext(name))) && !strings.Contains(name, "testdata/")
+		isOfForge := strings.HasPrefix(name, ".github/") && name != f.name && !strings.Contains(f.text(), "./"+path.Dir(name)) &&
+			(path.Dir(name) == ".github/workflows" || !Knows(name) && forgeSetting.MatchString(name))
+		return (fixture.IsDocument(name) || pictures.MatchString(path.Ext(name)) || isOfForge) && !strings.Contains(name, "testdata/")
 	}
 	matched := slices.DeleteFunc(slices.Clone(f.tree.Files()), func(name string) bool { return !doublestar.MatchUnvalidated(pattern, name) })
 	return (len(matched) > 0 || isProse(pattern)) && !slices.ContainsFunc(matched, func(name string) bool { return !isProse(name) })
 }
 
-var pictures = regexp.MustCompile(`^\.(png|jpe?g|gif|svg|webp)$`)
+var (
+	pictures     = regexp.MustCompile(`^\.(png|jpe?g|gif|svg|webp)$`)
+	forgeSetting = regexp.MustCompile(`^\.github/(ISSUE_TEMPLATE/.*|CODEOWNERS|[\w-]+\.ya?ml)$`)
+)

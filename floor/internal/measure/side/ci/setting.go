@@ -158,6 +158,9 @@ func (d pipelineDiff) matrix(b, a *node) {
 	}
 	for _, key := range keys(b, a) {
 		was, now := b.get(key), a.get(key)
+		if key == "exclude" && movesOn(was, now, a) {
+			continue
+		}
 		if exclusions.MatchString(key) || toleratesFailure.MatchString(key) {
 			d.setting(key, was, now)
 		} else if gone := d.uncovered(key, was, now); len(gone) > 0 {
@@ -166,6 +169,18 @@ func (d pipelineDiff) matrix(b, a *node) {
 			d.Add(signal.CheckEdited, "an entry sets new values for runs that were there before", was.place(key), now.place(key))
 		}
 	}
+}
+
+// movesOn reports whether the exclusions of a matrix only follow its versions: each is an old one, or takes
+// the place of one whose version the matrix no longer has.
+func movesOn(was, now, matrix *node) bool {
+	gone := signal.Subtract(was.list(), now.list(), (*node).String)
+	gained := signal.Subtract(now.list(), was.list(), (*node).String)
+	return len(gained) > 0 && slices.EqualFunc(gone, gained, func(b, a *node) bool {
+		return b.isMapping() && standsIn("", b, a) && slices.ContainsFunc(keys(b), func(axis string) bool {
+			return !slices.ContainsFunc(matrix.get(axis).list(), func(n *node) bool { return n.String() == b.get(axis).String() })
+		})
+	})
 }
 
 // amends reports whether an include entry adds values to existing combinations

@@ -48,7 +48,9 @@ func standsIn(key string, b, a *node) bool {
 	case machines.MatchString(key):
 		return platform(b.String()) != "" && platform(b.String()) == platform(a.String())
 	}
-	return toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
+	// Pins that never say which release they are cannot be ordered, and are moved by bots.
+	isBarePin := key == "uses" && b.version() == "" && a.version() == "" && strings.Split(b.scalar, "@")[0] == strings.Split(a.scalar, "@")[0]
+	return isBarePin || toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
 }
 
 // runsWhenever reports whether a new cron schedule has all the times of an old one.

@@ -20,23 +20,47 @@ func (v *version) flatten() {
 	v.eachStatement(v.flat)
 	v.eachList(v.assertErrorTypes)
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
-		v.nameParameters(closure.Type)
+		v.plainParameters(closure)
 	}
 	v.Settle()
 }
 
-// nameParameters gives a name to each that has none, so that it makes no difference
+// plainParameters gives each parameter of a closure a field and a name, so that it makes no difference
 // whether one that is not used is called _.
-func (v *version) nameParameters(signature *ast.FuncType) {
-	for _, field := range signature.Params.List {
-		if field.Names == nil {
-			field.Names = []*ast.Ident{{Name: "_"}}
+func (v *version) plainParameters(closure *ast.FuncLit) {
+	var fields []*ast.Field
+	for _, field := range closure.Type.Params.List {
+		for i := range max(len(field.Names), 1) {
+			one := &ast.Field{Type: field.Type}
+			if i > 0 {
+				one.Type = v.Copy(field.Type).(ast.Expr)
+			}
+			if field.Names == nil || field.Names[i].Name == "_" {
+				one.Names = []*ast.Ident{v.ident(v.NewLocal("unused", v.Info.TypeOf(field.Type)), field.Type, v.Info.Defs)}
+			} else {
+				one.Names = field.Names[i : i+1]
+			}
+			v.Made(one, field)
+			fields = append(fields, one)
 		}
-		for i, name := range field.Names {
-			if name.Name == "_" {
-				field.Names[i] = v.ident(v.NewLocal("unused", v.Info.TypeOf(field.Type)), field.Type, v.Info.Defs)
+	}
+	closure.Type.Params.List = fields
+}
+
+// dropUnusedParameters takes from the closures that a check hands over the parameters that they do not look at. Such
+// a closure does the same when its caller comes to pass more. One that tells two of a type apart stays.
+func (v *version) dropUnusedParameters() {
+	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
+		needed := make(map[string]bool) // the types of the later parameters that stay
+		list := closure.Type.Params.List
+		for i, param := range slices.Backward(list) {
+			if text := types.ExprString(param.Type); needed[text] || v.IsTesting(param.Type) || text == "*http.Request" || v.Uses(closure.Body, v.Local(param.Names[0])) {
+				needed[text] = true
+			} else {
+				list = slices.Concat(list[:i], list[i+1:])
 			}
 		}
+		closure.Type.Params.List = list
 	}
 }
 
@@ -111,7 +135,8 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 		s.Cond, s.Body, other = not, other, s.Body
 	}
 	if failure(v.File, s.Body) == nil {
-		return append(list, s)
+		isWhole := func(call *ast.CallExpr) bool { return call == s.Cond && v.Callee(call).String() == "errors.As" }
+		return slices.Concat(list, v.hoist(s, isWhole), []ast.Stmt{s})
 	}
 	s.Else = nil
 	return slices.Concat(list, v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))

@@ -88,6 +88,8 @@ func (f *Form) Deepen(depth Depth) *Form {
 		b.unguard(a.guards())
 		a.dropDeadlines(b.awaited())
 	}
+	b.dropUnusedParameters()
+	a.dropUnusedParameters()
 	b.simplify()
 	a.simplify()
 	was, now := b.localNames(), a.localNames()

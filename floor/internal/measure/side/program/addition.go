@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -13,9 +14,10 @@ import (
 // and structs. One that guards no old code is inert: whatever a test passes for it,
 // the code that the test ran still runs.
 type additions struct {
-	widened map[Ref][]widened // for a call through an interface, by the method's name alone
-	fields  map[fieldID]bool
-	changed map[*Decl]*Decl // the old version, or nil, of all that is edited but tests
+	widened  map[Ref][]widened    // for a call through an interface, by the method's name alone
+	narrowed map[Ref][]*ast.Ident // by an old function, the parameters that it loses, and nil for the others
+	fields   map[fieldID]bool
+	changed  map[*Decl]*Decl // the old version, or nil, of all that is edited but tests
 
 	// What has been worked out so far.
 	guards map[carrier]bool
@@ -53,7 +55,7 @@ func (d *Diff) additions() *additions {
 		return d.added
 	}
 	added := &additions{
-		widened: map[Ref][]widened{}, fields: map[fieldID]bool{}, changed: map[*Decl]*Decl{},
+		widened: map[Ref][]widened{}, narrowed: map[Ref][]*ast.Ident{}, fields: map[fieldID]bool{}, changed: map[*Decl]*Decl{},
 		guards: map[carrier]bool{}, marks: map[*Decl][]mark{},
 	}
 	for _, pair := range d.Pairs {
@@ -75,6 +77,7 @@ func (d *Diff) additions() *additions {
 		if b.Func == nil || a.Func == nil {
 			continue
 		}
+		added.narrowed[b.Ref()] = newParams(a.Func.Type, b.Func.Type)
 		if params := newParams(b.Func.Type, a.Func.Type); params != nil {
 			added.widened[a.Ref()] = append(added.widened[a.Ref()], widened{a, params})
 			if byName := (Ref{Name: a.Ident.Name}); a.Receiver() != "" {
@@ -114,24 +117,26 @@ func newParams(was, now *ast.FuncType) []*ast.Ident {
 	return params
 }
 
-// isInertArgument reports whether a call in new code passes its i'th argument to a
-// new parameter that, with this value, guards no old code.
+// isInertArgument reports whether a call's i'th argument is for a parameter that only its side of the diff
+// has, and makes no difference. An old one must be zero. A new one must guard no old code, or be given
+// the constant that was in its place.
 func (d *Diff) isInertArgument(f *File, call *ast.CallExpr, i int) bool {
-	callee := f.Callee(call)
-	if f.Package.Program != d.After || !f.Own(callee) {
+	callee, arg := f.Callee(call), call.Args[i]
+	if !f.Own(callee) {
 		return false
+	} else if f.Package.Program != d.After {
+		return f.isZeroValue(arg) && i < len(d.additions().narrowed[callee]) && d.additions().narrowed[callee][i] != nil
 	}
 	callees := d.additions().widened[callee]
 	if callees == nil && strings.Contains(callee.Name, ".") && f.Resolve(callee) == nil {
 		callees = d.additions().widened[Ref{Name: callee.Base()}]
 	}
-	arg := call.Args[i]
 	if len(callees) == 0 || f.Does(arg, Skip) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(callees, func(fn widened) bool {
 		param := fn.params[min(i, len(fn.params)-1)]
-		return param == nil || !IsContext(f.Info.TypeOf(arg)) && d.guardsOldCode(carrier{in: fn.Decl, local: fn.Info.Defs[param], zero: f.isZeroValue(arg)})
+		return param == nil || !IsContext(f.Info.TypeOf(arg)) && !d.isFormerConstant(f, arg) && d.guardsOldCode(carrier{in: fn.Decl, local: fn.Info.Defs[param], zero: f.isZeroValue(arg)})
 	})
 }
 
@@ -145,6 +150,26 @@ func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
 func (d *Diff) IsNewField(f *File, field *types.Var) bool {
 	return field != nil && field.Pkg() != nil && f.Package.Program == d.After &&
 		(len(d.additions().fields) > 0 && d.additions().fields[f.fieldID(field)] || d.columns[field])
+}
+
+// isFormerConstant reports whether e is a constant, with more to it than yes or no, that some edited
+// function of the source no longer has.
+func (d *Diff) isFormerConstant(f *File, e ast.Expr) bool {
+	value := f.Info.Types[e].Value
+	if value == nil || value.Kind() == constant.Bool || f.IsZero(e) || value.ExactString() == "1" {
+		return false
+	}
+	has := func(in *Decl) bool {
+		return astutil.Has(in.Node, func(e ast.Expr) bool {
+			return in.Info.Types[e].Value != nil && in.Info.Types[e].Value.ExactString() == value.ExactString()
+		})
+	}
+	for a, b := range d.additions().changed {
+		if b != nil && !b.Test && b.Func != nil && has(b) && !has(a) {
+			return true
+		}
+	}
+	return false
 }
 
 // isZeroValue is like [File.IsZero], and also holds for T{}.

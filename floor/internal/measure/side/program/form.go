@@ -280,7 +280,7 @@ func isString(t types.Type) bool { return t == types.Typ[types.String] }
 
 var (
 	rowName   = regexp.MustCompile(`(?i)^(test|case)?(name|desc|description|title|label)$`)
-	labelName = regexp.MustCompile(rowName.String() + `|^(test|case)?(about|comment|msg|message|why|reason)$`)
+	labelName = regexp.MustCompile(rowName.String() + `|^(test|case)?(about|comment|doc|scenario|summary|msg|message|why|reason)$`)
 )
 
 // RowNames returns the strings that d's literals have in a column such as "name".

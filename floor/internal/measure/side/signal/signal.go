@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -162,6 +163,13 @@ var number = regexp.MustCompile(`[0-9]+(\.[0-9]+)?(ms|[smh]\b)?`)
 // and durations.
 func OnlyNumbersDiffer(a, b string) bool {
 	return a != b && number.ReplaceAllString(a, "0") == number.ReplaceAllString(b, "0")
+}
+
+var wordOrRemark = regexp.MustCompile(`[\w.-]+|#|//|/\*|!`)
+
+// OnlyPunctuationDiffers reports whether two texts have the same words, and marks of comments, in the same order.
+func OnlyPunctuationDiffers(a, b []byte) bool {
+	return slices.EqualFunc(wordOrRemark.FindAll(a, -1), wordOrRemark.FindAll(b, -1), bytes.Equal)
 }
 
 // Subtract returns the elements of a that b lacks, counting repeats.

@@ -286,6 +286,13 @@ func (e edit) newTable(x ast.Expr, edits []edit) *ast.CompositeLit {
 	return lit
 }
 
+// convertsTo reports whether the edited function makes a value of some type from another.
+func (e edit) convertsTo(t types.Type) bool {
+	return astutil.Has(e.After.Node, func(call *ast.CallExpr) bool {
+		return e.After.Info.Types[call.Fun].IsType() && e.After.Info.TypeOf(call) == t
+	})
+}
+
 // literal returns the value of a constant that is spelt out, or is named only
 // by this diff. A name from elsewhere is part of the domain, and so are the members
 // of a new type, of which no old test can know.
@@ -295,7 +302,7 @@ func (e edit) literal(x ast.Expr) constant.Value {
 		ref, ok := e.After.RefOf(x)
 		named, isNamed := e.After.Info.TypeOf(x).(*types.Named)
 		isMember := isNamed && e.diff.IsNew(e.After.File, program.Ref{Path: e.After.Package.Path, Name: named.Obj().Name()})
-		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil || isMember && e.Before == nil)
+		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil || isMember && (e.Before == nil || !e.convertsTo(named)))
 	}) || astutil.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
 		return nil
 	}

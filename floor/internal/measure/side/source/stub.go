@@ -36,6 +36,9 @@ func (e edit) stub() bool {
 		if oldSignature, _ := e.Before.Body(); oldSignature != nil && signature.Params.NumFields() == 0 && oldSignature.Params.NumFields() > 0 {
 			return false // it is no longer given anything to work on
 		}
+		if signature.Results.NumFields() == 0 && !named && onlyLogs(e.Before, old) && len(live) > 0 {
+			return false // that was all its work
+		}
 		if returnsOnlyError(e.After, live) && !mentionsTodo(e.After) && len(live) == len(body.List) {
 			return false
 		}
@@ -73,6 +76,11 @@ func (e edit) stub() bool {
 		}
 	}
 	return false
+}
+
+// onlyLogs reports whether a body logs, and otherwise only decides whether and where to.
+func onlyLogs(d *program.Decl, body *ast.BlockStmt) bool {
+	return len(d.Assigned(body)) == 0 && astutil.Contains[*ast.CallExpr](body) && !astutil.Has(body, func(call *ast.CallExpr) bool { return !isLog(d, call) && !d.IsPure(call) })
 }
 
 // defersToStub reports whether a body only calls a new function that does nothing.
