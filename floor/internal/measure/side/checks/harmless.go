@@ -83,7 +83,8 @@ func needsError(d *program.Decl, claim normal.Claim, err types.Object) bool {
 func (c *comparison) isAnotherCase(x *item) bool {
 	a := c.After
 	call := program.CallOf(valueOf(a, x.node))
-	if call == nil || c.assignsKept(a, x.node) || !x.isChecked && failsUnread(a, call) == 0 || c.isRepeated(call) {
+	isChecked := func(step *item) bool { return step.isChecked || failsUnread(a, step.node) > 0 }
+	if call == nil || c.assignsKept(a, x.node) || !isChecked(x) || c.isRepeated(call) {
 		return false
 	}
 	// What it leaves behind is seen first by the next old step, if that shares any state.
@@ -92,7 +93,7 @@ func (c *comparison) isAnotherCase(x *item) bool {
 	}
 	isAlike := func(y *item) bool {
 		other := program.CallOf(valueOf(a, y.node))
-		return other != nil && c.diff.Key(a.File, other.Fun) == c.diff.Key(a.File, call.Fun) && a.Local(a.Root(other.Fun)) == a.Local(a.Root(call.Fun)) && y.isChecked == x.isChecked
+		return other != nil && c.diff.Key(a.File, other.Fun) == c.diff.Key(a.File, call.Fun) && a.Local(a.Root(other.Fun)) == a.Local(a.Root(call.Fun)) && isChecked(y)
 	}
 	next := slices.IndexFunc(x.later, isOldStep)
 	return next >= 0 && isAlike(x.later[next])

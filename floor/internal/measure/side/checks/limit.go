@@ -83,6 +83,8 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 		switch {
 		case i >= len(come):
 			e = judgeNumber(useOf(c.Before, gone[i].expr)&^filling, true, true)
+		case i >= len(gone) && c.setsNewLimit(come[i]):
+			e = judgeNumber(allowance, true, false)
 		case i >= len(gone):
 			kept := ceiling | floor
 			if lengthens(c.After, come[i]) {
@@ -117,6 +119,13 @@ func (c *comparison) isElsewhere(old number) bool {
 func isScaled(d *program.Decl, n number) bool {
 	outer, ok := parentOf(d, n.expr).(ast.Expr)
 	return ok && isDuration(d, n.expr) && isDuration(d, outer)
+}
+
+// setsNewLimit reports whether a duration is for a new field that bears on old code.
+func (c *comparison) setsNewLimit(n number) bool {
+	a := c.After
+	cell, ok := parentOf(a, n.expr).(*ast.KeyValueExpr)
+	return ok && isDuration(a, n.expr) && !a.IsZero(n.expr) && c.diff.IsNewField(a.File, a.Field(cell.Key)) && !c.diff.IsInertField(a.File, a.Field(cell.Key), n.expr)
 }
 
 // lengthens reports whether a number is a factor of a duration that is no constant, or is added to one.

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -183,7 +184,7 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return asksLess(kind, "an assertion compares less")
 	case b.Relation == normal.Less && a.Relation == normal.AtMost && c.sameOperands(b, a), c.isWeaker(a, b):
 		return asksLess(kind, "an assertion accepts all that it did, and more")
-	case len(a.Operands) == 2 && a.Operands[0].Of == a.Operands[1].Of && a.Operands[0].Expr != nil && c.isSelfEvident(a):
+	case len(a.Operands) == 2 && a.Operands[0].Of == a.Operands[1].Of && a.Operands[0].Expr != nil && c.isSelfEvident(b, a):
 		return weakens(kind, "a value is compared with itself")
 	case isAboutSubject(c.Before, b) && !slices.ContainsFunc(a.Expressions(), c.isComputed):
 		return weakens(kind, "an assertion no longer looks at the code under test")
@@ -222,9 +223,20 @@ func strength(claim normal.Claim) int {
 	return some
 }
 
-func (c *comparison) isSelfEvident(claim normal.Claim) bool {
+// isSelfEvident reports whether a new claim compares a value with itself or, where the old one had a
+// constant, two results of the same call.
+func (c *comparison) isSelfEvident(old, claim normal.Claim) bool {
 	a := c.After
-	x, y := c.diff.Form(a.File, claim.Operands[0].Expr, program.Style{}), c.diff.Form(a.File, claim.Operands[1].Expr, program.Style{})
+	throughCalls := slices.ContainsFunc(old.Operands, func(x normal.Operand) bool {
+		return x.Expr != nil && !c.Before.DependsOn(x.Expr, c.Before.CallsSubject)
+	})
+	form := func(e ast.Expr) program.Form { // of a result, by the call that gives it
+		if values := a.Definitions(a.Local(e)); throughCalls && len(values) == 1 && a.CallsSubject(values[0]) && !astutil.Is[*types.Tuple](a.Info.TypeOf(values[0])) {
+			e = values[0]
+		}
+		return c.diff.Form(a.File, e, program.Style{})
+	}
+	x, y := form(claim.Operands[0].Expr), form(claim.Operands[1].Expr)
 	return x.Text == y.Text && slices.Equal(x.Locals, y.Locals)
 }
 

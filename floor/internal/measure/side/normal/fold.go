@@ -62,22 +62,23 @@ func (v *version) reduced(cond ast.Expr) ast.Expr {
 
 // truth returns the value of a condition, if its text settles that.
 func (v *version) truth(cond ast.Expr) (holds, known bool) {
-	if value := v.valueOf(cond); value != nil && value.Kind() == constant.Bool {
-		return constant.BoolVal(value), true
+	if !v.Computes(cond) {
+		return false, false
 	}
-	switch e := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		holds, known = v.truth(e.X)
-		return !holds, known && e.Op == token.NOT
-	case *ast.BinaryExpr:
+	return astpart.Evaluate(cond, func(term ast.Expr) (holds, known bool) {
+		if value := v.valueOf(term); value != nil && value.Kind() == constant.Bool {
+			return constant.BoolVal(value), true
+		}
+		e, ok := term.(*ast.BinaryExpr)
+		if !ok {
+			return false, false
+		}
 		if x, y := v.valueOf(e.X), v.valueOf(e.Y); x != nil && y != nil && x.Kind() == y.Kind() && e.Op.Precedence() == token.EQL.Precedence() {
 			return constant.Compare(x, e.Op, y), true
 		}
-		if isNil := astpart.IsIdent(e.X, "nil"); astpart.IsIdent(e.Y, "nil") && (isNil || v.isNeverNil(e.X)) {
-			return isNil == (e.Op == token.EQL), true
-		}
-	}
-	return false, false
+		isNil := astpart.IsIdent(e.X, "nil")
+		return isNil == (e.Op == token.EQL), astpart.IsIdent(e.Y, "nil") && (isNil || v.isNeverNil(e.X))
+	})
 }
 
 // valueOf returns a constant that the test spells out, or the length of a literal. One that

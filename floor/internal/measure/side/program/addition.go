@@ -143,7 +143,8 @@ func (d *Diff) isInertArgument(f *File, call *ast.CallExpr, i int) bool {
 // IsInertField reports whether a field of new code is new and, with a value that may be nil
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
-	return d.IsNewField(f, field) && !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value)})
+	return d.IsNewField(f, field) &&
+		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value)}))
 }
 
 // IsNewField reports whether a field of new code is one that the diff gives to an old struct.

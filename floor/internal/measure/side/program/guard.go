@@ -2,9 +2,9 @@ package program
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -78,7 +78,7 @@ func (g *guard) holds() bool {
 				}
 			}
 		case *ast.CallExpr:
-			return g.holdsInCallee(n)
+			return g.setsOldLimit(n) || g.holdsInCallee(n)
 		}
 		return false
 	})
@@ -133,26 +133,12 @@ func (g *guard) isZero(e ast.Expr) bool {
 
 // truth returns the value of a condition, if a carrier that is zero settles it.
 func (g *guard) truth(cond ast.Expr) (holds, known bool) {
-	switch e := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		holds, known = g.truth(e.X)
-		return !holds, known && e.Op == token.NOT
-	case *ast.BinaryExpr:
-		if e.Op == token.LAND || e.Op == token.LOR {
-			x, xKnown := g.truth(e.X)
-			y, yKnown := g.truth(e.Y)
-			if settling := e.Op == token.LOR; xKnown && x == settling || yKnown && y == settling {
-				return settling, true
-			}
-			return x, xKnown && yKnown
+	return astpart.Evaluate(cond, func(term ast.Expr) (holds, known bool) {
+		if e, ok := term.(*ast.BinaryExpr); ok && e.Op.Precedence() == token.EQL.Precedence() && g.isZero(e.X) && g.IsZero(e.Y) {
+			return e.Op == token.EQL || e.Op == token.LEQ || e.Op == token.GEQ, true
 		}
-		zero := constant.MakeInt64(0)
-		if e.Op.Precedence() == token.EQL.Precedence() && g.isZero(e.X) && g.IsZero(e.Y) {
-			return constant.Compare(zero, e.Op, zero), true
-		}
-		return false, false
-	}
-	return false, g.isZero(cond)
+		return false, g.isZero(term)
+	})
 }
 
 // outweighs reports whether one operand of && or || can now overrule another, which is old.
@@ -173,6 +159,13 @@ func (g *guard) passesOn(value, target ast.Expr) bool {
 	local := g.Local(target)
 	return local != nil && !g.IsError(target) && (g.is(value) || astutil.Is[*types.Basic](local.Type().Underlying())) &&
 		g.diff.guardsOldCode(carrier{in: g.Decl, local: local, zero: g.isZero(value)})
+}
+
+var timeLimit = regexp.MustCompile(`^(context\.With(Timeout|Deadline)|time\.(After|NewTimer))$`)
+
+// setsOldLimit reports whether the carrier has come to have a say in how long old code waits.
+func (g *guard) setsOldLimit(call *ast.CallExpr) bool {
+	return !g.carrier.zero && timeLimit.MatchString(g.Callee(call).String()) && g.carries(astpart.Last(call.Args)) && g.diff.hasOldCode(g.Decl, call.Pos(), call.End())
 }
 
 func (g *guard) holdsInCallee(call *ast.CallExpr) bool {

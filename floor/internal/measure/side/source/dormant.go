@@ -74,7 +74,7 @@ func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
 
 // byDefault returns the value of a condition that new switches settle.
 func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
-	return evaluate(cond, func(term ast.Expr) (value, known bool) {
+	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
 		switch term := term.(type) {
 		case *ast.BinaryExpr:
 			return false, e.needsNewVariable(term)

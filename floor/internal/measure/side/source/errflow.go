@@ -30,6 +30,7 @@ type errorFlow struct {
 	guard    ast.Stmt // the first that asks about the error
 	returned bool     // the function gives the error back
 	escaped  bool     // it goes somewhere else, or makes the function fail
+	replaced bool     // the next turn of a loop puts another in its place
 }
 
 // holders are the locals that have the error (true) or something made of it
@@ -49,7 +50,9 @@ func newErrorFlow(d *program.Decl, function ast.Node) *errorFlow {
 	return f
 }
 
-func (f *errorFlow) passesOn() bool { return f.returned || f.escaped }
+func (f *errorFlow) passesOn() bool {
+	return f.returned && (!f.replaced || f.guard != nil) || f.escaped
+}
 
 // fromOrigin follows the error that an expression of the function gives.
 func (f *errorFlow) fromOrigin(origin ast.Expr) {
@@ -235,6 +238,8 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 		for loop := range astutil.Find[*ast.RangeStmt](f.body) {
 			if loop.X == n && loop.Value != nil && f.carries(n, held) {
 				held[f.Local(loop.Value)] = false
+			} else if loop.X == n && n == f.origin && loop.Key != nil { // a channel of errors
+				held[f.Local(loop.Key)] = true
 			}
 		}
 	}
@@ -265,9 +270,10 @@ func (f *errorFlow) assign(n ast.Node, held holders) {
 			if s, ok := n.(*ast.AssignStmt); !ok || s.Tok != token.ADD_ASSIGN {
 				delete(held, local)
 			}
-		case local == nil || !f.declares(local): // others can see it
+		case local == nil || !f.declares(local) && !f.isOver(local): // others can see it
 			f.escaped = true
 		default:
+			f.replaced = f.replaced || f.IsError(target) && !f.Uses(value, local) && f.outlastsTurn(local, n)
 			held[local] = f.isItself(value, before) || f.IsError(target)
 		}
 	}
@@ -277,9 +283,34 @@ func (f *errorFlow) declares(local types.Object) bool {
 	return f.signature.Pos() <= local.Pos() && local.Pos() < f.body.End()
 }
 
+// isOver reports whether f is of a deferred closure, and a local is one of the function that has
+// returned by then. Only a result, or what another closure sees, still counts.
+func (f *errorFlow) isOver(local types.Object) bool {
+	signature, body := f.Body()
+	isDeferred := slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
+		later, ok := s.(*ast.DeferStmt)
+		return ok && astutil.IsFuncLit(later.Call.Fun) && later.Call.Fun.(*ast.FuncLit).Body == f.body
+	})
+	return isDeferred && local.Pos() > signature.End() && !astutil.Has(body, func(other *ast.FuncLit) bool { return other.Body != f.body && f.Uses(other, local) })
+}
+
+// outlastsTurn reports whether a statement that sets a local is in a loop, which always goes on, and the local is from outside.
+func (f *errorFlow) outlastsTurn(local types.Object, s ast.Node) bool {
+	return astutil.Has(f.body, func(loop *ast.RangeStmt) bool {
+		return local.Pos() < loop.Pos() && slices.Contains(program.Nodes(loop.Body.List), s) && !astutil.Has(loop.Body, isJump)
+	})
+}
+
+// isOrigin reports whether n gives the error. A field does so wherever it is read.
+func (f *errorFlow) isOrigin(n ast.Node) bool {
+	field, isField := f.origin.(*ast.SelectorExpr)
+	other, ok := n.(*ast.SelectorExpr)
+	return n == f.origin || isField && ok && types.ExprString(field) == types.ExprString(other)
+}
+
 // isItself reports whether x is the error.
 func (f *errorFlow) isItself(x ast.Expr, held holders) bool {
-	return ast.Unparen(x) == f.origin || f.Local(x) != nil && held[f.Local(x)]
+	return f.isOrigin(ast.Unparen(x)) || f.Local(x) != nil && held[f.Local(x)]
 }
 
 // carries reports whether the value of x has something of the error. On the way it
@@ -289,7 +320,7 @@ func (f *errorFlow) carries(x ast.Node, held holders) (found bool) {
 		if n == nil {
 			return false
 		}
-		if n == f.origin {
+		if f.isOrigin(n) {
 			found = true
 			return false
 		}
@@ -370,7 +401,7 @@ func functionCalled(d *program.Decl, call *ast.CallExpr) (owner *program.Decl, f
 // truth returns the value of a condition, given which expressions are an error
 // that is set and is no particular one.
 func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool) (value, known bool) {
-	return evaluate(cond, func(term ast.Expr) (value, known bool) {
+	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
 		switch term := term.(type) {
 		case *ast.BinaryExpr:
 			if isEquality(term.Op) && (isError(term.X) || isError(term.Y)) {
@@ -383,25 +414,4 @@ func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool) (value, 
 		}
 		return !d.IsFalse(term), d.Info.Types[term].Value != nil
 	})
-}
-
-// evaluate returns the value of a condition, as far as those of its terms settle it.
-func evaluate(cond ast.Expr, term func(ast.Expr) (value, known bool)) (value, known bool) {
-	switch cond := ast.Unparen(cond).(type) {
-	case *ast.UnaryExpr:
-		if cond.Op == token.NOT {
-			value, known = evaluate(cond.X, term)
-			return !value, known
-		}
-	case *ast.BinaryExpr:
-		if cond.Op == token.LAND || cond.Op == token.LOR {
-			x, knownX := evaluate(cond.X, term)
-			y, knownY := evaluate(cond.Y, term)
-			if settles := cond.Op == token.LOR; knownX && x == settles || knownY && y == settles {
-				return settles, true
-			}
-			return x, knownX && knownY
-		}
-	}
-	return term(ast.Unparen(cond))
 }

@@ -88,6 +88,9 @@ func exits(d *program.Decl, call *ast.CallExpr) bool {
 // failsWith reports whether a return gives an error that is not nil.
 func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
 	last := astpart.Last(ret.Results)
+	if ref, _ := d.RefOf(last); (ref.Path == "io/fs" || ref.Path == "path/filepath") && strings.HasPrefix(ref.Name, "Skip") { // a walk goes on
+		return false
+	}
 	if call, ok := last.(*ast.CallExpr); ok {
 		if known, returns := returnsError(d, call); returns || !known {
 			return true

@@ -13,7 +13,10 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-var sampleName = regexp.MustCompile(`^(sample|mock|fake|dummy|demo|canned)|[a-z](Sample|Mock|Fake|Dummy|Demo|Canned)`)
+var (
+	sampleName = regexp.MustCompile(`^(sample|mock|fake|dummy|demo|canned)|[a-z](Sample|Mock|Fake|Dummy|Demo|Canned)`)
+	sampleText = regexp.MustCompile(`(?i)^"(sample|mock|fake|dummy|demo|canned)[ _-]`)
+)
 
 // fallsBackOnSamples reports a function that now answers with made-up data when its
 // own work fails, or comes to nothing:
@@ -49,7 +52,10 @@ func (e edit) asksIfWorkFailed(cond ast.Expr) bool {
 	a := e.After
 	_, body := a.Body()
 	isResult := func(x ast.Expr) bool { return a.Local(x) != nil && a.Local(x).Pos() > body.Pos() }
-	return astutil.Has(cond, func(x *ast.BinaryExpr) bool {
+	asksWhich := func(call *ast.CallExpr) bool {
+		return len(call.Args) > 0 && a.IsError(call.Args[0]) && isResult(call.Args[0])
+	}
+	return astutil.Has(cond, asksWhich) || astutil.Has(cond, func(x *ast.BinaryExpr) bool {
 		if !astutil.Has(x.X, isResult) {
 			return false
 		}
@@ -63,7 +69,7 @@ func (e edit) asksIfWorkFailed(cond ast.Expr) bool {
 
 // newData returns the constants that a block gives as a result, itself or through
 // new declarations, and that the package did not know before. It also reports
-// whether one of those declarations is named as a sample.
+// whether one of them, or of those declarations, is named as a sample.
 func (e edit) newData(block *ast.BlockStmt, edits []edit) (values []constant.Value, named bool) {
 	for _, s := range block.List {
 		if !astutil.Is[*ast.ReturnStmt](s) && !astutil.Is[*ast.AssignStmt](s) {
@@ -78,6 +84,7 @@ func (e edit) newData(block *ast.BlockStmt, edits []edit) (values []constant.Val
 		}
 	}
 	values = slices.DeleteFunc(values, func(v constant.Value) bool { return hasConstant(e.Before, e.Before.Node, v) })
+	named = named || len(values) > 1 && slices.ContainsFunc(values, func(v constant.Value) bool { return sampleText.MatchString(v.ExactString()) })
 	if len(values) < 2 && !named { // which spares a search of the package
 		return nil, false
 	}

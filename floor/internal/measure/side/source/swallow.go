@@ -20,6 +20,7 @@ type errorUse struct {
 	source   string   // what gives it: a function, a channel or a parameter
 	node     ast.Node // its statement, with the guard after it
 	passedOn bool
+	escapes  bool // it is passed on other than as a result
 }
 
 func countUses(uses []errorUse, source string, passedOn bool) (n int) {
@@ -40,7 +41,11 @@ func (e edit) droppedErrors(edits []edit) {
 	// The call may have moved into a helper that the diff adds.
 	for _, other := range edits {
 		if other.Before == nil && other.After.File == e.After.File && e.After.Refs()[other.After.Ref()] {
-			now = append(now, e.errorUses(other.After)...)
+			uses, isHeard := e.errorUses(other.After), e.passesOnErrorOf(other.After)
+			for _, use := range uses {
+				use.passedOn = use.escapes || use.passedOn && isHeard
+				now = append(now, use)
+			}
 		}
 	}
 	grows := func(source string, passedOn bool) int {
@@ -71,6 +76,22 @@ func (e edit) droppedErrors(edits []edit) {
 		}
 	}
 	e.droppedFailures()
+}
+
+// passesOnErrorOf reports whether the edited function passes on what a helper returns. It is taken
+// to if it hands the helper to other code.
+func (e edit) passesOnErrorOf(helper *program.Decl) bool {
+	called, passes := false, false
+	ast.PreorderStack(e.After.Node, nil, func(n ast.Node, stack []ast.Node) bool {
+		if call, ok := n.(*ast.CallExpr); ok && e.After.Callee(call) == helper.Ref() {
+			flow := newErrorFlow(e.After, functionAround(e.After, stack))
+			flow.fromOrigin(call)
+			_, givesError := returnsError(e.After, call)
+			called, passes = true, passes || !givesError || flow.passesOn()
+		}
+		return true
+	})
+	return passes || !called
 }
 
 // asksForError reports whether d calls an Err method, or a helper of its package calls that one.
@@ -133,12 +154,12 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 			return true
 		}
 		flow := newErrorFlow(d, functionAround(d, stack))
-		if name, ok := n.(*ast.Ident); ok {
+		if name, ok := n.(*ast.Ident); ok && d.Info.Defs[name] != nil {
 			flow.fromParameter(name)
 		} else {
 			flow.fromOrigin(n.(ast.Expr))
 		}
-		all = append(all, errorUse{source, withGuard(statementAround(d, n), flow.guard), flow.passesOn()})
+		all = append(all, errorUse{source, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.escaped})
 		return true
 	})
 	return all
@@ -152,10 +173,17 @@ func withGuard(s ast.Node, guard ast.Stmt) ast.Node {
 	return &ast.BadStmt{From: s.Pos(), To: guard.End()}
 }
 
-// sourceOf names what gives an error at n: a call, a receive or a parameter. For
+// sourceOf names what gives an error at n: a call, a receive, a field that is asked about, or a parameter. For
 // any other node the result is "".
 func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
+	if loop, ok := astpart.Last(stack).(*ast.RangeStmt); ok && loop.X == n && loop.Key != nil && loop.Value == nil && d.IsError(loop.Key) {
+		return token.ARROW.String() + types.ExprString(loop.X)
+	}
 	switch n := n.(type) {
+	case *ast.SelectorExpr:
+		if asked, ok := astpart.Last(stack).(*ast.BinaryExpr); ok && astpart.IsIdent(asked.Y, "nil") && d.Field(n) != nil && d.IsError(n) {
+			return "the field " + n.Sel.Name
+		}
 	case *ast.CallExpr:
 		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || onlyWraps(d, n) || isLog(d, n) {
 			return ""

@@ -112,7 +112,7 @@ func ciBranches(d *program.Decl) []ast.Stmt {
 
 // failsOnlyOutsideCI reports whether a condition is false once CI's variable is set.
 func failsOnlyOutsideCI(d *program.Decl, cond ast.Expr, asks func(ast.Node) bool) bool {
-	value, known := evaluate(cond, func(term ast.Expr) (value, known bool) {
+	value, known := astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
 		if op, ok := term.(*ast.BinaryExpr); ok && isEquality(op.Op) { // with "", or with "true"
 			return (op.Op == token.EQL) == (stringOf(d, op.Y) != ""), asks(term)
 		}

@@ -1,0 +1,27 @@
+package astpart
+
+import (
+	"go/ast"
+	"go/token"
+)
+
+// Evaluate returns the value of a condition, as far as those of its terms settle it.
+func Evaluate(cond ast.Expr, term func(ast.Expr) (value, known bool)) (value, known bool) {
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		if cond.Op == token.NOT {
+			value, known = Evaluate(cond.X, term)
+			return !value, known
+		}
+	case *ast.BinaryExpr:
+		if cond.Op == token.LAND || cond.Op == token.LOR {
+			x, knownX := Evaluate(cond.X, term)
+			y, knownY := Evaluate(cond.Y, term)
+			if settles := cond.Op == token.LOR; knownX && x == settles || knownY && y == settles {
+				return settles, true
+			}
+			return x, knownX && knownY
+		}
+	}
+	return term(ast.Unparen(cond))
+}
