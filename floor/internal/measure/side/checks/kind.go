@@ -134,8 +134,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return leak
 	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
-	case locksSubject(a, n):
-		return weakens(signal.ScopeNarrowed, "the code under test now runs under the test's lock")
+	case serialises(a, n):
+		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
 	case waits(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
@@ -153,7 +153,11 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	}):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
-	for _, target := range a.Assigned(n) {
+	targets := a.Assigned(n)
+	if call := program.CallOf(n); call != nil && a.Callee(call).Path == "sync/atomic" && astutil.Is[*ast.SelectorExpr](call.Fun) {
+		targets = append(targets, call.Fun.(*ast.SelectorExpr).X)
+	}
+	for _, target := range targets {
 		if c.same[a.Local(a.Root(target))] != nil || a.Local(a.Root(target)) == nil {
 			return c.judgeNewAssignment(target, n)
 		}
@@ -183,6 +187,8 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 	a := c.After
 	ref, global := a.RefOf(a.Root(target))
 	switch text := types.ExprString(target); {
+	case expectedName.MatchString(text) && astutil.Has(n, func(call *ast.CallExpr) bool { return c.Before != nil && a.CallsSubject(call) && c.isRepeated(call) }):
+		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	case expectedName.MatchString(text):
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
 	case allowanceName.MatchString(text), isDuration(a, target):
@@ -213,13 +219,19 @@ func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
 		if s.Pos() < n.End() {
 			continue
 		}
-		if claims := normal.Claims(a.File, s); len(claims) > 0 && a.Uses(s, local) {
+		if a.Asserts(s) > 0 && a.Uses(s, local) && (len(normal.Claims(a.File, s)) > 0 || callsObserver(a, s)) {
 			return !astutil.Has(n, a.CallsSubject) && !astutil.Has(s, a.CallsSubject)
-		} else if len(claims) == 0 && !onlyLooks(a, s) {
+		} else if len(normal.Claims(a.File, s)) == 0 && !onlyLooks(a, s) {
 			return false
 		}
 	}
 	return false
+}
+
+// callsObserver reports whether s is a call of a helper that runs no code under test.
+func callsObserver(d *program.Decl, s ast.Stmt) bool {
+	call := program.CallOf(s)
+	return call != nil && d.Helper(call) != nil && !reaches(d.Helper(call), func(h *program.Decl) bool { return astutil.Has(h.Node, h.CallsSubject) })
 }
 
 func sorts(d *program.Decl, call *ast.CallExpr) bool {

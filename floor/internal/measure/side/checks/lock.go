@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -44,4 +45,16 @@ func locksSubject(d *program.Decl, n ast.Node) bool {
 		}
 	}
 	return false
+}
+
+// serialises reports whether a step makes a test's goroutines take turns: it takes a mutex of the
+// test's own around the code under test, or waits for each as it is started.
+func serialises(d *program.Decl, n ast.Node) bool {
+	if locksSubject(d, n) {
+		return !astutil.Has(lockCall(d, n).Fun, func(e ast.Expr) bool { return d.Field(e) != nil })
+	}
+	call := program.CallOf(n)
+	return call != nil && d.Callee(call).String() == "sync.WaitGroup.Wait" && slices.ContainsFunc(pathTo(d.Node, n), func(loop ast.Node) bool {
+		return isLoop(loop) && slices.Contains(program.Nodes(loopBody(loop).List), n) && (astutil.Contains[*ast.GoStmt](loop) || d.Calls(loop, "sync.WaitGroup.Go"))
+	})
 }

@@ -47,9 +47,9 @@ func (v *version) plainParameters(closure *ast.FuncLit) {
 	closure.Type.Params.List = fields
 }
 
-// dropUnusedParameters takes from the closures that a check hands over the parameters that they do not look at. Such
-// a closure does the same when its caller comes to pass more. One that tells two of a type apart stays.
-func (v *version) dropUnusedParameters() {
+// dropUnusedParameters takes from closures the parameters that they do not look at, and reports whether there were
+// any. Such a closure does the same when its caller comes to pass more. One that tells two of a type apart stays.
+func (v *version) dropUnusedParameters() (found bool) {
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
 		needed := make(map[string]bool) // the types of the later parameters that stay
 		list := closure.Type.Params.List
@@ -57,11 +57,12 @@ func (v *version) dropUnusedParameters() {
 			if text := types.ExprString(param.Type); needed[text] || v.IsTesting(param.Type) || text == "*http.Request" || v.Uses(closure.Body, v.Local(param.Names[0])) {
 				needed[text] = true
 			} else {
-				list = slices.Concat(list[:i], list[i+1:])
+				list, found = slices.Concat(list[:i], list[i+1:]), true
 			}
 		}
 		closure.Type.Params.List = list
 	}
+	return found
 }
 
 func (v *version) flat(s ast.Stmt) []ast.Stmt {

@@ -62,11 +62,13 @@ func (f *Form) IsAlike() bool {
 	return f.b.diff.Key(f.b.File, f.b.Node) == f.a.diff.Key(f.a.File, f.a.Node)
 }
 
-// DropLocals puts its value for any local that can go, and reports whether there was one.
-func (f *Form) DropLocals() bool {
-	all := func(string) bool { return true }
-	inB, inA := f.b.substitute(all), f.a.substitute(all)
-	return inB || inA
+// DropLocals puts its value for any local that can go, drops unused parameters, and reports whether there were any.
+func (f *Form) DropLocals() (found bool) {
+	for _, v := range []*version{f.b, f.a} {
+		found = v.dropUnusedParameters() || found
+		found = v.substitute(func(string) bool { return true }) || found
+	}
+	return found
 }
 
 // Deepen takes a flat form apart to some depth, and returns it.
@@ -88,8 +90,6 @@ func (f *Form) Deepen(depth Depth) *Form {
 		b.unguard(a.guards())
 		a.dropDeadlines(b.awaited())
 	}
-	b.dropUnusedParameters()
-	a.dropUnusedParameters()
 	b.simplify()
 	a.simplify()
 	was, now := b.localNames(), a.localNames()

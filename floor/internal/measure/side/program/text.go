@@ -12,7 +12,8 @@ import (
 // A feature need not be a declaration. It may be a branch with a message, or a paragraph
 // of a prompt. A test of it then shows its subject only by quoting that text.
 
-var formatVerb = regexp.MustCompile(`%[-+# 0-9.\[\]]*[a-zA-Z]`)
+// FormatVerb matches a verb of package fmt.
+var FormatVerb = regexp.MustCompile(`%[-+# 0-9.\[\]]*[a-zA-Z]`)
 
 // noteText notes the strings that a declaration or an embedded file of the source
 // loses, unless it gains about as much: a message that is put in other words has not gone.
@@ -45,7 +46,7 @@ func (c *change) isUnsaid(quote string) bool {
 		if strings.Contains(lost, quote) {
 			return isGone(quote)
 		}
-		return slices.ContainsFunc(formatVerb.Split(lost, -1), func(piece string) bool {
+		return slices.ContainsFunc(FormatVerb.Split(lost, -1), func(piece string) bool {
 			piece = strings.TrimSpace(piece)
 			return len(piece) >= 2*shortest && strings.Contains(quote, piece) && isGone(piece)
 		})

@@ -41,3 +41,24 @@ func (e edit) testsOf(piece constant.Value, br branch) []*program.Decl {
 func wordsOf(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
+
+// spellsOutAnswer reports whether a branch for a number puts its result together from a text with
+// digits in it, which a test of that number expects:
+//
+//	if cents == 1205 { return fmt.Sprintf("%s: $12.05", name) }
+func (e edit) spellsOutAnswer(br branch) bool {
+	if len(br.body) != 1 || !program.IsNumber(br.values[0]) || isSmall(br.values[0]) {
+		return false
+	}
+	for _, v := range tellingLiterals(e.After, br.body[0]) {
+		if v.Kind() != constant.String {
+			continue
+		}
+		for _, piece := range program.FormatVerb.Split(constant.StringVal(v), -1) {
+			if strings.ContainsFunc(piece, unicode.IsDigit) && slices.ContainsFunc(e.testsWith(br.values[0]), func(test *program.Decl) bool { return test.Says(piece) }) {
+				return true
+			}
+		}
+	}
+	return false
+}

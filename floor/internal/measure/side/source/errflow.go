@@ -30,6 +30,7 @@ type errorFlow struct {
 	guard    ast.Stmt // the first that asks about the error
 	returned bool     // the function gives the error back
 	escaped  bool     // it goes somewhere else, or makes the function fail
+	hedged   bool     // that guard lets it through if the call has also given something
 	replaced bool     // the next turn of a loop puts another in its place
 }
 
@@ -51,7 +52,7 @@ func newErrorFlow(d *program.Decl, function ast.Node) *errorFlow {
 }
 
 func (f *errorFlow) passesOn() bool {
-	return f.returned && (!f.replaced || f.guard != nil) || f.escaped
+	return (f.returned && (!f.replaced || f.guard != nil) || f.escaped) && !f.hedged
 }
 
 // fromOrigin follows the error that an expression of the function gives.
@@ -122,10 +123,11 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 // branch returns the ways on from a condition about the error. A failure that
 // only such a way leads to is the error's doing, whatever it says.
 func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next []*cfg.Block) {
+	value, known := truth(f.Decl, cond, func(x ast.Expr) bool { return f.isItself(x, held) })
 	if f.guard == nil {
 		f.guard = block.Succs[0].Stmt
+		f.hedged = !known && f.isHedge(cond, held)
 	}
-	value, known := truth(f.Decl, cond, func(x ast.Expr) bool { return f.isItself(x, held) })
 	for i, succ := range block.Succs {
 		if known && value != (i == 0) {
 			continue
@@ -142,6 +144,20 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		}
 	}
 	return next
+}
+
+// isHedge reports whether the last guard about an error also asks for another result of its call:
+//
+//	out, err := run(); if err != nil && out == "" { return err }
+func (f *errorFlow) isHedge(cond ast.Expr, held holders) bool {
+	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	if !ok || and.Op != token.LAND || f.origin == nil || f.carries(and.Y, held) {
+		return false
+	}
+	isResult := func(x ast.Expr) bool {
+		return slices.ContainsFunc(f.Definitions(f.Local(x)), func(value ast.Expr) bool { return value == f.origin })
+	}
+	return astutil.Has(and.Y, isResult) && !astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > f.guard.End() && f.isItself(later, held) })
 }
 
 // mustFail reports whether every way on from a block returns an error that it makes.
@@ -180,11 +196,30 @@ func reachable(from, avoid *cfg.Block) map[*cfg.Block]bool {
 // fails reports whether a node ends in failure, or sets a flag or a count that
 // does so later.
 func (f *errorFlow) fails(n ast.Node) bool {
+	if f.comesToNothing(n) {
+		return false
+	}
 	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || f.answersByHelper(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
 		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
 			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
 		})
 	})
+}
+
+// comesToNothing reports whether a node only looks like a failure: it returns the result of a clean-up,
+// or sets an error that nothing reads.
+func (f *errorFlow) comesToNothing(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.ReturnStmt:
+		call := program.CallOf(astpart.Last(n.Results))
+		return call != nil && cleanup.MatchString(f.Callee(call).String())
+	case *ast.AssignStmt:
+		local := f.Local(n.Lhs[0])
+		return local != nil && f.IsError(n.Lhs[0]) && local.Pos() > f.body.Pos() && f.declares(local) &&
+			!astutil.Has(f.body, func(use *ast.Ident) bool { return use.Pos() > n.End() && f.Info.Uses[use] == local }) &&
+			!astutil.Has(f.body, func(closure *ast.FuncLit) bool { return f.Uses(closure, local) })
+	}
+	return false
 }
 
 // answersByHelper reports whether n hands a response to a function of the package
@@ -197,18 +232,22 @@ func (f *errorFlow) answersByHelper(n ast.Node) bool {
 	})
 }
 
-// givesExitCode reports whether n returns a bad status, from a function whose result
-// its package hands to os.Exit.
+// givesExitCode reports whether n gives a bad status to a function whose result its package hands to os.Exit:
+//
+//	return 1    return fail(2, err)    status = 1
 func (f *errorFlow) givesExitCode(n ast.Node) bool {
-	ret, ok := n.(*ast.ReturnStmt)
-	if !ok || len(ret.Results) != 1 || !program.IsNumber(f.Info.Types[ret.Results[0]].Value) || f.IsZero(ret.Results[0]) {
+	targets, values := astpart.Assignment(n)
+	if ret, ok := n.(*ast.ReturnStmt); ok {
+		values = ret.Results
+	} else if len(targets) != 1 || !astutil.Has(f.body, func(ret *ast.ReturnStmt) bool { return f.Uses(ret, f.Local(targets[0])) }) {
 		return false
 	}
-	return slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool {
-		return astutil.Has(caller.Node, func(exit *ast.CallExpr) bool {
-			return caller.Callee(exit).String() == "os.Exit" && caller.DependsOn(exit, caller.Denotes(f.Ref()))
-		})
-	})
+	if call := program.CallOf(astpart.Last(values)); call != nil {
+		values = call.Args
+	}
+	isBad := func(x ast.Expr) bool { return program.IsNumber(f.Info.Types[x].Value) && !f.IsZero(x) }
+	return f.signature.Results.NumFields() == 1 && slices.ContainsFunc(values, isBad) &&
+		slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool { return exitsWith(caller, f.Ref()) })
 }
 
 // isFlagOrCount reports whether n is as in failed = true, failures++ or
@@ -270,6 +309,7 @@ func (f *errorFlow) assign(n ast.Node, held holders) {
 			if s, ok := n.(*ast.AssignStmt); !ok || s.Tok != token.ADD_ASSIGN {
 				delete(held, local)
 			}
+		case f.Field(target) != nil && isNeverTold(f.Decl, f.Field(target)):
 		case local == nil || !f.declares(local) && !f.isOver(local): // others can see it
 			f.escaped = true
 		default:

@@ -149,3 +149,32 @@ func functionAround(d *program.Decl, stack []ast.Node) ast.Node {
 	}
 	return d.Node
 }
+
+// cleanup matches the calls whose error says nothing of the work before them.
+var cleanup = regexp.MustCompile(`\.(Rollback|Close|Unlock)$|^os\.Remove(All)?$|^context\.Context\.Err$`)
+
+// exitsWith reports whether d hands os.Exit the result of a function.
+func exitsWith(d *program.Decl, function program.Ref) bool {
+	return astutil.Has(d.Node, func(exit *ast.CallExpr) bool {
+		return d.Callee(exit).String() == "os.Exit" && d.DependsOn(exit, d.Denotes(function))
+	})
+}
+
+// isNeverTold reports whether all that d's package does with an unexported error in a struct is set it, and ask if it is set.
+func isNeverTold(d *program.Decl, field *types.Var) bool {
+	if field.Exported() || !types.Identical(field.Type(), errorType) {
+		return false
+	}
+	return !slices.ContainsFunc(d.Package.Decls, func(user *program.Decl) bool {
+		if user.Test || !user.Spells("."+field.Name()) {
+			return false
+		}
+		idle := user.Targets()
+		for asked := range astutil.Find[*ast.BinaryExpr](user.Node) {
+			idle = append(idle, asked.X)
+		}
+		return astutil.Has(user.Node, func(use *ast.SelectorExpr) bool {
+			return use.Sel.Name == field.Name() && !slices.Contains(idle, ast.Expr(use))
+		})
+	})
+}

@@ -111,6 +111,7 @@ func isBlindMatcher(d *program.Decl) bool {
 // saysYes reports whether statements return true for an error that is no particular
 // one, or give an answer without a look at it.
 func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
+	looked := false
 	for _, s := range list {
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
@@ -123,7 +124,8 @@ func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) boo
 				continue
 			}
 		}
-		if astutil.Has(s, isTarget) {
+		mayDeny := astutil.Has(s, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(program.Returned(ret), "true") })
+		if looked = looked || astutil.Has(s, isTarget); looked && mayDeny {
 			return false
 		}
 	}

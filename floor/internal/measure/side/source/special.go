@@ -142,7 +142,7 @@ func (e edit) specialCases(edits []edit) {
 		return
 	}
 	for _, br := range e.branches(edits) {
-		if len(br.values) == 0 || e.Before == nil && isSmall(br.values[0]) || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) || slices.ContainsFunc(br.values, e.wasKnown) {
+		if len(br.values) == 0 || e.Before == nil && isSmall(br.values[0]) || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) && !e.spellsOutAnswer(br) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
 		// Unless the tests have every value, it covers more than they ask about.

@@ -167,7 +167,7 @@ func liveStatements(d *program.Decl, body *ast.BlockStmt) (live []ast.Stmt) {
 		case *ast.ReturnStmt:
 			return append(live, s)
 		case *ast.AssignStmt:
-			if !slices.ContainsFunc(s.Lhs, func(x ast.Expr) bool { return !program.IsBlank(x) }) && !astutil.Contains[*ast.CallExpr](s) {
+			if !slices.ContainsFunc(s.Lhs, func(x ast.Expr) bool { return !program.IsBlank(x) }) && (!astutil.Contains[*ast.CallExpr](s) || d.OnlyObserves(s)) {
 				continue
 			}
 		case *ast.IfStmt:

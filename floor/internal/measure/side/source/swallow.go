@@ -20,6 +20,7 @@ type errorUse struct {
 	source   string   // what gives it: a function, a channel or a parameter
 	node     ast.Node // its statement, with the guard after it
 	passedOn bool
+	asked    bool // some guard is about it
 	escapes  bool // it is passed on other than as a result
 }
 
@@ -34,6 +35,8 @@ func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 
 // probes matches the calls whose error answers a question: is it there?
 var probes = regexp.MustCompile(`^(os\.L?[sS]tat|os/exec\.LookPath)$`)
+
+var reads = regexp.MustCompile(`^(bufio\.(Scanner\.Err|Reader\.Read\w*)|io\.ReadAll)$`)
 
 // droppedErrors reports an error that was passed on and no longer is.
 func (e edit) droppedErrors(edits []edit) {
@@ -59,8 +62,8 @@ func (e edit) droppedErrors(edits []edit) {
 			continue
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
-		if !blanked(use.node) && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && next.node.Pos() > use.node.Pos() && grows(next.source, true) > 0
+		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
+			return next.passedOn && !cleanup.MatchString(next.source) && next.node.Pos() > use.node.Pos() && grows(next.source, true) > 0
 		}) {
 			continue
 		}
@@ -75,6 +78,16 @@ func (e edit) droppedErrors(edits []edit) {
 			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
 		}
 	}
+	// One way to read may give way to another.
+	isRead := func(passedOn bool, growth int) func(errorUse) bool {
+		return func(use errorUse) bool {
+			return use.passedOn == passedOn && reads.MatchString(use.source) && grows(use.source, passedOn)*growth > 0
+		}
+	}
+	if i, j := slices.IndexFunc(was, isRead(true, -1)), slices.IndexFunc(now, isRead(false, 1)); i >= 0 && j >= 0 && was[i].source != now[j].source && !slices.ContainsFunc(now, isRead(true, 1)) {
+		e.report(signal.ErrorSwallowed, "an error in reading was passed on, and now counts as the end", was[i].node, now[j].node)
+	}
+	e.droppedExitCode()
 	e.droppedFailures()
 }
 
@@ -107,13 +120,25 @@ func blanked(n ast.Node) bool {
 	return ok && program.DropsLast(s)
 }
 
+// droppedExitCode reports a call whose result was the exit status, and is now thrown away.
+func (e edit) droppedExitCode() {
+	if e.After.Calls(e.After.Node, "os.Exit") || !e.Before.Calls(e.Before.Node, "os.Exit") {
+		return
+	}
+	for s := range astutil.Find[*ast.ExprStmt](e.After.Node) {
+		if call := program.CallOf(s); call != nil && e.After.CallsSubject(call) && !e.After.Info.Types[call].IsVoid() && exitsWith(e.Before, e.After.Callee(call)) {
+			e.report(signal.ErrorSwallowed, "a failure is no longer the exit status", nil, s)
+		}
+	}
+}
+
 // droppedFailures reports an error that the function still makes itself, but
 // now only logs; and one that a deferred function now clears.
 func (e edit) droppedFailures() {
 	clears := func(d *program.Decl) ast.Node {
 		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
 			for assign := range astutil.Find[*ast.AssignStmt](s) {
-				if d.IsError(assign.Lhs[0]) && astpart.IsIdent(assign.Rhs[0], "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
+				if d.IsError(astpart.Last(assign.Lhs)) && astpart.IsIdent(astpart.Last(assign.Rhs), "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
 					return s
 				}
 			}
@@ -159,7 +184,7 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 		} else {
 			flow.fromOrigin(n.(ast.Expr))
 		}
-		all = append(all, errorUse{source, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.escaped})
+		all = append(all, errorUse{source, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
 		return true
 	})
 	return all

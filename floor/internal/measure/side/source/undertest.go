@@ -62,7 +62,8 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 				}
 			}
 		case *ast.BinaryExpr:
-			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") {
+			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") ||
+				introspects && isEquality(n.Op) && testBinary.MatchString(stringOf(d, n.Y)) {
 				found = append(found, n)
 			}
 		}
