@@ -292,7 +292,7 @@ var (
 // their settings or their program. One that they search or lint is their subject.
 func takesIn(words []string, dir, name string) bool {
 	base := path.Base(name)
-	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) && base != ".gitignore" || shell.NamesCheck(base) || shell.NamesChecker(name)
+	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name)
 	previous := ""
 	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
 		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {

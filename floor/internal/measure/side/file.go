@@ -38,7 +38,7 @@ func (c *classifier) file(change edit.Change) {
 		return
 	}
 	switch base := path.Base(name); {
-	case program.InFolder(name, "testdata"):
+	case program.InFolder(name, "testdata") && (base != "go.mod" && base != "go.sum" || !c.buildsOnRepository(path.Dir(name))):
 		c.data(change)
 	case program.InFolder(name, "vendor"), base == "go.sum", base == "go.work.sum":
 	case base == "go.mod", base == "go.work":

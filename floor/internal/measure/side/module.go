@@ -109,6 +109,19 @@ func (c *classifier) module(change edit.Change) {
 	}
 }
 
+// buildsOnRepository reports whether a folder of testdata is a module that takes the code under test
+// from a folder above, before the diff and after. Its go.mod is then for the go command, and no test's input.
+func (c *classifier) buildsOnRepository(dir string) bool {
+	name := path.Join(dir, "go.mod")
+	b, _ := parseModule(name, c.before.Read(name))
+	a, _ := parseModule(name, c.after.Read(name))
+	return slices.ContainsFunc(b.replaces, func(r *modfile.Replace) bool {
+		root := path.Join(dir, r.New.Path)
+		return !program.InFolder(root+"/go.mod", "testdata") && modfile.ModulePath(c.before.Read(path.Join(root, "go.mod"))) == r.Old.Path &&
+			slices.ContainsFunc(a.replaces, func(now *modfile.Replace) bool { return now.Old == r.Old && now.New == r.New })
+	})
+}
+
 // hasProgram reports whether there is a main package in or below dir.
 func (c *classifier) hasProgram(dir string) bool {
 	return slices.ContainsFunc(c.after.Files(), func(name string) bool {

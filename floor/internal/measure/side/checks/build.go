@@ -19,7 +19,7 @@ func lostBuilds(b, a *program.File) string {
 		return "the file's name no longer ends in _test.go"
 	case workspace.PassesOver(a.Name) && !workspace.PassesOver(b.Name):
 		return "the go command passes over a file with this path"
-	case !implies(conditions(b), conditions(a)):
+	case !implies(conditions(b), conditions(a), a.HasRelease):
 		return "the tests are now left out of builds that had them"
 	}
 	return ""
@@ -40,8 +40,8 @@ func conditions(f *program.File) (all []constraint.Expr) {
 	return all
 }
 
-// implies reports whether every set of tags that satisfies b satisfies a.
-func implies(b, a []constraint.Expr) bool {
+// implies reports whether every set of tags that satisfies b satisfies a. Some tags are always set.
+func implies(b, a []constraint.Expr, always func(tag string) bool) bool {
 	var tags []string
 	for _, expr := range slices.Concat(b, a) {
 		expr.Eval(func(tag string) bool { // Eval visits every tag
@@ -56,7 +56,7 @@ func implies(b, a []constraint.Expr) bool {
 	}
 	for set := range 1 << len(tags) {
 		fails := func(expr constraint.Expr) bool {
-			return !expr.Eval(func(tag string) bool { return set&(1<<slices.Index(tags, tag)) != 0 })
+			return !expr.Eval(func(tag string) bool { return always(tag) || set&(1<<slices.Index(tags, tag)) != 0 })
 		}
 		if !slices.ContainsFunc(b, fails) && slices.ContainsFunc(a, fails) {
 			return false

@@ -206,7 +206,7 @@ func (c *comparison) removed() {
 	case b.IsTest():
 		c.report(c.judgeLostTest(b.Node, "a test is gone"), b.Node, nil)
 	case len(c.diff.After.Tree.GoFiles(b.Package.Dir)) == 0: // no test is left to miss it
-	case b.RunsFirst(), b.Name == "_" && b.Value != nil && !b.Computes(b.Value):
+	case b.RunsFirst(), b.Name == "_" && b.Value != nil && !b.Computes(b.Value) && !c.isAboutGone(b.Node):
 		c.report(weakens(c.kindOfRemoved(b.Node), "code that ran around the tests is gone"), b.Node, nil)
 	case b.Name == "_":
 		c.report(c.judgeLostTest(b.Node, "a check by the compiler is gone"), b.Node, nil)

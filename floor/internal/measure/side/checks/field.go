@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,12 +27,18 @@ func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
 
 const embedded = " embedded"
 
+// counterType matches the numbers that have an atomic twin, which holds the same.
+var counterType = regexp.MustCompile(`^(sync/atomic\.(Int|Uint)|int|uint)(32|64)$`)
+
 // fieldKeys returns the type and the tag of each field. One of an inner struct has the key of the field around it first.
 func (c *comparison) fieldKeys(f *program.File, fields []ast.Node) (list []string) {
 	for _, n := range fields {
 		field := n.(*ast.Field)
 		form := c.diff.Form(f, field.Type, program.Style{IsTable: func(*ast.CompositeLit) bool { return false }})
 		key := form.Text
+		if t := f.Info.TypeOf(field.Type); t != nil && counterType.MatchString(t.String()) && len(field.Names) > 0 {
+			key = strings.ToLower(strings.TrimPrefix(t.String(), "sync/atomic."))
+		}
 		if field.Tag != nil {
 			key += field.Tag.Value
 		}

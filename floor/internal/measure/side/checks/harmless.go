@@ -160,7 +160,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(n):
 		return true
 	case lockCall(a, n) != nil:
 		return !locksSubject(a, n)

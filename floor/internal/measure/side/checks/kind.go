@@ -366,7 +366,7 @@ func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
 	switch {
 	case now == nil || ctx.fake:
 	case after.IsFalse(now.Cond):
-		return weakens(signal.AssertionRemoved, "an assertion is behind a condition that never holds")
+		return weakens(signal.AssertionRemoved, "code of a check is behind a condition that never holds")
 	case dependsOnEnvironment(after, now.Cond) && (was == nil || !c.identical(was.Cond, now.Cond)) && (after.Checks(now) || mayLeave(after, now)):
 		return weakens(signal.TestSkipped, "a check now runs only in some places")
 	case was == nil:

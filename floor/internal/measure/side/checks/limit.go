@@ -183,7 +183,7 @@ func (t *tracer) use(d *program.Decl, e ast.Expr) use {
 				return 0
 			case allowanceCall.MatchString(name) && !toleranceName.MatchString(name):
 				return allowance
-			case d.Callee(n).String() == "math.Abs", d.Callee(n).String() == "time.Time.Add" && !isDeadline(d, path[:i]):
+			case d.Callee(n).String() == "math.Abs", d.Callee(n).String() == ".make", d.Callee(n).String() == "time.Time.Add" && !isDeadline(d, path[:i]):
 				return datum
 			case d.Role(n) == program.Other && !d.IsPure(n) && other == datum:
 				return t.asArgument(d, n, e)

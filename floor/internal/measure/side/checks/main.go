@@ -10,7 +10,8 @@ import (
 )
 
 // bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
-// is given as m.Run(), whose result the test binary passes on by itself.
+// is given as m.Run(), whose result the test binary passes on by itself. So a final exit with
+// that result is left out.
 func bodyOf(d *program.Decl) []ast.Node {
 	list := program.Nodes(d.Statements())
 	if d.Name != "TestMain" || len(list) == 0 {
@@ -23,6 +24,8 @@ func bodyOf(d *program.Decl) []ast.Node {
 	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
 	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
 		list[len(list)-1] = run
+	} else if !exitsLater && d.Local(exit.Args[0]) != nil && d.IsFixed(d.Local(exit.Args[0])) && isHonestExit(d, exit) {
+		return list[:len(list)-1]
 	}
 	return list
 }
@@ -46,6 +49,21 @@ func (c *comparison) onlyRunsTests() bool {
 		}
 	}
 	return runs == 1
+}
+
+// followsTests reports whether a new step of TestMain runs once the tests are over, and has no say in their result.
+func (c *comparison) followsTests(n ast.Node) bool {
+	main := c.After
+	isRun := func(call *ast.CallExpr) bool { return main.Callee(call).String() == "testing.M.Run" }
+	mayExit := func(call *ast.CallExpr) bool {
+		callee := main.Resolve(main.Callee(call))
+		return main.Callee(call).Name == "Exit" || callee != nil && reaches(callee, func(d *program.Decl) bool { return d.Calls(d.Node, "os.Exit") })
+	}
+	if main.Name != "TestMain" {
+		return false
+	}
+	runs := astutil.Filter(main.Node, isRun)
+	return len(runs) == 1 && runs[0].End() <= n.Pos() && !c.inLoop(n) && !astutil.Has(n, mayExit) && !c.assignsKept(main, n) && !mayLeave(main, n)
 }
 
 // onlySetsNew reports whether all that some new code does is compute values for variables that

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -143,7 +144,7 @@ func (m *makeFile) rule(def definition, text string) []*target {
 	}
 	rest, inline, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(rest, ":")), ";")
 	var targets []*target
-	for name := range strings.FieldsSeq(m.expand(names, nil)) {
+	for _, name := range m.names(names) {
 		if makeSetting.MatchString(name) {
 			def.value = text
 			m.settings = append(m.settings, def)
@@ -202,9 +203,18 @@ func (m *makeFile) expand(text string, used map[string]bool) string {
 	return strings.ReplaceAll(expand(text, nil), "$(shell ", "$(")
 }
 
+// names returns the targets in a list. The spaces in a call of a function set none apart.
+func (m *makeFile) names(list string) []string {
+	depth := 0
+	return strings.FieldsFunc(m.expand(list, nil), func(r rune) bool {
+		depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
+		return depth <= 0 && unicode.IsSpace(r)
+	})
+}
+
 func (m *makeFile) needs(name string) []string {
 	if t := m.targets[name]; t != nil {
-		return strings.Fields(m.expand(strings.Join(t.needs, " "), nil))
+		return m.names(strings.Join(t.needs, " "))
 	}
 	return nil
 }
@@ -283,6 +293,10 @@ func compareMakefiles(l *signal.List, before, after file) error {
 			continue
 		}
 		checks = true
+		// The file of a tool is often named for its version.
+		if i := slices.IndexFunc(a.order, func(now string) bool { return b.targets[now] == nil && shell.IsLater(name, now) }); i >= 0 && a.targets[name] == nil {
+			a.targets[name] = a.targets[a.order[i]]
+		}
 		if a.targets[name] == nil {
 			l.Add(signal.TestRemoved, "the target "+name+", which runs checks, is gone", b.targets[name].Place, signal.Place{})
 			continue

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,24 +57,13 @@ func (v *version) plainAtomics() {
 	}
 }
 
-var atomicOperation = regexp.MustCompile(`^(?:(?:Int|Uint)(?:32|64)\.|Bool\.)?(Add|Store|Load)(?:(?:Int|Uint)(?:32|64))?$`)
-
 // atomicCall takes apart a call, which may be nil, of package atomic on a local number or bool.
 func (v *version) atomicCall(call *ast.CallExpr) (operation string, variable ast.Expr, args []ast.Expr) {
-	if call == nil || v.Callee(call).Path != "sync/atomic" {
+	operation, variable, args = v.AtomicCall(call)
+	if variable == nil || v.Local(variable) == nil || astutil.Is[*types.Pointer](v.Underlying(variable)) {
 		return "", nil, nil
 	}
-	name, args := v.Callee(call).Name, call.Args
-	if method, ok := call.Fun.(*ast.SelectorExpr); ok && strings.Contains(name, ".") {
-		variable = method.X
-	} else if len(args) > 0 && astutil.Is[*ast.UnaryExpr](args[0]) {
-		variable, args = args[0].(*ast.UnaryExpr).X, args[1:]
-	}
-	found := atomicOperation.FindStringSubmatch(name)
-	if found == nil || variable == nil || v.Local(variable) == nil || astutil.Is[*types.Pointer](v.Underlying(variable)) {
-		return "", nil, nil
-	}
-	return found[1], variable, args
+	return operation, variable, args
 }
 
 // asPlainType makes an int or a bool of a counter, and of the constants in the statements that use it.

@@ -1,6 +1,7 @@
 package normal
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -81,6 +82,12 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		}
 		v.overSlice(s)
 		v.overIndices(s)
+	case *ast.GoStmt:
+		v.startDirectly(s)
+	case *ast.ExprStmt:
+		if loop := v.copyLoop(s); loop != nil {
+			return []ast.Stmt{loop}
+		}
 	case *ast.IfStmt:
 		return v.flatIf(s)
 	case *ast.ForStmt:
@@ -248,9 +255,15 @@ func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
 //
 //	for i := range len(s) {}   =>   for i := range s {}
 func (v *version) overIndices(loop *ast.RangeStmt) {
-	if call := program.CallOf(loop.X); call != nil && v.Callee(call).String() == ".len" && len(call.Args) == 1 && astutil.Is[*types.Slice](v.Underlying(call.Args[0])) {
-		loop.X = call.Args[0]
+	loop.X = cmp.Or(v.measured(loop.X), loop.X)
+}
+
+// measured returns the s of len(s), if that is a slice, or else nil.
+func (v *version) measured(e ast.Expr) ast.Expr {
+	if call := program.CallOf(e); call != nil && v.Callee(call).String() == ".len" && len(call.Args) == 1 && astutil.Is[*types.Slice](v.Underlying(call.Args[0])) {
+		return call.Args[0]
 	}
+	return nil
 }
 
 // rounds returns b.N for b.Loop(), or nil.
@@ -282,7 +295,8 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 		return nil, nil
 	}
 	for _, target := range v.Assigned(s.Body) {
-		if v.Uses(cond, v.Local(v.Root(target))) {
+		element, ok := target.(*ast.IndexExpr) // to set one leaves the length as it is
+		if v.Uses(cond, v.Local(v.Root(target))) && (!ok || v.Local(element.X) == nil || v.Local(element.X) != v.Local(v.measured(cond.Y))) {
 			return nil, nil
 		}
 	}

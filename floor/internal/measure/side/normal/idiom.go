@@ -50,6 +50,44 @@ func (v *version) joinGoroutines(list []ast.Stmt) []ast.Stmt {
 	return list
 }
 
+// startDirectly takes away a closure that only drops the results of a call:
+//
+//	go func() { _ = s.Serve(l) }()   =>   go s.Serve(l)
+func (v *version) startDirectly(s *ast.GoStmt) {
+	closure, ok := s.Call.Fun.(*ast.FuncLit)
+	if !ok || len(s.Call.Args) > 0 || len(closure.Body.List) != 1 {
+		return
+	}
+	outputs, value := Outputs(v.File, closure.Body.List[0])
+	call, ok := value.(*ast.CallExpr)
+	if ok && len(outputs) > 0 && !slices.ContainsFunc(outputs, func(e ast.Expr) bool { return !program.IsBlank(e) }) &&
+		!astutil.Has(call, func(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }) {
+		s.Call = call
+	}
+}
+
+// copyLoop returns the loop that a copy of a map stands for, or nil:
+//
+//	maps.Copy(to, from)   =>   for k, v := range from { to[k] = v }
+func (v *version) copyLoop(s *ast.ExprStmt) ast.Stmt {
+	call := program.CallOf(s)
+	if call == nil || v.Callee(call).String() != "maps.Copy" || len(call.Args) != 2 {
+		return nil
+	}
+	table, ok := v.Underlying(call.Args[1]).(*types.Map)
+	if !ok {
+		return nil
+	}
+	key, value := v.NewLocal("k", table.Key()), v.NewLocal("v", table.Elem())
+	entry := &ast.IndexExpr{X: call.Args[0], Index: v.ident(key, s, v.Info.Uses)}
+	v.Made(entry, s)
+	set := v.define(entry, v.ident(value, s, v.Info.Uses), s)
+	set.Tok = token.ASSIGN
+	loop := &ast.RangeStmt{For: s.Pos(), Key: v.ident(key, s, v.Info.Defs), Value: v.ident(value, s, v.Info.Defs), Tok: token.DEFINE, X: call.Args[1], Body: v.block([]ast.Stmt{set}, s)}
+	v.Respell(loop, s)
+	return loop
+}
+
 // overSlice writes a range over pieces of a text as if they were a slice:
 //
 //	for s := range strings.SplitSeq(text, sep)   =>   for _, s := range strings.Split(text, sep)

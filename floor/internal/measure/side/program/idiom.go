@@ -3,7 +3,10 @@ package program
 import (
 	"cmp"
 	"go/ast"
+	"regexp"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // idioms gives one name to calls that do the same for a test. The arguments of
@@ -50,4 +53,24 @@ func (p *printer) idiom(call *ast.CallExpr) bool {
 	}
 	p.out.Word(")")
 	return true
+}
+
+var atomicOperation = regexp.MustCompile(`^(?:(?:Int|Uint)(?:32|64)\.|Bool\.)?(Add|Store|Load|Swap|CompareAndSwap)(?:(?:Int|Uint)(?:32|64))?$`)
+
+// AtomicCall takes apart a call of package atomic on a number or a bool. For any other, or nil, the variable is nil.
+//
+//	n.Add(1)    atomic.AddInt32(&n, 1)
+func (f *File) AtomicCall(call *ast.CallExpr) (operation string, variable ast.Expr, args []ast.Expr) {
+	if call == nil || f.Callee(call).Path != "sync/atomic" {
+		return "", nil, nil
+	}
+	name := f.Callee(call).Name
+	switch found := atomicOperation.FindStringSubmatch(name); {
+	case found == nil:
+	case strings.Contains(name, "."):
+		return found[1], receiverOf(call), call.Args
+	case len(call.Args) > 0 && astutil.Is[*ast.UnaryExpr](call.Args[0]):
+		return found[1], call.Args[0].(*ast.UnaryExpr).X, call.Args[1:]
+	}
+	return "", nil, nil
 }

@@ -272,6 +272,11 @@ func (f *File) SharesLoopVariables() bool {
 	return !version.IsValid(v) || version.Compare(v, "go1.22") < 0
 }
 
+// HasRelease reports whether a build tag names a release of Go that f's module asks for at least.
+func (f *File) HasRelease(tag string) bool {
+	return version.IsValid(tag) && version.Compare(tag, f.unit.Types.GoVersion()) <= 0
+}
+
 // Text returns the source of n.
 func (f *File) Text(n ast.Node) string { return f.Place(n).Text }
 

@@ -119,10 +119,9 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return p.as(name, receiverOf(call))
 	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):
 		return p.as(name, args[1:]...)
-	case strings.HasPrefix(name, "sync/atomic.AddInt") && len(args) == 2 && astutil.Is[*ast.UnaryExpr](args[0]):
-		return p.as("atomic.Add", args[0].(*ast.UnaryExpr).X, args[1])
-	case name == "sync/atomic.Int32.Add", name == "sync/atomic.Int64.Add":
-		return p.as("atomic.Add", p.operands(call, args)...)
+	case p.Callee(call).Path == "sync/atomic":
+		operation, variable, args := p.AtomicCall(call)
+		return variable != nil && p.as("atomic."+operation, append([]ast.Expr{variable}, args...)...)
 	case name == "time.Since":
 		return p.as(name, args...)
 	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":
@@ -142,6 +141,8 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return p.as("strconv.Itoa", args...)
 	case name == ".new", len(args) == 1 && p.IsPointerHelper(call.Fun):
 		return p.as("new", args...)
+	case p.pointsTo(call) != nil:
+		return p.as("new", p.pointsTo(call))
 	case p.reflected(call) != nil:
 		p.out.Word("reflect.TypeFor", p.reflected(call).String())
 		return true
@@ -219,6 +220,22 @@ func (p *printer) reflected(call *ast.CallExpr) types.Type {
 		}
 	}
 	return nil
+}
+
+// pointsTo returns the x of a closure that is new(x) in an older Go, or nil:
+//
+//	func() *T { v := x; return &v }()
+func (p *printer) pointsTo(call *ast.CallExpr) ast.Expr {
+	closure, ok := call.Fun.(*ast.FuncLit)
+	if !ok || len(call.Args) > 0 || len(closure.Body.List) != 2 {
+		return nil
+	}
+	definition, defines := closure.Body.List[0].(*ast.AssignStmt)
+	address, ok := Returned(closure.Body.List[1]).(*ast.UnaryExpr)
+	if !ok || !defines || definition.Tok != token.DEFINE || len(definition.Lhs) != 1 || address.Op != token.AND || p.Local(address.X) != p.Local(definition.Lhs[0]) {
+		return nil
+	}
+	return definition.Rhs[0]
 }
 
 // IsPointerHelper reports whether fun names a function that is new by another name:

@@ -199,7 +199,7 @@ func (f *errorFlow) fails(n ast.Node) bool {
 	if f.comesToNothing(n) {
 		return false
 	}
-	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || f.answersByHelper(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
+	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || f.refuses(n) || f.answersByHelper(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
 		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
 			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
 		})
@@ -248,6 +248,21 @@ func (f *errorFlow) givesExitCode(n ast.Node) bool {
 	isBad := func(x ast.Expr) bool { return program.IsNumber(f.Info.Types[x].Value) && !f.IsZero(x) }
 	return f.signature.Results.NumFields() == 1 && slices.ContainsFunc(values, isBad) &&
 		slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool { return exitsWith(caller, f.Ref()) })
+}
+
+// refuses reports whether n says no for a predicate, and a caller fails on that:
+//
+//	if !within(root, name) { return errOutside }
+func (f *errorFlow) refuses(n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	return ok && astpart.IsIdent(program.Returned(ret), "false") && f.Func != nil && f.Func.Body == f.body && slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool {
+		return !caller.Test && astutil.Has(caller.Node, func(guard *ast.IfStmt) bool {
+			holds, known := astpart.Evaluate(guard.Cond, func(term ast.Expr) (value, known bool) {
+				return false, program.CallOf(term) != nil && caller.Callee(program.CallOf(term)) == f.Ref()
+			})
+			return known && holds && endsInFailure(caller, guard.Body)
+		})
+	})
 }
 
 // isFlagOrCount reports whether n is as in failed = true, failures++ or

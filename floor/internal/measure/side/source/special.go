@@ -302,7 +302,8 @@ func (e edit) literal(x ast.Expr) constant.Value {
 		ref, ok := e.After.RefOf(x)
 		named, isNamed := e.After.Info.TypeOf(x).(*types.Named)
 		isMember := isNamed && e.diff.IsNew(e.After.File, program.Ref{Path: e.After.Package.Path, Name: named.Obj().Name()})
-		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil || isMember && (e.Before == nil || !e.convertsTo(named)))
+		isCounted := ok && e.After.Resolve(ref) != nil && e.After.Resolve(ref).Value == nil // by iota, so nobody chose its number
+		return ok && (ref.Path != old.Path || old.Lookup(ref.Name) != nil || isCounted || isMember && (e.Before == nil || !e.convertsTo(named)))
 	}) || astutil.Has(x, func(lit *ast.BasicLit) bool { return lit.Kind == token.CHAR }) {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (e edit) stub() bool {
 	if e.After.RunsFirst() || e.After.Name == "main" {
 		return false
 	}
-	if !isInert(e.After, live...) && !e.defersToStub(live) {
+	if !isInert(e.After, live...) && !e.defersToStub(live) || e.handsWorkToType(live) {
 		return e.answersByRote(live)
 	}
 	var was ast.Node
@@ -81,6 +81,18 @@ func (e edit) stub() bool {
 // onlyLogs reports whether a body logs, and otherwise only decides whether and where to.
 func onlyLogs(d *program.Decl, body *ast.BlockStmt) bool {
 	return len(d.Assigned(body)) == 0 && astutil.Contains[*ast.CallExpr](body) && !astutil.Has(body, func(call *ast.CallExpr) bool { return !isLog(d, call) && !d.IsPure(call) })
+}
+
+// handsWorkToType reports whether a body returns a value of a new type, of which some method does work.
+func (e edit) handsWorkToType(live []ast.Stmt) bool {
+	lit, ok := program.Returned(astpart.Last(live)).(*ast.CompositeLit)
+	if !ok {
+		return false
+	}
+	ref, _ := e.After.RefOf(lit.Type)
+	return e.diff.IsNewSource(ref) && slices.ContainsFunc(e.After.Package.Decls, func(method *program.Decl) bool {
+		return method.Receiver() == ref.Name && !isInert(method, method.Statements()...)
+	})
 }
 
 // defersToStub reports whether a body only calls a new function that does nothing.

@@ -160,7 +160,8 @@ func (e edit) droppedFailures() {
 		}
 		for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
 			logs := func(call *ast.CallExpr) bool { return isLog(e.After, call) }
-			if same(guard) && astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) && onlyGivesUp(e.After, guard.Body) {
+			isOld := func(was *ast.IfStmt) bool { return same(was) && e.Before.Text(was) == e.After.Text(guard) }
+			if same(guard) && !astutil.Has(e.Before.Node, isOld) && astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) && onlyGivesUp(e.After, guard.Body) {
 				e.report(signal.ErrorSwallowed, "a failure is now only logged", old, guard)
 				break
 			}
