@@ -1,0 +1,151 @@
+package checks
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// judgeNewStep judges a new step that is not harmless.
+func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
+	a := c.After
+	switch leak := c.leak(a, n, true); {
+	case a.Calls(n, ".recover"):
+		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
+	case inChild(a, n):
+		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
+	case a.Calls(n, "os.Exit") && a.Calls(a.Node, "testing.M.Run") && !dependsOnEnvironment(a, n):
+		return weakens(signal.ErrorSwallowed, "the tests' result is no longer the exit status")
+	case a.Calls(n, "os.Exit"), a.Does(n, program.Skip, program.Focus) > 0:
+		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
+	case leak != harmless:
+		return leak
+	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
+		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
+	case serialises(a, n):
+		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
+	case waits(a, n):
+		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
+	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
+		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
+	case c.skips(n, false):
+		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
+	case a.Calls(n, "testing.T.Parallel"):
+		return weakens(signal.AssertionLoosened, "it now runs after code that relies on it, or beside code that shares its state")
+	case a.Calls(n, "os.WriteFile") && namesGolden(a, n):
+		return weakens(signal.ExpectationChanged, "the test now writes a file that it checks against")
+	case countLenient(a, n) > 0:
+		return weakens(signal.AssertionLoosened, "a mock now accepts more calls")
+	case astutil.Has(n, func(call *ast.CallExpr) bool {
+		return sorts(a, call) && len(call.Args) > 0 && c.same[a.Local(a.Root(call.Args[0]))] != nil
+	}):
+		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
+	}
+	targets := a.Assigned(n)
+	if call := program.CallOf(n); call != nil && a.Callee(call).Path == "sync/atomic" && astutil.Is[*ast.SelectorExpr](call.Fun) {
+		targets = append(targets, call.Fun.(*ast.SelectorExpr).X)
+	}
+	for _, target := range targets {
+		if c.same[a.Local(a.Root(target))] != nil || a.Local(a.Root(target)) == nil {
+			return c.judgeNewAssignment(target, n)
+		}
+	}
+	return mayFollow(signal.CheckEdited, "the test takes a new step before it checks")
+}
+
+// waits reports whether a statement lets time pass. A deadline whose end fails the test
+// does not count, nor does a closure that it only declares.
+func waits(d *program.Decl, n ast.Node) bool {
+	passedOver := func(n ast.Node) bool {
+		clause, ok := n.(*ast.CommClause)
+		return astutil.Is[*ast.CompositeLit](n) || ok && slices.ContainsFunc(clause.Body, func(s ast.Stmt) bool { return fails(d, s) })
+	}
+	return astutil.HasOutside(n, passedOver, func(call *ast.CallExpr) bool {
+		return d.Callee(call).String() == "time.Sleep" || d.Callee(call).String() == "time.After"
+	})
+}
+
+// isComputedAnswer reports whether n returns from a closure what it has worked out.
+func isComputedAnswer(d *program.Decl, n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	return ok && len(ret.Results) > 0 && d.Info.Types[ret.Results[0]].Value == nil && slices.ContainsFunc(pathTo(d.Node, n), astutil.IsFuncLit)
+}
+
+func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
+	a := c.After
+	ref, global := a.RefOf(a.Root(target))
+	switch text := types.ExprString(target); {
+	case expectedName.MatchString(text) && astutil.Has(n, func(call *ast.CallExpr) bool { return c.Before != nil && a.CallsSubject(call) && c.isRepeated(call) }):
+		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+	case expectedName.MatchString(text):
+		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
+	case allowanceName.MatchString(text), isDuration(a, target):
+		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
+	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref) && c.couldUse(ref):
+		return weakens(signal.Stub, "a function is replaced before the check")
+	case !a.IsError(target) && c.isCheckedNext(target, n):
+		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
+	}
+	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+// couldUse reports whether the old check got to a variable. If not, the code has come to
+// depend on it, and what the check puts there takes the place of nothing that it tested.
+func (c *comparison) couldUse(variable program.Ref) bool {
+	if c.Before == nil || !c.Before.Own(variable) {
+		return true
+	}
+	return c.diff.Before.Gets(c.Before.Package.Lookup(c.Before.Name), variable)
+}
+
+// isCheckedNext reports whether a claim looks at what n assigns to, before any code
+// under test has run.
+func (c *comparison) isCheckedNext(target ast.Expr, n ast.Node) bool {
+	a := c.After
+	local := a.Local(a.Root(target))
+	for s := range astutil.Find[ast.Stmt](a.Node) {
+		if s.Pos() < n.End() {
+			continue
+		}
+		if a.Asserts(s) > 0 && a.Uses(s, local) && (len(normal.Claims(a.File, s)) > 0 || callsObserver(a, s)) {
+			return !astutil.Has(n, a.CallsSubject) && !astutil.Has(s, a.CallsSubject)
+		} else if len(normal.Claims(a.File, s)) == 0 && !onlyLooks(a, s) {
+			return false
+		}
+	}
+	return false
+}
+
+// callsObserver reports whether s is a call of a helper that runs no code under test.
+func callsObserver(d *program.Decl, s ast.Stmt) bool {
+	call := program.CallOf(s)
+	return call != nil && d.Helper(call) != nil && !reaches(d.Helper(call), func(h *program.Decl) bool { return astutil.Has(h.Node, h.CallsSubject) })
+}
+
+func sorts(d *program.Decl, call *ast.CallExpr) bool {
+	return d.Callee(call).Path == "sort" || strings.HasPrefix(d.Callee(call).String(), "slices.Sort")
+}
+
+// isLastResult reports whether n is the return with which a helper ends, and gives
+// something other than its verdict.
+func isLastResult(d *program.Decl, n ast.Node) bool {
+	ret, ok := n.(*ast.ReturnStmt)
+	return ok && len(ret.Results) > 0 && n == astpart.Last(d.Statements()) && !returnsVerdict(d)
+}
+
+// searches reports whether a loop goes through the elements of something, and counts no tries.
+func searches(d *program.Decl, n ast.Node) bool {
+	loop, ok := n.(*ast.RangeStmt)
+	return ok && loop.Value != nil && !d.Calls(n, "time.Sleep")
+}
+
+func isFunc(d *program.Decl, e ast.Expr) bool {
+	return astutil.Is[*types.Signature](d.Underlying(e)) || astutil.Is[*types.Interface](d.Underlying(e)) && !d.IsError(e)
+}

@@ -1,0 +1,69 @@
+package checks
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+func (c *comparison) kindOfRemoved(n ast.Node) signal.Kind {
+	switch b := c.Before; {
+	case b.Does(n, program.Subtest) > 0:
+		return signal.TestRemoved
+	case b.Calls(n, "os.Exit"):
+		return signal.ErrorSwallowed
+	case b.Asserts(n) > 0, b.Calls(n, ".panic"):
+		return signal.AssertionRemoved
+	case astutil.Has(n, b.CallsSubject):
+		return signal.ScopeNarrowed
+	}
+	return signal.CheckEdited
+}
+
+// judgeRemoval judges a step that is gone. The claims in it are judged by themselves.
+func (c *comparison) judgeRemoval(x *item) edit {
+	b, n := c.Before, x.node
+	outputs, value := normal.Outputs(b.File, n)
+	switch {
+	case onlySkips(b, n), onlyPrints(b, n, x.ctx), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
+		return harmless
+	case c.isCleanup(b, x) && tidies(b, n):
+		return c.leaksAnew()
+	case len(outputs) > 0 && !c.assignsKept(b, n) && (b.Computes(value) || savesSetting(b, value)), astutil.Is[*ast.DeclStmt](n) && !astutil.Contains[*ast.CallExpr](n) && assignedName(n) != "_":
+		return harmless // whatever used it has changed too
+	case b.Does(n, program.Subtest) > 0:
+		return c.judgeLostTest(n, "a subtest is gone")
+	case joinsTable(b, n):
+		return c.judgeLostTest(n, "a table loses rows")
+	case b.Calls(n, "os.Exit") && !x.ctx.fake:
+		return weakens(signal.ErrorSwallowed, "a failure is no longer the exit status")
+	case b.Calls(n, "testing.T.Parallel") && c.After.Calls(c.After.Node, processWide...) && !b.Calls(b.Node, processWide...):
+		return harmless // the testing package does not allow both
+	case b.Calls(n, "testing.T.Parallel"):
+		return weakens(signal.ScopeNarrowed, "the test no longer runs beside others")
+	case failsUnread(b, n) > 0 && c.isAboutGone(n):
+		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
+	case expectsPanic(b, n) && c.stillCalls(n):
+		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
+	case failsUnread(b, n) > 0:
+		return weakens(signal.AssertionRemoved, "an assertion is gone")
+	case astutil.Has(n, b.CallsSubject):
+		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
+	}
+	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
+}
+
+var processWide = []string{"testing.T.Setenv", "testing.T.Chdir"}
+
+// stillCalls reports whether an old statement runs some code, and the new version calls all the same.
+func (c *comparison) stillCalls(n ast.Node) bool {
+	b := c.Before
+	calls := astutil.Filter(n, func(call *ast.CallExpr) bool {
+		return b.CallsSubject(call) || b.Role(call) == program.Other && b.Callee(call).Path != "" && !b.IsPure(call)
+	})
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call *ast.CallExpr) bool { return !c.After.Refs()[c.diff.Current(b.File, b.Callee(call))] })
+}
