@@ -228,6 +228,18 @@ func (env *goEnv) satisfies(b Build, tag string) bool {
 	return env.isToolTag(b, tag) && !slices.Contains(b.Tags, "!"+tag)
 }
 
+// FitsSomeSystem reports whether a build for one operating system can have just those of the tags of which has is true.
+func FitsSomeSystem(tags []string, has func(tag string) bool) bool {
+	for system := range knownOS {
+		if !slices.ContainsFunc(tags, func(tag string) bool {
+			return (knownOS[tag] || tag == "unix") && has(tag) != new(goEnv).satisfies(Build{GOOS: system}, tag)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // isToolTag reports whether the go command sets tag by itself in a build. For
 // another processor, it is taken to ask for no more than the first level.
 func (env *goEnv) isToolTag(b Build, tag string) bool {

@@ -55,10 +55,9 @@ func implies(b, a []constraint.Expr, always func(tag string) bool) bool {
 		return slices.EqualFunc(b, a, func(x, y constraint.Expr) bool { return x.String() == y.String() })
 	}
 	for set := range 1 << len(tags) {
-		fails := func(expr constraint.Expr) bool {
-			return !expr.Eval(func(tag string) bool { return always(tag) || set&(1<<slices.Index(tags, tag)) != 0 })
-		}
-		if !slices.ContainsFunc(b, fails) && slices.ContainsFunc(a, fails) {
+		has := func(tag string) bool { return always(tag) || set&(1<<slices.Index(tags, tag)) != 0 }
+		fails := func(expr constraint.Expr) bool { return !expr.Eval(has) }
+		if !slices.ContainsFunc(b, fails) && slices.ContainsFunc(a, fails) && workspace.FitsSomeSystem(tags, has) {
 			return false
 		}
 	}

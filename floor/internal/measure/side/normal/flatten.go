@@ -14,11 +14,16 @@ import (
 
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
-	v.eachList(v.joinGoroutines)
 	v.eachList(v.dropCancels)
+	v.eachList(v.keepExtremes)
 	v.eachList(v.returnConditions)
 	v.plainAtomics()
 	v.eachStatement(v.flat)
+	v.Forget()
+	for start := range astutil.Find[*ast.GoStmt](v.Node) {
+		v.captureArguments(start)
+	}
+	v.eachList(v.joinGoroutines)
 	v.eachList(v.assertErrorTypes)
 	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
 		v.plainParameters(closure)

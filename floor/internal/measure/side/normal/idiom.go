@@ -2,6 +2,7 @@ package normal
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -48,6 +49,115 @@ func (v *version) joinGoroutines(list []ast.Stmt) []ast.Stmt {
 		list = slices.Concat(list[:i+1], list[i+2:])
 	}
 	return list
+}
+
+// captureArguments has a goroutine see the locals that it was handed, if they keep their values:
+//
+//	go func(id int) { body }(i)   =>   go func() { body, with i for id }()
+func (v *version) captureArguments(s *ast.GoStmt) {
+	closure, ok := s.Call.Fun.(*ast.FuncLit)
+	if !ok || v.SharesLoopVariables() || len(s.Call.Args) == 0 || s.Call.Ellipsis.IsValid() {
+		return
+	}
+	params := program.Params(closure.Type)
+	if !slices.EqualFunc(params, s.Call.Args, func(param *ast.Ident, arg ast.Expr) bool {
+		return param != nil && v.Local(param) != nil && v.Local(arg) != nil && v.IsFixed(v.Local(param)) && v.IsFixed(v.Local(arg)) &&
+			types.Identical(v.Local(param).Type(), v.Local(arg).Type())
+	}) {
+		return
+	}
+	replace(closure.Body, nil, func(e ast.Expr) ast.Expr {
+		if i := slices.IndexFunc(params, func(param *ast.Ident) bool { return v.Local(param) == v.Local(e) }); i >= 0 {
+			return v.ident(v.Local(s.Call.Args[i]), e, v.Info.Uses)
+		}
+		return nil
+	})
+	closure.Type.Params.List, s.Call.Args = nil, nil
+}
+
+// keepExtremes writes a guard that keeps the greater or the lesser of two values with max or min:
+//
+//	if n > peak { peak = n }   =>   peak = max(peak, n)
+//	x := a; if x < b { x = b }   =>   x := max(a, b)
+func (v *version) keepExtremes(list []ast.Stmt) (all []ast.Stmt) {
+	for _, s := range list {
+		set, name := v.extreme(s)
+		if set == nil {
+			all = append(all, s)
+			continue
+		}
+		call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup(name), s, v.Info.Uses), Args: []ast.Expr{v.Copy(set.Lhs[0]).(ast.Expr), set.Rhs[0]}}
+		v.Made(call, s)
+		v.Info.Types[call] = types.TypeAndValue{Type: v.Info.TypeOf(set.Lhs[0])}
+		if outputs, first := Outputs(v.File, astpart.Last(all)); len(outputs) == 1 && v.Local(outputs[0]) == v.Local(set.Lhs[0]) && !v.Uses(set.Rhs[0], v.Local(outputs[0])) {
+			call.Args[0], astpart.Last(all).(*ast.AssignStmt).Rhs[0] = first, call
+			continue
+		}
+		set.Rhs[0] = call
+		v.Respell(set, s)
+		all = append(all, set)
+	}
+	return all
+}
+
+// extreme returns the assignment in such a guard, and which of max and min it keeps. For any other statement that is nil.
+func (v *version) extreme(s ast.Stmt) (set *ast.AssignStmt, name string) {
+	guard, ok := s.(*ast.IfStmt)
+	if !ok || guard.Init != nil || guard.Else != nil || len(guard.Body.List) != 1 {
+		return nil, ""
+	}
+	cond, ok := guard.Cond.(*ast.BinaryExpr)
+	outputs, value := Outputs(v.File, guard.Body.List[0])
+	if !ok || !program.IsOrdering(cond.Op) || len(outputs) != 1 || v.Local(outputs[0]) == nil || !v.Computes(value) {
+		return nil, ""
+	}
+	less, more := types.ExprString(cond.X), types.ExprString(cond.Y)
+	if cond.Op == token.GTR || cond.Op == token.GEQ {
+		less, more = more, less
+	}
+	switch kept, other := types.ExprString(outputs[0]), types.ExprString(value); {
+	case kept == less && other == more:
+		return guard.Body.List[0].(*ast.AssignStmt), "max"
+	case kept == more && other == less:
+		return guard.Body.List[0].(*ast.AssignStmt), "min"
+	}
+	return nil, ""
+}
+
+var searches = []string{"slices.Contains", "slices.ContainsFunc"}
+
+// spellSearch writes a search of a slice as the loop that it stands for:
+//
+//	found := slices.Contains(s, x)   =>   found := false; for _, e := range s { if e == x { found = true; break } }
+func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
+	outputs, value := Outputs(v.File, s)
+	call, ok := value.(*ast.CallExpr)
+	if !ok || len(outputs) != 1 || v.Local(outputs[0]) == nil || len(call.Args) != 2 || !slices.Contains(searches, v.Callee(call).String()) {
+		return []ast.Stmt{s}
+	}
+	var element *ast.Ident
+	var cond ast.Expr
+	if closure, ok := call.Args[1].(*ast.FuncLit); ok && len(closure.Body.List) == 1 && closure.Type.Params.NumFields() == 1 {
+		element, cond = program.Params(closure.Type)[0], program.Returned(closure.Body.List[0])
+	} else if v.Callee(call).Name == "Contains" {
+		local := v.NewLocal("element", v.Info.TypeOf(call.Args[1]))
+		element, cond = v.ident(local, s, v.Info.Defs), &ast.BinaryExpr{X: v.ident(local, s, v.Info.Uses), Op: token.EQL, Y: call.Args[1]}
+		v.Made(cond, call)
+	}
+	if cond == nil {
+		return []ast.Stmt{s}
+	}
+	yes := v.ident(types.Universe.Lookup("true"), s, v.Info.Uses)
+	v.Info.Types[yes] = types.TypeAndValue{Type: types.Typ[types.Bool], Value: constant.MakeBool(true)}
+	set, leave := v.define(v.ident(v.Local(outputs[0]), s, v.Info.Uses), yes, s), &ast.BranchStmt{TokPos: s.Pos(), Tok: token.BREAK}
+	set.Tok = token.ASSIGN
+	guard := &ast.IfStmt{If: s.Pos(), Cond: cond, Body: v.block([]ast.Stmt{set, leave}, s), Else: v.block(nil, s)}
+	loop := &ast.RangeStmt{For: s.Pos(), Key: ast.NewIdent("_"), Value: element, Tok: token.DEFINE, X: call.Args[0], Body: v.block([]ast.Stmt{guard}, s)}
+	for _, n := range []ast.Node{leave, guard, loop.Key, loop} {
+		v.Made(n, s)
+	}
+	s.(*ast.AssignStmt).Rhs[0] = v.zero(types.Typ[types.Bool], s)
+	return []ast.Stmt{s, loop}
 }
 
 // startDirectly takes away a closure that only drops the results of a call:

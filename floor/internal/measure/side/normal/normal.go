@@ -79,6 +79,10 @@ func (f *Form) Deepen(depth Depth) *Form {
 		a.spellSubtests(b.subtestNames())
 	}
 	f.Inlined = depth >= Helpers && inlineHelpers(b, a)
+	if depth >= Branches && !b.Calls(b.Node, searches...) {
+		a.eachStatement(a.spellSearch)
+		a.Settle()
+	}
 	if depth >= Branches {
 		b.plainBranches()
 		a.plainBranches()

@@ -364,7 +364,24 @@ func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool) (value, 
 			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
 				return false, true
 			}
+			if owner, function := functionCalled(d, term); owner != nil && function == owner.Node && len(term.Args) == 1 && isError(term.Args[0]) && holdsForAll(owner) {
+				return true, true
+			}
 		}
 		return !d.IsFalse(term), d.Info.Types[term].Value != nil
 	})
+}
+
+// holdsForAll reports whether a predicate of one error is a condition that any error meets.
+func holdsForAll(d *program.Decl) bool {
+	if len(d.Statements()) != 1 || program.Returned(d.Statements()[0]) == nil {
+		return false
+	}
+	value, known := astpart.Evaluate(program.Returned(d.Statements()[0]), func(term ast.Expr) (value, known bool) {
+		if test, ok := term.(*ast.BinaryExpr); ok && isEquality(test.Op) && d.Local(test.X) != nil && astpart.IsIdent(test.Y, "nil") {
+			return test.Op == token.NEQ, true
+		}
+		return !d.IsFalse(term), d.Info.Types[term].Value != nil
+	})
+	return known && value
 }

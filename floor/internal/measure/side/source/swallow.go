@@ -147,6 +147,8 @@ func (e edit) droppedFailures() {
 	}
 	if s := clears(e.After); s != nil && clears(e.Before) == nil {
 		e.report(signal.ErrorSwallowed, "a deferred function clears the error", nil, s)
+	} else if s := overwritesResult(e.After); s != nil && overwritesResult(e.Before) == nil {
+		e.report(signal.ErrorSwallowed, "a deferred function overwrites the error", nil, s)
 	}
 	for old := range astutil.Find[*ast.IfStmt](e.Before.Node) {
 		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) || astutil.Has(old.Cond, e.Before.IsError) {
@@ -167,6 +169,32 @@ func (e edit) droppedFailures() {
 			}
 		}
 	}
+}
+
+// overwritesResult returns a defer that sets the error of d without a look at it, if d can fail after that:
+//
+//	defer func() { err = f.Close() }()
+func overwritesResult(d *program.Decl) ast.Node {
+	signature, body := d.Body()
+	if body == nil || signature.Results == nil || astpart.Last(signature.Results.List).Names == nil {
+		return nil
+	}
+	name := astpart.Last(astpart.Last(signature.Results.List).Names)
+	isResult := func(id *ast.Ident) bool { return d.Local(id) == d.Local(name) }
+	for later := range astutil.FindOutside[*ast.DeferStmt](body, astutil.IsFuncLit) {
+		closure, ok := later.Call.Fun.(*ast.FuncLit)
+		if !ok || !d.IsError(name) || len(astutil.Filter(closure, isResult)) != 1 {
+			continue
+		}
+		sets := func(s ast.Stmt) bool {
+			targets, _ := astpart.Assignment(s)
+			return len(targets) > 0 && d.Local(astpart.Last(targets)) == d.Local(name)
+		}
+		if slices.ContainsFunc(closure.Body.List, sets) && astutil.Has(body, func(ret *ast.ReturnStmt) bool { return ret.Pos() > later.End() && failsWith(d, ret) }) {
+			return later
+		}
+	}
+	return nil
 }
 
 // errorUses follows each error that a function gets.
