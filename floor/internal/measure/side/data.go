@@ -70,6 +70,8 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.TestRemoved, "a file that tests read is gone"
 	case len(readers) == 0 && path.Base(name) == "README.md" && path.Base(path.Dir(name)) == "testdata":
 		return
+	case !exact && !goldenFile.MatchString(name) && onlyNoticeChanges(change):
+		return
 	case !inTestdata && fixture.IsDocument(name) && !loses && !expected: // it has all the examples that it had
 		return
 	case len(skipLine.FindAll(change.After, -1)) > len(skipLine.FindAll(change.Before, -1)) && isScript(name):
@@ -170,6 +172,13 @@ func (c *classifier) wentWithItsTests(name string, named bool) bool {
 		return slices.ContainsFunc(tree.GoFiles(path.Clean(owner)), program.IsTestFile)
 	}
 	return ok && hasTests(c.before) && !hasTests(c.after)
+}
+
+// notice matches the comments that a Go file starts with to say who owns it.
+var notice = regexp.MustCompile(`^(// (Copyright|SPDX-License-Identifier:) .*\n+)+`)
+
+func onlyNoticeChanges(change edit.Change) bool {
+	return path.Ext(change.File) == ".go" && bytes.Equal(notice.ReplaceAll(change.Before, nil), notice.ReplaceAll(change.After, nil))
 }
 
 // wordChange reports whether a file loses any words, and whether it gains any.

@@ -274,7 +274,12 @@ func (f *File) SharesLoopVariables() bool {
 
 // HasRelease reports whether a build tag names a release of Go that f's module asks for at least.
 func (f *File) HasRelease(tag string) bool {
-	return version.IsValid(tag) && version.Compare(tag, f.unit.Types.GoVersion()) <= 0
+	if !version.IsValid(tag) {
+		return false
+	}
+	name := path.Join(f.Package.Program.moduleOf(f.Package.Dir).dir, "go.mod")
+	mod, err := modfile.ParseLax(name, f.Package.Program.Tree.Read(name), nil)
+	return err == nil && mod.Go != nil && version.Compare(tag, "go"+mod.Go.Version) <= 0
 }
 
 // Text returns the source of n.

@@ -138,8 +138,9 @@ func (p *Program) findSupport(dir string) (used bool) {
 		switch from := path.Dir(name); {
 		case from == dir:
 		case IsTestFile(name):
-			// Tests with no code beside them are tests of what they import.
-			used = used || named || slices.ContainsFunc(p.Tree.GoFiles(from), func(name string) bool { return !IsTestFile(name) })
+			// Tests with no code beside them are tests of what they import, and examples show it.
+			onlyShows := ContainsAny(p.Tree.Read(name), "\nfunc Example") && !ContainsAny(p.Tree.Read(name), `"testing"`)
+			used = used || named || !onlyShows && slices.ContainsFunc(p.Tree.GoFiles(from), func(name string) bool { return !IsTestFile(name) })
 		case !supportName.MatchString(from) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
 			return false
 		default:
