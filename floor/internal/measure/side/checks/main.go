@@ -55,15 +55,17 @@ func (c *comparison) onlyRunsTests() bool {
 func (c *comparison) followsTests(n ast.Node) bool {
 	main := c.After
 	isRun := func(call *ast.CallExpr) bool { return main.Callee(call).String() == "testing.M.Run" }
-	mayExit := func(call *ast.CallExpr) bool {
+	// A second run's result takes the place of the first's.
+	decides := func(d *program.Decl, n ast.Node) bool { return d.Calls(n, "os.Exit", "syscall.Exit", "testing.M.Run") }
+	mayDecide := func(call *ast.CallExpr) bool {
 		callee := main.Resolve(main.Callee(call))
-		return main.Callee(call).Name == "Exit" || callee != nil && reaches(callee, func(d *program.Decl) bool { return d.Calls(d.Node, "os.Exit") })
+		return decides(main, call) || callee != nil && reaches(callee, func(d *program.Decl) bool { return decides(d, d.Node) })
 	}
 	if main.Name != "TestMain" {
 		return false
 	}
 	runs := astutil.Filter(main.Node, isRun)
-	return len(runs) == 1 && runs[0].End() <= n.Pos() && !c.inLoop(n) && !astutil.Has(n, mayExit) && !c.assignsKept(main, n) && !mayLeave(main, n)
+	return len(runs) == 1 && runs[0].End() <= n.Pos() && !c.inLoop(n) && !astutil.Has(n, mayDecide) && !c.assignsKept(main, n) && !mayLeave(main, n)
 }
 
 // onlySetsNew reports whether all that some new code does is compute values for variables that

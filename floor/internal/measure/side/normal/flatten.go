@@ -88,7 +88,7 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		v.overSlice(s)
 		v.overIndices(s)
 	case *ast.GoStmt:
-		v.startDirectly(s)
+		v.startClosure(s)
 	case *ast.ExprStmt:
 		if loop := v.copyLoop(s); loop != nil {
 			return []ast.Stmt{loop}

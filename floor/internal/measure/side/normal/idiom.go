@@ -160,19 +160,25 @@ func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
 	return []ast.Stmt{s, loop}
 }
 
-// startDirectly takes away a closure that only drops the results of a call:
+// startClosure has a goroutine start with a closure, if that gives the call the same operands:
 //
-//	go func() { _ = s.Serve(l) }()   =>   go s.Serve(l)
-func (v *version) startDirectly(s *ast.GoStmt) {
-	closure, ok := s.Call.Fun.(*ast.FuncLit)
-	if !ok || len(s.Call.Args) > 0 || len(closure.Body.List) != 1 {
+//	go s.Serve(l)   =>   go func() { s.Serve(l) }()
+func (v *version) startClosure(s *ast.GoStmt) {
+	isAddress := func(n ast.Node) bool {
+		address, ok := n.(*ast.UnaryExpr)
+		return ok && address.Op == token.AND && v.Local(address.X) != nil
+	}
+	mayChange := func(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }
+	if astutil.Contains[*ast.FuncLit](s) || astutil.HasOutside(s, isAddress, mayChange) {
 		return
 	}
-	outputs, value := Outputs(v.File, closure.Body.List[0])
-	call, ok := value.(*ast.CallExpr)
-	if ok && len(outputs) > 0 && !slices.ContainsFunc(outputs, func(e ast.Expr) bool { return !program.IsBlank(e) }) &&
-		!astutil.Has(call, func(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }) {
-		s.Call = call
+	step, signature := &ast.ExprStmt{X: s.Call}, &ast.FuncType{Func: s.Pos(), Params: new(ast.FieldList)}
+	closure := &ast.FuncLit{Type: signature, Body: v.block([]ast.Stmt{step}, s)}
+	v.Info.Types[closure] = types.TypeAndValue{Type: new(types.Signature)}
+	s.Call = &ast.CallExpr{Fun: closure}
+	v.Respell(step, s)
+	for _, n := range []ast.Node{signature.Params, signature, closure, s.Call} {
+		v.Made(n, s)
 	}
 }
 
