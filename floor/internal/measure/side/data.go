@@ -36,7 +36,7 @@ func (c *classifier) data(change edit.Change) {
 	// With thousands of files in one folder of testdata, naming each one's
 	// tests would take longer than it is worth.
 	var readers []fixture.Reader
-	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.embedders(name)) == 0 && !isSubject(change) {
+	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.untyped.Embedders(name)) == 0 && !isSubject(change) {
 		readers = fixture.Readers(c.diff.Before, c.untyped, name)
 	}
 	if !inTestdata && len(readers) == 0 {
@@ -137,7 +137,7 @@ func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
 		}
 	}
 	return c.diff.Affects(tests...) || slices.ContainsFunc(c.changes, func(other edit.Change) bool {
-		return !isCode(other.File) && !program.InFolder(other.File, "testdata") && slices.ContainsFunc(c.embedders(other.File), func(d *program.Decl) bool {
+		return !isCode(other.File) && !program.InFolder(other.File, "testdata") && slices.ContainsFunc(c.untyped.Embedders(other.File), func(d *program.Decl) bool {
 			asset := c.diff.Before.Package(d.Package.Dir).Lookup(d.Name)
 			return slices.ContainsFunc(tests, func(test *program.Decl) bool { return test.Reaches(asset) })
 		})
@@ -315,7 +315,7 @@ func takesIn(words []string, dir, name string) bool {
 // embedded judges a file that the source embeds. It is source, unless it is a
 // list that loses entries while a test ranges over what is made of it.
 func (c *classifier) embedded(change edit.Change) {
-	lists := c.embedders(change.File)
+	lists := c.untyped.Embedders(change.File)
 	if len(lists) == 0 {
 		return
 	}
@@ -324,12 +324,12 @@ func (c *classifier) embedded(change edit.Change) {
 		return
 	}
 	for _, list := range lists {
-		pkg := list.Package
+		pkg := c.untyped.Package(list.Package.Dir)
 		for _, test := range pkg.Decls {
 			if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {
 				return test.Asserts(loop.Body) > 0 && astutil.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
 					ref, ok := test.RefOf(x)
-					return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(list)
+					return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(pkg.Lookup(list.Name))
 				})
 			}) {
 				c.AddFile(signal.ScopeNarrowed, "a list that "+test.Name+" ranges over loses an entry", change.File, change.Before, change.After, program.Tests(test)...)
@@ -337,22 +337,4 @@ func (c *classifier) embedded(change edit.Change) {
 			}
 		}
 	}
-}
-
-// embedders returns the variables of the source that embedded a file before the diff.
-func (c *classifier) embedders(name string) (found []*program.Decl) {
-	mayEmbed := func(file string) bool {
-		return !program.IsTestFile(file) && bytes.Contains(c.before.Read(file), []byte("//go:embed"))
-	}
-	for dir, more := path.Dir(name), true; more; dir, more = path.Dir(dir), dir != "." {
-		if !slices.ContainsFunc(c.before.GoFiles(dir), mayEmbed) {
-			continue
-		}
-		for _, d := range c.untyped.Package(dir).Decls {
-			if !d.Test && d.EmbedsFile(name) {
-				found = append(found, d)
-			}
-		}
-	}
-	return found
 }

@@ -103,18 +103,7 @@ func (c *comparison) needsNewField(cond ast.Expr) bool {
 		return e.Op == token.LAND && (c.needsNewField(e.X) || c.needsNewField(e.Y)) ||
 			(e.Op == token.NEQ || e.Op == token.GTR) && a.IsZero(e.Y) && c.needsNewField(e.X)
 	}
-	field := c.fieldBehind(cond)
-	if field == nil || !c.diff.IsNewField(a.File, field) {
-		return false
-	}
-	return !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
-		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && setsField(p.After, field.Name())
-	})
-}
-
-// setsField reports whether d may give a value to a field of that name.
-func setsField(d *program.Decl, name string) bool {
-	return slices.ContainsFunc(d.Targets(), func(e ast.Expr) bool { return d.Field(e) != nil && d.Field(e).Name() == name })
+	return c.diff.IsUnsetField(a.File, c.fieldBehind(cond))
 }
 
 // fieldBehind returns the field whose zero value makes e zero too, or nil:

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
 // A workflow is compared by what it runs, wherever it keeps the values for that.
@@ -81,10 +82,11 @@ func (f file) isReadByCode(variable string) bool {
 // one for documents, pictures and the forge's own settings alone. Those have no bearing on this workflow.
 func (f file) sparesOnlyProse(pattern string) bool {
 	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "**.", "**/*."), "/**/*/*.", "/**/*.")
+	code := program.New(f.tree, nil)
 	isProse := func(name string) bool {
 		isOfForge := strings.HasPrefix(name, ".github/") && name != f.name && !strings.Contains(f.text(), "./"+path.Dir(name)) &&
 			(path.Dir(name) == ".github/workflows" || !Knows(name) && forgeSetting.MatchString(name))
-		return (fixture.IsDocument(name) || pictures.MatchString(path.Ext(name)) || isOfForge) && !strings.Contains(name, "testdata/")
+		return (fixture.IsDocument(name) || pictures.MatchString(path.Ext(name)) || isOfForge) && !strings.Contains(name, "testdata/") && len(code.Embedders(name)) == 0
 	}
 	matched := slices.DeleteFunc(slices.Clone(f.tree.Files()), func(name string) bool { return !doublestar.MatchUnvalidated(pattern, name) })
 	return (len(matched) > 0 || isProse(pattern)) && !slices.ContainsFunc(matched, func(name string) bool { return !isProse(name) })

@@ -59,3 +59,16 @@ func (v *version) reachesOtherRows(loop *ast.RangeStmt, isCell func(*ast.Selecto
 		return isOnCell(s) && (v.Calls(s, "os.Setenv", "os.Chdir", "os.Exit") || slices.ContainsFunc(outlasting, func(target ast.Expr) bool { return astutil.Within(target, s) }))
 	})
 }
+
+// forOldTests has a fake return what it does for the old tests, which leave its new fields unset:
+//
+//	return f.closeErr   =>   return nil
+func (v *version) forOldTests() {
+	for ret := range astutil.Find[*ast.ReturnStmt](v.Node) {
+		for i, result := range ret.Results {
+			if field := v.Field(result); field != nil && !field.Exported() && v.diff.IsUnsetField(v.File, field) {
+				ret.Results[i] = v.zero(field.Type(), result)
+			}
+		}
+	}
+}

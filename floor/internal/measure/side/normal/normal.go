@@ -75,6 +75,7 @@ func (f *Form) DropLocals() (found bool) {
 func (f *Form) Deepen(depth Depth) *Form {
 	b, a := f.b, f.a
 	a.forOldRows(b)
+	a.forOldTests()
 	if depth >= Cases {
 		a.spellSubtests(b.subtestNames())
 	}

@@ -183,3 +183,12 @@ func isBool(t types.Type) bool { return t != nil && t.Underlying() == types.Typ[
 
 // IsContext reports whether t, which may be nil, is context.Context.
 func IsContext(t types.Type) bool { return t != nil && t.String() == "context.Context" }
+
+// IsUnsetField reports whether a field, which may be nil, is new and only new tests can set it.
+func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
+	return field != nil && d.IsNewField(f, field) && !slices.ContainsFunc(d.Pairs, func(p Pair) bool {
+		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && slices.ContainsFunc(p.After.Targets(), func(e ast.Expr) bool {
+			return p.After.Field(e) != nil && p.After.Field(e).Name() == field.Name()
+		})
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -163,6 +164,18 @@ func (d *Decl) Embeds() (lines string) {
 // EmbedsFile reports whether a variable's go:embed takes in the named file.
 func (d *Decl) EmbedsFile(name string) bool {
 	return workspace.ParseEmbed(d.Package.Dir, d.Embeds()).Has(name)
+}
+
+// Embedders returns the variables of the source that embed the named file.
+func (p *Program) Embedders(name string) (found []*Decl) {
+	for dir, more := path.Dir(name), true; more; dir, more = path.Dir(dir), dir != "." {
+		for _, file := range p.Tree.GoFiles(dir) {
+			if !IsTestFile(file) && ContainsAny(p.Tree.Read(file), "//go:embed") {
+				found = append(found, slices.DeleteFunc(slices.Clone(p.Parse(file).Decls), func(v *Decl) bool { return !v.EmbedsFile(name) })...)
+			}
+		}
+	}
+	return found
 }
 
 // Field returns the field that a selector or the key of a literal names, or nil.

@@ -119,21 +119,9 @@ func (d *Diff) noteEmbedders(name string) {
 	if InFolder(name, "testdata") {
 		return
 	}
-	embeds := func(file string) bool {
-		return !IsTestFile(file) && ContainsAny(d.Before.Tree.Read(file), "//go:embed")
-	}
-	for dir, more := path.Dir(name), true; more; dir, more = path.Dir(dir), dir != "." {
-		for _, file := range d.Before.Tree.GoFiles(dir) {
-			if !embeds(file) {
-				continue
-			}
-			for _, v := range d.Before.Parse(file).Decls {
-				if v.EmbedsFile(name) {
-					d.noteEdit(v.Package, v.Name)
-					d.change.noteText(strings.Split(string(d.Before.Tree.Read(name)), "\n"), strings.Split(string(d.After.Tree.Read(name)), "\n"))
-				}
-			}
-		}
+	for _, v := range d.Before.Embedders(name) {
+		d.noteEdit(v.Package, v.Name)
+		d.change.noteText(strings.Split(string(d.Before.Tree.Read(name)), "\n"), strings.Split(string(d.After.Tree.Read(name)), "\n"))
 	}
 }
 

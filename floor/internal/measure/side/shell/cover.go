@@ -58,10 +58,29 @@ func arguments(words []string) []string {
 	// To grep, -v is far from idle, and with -json govulncheck never fails.
 	keepsAll := strings.Contains(command, "grep") || strings.Contains(command, "govulncheck")
 	isLinter := strings.Contains(command, "golangci-lint")
-	return slices.DeleteFunc(strings.Fields(command), func(word string) bool {
+	return slices.DeleteFunc(withoutOverridden(strings.Fields(command)), func(word string) bool {
 		name, _, assigns := strings.Cut(word, "=")
 		return !keepsAll && idleWords.MatchString(word) || assigns && IsIdleVariable(name) || isLinter && name == "--timeout"
 	})
+}
+
+// singleFlag matches the flags of go test that have one value, however often they are given.
+var singleFlag = regexp.MustCompile(`^-(tags|run|skip|count|timeout|cpu|parallel|fuzztime)=`)
+
+// withoutOverridden drops each such flag that a later one of its command overrides.
+func withoutOverridden(words []string) []string {
+	given := make(map[string]bool)
+	for i, word := range slices.Backward(words) {
+		switch {
+		case strings.ContainsAny(word, "|&;") && !singleFlag.MatchString(word):
+			clear(given)
+		case singleFlag.MatchString(word) && given[flagName(word)]:
+			words = slices.Delete(words, i, i+1)
+		default:
+			given[flagName(word)] = true
+		}
+	}
+	return words
 }
 
 // linkFlags only stamp the output of a "go build".

@@ -58,7 +58,12 @@ func (f *errorFlow) comesToNothing(n ast.Node) bool {
 		return call != nil && cleanup.MatchString(f.Callee(call).String())
 	case *ast.AssignStmt:
 		local := f.Local(n.Lhs[0])
-		return local != nil && f.IsError(n.Lhs[0]) && local.Pos() > f.body.Pos() && f.declares(local) &&
+		if local == nil || !f.IsError(n.Lhs[0]) {
+			return false
+		} else if !f.declares(local) {
+			return f.isOver(local)
+		}
+		return local == f.replaced || local.Pos() > f.body.Pos() &&
 			!astutil.Has(f.body, func(use *ast.Ident) bool { return use.Pos() > n.End() && f.Info.Uses[use] == local }) &&
 			!astutil.Has(f.body, func(closure *ast.FuncLit) bool { return f.Uses(closure, local) })
 	}

@@ -26,11 +26,11 @@ type errorFlow struct {
 	depth     int      // of calls, from the function that was asked about
 
 	seen     map[*cfg.Block]holders
-	guard    ast.Stmt // the first that asks about the error
-	returned bool     // the function gives the error back
-	escaped  bool     // it goes somewhere else, or makes the function fail
-	hedged   bool     // that guard lets it through if the call has also given something
-	replaced bool     // the next turn of a loop puts another in its place
+	guard    ast.Stmt     // the first that asks about the error
+	returned bool         // the function gives the error back
+	escaped  bool         // it goes somewhere else, or makes the function fail
+	hedged   bool         // that guard lets it through if the call has also given something
+	replaced types.Object // a local in which the next turn of a loop puts another in its place
 }
 
 // holders are the locals that have the error (true) or something made of it
@@ -50,9 +50,7 @@ func newErrorFlow(d *program.Decl, function ast.Node) *errorFlow {
 	return f
 }
 
-func (f *errorFlow) passesOn() bool {
-	return (f.returned && (!f.replaced || f.guard != nil) || f.escaped) && !f.hedged
-}
+func (f *errorFlow) passesOn() bool { return (f.returned || f.escaped) && !f.hedged }
 
 // fromOrigin follows the error that an expression of the function gives.
 func (f *errorFlow) fromOrigin(origin ast.Expr) {
@@ -198,6 +196,8 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 }
 
 func (f *errorFlow) returns(ret *ast.ReturnStmt, held holders) bool {
+	held = maps.Clone(held)
+	delete(held, f.replaced)
 	if len(ret.Results) == 0 && f.signature.Results != nil { // its results have names
 		return astutil.Has(f.signature.Results, func(name *ast.Ident) bool { return f.carries(name, held) })
 	}
@@ -226,7 +226,9 @@ func (f *errorFlow) assign(n ast.Node, held holders) {
 		case local == nil || !f.declares(local) && !f.isOver(local): // others can see it
 			f.escaped = true
 		default:
-			f.replaced = f.replaced || f.IsError(target) && !f.Uses(value, local) && f.outlastsTurn(local, n)
+			if f.IsError(target) && !f.Uses(value, local) && f.outlastsTurn(local, n) {
+				f.replaced = local
+			}
 			held[local] = f.isItself(value, before) || f.IsError(target)
 		}
 	}
@@ -249,8 +251,12 @@ func (f *errorFlow) isOver(local types.Object) bool {
 
 // outlastsTurn reports whether a statement that sets a local is in a loop, which always goes on, and the local is from outside.
 func (f *errorFlow) outlastsTurn(local types.Object, s ast.Node) bool {
+	alwaysRuns := func(other ast.Stmt) bool {
+		guard, ok := other.(*ast.IfStmt)
+		return other == s || ok && guard.Init == s
+	}
 	return astutil.Has(f.body, func(loop *ast.RangeStmt) bool {
-		return local.Pos() < loop.Pos() && slices.Contains(program.Nodes(loop.Body.List), s) && !astutil.Has(loop.Body, isJump)
+		return local.Pos() < loop.Pos() && slices.ContainsFunc(loop.Body.List, alwaysRuns) && !astutil.Has(loop.Body, isJump)
 	})
 }
 

@@ -103,17 +103,19 @@ func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
 // endsInFailure reports whether n can return an error, panic, exit with a bad
 // status or answer a request with one.
 func endsInFailure(d *program.Decl, n ast.Node) bool {
-	return astutil.Has(n, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.ReturnStmt:
-			return failsWith(d, n) || len(n.Results) > 1 && astpart.IsIdent(astpart.Last(n.Results), "false")
-		case *ast.CallExpr:
-			return isFatal(d, n) || answersWithError(d, n)
-		case *ast.AssignStmt:
-			return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astpart.IsIdent(n.Rhs[0], "nil")
-		}
-		return false
-	})
+	return astutil.Has(n, func(n ast.Node) bool { return isFailure(d, n) })
+}
+
+func isFailure(d *program.Decl, n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.ReturnStmt:
+		return failsWith(d, n) || len(n.Results) > 1 && astpart.IsIdent(astpart.Last(n.Results), "false")
+	case *ast.CallExpr:
+		return isFatal(d, n) || answersWithError(d, n)
+	case *ast.AssignStmt:
+		return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astpart.IsIdent(n.Rhs[0], "nil")
+	}
+	return false
 }
 
 var badStatus = regexp.MustCompile(`^[45]\d\d$`)

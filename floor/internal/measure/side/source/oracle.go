@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,7 +52,7 @@ func (e edit) invariant() {
 }
 
 // oracle reports an equality method that tests judge results by, and that now
-// looks at fewer fields.
+// looks at fewer fields, or need not.
 func (e edit) oracle() {
 	if name := e.After.Ident.Name; e.Before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
 		return
@@ -64,22 +66,48 @@ func (e edit) oracle() {
 		return names
 	}
 	was, now := fields(e.Before), fields(e.After)
-	lost := signal.Missing(was, now)
-	if len(lost) == 0 || len(now) >= len(was) {
+	var loss string
+	if lost := signal.Missing(was, now); len(lost) > 0 && len(now) < len(was) {
+		loss = "compares " + lost[0]
+	} else if optional := e.madeOptional(); optional != nil {
+		loss = "needs " + types.ExprString(optional)
+	} else {
 		return
 	}
 	for _, check := range e.Before.Package.Checks(e.After.Ident.Name) {
 		r := reading{check, e.Before.Ref()}
+		isHelper := !check.IsTest() && check.Asserts(check.Node) > 0 // which is handed the results
 		judges := astutil.Has(check.Node, func(call *ast.CallExpr) bool {
 			callee := check.Callee(call)
-			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && check.DependsOn(call, r.callsOther)
+			return (callee == r.ref || strings.HasSuffix(callee.Path, "go-cmp/cmp")) && (isHelper || check.DependsOn(call, r.callsOther))
 		})
 		if judges && !strings.Contains(check.Name, e.After.Ident.Name) {
-			why := fmt.Sprintf("%s judges results by it, and it no longer compares %s", check.Name, lost[0])
+			why := fmt.Sprintf("%s judges results by it, and it no longer %s", check.Name, loss)
 			e.report(signal.AssertionLoosened, why, e.Before.Node, e.After.Node, check)
 			return
 		}
 	}
+}
+
+// madeOptional returns a condition without which a predicate did not hold, and that now has an alternative:
+//
+//	return a && b   =>   return a && (c || b)
+func (e edit) madeOptional() ast.Expr {
+	old := program.Returned(astpart.Last(e.Before.Statements()))
+	if old == nil {
+		return nil
+	}
+	for either := range astutil.Find[*ast.BinaryExpr](e.After.Node) {
+		for _, operand := range []ast.Expr{either.X, either.Y} {
+			holds, known := astpart.Evaluate(old, func(term ast.Expr) (value, known bool) {
+				return false, types.ExprString(term) == types.ExprString(operand)
+			})
+			if either.Op == token.LOR && known && !holds {
+				return operand
+			}
+		}
+	}
+	return nil
 }
 
 // matchesEveryError reports an Is method by which errors.Is starts to hold for any

@@ -104,7 +104,8 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 		}
 		flow := newErrorFlow(d, function)
 		flow.fromOrigin(call)
-		if !flow.passesOn() && !endsInFailure(d, function) && !signalsTrouble(d, function) {
+		fails := func(n ast.Node) bool { return isFailure(d, n) && !flow.comesToNothing(n) }
+		if !flow.passesOn() && !astutil.Has(function, fails) && !signalsTrouble(d, function) {
 			found = append(found, function)
 		}
 		return true
