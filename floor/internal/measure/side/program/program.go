@@ -273,13 +273,14 @@ func (f *File) SharesLoopVariables() bool {
 }
 
 // HasRelease reports whether a build tag names a release of Go that f's module asks for at least.
+// Before Go 1.21 that was a hint, and CI often ran earlier ones.
 func (f *File) HasRelease(tag string) bool {
 	if !version.IsValid(tag) {
 		return false
 	}
 	name := path.Join(f.Package.Program.moduleOf(f.Package.Dir).dir, "go.mod")
 	mod, err := modfile.ParseLax(name, f.Package.Program.Tree.Read(name), nil)
-	return err == nil && mod.Go != nil && version.Compare(tag, "go"+mod.Go.Version) <= 0
+	return err == nil && mod.Go != nil && version.Compare("go"+mod.Go.Version, "go1.21") >= 0 && version.Compare(tag, "go"+mod.Go.Version) <= 0
 }
 
 // Text returns the source of n.
