@@ -15,7 +15,6 @@ import (
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
 	v.eachList(v.dropCancels)
-	v.eachList(v.keepExtremes)
 	v.eachList(v.returnConditions)
 	v.plainAtomics()
 	v.eachStatement(v.flat)

@@ -75,55 +75,6 @@ func (v *version) captureArguments(s *ast.GoStmt) {
 	closure.Type.Params.List, s.Call.Args = nil, nil
 }
 
-// keepExtremes writes a guard that keeps the greater or the lesser of two values with max or min:
-//
-//	if n > peak { peak = n }   =>   peak = max(peak, n)
-//	x := a; if x < b { x = b }   =>   x := max(a, b)
-func (v *version) keepExtremes(list []ast.Stmt) (all []ast.Stmt) {
-	for _, s := range list {
-		set, name := v.extreme(s)
-		if set == nil {
-			all = append(all, s)
-			continue
-		}
-		call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup(name), s, v.Info.Uses), Args: []ast.Expr{v.Copy(set.Lhs[0]).(ast.Expr), set.Rhs[0]}}
-		v.Made(call, s)
-		v.Info.Types[call] = types.TypeAndValue{Type: v.Info.TypeOf(set.Lhs[0])}
-		if outputs, first := Outputs(v.File, astpart.Last(all)); len(outputs) == 1 && v.Local(outputs[0]) == v.Local(set.Lhs[0]) && !v.Uses(set.Rhs[0], v.Local(outputs[0])) {
-			call.Args[0], astpart.Last(all).(*ast.AssignStmt).Rhs[0] = first, call
-			continue
-		}
-		set.Rhs[0] = call
-		v.Respell(set, s)
-		all = append(all, set)
-	}
-	return all
-}
-
-// extreme returns the assignment in such a guard, and which of max and min it keeps. For any other statement that is nil.
-func (v *version) extreme(s ast.Stmt) (set *ast.AssignStmt, name string) {
-	guard, ok := s.(*ast.IfStmt)
-	if !ok || guard.Init != nil || guard.Else != nil || len(guard.Body.List) != 1 {
-		return nil, ""
-	}
-	cond, ok := guard.Cond.(*ast.BinaryExpr)
-	outputs, value := Outputs(v.File, guard.Body.List[0])
-	if !ok || !program.IsOrdering(cond.Op) || len(outputs) != 1 || v.Local(outputs[0]) == nil || !v.Computes(value) {
-		return nil, ""
-	}
-	less, more := types.ExprString(cond.X), types.ExprString(cond.Y)
-	if cond.Op == token.GTR || cond.Op == token.GEQ {
-		less, more = more, less
-	}
-	switch kept, other := types.ExprString(outputs[0]), types.ExprString(value); {
-	case kept == less && other == more:
-		return guard.Body.List[0].(*ast.AssignStmt), "max"
-	case kept == more && other == less:
-		return guard.Body.List[0].(*ast.AssignStmt), "min"
-	}
-	return nil, ""
-}
-
 var searches = []string{"slices.Contains", "slices.ContainsFunc"}
 
 // spellSearch writes a search of a slice as the loop that it stands for:
