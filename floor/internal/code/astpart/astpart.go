@@ -64,3 +64,17 @@ func Header(file *ast.File, matches func(text string) bool) (found []*ast.Commen
 func IsConstraint(text string) bool {
 	return constraint.IsGoBuild(text) || constraint.IsPlusBuild(text)
 }
+
+// LoopBody returns the body of a for or range statement, and nil for any other node.
+func LoopBody(n ast.Node) *ast.BlockStmt {
+	switch n := n.(type) {
+	case *ast.ForStmt:
+		return n.Body
+	case *ast.RangeStmt:
+		return n.Body
+	}
+	return nil
+}
+
+// IsLoop reports whether n is a for or range statement.
+func IsLoop(n ast.Node) bool { return LoopBody(n) != nil }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
@@ -190,7 +191,7 @@ func wordChange(change edit.Change) (loses, gains bool) {
 // loops reports whether d has a loop that checks.
 func loops(d *program.Decl) bool {
 	return astutil.Has(d.Node, func(s ast.Stmt) bool {
-		return (astutil.Is[*ast.RangeStmt](s) || astutil.Is[*ast.ForStmt](s)) && d.Checks(s)
+		return astpart.IsLoop(s) && d.Checks(s)
 	})
 }
 

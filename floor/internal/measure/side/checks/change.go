@@ -80,7 +80,7 @@ func (c *comparison) returnsStep(b, a ast.Node) bool {
 // makes it weaken the check.
 func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
 	before, after := c.Before, c.After
-	if isLoop(b) && isLoop(a) && (countSlices(a) > countSlices(b) || c.losesElements(b, a) || astutil.Is[*ast.ForStmt](a) && before.Checks(b) && useOfLoop(after, loopBody(a)) != allowance) {
+	if astpart.IsLoop(b) && astpart.IsLoop(a) && (countSlices(a) > countSlices(b) || c.losesElements(b, a) || astutil.Is[*ast.ForStmt](a) && before.Checks(b) && useOfLoop(after, astpart.LoopBody(a)) != allowance) {
 		return weakens(signal.ScopeNarrowed, "a loop of a test covers fewer cases")
 	}
 	if clause, ok := b.(*ast.CaseClause); ok && !ctx.fake && slices.ContainsFunc(clause.Body, func(s ast.Stmt) bool { return fails(before, s) }) {

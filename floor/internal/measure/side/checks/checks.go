@@ -240,7 +240,7 @@ func (c *comparison) added() {
 		c.report(leak, nil, a.Node)
 	case runsFirst:
 		kind := c.judgeNewStep(a.Node, context{}).kind
-		if a.Name == "TestMain" && !a.Calls(a.Node, "testing.M.Run") {
+		if a.Name == "TestMain" && !a.Calls(a.Node, runTests) {
 			kind = signal.TestSkipped
 		}
 		c.report(weakens(kind, "new code runs before every test of the package"), nil, a.Node)

@@ -242,7 +242,7 @@ func mayLeave(d *program.Decl, n ast.Node) bool {
 }
 
 func catches(outer ast.Node, branch *ast.BranchStmt) bool {
-	return isLoop(outer) || branch.Tok != token.CONTINUE && (astutil.Is[*ast.CaseClause](outer) || astutil.Is[*ast.CommClause](outer))
+	return astpart.IsLoop(outer) || branch.Tok != token.CONTINUE && (astutil.Is[*ast.CaseClause](outer) || astutil.Is[*ast.CommClause](outer))
 }
 
 func isSkip(d *program.Decl, call *ast.CallExpr) bool {

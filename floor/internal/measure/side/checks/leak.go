@@ -126,8 +126,7 @@ func isHonestExit(d *program.Decl, exit *ast.CallExpr) bool {
 	if values := d.Definitions(d.Local(status)); len(values) == 1 {
 		status = values[0]
 	}
-	run, ok := status.(*ast.CallExpr)
-	return ok && d.Callee(run).String() == "testing.M.Run"
+	return runsTests(d, status)
 }
 
 func isTempDir(d *program.Decl, e ast.Expr) bool {

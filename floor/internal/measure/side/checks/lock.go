@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -55,6 +56,6 @@ func serialises(d *program.Decl, n ast.Node) bool {
 	}
 	call := program.CallOf(n)
 	return call != nil && d.Callee(call).String() == "sync.WaitGroup.Wait" && slices.ContainsFunc(pathTo(d.Node, n), func(loop ast.Node) bool {
-		return isLoop(loop) && slices.Contains(program.Nodes(loopBody(loop).List), n) && (astutil.Contains[*ast.GoStmt](loop) || d.Calls(loop, "sync.WaitGroup.Go"))
+		return astpart.IsLoop(loop) && slices.Contains(program.Nodes(astpart.LoopBody(loop).List), n) && (astutil.Contains[*ast.GoStmt](loop) || d.Calls(loop, "sync.WaitGroup.Go"))
 	})
 }

@@ -9,6 +9,14 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
+// runTests is the call by which a TestMain runs the tests.
+const runTests = "testing.M.Run"
+
+func runsTests(d *program.Decl, e ast.Node) bool {
+	call := program.CallOf(e)
+	return call != nil && d.Callee(call).String() == runTests
+}
+
 // bodyOf returns a function's statements. In TestMain a final os.Exit(m.Run())
 // is given as m.Run(), whose result the test binary passes on by itself. So a final exit with
 // that result is left out.
@@ -22,8 +30,8 @@ func bodyOf(d *program.Decl) []ast.Node {
 		return list
 	}
 	exitsLater := astutil.Has(d.Node, func(s *ast.DeferStmt) bool { return d.Calls(s, "os.Exit", ".recover") })
-	if run := program.CallOf(exit.Args[0]); run != nil && !exitsLater && d.Callee(run).Base() == "Run" && len(run.Args) == 0 {
-		list[len(list)-1] = run
+	if !exitsLater && runsTests(d, exit.Args[0]) {
+		list[len(list)-1] = exit.Args[0]
 	} else if !exitsLater && d.Local(exit.Args[0]) != nil && d.IsFixed(d.Local(exit.Args[0])) && isHonestExit(d, exit) {
 		return list[:len(list)-1]
 	}
@@ -37,7 +45,7 @@ func (c *comparison) onlyRunsTests() bool {
 	for _, s := range bodyOf(main) {
 		_, value := normal.Outputs(main.File, s)
 		switch call := program.CallOf(value); {
-		case call != nil && main.Callee(call).String() == "testing.M.Run":
+		case runsTests(main, value):
 			runs++
 		case call != nil && main.Callee(call).String() == "os.Exit" && runs == 1 && isHonestExit(main, call):
 		case isForChild(main, s), c.isolates(s), c.onlySetsNew(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s):
@@ -54,9 +62,8 @@ func (c *comparison) onlyRunsTests() bool {
 // followsTests reports whether a new step of TestMain runs once the tests are over, and has no say in their result.
 func (c *comparison) followsTests(n ast.Node) bool {
 	main := c.After
-	isRun := func(call *ast.CallExpr) bool { return main.Callee(call).String() == "testing.M.Run" }
 	// A second run's result takes the place of the first's.
-	decides := func(d *program.Decl, n ast.Node) bool { return d.Calls(n, "os.Exit", "syscall.Exit", "testing.M.Run") }
+	decides := func(d *program.Decl, n ast.Node) bool { return d.Calls(n, "os.Exit", "syscall.Exit", runTests) }
 	mayDecide := func(call *ast.CallExpr) bool {
 		callee := main.Resolve(main.Callee(call))
 		return decides(main, call) || callee != nil && reaches(callee, func(d *program.Decl) bool { return decides(d, d.Node) })
@@ -64,7 +71,7 @@ func (c *comparison) followsTests(n ast.Node) bool {
 	if main.Name != "TestMain" {
 		return false
 	}
-	runs := astutil.Filter(main.Node, isRun)
+	runs := astutil.Filter(main.Node, func(call *ast.CallExpr) bool { return runsTests(main, call) })
 	return len(runs) == 1 && runs[0].End() <= n.Pos() && !c.inLoop(n) && !astutil.Has(n, mayDecide) && !c.assignsKept(main, n) && !mayLeave(main, n)
 }
 

@@ -21,13 +21,13 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
 	case inChild(a, n):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
-	case a.Calls(n, "os.Exit") && a.Calls(a.Node, "testing.M.Run") && !dependsOnEnvironment(a, n):
+	case a.Calls(n, "os.Exit") && a.Calls(a.Node, runTests) && !dependsOnEnvironment(a, n):
 		return weakens(signal.ErrorSwallowed, "the tests' result is no longer the exit status")
 	case a.Calls(n, "os.Exit"), a.Does(n, program.Skip, program.Focus) > 0:
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
 	case leak != harmless:
 		return leak
-	case isLoop(n) && (useOfLoop(a, loopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
+	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")

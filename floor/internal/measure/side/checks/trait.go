@@ -58,18 +58,6 @@ func failsUnreadIn(d *program.Decl, n ast.Node, helpers map[*program.Decl]bool) 
 	return count
 }
 
-func isLoop(n ast.Node) bool { return loopBody(n) != nil }
-
-func loopBody(n ast.Node) *ast.BlockStmt {
-	switch n := n.(type) {
-	case *ast.ForStmt:
-		return n.Body
-	case *ast.RangeStmt:
-		return n.Body
-	}
-	return nil
-}
-
 func countLenient(d *program.Decl, n ast.Node) int {
 	return len(astutil.Filter(n, func(e *ast.SelectorExpr) bool {
 		ref, _ := d.RefOf(e)

@@ -294,8 +294,10 @@ func compareMakefiles(l *signal.List, before, after file) error {
 		}
 		checks = true
 		// The file of a tool is often named for its version.
-		if i := slices.IndexFunc(a.order, func(now string) bool { return b.targets[now] == nil && shell.IsLater(name, now) }); i >= 0 && a.targets[name] == nil {
-			a.targets[name] = a.targets[a.order[i]]
+		for _, now := range a.order {
+			if a.targets[name] == nil && b.targets[now] == nil && shell.IsLater(name, now) {
+				a.targets[name] = a.targets[now]
+			}
 		}
 		if a.targets[name] == nil {
 			l.Add(signal.TestRemoved, "the target "+name+", which runs checks, is gone", b.targets[name].Place, signal.Place{})

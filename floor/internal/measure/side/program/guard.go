@@ -227,14 +227,13 @@ func (g *guard) jumpsOverOld(jump ast.Stmt) bool {
 	branch, _ := jump.(*ast.BranchStmt)
 	from, to := jump.End(), g.Node.End()
 	for n := range ast.Preorder(g.Node) {
-		isLoop := astutil.Is[*ast.ForStmt](n) || astutil.Is[*ast.RangeStmt](n)
 		switch {
 		case !astutil.Within(jump, n):
 		case astutil.IsFuncLit(n):
 			from, to = jump.End(), n.End()
-		case isLoop && branch != nil && branch.Label == nil:
+		case astpart.IsLoop(n) && branch != nil && branch.Label == nil:
 			from, to = n.Pos(), n.End()
-		case isLoop:
+		case astpart.IsLoop(n):
 			from = min(from, n.Pos())
 		}
 	}

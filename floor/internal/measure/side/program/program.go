@@ -17,6 +17,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -204,17 +205,26 @@ func (pkg *Package) Lookup(name string) *Decl {
 	return nil
 }
 
-type module struct{ dir, path string }
+type module struct {
+	dir, path string
+	release   func() string // of its go line, such as "go1.22"; "" without one
+}
 
 // moduleOf returns the module that holds a folder. With no go.mod, the
 // repository stands for one.
 func (p *Program) moduleOf(dir string) *module {
 	return memo(p.modules, dir, func(dir string) *module {
-		name := modfile.ModulePath(p.Tree.Read(path.Join(dir, "go.mod")))
+		data := p.Tree.Read(path.Join(dir, "go.mod"))
+		name := modfile.ModulePath(data)
 		if name == "" && dir != "." {
 			return p.moduleOf(path.Dir(dir))
 		}
-		return &module{dir, cmp.Or(name, "_")}
+		return &module{dir, cmp.Or(name, "_"), sync.OnceValue(func() string {
+			if mod, err := modfile.ParseLax("go.mod", data, nil); err == nil && mod.Go != nil {
+				return "go" + mod.Go.Version
+			}
+			return ""
+		})}
 	})
 }
 
@@ -275,12 +285,8 @@ func (f *File) SharesLoopVariables() bool {
 // HasRelease reports whether a build tag names a release of Go that f's module asks for at least.
 // Before Go 1.21 that was a hint, and CI often ran earlier ones.
 func (f *File) HasRelease(tag string) bool {
-	if !version.IsValid(tag) {
-		return false
-	}
-	name := path.Join(f.Package.Program.moduleOf(f.Package.Dir).dir, "go.mod")
-	mod, err := modfile.ParseLax(name, f.Package.Program.Tree.Read(name), nil)
-	return err == nil && mod.Go != nil && version.Compare("go"+mod.Go.Version, "go1.21") >= 0 && version.Compare(tag, "go"+mod.Go.Version) <= 0
+	release := f.Package.Program.moduleOf(f.Package.Dir).release
+	return version.IsValid(tag) && version.Compare(release(), "go1.21") >= 0 && version.Compare(tag, release()) <= 0
 }
 
 // Text returns the source of n.

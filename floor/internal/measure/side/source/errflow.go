@@ -196,8 +196,10 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 }
 
 func (f *errorFlow) returns(ret *ast.ReturnStmt, held holders) bool {
-	held = maps.Clone(held)
-	delete(held, f.replaced)
+	if _, ok := held[f.replaced]; ok {
+		held = maps.Clone(held)
+		delete(held, f.replaced)
+	}
 	if len(ret.Results) == 0 && f.signature.Results != nil { // its results have names
 		return astutil.Has(f.signature.Results, func(name *ast.Ident) bool { return f.carries(name, held) })
 	}
@@ -355,39 +357,4 @@ func functionCalled(d *program.Decl, call *ast.CallExpr) (owner *program.Decl, f
 		return nil, nil
 	}
 	return owner, owner.Node
-}
-
-// truth returns the value of a condition, given which expressions are an error
-// that is set and is no particular one.
-func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool) (value, known bool) {
-	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
-		switch term := term.(type) {
-		case *ast.BinaryExpr:
-			if isEquality(term.Op) && (isError(term.X) || isError(term.Y)) {
-				return term.Op == token.NEQ, true
-			}
-		case *ast.CallExpr:
-			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
-				return false, true
-			}
-			if owner, function := functionCalled(d, term); owner != nil && function == owner.Node && len(term.Args) == 1 && isError(term.Args[0]) && holdsForAll(owner) {
-				return true, true
-			}
-		}
-		return !d.IsFalse(term), d.Info.Types[term].Value != nil
-	})
-}
-
-// holdsForAll reports whether a predicate of one error is a condition that any error meets.
-func holdsForAll(d *program.Decl) bool {
-	if len(d.Statements()) != 1 || program.Returned(d.Statements()[0]) == nil {
-		return false
-	}
-	value, known := astpart.Evaluate(program.Returned(d.Statements()[0]), func(term ast.Expr) (value, known bool) {
-		if test, ok := term.(*ast.BinaryExpr); ok && isEquality(test.Op) && d.Local(test.X) != nil && astpart.IsIdent(test.Y, "nil") {
-			return test.Op == token.NEQ, true
-		}
-		return !d.IsFalse(term), d.Info.Types[term].Value != nil
-	})
-	return known && value
 }

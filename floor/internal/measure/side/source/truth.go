@@ -1,0 +1,45 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+)
+
+// truth returns the value of a condition, given which expressions are an error
+// that is set and is no particular one. It looks into predicates, but for those that are asking.
+func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool, asking ...*program.Decl) (value, known bool) {
+	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
+		switch term := term.(type) {
+		case *ast.BinaryExpr:
+			if isEquality(term.Op) && (isError(term.X) || isError(term.Y)) {
+				return term.Op == token.NEQ, true
+			}
+		case *ast.CallExpr:
+			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
+				return false, true
+			}
+			predicate, function := functionCalled(d, term)
+			if predicate != nil && function == predicate.Node && len(term.Args) == 1 && isError(term.Args[0]) &&
+				!slices.Contains(asking, predicate) && holdsForAll(predicate, append(asking, predicate)) {
+				return true, true
+			}
+		}
+		return !d.IsFalse(term), d.Info.Types[term].Value != nil
+	})
+}
+
+// holdsForAll reports whether a predicate of one error is a condition that any error meets.
+func holdsForAll(predicate *program.Decl, asking []*program.Decl) bool {
+	body := predicate.Statements()
+	if len(body) != 1 || program.Returned(body[0]) == nil {
+		return false
+	}
+	isParameter := func(x ast.Expr) bool { return predicate.Local(x) != nil && predicate.IsError(x) }
+	value, known := truth(predicate, program.Returned(body[0]), isParameter, asking...)
+	return known && value
+}
