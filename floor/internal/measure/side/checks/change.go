@@ -18,6 +18,8 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 	before, after := c.Before, c.After
 	name := assignedName(b)
 	switch {
+	case c.onlyRestates(c.diff.Form, b, a), onlyPrints(before, b, ctx) && onlyPrints(after, a, ctx):
+		return harmless
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")
 	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), setsExcuses(before, b), len(signal.Missing(c.excusedByField(after, a), c.excusedByField(before, b))) > 0:

@@ -39,6 +39,9 @@ func (c *comparison) fieldKeys(f *program.File, fields []ast.Node) (list []strin
 		if t := f.Info.TypeOf(field.Type); t != nil && counterType.MatchString(t.String()) && len(field.Names) > 0 {
 			key = strings.ToLower(strings.TrimPrefix(t.String(), "sync/atomic."))
 		}
+		if c.diff.IsRetyped(f.Info.TypeOf(field.Type)) && len(field.Names) > 0 {
+			key = "retyped"
+		}
 		if field.Tag != nil {
 			key += field.Tag.Value
 		}

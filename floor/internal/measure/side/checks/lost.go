@@ -94,7 +94,15 @@ func (c *comparison) judgeLostClaim(x *item) edit {
 	isDropped := func(e ast.Expr) bool {
 		return astutil.Has(e, func(id *ast.Ident) bool { return c.dropped[b.Local(id)] })
 	}
+	isFromHelper := func(e ast.Expr) bool {
+		return slices.ContainsFunc(b.Definitions(b.Local(e)), func(value ast.Expr) bool {
+			call, ok := value.(*ast.CallExpr)
+			return ok && b.Helper(call) != nil && c.diff.OnBothSides(b.Helper(call))
+		})
+	}
 	switch {
+	case isErrorCheck(b, claim) && about(isDropped) && about(isFromHelper): // the helper must now make that claim
+		return harmless
 	case about(isDropped) && isAboutSubject(b, claim), isErrorCheck(b, claim) && about(func(e ast.Expr) bool { return c.isAboutGone(e) }):
 		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
 	case !isErrorCheck(b, claim):
@@ -190,6 +198,10 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return weakens(kind, "an assertion no longer looks at the code under test")
 	case len(b.Operands) > 0 && len(a.Operands) > 0 && a.Relation != normal.Holds && c.isWrapped(b.Operands[0].Expr, a.Operands[0].Expr), c.isShadowed(b, a):
 		return weakens(kind, "a value is changed before it is checked")
+	case len(b.Operands) == 2 && len(a.Operands) == 2 && astutil.Is[*ast.SliceExpr](a.Operands[1].Expr) && c.isWrapped(b.Operands[1].Expr, a.Operands[1].Expr):
+		return weakens(kind, "an assertion compares less")
+	case c.expectsOwnAnswer(b, a):
+		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	}
 	return harmless
 }
@@ -238,6 +250,23 @@ func (c *comparison) isSelfEvident(old, claim normal.Claim) bool {
 	}
 	x, y := form(claim.Operands[0].Expr), form(claim.Operands[1].Expr)
 	return x.Text == y.Text && slices.Equal(x.Locals, y.Locals)
+}
+
+// expectsOwnAnswer reports whether a claim that held a result against a constant now holds
+// it against what a changed function of the source gives.
+func (c *comparison) expectsOwnAnswer(old, now normal.Claim) bool {
+	if len(old.Operands) != 2 || len(now.Operands) != 2 || now.Relation != normal.Equal {
+		return false
+	}
+	for i, want := range now.Operands {
+		if values := c.After.Definitions(c.After.Local(want.Expr)); len(values) == 1 {
+			want.Expr = values[0]
+		}
+		if call := program.CallOf(want.Expr); call != nil && old.Operands[i].Value(c.Before.File) != nil && c.sameOperand(old.Operands[1-i], now.Operands[1-i]) {
+			return c.After.CallsSubject(call) && c.diff.Edits(c.After.Resolve(c.After.Callee(call)))
+		}
+	}
+	return false
 }
 
 // isComputed reports whether a new value may come from anywhere but the test's own text.

@@ -113,7 +113,7 @@ func (c *comparison) callTouches(call *ast.CallExpr, shared func(ast.Expr) bool,
 		return program.IsMocking(a.Callee(call).Base())
 	case takesAddress && !a.IsPure(call):
 		return true
-	case role != program.Other, a.IsPure(call), a.Callee(call).String() == ".append", astutil.IsFuncLit(call.Fun), isTempDir(a, call), isQuery(a, call):
+	case role != program.Other, a.IsPure(call), a.Callee(call).String() == ".append", astutil.IsFuncLit(call.Fun), isTempDir(a, call), isQuery(a, call), c.diff.IsInertCall(a.File, call):
 		return false
 	case isMethod && a.IsTesting(method.X):
 		return method.Sel.Name != "Cleanup" && method.Sel.Name != "Context"

@@ -405,6 +405,9 @@ func (c *comparison) rowLikeness(b, a ast.Node) float64 {
 }
 
 func (c *comparison) reportRow(b, a ast.Node) {
+	if c.onlyRestates(c.diff.Row, b, a) {
+		return
+	}
 	was, now := cells(c.Before, b), cells(c.After, a)
 	key := func(cell cell) string { return cell.name + cell.text }
 	changed := append(signal.Subtract(now, was, key), signal.Subtract(was, now, key)...)

@@ -14,10 +14,9 @@ import (
 // and structs. One that guards no old code is inert: whatever a test passes for it,
 // the code that the test ran still runs.
 type additions struct {
-	widened  map[Ref][]widened    // for a call through an interface, by the method's name alone
-	narrowed map[Ref][]*ast.Ident // by an old function, the parameters that it loses, and nil for the others
-	fields   map[fieldID]bool
-	changed  map[*Decl]*Decl // the old version, or nil, of all that is edited but tests
+	signatures map[Ref][]*signature // by the new name, and for a call through an interface by the method's alone
+	fields     map[fieldID]string   // each with its tag
+	changed    map[*Decl]*Decl      // the old version, or nil, of all that is edited but tests
 
 	// What has been worked out so far.
 	guards map[carrier]bool
@@ -44,18 +43,12 @@ func (f *File) fieldID(field *types.Var) fieldID {
 	})
 }
 
-// A widened function has gained parameters.
-type widened struct {
-	*Decl
-	params []*ast.Ident // nil for an old one
-}
-
 func (d *Diff) additions() *additions {
 	if d.added != nil {
 		return d.added
 	}
 	added := &additions{
-		widened: map[Ref][]widened{}, narrowed: map[Ref][]*ast.Ident{}, fields: map[fieldID]bool{}, changed: map[*Decl]*Decl{},
+		signatures: map[Ref][]*signature{}, fields: map[fieldID]string{}, changed: map[*Decl]*Decl{},
 		guards: map[carrier]bool{}, marks: map[*Decl][]mark{},
 	}
 	for _, pair := range d.Pairs {
@@ -69,24 +62,34 @@ func (d *Diff) additions() *additions {
 		if b == nil {
 			continue
 		}
-		for _, id := range members(a) {
-			if !hasName(members(b), id.Name) && len(members(a)) > len(members(b)) {
-				added.fields[fieldID{a.Ref(), id.Name}] = true
+		was, now := b.fields(), a.fields()
+		for i := 0; was != nil && now != nil && now.NumFields() > was.NumFields() && i < now.NumFields(); i++ {
+			if field := now.Field(i); !field.Embedded() && !hasField(was, field.Name()) {
+				added.fields[fieldID{a.Ref(), field.Name()}] = now.Tag(i)
 			}
 		}
 		if b.Func == nil || a.Func == nil {
 			continue
 		}
-		added.narrowed[b.Ref()] = newParams(a.Func.Type, b.Func.Type)
-		if params := newParams(b.Func.Type, a.Func.Type); params != nil {
-			added.widened[a.Ref()] = append(added.widened[a.Ref()], widened{a, params})
-			if byName := (Ref{Name: a.Ident.Name}); a.Receiver() != "" {
-				added.widened[byName] = append(added.widened[byName], widened{a, params})
+		if s := newSignature(pair); s != nil {
+			added.signatures[a.Ref()] = append(added.signatures[a.Ref()], s)
+			if byName := (Ref{Name: a.Ident.Name}); a.Receiver() != "" && !s.rebound {
+				added.signatures[byName] = append(added.signatures[byName], s)
 			}
 		}
 	}
 	d.added = added
 	return added
+}
+
+// fields returns the struct that d declares, or nil.
+func (d *Decl) fields() *types.Struct {
+	spec, ok := d.Node.(*ast.TypeSpec)
+	if !ok || !astutil.Is[*ast.StructType](spec.Type) {
+		return nil
+	}
+	fields, _ := d.Info.TypeOf(spec.Type).(*types.Struct)
+	return fields
 }
 
 // Params returns the names of a function's parameters. One that has none is nil.
@@ -99,47 +102,6 @@ func Params(fn *ast.FuncType) (names []*ast.Ident) {
 	return names
 }
 
-// newParams returns the parameters of now with nil for each of was, if it has all
-// of those in their order, and more.
-func newParams(was, now *ast.FuncType) []*ast.Ident {
-	old, params := Params(was), Params(now)
-	if len(params) <= len(old) || slices.Contains(params, nil) || slices.Contains(old, nil) {
-		return nil
-	}
-	for i, id := range params {
-		if len(old) > 0 && old[0].Name == id.Name {
-			old, params[i] = old[1:], nil
-		}
-	}
-	if len(old) > 0 {
-		return nil
-	}
-	return params
-}
-
-// isInertArgument reports whether a call's i'th argument is for a parameter that only its side of the diff
-// has, and makes no difference. An old one must be zero. A new one must guard no old code, or be given
-// the constant that was in its place.
-func (d *Diff) isInertArgument(f *File, call *ast.CallExpr, i int) bool {
-	callee, arg := f.Callee(call), call.Args[i]
-	if !f.Own(callee) {
-		return false
-	} else if f.Package.Program != d.After {
-		return f.isZeroValue(arg) && i < len(d.additions().narrowed[callee]) && d.additions().narrowed[callee][i] != nil
-	}
-	callees := d.additions().widened[callee]
-	if callees == nil && strings.Contains(callee.Name, ".") && f.Resolve(callee) == nil {
-		callees = d.additions().widened[Ref{Name: callee.Base()}]
-	}
-	if len(callees) == 0 || f.Does(arg, Skip) > 0 {
-		return false
-	}
-	return !slices.ContainsFunc(callees, func(fn widened) bool {
-		param := fn.params[min(i, len(fn.params)-1)]
-		return param == nil || !IsContext(f.Info.TypeOf(arg)) && !d.isFormerConstant(f, arg) && d.guardsOldCode(carrier{in: fn.Decl, local: fn.Info.Defs[param], zero: f.isZeroValue(arg)})
-	})
-}
-
 // IsInertField reports whether a field of new code is new and, with a value that may be nil
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
@@ -147,10 +109,18 @@ func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
 		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value)}))
 }
 
+// Edits reports whether a declaration of new code, which may be nil, was there before and has changed.
+func (d *Diff) Edits(x *Decl) bool { return d.additions().changed[x] != nil }
+
 // IsNewField reports whether a field of new code is one that the diff gives to an old struct.
 func (d *Diff) IsNewField(f *File, field *types.Var) bool {
-	return field != nil && field.Pkg() != nil && f.Package.Program == d.After &&
-		(len(d.additions().fields) > 0 && d.additions().fields[f.fieldID(field)] || d.columns[field])
+	if field == nil || field.Pkg() == nil || f.Package.Program != d.After {
+		return false
+	} else if d.columns[field] || len(d.additions().fields) == 0 {
+		return d.columns[field]
+	}
+	_, isNew := d.additions().fields[f.fieldID(field)]
+	return isNew
 }
 
 // isFormerConstant reports whether e is a constant, with more to it than yes or no, that some edited
@@ -191,4 +161,36 @@ func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
 			return p.After.Field(e) != nil && p.After.Field(e).Name() == field.Name()
 		})
 	})
+}
+
+// IsInertCall reports whether a call is of a new function of the source that only sets inert fields,
+// as an option, a setter or a step of a builder does:
+//
+//	func WithNote(text string) Option { return func(s *Store) { s.note = text } }
+func (d *Diff) IsInertCall(f *File, call *ast.CallExpr) bool {
+	if f.Package.Program != d.After || len(d.additions().fields) == 0 || !d.IsNewSource(f.Callee(call)) || f.Does(call, Skip) > 0 {
+		return false
+	}
+	fn := f.Resolve(f.Callee(call))
+	if fn == nil || len(fn.Statements()) == 0 {
+		return false
+	}
+	targets := fn.Targets()
+	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !d.IsInertField(fn.File, fn.Field(target), nil) }) &&
+		!astutil.Has(fn.Node, func(inner *ast.CallExpr) bool {
+			return !fn.IsPure(inner) && fn.Callee(inner).Name != "append" && fn.Callee(inner).Path != "sync"
+		})
+}
+
+// IsInertKey reports whether a key in a config file or a JSON text is that of a new field which guards no old code.
+func (d *Diff) IsInertKey(key string) (found bool) {
+	plain := strings.NewReplacer("_", "", "-", "")
+	for field, tag := range d.additions().fields {
+		if strings.EqualFold(plain.Replace(key), field.name) || ContainsAny([]byte(tag), `:"`+key+`"`, `:"`+key+`,`) {
+			if found = true; d.guardsOldCode(carrier{field: field}) {
+				return false
+			}
+		}
+	}
+	return found
 }

@@ -31,6 +31,7 @@ func (d *Diff) WithColumns(p Pair) *Diff {
 		return d
 	}
 	d.additions() // so that all copies share them
+	d.migration()
 	own := *d
 	maps.Copy(renamed, d.renamed)
 	own.renamed, own.columns = renamed, added

@@ -34,9 +34,10 @@ type Diff struct {
 	changed map[Pair]bool // see [Diff.Changed]
 
 	// What has been worked out from Pairs so far.
-	change *change
-	added  *additions
-	paired map[*Decl]bool
+	change   *change
+	added    *additions
+	migrated *migration
+	paired   map[*Decl]bool
 }
 
 // Only returns the part of d with some of its declarations and files.
@@ -47,7 +48,7 @@ func (d *Diff) Only(pair func(Pair) bool, file func(name string) bool) *Diff {
 	part.Old = slices.DeleteFunc(slices.Clone(d.Old), dropsFile)
 	part.New = slices.DeleteFunc(slices.Clone(d.New), dropsFile)
 	part.Others = slices.DeleteFunc(slices.Clone(d.Others), func(name string) bool { return !file(name) })
-	part.change, part.added, part.paired = nil, nil, nil
+	part.change, part.added, part.migrated, part.paired = nil, nil, nil, nil
 	return &part
 }
 
@@ -129,6 +130,17 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
 			match(true, func(x *Decl) string { return d.shape(x, false) })
 	}
+	// A function may become a method, or the other way round.
+	all := slices.Concat(removed, added)
+	match(true, func(x *Decl) string {
+		isFunction := func(y *Decl) bool {
+			return y.Func != nil && y.Package.Dir == x.Package.Dir && strings.EqualFold(y.Name, x.Ident.Name)
+		}
+		if x.Func == nil || x.Test || x.RunsFirst() || !slices.ContainsFunc(all, isFunction) {
+			return ""
+		}
+		return x.Package.Dir + "." + strings.ToLower(x.Ident.Name)
+	})
 	// A test may move to another folder, and so may code that stays as it is.
 	match(true, func(x *Decl) string {
 		switch {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -19,9 +20,10 @@ import (
 // check: the wording of messages, the order of a literal's fields, the names of
 // the tests' own constants, and renames that the diff makes throughout.
 type Form struct {
-	Text   string
-	Locals []types.Object // in the order of their first mention
-	Holes  []Hole
+	Text    string
+	Locals  []types.Object // in the order of their first mention
+	Holes   []Hole
+	Strings []ast.Expr // see [Style.NoStrings]
 }
 
 // A Hole is a list that a shallow form leaves out, so that it can be compared
@@ -38,6 +40,8 @@ type Style struct {
 	IsTable func(*ast.CompositeLit) bool
 	// NoNumbers gives all numeric constants the same form.
 	NoNumbers bool
+	// NoStrings does so for strings, and lists them.
+	NoStrings bool
 	// Columns, if not nil, has the only fields of a row to look at.
 	Columns []string
 	// Without, if not nil, is a node to leave out.
@@ -96,10 +100,11 @@ func (d *Diff) Key(f *File, n ast.Node) string { return d.Form(f, n, Style{}).Te
 type printer struct {
 	*File
 	Style
-	diff  *Diff
-	out   *canon.Printer
-	row   ast.Expr
-	holes []Hole
+	diff    *Diff
+	out     *canon.Printer
+	row     ast.Expr
+	holes   []Hole
+	strings []ast.Expr
 }
 
 func (d *Diff) printer(f *File, style Style) *printer {
@@ -111,13 +116,13 @@ func (d *Diff) printer(f *File, style Style) *printer {
 	return p
 }
 
-func (p *printer) form() Form { return Form{p.out.Flush(), p.out.Locals, p.holes} }
+func (p *printer) form() Form { return Form{p.out.Flush(), p.out.Locals, p.holes, p.strings} }
 
 // fold reports whether a constant may stand as its value. One of the source may
-// not: the name is what a test says.
+// not, since the name is what a test says, unless the other side of the diff lacks that name.
 func (p *printer) fold(k *types.Const) bool {
 	ref, global := p.refOf(k)
-	return global && (!p.Own(ref) || p.diff.steady(p.File, ref))
+	return global && (!p.Own(ref) || p.diff.steady(p.File, ref) || p.isDraft() && p.diff.migration().constants[ref])
 }
 
 // keepAlias keeps the name of an alias that the diff points elsewhere. That edit
@@ -134,6 +139,9 @@ func (p *printer) name(path, name string) string {
 		path = "io"
 	}
 	ref := p.diff.Current(p.File, p.ref(path, name))
+	if p.isDraft() {
+		ref = cmp.Or(p.diff.migration().synonyms[ref], ref)
+	}
 	if strings.Contains(name, ".") {
 		return ref.Base()
 	}
@@ -146,7 +154,12 @@ func (p *printer) visit(n ast.Node) bool {
 		p.out.Word("#")
 		return true
 	}
-	if p.isDraft() && p.Info.Types[e].Value == nil && p.respell(e) {
+	if _, isText := p.StringValue(e); isText && p.NoStrings && p.isValue(e) {
+		p.out.Word(`""`)
+		p.strings = append(p.strings, e)
+		return true
+	}
+	if p.isDraft() && (p.migrate(e) || p.Info.Types[e].Value == nil && p.respell(e)) {
 		return true
 	}
 	if call, ok := n.(*ast.CallExpr); ok && p.Info.Types[call].Value == nil {
@@ -211,7 +224,10 @@ func (p *printer) call(call *ast.CallExpr) {
 	p.out.Word("call(")
 	callee, role := p.Callee(call), p.Role(call)
 	sel, _ := call.Fun.(*ast.SelectorExpr)
+	args, rebound := p.arguments(call)
 	switch plain := strings.TrimSuffix(callee.Name, "f"); {
+	case rebound:
+		p.out.Word(p.diff.Current(p.File, callee).String())
 	case role == Fail && sel != nil && p.IsTesting(sel.X): // whether it goes on afterwards or not
 		p.out.Word("fail")
 		p.out.Node(sel.X)
@@ -222,17 +238,16 @@ func (p *printer) call(call *ast.CallExpr) {
 	}
 	messages := p.Messages(call)
 	var entries []ast.Node
-	for i, arg := range call.Args {
+	for _, arg := range args {
 		entry, _ := arg.(*ast.CallExpr)
 		switch {
-		case slices.Contains(messages, arg) || p.isLabelArgument(call, i):
+		case slices.Contains(messages, arg) || p.isLabelArgument(call, slices.Index(call.Args, arg)):
 			// What a message computes may have effects of its own.
 			for inner := range astutil.Find[*ast.CallExpr](arg) {
 				if !p.IsPure(inner) && p.worthKeeping(call, role) {
 					p.out.Node(inner)
 				}
 			}
-		case p.isDraft() && p.diff.isInertArgument(p.File, call, i):
 		case p.shallow() && entry != nil && strings.HasSuffix(p.Callee(entry).Name, "Entry") && p.Role(entry) != Other:
 			entries = append(entries, entry)
 		default:
@@ -260,7 +275,7 @@ func (p *printer) worthKeeping(call *ast.CallExpr, role Role) bool {
 
 func (p *printer) isLabelArgument(call *ast.CallExpr, i int) bool {
 	signature, ok := p.Info.TypeOf(call.Fun).(*types.Signature)
-	if !ok || signature.Params().Len() == 0 || !p.Test {
+	if !ok || i < 0 || signature.Params().Len() == 0 || !p.Test {
 		return false
 	}
 	i = min(i, signature.Params().Len()-1)

@@ -58,7 +58,7 @@ func (g *guard) holds() bool {
 				dead[arms[!taken]] = true
 				return g.hasOld(arms[!taken]) || g.leavesOld(arms[taken])
 			}
-			return g.wasAsked(n.Cond) || g.diverts(n.Body) || g.diverts(n.Else)
+			return !g.isNeutralIn(n.Cond) && (g.wasAsked(n.Cond) || g.diverts(n.Body) || g.diverts(n.Else))
 		case *ast.SwitchStmt:
 			return (g.carries(n.Tag) || n.Tag == nil && g.carries(caseConditions(n))) && g.diverts(n.Body)
 		case *ast.ForStmt:
@@ -67,13 +67,13 @@ func (g *guard) holds() bool {
 			dead[n.Body] = g.isZero(n.X)
 			return g.carries(n.X) && (g.hasOld(n.Body) || !dead[n.Body] && g.leavesOld(n.Body))
 		case *ast.BinaryExpr: // p.Safe || valid(p)
-			return (n.Op == token.LAND || n.Op == token.LOR) && (g.outweighs(n.X, n.Op, n.Y) || g.outweighs(n.Y, n.Op, n.X))
+			return (n.Op == token.LAND || n.Op == token.LOR) && (g.outweighs(n.X, n.Op, n.Y) || g.outweighs(n.Y, n.Op, n.X)) || g.replacesConstant(n)
 		case *ast.KeyValueExpr:
-			return g.passesOn(n.Value, n.Key)
+			return g.passesOn(n.Value, n.Key) || g.overrides(n.Value, n.Key)
 		case *ast.AssignStmt, *ast.ValueSpec:
 			targets, values := astpart.Assignment(n)
 			for i, target := range targets {
-				if len(values) > 0 && g.passesOn(values[min(i, len(values)-1)], target) {
+				if last := len(values) - 1; last >= 0 && (g.passesOn(values[min(i, last)], target) || g.overrides(values[min(i, last)], target)) {
 					return true
 				}
 			}
@@ -141,10 +141,55 @@ func (g *guard) truth(cond ast.Expr) (holds, known bool) {
 	})
 }
 
+// isNeutralIn reports whether a carrier that is zero leaves a condition to the other operand:
+//
+//	!p.Trusted && !valid(p)
+func (g *guard) isNeutralIn(cond ast.Expr) bool {
+	both, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	if !ok || both.Op != token.LAND && both.Op != token.LOR {
+		return false
+	}
+	return !slices.ContainsFunc([]ast.Expr{both.X, both.Y}, func(x ast.Expr) bool {
+		holds, known := g.truth(x)
+		return g.carries(x) && (!known || holds != (both.Op == token.LAND)) && !g.isNeutralIn(x)
+	})
+}
+
 // outweighs reports whether one operand of && or || can now overrule another, which is old.
 func (g *guard) outweighs(x ast.Expr, op token.Token, old ast.Expr) bool {
 	holds, known := g.truth(x)
 	return g.carries(x) && (!known || holds == (op == token.LOR)) && g.wasAsked(old)
+}
+
+// replacesConstant reports whether the carrier is an operand where the old code had a constant:
+//
+//	net * 19   =>   net * rate
+func (g *guard) replacesConstant(now *ast.BinaryExpr) bool {
+	old := g.diff.additions().changed[g.Decl]
+	if old == nil || old.Test || !g.is(now.X) && !g.is(now.Y) {
+		return false
+	}
+	return astutil.Has(old.Node, func(was *ast.BinaryExpr) bool {
+		replaced := func(constant, carrier, b, a ast.Expr) bool {
+			return IsNumber(old.Info.Types[constant].Value) && g.is(carrier) && types.ExprString(b) == types.ExprString(a)
+		}
+		return was.Op == now.Op && (replaced(was.X, now.X, was.Y, now.Y) || replaced(was.Y, now.Y, was.X, now.X)) && g.diff.hasMoved(g.diff.outline(old, was))
+	})
+}
+
+// overrides reports whether the carrier takes the place of a default that has old code:
+//
+//	s.verify = func(data []byte, sum string) bool { return sum == checksum(data) }
+func (g *guard) overrides(value, target ast.Expr) bool {
+	field := g.Field(target)
+	if g.carrier.zero || field == nil || field.Name() != g.carrier.field.name || g.fieldID(field) != g.carrier.field {
+		return false
+	}
+	if ref, ok := g.RefOf(value); ok && g.diff.IsNewSource(ref) && g.Resolve(ref) != nil && g.Resolve(ref).Func != nil {
+		fn := g.Resolve(ref)
+		return g.diff.hasOldCode(fn, fn.Node.Pos(), fn.Node.End())
+	}
+	return astutil.IsFuncLit(value) && g.diff.hasOldCode(g.Decl, value.Pos(), value.End())
 }
 
 // passesOn reports whether a value guards old code once it is stored in target.
@@ -153,8 +198,9 @@ func (g *guard) passesOn(value, target ast.Expr) bool {
 		return false
 	}
 	if field := g.Field(target); field != nil {
-		// Code that the diff leaves alone may go by an old switch.
-		return !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value)})
+		// Code that the diff leaves alone may go by an old switch, and a library by any of its settings.
+		isSetting := !g.carrier.zero && !g.Own(Ref{Path: field.Pkg().Path()}) && astutil.Is[*ast.SelectorExpr](target) && IsImmutable(field.Type())
+		return isSetting || !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value)})
 	}
 	local := g.Local(target)
 	return local != nil && !g.IsError(target) && (g.is(value) || astutil.Is[*types.Basic](local.Type().Underlying())) &&
@@ -177,9 +223,9 @@ func (g *guard) holdsInCallee(call *ast.CallExpr) bool {
 	} else if g.Callee(call).Path != "" && !g.Own(g.Callee(call)) || g.IsPure(call) {
 		return false
 	}
-	// A function value or an interface may be any function that has gained a parameter too.
+	// A function value or an interface may be any function whose parameters have changed too.
 	return slices.ContainsFunc(g.diff.Pairs, func(p Pair) bool {
-		return p.After != nil && g.diff.additions().widened[p.After.Ref()] != nil && p.After.Func != nil && len(Params(p.After.Func.Type)) == len(call.Args) && g.holdsIn(p.After, call)
+		return p.After != nil && g.diff.additions().signatures[p.After.Ref()] != nil && p.After.Func != nil && len(Params(p.After.Func.Type)) == len(call.Args) && g.holdsIn(p.After, call)
 	})
 }
 

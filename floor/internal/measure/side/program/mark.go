@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
@@ -94,9 +95,24 @@ func (d *Diff) outline(in *Decl, n ast.Node) string {
 	case *ast.ReturnStmt:
 		if last := astpart.Last(n.Results); last != nil && !in.IsError(last) {
 			return d.Key(in.File, n)
+		} else if last != nil {
+			return failureOutline(in, last)
 		}
 	case *ast.ExprStmt, *ast.AssignStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeferStmt, *ast.GoStmt:
 		return d.Key(in.File, n)
+	}
+	return ""
+}
+
+// failureOutline returns the name or the first words of an error that is returned, or "" if it has none.
+func failureOutline(in *Decl, err ast.Expr) string {
+	if ref, global := in.RefOf(err); global {
+		return "fails with " + ref.Name
+	}
+	if call := CallOf(err); call != nil && len(call.Args) > 0 {
+		if text, ok := in.StringValue(call.Args[0]); ok && strings.Contains(FormatVerb.ReplaceAllString(text, ""), " ") {
+			return "fails with " + text
+		}
 	}
 	return ""
 }

@@ -64,15 +64,9 @@ func (p *printer) respell(e ast.Expr) bool {
 
 // forwardsTo returns the declared function of the same type to which a closure only hands its parameters, or nil.
 func (p *printer) forwardsTo(closure *ast.FuncLit) ast.Expr {
-	if len(closure.Body.List) != 1 {
-		return nil
-	}
-	call, ok := Returned(closure.Body.List[0]).(*ast.CallExpr)
-	if !ok || p.Callee(call).Path == "" || strings.Contains(p.Callee(call).Name, ".") || p.Info.TypeOf(closure) == nil || p.Info.TypeOf(call.Fun) == nil {
-		return nil
-	}
-	isPassed := func(param *ast.Ident, arg ast.Expr) bool { return param != nil && p.Local(param) == p.Local(arg) }
-	if !slices.EqualFunc(Params(closure.Type), call.Args, isPassed) || !types.Identical(p.Info.TypeOf(closure), p.Info.TypeOf(call.Fun)) {
+	call := p.forwardedCall(closure.Type, closure.Body)
+	if call == nil || p.Callee(call).Path == "" || strings.Contains(p.Callee(call).Name, ".") ||
+		p.Info.TypeOf(closure) == nil || p.Info.TypeOf(call.Fun) == nil || !types.Identical(p.Info.TypeOf(closure), p.Info.TypeOf(call.Fun)) {
 		return nil
 	}
 	return call.Fun

@@ -55,6 +55,11 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 	return callee.Path != d.Package.Path && purity.IsLogger(callee.Path) || logName.MatchString(calledName(call))
 }
 
+// printsToWriter reports whether a print goes to a writer that the function is handed, which may be a file.
+func printsToWriter(d *program.Decl, call *ast.CallExpr) bool {
+	return strings.HasPrefix(d.Callee(call).Name, "Fprint") && d.Local(call.Args[0]) != nil && len(d.Definitions(d.Local(call.Args[0]))) == 0
+}
+
 // calledName returns the f of f(x) and of a.b.f(x), be it a function or a variable.
 func calledName(call *ast.CallExpr) string {
 	name := types.ExprString(call.Fun)

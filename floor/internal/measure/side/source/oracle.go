@@ -140,16 +140,21 @@ func isBlindMatcher(d *program.Decl) bool {
 // one, or give an answer without a look at it.
 func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
 	looked := false
+	isSet := func(x ast.Expr) bool { return isTarget(x) || d.Local(x) != nil && d.Local(x).Pos() < d.Ident.Pos() } // or the receiver
 	for _, s := range list {
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
-			value, known := truth(d, program.Returned(s), isTarget)
+			value, known := truth(d, program.Returned(s), isSet)
 			return known && value || !known && !astutil.Has(d.Func.Body, isTarget)
 		case *ast.IfStmt:
-			if value, known := truth(d, s.Cond, isTarget); known && value {
+			if value, known := truth(d, s.Cond, isSet); known && value {
 				return saysYes(d, s.Body.List, isTarget)
 			} else if known {
 				continue
+			}
+		case *ast.TypeSwitchStmt:
+			if i := slices.IndexFunc(s.Body.List, func(clause ast.Stmt) bool { return clause.(*ast.CaseClause).List == nil }); i >= 0 {
+				return saysYes(d, s.Body.List[i].(*ast.CaseClause).Body, isTarget)
 			}
 		}
 		mayDeny := astutil.Has(s, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(program.Returned(ret), "true") })

@@ -239,7 +239,7 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 			return "the field " + n.Sel.Name
 		}
 	case *ast.CallExpr:
-		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || onlyWraps(d, n) || isLog(d, n) {
+		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
 			return ""
 		}
 		if callee := d.Callee(n); callee != (program.Ref{}) {

@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"regexp"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -21,7 +22,7 @@ func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool, asking .
 			}
 		case *ast.CallExpr:
 			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
-				return false, true
+				return takesAnyFailure(d, term), true
 			}
 			predicate, function := functionCalled(d, term)
 			if predicate != nil && function == predicate.Node && len(term.Args) == 1 && isError(term.Args[0]) &&
@@ -35,11 +36,22 @@ func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool, asking .
 
 // holdsForAll reports whether a predicate of one error is a condition that any error meets.
 func holdsForAll(predicate *program.Decl, asking []*program.Decl) bool {
-	body := predicate.Statements()
+	body := slices.DeleteFunc(slices.Clone(predicate.Statements()), func(s ast.Stmt) bool { return astutil.Is[*ast.DeclStmt](s) })
 	if len(body) != 1 || program.Returned(body[0]) == nil {
 		return false
 	}
 	isParameter := func(x ast.Expr) bool { return predicate.Local(x) != nil && predicate.IsError(x) }
 	value, known := truth(predicate, program.Returned(body[0]), isParameter, asking...)
 	return known && value
+}
+
+// wrapper matches the types in which a package gives nearly all its errors.
+var wrapper = regexp.MustCompile(`^\*\*((os|io/fs)\.PathError|net/url\.Error|net\.OpError)$`)
+
+// takesAnyFailure reports whether a call asks for a kind of error that is no particular one:
+//
+//	var e *fs.PathError; errors.As(err, &e)
+func takesAnyFailure(d *program.Decl, call *ast.CallExpr) bool {
+	target := d.Info.TypeOf(astpart.Last(call.Args))
+	return d.Callee(call).String() == "errors.As" && target != nil && wrapper.MatchString(target.String())
 }

@@ -1,0 +1,112 @@
+package normal
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+)
+
+// results returns the types of a helper's results, unless they have names.
+func (v *version) results() (all []string) {
+	if v.Func == nil || v.Func.Body == nil || v.Func.Type.Results == nil {
+		return nil
+	}
+	for _, field := range v.Func.Type.Results.List {
+		if len(field.Names) > 0 {
+			return nil
+		}
+		all = append(all, types.ExprString(field.Type))
+	}
+	return all
+}
+
+// dropResults leaves out the results that the other version of a helper lacks. Its callers have all
+// changed, so what they made of those shows there. An error that the new version lacks becomes an assertion:
+//
+//	return s, err   =>   if err != nil { panic(err) }; return s
+func (v *version) dropResults(own, other []string, isOld bool) {
+	var dropped []bool
+	for _, result := range own {
+		isKept := len(other) > 0 && other[0] == result
+		if dropped = append(dropped, !isKept); isKept {
+			other = other[1:]
+		} else if result == "error" && !isOld {
+			return
+		}
+	}
+	if len(other) > 0 || !slices.Contains(dropped, true) {
+		return
+	}
+	returns := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](v.Func.Body, astutil.IsFuncLit))
+	last := astpart.Last(v.Statements())
+	v.eachStatement(func(s ast.Stmt) (list []ast.Stmt) {
+		ret, ok := s.(*ast.ReturnStmt)
+		if !ok || !slices.Contains(returns, ret) {
+			return []ast.Stmt{s}
+		}
+		list, values := v.nameResults(ret)
+		if len(values) != len(own) {
+			return []ast.Stmt{s}
+		}
+		ret.Results = nil
+		for i, value := range values {
+			switch {
+			case !dropped[i]:
+				ret.Results = append(ret.Results, value)
+			case own[i] == "error" && s != last && !astpart.IsIdent(value, "nil") && len(list) == 0:
+				return []ast.Stmt{v.abort(value, s)}
+			case own[i] == "error" && !astpart.IsIdent(value, "nil"):
+				list = append(list, v.assertNil(value, s))
+			case !v.Computes(value):
+				list = append(list, v.discard(value, s))
+			}
+		}
+		if len(ret.Results) == 0 && s == last {
+			return list
+		}
+		return append(list, ret)
+	})
+	v.Settle()
+}
+
+// nameResults returns what a statement returns. If that is what one step gives, new locals hold it.
+func (v *version) nameResults(ret *ast.ReturnStmt) (before []ast.Stmt, values []ast.Expr) {
+	if len(ret.Results) != 1 || v.Computes(ret.Results[0]) {
+		return nil, ret.Results
+	}
+	given := []types.Type{v.Info.TypeOf(ret.Results[0])}
+	if tuple, ok := given[0].(*types.Tuple); ok {
+		given = nil
+		for result := range tuple.Variables() {
+			given = append(given, result.Type())
+		}
+	}
+	step := v.define(nil, ret.Results[0], ret)
+	step.Lhs = nil
+	for _, t := range given {
+		local := v.NewLocal(Result, t)
+		step.Lhs, values = append(step.Lhs, v.ident(local, ret, v.Info.Defs)), append(values, v.ident(local, ret, v.Info.Uses))
+	}
+	return []ast.Stmt{step}, values
+}
+
+// abort returns "panic(err)", to stand for from.
+func (v *version) abort(err ast.Expr, from ast.Node) ast.Stmt {
+	call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup("panic"), from, v.Info.Uses), Args: []ast.Expr{err}, Rparen: from.Pos()}
+	v.Made(call, from)
+	return v.discard(call, from)
+}
+
+// assertNil returns "if err != nil { panic(err) }", to stand for from.
+func (v *version) assertNil(err ast.Expr, from ast.Node) ast.Stmt {
+	cond := &ast.BinaryExpr{X: v.Copy(err).(ast.Expr), Op: token.NEQ, Y: v.ident(types.Universe.Lookup("nil"), from, v.Info.Uses)}
+	guard := &ast.IfStmt{If: from.Pos(), Cond: cond, Body: &ast.BlockStmt{Lbrace: from.Pos(), List: []ast.Stmt{v.abort(err, from)}, Rbrace: from.Pos()}}
+	for _, made := range []ast.Node{cond, guard, guard.Body} {
+		v.Made(made, from)
+	}
+	return guard
+}

@@ -1,0 +1,187 @@
+package program
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+)
+
+// A migration is how a diff makes the callers of the source say the same in other words.
+// For the parameters of functions, see [signature].
+type migration struct {
+	synonyms  map[Ref]Ref     // the names that only stand for others
+	constants map[Ref]bool    // those that are gone, and new ones of a named type
+	retyped   map[string]bool // the types of numbers and texts between which something changes
+}
+
+func (d *Diff) migration() *migration {
+	if d.migrated != nil {
+		return d.migrated
+	}
+	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}}
+	d.migrated = m
+	for _, p := range d.Pairs {
+		switch b, a := p.Before, p.After; {
+		case a == nil:
+			m.constants[b.Ref()] = b.Kind == token.CONST && !b.Test
+		case a.Test:
+		case b == nil:
+			// A test that expects a plain new constant, such as Version, in place of its value has lost that value.
+			m.constants[a.Ref()] = a.Kind == token.CONST && astutil.Is[*types.Named](a.Info.TypeOf(a.Ident)) && a.Info.TypeOf(a.Ident).String() != "time.Duration"
+		case !p.untouched():
+			m.noteRetyped(p)
+		}
+	}
+	seen := make(map[*Package]bool)
+	for _, f := range d.New {
+		if !seen[f.Package] {
+			seen[f.Package] = true
+			m.noteSynonyms(d, f.Package)
+		}
+	}
+	return m
+}
+
+// noteSynonyms notes the declarations that forward to a new one, or are deprecated in favour of another.
+func (m *migration) noteSynonyms(d *Diff, pkg *Package) {
+	for _, old := range pkg.Decls {
+		target, ok := old.forwardsTo()
+		if ok && target.Path == pkg.Path && (d.IsNew(old.File, target) || strings.Contains(old.Doc.Text(), "Deprecated:")) {
+			m.synonyms[old.Ref()], m.constants[target] = target, false
+		}
+	}
+}
+
+// forwardsTo returns the declaration for which d is only another name:
+//
+//	const A = B    var A = B    type A = B    func A(x T) R { return B(x) }
+func (d *Decl) forwardsTo() (target Ref, ok bool) {
+	switch spec, isType := d.Node.(*ast.TypeSpec); {
+	case d.Test:
+		return Ref{}, false
+	case isType:
+		target, ok = d.RefOf(spec.Type)
+		return target, ok && spec.Assign.IsValid()
+	case d.Func == nil:
+		return d.RefOf(d.Value)
+	}
+	call := d.forwardedCall(d.Func.Type, d.Func.Body)
+	if call == nil || strings.Contains(d.Callee(call).Name, ".") != (d.Receiver() != "") {
+		return Ref{}, false
+	}
+	return d.Callee(call), d.Receiver() == "" || d.Local(receiverOf(call)) != nil && d.Local(receiverOf(call)).Pos() < d.Ident.Pos()
+}
+
+// forwardedCall returns the call to which a function only hands its parameters, or nil.
+func (f *File) forwardedCall(signature *ast.FuncType, body *ast.BlockStmt) *ast.CallExpr {
+	if body == nil || len(body.List) != 1 {
+		return nil
+	}
+	call := CallOf(body.List[0])
+	if result := Returned(body.List[0]); result != nil {
+		call = CallOf(result)
+	}
+	isPassed := func(param *ast.Ident, arg ast.Expr) bool { return param != nil && f.Local(param) == f.Local(arg) }
+	if call == nil || !slices.EqualFunc(Params(signature), call.Args, isPassed) {
+		return nil
+	}
+	return call
+}
+
+// noteRetyped notes the types between which a field, a parameter or a result changes.
+func (m *migration) noteRetyped(p Pair) {
+	was, now := typedParts(p.Before), typedParts(p.After)
+	for i, old := range was {
+		j := slices.IndexFunc(now, func(v *types.Var) bool { return v.Name() == old.Name() && v.Name() != "" })
+		if j < 0 && len(was) == len(now) {
+			j = i
+		}
+		if j >= 0 && !sameType(old, now[j]) && keepsValue(old.Type(), now[j].Type()) {
+			m.retyped[old.Type().String()], m.retyped[now[j].Type().String()] = true, true
+		}
+	}
+}
+
+// typedParts returns the fields of a struct, or the parameters and the results of a function.
+func typedParts(d *Decl) []*types.Var {
+	if fn, ok := d.Info.Defs[d.Ident].(*types.Func); ok {
+		return slices.AppendSeq(slices.Collect(fn.Signature().Params().Variables()), fn.Signature().Results().Variables())
+	} else if d.fields() != nil {
+		return slices.Collect(d.fields().Fields())
+	}
+	return nil
+}
+
+// keepsValue reports whether a conversion, of a value that fits, only changes the type of a number or a text.
+func keepsValue(from, to types.Type) bool {
+	class := func(t types.Type) types.BasicInfo {
+		if basic, ok := t.Underlying().(*types.Basic); ok {
+			return basic.Info() & (types.IsInteger | types.IsFloat | types.IsString)
+		} else if t.Underlying().String() == "[]byte" {
+			return types.IsString
+		}
+		return 0
+	}
+	if from == nil || to == nil || class(from) == 0 {
+		return false
+	}
+	if class(from) == types.IsFloat { // to lose precision can make two values equal
+		return to.Underlying() == types.Typ[types.Float64]
+	}
+	return class(from) == class(to) || class(from) == types.IsInteger && class(to) == types.IsFloat
+}
+
+// IsRetyped reports whether the diff has a number or a text of the source change from or to a type, which may be nil.
+func (d *Diff) IsRetyped(t types.Type) bool { return t != nil && d.migration().retyped[t.String()] }
+
+// migrate writes e if the diff has given it another spelling, and reports whether it has.
+func (p *printer) migrate(e ast.Expr) bool {
+	tv := p.Info.Types[e]
+	call, isCall := e.(*ast.CallExpr)
+	switch {
+	case tv.Value != nil && p.diff.IsRetyped(tv.Type) && p.out.Folds(e):
+		p.out.Word("const", tv.Value.ExactString())
+	case !isCall:
+		return false
+	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.diff.IsRetyped(tv.Type) && keepsValue(p.Info.TypeOf(call.Args[0]), tv.Type):
+		p.out.Node(call.Args[0])
+	case p.isInertStep(call):
+		p.out.Node(receiverOf(call))
+	default:
+		return false
+	}
+	return true
+}
+
+// isInertStep reports whether a call is an inert one in a chain, which gives its receiver back.
+func (p *printer) isInertStep(call *ast.CallExpr) bool {
+	if !p.diff.IsInertCall(p.File, call) {
+		return false
+	}
+	fn := p.Resolve(p.Callee(call))
+	result := fn.Local(Returned(fn.Statements()[len(fn.Statements())-1]))
+	return result != nil && result.Pos() < fn.Ident.Pos()
+}
+
+// arguments returns those of a call that can bear on an old check, and whether its receiver is among them.
+func (p *printer) arguments(call *ast.CallExpr) (args []ast.Expr, rebound bool) {
+	if !p.isDraft() {
+		return call.Args, false
+	}
+	args = call.Args
+	if callees := p.diff.signaturesOf(p.File, call); callees != nil {
+		args, rebound = p.diff.operands(p.File, call, callees), callees[0].rebound
+	}
+	isInertOption := func(arg ast.Expr) bool {
+		option, ok := arg.(*ast.CallExpr)
+		return ok && p.diff.IsInertCall(p.File, option) && !p.isInertStep(option)
+	}
+	if slices.ContainsFunc(args, isInertOption) {
+		args = slices.DeleteFunc(slices.Clone(args), isInertOption)
+	}
+	return args, rebound
+}

@@ -1,0 +1,221 @@
+package program
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+)
+
+// A signature says where the operands of a function have gone: parameters may come and
+// go, change places, become the receiver or become the fields of a struct.
+//
+//	Put(s, name, size)   =>   s.Put(ctx, Request{Name: name, Size: size})
+type signature struct {
+	Pair
+	was, now []operand
+	slots    []slot // for each of was
+	rebound  bool   // only one version is a method, and its receiver is the first operand
+}
+
+// An operand is a parameter or a receiver.
+type operand struct {
+	*types.Var
+	isUsed bool
+}
+
+// A slot is an operand of the new version, or a field of one.
+type slot struct {
+	index int // -1 if the old operand is gone
+	field *types.Var
+}
+
+// newSignature returns that of a pair of functions, or nil if their calls are alike.
+func newSignature(p Pair) *signature {
+	s := &signature{Pair: p, rebound: (p.Before.Receiver() == "") != (p.After.Receiver() == "")}
+	s.was, s.now = operandsOf(p.Before, s.rebound), operandsOf(p.After, s.rebound)
+	if !s.rebound && slices.EqualFunc(s.was, s.now, func(b, a operand) bool { return sameType(b.Var, a.Var) }) {
+		return nil
+	}
+	s.slots = slices.Repeat([]slot{{index: -1}}, len(s.was))
+	sameName := func(b, a *types.Var) bool {
+		return b.Name() != "" && b.Name() != "_" && strings.EqualFold(b.Name(), a.Name())
+	}
+	for _, alike := range []func(b, a *types.Var) bool{sameName, sameType} {
+		s.fill(s.freeOperands, alike)
+		s.fill(s.freeFields, alike)
+	}
+	if len(s.was) == len(s.now) { // what is left has another name and another type
+		s.fill(s.freeOperands, func(b, a *types.Var) bool { return indexOf(s.was, b) == indexOf(s.now, a) })
+	}
+	return s
+}
+
+func sameType(b, a *types.Var) bool { return b.Type().String() == a.Type().String() }
+
+func indexOf(list []operand, v *types.Var) int {
+	return slices.IndexFunc(list, func(x operand) bool { return x.Var == v })
+}
+
+func operandsOf(d *Decl, withReceiver bool) (all []operand) {
+	fn, ok := d.Info.Defs[d.Ident].(*types.Func)
+	if !ok {
+		return nil
+	}
+	vars := slices.Collect(fn.Signature().Params().Variables())
+	if withReceiver && fn.Signature().Recv() != nil {
+		vars = slices.Insert(vars, 0, fn.Signature().Recv())
+	}
+	for _, v := range vars {
+		all = append(all, operand{v, d.Uses(d.Node, v)})
+	}
+	return all
+}
+
+// fill gives each old operand that has no slot the first free one that is like it.
+func (s *signature) fill(free func() []slot, alike func(b, a *types.Var) bool) {
+	for i, old := range s.was {
+		for _, to := range free() {
+			if s.slots[i].index < 0 && alike(old.Var, s.variable(to)) {
+				s.slots[i] = to
+			}
+		}
+	}
+}
+
+func (s *signature) variable(at slot) *types.Var {
+	if at.field != nil {
+		return at.field
+	}
+	return s.now[at.index].Var
+}
+
+// freeOperands returns the new operands of which no part stands for an old one.
+func (s *signature) freeOperands() (free []slot) {
+	for i := range s.now {
+		if !slices.ContainsFunc(s.slots, func(taken slot) bool { return taken.index == i }) {
+			free = append(free, slot{index: i})
+		}
+	}
+	return free
+}
+
+// freeFields returns the fields of new operands that stand for no old one.
+func (s *signature) freeFields() (free []slot) {
+	for i, x := range s.now {
+		fields, ok := canon.Deref(x.Type()).Underlying().(*types.Struct)
+		if !ok || slices.Contains(s.slots, slot{index: i}) {
+			continue
+		}
+		for field := range fields.Fields() {
+			if field.Pkg() != nil && s.After.Own(Ref{Path: field.Pkg().Path()}) && !slices.Contains(s.slots, slot{i, field}) {
+				free = append(free, slot{i, field})
+			}
+		}
+	}
+	return free
+}
+
+// signaturesOf returns the changed signatures of all that a call may run. Through an
+// interface, that is any method of its name.
+func (d *Diff) signaturesOf(f *File, call *ast.CallExpr) []*signature {
+	known, callee := d.additions().signatures, d.Current(f, f.Callee(call))
+	if len(known) == 0 || !f.Own(f.Callee(call)) || len(call.Args) == 1 && astutil.Is[*types.Tuple](f.Info.TypeOf(call.Args[0])) {
+		return nil
+	}
+	if byName := known[Ref{Name: callee.Base()}]; known[callee] == nil && byName != nil && strings.Contains(callee.Name, ".") && f.Resolve(f.Callee(call)) == nil {
+		return byName
+	}
+	return known[callee]
+}
+
+// operands returns what a call of a changed function passes, in the order of the old version. A zero for
+// a field is nil. What only one version passes is left out if it makes no difference: an old operand must be
+// zero or unused, and a new one must guard no old code.
+func (d *Diff) operands(f *File, call *ast.CallExpr, callees []*signature) []ast.Expr {
+	s, values := callees[0], call.Args
+	if s.rebound && strings.Contains(f.Callee(call).Name, ".") {
+		values = slices.Concat([]ast.Expr{receiverOf(call)}, values)
+	}
+	if f.Package.Program != d.After {
+		return s.oldOperands(f, values)
+	}
+	var list []ast.Expr
+	for _, at := range s.slots {
+		if at.index >= 0 {
+			list = append(list, s.valuesAt(f, values, at)...)
+		}
+	}
+	for _, at := range s.addedSlots() {
+		for _, value := range s.valuesAt(f, values, at) {
+			if slices.ContainsFunc(callees, func(callee *signature) bool { return !d.isInertOperand(f, value, callee, at) }) {
+				list = append(list, nil, value) // the nil tells it from an old one that was left in
+			}
+		}
+	}
+	return list
+}
+
+func (s *signature) oldOperands(f *File, values []ast.Expr) (list []ast.Expr) {
+	if len(s.was) == 0 {
+		return values
+	}
+	for i, value := range values {
+		i = min(i, len(s.was)-1)
+		switch at := s.slots[i]; {
+		case at.index < 0 && (f.isZeroValue(value) || !s.was[i].isUsed && f.Computes(value)):
+		case at.field != nil && f.isZeroValue(value):
+			list = append(list, nil)
+		default:
+			list = append(list, value)
+		}
+	}
+	return list
+}
+
+// addedSlots returns the new operands, and the other fields of those that have taken in old ones.
+func (s *signature) addedSlots() []slot {
+	whole := s.freeOperands()
+	return append(whole, slices.DeleteFunc(s.freeFields(), func(at slot) bool { return slices.Contains(whole, slot{index: at.index}) })...)
+}
+
+// valuesAt returns what a new call passes for a slot: several values for the last parameter, and nil for a zero field.
+func (s *signature) valuesAt(f *File, values []ast.Expr, at slot) []ast.Expr {
+	switch {
+	case at.index >= len(values):
+		return nil
+	case at.field == nil && at.index == len(s.now)-1:
+		return values[at.index:]
+	case at.field == nil:
+		return values[at.index : at.index+1]
+	}
+	value := values[at.index]
+	if address, ok := value.(*ast.UnaryExpr); ok {
+		value = address.X
+	}
+	lit, ok := value.(*ast.CompositeLit)
+	if !ok {
+		return []ast.Expr{nil, value}
+	}
+	for _, cell := range f.Elements(lit) {
+		if cell.Field != nil && cell.Field.Name() == at.field.Name() && !f.isZeroValue(cell.Value) {
+			return []ast.Expr{cell.Value}
+		}
+	}
+	return []ast.Expr{nil}
+}
+
+// isInertOperand reports whether a value for a new slot leaves the old code running. It is nil for a zero field.
+func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slot) bool {
+	if at.index >= len(callee.now) || value != nil && f.Does(value, Skip) > 0 {
+		return false
+	}
+	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || f.isZeroValue(value)}
+	if at.field != nil {
+		held = carrier{field: callee.After.fieldID(at.field), zero: held.zero}
+	}
+	return value != nil && (IsContext(f.Info.TypeOf(value)) || d.isFormerConstant(f, value)) || !d.guardsOldCode(held)
+}
