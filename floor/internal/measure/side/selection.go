@@ -161,6 +161,9 @@ func subtestsOf(d *program.Decl) (all []subtest) {
 // cells of a column of the test's table, or the keys of its map.
 func spellings(d *program.Decl, name ast.Expr) []ast.Expr {
 	found := []ast.Expr{name}
+	if _, isConstant := d.StringValue(name); isConstant {
+		return found
+	}
 	column, _ := name.(*ast.SelectorExpr)
 	for lit := range astutil.Find[*ast.CompositeLit](d.Node) {
 		isTable := slices.ContainsFunc(d.Definitions(d.Local(name)), func(over ast.Expr) bool {

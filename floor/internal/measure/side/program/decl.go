@@ -271,8 +271,8 @@ func (f *File) refOf(obj types.Object) (Ref, bool) {
 
 // ref counts a package's external tests as part of it.
 func (f *File) ref(importPath, name string) Ref {
-	if importPath == f.Package.Path+"_test" {
-		importPath = f.Package.Path
+	if tested, ok := strings.CutSuffix(importPath, "_test"); ok && tested == f.Package.Path {
+		importPath = tested
 	}
 	return Ref{importPath, name}
 }

@@ -38,8 +38,9 @@ type Program struct {
 	rehomed [][2]string
 
 	// What has been worked out so far.
-	parsed   map[string]*File
-	fieldIDs map[*types.Var]fieldID
+	parsed       map[string]*File
+	fieldIDs     map[*types.Var]fieldID
+	testingTypes map[types.Type]bool
 	// These are by folder.
 	packages          map[string]*Package
 	modules           map[string]*module
@@ -83,7 +84,7 @@ type File struct {
 func New(tree *snapshot.Snapshot, checker *workspace.Checker, edited ...string) *Program {
 	return &Program{
 		Tree: tree, checker: checker, edited: edited, packages: map[string]*Package{}, parsed: map[string]*File{}, fieldIDs: map[*types.Var]fieldID{},
-		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{}, supportNames: map[string]bool{},
+		modules: map[string]*module{}, support: map[string]bool{}, mayServe: map[string]bool{}, supportNames: map[string]bool{}, testingTypes: map[types.Type]bool{},
 	}
 }
 

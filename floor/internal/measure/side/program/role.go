@@ -114,7 +114,7 @@ func (f *File) decorated(call *ast.CallExpr, decorator string) bool {
 // IsTesting reports whether e is a testing.T, or one of its kin or stand-ins.
 func (f *File) IsTesting(e ast.Expr) bool {
 	if t := f.Info.TypeOf(e); t != nil && canon.Deref(t) != types.Typ[types.Invalid] {
-		return isTestingType(t)
+		return memo(f.Package.Program.testingTypes, t, isTestingType)
 	}
 	switch e := e.(type) {
 	case *ast.Ident:
