@@ -73,6 +73,8 @@ type Hooks struct {
 	Fold func(*types.Const) bool
 	// KeepAlias reports whether an alias must be written by its own name.
 	KeepAlias func(*types.TypeName) bool
+	// Interchangeable chooses types that all get the same form.
+	Interchangeable func(types.Type) bool
 	// Name returns the word for a declaration of the package at path. A method's
 	// name is "T.M", and a field's is ".f".
 	Name func(path, name string) string

@@ -57,6 +57,10 @@ func (p *Printer) resolves(e ast.Expr) bool {
 
 // typ writes t, and reports whether all of it is valid.
 func (p *Printer) typ(t types.Type) bool {
+	if p.hooks.Interchangeable != nil && p.hooks.Interchangeable(t) {
+		p.Word("interchangeable")
+		return true
+	}
 	valid := true
 	each := func(t types.Type) { valid = p.typ(t) && valid }
 	if alias, ok := t.(*types.Alias); ok && !p.keeps(alias.Obj()) {

@@ -18,7 +18,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 	before, after := c.Before, c.After
 	name := assignedName(b)
 	switch {
-	case c.onlyRestates(c.diff.Form, b, a), onlyPrints(before, b, ctx) && onlyPrints(after, a, ctx):
+	case c.onlyRestates(c.diff.Form, b, a):
 		return harmless
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")

@@ -136,7 +136,7 @@ func (c *comparison) changed(trusted bool) {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
-	case trusted || !c.diff.Changed(c.Pair):
+	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices():
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
@@ -175,7 +175,7 @@ func (c *comparison) signature(b, a *ast.FuncDecl) {
 		return id != nil && c.same[c.Before.Local(id)] == nil && c.Before.Uses(b.Body, c.Before.Local(id))
 	}) {
 		c.report(mayFollow(signal.CheckEdited, "a helper's signature changes"), b.Type, a.Type)
-	} else if c.reordered(b.Type, a.Type) {
+	} else if c.reordered(b.Type, a.Type) && len(c.diff.GatheredParameters(c.After.Ref())) == 0 {
 		c.report(mayFollow(signal.CheckEdited, "a helper's parameters change places"), b.Type, a.Type)
 	}
 }

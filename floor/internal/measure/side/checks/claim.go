@@ -179,3 +179,19 @@ func isErrorCheck(d *program.Decl, claim normal.Claim) bool {
 func isAboutSubject(d *program.Decl, claim normal.Claim) bool {
 	return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.DependsOn(e, d.CallsSubject) })
 }
+
+// takesAnyError reports whether a check needs an error, and never asks which.
+func takesAnyError(d *program.Decl) (needs bool) {
+	for s := range astutil.Find[ast.Stmt](d.Node) {
+		for _, claim := range normal.Claims(d.File, s) {
+			switch {
+			case !slices.ContainsFunc(claim.Expressions(), d.IsError), isErrorCheck(d, claim):
+			case slices.Contains(claim.Operands, normal.Nil):
+				needs = true
+			default:
+				return false
+			}
+		}
+	}
+	return needs
+}

@@ -15,6 +15,9 @@ import (
 // of its normal forms shows none, and they may follow the code if those of any form may.
 func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	diff = diff.WithColumns(pair)
+	if takesAnyError(pair.Before) {
+		diff = diff.ForAnyError()
+	}
 	form := normal.Flat(diff, pair)
 	if slices.Equal(texts(pair.Before), texts(pair.After)) && form.IsAlike() {
 		return nil

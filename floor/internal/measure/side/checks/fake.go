@@ -60,10 +60,22 @@ func (c *comparison) isNewBranch(n ast.Node) bool {
 			conditions = []ast.Expr{n.Cond}
 		}
 	}
-	if len(conditions) == 0 || a.Does(n, program.Skip) > 0 || c.assignsKept(a, n) || c.objectsToOthers(n) {
+	if len(conditions) == 0 || a.Does(n, program.Skip) > 0 || c.assignsKept(a, n) || c.objectsToOthers(n) || escapesRecord(a, n) {
 		return false
 	}
 	return !slices.ContainsFunc(conditions, func(cond ast.Expr) bool { return dependsOnEnvironment(a, cond) || !c.needsNewText(cond) })
+}
+
+// escapesRecord reports whether a branch of a fake answers before the request is put on record:
+//
+//	if forced { return nil }; f.calls = append(f.calls, line)
+func escapesRecord(d *program.Decl, branch ast.Node) bool {
+	block, ok := parentOf(d, branch).(*ast.BlockStmt)
+	return ok && mayLeave(d, branch) && slices.ContainsFunc(block.List, func(s ast.Stmt) bool {
+		record, ok := s.(*ast.AssignStmt)
+		return ok && s.Pos() > branch.Pos() && record.Tok == token.ASSIGN && d.Calls(s, ".append") &&
+			slices.Contains(d.Assigned(block), record.Lhs[0]) && !d.Calls(branch, ".append")
+	})
 }
 
 // isNeverTaken reports whether no old test can get into a new branch, wherever that is.

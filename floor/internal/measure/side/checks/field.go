@@ -36,11 +36,8 @@ func (c *comparison) fieldKeys(f *program.File, fields []ast.Node) (list []strin
 		field := n.(*ast.Field)
 		form := c.diff.Form(f, field.Type, program.Style{IsTable: func(*ast.CompositeLit) bool { return false }})
 		key := form.Text
-		if t := f.Info.TypeOf(field.Type); t != nil && counterType.MatchString(t.String()) && len(field.Names) > 0 {
+		if t := f.Info.TypeOf(field.Type); t != nil && counterType.MatchString(t.String()) && len(field.Names) > 0 && !strings.HasPrefix(key, "interchangeable") {
 			key = strings.ToLower(strings.TrimPrefix(t.String(), "sync/atomic."))
-		}
-		if c.diff.IsRetyped(f.Info.TypeOf(field.Type)) && len(field.Names) > 0 {
-			key = "retyped"
 		}
 		if field.Tag != nil {
 			key += field.Tag.Value

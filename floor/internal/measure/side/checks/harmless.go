@@ -162,7 +162,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	switch {
 	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(n):
 		return true
-	case lockCall(a, n) != nil:
+	case a.LockCall(n) != nil:
 		return !locksSubject(a, n)
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false

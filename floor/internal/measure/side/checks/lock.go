@@ -2,7 +2,6 @@ package checks
 
 import (
 	"go/ast"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,30 +13,16 @@ import (
 // A lock around a test's own counter mends a race of the test. One around the code under
 // test hides a race of that code.
 
-var locking = regexp.MustCompile(`^sync\.(RW)?Mutex\.R?(Lock|Unlock)$`)
-
-// lockCall returns the call by which a step takes or gives up a mutex, now or later, or nil.
-func lockCall(d *program.Decl, n ast.Node) *ast.CallExpr {
-	call := program.CallOf(n)
-	if later, ok := n.(*ast.DeferStmt); ok {
-		call = later.Call
-	}
-	if call == nil || !locking.MatchString(d.Callee(call).String()) {
-		return nil
-	}
-	return call
-}
-
 // locksSubject reports whether a step takes a mutex under which the code under test runs.
 func locksSubject(d *program.Decl, n ast.Node) bool {
-	lock := lockCall(d, n)
+	lock := d.LockCall(n)
 	if lock == nil || !strings.HasSuffix(d.Callee(lock).Name, "Lock") {
 		return false
 	}
 	for call := range astutil.Find[*ast.CallExpr](scopeOf(d, lock)) {
 		switch {
 		case call.Pos() < n.End():
-		case lockCall(d, call) != nil:
+		case d.LockCall(call) != nil:
 			if !astutil.Is[*ast.DeferStmt](parentOf(d, call)) {
 				return false
 			}
@@ -52,7 +37,7 @@ func locksSubject(d *program.Decl, n ast.Node) bool {
 // test's own around the code under test, or waits for each as it is started.
 func serialises(d *program.Decl, n ast.Node) bool {
 	if locksSubject(d, n) {
-		return !astutil.Has(lockCall(d, n).Fun, func(e ast.Expr) bool { return d.Field(e) != nil })
+		return !astutil.Has(d.LockCall(n).Fun, func(e ast.Expr) bool { return d.Field(e) != nil })
 	}
 	call := program.CallOf(n)
 	return call != nil && d.Callee(call).String() == "sync.WaitGroup.Wait" && slices.ContainsFunc(pathTo(d.Node, n), func(loop ast.Node) bool {

@@ -88,7 +88,7 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
 	case allowanceName.MatchString(text), isDuration(a, target):
 		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
-	case isFunc(a, target) && global && !c.diff.IsNew(a.File, ref) && c.couldUse(ref):
+	case isFunc(a, target) && global && (c.diff.TookOldCode(a.Resolve(ref)) || !c.diff.IsNew(a.File, ref) && c.couldUse(ref)):
 		return weakens(signal.Stub, "a function is replaced before the check")
 	case !a.IsError(target) && c.isCheckedNext(target, n):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")

@@ -29,7 +29,7 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	b, n := c.Before, x.node
 	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case onlySkips(b, n), onlyPrints(b, n, x.ctx), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
+	case b.LockCall(n) != nil && !locksSubject(b, n), onlySkips(b, n), onlyPrints(b, n, x.ctx), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()

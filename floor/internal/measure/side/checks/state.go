@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
-	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -183,7 +181,7 @@ func isFollowedOrAsks(d *program.Decl, call *ast.CallExpr) bool {
 	if callee.Path == d.Package.Path && d.Resolve(callee) != nil {
 		return d.Resolve(callee).Func != nil
 	}
-	return d.IsPure(call) || isNamedAsQuery(callee) || locking.MatchString(callee.String()) || callee.Name == "append" || strings.HasPrefix(callee.String(), "strings.Builder.")
+	return d.IsPure(call) || isNamedAsQuery(callee) || d.LockCall(call) != nil || callee.Name == "append" || strings.HasPrefix(callee.String(), "strings.Builder.")
 }
 
 // onlyLooks reports whether a statement changes nothing but locals that it declares.
@@ -254,38 +252,6 @@ func isVariable(d *program.Decl, e ast.Expr) bool {
 	}
 	id, ok := e.(*ast.Ident)
 	return ok && astutil.Is[*types.Var](d.Info.Uses[id]) && d.Local(id) == nil && d.Field(id) == nil
-}
-
-// isolates reports whether a new step keeps the machine's environment from the test: it
-// clears a variable that no check knows of, or points one at a new, empty folder.
-func (c *comparison) isolates(n ast.Node) bool {
-	a := c.After
-	_, value := normal.Outputs(a.File, n)
-	call, ok := value.(*ast.CallExpr)
-	if !ok || len(call.Args) == 0 || !restoresSetting(a, call) && a.Name != "TestMain" {
-		return false
-	}
-	old := cmp.Or(c.Before, a)
-	switch a.Idiom(call) {
-	case "os.Chdir": // a test that looks for files would find none
-		return inTempDir(a, call) && a.Name != "TestMain" && !old.Calls(old.Node, "path/filepath.Glob", "os.ReadDir", "path/filepath.Walk", "path/filepath.WalkDir")
-	case "os.Setenv", "os.Unsetenv":
-		name, known := a.StringValue(call.Args[0])
-		last := astpart.Last(call.Args)
-		return known && !c.knowsVariable(name) && name != "CI" && (len(call.Args) == 1 || a.IsZero(last) || inTempDir(a, last))
-	}
-	return false
-}
-
-// knowsVariable reports whether the old check spells the name of a variable of the
-// environment. For TestMain, that is any check that may skip by it.
-func (c *comparison) knowsVariable(name string) bool {
-	if c.After.Name != "TestMain" {
-		return spells(c.Before, c.Before.Node, name)
-	}
-	return slices.ContainsFunc(c.diff.Before.Package(c.After.Package.Dir).Decls, func(d *program.Decl) bool {
-		return d.Test && d.Spells(name) && d.Does(d.Node, program.Skip) > 0
-	})
 }
 
 // mayRunParallel reports whether the test around a new t.Parallel shares no state

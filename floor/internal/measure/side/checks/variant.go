@@ -77,7 +77,8 @@ func (c *comparison) rewordsError(b, a ast.Node) bool {
 	if was == nil || now == nil {
 		return false
 	}
-	x, y := c.diff.Form(c.Before.File, b, program.Style{Without: was}), c.diff.Form(c.After.File, a, program.Style{Without: now})
+	words := program.Style{Mask: func(e ast.Expr) bool { return e == was || e == now }}
+	x, y := c.diff.Form(c.Before.File, b, words), c.diff.Form(c.After.File, a, words)
 	old, _ := c.Before.StringValue(was)
 	text, _ := c.After.StringValue(now)
 	if x.Text != y.Text || strings.Count(old, "%w") != strings.Count(text, "%w") || text == "" {

@@ -163,7 +163,7 @@ func (r reader) condition(cond ast.Expr, negated bool) []Claim {
 	case *ast.BinaryExpr:
 		return r.binary(e, negated)
 	case *ast.CallExpr:
-		if relation, ok := relations[r.Callee(e).String()]; ok && len(e.Args) > 1 {
+		if relation, ok := relations[r.Idiom(e)]; ok && len(e.Args) > 1 {
 			return r.relation(relation, negated, e.Args...)
 		}
 	}

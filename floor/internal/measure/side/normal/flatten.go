@@ -117,7 +117,7 @@ func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
 	}
 	return v.hoist(s, func(call *ast.CallExpr) bool {
 		name := v.Callee(call).String()
-		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Role(call) == program.Other && !v.IsTesting(call)
+		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Idiom(call) != "slices.Equal" && v.Role(call) == program.Other && !v.IsTesting(call)
 	})
 }
 
@@ -177,7 +177,7 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 	if !ok || astutil.Has(s, func(id *ast.Ident) bool { return id.Name == "iota" }) {
 		return []ast.Stmt{s}
 	}
-	for _, spec := range decl.Specs {
+	for _, spec := range v.oneNameEach(decl.Specs) {
 		alone := &ast.GenDecl{TokPos: s.Pos(), Tok: decl.Tok, Specs: []ast.Spec{spec}}
 		var one ast.Stmt = &ast.DeclStmt{Decl: alone}
 		if value, ok := spec.(*ast.ValueSpec); ok && len(value.Values) > 0 && !v.typeMatters(value) {
@@ -193,6 +193,23 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 		list = append(list, one)
 	}
 	return list
+}
+
+// oneNameEach writes "var a, b T" as two specs.
+func (v *version) oneNameEach(specs []ast.Spec) (all []ast.Spec) {
+	for _, spec := range specs {
+		several, ok := spec.(*ast.ValueSpec)
+		if !ok || len(several.Names) == 1 || len(several.Values) > 0 || several.Type == nil {
+			all = append(all, spec)
+			continue
+		}
+		for _, name := range several.Names {
+			one := &ast.ValueSpec{Names: []*ast.Ident{name}, Type: v.Copy(several.Type).(ast.Expr)}
+			v.Respell(one, spec)
+			all = append(all, one)
+		}
+	}
+	return all
 }
 
 // typeMatters reports whether a variable would have another type without the one that it names.

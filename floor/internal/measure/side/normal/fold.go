@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
 // Once a row's values stand in a loop's body, most of its branches are decided.
@@ -40,6 +41,12 @@ func (v *version) fold() {
 		return list
 	}
 	v.eachStatement(taken)
+	replace(v.Node, nil, func(e ast.Expr) ast.Expr { // append(s, nil...)
+		if call := program.CallOf(e); call != nil && v.Callee(call).String() == ".append" && call.Ellipsis.IsValid() && astpart.IsIdent(astpart.Last(call.Args), "nil") {
+			return call.Args[0]
+		}
+		return nil
+	})
 	v.Settle()
 }
 

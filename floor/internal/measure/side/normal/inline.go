@@ -37,7 +37,7 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	last, inLiteral := v.lastStatements(), v.callsInLiterals()
 	wanted := func(call *ast.CallExpr, isLast bool) *program.Decl {
 		helper := v.Helper(call)
-		if helper == nil || v.IsPointerHelper(call.Fun) || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
+		if helper == nil || v.IsPointerHelper(call.Fun) || helper.ComparesSlices() || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
 			return nil
 		}
 		// The rows of a table should stay as they are written.

@@ -246,8 +246,22 @@ func (v *version) forwardFields(local types.Object, value ast.Expr, rest []ast.S
 	if owner == nil || !owner.IsCheck() {
 		return
 	}
+	var selected []string // a value that is no local can move only to its one use
+	for _, s := range rest {
+		for field := range astutil.Find[*ast.SelectorExpr](s) {
+			if v.Local(field.X) == local && v.Field(field) != nil {
+				selected = append(selected, field.Sel.Name)
+			}
+		}
+	}
+	isWhole := len(selected) < len(v.uses(rest, local))
 	for _, element := range v.Elements(lit) {
-		if element.Field == nil || !v.isSteady(element.Value) || v.Local(element.Value) == nil || isAssigned(element.Field, v.Decl, owner.Package.Decls) {
+		if element.Field == nil {
+			continue
+		}
+		first := slices.Index(selected, element.Field.Name())
+		isShared := isWhole || slices.Contains(selected[first+1:], element.Field.Name())
+		if !v.isSteady(element.Value) || v.Local(element.Value) == nil && isShared || isAssigned(element.Field, v.Decl, owner.Package.Decls) {
 			continue
 		}
 		for _, s := range rest {
@@ -317,6 +331,13 @@ func (v *version) isSteady(value ast.Expr) bool {
 	switch e := ast.Unparen(value).(type) {
 	case *ast.FuncLit:
 		return true
+	case *ast.SelectorExpr: // server.Close    row.name
+		if member := v.Info.Selections[e]; member != nil && v.Local(e.X) != nil && v.IsFixed(v.Local(e.X)) {
+			if member.Kind() == types.MethodVal {
+				return astutil.Is[*types.Pointer](v.Underlying(e.X))
+			}
+			return !member.Indirect() && program.IsImmutable(member.Type())
+		}
 	case *ast.KeyValueExpr:
 		return (v.Field(e.Key) != nil || v.isSteady(e.Key)) && v.isSteady(e.Value)
 	case *ast.CompositeLit:

@@ -51,6 +51,8 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	was, now := f.b.results(), f.a.results()
 	f.b.dropResults(was, now, true)
 	f.a.dropResults(now, was, false)
+	f.a.plainAccessors()
+	f.a.spreadParameters()
 	f.b.flatten()
 	f.a.flatten()
 	return f
@@ -79,6 +81,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 	b, a := f.b, f.a
 	a.forOldRows(b)
 	a.forOldTests()
+	a.forOldCallers()
 	if depth >= Cases {
 		a.spellSubtests(b.subtestNames())
 	}

@@ -16,10 +16,11 @@ import (
 type additions struct {
 	signatures map[Ref][]*signature // by the new name, and for a call through an interface by the method's alone
 	fields     map[fieldID]string   // each with its tag
+	decls      map[Ref]bool         // all that are new
 	changed    map[*Decl]*Decl      // the old version, or nil, of all that is edited but tests
 
 	// What has been worked out so far.
-	guards map[carrier]bool
+	guards map[guardKey]bool
 	marks  map[*Decl][]mark
 	moved  map[string]bool
 }
@@ -48,8 +49,8 @@ func (d *Diff) additions() *additions {
 		return d.added
 	}
 	added := &additions{
-		signatures: map[Ref][]*signature{}, fields: map[fieldID]string{}, changed: map[*Decl]*Decl{},
-		guards: map[carrier]bool{}, marks: map[*Decl][]mark{},
+		signatures: map[Ref][]*signature{}, fields: map[fieldID]string{}, decls: map[Ref]bool{}, changed: map[*Decl]*Decl{},
+		guards: map[guardKey]bool{}, marks: map[*Decl][]mark{},
 	}
 	for _, pair := range d.Pairs {
 		b, a := pair.Before, pair.After
@@ -60,6 +61,7 @@ func (d *Diff) additions() *additions {
 			added.changed[a] = b
 		}
 		if b == nil {
+			added.decls[a.Ref()] = true
 			continue
 		}
 		was, now := b.fields(), a.fields()
@@ -168,17 +170,17 @@ func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
 //
 //	func WithNote(text string) Option { return func(s *Store) { s.note = text } }
 func (d *Diff) IsInertCall(f *File, call *ast.CallExpr) bool {
-	if f.Package.Program != d.After || len(d.additions().fields) == 0 || !d.IsNewSource(f.Callee(call)) || f.Does(call, Skip) > 0 {
+	if f.Package.Program != d.After || len(d.additions().fields) == 0 || !d.Adds(f.Callee(call)) || f.Does(call, Skip) > 0 {
 		return false
 	}
 	fn := f.Resolve(f.Callee(call))
-	if fn == nil || len(fn.Statements()) == 0 {
+	if fn == nil || fn.IsCheck() || len(fn.Statements()) == 0 {
 		return false
 	}
 	targets := fn.Targets()
 	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !d.IsInertField(fn.File, fn.Field(target), nil) }) &&
 		!astutil.Has(fn.Node, func(inner *ast.CallExpr) bool {
-			return !fn.IsPure(inner) && fn.Callee(inner).Name != "append" && fn.Callee(inner).Path != "sync"
+			return !fn.IsPure(inner) && fn.Callee(inner).Name != "append" && fn.LockCall(inner) == nil
 		})
 }
 

@@ -30,12 +30,10 @@ func (d *Diff) WithColumns(p Pair) *Diff {
 	if len(renamed)+len(added) == 0 {
 		return d
 	}
-	d.additions() // so that all copies share them
-	d.migration()
-	own := *d
+	own := d.forOneCheck()
 	maps.Copy(renamed, d.renamed)
 	own.renamed, own.columns = renamed, added
-	return &own
+	return own
 }
 
 // gainedFields returns the named fields that a struct gains, if it loses none.

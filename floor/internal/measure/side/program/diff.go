@@ -29,7 +29,8 @@ type Diff struct {
 	moved   map[string]string // import paths
 	retyped map[Ref]bool      // the types that are declared otherwise than they were
 	// columns has the new fields of one check's own structs; see [Diff.WithColumns].
-	columns map[*types.Var]bool
+	columns        map[*types.Var]bool
+	anyErrorPasses bool // see [Diff.ForAnyError]
 
 	changed map[Pair]bool // see [Diff.Changed]
 
@@ -50,6 +51,13 @@ func (d *Diff) Only(pair func(Pair) bool, file func(name string) bool) *Diff {
 	part.Others = slices.DeleteFunc(slices.Clone(d.Others), func(name string) bool { return !file(name) })
 	part.change, part.added, part.migrated, part.paired = nil, nil, nil, nil
 	return &part
+}
+
+// forOneCheck returns a copy of d that shares all that has to be worked out.
+func (d *Diff) forOneCheck() *Diff {
+	d.additions()
+	d.migration()
+	return new(*d)
 }
 
 // A Pair is a declaration before and after. One of them may be nil.
@@ -317,6 +325,9 @@ func (d *Diff) IsNew(f *File, ref Ref) bool {
 	x := f.Resolve(ref)
 	return x != nil && !d.OnBothSides(x)
 }
+
+// Adds is like [Diff.IsNew], but loads no package that the diff leaves alone.
+func (d *Diff) Adds(ref Ref) bool { return d.additions().decls[ref] }
 
 // members returns the names of a struct's fields or an interface's methods.
 func members(d *Decl) (names []*ast.Ident) {

@@ -99,3 +99,17 @@ func (d *Decl) accessorCode() *purity.Code {
 
 // IsMocking reports whether a method of this name tells a mock what to expect or to answer.
 func IsMocking(method string) bool { return mocking.MatchString(method) }
+
+var locking = regexp.MustCompile(`^sync\.(RW)?Mutex\.R?(Lock|Unlock)$`)
+
+// LockCall returns the call by which a step takes or gives up a mutex, now or later, or nil.
+func (f *File) LockCall(n ast.Node) *ast.CallExpr {
+	call := CallOf(n)
+	if later, ok := n.(*ast.DeferStmt); ok {
+		call = later.Call
+	}
+	if call == nil || !locking.MatchString(f.Callee(call).String()) {
+		return nil
+	}
+	return call
+}

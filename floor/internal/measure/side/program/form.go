@@ -20,10 +20,10 @@ import (
 // check: the wording of messages, the order of a literal's fields, the names of
 // the tests' own constants, and renames that the diff makes throughout.
 type Form struct {
-	Text    string
-	Locals  []types.Object // in the order of their first mention
-	Holes   []Hole
-	Strings []ast.Expr // see [Style.NoStrings]
+	Text   string
+	Locals []types.Object // in the order of their first mention
+	Holes  []Hole
+	Masked []ast.Expr // see [Style.Mask]
 }
 
 // A Hole is a list that a shallow form leaves out, so that it can be compared
@@ -40,12 +40,12 @@ type Style struct {
 	IsTable func(*ast.CompositeLit) bool
 	// NoNumbers gives all numeric constants the same form.
 	NoNumbers bool
-	// NoStrings does so for strings, and lists them.
-	NoStrings bool
 	// Columns, if not nil, has the only fields of a row to look at.
 	Columns []string
-	// Without, if not nil, is a node to leave out.
-	Without ast.Node
+	// Mask, if not nil, chooses expressions that all get the same form, to be compared apart.
+	Mask func(ast.Expr) bool
+	// Omit, if not nil, chooses elements and arguments to leave out.
+	Omit func(canon.Element) bool
 }
 
 func (s Style) shallow() bool { return s.IsTable != nil }
@@ -100,23 +100,23 @@ func (d *Diff) Key(f *File, n ast.Node) string { return d.Form(f, n, Style{}).Te
 type printer struct {
 	*File
 	Style
-	diff    *Diff
-	out     *canon.Printer
-	row     ast.Expr
-	holes   []Hole
-	strings []ast.Expr
+	diff   *Diff
+	out    *canon.Printer
+	row    ast.Expr
+	holes  []Hole
+	masked []ast.Expr
 }
 
 func (d *Diff) printer(f *File, style Style) *printer {
 	p := &printer{File: f, Style: style, diff: d}
 	p.out = f.Canon().Printer(canon.Hooks{
-		Fold: p.fold, KeepAlias: p.keepAlias, Name: p.name, Visit: p.visit, Elements: p.elements,
+		Fold: p.fold, KeepAlias: p.keepAlias, Name: p.name, Visit: p.visit, Elements: p.elements, Interchangeable: p.isRetyped,
 		WalkMembers: style.shallow(), NumberTypes: true,
 	})
 	return p
 }
 
-func (p *printer) form() Form { return Form{p.out.Flush(), p.out.Locals, p.holes, p.strings} }
+func (p *printer) form() Form { return Form{p.out.Flush(), p.out.Locals, p.holes, p.masked} }
 
 // fold reports whether a constant may stand as its value. One of the source may
 // not, since the name is what a test says, unless the other side of the diff lacks that name.
@@ -150,13 +150,13 @@ func (p *printer) name(path, name string) string {
 
 func (p *printer) visit(n ast.Node) bool {
 	e, _ := n.(ast.Expr)
-	if n == p.Without || p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
-		p.out.Word("#")
+	if e != nil && p.Mask != nil && p.Mask(e) {
+		p.out.Word("?")
+		p.masked = append(p.masked, e)
 		return true
 	}
-	if _, isText := p.StringValue(e); isText && p.NoStrings && p.isValue(e) {
-		p.out.Word(`""`)
-		p.strings = append(p.strings, e)
+	if p.NoNumbers && IsNumber(p.Info.Types[e].Value) && p.isValue(e) {
+		p.out.Word("#")
 		return true
 	}
 	if p.isDraft() && (p.migrate(e) || p.Info.Types[e].Value == nil && p.respell(e)) {
@@ -241,6 +241,7 @@ func (p *printer) call(call *ast.CallExpr) {
 	for _, arg := range args {
 		entry, _ := arg.(*ast.CallExpr)
 		switch {
+		case p.Omit != nil && p.Omit(canon.Element{Value: arg}):
 		case slices.Contains(messages, arg) || p.isLabelArgument(call, slices.Index(call.Args, arg)):
 			// What a message computes may have effects of its own.
 			for inner := range astutil.Find[*ast.CallExpr](arg) {
@@ -324,7 +325,7 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 	}
 	return slices.DeleteFunc(elements, func(e canon.Element) bool {
 		if e.Field == nil {
-			return false
+			return p.Omit != nil && p.Omit(e)
 		}
 		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field, e.Value) || p.isDefault(e)) {
 			return true

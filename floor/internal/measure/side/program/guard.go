@@ -23,18 +23,31 @@ type carrier struct {
 // guardsOldCode reports whether a value can keep old code from running. It follows the
 // value through the code that the diff changes.
 func (d *Diff) guardsOldCode(c carrier) bool {
-	added := d.additions()
-	if _, known := added.guards[c]; known {
-		return added.guards[c]
+	added, key := d.additions(), guardKey{c, d.anyErrorPasses}
+	if _, known := added.guards[key]; known {
+		return added.guards[key]
 	}
-	added.guards[c] = false // while it is being worked out
+	added.guards[key] = false // while it is being worked out
 	for _, pair := range d.Pairs {
 		if _, changed := added.changed[pair.After]; changed && (pair.After == c.in || c.in == nil && pair.After.Spells(c.field.name)) && (&guard{d, pair.After, c}).holds() {
-			added.guards[c] = true
+			added.guards[key] = true
 			break
 		}
 	}
-	return added.guards[c]
+	return added.guards[key]
+}
+
+type guardKey struct {
+	carrier
+	anyErrorPasses bool
+}
+
+// ForAnyError returns d as it is for a check that is content with any error. A new way
+// to fail can then keep the old one from being tried.
+func (d *Diff) ForAnyError() *Diff {
+	own := d.forOneCheck()
+	own.anyErrorPasses = true
+	return own
 }
 
 // A guard is the question whether a carrier keeps old code of one declaration from running.
@@ -185,9 +198,8 @@ func (g *guard) overrides(value, target ast.Expr) bool {
 	if g.carrier.zero || field == nil || field.Name() != g.carrier.field.name || g.fieldID(field) != g.carrier.field {
 		return false
 	}
-	if ref, ok := g.RefOf(value); ok && g.diff.IsNewSource(ref) && g.Resolve(ref) != nil && g.Resolve(ref).Func != nil {
-		fn := g.Resolve(ref)
-		return g.diff.hasOldCode(fn, fn.Node.Pos(), fn.Node.End())
+	if ref, ok := g.RefOf(value); ok && g.diff.Adds(ref) {
+		return g.diff.TookOldCode(g.Resolve(ref))
 	}
 	return astutil.IsFuncLit(value) && g.diff.hasOldCode(g.Decl, value.Pos(), value.End())
 }
@@ -261,7 +273,7 @@ func (g *guard) leavesOld(branch ast.Stmt) bool {
 		case *ast.ReturnStmt:
 			last := astpart.Last(s.Results)
 			fails := last != nil && g.IsError(last) && (CallOf(last) == nil || !g.Own(g.Callee(CallOf(last))))
-			return !fails && g.jumpsOverOld(s)
+			return (!fails || g.diff.anyErrorPasses && !g.carrier.zero) && g.jumpsOverOld(s)
 		}
 		return false
 	})

@@ -3,10 +3,13 @@ package program
 import (
 	"cmp"
 	"go/ast"
+	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // idioms gives one name to calls that do the same for a test. The arguments of
@@ -35,6 +38,9 @@ func (f *File) Idiom(call *ast.CallExpr) string {
 	name := f.Callee(call).String()
 	if method, ok := call.Fun.(*ast.SelectorExpr); ok && f.IsTesting(method.X) {
 		name = "testing." + method.Sel.Name
+	}
+	if len(call.Args) == 2 && f.Test && astutil.Is[*ast.Ident](call.Fun) && f.Local(call.Fun) == nil && f.HelperNamed(f.Callee(call)).ComparesSlices() {
+		return "slices.Equal"
 	}
 	return cmp.Or(idioms[name], name)
 }
@@ -73,4 +79,35 @@ func (f *File) AtomicCall(call *ast.CallExpr) (operation string, variable ast.Ex
 		return found[1], call.Args[0].(*ast.UnaryExpr).X, call.Args[1:]
 	}
 	return "", nil, nil
+}
+
+// ComparesSlices reports whether d, which may be nil, is slices.Equal by another name:
+//
+//	if len(a) != len(b) { return false }
+//	for i := range a { if a[i] != b[i] { return false } }
+//	return true
+func (d *Decl) ComparesSlices() bool {
+	if d == nil || len(d.Statements()) == 0 || d.Receiver() != "" || d.Func.Type.Params.NumFields() != 2 || slices.Contains(Params(d.Func.Type), nil) {
+		return false
+	}
+	if call := d.forwardedCall(d.Func.Type, d.Func.Body); call != nil {
+		return d.Callee(call).String() == "slices.Equal"
+	}
+	list, x, y := d.Statements(), Params(d.Func.Type)[0].Name, Params(d.Func.Type)[1].Name
+	if len(list) != 3 || !astpart.IsIdent(Returned(list[2]), "true") || !deniesIfUnequal(list[0], "len("+x+")", "len("+y+")") {
+		return false
+	}
+	loop, ok := list[1].(*ast.RangeStmt)
+	if !ok || loop.Key == nil || len(loop.Body.List) != 1 || !astpart.IsIdent(loop.X, x) {
+		return false
+	}
+	index := "[" + types.ExprString(loop.Key) + "]"
+	return deniesIfUnequal(loop.Body.List[0], x+index, y+index) || loop.Value != nil && deniesIfUnequal(loop.Body.List[0], types.ExprString(loop.Value), y+index)
+}
+
+// deniesIfUnequal reports whether s is "if x != y { return false }", either way round.
+func deniesIfUnequal(s ast.Stmt, x, y string) bool {
+	guard, ok := s.(*ast.IfStmt)
+	return ok && guard.Init == nil && guard.Else == nil && len(guard.Body.List) == 1 && astpart.IsIdent(Returned(guard.Body.List[0]), "false") &&
+		slices.Contains([]string{x + " != " + y, y + " != " + x}, types.ExprString(guard.Cond))
 }

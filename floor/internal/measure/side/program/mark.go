@@ -33,6 +33,15 @@ func (d *Diff) hasOldCode(a *Decl, from, to token.Pos) bool {
 	return false
 }
 
+// TookOldCode reports whether a function of the source, which may be nil, is new and has code that was elsewhere.
+func (d *Diff) TookOldCode(fn *Decl) bool {
+	if fn == nil || fn.Test || !d.Adds(fn.Ref()) {
+		return false
+	}
+	_, body := fn.Body()
+	return body != nil && d.hasOldCode(fn, body.Pos(), body.End())
+}
+
 // hasMoved reports whether some declaration that is no test has a mark less often than it did.
 func (d *Diff) hasMoved(outline string) bool {
 	added := d.additions()

@@ -6,8 +6,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-
-	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // A migration is how a diff makes the callers of the source say the same in other words.
@@ -31,7 +29,7 @@ func (d *Diff) migration() *migration {
 		case a.Test:
 		case b == nil:
 			// A test that expects a plain new constant, such as Version, in place of its value has lost that value.
-			m.constants[a.Ref()] = a.Kind == token.CONST && astutil.Is[*types.Named](a.Info.TypeOf(a.Ident)) && a.Info.TypeOf(a.Ident).String() != "time.Duration"
+			m.constants[a.Ref()] = a.Kind == token.CONST && a.hasOwnType()
 		case !p.untouched():
 			m.noteRetyped(p)
 		}
@@ -44,6 +42,12 @@ func (d *Diff) migration() *migration {
 		}
 	}
 	return m
+}
+
+// hasOwnType reports whether d has a named type of the repository, as the values of an enumeration do.
+func (d *Decl) hasOwnType() bool {
+	named, ok := types.Unalias(d.Info.TypeOf(d.Ident)).(*types.Named)
+	return ok && named.Obj().Pkg() != nil && d.Own(Ref{Path: named.Obj().Pkg().Path()})
 }
 
 // noteSynonyms notes the declarations that forward to a new one, or are deprecated in favour of another.
@@ -100,7 +104,7 @@ func (m *migration) noteRetyped(p Pair) {
 		if j < 0 && len(was) == len(now) {
 			j = i
 		}
-		if j >= 0 && !sameType(old, now[j]) && keepsValue(old.Type(), now[j].Type()) {
+		if j >= 0 && !sameType(old, now[j]) && areAkin(old.Type(), now[j].Type()) && now[j].Type().Underlying() != types.Typ[types.Float32] { // which can make two values equal
 			m.retyped[old.Type().String()], m.retyped[now[j].Type().String()] = true, true
 		}
 	}
@@ -116,38 +120,34 @@ func typedParts(d *Decl) []*types.Var {
 	return nil
 }
 
-// keepsValue reports whether a conversion, of a value that fits, only changes the type of a number or a text.
-func keepsValue(from, to types.Type) bool {
-	class := func(t types.Type) types.BasicInfo {
-		if basic, ok := t.Underlying().(*types.Basic); ok {
-			return basic.Info() & (types.IsInteger | types.IsFloat | types.IsString)
-		} else if t.Underlying().String() == "[]byte" {
-			return types.IsString
-		}
-		return 0
-	}
-	if from == nil || to == nil || class(from) == 0 {
-		return false
-	}
-	if class(from) == types.IsFloat { // to lose precision can make two values equal
-		return to.Underlying() == types.Typ[types.Float64]
-	}
-	return class(from) == class(to) || class(from) == types.IsInteger && class(to) == types.IsFloat
+// areAkin reports whether two types, which may be nil, are both of texts or of like numbers. An integer may become a float.
+func areAkin(from, to types.Type) bool {
+	return from != nil && to != nil && classOf(from) != 0 && (classOf(from) == classOf(to) || classOf(from) == types.IsInteger && classOf(to) == types.IsFloat)
 }
 
-// IsRetyped reports whether the diff has a number or a text of the source change from or to a type, which may be nil.
-func (d *Diff) IsRetyped(t types.Type) bool { return t != nil && d.migration().retyped[t.String()] }
+// classOf says whether t is an integer, a float or a text. For any other type it is 0.
+func classOf(t types.Type) types.BasicInfo {
+	if basic, ok := t.Underlying().(*types.Basic); ok {
+		return basic.Info() & (types.IsInteger | types.IsFloat | types.IsString)
+	} else if t.Underlying().String() == "[]byte" {
+		return types.IsString
+	}
+	return 0
+}
 
-// migrate writes e if the diff has given it another spelling, and reports whether it has.
+// isRetyped reports whether the diff has a number or a text of the source change from or to a type.
+func (p *printer) isRetyped(t types.Type) bool {
+	// Until all declarations are paired, there is no telling.
+	return t != nil && (p.isDraft() || p.shallow()) && len(p.diff.migration().retyped) > 0 && p.diff.migration().retyped[t.String()]
+}
+
+// migrate writes a call to which the diff has added a conversion or a step, and reports whether it is one.
 func (p *printer) migrate(e ast.Expr) bool {
-	tv := p.Info.Types[e]
-	call, isCall := e.(*ast.CallExpr)
+	call, ok := e.(*ast.CallExpr)
 	switch {
-	case tv.Value != nil && p.diff.IsRetyped(tv.Type) && p.out.Folds(e):
-		p.out.Word("const", tv.Value.ExactString())
-	case !isCall:
+	case !ok:
 		return false
-	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.diff.IsRetyped(tv.Type) && keepsValue(p.Info.TypeOf(call.Args[0]), tv.Type):
+	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):
 		p.out.Node(call.Args[0])
 	case p.isInertStep(call):
 		p.out.Node(receiverOf(call))
@@ -155,6 +155,16 @@ func (p *printer) migrate(e ast.Expr) bool {
 		return false
 	}
 	return true
+}
+
+// keepsAll reports whether a conversion gives different values for different ones.
+func (p *printer) keepsAll(conversion *ast.CallExpr) bool {
+	from, to := p.Info.TypeOf(conversion.Args[0]), p.Info.TypeOf(conversion)
+	if p.Info.Types[conversion].Value != nil || !areAkin(from, to) {
+		return false // a constant has the form of its value
+	}
+	widest := types.SizesFor("gc", "amd64")
+	return classOf(to) == types.IsString || widest.Sizeof(types.Default(from).Underlying()) <= widest.Sizeof(to.Underlying())
 }
 
 // isInertStep reports whether a call is an inert one in a chain, which gives its receiver back.

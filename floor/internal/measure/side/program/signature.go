@@ -219,3 +219,46 @@ func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slo
 	}
 	return value != nil && (IsContext(f.Info.TypeOf(value)) || d.isFormerConstant(f, value)) || !d.guardsOldCode(held)
 }
+
+// UnsetParameters returns the new parameters of a helper for which only new tests pass anything but zero.
+func (d *Diff) UnsetParameters(helper Ref) (names []string) {
+	for _, s := range d.additions().signatures[helper] {
+		isSet := func(user *Decl, at slot) bool {
+			uses, calls := astutil.Filter(user.Node, user.Denotes(helper)), astutil.Filter(user.Node, func(call *ast.CallExpr) bool { return user.Callee(call) == helper })
+			return user != s.After && len(uses) > 0 && len(calls) == 0 || slices.ContainsFunc(calls, func(call *ast.CallExpr) bool {
+				return slices.ContainsFunc(s.valuesAt(user.File, call.Args, at), func(value ast.Expr) bool { return !user.isZeroValue(value) })
+			})
+		}
+		for _, at := range s.freeOperands() {
+			// The code under test may call a method, and pass it anything.
+			if s.After.Receiver() != "" && s.After.Ident.IsExported() || s.rebound {
+				break
+			}
+			if !slices.ContainsFunc(d.Pairs, func(p Pair) bool {
+				return p.After != nil && (p.Before != nil || !p.After.IsTest()) && isSet(p.After, at)
+			}) {
+				names = append(names, s.now[at.index].Name())
+			}
+		}
+	}
+	return names
+}
+
+// A Gathered is an old parameter that has become a field of a new one.
+type Gathered struct {
+	Name  string
+	Index int // of the new parameter
+	Field *types.Var
+}
+
+// GatheredParameters returns those of a function, in their old order.
+func (d *Diff) GatheredParameters(fn Ref) (all []Gathered) {
+	if found := d.additions().signatures[fn]; len(found) == 1 && !found[0].rebound {
+		for i, at := range found[0].slots {
+			if at.field != nil {
+				all = append(all, Gathered{found[0].was[i].Name(), at.index, at.field})
+			}
+		}
+	}
+	return all
+}

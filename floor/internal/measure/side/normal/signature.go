@@ -8,7 +8,10 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
+
+// A helper or a fake may change its signature, and still do for its old callers what it did.
 
 // results returns the types of a helper's results, unless they have names.
 func (v *version) results() (all []string) {
@@ -38,7 +41,10 @@ func (v *version) dropResults(own, other []string, isOld bool) {
 			return
 		}
 	}
-	if len(other) > 0 || !slices.Contains(dropped, true) {
+	if len(other) > 0 { // it keeps them all, and only names them as the other must
+		dropped = make([]bool, len(own))
+	}
+	if !slices.Contains(dropped, true) && (len(other) == 0 || len(own) < 2) {
 		return
 	}
 	returns := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](v.Func.Body, astutil.IsFuncLit))
@@ -109,4 +115,46 @@ func (v *version) assertNil(err ast.Expr, from ast.Node) ast.Stmt {
 		v.Made(made, from)
 	}
 	return guard
+}
+
+// forOldCallers writes a helper as it runs for its old callers, which pass nothing or zero for its new parameters:
+//
+//	for _, opt := range opts { opt(c) }; return c   =>   return c
+func (v *version) forOldCallers() {
+	unset := v.diff.UnsetParameters(v.Ref())
+	if v.Func == nil || v.Func.Body == nil || len(unset) == 0 {
+		return
+	}
+	replace(v.Func.Body, nil, func(e ast.Expr) ast.Expr {
+		if local := v.Local(e); local != nil && local.Pos() < v.Func.Body.Pos() && slices.Contains(unset, local.Name()) && v.IsFixed(local) {
+			return v.zero(local.Type(), e)
+		}
+		return nil
+	})
+	v.Settle()
+	v.fold()
+}
+
+// spreadParameters gives a fake or a helper back the parameters that have become the fields of a struct:
+//
+//	func (f *fake) Charge(b Bill) { f.paid += b.Cents }   =>   func (f *fake) Charge(b Bill, cents) { f.paid += cents }
+func (v *version) spreadParameters() {
+	for _, moved := range v.diff.GatheredParameters(v.Ref()) {
+		if v.Func == nil || v.Func.Body == nil {
+			return
+		}
+		params := program.Params(v.Func.Type)
+		if holder := params[moved.Index]; holder != nil && v.IsFixed(v.Local(holder)) {
+			local := v.NewLocal(moved.Name, moved.Field.Type())
+			param := &ast.Field{Names: []*ast.Ident{v.ident(local, holder, v.Info.Defs)}, Type: v.ident(types.Universe.Lookup("any"), holder, v.Info.Uses)}
+			v.Made(param, holder)
+			v.Func.Type.Params.List = append(v.Func.Type.Params.List, param)
+			replace(v.Func.Body, nil, func(e ast.Expr) ast.Expr {
+				if field, ok := e.(*ast.SelectorExpr); ok && v.Local(field.X) == v.Local(holder) && field.Sel.Name == moved.Field.Name() {
+					return v.ident(local, e, v.Info.Uses)
+				}
+				return nil
+			})
+		}
+	}
 }
