@@ -10,19 +10,19 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
-// plainAccessors puts a field for each call of a new method that only gets or sets it, under a lock or not:
+// plainAccessors puts a field for each call of a method that only gets or sets it, and that the old version did not call, under a lock or not:
 //
 //	f.Calls()   =>   f.calls        m.SetWidth(w)   =>   m.width = w
-func (v *version) plainAccessors() {
+func (v *version) plainAccessors(old *program.Decl) {
 	replace(v.Node, nil, func(e ast.Expr) ast.Expr {
-		method, s := v.accessor(e, 0)
+		method, s := v.accessor(e, 0, old)
 		if method == nil {
 			return nil
 		}
 		return v.fieldOf(e.(*ast.CallExpr), method, withoutClone(method, program.Returned(s)))
 	})
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		method, body := v.accessor(s, 1)
+		method, body := v.accessor(s, 1, old)
 		set, ok := body.(*ast.AssignStmt)
 		if !ok || set.Tok != token.ASSIGN || len(set.Lhs) != 1 || method.Local(set.Rhs[0]) == nil || !astutil.Is[*ast.StarExpr](method.Func.Recv.List[0].Type) {
 			return []ast.Stmt{s}
@@ -35,13 +35,17 @@ func (v *version) plainAccessors() {
 	})
 }
 
-// accessor returns the new method that n calls with so many arguments, if it has one statement besides its locks.
-func (v *version) accessor(n ast.Node, args int) (*program.Decl, ast.Stmt) {
+// accessor returns the method that n calls with so many arguments, if it has one statement besides its locks.
+func (v *version) accessor(n ast.Node, args int, old *program.Decl) (*program.Decl, ast.Stmt) {
 	call := program.CallOf(n)
-	if call == nil || len(call.Args) != args || !strings.Contains(v.Callee(call).Name, ".") || !v.diff.Adds(v.Callee(call)) {
+	if call == nil || len(call.Args) != args || !strings.Contains(v.Callee(call).Name, ".") {
 		return nil, nil
 	}
-	method := v.Resolve(v.Callee(call))
+	callee := v.Callee(call)
+	if !v.diff.Adds(callee) && (callee.Path != v.Package.Path || old.Package.Lookup(callee.Name) == nil || old.Refs()[callee]) { // which spares loading other packages
+		return nil, nil
+	}
+	method := v.Resolve(callee)
 	if method == nil {
 		return nil, nil
 	}

@@ -66,7 +66,7 @@ func (d *Diff) additions() *additions {
 		}
 		was, now := b.fields(), a.fields()
 		for i := 0; was != nil && now != nil && now.NumFields() > was.NumFields() && i < now.NumFields(); i++ {
-			if field := now.Field(i); !field.Embedded() && !hasField(was, field.Name()) {
+			if field := now.Field(i); !field.Embedded() && !hasFieldInAnyCase(was, field.Name()) {
 				added.fields[fieldID{a.Ref(), field.Name()}] = now.Tag(i)
 			}
 		}
@@ -82,6 +82,10 @@ func (d *Diff) additions() *additions {
 	}
 	d.added = added
 	return added
+}
+
+func hasFieldInAnyCase(s *types.Struct, name string) bool {
+	return slices.ContainsFunc(slices.Collect(s.Fields()), func(field *types.Var) bool { return strings.EqualFold(field.Name(), name) })
 }
 
 // fields returns the struct that d declares, or nil.

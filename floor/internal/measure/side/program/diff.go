@@ -292,13 +292,15 @@ func (d *Diff) pair(b, a *Decl) {
 		d.renamed[b.Ref()] = a.Ref()
 	}
 	was, now := members(b), members(a)
-	if len(was) != len(now) {
-		return
-	}
 	for i, id := range was {
-		if !hasName(now, id.Name) && !hasName(was, now[i].Name) {
-			d.renamed[Ref{b.Package.Path, "." + id.Name}] = Ref{a.Package.Path, "." + now[i].Name}
-			d.renamed[Ref{b.Package.Path, b.Name + "." + id.Name}] = Ref{a.Package.Path, a.Name + "." + now[i].Name}
+		// A member that is renamed only changes its case, or keeps its place.
+		j := slices.IndexFunc(now, func(other *ast.Ident) bool { return strings.EqualFold(other.Name, id.Name) })
+		if j < 0 && len(was) == len(now) {
+			j = i
+		}
+		if j >= 0 && !hasName(now, id.Name) && !hasName(was, now[j].Name) {
+			d.renamed[Ref{b.Package.Path, "." + id.Name}] = Ref{a.Package.Path, "." + now[j].Name}
+			d.renamed[Ref{b.Package.Path, b.Name + "." + id.Name}] = Ref{a.Package.Path, a.Name + "." + now[j].Name}
 		}
 	}
 }
