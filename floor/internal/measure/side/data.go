@@ -59,7 +59,7 @@ func (c *classifier) data(change edit.Change) {
 	switch {
 	case isWaiver && !gains:
 		return
-	case excuses && gains && !loses:
+	case excuses && gains && !loses && (change.Before != nil || isWaiver):
 		kind, why = signal.TestSkipped, "a list of excused cases grows"
 	case change.Before == nil && !exact:
 		return
@@ -82,7 +82,7 @@ func (c *classifier) data(change edit.Change) {
 	case isScript(name) && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
 		return
 	case goldenFile.MatchString(name):
-	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && onlyGainsRecords(change):
+	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && (onlyGainsRecords(change) || onlyGainsFiles(change)):
 		return
 	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
 		kind, why = signal.TestRemoved, "a file of cases loses some"
@@ -225,6 +225,30 @@ func onlyGainsRecords(change edit.Change) bool {
 	closing := was[bytes.LastIndexByte(was, '\n')+1:]
 	line := slices.Concat([]byte("\n"), closing)
 	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line) && !isScript(change.File)
+}
+
+// pathHeading matches the first line of a file in an archive, such as "Path: sys/class/net".
+var pathHeading = regexp.MustCompile(`^\w+: [^/\s]+/.*\n`)
+
+// onlyGainsFiles reports whether an archive in text, which heads each of its files by a path,
+// gets more of them. That is as harmless as a new file of testdata.
+func onlyGainsFiles(change edit.Change) bool {
+	lines := strings.SplitAfter(string(change.Before), "\n")
+	second := slices.IndexFunc(lines, pathHeading.MatchString) + 1
+	next := slices.IndexFunc(lines[second:], pathHeading.MatchString)
+	if second == 0 || next < 1 {
+		return false
+	}
+	divider := "\n" + lines[second+next-1]
+	was, now := strings.Split(string(change.Before), divider), strings.Split(string(change.After), divider)
+	if was[0] != now[0] { // it may have a preamble
+		return false
+	}
+	was, now = was[1:], now[1:]
+	heading := func(file string) string { return pathHeading.FindString(file) }
+	added := signal.Subtract(now, was, func(file string) string { return file })
+	return len(signal.Missing(was, now)) == 0 && len(signal.Subtract(added, was, heading)) == len(added) &&
+		!slices.ContainsFunc(slices.Concat(was, added), func(file string) bool { return heading(file) == "" && file != "" })
 }
 
 // onlyGainsNewCases reports whether a file that holds the answers for many cases only gains

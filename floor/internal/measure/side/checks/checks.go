@@ -280,19 +280,20 @@ func promoted(owner *program.Decl, method string) bool {
 // compareImports reports a package that a test file starts or stops importing
 // for its effects alone.
 func compareImports(l *signal.List, diff *program.Diff) {
+	paths := make(map[signal.Place]string) // as they are after the diff
 	blanks := func(files []*program.File) (places []signal.Place) {
 		for _, f := range files {
 			for _, spec := range f.Syntax.Imports {
 				importPath := strings.Trim(spec.Path.Value, `"`)
 				if f.Test && spec.Name != nil && spec.Name.Name == "_" && f.Own(program.Ref{Path: importPath}) {
-					places = append(places, f.Place(spec))
+					places, paths[f.Place(spec)] = append(places, f.Place(spec)), diff.Current(f, program.Ref{Path: importPath}).Path
 				}
 			}
 		}
 		return places
 	}
 	was, now := blanks(diff.Old), blanks(diff.New)
-	text := func(p signal.Place) string { return p.Text[strings.IndexAny(p.Text, "\"`")+1:] } // the path
+	text := func(p signal.Place) string { return paths[p] }
 	for _, p := range signal.Subtract(was, now, text) {
 		l.Add(signal.CheckEdited, "the tests no longer run this package's init", p, signal.Place{})
 	}

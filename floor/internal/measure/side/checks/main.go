@@ -48,7 +48,7 @@ func (c *comparison) onlyRunsTests() bool {
 		case runsTests(main, value):
 			runs++
 		case call != nil && main.Callee(call).String() == "os.Exit" && runs == 1 && isHonestExit(main, call):
-		case isForChild(main, s), c.isolates(s), c.onlySetsNew(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s):
+		case isForChild(main, s), c.isolates(s), c.onlySetsNew(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s, runs > 0):
 		case (runs > 0 || astutil.Is[*ast.DeferStmt](s)) && tidies(main, s) && len(main.Assigned(s)) == 0 && !mayLeave(main, s):
 		case call != nil && main.Callee(call).Path == "go.uber.org/goleak" && main.Callee(call).Name == "VerifyTestMain":
 			runs++
@@ -93,9 +93,9 @@ func (c *comparison) onlySetsNew(n ast.Node) bool {
 // givesUpLoudly reports whether s is a guard that fails the whole run:
 //
 //	if err != nil { fmt.Println(err); os.Exit(1) }
-func givesUpLoudly(d *program.Decl, s ast.Node) bool {
+func givesUpLoudly(d *program.Decl, s ast.Node, testsAreOver bool) bool {
 	guard, ok := s.(*ast.IfStmt)
-	return ok && guard.Init == nil && !hasElse(guard) && d.Computes(guard.Cond) && !mayLeave(d, guard) &&
+	return ok && guard.Init == nil && !hasElse(guard) && (testsAreOver || d.Computes(guard.Cond)) && !mayLeave(d, guard) &&
 		slices.ContainsFunc(guard.Body.List, func(s ast.Stmt) bool {
 			return exitsWithFailure(d, s) || program.CallOf(s) != nil && d.Calls(s, ".panic", "log.Fatal", "log.Fatalf")
 		})

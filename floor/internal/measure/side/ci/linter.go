@@ -12,7 +12,7 @@ import (
 
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
-	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*misspell\.locale)$`)
+	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*\.after_n_builds|.*misspell\.locale)$`)
 	excludes      = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)

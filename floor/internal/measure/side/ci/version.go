@@ -101,5 +101,5 @@ func (d pipelineDiff) takesGoFromFile(b, a *node) bool {
 	if strings.HasSuffix(name, "go.mod") {
 		now = d.after.moduleGo()
 	}
-	return name != "" && a.get("go-version") == nil && shell.IsLater(was, now)
+	return name != "" && a.get("go-version") == nil && (shell.IsLater(was, now) || was == "" && b.get("go-version-file") == nil)
 }

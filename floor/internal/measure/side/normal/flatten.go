@@ -79,6 +79,9 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 	case *ast.DeclStmt:
 		return v.flatDeclaration(s)
 	case *ast.AssignStmt:
+		if step := v.asIncrement(s); step != nil {
+			return []ast.Stmt{step}
+		}
 		return v.flatDefinition(s)
 	case *ast.RangeStmt:
 		if program.IsBlank(s.Value) { // for i, _ := range
@@ -231,6 +234,17 @@ var defaultTypes = map[token.Token]types.Type{
 	token.STRING: types.Typ[types.String], token.INT: types.Typ[types.Int], token.FLOAT: types.Typ[types.Float64],
 }
 
+// asIncrement returns x++ for "x += 1" and x-- for "x -= 1", or else nil.
+func (v *version) asIncrement(s *ast.AssignStmt) ast.Stmt {
+	tok := map[token.Token]token.Token{token.ADD_ASSIGN: token.INC, token.SUB_ASSIGN: token.DEC}[s.Tok]
+	if by, ok := s.Rhs[0].(*ast.BasicLit); !ok || by.Value != "1" || tok == token.ILLEGAL {
+		return nil
+	}
+	step := &ast.IncDecStmt{X: s.Lhs[0], TokPos: s.TokPos, Tok: tok}
+	v.Respell(step, s)
+	return step
+}
+
 // flatDefinition writes "a, b := x, y" as two statements, if both names are new.
 func (v *version) flatDefinition(s *ast.AssignStmt) (list []ast.Stmt) {
 	isOld := func(e ast.Expr) bool { return !v.declares(e) && !program.IsBlank(e) }
@@ -316,8 +330,8 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 		return nil, nil
 	}
 	for _, target := range v.Assigned(s.Body) {
-		element, ok := target.(*ast.IndexExpr) // to set one leaves the length as it is
-		if v.Uses(cond, v.Local(v.Root(target))) && (!ok || v.Local(element.X) == nil || v.Local(element.X) != v.Local(v.measured(cond.Y))) {
+		// To set an element, or a part of one, leaves the length as it is.
+		if root := v.Local(v.Root(target)); v.Uses(cond, root) && (v.Local(target) != nil || root != v.Local(v.measured(cond.Y))) {
 			return nil, nil
 		}
 	}

@@ -231,6 +231,9 @@ func (p *printer) call(call *ast.CallExpr) {
 	case role == Fail && sel != nil && p.IsTesting(sel.X): // whether it goes on afterwards or not
 		p.out.Word("fail")
 		p.out.Node(sel.X)
+	case role == Skip && sel != nil && p.IsTesting(sel.X):
+		p.out.Word("skip")
+		p.out.Node(sel.X)
 	case role == Assert && testifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "/testify/"):
 		p.out.Word("testify." + plain)
 	default:

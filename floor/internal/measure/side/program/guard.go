@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -72,6 +73,12 @@ func (g *guard) holds() bool {
 				return g.hasOld(arms[!taken]) || g.leavesOld(arms[taken])
 			}
 			return !g.isNeutralIn(n.Cond) && (g.wasAsked(n.Cond) || g.diverts(n.Body) || g.diverts(n.Else))
+		case *ast.CaseClause:
+			if g.isNewCase(n) {
+				for _, s := range n.Body {
+					dead[s] = true
+				}
+			}
 		case *ast.SwitchStmt:
 			return (g.carries(n.Tag) || n.Tag == nil && g.carries(caseConditions(n))) && g.diverts(n.Body)
 		case *ast.ForStmt:
@@ -95,6 +102,15 @@ func (g *guard) holds() bool {
 		}
 		return false
 	})
+}
+
+// isNewCase reports whether a clause has only new code, for words that its old package did not know.
+func (g *guard) isNewCase(clause *ast.CaseClause) bool {
+	old := g.diff.Before.Package(g.Package.Dir)
+	return len(clause.List) > 0 && !slices.ContainsFunc(clause.List, func(label ast.Expr) bool {
+		word, _ := g.StringValue(label)
+		return word == "" || slices.ContainsFunc(old.Files, func(f *File) bool { return ContainsAny(f.Data, strconv.Quote(word)) })
+	}) && !g.hasOld(clause)
 }
 
 func caseConditions(s *ast.SwitchStmt) ast.Expr {

@@ -39,7 +39,7 @@ func (pkg *Package) isProduct() bool {
 			return test.IsTest() && astutil.Has(test.Node, func(call *ast.CallExpr) bool {
 				callee := pkg.Lookup(test.Callee(call).Name)
 				return test.Callee(call).Path == pkg.Path && callee != nil && !callee.Test && callee.Ident.IsExported() &&
-					(!callee.takesTesting() && supportName.MatchString(pkg.Dir) || slices.ContainsFunc(call.Args, test.isMadeT))
+					(!callee.takesTesting() && supportName.MatchString(pkg.Path) || slices.ContainsFunc(call.Args, test.isMadeT))
 			})
 		}
 		pkg.product = new(!InFolder(pkg.Dir+"/", "internal") && !InFolder(pkg.Dir+"/", "vendor") && slices.ContainsFunc(pkg.Decls, isOfIt))

@@ -126,7 +126,7 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return p.as("strings.ReplaceAll", args[:3]...)
 	case name == "errors.New", name == "fmt.Errorf" && len(args) == 1 && p.hasNoVerb(args[0]):
 		return p.as("errors.New", args...)
-	case name == "fmt.Sprintf" && len(args) == 1 && p.hasNoVerb(args[0]):
+	case name == "fmt.Sprintf" && len(args) == 1 && (p.hasNoVerb(args[0]) || p.Info.Types[args[0]].Value == nil): // as go vet asks
 		p.out.Node(args[0])
 		return true
 	case name == "fmt.Sprintf" && p.formatted(call) != nil:

@@ -53,6 +53,8 @@ func runsCheck(words []string, lookup Lookup) bool {
 			if goChecks(rest) {
 				return true
 			}
+		case name == "goveralls": // it runs the tests unless it is handed their profile
+			return !strings.Contains(strings.Join(rest, " "), "-coverprofile")
 		case name == "gofmt" || name == "goimports" || name == "gofumpt":
 			return !slices.Contains(rest, "-w")
 		case name == "git" && len(rest) > 0 && rest[0] == "diff":
@@ -95,7 +97,7 @@ func goChecks(args []string) bool {
 func prints(words []string) bool { return words[0] == "echo" || words[0] == "printf" }
 
 func installs(words []string) bool {
-	return slices.Contains(words[:min(len(words), 3)], "install") && program(words[0]) != "make" ||
+	return slices.Contains(words[:min(len(words), 3)], "install") && program(words[0]) != "make" || strings.Contains(" "+strings.Join(words[:min(len(words), 3)], " "), " go get") ||
 		slices.Contains([]string{"curl", "wget", "which", "command", "chmod", "rm", "cp", "mv", "mkdir"}, words[0])
 }
 

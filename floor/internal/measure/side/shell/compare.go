@@ -42,7 +42,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 				l.Add(kind, why, b.Place, added[i].Place)
 			}
 			added = slices.Delete(added, i, i+1)
-		case ctx.StillRuns(Script{b}):
+		case ctx.StillRuns(Script{b}), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):
 		case b.check && (!b.inline || !b.exits):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
 		case b.exits && !b.failsScript(): // an early success is gone

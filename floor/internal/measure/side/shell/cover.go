@@ -15,7 +15,7 @@ import (
 type Tags func(tag string) (excludes bool)
 
 var (
-	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color)) `)
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color|max-issues-per-linter|max-same-issues)) `)
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
@@ -27,9 +27,9 @@ var (
 	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
-	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|output\.[\w.-]+)=.*)|2>&1)$`)
+	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*)|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|DEBIAN_FRONTEND)$`)
-	safeToAdd    = regexp.MustCompile(`^(--?(race|count=[1-9]\d*|shuffle=on|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
 	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
@@ -41,6 +41,9 @@ func IsIdleVariable(name string) bool { return idleVariable.MatchString(name) }
 // arguments returns a command's words in one spelling, without the idle ones.
 func arguments(words []string) []string {
 	command := quotedFlag.ReplaceAllString(strings.Join(words, " "), "$1")
+	if strings.Contains(command, "golangci-lint") {
+		command = strings.ReplaceAll(command, " -E ", " --enable ")
+	}
 	command = valueFlag.ReplaceAllString(command, "$1$2=")
 	command = tagList.ReplaceAllStringFunc(command, func(flag string) string { return strings.ReplaceAll(unquote.Replace(flag), " ", ",") })
 	command = computed.ReplaceAllStringFunc(command, func(assignment string) string {
