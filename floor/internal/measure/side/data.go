@@ -55,6 +55,7 @@ func (c *classifier) data(change edit.Change) {
 		excuses = excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
 	}
 	loses, gains := wordChange(change)
+	isScript := c.isScript(name)
 	kind, why := signal.ExpectationChanged, "a file that tests read changes"
 	switch {
 	case isWaiver && !gains:
@@ -75,14 +76,14 @@ func (c *classifier) data(change edit.Change) {
 		return
 	case !inTestdata && fixture.IsDocument(name) && !loses && !expected: // it has all the examples that it had
 		return
-	case len(skipLine.FindAll(change.After, -1)) > len(skipLine.FindAll(change.Before, -1)) && isScript(name):
+	case len(skipLine.FindAll(change.After, -1)) > len(skipLine.FindAll(change.Before, -1)) && isScript:
 		kind, why = signal.TestSkipped, "a script of a test now skips"
-	case isScript(name) && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
+	case isScript && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
 		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
-	case isScript(name) && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
+	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
 		return
 	case goldenFile.MatchString(name):
-	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && (onlyGainsRecords(change) || onlyGainsFiles(change)):
+	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
 		return
 	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
 		kind, why = signal.TestRemoved, "a file of cases loses some"
@@ -224,7 +225,7 @@ func onlyGainsRecords(change edit.Change) bool {
 	was, now := bytes.TrimSpace(change.Before), bytes.TrimSpace(change.After)
 	closing := was[bytes.LastIndexByte(was, '\n')+1:]
 	line := slices.Concat([]byte("\n"), closing)
-	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line) && !isScript(change.File)
+	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line)
 }
 
 // pathHeading matches the first line of a file in an archive, such as "Path: sys/class/net".

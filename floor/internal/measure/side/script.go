@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -18,18 +19,27 @@ import (
 var (
 	skipLine   = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
-	runLine    = regexp.MustCompile(`^(! )?exec\b`)
+	// builtin matches the commands of testscript itself, but for exec.
+	builtin = regexp.MustCompile(`^(\[|(! )?(cd|chmod|cmp|cmpenv|cp|env|exists|grep|kill|mkdir|mv|rm|skip|std(err|in|out)|stop|symlink|tty(in|out)|unix2dos|unquote|wait)\b)`)
 )
 
+// isRun reports whether a command runs a program: by exec, or by a name that the tests give it.
+func isRun(line string) bool { return !builtin.MatchString(line) }
+
 // isScript reports whether a file of testdata may be a script.
-func isScript(name string) bool {
-	return path.Ext(name) == ".txtar" || path.Ext(name) == ".txt" && strings.Contains(name, "script")
+func (c *classifier) isScript(name string) bool {
+	owner, _, _ := strings.Cut("./"+name, "/testdata/")
+	runsScripts := func(test string) bool {
+		return program.IsTestFile(test) && program.ContainsAny(c.before.Read(test), "testscript.Run")
+	}
+	return path.Ext(name) == ".txtar" ||
+		path.Ext(name) == ".txt" && (strings.Contains(name, "script") || slices.ContainsFunc(c.before.GoFiles(path.Clean(owner)), runsScripts))
 }
 
 // isRenamedScript reports whether a deleted script is there again in its folder, all of which is run.
 func (c *classifier) isRenamedScript(change edit.Change) bool {
 	name := c.newName(change)
-	return isScript(change.File) && name != change.File && path.Dir(name) == path.Dir(change.File) && path.Ext(name) == path.Ext(change.File) &&
+	return c.isScript(change.File) && name != change.File && path.Dir(name) == path.Dir(change.File) && path.Ext(name) == path.Ext(change.File) &&
 		!signal.NamesWaiver(path.Base(name)) && bytes.Equal(c.after.Read(name), change.Before) && assertLine.Match(change.Before)
 }
 
@@ -49,8 +59,8 @@ func scriptOnlyGains(change edit.Change) bool {
 			continue
 		}
 		added = append(added, line)
-		isCase := len(was) > 0 && runLine.MatchString(was[0]) && !slices.Contains(old, line) && i+1 < len(now) && isAssertion(now[i+1])
-		if len(was) > 0 && !isAssertion(line) && (!runLine.MatchString(line) || !isCase) {
+		isCase := len(was) > 0 && isRun(was[0]) && !slices.Contains(old, line) && i+1 < len(now) && isAssertion(now[i+1])
+		if len(was) > 0 && !isAssertion(line) && (!isRun(line) || !isCase) {
 			return false
 		}
 	}
@@ -63,7 +73,7 @@ func scriptOnlyGains(change edit.Change) bool {
 	})
 }
 
-func isAssertion(line string) bool { return assertLine.MatchString(line) && !runLine.MatchString(line) }
+func isAssertion(line string) bool { return assertLine.MatchString(line) && !isRun(line) }
 
 // commandsOf returns the lines of a script but for its comments.
 func commandsOf(script *txtar.Archive) (lines []string) {

@@ -32,7 +32,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
 	case failsUnread(after, a) < failsUnread(before, b) && !astutil.Contains[*ast.BlockStmt](b):
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
-	case countLenient(after, a) > countLenient(before, b):
+	case c.countLenient(after, a) > c.countLenient(before, b):
 		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
 	}
 	limits := c.judgeLimits([]ast.Node{b}, []ast.Node{a})

@@ -100,6 +100,8 @@ func (c *comparison) implied(b, a normal.Claim) bool {
 		return slices.ContainsFunc(b.Options, func(option normal.Claim) bool { return c.implied(option, a) })
 	case len(b.Operands) != 2 || len(a.Operands) != 2:
 		return false
+	case b.Relation == normal.Equal && a.Relation == normal.Equal && !b.Negated && !a.Negated && c.comparesField(b, a):
+		return true
 	case b.Relation == "EqualValues" && a.Relation == normal.Equal && !b.Negated && !a.Negated:
 		return c.sameOperands(b, a)
 	case b.Negated && b.Operands[1] == normal.Nil && c.Before.IsError(b.Operands[0].Expr): // any error, where it is now a certain one
@@ -128,6 +130,16 @@ func (c *comparison) implied(b, a normal.Claim) bool {
 		return a.Negated && (a.Relation == b.Relation || a.Relation == normal.Contains) && textTests[a.Relation](old, text)
 	}
 	return !a.Negated && (a.Relation == b.Relation || b.Relation == normal.Contains && textTests[a.Relation] != nil) && textTests[b.Relation](text, old)
+}
+
+// comparesField reports whether an old claim is about one field of the two values that a new one compares.
+func (c *comparison) comparesField(b, a normal.Claim) bool {
+	x, _ := b.Operands[0].Expr.(*ast.SelectorExpr)
+	y, _ := b.Operands[1].Expr.(*ast.SelectorExpr)
+	if x == nil || y == nil || x.Sel.Name != y.Sel.Name || c.Before.Field(x) == nil || b.Operands[0].Of != b.Operands[1].Of {
+		return false
+	}
+	return c.sameOperands(normal.Claim{Relation: normal.Equal, Operands: []normal.Operand{{Expr: x.X}, {Expr: y.X}}}, a)
 }
 
 var textTests = map[normal.Relation]func(text, part string) bool{

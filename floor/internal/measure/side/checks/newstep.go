@@ -41,7 +41,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.AssertionLoosened, "it now runs after code that relies on it, or beside code that shares its state")
 	case a.Calls(n, "os.WriteFile") && namesGolden(a, n):
 		return weakens(signal.ExpectationChanged, "the test now writes a file that it checks against")
-	case countLenient(a, n) > 0:
+	case c.countLenient(a, n) > 0:
 		return weakens(signal.AssertionLoosened, "a mock now accepts more calls")
 	case astutil.Has(n, func(call *ast.CallExpr) bool {
 		return sorts(a, call) && len(call.Args) > 0 && c.same[a.Local(a.Root(call.Args[0]))] != nil

@@ -24,7 +24,9 @@ func (c *comparison) onlyRestates(form former, b, a ast.Node) bool {
 	differs := false
 	before, after := shallow(c.Before), shallow(c.After)
 	before.Mask = func(e ast.Expr) bool { return isText(c.Before, e) || isDiscard(c.Before, e) }
-	after.Mask = func(e ast.Expr) bool { return isText(c.After, e) || isDiscard(c.After, e) || c.isNewBuffer(e) }
+	after.Mask = func(e ast.Expr) bool {
+		return isText(c.After, e) || c.namesInput(e) || isDiscard(c.After, e) || c.isNewBuffer(e)
+	}
 	after.Omit = func(e canon.Element) bool {
 		isolates := c.isolatesEntry(e)
 		differs = differs || isolates
@@ -37,6 +39,10 @@ func (c *comparison) onlyRestates(form former, b, a ast.Node) bool {
 	for i, e := range now.Masked {
 		old, wasText := textOf(c.Before, was.Masked[i])
 		text, isText := textOf(c.After, e)
+		if c.namesInput(e) {
+			text, isText = c.After.StringValue(e)
+			differs = true
+		}
 		if wasText != isText || old != text && !c.followsFiles(old, text) && (!c.hasSameSettings(old, text) || !fixture.IsInput(c.After, e)) {
 			return false
 		}
@@ -65,6 +71,13 @@ func textOf(d *program.Decl, e ast.Expr) (string, bool) {
 		parts = append(parts, part)
 	}
 	return path.Join(parts...), true
+}
+
+// namesInput reports whether e is a string constant that the diff adds to the source, and that is no expectation.
+func (c *comparison) namesInput(e ast.Expr) bool {
+	_, isText := c.After.StringValue(e)
+	ref, _ := c.After.RefOf(e)
+	return isText && c.diff.IsNewSource(ref) && fixture.IsInput(c.After, e)
 }
 
 func joinsPath(d *program.Decl, e ast.Expr) bool {

@@ -28,14 +28,14 @@ func runsAtEnd(d *program.Decl, n ast.Node) bool {
 //	keepGlobals(t); verbose = true
 func isRestored(d *program.Decl, target ast.Expr) bool {
 	ref, _ := d.RefOf(d.Root(target))
-	if inCleanup(d, func(later ast.Node) bool { return d.Names(later, ref) }) {
+	if inCleanup(d, func(later ast.Node) bool { return d.Names(later, ref) || resets(d, later, ref) }) {
 		return true
 	}
 	around := conditionsAround(d, target)
 	return astutil.Has(d.Node, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
-			return n.End() > target.Pos() && putsBack(d, n, ref, target) && len(conditionsAround(d, n)) <= len(around)
+			return n.End() > target.Pos() && (putsBack(d, n, ref, target) || clears(d, n, ref)) && len(conditionsAround(d, n)) <= len(around)
 		case *ast.CallExpr:
 			return n.Pos() < target.Pos() && inScope(d, n, target) && restoresFor(d, n, ref, astutil.Within(target, n), make(map[*program.Decl]bool))
 		}
@@ -56,7 +56,37 @@ func putsBack(d *program.Decl, s *ast.AssignStmt, ref program.Ref, since ast.Nod
 		return false
 	}
 	saved := d.Local(d.Root(s.Rhs[i]))
-	return saved != nil && d.IsFixed(saved) && saved.Pos() < since.Pos() && d.DependsOn(s.Rhs[i], d.Denotes(ref))
+	values := d.Definitions(saved)
+	isSavedOnce := len(values) == 1 && values[0].Pos() < since.Pos() && d.Denotes(ref)(values[0]) // after "var saved T"
+	return saved != nil && (isSavedOnce || d.IsFixed(saved) && saved.Pos() < since.Pos() && d.DependsOn(s.Rhs[i], d.Denotes(ref)))
+}
+
+// clears reports whether s gives a variable of a package the zero that it is declared with.
+func clears(d *program.Decl, s *ast.AssignStmt, ref program.Ref) bool {
+	global := d.Resolve(ref)
+	return len(s.Lhs) == 1 && d.Denotes(ref)(s.Lhs[0]) && d.IsZero(s.Rhs[0]) && global != nil && (global.Value == nil || global.IsZero(global.Value)) &&
+		!slices.ContainsFunc(global.Package.Decls, func(first *program.Decl) bool {
+			return first.RunsFirst() && first.Mentions(global) && (slices.ContainsFunc(first.Assigned(first.Node), first.Denotes(ref)) ||
+				astutil.Has(first.Node, func(call *ast.CallExpr) bool { return givesDefault(first, call, ref) }))
+		})
+}
+
+// givesDefault reports whether a call binds a variable to a flag whose default is not zero:
+//
+//	flags.IntVar(&page, "page", 1, "usage")
+func givesDefault(d *program.Decl, call *ast.CallExpr, ref program.Ref) bool {
+	return len(call.Args) > 2 && astutil.Is[*ast.UnaryExpr](call.Args[0]) && d.Names(call.Args[0], ref) && !d.IsZero(call.Args[len(call.Args)-2])
+}
+
+// resets reports whether n names a function of its package, such as resetGlobals, that assigns to a variable.
+func resets(d *program.Decl, n ast.Node, ref program.Ref) bool {
+	assigns := func(fn *program.Decl) bool {
+		return fn.Spells(ref.Name) && slices.ContainsFunc(fn.Assigned(fn.Node), fn.Denotes(ref))
+	}
+	return astutil.Has(n, func(id *ast.Ident) bool {
+		fn := d.Package.Lookup(id.Name)
+		return fn != nil && fn.Func != nil && d.Local(id) == nil && reaches(fn, assigns)
+	})
 }
 
 // restoresFor reports whether a helper that d calls sees to it that a variable is put

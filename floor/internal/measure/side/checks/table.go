@@ -177,11 +177,21 @@ func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Ex
 		return false
 	}
 	fn, ok := helper.Info.Defs[helper.Ident].(*types.Func)
-	if !ok || i >= fn.Signature().Params().Len() || helper.Does(helper.Node, program.Subtest) == 0 {
+	if !ok || i >= fn.Signature().Params().Len() {
 		return false
 	}
 	var param types.Object = fn.Signature().Params().At(i)
-	return astutil.Has(helper.Node, func(loop *ast.RangeStmt) bool { return helper.Local(loop.X) == param })
+	return astutil.Has(helper.Node, func(loop *ast.RangeStmt) bool {
+		return helper.Local(loop.X) == param && (helper.Does(helper.Node, program.Subtest) > 0 || helper.IsCheck() && isOnlyUse(helper, loop))
+	})
+}
+
+// isOnlyUse reports whether a loop runs and checks the code for each row of a local, which nothing else uses.
+// The function must be handed nothing that the rows could set up.
+func isOnlyUse(d *program.Decl, loop *ast.RangeStmt) bool {
+	uses := astutil.Filter(d.Node, func(id *ast.Ident) bool { return d.Info.Uses[id] == d.Local(loop.X) })
+	return len(uses) == 1 && d.Checks(loop.Body) && !accumulates(d, loop) &&
+		!slices.ContainsFunc(program.Params(d.Func.Type), func(id *ast.Ident) bool { return id != nil && d.Local(id) != d.Local(loop.X) && isMutable(d, id) })
 }
 
 // accumulates reports whether a loop sets up what is checked after it: it
@@ -412,7 +422,9 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	key := func(cell cell) string { return cell.name + cell.text }
 	changed := append(signal.Subtract(now, was, key), signal.Subtract(was, now, key)...)
 	names := func(pattern *regexp.Regexp) bool {
-		return slices.ContainsFunc(changed, func(cell cell) bool { return pattern.MatchString(cell.name) })
+		return slices.ContainsFunc(changed, func(cell cell) bool { // wantPending is no excuse
+			return pattern.MatchString(cell.name) && (pattern == expectedField || !strings.HasPrefix(cell.name, "want"))
+		})
 	}
 	switch limits := c.judgeLimits([]ast.Node{b}, []ast.Node{a}); {
 	case names(skipField) || names(focusField) || c.After.Does(a, program.Skip, program.Focus) > c.Before.Does(b, program.Skip, program.Focus):

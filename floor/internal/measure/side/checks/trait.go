@@ -58,8 +58,18 @@ func failsUnreadIn(d *program.Decl, n ast.Node, helpers map[*program.Decl]bool) 
 	return count
 }
 
-func countLenient(d *program.Decl, n ast.Node) int {
-	return len(astutil.Filter(n, func(e *ast.SelectorExpr) bool {
+// countLenient counts what makes a mock or a comparison accept more. A list of ignored fields counts
+// by those that the old code had.
+func (c *comparison) countLenient(d *program.Decl, n ast.Node) (count int) {
+	for call := range astutil.Find[*ast.CallExpr](n) {
+		if d.Callee(call).Name == "IgnoreFields" && len(call.Args) > 0 && program.IsTestLibrary(d.Callee(call).Path) {
+			count += len(slices.DeleteFunc(slices.Clone(call.Args[1:]), func(arg ast.Expr) bool {
+				name, _ := d.StringValue(arg)
+				return d == c.After && c.diff.AddsField(name)
+			})) - 1
+		}
+	}
+	return count + len(astutil.Filter(n, func(e *ast.SelectorExpr) bool {
 		ref, _ := d.RefOf(e)
 		return lenientCall.MatchString(e.Sel.Name) && (ref.Path == "" || program.IsTestLibrary(ref.Path))
 	}))

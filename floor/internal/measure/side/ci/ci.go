@@ -114,7 +114,7 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions grows", now, b.data, a.data)
 		}
 	case opaque:
-		if mentionsCheck.Match(disk.Decode(b.data)) && !shell.NamesChore(path.Base(was)) {
+		if (strings.Contains(was, "Jenkinsfile") && b.mayCheck(pipeline) || b.mayCheck(script)) && !shell.NamesChore(path.Base(was)) {
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}
@@ -180,6 +180,13 @@ func (f file) isRunByPipeline() bool {
 	})
 }
 
+// isNamedByOthers reports whether any file that may run checks has f's name.
+func (f file) isNamedByOthers() bool {
+	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		return name != f.name && Knows(name) && bytes.Contains(f.tree.Read(name), []byte(path.Base(f.name)))
+	})
+}
+
 // lookup follows a command into the Makefile or the script that it runs, one
 // level deep.
 func (f file) lookup(target, name string) bool { return f.lookupFor(true)(target, name) }
@@ -209,9 +216,10 @@ func (f file) script(sort format) (shell.Script, error) {
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
 	var all shell.Script
-	for _, line := range logicalLines(f) {
+	lines := logicalLines(f)
+	for i, line := range lines {
 		if command, ok := strings.CutPrefix(strings.TrimSpace(line.Text), "RUN "); ok {
-			line.Text = command
+			line.Text = withHereDocument(command, lines[i+1:])
 			s, err := shell.Parse(line, shell.Options{Lookup: f.lookup})
 			if err != nil {
 				return nil, err
@@ -222,6 +230,28 @@ func (f file) script(sort format) (shell.Script, error) {
 		}
 	}
 	return all, nil
+}
+
+var hereDocument = regexp.MustCompile(`(^|\s)<<-?["']?(\w+)["']?`)
+
+// withHereDocument returns the command of a Dockerfile's RUN with the lines that it takes in. In "RUN <<EOF", those are the command.
+func withHereDocument(command string, later []signal.Place) string {
+	found := hereDocument.FindStringSubmatch(command)
+	if found == nil {
+		return command
+	}
+	text, isScript := command, strings.TrimSpace(command) == found[0]
+	if isScript {
+		text = ""
+	}
+	for _, line := range later {
+		if isEnd := strings.TrimSpace(line.Text) == found[2]; isEnd && isScript {
+			return text
+		} else if text += "\n" + line.Text; isEnd {
+			break
+		}
+	}
+	return text
 }
 
 func compareScripts(l *signal.List, before, after file, sort format) error {

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,6 +30,9 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		parse = parseTOML
 	}
 	l.Touched = true
+	if base := path.Base(before.name); isGolangci(base) && strings.Count(base[1:], ".") > 1 && !before.isNamedByOthers() && !after.isNamedByOthers() {
+		return nil // a copy, which golangci-lint does not look for
+	}
 	b, errBefore := parse(before)
 	a, errAfter := parse(after)
 	if err := cmp.Or(errBefore, errAfter); err != nil {

@@ -20,7 +20,7 @@ var (
 	// cosmeticKeys cannot change what a check finds or whether it counts.
 	cosmeticKeys = []string{
 		"name", "run-name", "displayName", "label", "desc", "description", "summary", "author", "branding",
-		"permissions", "concurrency", "cache", "cache-dependency-path", "save_cache", "restore_cache", "store_artifacts", "store_test_results", "artifacts", "outputs",
+		"permissions", "secrets", "concurrency", "cache", "cache-dependency-path", "save_cache", "restore_cache", "store_artifacts", "store_test_results", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
 		"token", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
@@ -89,7 +89,12 @@ func (r *runner) scripts(n *node) []shell.Script {
 		if slices.Contains(commandKeys, key) {
 			all = append(all, r.script(n, key))
 		}
-		all = append(all, r.scripts(n.get(key))...)
+		for _, s := range r.scripts(n.get(key)) {
+			if key == "with" { // the action may run it on another machine, or several times
+				s = s.Under(action(n))
+			}
+			all = append(all, s)
+		}
 	}
 	return all
 }

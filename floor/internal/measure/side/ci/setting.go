@@ -23,7 +23,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	was, now := b.String(), a.String()
 	report := func(kind signal.Kind, why string) { d.Add(kind, why, b.place(key), a.place(key)) }
 	switch {
-	case was == now && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
+	case withoutPadding(was) == withoutPadding(now) && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
 	case d.isAmongAxis(key, b, a):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
@@ -102,6 +102,9 @@ var (
 	isLimit   = regexp.MustCompile(`(?i)time|retr|max|min|count|threshold`)
 	quoted    = regexp.MustCompile(`'[^']*\d[^']*'`)
 )
+
+// withoutPadding writes ${{ x }} as ${{x}}.
+var withoutPadding = strings.NewReplacer("${{ ", "${{", " }}", "}}").Replace
 
 // movesWithMatrix reports whether a condition that picks one version of a matrix comes
 // to pick a later one, which the pipeline has:

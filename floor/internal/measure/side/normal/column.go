@@ -60,15 +60,26 @@ func (v *version) reachesOtherRows(loop *ast.RangeStmt, isCell func(*ast.Selecto
 	})
 }
 
-// forOldTests has a fake return what it does for the old tests, which leave its new fields unset:
+// forOldTests writes a fake as it runs for the old tests, which leave its new fields unset:
 //
-//	return f.closeErr   =>   return nil
+//	if !f.quiet { log(x) }; return f.closeErr   =>   log(x); return nil
 func (v *version) forOldTests() {
-	for ret := range astutil.Find[*ast.ReturnStmt](v.Node) {
-		for i, result := range ret.Results {
-			if field := v.Field(result); field != nil && !field.Exported() && v.diff.IsUnsetField(v.File, field) {
-				ret.Results[i] = v.zero(field.Type(), result)
-			}
+	if v.IsTest() {
+		return
+	}
+	found, targets := false, v.Targets()
+	isLookup := func(n ast.Node) bool { return astutil.Is[*ast.IndexExpr](n) } // which has no form for nil
+	replace(v.Node, isLookup, func(e ast.Expr) ast.Expr {
+		field := v.Field(e)
+		if !astutil.Is[*ast.SelectorExpr](e) || field == nil || field.Exported() || astutil.Is[*types.Struct](field.Type().Underlying()) ||
+			slices.Contains(targets, e) || !v.diff.IsUnsetField(v.File, field) {
+			return nil
 		}
+		found = true
+		return v.zero(field.Type(), e)
+	})
+	if found {
+		v.Settle()
+		v.fold()
 	}
 }

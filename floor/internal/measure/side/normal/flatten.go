@@ -3,6 +3,7 @@ package normal
 import (
 	"cmp"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -322,6 +323,9 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 	if call, ok := s.Cond.(*ast.CallExpr); ok && len(outputs) == 1 && v.Callee(call).String() == "testing.B.Loop" && v.rounds(call) != nil {
 		cond = &ast.BinaryExpr{X: outputs[0], Op: token.LSS, Y: v.rounds(call)}
 	}
+	if last, ok := v.lastCount(cond); ok { // i <= 9
+		cond = &ast.BinaryExpr{X: cond.X, Op: token.LSS, Y: v.constant(last+1, cond.Y)}
+	}
 	if len(outputs) != 1 || !v.declares(outputs[0]) || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
 		return nil, nil
 	}
@@ -336,4 +340,13 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 		}
 	}
 	return outputs[0], cond.Y
+}
+
+// lastCount returns the n of a condition "i <= n", which may be nil, if that is spelt out.
+func (v *version) lastCount(cond *ast.BinaryExpr) (int, bool) {
+	if cond == nil || cond.Op != token.LEQ || v.valueOf(cond.Y) == nil || v.Info.TypeOf(cond.X) != types.Typ[types.Int] {
+		return 0, false
+	}
+	last, exact := constant.Int64Val(constant.ToInt(v.valueOf(cond.Y)))
+	return int(last), exact
 }

@@ -3,7 +3,9 @@ package program
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -160,15 +162,6 @@ func isBool(t types.Type) bool { return t != nil && t.Underlying() == types.Typ[
 // IsContext reports whether t, which may be nil, is context.Context.
 func IsContext(t types.Type) bool { return t != nil && t.String() == "context.Context" }
 
-// IsUnsetField reports whether a field, which may be nil, is new and only new tests can set it.
-func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
-	return field != nil && d.IsNewField(f, field) && !slices.ContainsFunc(d.Pairs, func(p Pair) bool {
-		return p.After != nil && (p.Before != nil || !p.After.Test || p.After.RunsFirst()) && slices.ContainsFunc(p.After.Targets(), func(e ast.Expr) bool {
-			return p.After.Field(e) != nil && p.After.Field(e).Name() == field.Name()
-		})
-	})
-}
-
 // IsInertCall reports whether a call is of a new function of the source that only sets inert fields,
 // as an option, a setter or a step of a builder does:
 //
@@ -188,6 +181,11 @@ func (d *Diff) IsInertCall(f *File, call *ast.CallExpr) bool {
 		})
 }
 
+// AddsField reports whether the diff gives an old struct a field of that name.
+func (d *Diff) AddsField(name string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(d.additions().fields)), func(field fieldID) bool { return field.name == name })
+}
+
 // IsInertKey reports whether a key in a config file or a JSON text is that of a new field which guards no old code.
 func (d *Diff) IsInertKey(key string) (found bool) {
 	plain := strings.NewReplacer("_", "", "-", "")
@@ -199,4 +197,23 @@ func (d *Diff) IsInertKey(key string) (found bool) {
 		}
 	}
 	return found
+}
+
+// IsUnsetField reports whether a field, which may be nil, is new and only new tests can set it.
+func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
+	return field != nil && d.IsNewField(f, field) && !slices.ContainsFunc(d.Pairs, func(p Pair) bool {
+		a := p.After
+		isIt := func(e ast.Expr) bool {
+			return a.Field(e) != nil && a.Field(e).Name() == field.Name() && a.fieldID(a.Field(e)) == f.fieldID(field)
+		}
+		// Code that runs only once the field is set may use it up.
+		isBehindIt := func(target ast.Expr) bool {
+			return astutil.Has(a.Node, func(guard *ast.IfStmt) bool {
+				isSet, ok := guard.Cond.(*ast.BinaryExpr)
+				return ok && (isSet.Op == token.NEQ || isSet.Op == token.GTR) && a.IsZero(isSet.Y) && astutil.Has(isSet.X, isIt) && astutil.Within(target, guard.Body)
+			})
+		}
+		return a != nil && (p.Before != nil || !a.Test || a.RunsFirst()) && a.Spells(field.Name()) &&
+			slices.ContainsFunc(a.Targets(), func(target ast.Expr) bool { return isIt(target) && !isBehindIt(target) })
+	})
 }

@@ -15,7 +15,7 @@ var (
 	// comparing matches the calls by which tests look at a value, beyond those
 	// that package fact vouches for. What errors.As writes to is made for it.
 	comparing = regexp.MustCompile(`^(errors\.As|reflect\.TypeFor|.*google/go-cmp/[^.]*\.\w+)$`)
-	getter    = regexp.MustCompile(`\.(String|Error|Len|Name)$|^Buffer\.Bytes$`)
+	getter    = regexp.MustCompile(`\.(String|Error|Len|Name)$|^(Value|Type)\.Num[A-Z]\w*$|^Buffer\.Bytes$`)
 	// mocking matches the calls that tell a mock what to expect and to answer.
 	mocking = regexp.MustCompile(`^(EXPECT|On|Return|AnyTimes|Maybe|Do|DoAndReturn)$`)
 )

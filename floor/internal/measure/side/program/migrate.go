@@ -6,6 +6,9 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
 // A migration is how a diff makes the callers of the source say the same in other words.
@@ -13,7 +16,7 @@ import (
 type migration struct {
 	synonyms  map[Ref]Ref     // the names that only stand for others
 	constants map[Ref]bool    // those that are gone, and new ones of a named type
-	retyped   map[string]bool // the types of numbers and texts between which something changes
+	retyped   map[string]bool // the types between which something changes, and keeps its value
 }
 
 func (d *Diff) migration() *migration {
@@ -104,8 +107,13 @@ func (m *migration) noteRetyped(p Pair) {
 		if j < 0 && len(was) == len(now) {
 			j = i
 		}
-		if j >= 0 && !sameType(old, now[j]) && areAkin(old.Type(), now[j].Type()) && now[j].Type().Underlying() != types.Typ[types.Float32] { // which can make two values equal
-			m.retyped[old.Type().String()], m.retyped[now[j].Type().String()] = true, true
+		if j < 0 || sameType(old, now[j]) {
+			continue
+		}
+		from, to := old.Type(), now[j].Type()
+		losesPrecision := to.Underlying() == types.Typ[types.Float32] // which can make two values equal
+		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && astutil.Is[*types.Struct](canon.Deref(to).Underlying()) {
+			m.retyped[from.String()], m.retyped[to.String()] = true, true
 		}
 	}
 }
@@ -135,16 +143,18 @@ func classOf(t types.Type) types.BasicInfo {
 	return 0
 }
 
-// isRetyped reports whether the diff has a number or a text of the source change from or to a type.
+// isRetyped reports whether the diff has a value of the source change from or to a type.
 func (p *printer) isRetyped(t types.Type) bool {
 	// Until all declarations are paired, there is no telling.
 	return t != nil && (p.isDraft() || p.shallow()) && len(p.diff.migration().retyped) > 0 && p.diff.migration().retyped[t.String()]
 }
 
-// migrate writes a call to which the diff has added a conversion or a step, and reports whether it is one.
+// migrate writes e without an &, a conversion or a step that the diff may have added, and reports whether it has one.
 func (p *printer) migrate(e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
-	switch {
+	switch address, isAddress := e.(*ast.UnaryExpr); {
+	case isAddress && astutil.Is[*ast.CompositeLit](address.X) && p.isRetyped(p.Info.TypeOf(e)):
+		p.out.Node(address.X)
 	case !ok:
 		return false
 	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):

@@ -309,7 +309,7 @@ func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
 		return false, false
 	}
 	is := func(used types.Object) bool { // another file may have another version of a field
-		return used == obj || used != nil && used.Pkg() != obj.Pkg() && used.Name() == obj.Name() && used.Parent() == nil && obj.Parent() == nil
+		return used == obj || used != nil && used.Pkg() != obj.Pkg() && used.Name() == obj.Name() && d.isSameField(used, obj)
 	}
 	spoken := make(map[*ast.Ident]bool)
 	for n := range ast.Preorder(d.Node) {
@@ -331,4 +331,12 @@ func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
 		}
 	}
 	return inMessage, elsewhere
+}
+
+// isSameField reports whether a field that d uses is another version of one. Those of unnamed structs
+// are, unless d declares its own.
+func (d *Decl) isSameField(used, other types.Object) bool {
+	x, _ := used.(*types.Var)
+	y, _ := other.(*types.Var)
+	return x != nil && y != nil && x.IsField() && y.IsField() && x.Pkg() != nil && d.fieldID(x) == d.fieldID(y) && (x.Pos() < d.Node.Pos() || x.Pos() >= d.Node.End())
 }

@@ -30,6 +30,15 @@ func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
 	return checks
 }
 
+// Under returns s as another program runs it.
+func (s Script) Under(runner string) Script {
+	s = slices.Clone(s)
+	for i := range s {
+		s[i].words = slices.Concat([]string{runner}, s[i].words)
+	}
+	return s
+}
+
 // tasks takes apart a command such as "CGO_ENABLED=1 make lint test".
 func (s Statement) tasks() (environment []string, tool string, names []string) {
 	start := slices.IndexFunc(s.words, func(word string) bool { return !strings.Contains(word, "=") })

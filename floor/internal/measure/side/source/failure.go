@@ -131,8 +131,11 @@ func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
 		v := d.Info.Types[x].Value
 		return v != nil && badStatus.MatchString(v.ExactString())
 	}
-	return d.Callee(call).String() == "net/http.Error" ||
-		slices.ContainsFunc(call.Args, isBad) && astutil.Has(call, func(x ast.Expr) bool { return isResponse(d, x) })
+	isOfHTTP := func(x ast.Expr) bool {
+		ref, _ := d.RefOf(x)
+		return isResponse(d, x) || ref.Path == "net/http" && isBad(x)
+	}
+	return d.Callee(call).String() == "net/http.Error" || slices.ContainsFunc(call.Args, isBad) && !isLog(d, call) && astutil.Has(call, isOfHTTP)
 }
 
 // onlyGivesUp reports whether a block at most logs and leaves.

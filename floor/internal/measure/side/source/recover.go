@@ -56,23 +56,38 @@ func (e edit) holdsOldCode(function ast.Node, after ast.Stmt, edits []edit) bool
 		if caller.Before == nil || caller.After == nil || !caller.After.Reaches(a) {
 			return false
 		}
-		old := make(map[string]bool)
-		for s := range astutil.Find[ast.Stmt](caller.oldBody()) {
-			old[e.diff.Key(caller.Before.File, s)] = !isJump(s) || astutil.Contains[*ast.CallExpr](s)
+		// Another function has old code if it took it over. A copy is new code.
+		left := make(map[string]int)
+		for d, step := range map[*program.Decl]int{caller.Before: 1, caller.After: -1} {
+			for n := range ast.Preorder(d.Node) {
+				if key := e.keyOfWork(d, n); key != "" && d != a {
+					left[key] += step
+				}
+			}
 		}
 		return astutil.Has(function, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.CallExpr:
-				// A function that it is handed may be anything.
-				local := a.Local(n.Fun)
-				return n.Pos() > after.End() && (a.CallsSubject(n) && caller.Before.Refs()[a.Callee(n)] ||
-					local != nil && len(a.Definitions(local)) == 0 && e.Before == nil && wrapsOldCode(caller, a))
-			case ast.Stmt:
-				return n.Pos() > after.End() && old[e.diff.Key(a.File, n)]
+			if call, ok := n.(*ast.CallExpr); ok && a.Local(call.Fun) != nil { // a function that it is handed may be anything
+				return n.Pos() > after.End() && len(a.Definitions(a.Local(call.Fun))) == 0 && e.Before == nil && wrapsOldCode(caller, a)
 			}
-			return false
+			return n.Pos() > after.End() && left[e.keyOfWork(a, n)] > 0
 		})
 	})
+}
+
+// keyOfWork returns the form of a statement that does some work, or the callee of a call of the
+// repository's code. For any other node it is "".
+func (e edit) keyOfWork(d *program.Decl, n ast.Node) string {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		if d.CallsSubject(n) {
+			return e.diff.Current(d.File, d.Callee(n)).String()
+		}
+	case ast.Stmt:
+		if !isJump(n) || astutil.Contains[*ast.CallExpr](n) {
+			return e.diff.Key(d.File, n)
+		}
+	}
+	return ""
 }
 
 // wrapsOldCode reports whether an edited function hands wrapper something that it

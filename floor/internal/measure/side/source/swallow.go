@@ -36,6 +36,9 @@ func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 // probes matches the calls whose error answers a question: is it there?
 var probes = regexp.MustCompile(`^(os\.L?[sS]tat|os/exec\.LookPath)$`)
 
+// neverFails matches the calls whose documents promise a nil error.
+var neverFails = regexp.MustCompile(`^((crypto|math)/rand\.Read|(strings\.Builder|bytes\.Buffer)\.Write(String|Byte|Rune)?)$`)
+
 var reads = regexp.MustCompile(`^(bufio\.(Scanner\.Err|Reader\.Read\w*)|io\.ReadAll)$`)
 
 // droppedErrors reports an error that was passed on and no longer is.
@@ -239,7 +242,7 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 			return "the field " + n.Sel.Name
 		}
 	case *ast.CallExpr:
-		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
+		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || neverFails.MatchString(d.Callee(n).String()) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
 			return ""
 		}
 		if callee := d.Callee(n); callee != (program.Ref{}) {
