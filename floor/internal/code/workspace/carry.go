@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -44,6 +46,14 @@ func (c *Checked) versions() []*Checked {
 	return all
 }
 
+// retire leaves c good only for the files whose types it has itself. Were it to hold on to
+// the versions before it, and those to theirs, all of history would stay in memory.
+func (c *Checked) retire() {
+	for file := range c.carried {
+		c.carried[file] = c
+	}
+}
+
 // carryOver is like recheck, but leaves out the bodies whose types old has, and all type errors.
 func (u *Unit) carryOver(old *Checked) *Checked {
 	c := u.parse(old)
@@ -53,6 +63,7 @@ func (u *Unit) carryOver(old *Checked) *Checked {
 			c.carried[file] = old.TypesOf(file)
 		}
 	}
+	c.limitVersions()
 	c.check(false)
 	if guessed := len(c.carried); guessed > 0 {
 		if maps.DeleteFunc(c.carried, driftOf(old, c).bearsOn); len(c.carried) < guessed {
@@ -60,6 +71,21 @@ func (u *Unit) carryOver(old *Checked) *Checked {
 		}
 	}
 	return c
+}
+
+// maxVersions bounds the versions of a unit from which one carries types. Each holds all the
+// declarations of its package, however few of its files are still in use.
+const maxVersions = 6
+
+// limitVersions stops carrying the types of the versions that have the least source left.
+func (c *Checked) limitVersions() {
+	size := make(map[*Checked]token.Pos)
+	for file, older := range c.carried {
+		size[older] += file.FileEnd - file.FileStart
+	}
+	largest := slices.SortedFunc(maps.Keys(size), func(a, b *Checked) int { return cmp.Compare(size[b], size[a]) })
+	largest = largest[:min(len(largest), maxVersions)]
+	maps.DeleteFunc(c.carried, func(_ *ast.File, older *Checked) bool { return !slices.Contains(largest, older) })
 }
 
 // withoutBodies returns a copy of a file that only declares its functions.

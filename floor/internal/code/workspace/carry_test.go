@@ -97,3 +97,36 @@ func TestTypesAreCarriedUnlessTheyChange(t *testing.T) {
 		})
 	}
 }
+
+// Each edit to another file leaves one more version in use. A long history must not keep them all.
+func TestFewVersionsAreKept(t *testing.T) {
+	const files = 20
+	archive := "-- go.mod --\nmodule example.com/m\ngo 1.26\n"
+	for i := range files {
+		archive += fmt.Sprintf("-- f%d.go --\npackage m\nfunc f%[1]d() int { return 0 }\n", i)
+	}
+	ws, recent := testmod.Load(t, testmod.Write(t, archive)), new(workspace.Recent)
+	var last *workspace.Checked
+	for i := range files {
+		name := fmt.Sprintf("f%d.go", i)
+		ws = ws.With(map[string][]byte{name: fmt.Appendf(nil, "package m\nfunc f%d() int { return 1 }\n", i)})
+		last = recent.Checker().Check(ws.UnitOf(name))
+		recent.Trim(func(*workspace.File) bool { return false })
+	}
+	reached := map[*workspace.Checked]bool{}
+	for queue := []*workspace.Checked{last}; len(queue) > 0; queue = queue[1:] {
+		for _, file := range queue[0].Files {
+			if version := queue[0].TypesOf(file); !reached[version] {
+				reached[version], queue = true, append(queue, version)
+			}
+		}
+	}
+	if len(reached) > files/2 {
+		t.Errorf("%d versions are still in use", len(reached))
+	}
+	for _, file := range last.Files {
+		if len(typesIn(last.TypesOf(file), file)) != len(typesIn(last.TypesOf(last.Files[0]), last.Files[0])) {
+			t.Errorf("%s has lost types", last.Fset.File(file.FileStart).Name())
+		}
+	}
+}

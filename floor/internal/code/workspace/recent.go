@@ -60,6 +60,9 @@ func (r *Recent) Trim(changed func(*File) bool) {
 		// Units share syntax, so a file goes with the last that has it.
 		c.parsed = slices.DeleteFunc(slices.Clone(c.Files), func(file *ast.File) bool { return inUse[file] })
 		c.Release()
+		if !slices.Contains(kept, c) {
+			c.retire()
+		}
 	}
 	r.units = kept
 }

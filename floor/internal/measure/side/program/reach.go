@@ -278,10 +278,8 @@ func IsCalledUnseen(method string) bool { return calledUnseen.MatchString(method
 // runsOwnProgram reports whether d is a check that starts the repository's
 // program, which may then run any of its code.
 func (d *Decl) runsOwnProgram() bool {
-	if !d.IsCheck() {
-		return false
-	}
-	return astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+	mayStart := d.Imports("os/exec") || d.Imports("script")
+	return mayStart && astutil.Has(d.Node, func(call *ast.CallExpr) bool {
 		switch callee := d.Callee(call); {
 		case strings.HasSuffix(callee.Path, "/testscript"), strings.HasSuffix(callee.Path, "/scripttest"):
 			return true
@@ -294,5 +292,5 @@ func (d *Decl) runsOwnProgram() bool {
 		}
 		name, known := d.StringValue(call.Args[i])
 		return !known || name == "go" || strings.HasPrefix(name, ".")
-	})
+	}) && d.IsCheck() // which may take a search of its package
 }

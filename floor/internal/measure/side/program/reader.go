@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
@@ -94,7 +95,7 @@ func (d *Decl) takesTesting() bool {
 // users returns the declarations of pkg that name d, outside its test files.
 func (pkg *Package) users(d *Decl) (users []*Decl) {
 	for _, f := range pkg.Files {
-		if f.Test || !ContainsAny(f.Data, d.Ident.Name) {
+		if f.Test || !snapshot.Derive(pkg.Program.Tree, f.Name, namesIn)[d.Ident.Name] {
 			continue
 		}
 		for _, user := range f.Decls {
@@ -104,6 +105,19 @@ func (pkg *Package) users(d *Decl) (users []*Decl) {
 		}
 	}
 	return users
+}
+
+// A nameSet has all the words of a file that could be identifiers.
+type nameSet map[string]bool
+
+func namesIn(data []byte) nameSet {
+	names := make(nameSet)
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if !names[string(word)] {
+			names[string(word)] = true
+		}
+	}
+	return names
 }
 
 // Mentions reports whether d names another declaration, which may be of the other side.
