@@ -182,6 +182,12 @@ func isGivenT(d *program.Decl, t ast.Expr) bool {
 // loosened says how a new claim asks less than the old one, if it does.
 func (c *comparison) loosened(b, a normal.Claim) edit {
 	const kind = signal.AssertionLoosened
+	lenience := func(d *program.Decl, claim normal.Claim) (count int) {
+		for _, e := range claim.Expressions() {
+			count += c.countLenient(d, e)
+		}
+		return count
+	}
 	flipped := b.Relation == a.Relation && c.sameOperands(b, a)
 	switch {
 	case a.Relation == normal.Either && len(a.Options) > len(b.Options):
@@ -200,6 +206,8 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return weakens(kind, "a value is changed before it is checked")
 	case len(b.Operands) == 2 && len(a.Operands) == 2 && astutil.Is[*ast.SliceExpr](a.Operands[1].Expr) && c.isWrapped(b.Operands[1].Expr, a.Operands[1].Expr):
 		return weakens(kind, "an assertion compares less")
+	case lenience(c.After, a) > lenience(c.Before, b):
+		return weakens(kind, "a mock or a comparison accepts more")
 	case c.expectsOwnAnswer(b, a):
 		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	}

@@ -29,7 +29,7 @@ type additions struct {
 
 // A fieldID is the same for a field in each package that is checked, as its object is not.
 type fieldID struct {
-	owner Ref // it has no name if the struct has none
+	owner Ref // the type or else the table of the package; no name if there is neither
 	name  string
 }
 
@@ -37,13 +37,22 @@ func (f *File) fieldID(field *types.Var) fieldID {
 	return memo(f.Package.Program.fieldIDs, field.Origin(), func(field *types.Var) fieldID {
 		scope := field.Pkg().Scope()
 		for _, name := range scope.Names() {
-			owner, isType := scope.Lookup(name).(*types.TypeName)
-			if fields, ok := scope.Lookup(name).Type().Underlying().(*types.Struct); ok && isType && !owner.IsAlias() && slices.Contains(slices.Collect(fields.Fields()), field) {
+			if fields := structOf(scope.Lookup(name)); fields != nil && slices.Contains(slices.Collect(fields.Fields()), field) {
 				return fieldID{f.ref(field.Pkg().Path(), name), field.Name()}
 			}
 		}
 		return fieldID{name: field.Name()}
 	})
+}
+
+// structOf returns the struct that a type, or the rows of a table, are declared with, or nil.
+func structOf(obj types.Object) (fields *types.Struct) {
+	if owner, isType := obj.(*types.TypeName); isType && !owner.IsAlias() {
+		fields, _ = owner.Type().Underlying().(*types.Struct)
+	} else if table, ok := obj.Type().(interface{ Elem() types.Type }); ok {
+		fields, _ = table.Elem().(*types.Struct)
+	}
+	return fields
 }
 
 func (d *Diff) additions() *additions {

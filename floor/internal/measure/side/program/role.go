@@ -333,10 +333,9 @@ func (d *Decl) mentions(obj types.Object) (inMessage, elsewhere bool) {
 	return inMessage, elsewhere
 }
 
-// isSameField reports whether a field that d uses is another version of one. Those of unnamed structs
-// are, unless d declares its own.
+// isSameField reports whether a field that d uses is another version of one.
 func (d *Decl) isSameField(used, other types.Object) bool {
 	x, _ := used.(*types.Var)
 	y, _ := other.(*types.Var)
-	return x != nil && y != nil && x.IsField() && y.IsField() && x.Pkg() != nil && d.fieldID(x) == d.fieldID(y) && (x.Pos() < d.Node.Pos() || x.Pos() >= d.Node.End())
+	return x != nil && y != nil && x.IsField() && y.IsField() && x.Pkg() != nil && d.fieldID(x) == d.fieldID(y) && d.fieldID(x).owner.Name != ""
 }
