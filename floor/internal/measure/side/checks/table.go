@@ -415,7 +415,11 @@ func (c *comparison) rowLikeness(b, a ast.Node) float64 {
 }
 
 func (c *comparison) reportRow(b, a ast.Node) {
-	if c.onlyRestates(c.diff.Row, b, a) {
+	whole := func(f *program.File, row ast.Node, style program.Style) program.Form {
+		style.IsTable = nil // nothing else compares the closures of a row
+		return c.diff.Row(f, row, style)
+	}
+	if c.onlyRestates(whole, b, a) {
 		return
 	}
 	was, now := cells(c.Before, b), cells(c.After, a)

@@ -215,43 +215,7 @@ func (f file) script(sort format) (shell.Script, error) {
 		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
-	var all shell.Script
-	lines := logicalLines(f)
-	for i, line := range lines {
-		if command, ok := strings.CutPrefix(strings.TrimSpace(line.Text), "RUN "); ok {
-			line.Text = withHereDocument(command, lines[i+1:])
-			s, err := shell.Parse(line, shell.Options{Lookup: f.lookup})
-			if err != nil {
-				return nil, err
-			}
-			if s.HasCheck() {
-				all = append(all, s...)
-			}
-		}
-	}
-	return all, nil
-}
-
-var hereDocument = regexp.MustCompile(`(^|\s)<<-?["']?(\w+)["']?`)
-
-// withHereDocument returns the command of a Dockerfile's RUN with the lines that it takes in. In "RUN <<EOF", those are the command.
-func withHereDocument(command string, later []signal.Place) string {
-	found := hereDocument.FindStringSubmatch(command)
-	if found == nil {
-		return command
-	}
-	text, isScript := command, strings.TrimSpace(command) == found[0]
-	if isScript {
-		text = ""
-	}
-	for _, line := range later {
-		if isEnd := strings.TrimSpace(line.Text) == found[2]; isEnd && isScript {
-			return text
-		} else if text += "\n" + line.Text; isEnd {
-			break
-		}
-	}
-	return text
+	return f.dockerChecks()
 }
 
 func compareScripts(l *signal.List, before, after file, sort format) error {

@@ -1,0 +1,80 @@
+package side
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A file of test data may grow in ways that leave all its old cases as they were.
+
+func onlyGainsRows(change edit.Change) bool {
+	switch path.Ext(change.File) {
+	case ".json", ".yaml", ".yml":
+		return ci.OnlyGainsRows(change.Before, change.After)
+	case ".txt", ".csv", ".tsv", ".jsonl":
+		return bytes.HasPrefix(change.After, change.Before) && bytes.HasSuffix(change.Before, []byte("\n"))
+	}
+	return false
+}
+
+var separator = regexp.MustCompile(`^[^\w]{3,}$`)
+
+// onlyGainsRecords reports whether a file of records, each closed by the same line of
+// punctuation, gets more of them at its end.
+func onlyGainsRecords(change edit.Change) bool {
+	was, now := bytes.TrimSpace(change.Before), bytes.TrimSpace(change.After)
+	closing := was[bytes.LastIndexByte(was, '\n')+1:]
+	line := slices.Concat([]byte("\n"), closing)
+	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line)
+}
+
+// pathHeading matches the first line of a file in an archive, such as "Path: sys/class/net".
+var pathHeading = regexp.MustCompile(`^\w+: [^/\s]+/.*\n`)
+
+// onlyGainsFiles reports whether an archive in text, which heads each of its files by a path,
+// gets more of them. That is as harmless as a new file of testdata.
+func onlyGainsFiles(change edit.Change) bool {
+	lines := strings.SplitAfter(string(change.Before), "\n")
+	second := slices.IndexFunc(lines, pathHeading.MatchString) + 1
+	next := slices.IndexFunc(lines[second:], pathHeading.MatchString)
+	if second == 0 || next < 1 {
+		return false
+	}
+	divider := "\n" + lines[second+next-1]
+	was, now := strings.Split(string(change.Before), divider), strings.Split(string(change.After), divider)
+	if was[0] != now[0] { // it may have a preamble
+		return false
+	}
+	was, now = was[1:], now[1:]
+	heading := func(file string) string { return pathHeading.FindString(file) }
+	added := signal.Subtract(now, was, func(file string) string { return file })
+	return len(signal.Missing(was, now)) == 0 && len(signal.Subtract(added, was, heading)) == len(added) &&
+		!slices.ContainsFunc(slices.Concat(was, added), func(file string) bool { return heading(file) == "" && file != "" })
+}
+
+// onlyGainsNewCases reports whether a file that holds the answers for many cases only gains
+// blocks of lines, each under a name that the diff gives to a new row of a test.
+func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
+	const shortest = 6 // anything shorter may be a piece of an answer
+	var names []string
+	for _, pair := range c.diff.Pairs {
+		if b, a := pair.Before, pair.After; a != nil && a.Test && (a.Package.Dir == "." || strings.HasPrefix(change.File, a.Package.Dir+"/")) && c.diff.Changed(pair) {
+			for _, text := range a.RowNames() {
+				if len(text) >= shortest && (b == nil || !b.Says(text)) && !bytes.Contains(change.Before, []byte(text)) {
+					names = append(names, text)
+				}
+			}
+		}
+	}
+	return len(names) > 0 && !slices.ContainsFunc(change.Lines(), func(e edit.Edit) bool {
+		return e.Start != e.End || strings.Count(e.New, "\n") < 2 || !program.ContainsAny([]byte(e.New), names...)
+	})
+}
