@@ -42,12 +42,12 @@ func (c *comparison) isolates(n ast.Node) bool {
 }
 
 // knowsVariable reports whether the old check spells the name of a variable of the
-// environment. For TestMain, that is any check that may skip by it.
+// environment. For TestMain or a helper, so does any check that may skip by it.
 func (c *comparison) knowsVariable(name string) bool {
-	if c.After.Name != "TestMain" {
-		return c.Before != nil && spells(c.Before, c.Before.Node, name)
+	if c.After.Name != "TestMain" && c.Before != nil && spells(c.Before, c.Before.Node, name) {
+		return true
 	}
-	return slices.ContainsFunc(c.diff.Before.Package(c.After.Package.Dir).Decls, func(d *program.Decl) bool {
+	return (c.After.Name == "TestMain" || !c.After.IsTest()) && slices.ContainsFunc(c.diff.Before.Package(c.After.Package.Dir).Decls, func(d *program.Decl) bool {
 		return d.Test && d.Spells(name) && d.Does(d.Node, program.Skip) > 0
 	})
 }

@@ -22,6 +22,8 @@ func (c *comparison) leak(d *program.Decl, n ast.Node, mayRestore bool) edit {
 		}
 		if !mayRestore || helper.Func.Type.Results.NumFields() == 0 {
 			leak = c.leakIn(helper, helper.Node, mayRestore)
+		} else if isFunc(d, call) && astutil.Is[*ast.ExprStmt](parentOf(d, call)) { // the means are thrown away
+			leak = c.leakIn(helper, helper.Node, false)
 		}
 		if mayRestore && leak.kind == signal.Stub && inCleanup(d, func(later ast.Node) bool { return d.Names(later, helper.Ref()) }) {
 			leak = harmless

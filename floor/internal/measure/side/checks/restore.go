@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -28,7 +29,9 @@ func runsAtEnd(d *program.Decl, n ast.Node) bool {
 //	keepGlobals(t); verbose = true
 func isRestored(d *program.Decl, target ast.Expr) bool {
 	ref, _ := d.RefOf(d.Root(target))
-	if inCleanup(d, func(later ast.Node) bool { return d.Names(later, ref) || resets(d, later, ref) }) {
+	if inCleanup(d, func(later ast.Node) bool {
+		return d.Names(later, ref) && !missesOldValue(d, later, target) || resets(d, later, ref)
+	}) {
 		return true
 	}
 	around := conditionsAround(d, target)
@@ -40,6 +43,31 @@ func isRestored(d *program.Decl, target ast.Expr) bool {
 			return n.Pos() < target.Pos() && inScope(d, n, target) && restoresFor(d, n, ref, astutil.Within(target, n), make(map[*program.Decl]bool))
 		}
 		return false
+	})
+}
+
+// missesOldValue reports whether a clean-up gives the variable at target another value than it had:
+//
+//	limit = 0; saved := limit    defer func() { limit = 0 }(), where it began at 64    saved := m; m[k] = v
+func missesOldValue(d *program.Decl, cleanup ast.Node, target ast.Expr) bool {
+	ref, _ := d.RefOf(d.Root(target))
+	global, isWhole := d.Resolve(ref), d.Denotes(ref)
+	isReplaced := slices.ContainsFunc(d.Assigned(d.Node), func(other ast.Expr) bool {
+		return isWhole(other) && other.Pos() <= target.Pos() && !astutil.Within(other, cleanup)
+	})
+	return astutil.Has(cleanup, func(s *ast.AssignStmt) bool {
+		i := slices.IndexFunc(s.Lhs, isWhole)
+		if i < 0 || len(s.Lhs) != len(s.Rhs) {
+			return false
+		}
+		if saved := d.Definitions(d.Local(s.Rhs[i])); len(saved) == 1 && isWhole(saved[0]) {
+			return saved[0].Pos() > target.Pos() || !isReplaced && !astutil.Within(target, cleanup) && astutil.Is[*ast.IndexExpr](target) && !astutil.Is[*types.Array](d.Underlying(saved[0]))
+		}
+		if global == nil || global.Value == nil {
+			return false
+		}
+		first, last := global.Info.Types[global.Value].Value, d.Info.Types[s.Rhs[i]].Value
+		return first != nil && last != nil && first.ExactString() != last.ExactString()
 	})
 }
 

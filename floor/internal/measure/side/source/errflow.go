@@ -313,7 +313,7 @@ func (f *errorFlow) capturedBy(lit *ast.FuncLit, held holders) bool {
 func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	inReceiver := f.carries(call.Fun, held)
 	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return f.carries(arg, held) })
-	if i < 0 {
+	if i < 0 || answersWithSuccess(f.Decl, call) {
 		return inReceiver
 	}
 	if inner := f.enter(call, i); inner != nil && !isFatal(f.Decl, call) {

@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"maps"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -91,13 +92,18 @@ func (e edit) keyOfWork(d *program.Decl, n ast.Node) string {
 }
 
 // wrapsOldCode reports whether an edited function hands wrapper something that it
-// used to run itself, as in safely(func() { work() }).
+// used to run itself, as in safely(func() { work() }), or a new function that took that over.
 func wrapsOldCode(caller edit, wrapper *program.Decl) bool {
 	a := caller.After
+	tookOver := func(fn *program.Decl) bool {
+		return fn != nil && fn != wrapper && !caller.diff.OnBothSides(fn) && slices.ContainsFunc(slices.Collect(maps.Keys(fn.Refs())), func(ref program.Ref) bool {
+			return caller.Before.Refs()[ref] && !a.Refs()[ref]
+		})
+	}
 	return astutil.Has(a.Node, func(call *ast.CallExpr) bool {
 		return a.Callee(call) == wrapper.Ref() && astutil.Has(call, func(x ast.Expr) bool {
 			ref, ok := a.RefOf(x)
-			return ok && a.Own(ref) && caller.Before.Refs()[ref]
+			return ok && a.Own(ref) && (caller.Before.Refs()[ref] || tookOver(a.Resolve(ref)))
 		})
 	})
 }

@@ -24,6 +24,8 @@ type errorUse struct {
 	escapes  bool // it is passed on other than as a result
 }
 
+const aParameter = "a parameter"
+
 func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 	for _, use := range uses {
 		if use.source == source && use.passedOn == passedOn {
@@ -66,7 +68,7 @@ func (e edit) droppedErrors(edits []edit) {
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
 		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && !cleanup.MatchString(next.source) && next.node.Pos() > use.node.Pos() && grows(next.source, true) > 0
+			return next.passedOn && next.source != aParameter && !cleanup.MatchString(next.source) && next.node.Pos() > use.node.Pos() && grows(next.source, true) > 0
 		}) {
 			continue
 		}
@@ -261,7 +263,7 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 		// A function that only says what sort of error it has passes none on.
 		sorts := signature.Results.NumFields() == 1 && endsWith(signature, "bool")
 		if !sorts && astutil.Within(n, signature.Params) && d.Info.Defs[n] != nil && d.IsError(n) {
-			return "a parameter"
+			return aParameter
 		}
 	}
 	return ""
