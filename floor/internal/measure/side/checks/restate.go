@@ -38,12 +38,12 @@ func (c *comparison) onlyRestates(form former, b, a ast.Node) bool {
 	}
 	for i, e := range now.Masked {
 		old, wasText := textOf(c.Before, was.Masked[i])
-		text, isText := textOf(c.After, e)
+		text, staysText := textOf(c.After, e)
 		if c.namesInput(e) {
-			text, isText = c.After.StringValue(e)
+			text, staysText = c.After.StringValue(e)
 			differs = true
 		}
-		if wasText != isText || old != text && !c.followsFiles(old, text) && (!c.hasSameSettings(old, text) || !fixture.IsInput(c.After, e)) {
+		if wasText != staysText || old != text && !c.followsFiles(old, text) && (!c.hasSameSettings(old, text) || !fixture.IsInput(c.After, e)) {
 			return false
 		}
 		differs = differs || old != text || c.isNewBuffer(e) || joinsPath(c.Before, was.Masked[i]) || joinsPath(c.After, e)

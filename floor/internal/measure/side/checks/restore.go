@@ -48,7 +48,9 @@ func isRestored(d *program.Decl, target ast.Expr) bool {
 
 // missesOldValue reports whether a clean-up gives the variable at target another value than it had:
 //
-//	limit = 0; saved := limit    defer func() { limit = 0 }(), where it began at 64    saved := m; m[k] = v
+//	limit = 0; saved := limit       // too late
+//	saved := m; m[k] = v            // both are one map
+//	defer func() { limit = 0 }()    // it began at 64
 func missesOldValue(d *program.Decl, cleanup ast.Node, target ast.Expr) bool {
 	ref, _ := d.RefOf(d.Root(target))
 	global, isWhole := d.Resolve(ref), d.Denotes(ref)
@@ -61,7 +63,8 @@ func missesOldValue(d *program.Decl, cleanup ast.Node, target ast.Expr) bool {
 			return false
 		}
 		if saved := d.Definitions(d.Local(s.Rhs[i])); len(saved) == 1 && isWhole(saved[0]) {
-			return saved[0].Pos() > target.Pos() || !isReplaced && !astutil.Within(target, cleanup) && astutil.Is[*ast.IndexExpr](target) && !astutil.Is[*types.Array](d.Underlying(saved[0]))
+			sharesElements := !isReplaced && !astutil.Is[*types.Array](d.Underlying(saved[0]))
+			return saved[0].Pos() > target.Pos() || sharesElements && astutil.Is[*ast.IndexExpr](target) && !astutil.Within(target, cleanup)
 		}
 		if global == nil || global.Value == nil {
 			return false

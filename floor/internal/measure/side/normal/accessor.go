@@ -72,7 +72,7 @@ func withoutClone(d *program.Decl, e ast.Expr) ast.Expr {
 func (v *version) fieldOf(call *ast.CallExpr, method *program.Decl, e ast.Expr) ast.Expr {
 	named, ok := e.(*ast.SelectorExpr)
 	callee, isSelector := call.Fun.(*ast.SelectorExpr)
-	if !ok || !isSelector || method.Field(named) == nil || method.Local(named.X) == nil || method.Local(named.X).Pos() > method.Ident.Pos() {
+	if !ok || !isSelector || method.Field(named) == nil || !method.IsReceiver(named.X) {
 		return nil
 	}
 	field := &ast.SelectorExpr{X: callee.X, Sel: v.ident(method.Field(named), call, v.Info.Uses)}

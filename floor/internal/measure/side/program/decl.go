@@ -92,6 +92,12 @@ func (d *Decl) Receiver() string {
 	return ""
 }
 
+// IsReceiver reports whether e, which may be nil, names the receiver of d.
+func (d *Decl) IsReceiver(e ast.Expr) bool {
+	local := d.Local(e)
+	return local != nil && local.Pos() < d.Ident.Pos()
+}
+
 // Body returns a function's body, or that of a function literal which is a
 // variable's whole value. Otherwise both results are nil.
 func (d *Decl) Body() (*ast.FuncType, *ast.BlockStmt) {

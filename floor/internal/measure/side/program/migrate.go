@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
@@ -80,7 +81,7 @@ func (d *Decl) forwardsTo() (target Ref, ok bool) {
 	if call == nil || strings.Contains(d.Callee(call).Name, ".") != (d.Receiver() != "") {
 		return Ref{}, false
 	}
-	return d.Callee(call), d.Receiver() == "" || d.Local(receiverOf(call)) != nil && d.Local(receiverOf(call)).Pos() < d.Ident.Pos()
+	return d.Callee(call), d.Receiver() == "" || d.IsReceiver(receiverOf(call))
 }
 
 // forwardedCall returns the call to which a function only hands its parameters, or nil.
@@ -183,8 +184,7 @@ func (p *printer) isInertStep(call *ast.CallExpr) bool {
 		return false
 	}
 	fn := p.Resolve(p.Callee(call))
-	result := fn.Local(Returned(fn.Statements()[len(fn.Statements())-1]))
-	return result != nil && result.Pos() < fn.Ident.Pos()
+	return fn.IsReceiver(Returned(astpart.Last(fn.Statements())))
 }
 
 // arguments returns those of a call that can bear on an old check, and whether its receiver is among them.

@@ -140,7 +140,7 @@ func isBlindMatcher(d *program.Decl) bool {
 // one, or give an answer without a look at it.
 func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
 	looked := false
-	isSet := func(x ast.Expr) bool { return isTarget(x) || d.Local(x) != nil && d.Local(x).Pos() < d.Ident.Pos() } // or the receiver
+	isSet := func(x ast.Expr) bool { return isTarget(x) || d.IsReceiver(x) }
 	for _, s := range list {
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
