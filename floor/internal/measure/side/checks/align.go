@@ -311,7 +311,7 @@ func (c *comparison) change(b, a ast.Node, ctx context) {
 		c.holes(was, now, b, ctx)
 		return
 	}
-	c.report(c.judgeChange(b, a, ctx), b, a)
+	c.report(c.judgeChange(b, a, ctx), b, a, c.gainsOfStep(b, a)...)
 	c.holes(was, now, b, ctx)
 }
 
@@ -330,16 +330,20 @@ func (c *comparison) judgeLeftovers() {
 	c.judgeLostClaims()
 	c.judgeLostRows()
 	for _, x := range c.additions {
-		c.report(c.judgeAddition(x), nil, x.node)
+		c.report(c.judgeAddition(x), nil, x.node, c.gainsOfAddition(x)...)
 	}
 	for _, x := range c.gained {
 		if x.partner == nil && normal.IsAbort(c.After.File, x.claim.T) && catchesPanics(c.After) {
 			c.report(weakens(signal.Stub, "the test now raises the panic that it looks for"), nil, x.node)
 		}
 	}
-	if len(c.findings) == 0 {
-		c.report(c.leaksAnew(), nil, c.After.Node)
+	if len(c.findings) > 0 && !c.isExtended() {
+		return
 	}
+	for i := range c.findings {
+		c.findings[i].extends = true
+	}
+	c.report(c.leaksAnew(), nil, c.After.Node)
 }
 
 // claimsIn returns the claims that are nested in a step.

@@ -128,7 +128,7 @@ func (c *comparison) changed(trusted bool) {
 	b, a := c.Before, c.After
 	if was, now := b.Embeds(), a.Embeds(); was != now {
 		after := signal.Place{File: a.File.Name, Line: a.Line(a.Node.Pos()), Text: now}
-		c.findings = append(c.findings, finding{mayFollow(signal.ExpectationChanged, "a test embeds other files"), signal.Place{Text: was}, after})
+		c.findings = append(c.findings, finding{edit: mayFollow(signal.ExpectationChanged, "a test embeds other files"), before: signal.Place{Text: was}, after: after})
 	}
 	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
 		c.report(weakens(signal.AssertionRemoved, "without its Output comment an example is compiled but not run"), was, nil)

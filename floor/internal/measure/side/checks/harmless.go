@@ -83,27 +83,35 @@ func needsError(d *program.Decl, claim normal.Claim, err types.Object) bool {
 func (c *comparison) isAnotherCase(x *item) bool {
 	a := c.After
 	call := program.CallOf(valueOf(a, x.node))
-	isChecked := func(step *item) bool { return step.isChecked || failsUnread(a, step.node) > 0 }
+	isChecked := func(step *item) bool { return step.isChecked || checksItself(a, step.node) }
 	if call == nil || c.assignsKept(a, x.node) || !isChecked(x) || c.isRepeated(call) {
 		return false
-	}
-	// What it leaves behind is seen first by the next old step, if that shares any state.
-	isOldStep := func(y *item) bool {
-		return y.claim == nil && y.partner != nil && !c.isCleanup(a, y) && astutil.Has(y.node, func(id *ast.Ident) bool { return c.isShared(id) })
 	}
 	isAlike := func(y *item) bool {
 		other := program.CallOf(valueOf(a, y.node))
 		return other != nil && c.diff.Key(a.File, other.Fun) == c.diff.Key(a.File, call.Fun) && a.Local(a.Root(other.Fun)) == a.Local(a.Root(call.Fun)) && isChecked(y)
 	}
-	next := slices.IndexFunc(x.later, isOldStep)
+	// What it leaves behind is seen first by the next old step, if that shares any state.
+	next := slices.IndexFunc(x.later, func(y *item) bool {
+		return y.claim == nil && y.partner != nil && !c.isCleanup(a, y) && (isAlike(y) || astutil.Has(y.node, func(id *ast.Ident) bool { return c.isShared(id) }))
+	})
 	return next >= 0 && isAlike(x.later[next])
 }
 
 // isRepeated reports whether the old check makes a new call too, which is then made twice.
 func (c *comparison) isRepeated(call *ast.CallExpr) bool {
 	form := c.diff.Key(c.After.File, call)
-	return astutil.Has(c.Before.Node, func(old *ast.CallExpr) bool {
+	return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return c.isGivenAnew(c.After.Local(arg)) }) && astutil.Has(c.Before.Node, func(old *ast.CallExpr) bool {
 		return c.Before.Callee(old).Base() == c.After.Callee(call).Base() && c.diff.Key(c.Before.File, old) == form
+	})
+}
+
+// isGivenAnew reports whether a new step gives data to a local, which may be nil.
+func (c *comparison) isGivenAnew(local types.Object) bool {
+	a := c.After
+	return local != nil && slices.ContainsFunc(c.additions, func(x *item) bool {
+		outputs, value := normal.Outputs(a.File, x.node)
+		return len(outputs) == 1 && a.Local(outputs[0]) == local && a.Computes(value) && c.spellsData(value)
 	})
 }
 

@@ -34,10 +34,12 @@ func asksLess(kind signal.Kind, why string) edit  { return edit{kind: kind, why:
 type finding struct {
 	edit
 	before, after signal.Place
+	gains         []ast.Node // what it adds, if it does no more than that
+	extends       bool       // it is harmless if it goes with the code; see [comparison.isExtended]
 }
 
-// report notes an edit to a node on either side, or to one on each.
-func (c *comparison) report(e edit, b, a ast.Node) {
+// report notes an edit to a node on either side, or to one on each. It may be one that only gains some nodes.
+func (c *comparison) report(e edit, b, a ast.Node, gains ...ast.Node) {
 	if e == harmless {
 		return
 	}
@@ -47,9 +49,17 @@ func (c *comparison) report(e edit, b, a ast.Node) {
 		return (b == nil || f.before == before) && (a == nil || f.after == after)
 	})
 	if i < 0 {
-		c.findings = append(c.findings, finding{e, before, after})
-	} else if c.findings[i].mayFollow && !e.mayFollow {
-		c.findings[i].edit = e
+		c.findings = append(c.findings, finding{edit: e, before: before, after: after, gains: gains})
+		return
+	}
+	f := &c.findings[i]
+	if f.mayFollow && !e.mayFollow {
+		f.edit = e
+	}
+	if f.gains != nil && gains != nil {
+		f.gains = append(f.gains, gains...)
+	} else {
+		f.gains = nil
 	}
 }
 
@@ -66,6 +76,9 @@ func (c *comparison) publish(l *signal.List) {
 	}
 	names := program.Tests(checks...)
 	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() })
+	if onlyExtend(c.findings) && isAffected() {
+		return
+	}
 	for _, f := range c.findings {
 		follows := f.mayFollow && isAffected()
 		// Nothing says that an input which goes with the code is an easier one.

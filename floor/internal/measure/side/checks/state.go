@@ -60,7 +60,7 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 			ref, _ := a.RefOf(a.Root(target))
 			return !c.diff.IsNew(a.File, ref) || a.NamesSource(a.Root(target))
 		case a.Local(target) != nil:
-			return c.same[local] != nil && declaredEarlier(a, local, n)
+			return c.same[local] != nil && declaredEarlier(a, local, n) && !c.isSpent(local, n)
 		}
 		return shared(a.Root(target))
 	}
@@ -85,6 +85,24 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 		}
 		return false
 	})
+}
+
+// isSpent reports whether old code has no more use for the value that a local has at a new step:
+// the next to name it gives it another.
+func (c *comparison) isSpent(local types.Object, step ast.Node) bool {
+	a := c.After
+	i := slices.IndexFunc(c.additions, func(x *item) bool { return x.node == step })
+	isAddress := func(e *ast.UnaryExpr) bool { return e.Op == token.AND && a.Local(e.X) == local }
+	if i < 0 || c.readLater(local, step) || astutil.Has(a.Node, isAddress) {
+		return false
+	}
+	for _, x := range c.additions[i].later {
+		if x.partner != nil && a.Uses(x.node, local) {
+			outputs, value := normal.Outputs(a.File, x.node)
+			return slices.ContainsFunc(outputs, func(e ast.Expr) bool { return a.Local(e) == local }) && !a.Uses(value, local)
+		}
+	}
+	return !declaredEarlier(a, local, parentOf(a, step))
 }
 
 func (c *comparison) callTouches(call *ast.CallExpr, shared func(ast.Expr) bool, seen map[ast.Node]bool) bool {

@@ -123,3 +123,9 @@ func assignedName(n ast.Node) string {
 	}
 	return ""
 }
+
+// checksItself reports whether a step calls a helper that holds a result against what is expected.
+func checksItself(d *program.Decl, step ast.Node) bool {
+	call := program.CallOf(valueOf(d, step))
+	return failsUnread(d, step) > 0 || call != nil && d.Helper(call) != nil && returnsVerdict(d.Helper(call))
+}
