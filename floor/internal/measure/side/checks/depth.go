@@ -105,7 +105,7 @@ func hasAllOf(diff *program.Diff, a, b *program.Decl) bool {
 
 // haveAllOf is like hasAllOf for several checks together.
 func haveAllOf(diff *program.Diff, checks []*program.Decl, b *program.Decl) bool {
-	all := withHelpers(checks...)
+	all := program.WithHelpers(checks...)
 	some := func(f func(*program.Decl) bool) bool { return slices.ContainsFunc(all, f) }
 	lacks := func(call *ast.CallExpr) bool {
 		callee := diff.Current(b.File, b.Callee(call))
@@ -113,19 +113,6 @@ func haveAllOf(diff *program.Diff, checks []*program.Decl, b *program.Decl) bool
 	}
 	return !slices.ContainsFunc(texts(b), func(text string) bool { return !some(func(d *program.Decl) bool { return d.Says(text) }) }) &&
 		!astutil.Has(b.Node, lacks)
-}
-
-// withHelpers returns some checks, and all the helpers that they lead to.
-func withHelpers(checks ...*program.Decl) []*program.Decl {
-	all := slices.Clone(checks)
-	for i := 0; i < len(all); i++ {
-		for ref := range all[i].Refs() {
-			if helper := all[i].HelperNamed(ref); helper != nil && !slices.Contains(all, helper) {
-				all = append(all, helper)
-			}
-		}
-	}
-	return all
 }
 
 // texts returns the strings that a check spells out, but for its messages and its guards.

@@ -44,7 +44,7 @@ func (c *comparison) mayInherit(a *program.Decl) bool {
 
 // sharesSubject reports whether a new test, or a helper of it, names something that an old one calls.
 func sharesSubject(b, a *program.Decl) bool {
-	all := withHelpers(a)
+	all := program.WithHelpers(a)
 	return astutil.Has(b.Node, func(call *ast.CallExpr) bool {
 		return b.Own(b.Callee(call)) && slices.ContainsFunc(all, func(d *program.Decl) bool { return d.Spells(b.Callee(call).Base()) })
 	})

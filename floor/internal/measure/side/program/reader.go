@@ -323,3 +323,16 @@ func (d *Decl) testName() string {
 
 // RunsFirst reports whether d runs around every test of its package.
 func (d *Decl) RunsFirst() bool { return d.Name == "init" || d.Name == "TestMain" }
+
+// WithHelpers returns some checks, and all the helpers that they lead to.
+func WithHelpers(checks ...*Decl) []*Decl {
+	all := slices.Clone(checks)
+	for i := 0; i < len(all); i++ {
+		for ref := range all[i].Refs() {
+			if helper := all[i].HelperNamed(ref); helper != nil && !slices.Contains(all, helper) {
+				all = append(all, helper)
+			}
+		}
+	}
+	return all
+}

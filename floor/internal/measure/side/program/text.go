@@ -21,8 +21,8 @@ func (c *change) noteText(was, now []string) {
 	c.said = append(c.said, now...)
 	lost, gained := signal.Missing(was, now), signal.Missing(now, was)
 	lostWords, gainedWords := strings.Fields(strings.Join(lost, " ")), strings.Fields(strings.Join(gained, " "))
-	const fewestWords = 3 // less is a detail of what stays
-	if n := len(signal.Missing(lostWords, gainedWords)); n >= fewestWords && n > 2*len(signal.Missing(gainedWords, lostWords)) {
+	const fewestWords = 3 // less is a detail of what stays, unless it is a whole string
+	if n := len(signal.Missing(lostWords, gainedWords)); n >= fewestWords && n > 2*len(signal.Missing(gainedWords, lostWords)) || n > 0 && len(gained) == 0 {
 		c.unsaid = append(c.unsaid, lost...)
 	}
 }
@@ -43,7 +43,9 @@ func (c *change) isUnsaid(quote string) bool {
 		return len(text) >= shortest && !slices.ContainsFunc(c.said, func(kept string) bool { return strings.Contains(kept, text) })
 	}
 	return slices.ContainsFunc(c.unsaid, func(lost string) bool {
-		if strings.Contains(lost, quote) {
+		if lost == quote && len(quote) >= shortest/2 {
+			return !slices.ContainsFunc(c.said, func(kept string) bool { return strings.Contains(kept, quote) })
+		} else if strings.Contains(lost, quote) {
 			return isGone(quote)
 		}
 		return slices.ContainsFunc(FormatVerb.Split(lost, -1), func(piece string) bool {

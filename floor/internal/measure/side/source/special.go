@@ -186,7 +186,7 @@ func (e edit) branches(edits []edit) (all []branch) {
 	add := func(node ast.Node, cond ast.Expr, body []ast.Stmt) {
 		if values, ok := e.matched(cond, chosen, edits); ok {
 			// With only a length to go by, the answer must be a test's too.
-			if len(values) == 0 && len(body) == 1 && a.Calls(cond, ".len") && len(tellingLiterals(a, cond)) > 0 && !endsInFailure(a, body[0]) {
+			if len(values) == 0 && len(body) == 1 && comparesLength(a, cond) && !endsInFailure(a, body[0]) {
 				values = tellingLiterals(a, body[0])
 			}
 			all = append(all, branch{node, values, body})
@@ -230,6 +230,13 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	return all
+}
+
+// comparesLength reports whether a condition holds a length against a number that is not trivial.
+func comparesLength(d *program.Decl, cond ast.Expr) bool {
+	return astutil.Has(cond, func(x *ast.BinaryExpr) bool {
+		return x.Op == token.EQL && d.Calls(x, ".len") && len(tellingLiterals(d, x)) > 0
+	})
 }
 
 // tunes reports whether a switch on numbers, in a new function, only sets locals. It
