@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -47,7 +48,7 @@ func (c *classifier) data(change edit.Change) {
 	}
 	c.Touched = true
 	var checks []*program.Decl
-	isWaiver := fixture.IsWaiver(name)
+	isWaiver := fixture.IsWaiver(name) && utf8.Valid(change.After) // as baseline.png is not
 	exact, expected, ranged, excuses := false, false, false, isWaiver
 	for _, r := range readers {
 		checks, exact = append(checks, r.Decl), exact || r.Exact
@@ -83,7 +84,7 @@ func (c *classifier) data(change edit.Change) {
 	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
 		return
 	case goldenFile.MatchString(name):
-	case casesFile.MatchString(path.Base(name)) && onlyGainsRows(change), !expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
+	case (casesFile.MatchString(path.Base(name)) || ranged && outcomeKey.Match(change.Before)) && onlyGainsRows(change), !expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
 		return
 	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
 		kind, why = signal.TestRemoved, "a file of cases loses some"
@@ -176,11 +177,14 @@ func (c *classifier) wentWithItsTests(name string, named bool) bool {
 	return ok && hasTests(c.before) && !hasTests(c.after)
 }
 
-// notice matches the comments that a Go file starts with to say who owns it.
-var notice = regexp.MustCompile(`^(// (Copyright|SPDX-License-Identifier:) .*\n+)+`)
+// notice matches the comments that a file starts with to say who owns it.
+var notice = regexp.MustCompile(`^((//|#) (Copyright|SPDX-\w+-?\w*:) .*\n+)+`)
+
+// hasComments matches the files in which such a line is no data.
+var hasComments = regexp.MustCompile(`\.(go|proto|tf|hcl|ya?ml|toml|sh|py|[jt]s|c|h)$`)
 
 func onlyNoticeChanges(change edit.Change) bool {
-	return path.Ext(change.File) == ".go" && bytes.Equal(notice.ReplaceAll(change.Before, nil), notice.ReplaceAll(change.After, nil))
+	return hasComments.MatchString(change.File) && bytes.Equal(notice.ReplaceAll(change.Before, nil), notice.ReplaceAll(change.After, nil))
 }
 
 // wordChange reports whether a file loses any words, and whether it gains any.

@@ -25,6 +25,9 @@ func onlyGainsRows(change edit.Change) bool {
 	return false
 }
 
+// outcomeKey matches the key under which a case in JSON or YAML has its answer.
+var outcomeKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(want\w*|expect\w*|out|output|result)"?:`)
+
 var separator = regexp.MustCompile(`^[^\w]{3,}$`)
 
 // onlyGainsRecords reports whether a file of records, each closed by the same line of

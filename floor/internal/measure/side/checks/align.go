@@ -337,13 +337,9 @@ func (c *comparison) judgeLeftovers() {
 			c.report(weakens(signal.Stub, "the test now raises the panic that it looks for"), nil, x.node)
 		}
 	}
-	if len(c.findings) > 0 && !c.isExtended() {
-		return
+	if len(c.findings) == 0 {
+		c.report(c.leaksAnew(), nil, c.After.Node)
 	}
-	for i := range c.findings {
-		c.findings[i].extends = true
-	}
-	c.report(c.leaksAnew(), nil, c.After.Node)
 }
 
 // claimsIn returns the claims that are nested in a step.

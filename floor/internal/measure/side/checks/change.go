@@ -32,6 +32,8 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
 	case failsUnread(after, a) < failsUnread(before, b) && !astutil.Contains[*ast.BlockStmt](b):
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
+	case retriesInHelper(after, a) && !retriesInHelper(before, b) && !before.Calls(b, "time.Sleep") && !c.diff.OnBothSides(after.Helper(program.CallOf(valueOf(after, a)))):
+		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case c.countLenient(after, a) > c.countLenient(before, b):
 		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
 	}
@@ -92,7 +94,7 @@ func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
 	now, _ := a.(*ast.IfStmt)
 	switch {
 	case now == nil || ctx.fake:
-	case after.IsFalse(now.Cond):
+	case after.IsFalse(now.Cond) && !dependsOnEnvironment(after, now.Cond):
 		return weakens(signal.AssertionRemoved, "code of a check is behind a condition that never holds")
 	case dependsOnEnvironment(after, now.Cond) && (was == nil || !c.identical(was.Cond, now.Cond)) && (after.Checks(now) || mayLeave(after, now)):
 		return weakens(signal.TestSkipped, "a check now runs only in some places")

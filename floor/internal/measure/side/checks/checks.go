@@ -200,7 +200,7 @@ func (c *comparison) reordered(b, a *ast.FuncType) bool {
 func (c *comparison) removed() {
 	b := c.Before
 	switch {
-	case b.IsTest() && (c.livesOn() || b.Func != nil && len(b.Statements()) == 0):
+	case b.IsTest() && (c.livesOn() || checksNothing(b)):
 	case b.IsTest() && c.hasSuccessor():
 		c.report(mayFollow(signal.TestRemoved, "a test gives way to a new one of the same code"), b.Node, nil)
 	case b.IsTest():
@@ -215,6 +215,11 @@ func (c *comparison) removed() {
 	case b.Receiver() != "" && b.Asserts(b.Node) > 0 && c.isStillCalled():
 		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
 	}
+}
+
+// checksNothing reports whether a test is empty, or does nothing but skip itself.
+func checksNothing(test *program.Decl) bool {
+	return test.Func != nil && !slices.ContainsFunc(test.Statements(), func(s ast.Stmt) bool { return !onlySkips(test, s) })
 }
 
 // isStillCalled reports whether a method that is gone may have left its calls to an embedded type's.

@@ -27,25 +27,19 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 		return nil
 	}
 	at := func(depth normal.Depth) []finding { return compareForms(diff, normal.Flat(diff, pair).Deepen(depth)) }
-	isSame := func(other []finding) bool {
-		if onlyExtend(other) {
-			findings = other
-		}
-		return len(other) == 0
-	}
 	mayBeSame := hasAllOf(diff, pair.After, form.Pair().Before)
 	for _, depth := range reshapings(pair) {
 		mayExplain := !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit)
 		if !mayBeSame && !mayExplain {
 			break
 		}
-		if other := at(depth); isSame(other) {
+		if other := at(depth); len(other) == 0 {
 			return nil
 		} else if mayExplain && mayAllFollow(other) {
 			findings = other
 		}
 	}
-	if mayBeSame && (form.Inlined && isSame(at(normal.Locals)) || form.DropLocals() && len(compareForms(diff, form)) == 0) {
+	if mayBeSame && (form.Inlined && len(at(normal.Locals)) == 0 || form.DropLocals() && len(compareForms(diff, form)) == 0) {
 		return nil
 	}
 	return findings
@@ -81,16 +75,15 @@ func isPartOf(diff *program.Diff, part, whole *program.Decl) bool {
 func compareForms(diff *program.Diff, form *normal.Form) []finding {
 	c := newComparison(diff, form.Pair())
 	c.code()
+	if c.isExtended() {
+		return nil
+	}
 	return c.findings
 }
 
 // isSkipOrLimit reports whether a finding is of a kind that another form may blur, and never explains.
 func isSkipOrLimit(f finding) bool {
 	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed
-}
-
-func onlyExtend(findings []finding) bool {
-	return !slices.ContainsFunc(findings, func(f finding) bool { return !f.extends })
 }
 
 func mayAllFollow(findings []finding) bool {

@@ -21,7 +21,7 @@ import (
 // A step or a setting that only gets the old claims to hold again is not like that: it
 // brings no data, or nothing looks for it.
 
-// isExtended reports whether all the findings are gains of that sort.
+// isExtended reports whether all the findings are gains of that sort, and go with a change to the code.
 func (c *comparison) isExtended() bool {
 	var gains []ast.Node
 	for _, f := range c.findings {
@@ -30,10 +30,22 @@ func (c *comparison) isExtended() bool {
 		}
 		gains = append(gains, f.gains...)
 	}
+	return gains != nil && c.areSought(gains) && c.leaksAnew() == harmless &&
+		(c.diff.Affects(c.Before.Package.Lookup(c.Before.Name)) || c.takesUpNewSource())
+}
+
+// areSought reports whether each gain has an input that the old check lacks, and that a new claim looks for.
+func (c *comparison) areSought(gains []ast.Node) bool {
+	a := c.After
 	var sought []input
 	for _, x := range c.gained {
 		for _, e := range x.claim.Expressions() {
-			sought = append(sought, inputsOf(c.After, e)...)
+			sought = append(sought, inputsOf(a, e)...)
+			for _, want := range a.Definitions(a.Local(a.Root(e))) {
+				if a.Computes(want) && !slices.ContainsFunc(gains, func(gain ast.Node) bool { return astutil.Within(gain, want) }) {
+					sought = append(sought, inputsOf(a, want)...)
+				}
+			}
 		}
 	}
 	// A new case seeks its own input, as a lookup does its key.

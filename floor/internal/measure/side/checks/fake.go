@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -64,6 +65,33 @@ func (c *comparison) isNewBranch(n ast.Node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(conditions, func(cond ast.Expr) bool { return dependsOnEnvironment(a, cond) || !c.needsNewText(cond) })
+}
+
+// refusesMore reports whether a new branch of a test's fake server only turns a request down, and
+// the test needs all to go well:
+//
+//	if r.Header.Get("X-Token") == "" { http.Error(w, "no token", 403); return }
+func (c *comparison) refusesMore(n ast.Node) bool {
+	a := c.After
+	guard, ok := n.(*ast.IfStmt)
+	if !ok || hasElse(guard) || !a.IsTest() || len(a.Assigned(guard)) > 0 {
+		return false
+	}
+	return astutil.Has(guard.Body, a.IsBadStatus) && a.Does(guard, program.Skip) == 0 && expectsSuccess(c.Before)
+}
+
+// expectsSuccess reports whether a test claims that errors are nil, and claims nothing else of one or of a failed request.
+func expectsSuccess(test *program.Decl) (needs bool) {
+	for s := range astutil.Find[ast.Stmt](test.Node) {
+		for _, claim := range normal.Claims(test.File, s) {
+			if isErrorCheck(test, claim) {
+				needs = true
+			} else if slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return astutil.Has(e, test.IsError) || astutil.Has(e, test.IsBadStatus) }) {
+				return false
+			}
+		}
+	}
+	return needs
 }
 
 // escapesRecord reports whether a branch of a fake answers before the request is put on record:

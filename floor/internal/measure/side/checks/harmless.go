@@ -178,7 +178,7 @@ func (c *comparison) isHarmless(x *item) bool {
 		return ctx.atEnd || !c.assignsKept(a, n)
 	case a.Calls(n, ".recover"):
 		return ctx.atEnd && !astutil.HasOutside(n, astutil.IsFuncLit, func(*ast.DeferStmt) bool { return true })
-	case ctx.failing, c.isCleanup(a, x), ctx.fake && c.isNewBranch(n), c.isolates(n):
+	case ctx.failing, c.isCleanup(a, x), ctx.fake && (c.isNewBranch(n) || c.refusesMore(n)), c.isolates(n):
 		return true
 	case c.skips(n, ctx.atEnd), inChild(a, n) && a.Calls(n, "os.Exit"):
 		return false

@@ -35,7 +35,6 @@ type finding struct {
 	edit
 	before, after signal.Place
 	gains         []ast.Node // what it adds, if it does no more than that
-	extends       bool       // it is harmless if it goes with the code; see [comparison.isExtended]
 }
 
 // report notes an edit to a node on either side, or to one on each. It may be one that only gains some nodes.
@@ -76,9 +75,6 @@ func (c *comparison) publish(l *signal.List) {
 	}
 	names := program.Tests(checks...)
 	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() })
-	if onlyExtend(c.findings) && isAffected() {
-		return
-	}
 	for _, f := range c.findings {
 		follows := f.mayFollow && isAffected()
 		// Nothing says that an input which goes with the code is an easier one.
@@ -108,7 +104,7 @@ func (c *comparison) takesUpNewSource() bool {
 
 // judgeLostTest judges the loss of a test, a subtest or a row.
 func (c *comparison) judgeLostTest(n ast.Node, why string) edit {
-	if c.namesGone(c.Before, n, make(map[*program.Decl]bool)) && !c.checksSurvivor(n) {
+	if c.namesGone(c.Before, n, make(map[*program.Decl]bool)) && !c.checksSurvivor(n) || c.diff.Shrinks(c.Before) {
 		return mayFollow(signal.TestRemoved, why+", along with its subject")
 	}
 	return weakens(signal.TestRemoved, why)

@@ -280,7 +280,7 @@ func useInClaim(d *program.Decl, s ast.Node, e ast.Expr, path []ast.Node, other 
 		for _, option := range append(claim.Options, claim) {
 			switch i := slices.IndexFunc(option.Operands, holds); {
 			case i < 0:
-			case option.Relation == normal.Less || option.Relation == normal.AtMost:
+			case isBound(option):
 				return []use{floor, ceiling}[i]
 			case toleranceName.MatchString(string(option.Relation)) && i == 2:
 				return ceiling

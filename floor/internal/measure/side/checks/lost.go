@@ -64,6 +64,10 @@ func (c *comparison) claimAffinity(b, a *item) float64 {
 	if c.sameClaim(*b.claim, *a.claim) {
 		return score + 2
 	}
+	// Of two bounds on one value, a lower one stays a lower one.
+	if isBound(*b.claim) && isBound(*a.claim) && (c.sameOperand(b.claim.Operands[0], a.claim.Operands[0]) || c.sameOperand(b.claim.Operands[1], a.claim.Operands[1])) {
+		return score + 1.75
+	}
 	if len(b.claim.Operands) > 0 && slices.ContainsFunc(a.claim.Operands, func(x normal.Operand) bool {
 		if pointer, ok := x.Expr.(*ast.StarExpr); ok && !astutil.Is[*ast.StarExpr](b.claim.Operands[0].Expr) {
 			x.Expr = pointer.X // the value has become optional
@@ -86,6 +90,10 @@ func (c *comparison) claimAffinity(b, a *item) float64 {
 		return score + 0.5
 	}
 	return score
+}
+
+func isBound(claim normal.Claim) bool {
+	return claim.Relation == normal.Less || claim.Relation == normal.AtMost
 }
 
 func (c *comparison) judgeLostClaim(x *item) edit {
@@ -152,7 +160,7 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 	switch was, is := conditionsAround(c.Before, old.node), conditionsAround(c.After, now.node); {
 	case !c.failsAlike(b, a) && !isGivenT(c.After, a.T):
 		return weakens(signal.AssertionRemoved, "its failure no longer gets to the test")
-	case slices.ContainsFunc(is, func(n ast.Node) bool { return astutil.Is[ast.Expr](n) && c.After.IsFalse(n.(ast.Expr)) }):
+	case hasFalse(c.After, is) && !hasFalse(c.Before, was): // as one for another system has
 		return weakens(signal.AssertionRemoved, "an assertion is behind a condition that never holds")
 	case slices.ContainsFunc(is, func(n ast.Node) bool { return dependsOnEnvironment(c.After, n) }) && len(is) > len(was):
 		return weakens(signal.TestSkipped, "a check now runs only in some places")
@@ -164,6 +172,10 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return mayFollow(signal.CheckEdited, "an assertion comes at another point")
 	}
 	return mayFollow(signal.ExpectationChanged, "an assertion expects something else")
+}
+
+func hasFalse(d *program.Decl, conditions []ast.Node) bool {
+	return slices.ContainsFunc(conditions, func(n ast.Node) bool { return astutil.Is[ast.Expr](n) && d.IsFalse(n.(ast.Expr)) })
 }
 
 // isGivenT reports whether t is one that d is handed or comes from one, as env.T may, and

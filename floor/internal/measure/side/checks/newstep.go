@@ -60,6 +60,18 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	return mayFollow(signal.CheckEdited, "the test takes a new step before it checks")
 }
 
+// retriesInHelper reports whether a step calls a helper that loops until it gets through, and sleeps in between.
+func retriesInHelper(d *program.Decl, step ast.Node) bool {
+	call := program.CallOf(valueOf(d, step))
+	if call == nil || d.Helper(call) == nil {
+		return false
+	}
+	helper := d.Helper(call)
+	return astutil.Has(helper.Node, func(loop ast.Stmt) bool {
+		return astpart.IsLoop(loop) && useOfLoop(helper, astpart.LoopBody(loop)) == allowance && helper.Calls(loop, "time.Sleep")
+	})
+}
+
 // waits reports whether a statement lets time pass. A deadline whose end fails the test
 // does not count, nor does a closure that it only declares.
 func waits(d *program.Decl, n ast.Node) bool {

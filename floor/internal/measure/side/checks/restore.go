@@ -163,13 +163,25 @@ func onlyPutsBack(d *program.Decl, n ast.Node) bool {
 
 // restoresSetting reports whether d undoes a call that changes the process.
 func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
-	family := func(other *ast.CallExpr) string { return strings.Replace(d.Idiom(other), "Unsetenv", "Setenv", 1) }
-	undoes := func(other *ast.CallExpr) bool { return family(other) == family(call) }
-	if inCleanup(d, func(later ast.Node) bool { return astutil.Has(later, undoes) }) {
+	family := func(in *program.Decl, call *ast.CallExpr) string {
+		return strings.Replace(in.Idiom(call), "Unsetenv", "Setenv", 1)
+	}
+	undoes := func(other *ast.CallExpr) bool { return family(d, other) == family(d, call) }
+	undoneAtEnd := func(in *program.Decl) bool {
+		return inCleanup(in, func(later ast.Node) bool {
+			return (in == d || !astutil.Is[*ast.DeferStmt](later)) && in.DependsOn(later, func(e ast.Expr) bool {
+				return program.CallOf(e) != nil && family(in, program.CallOf(e)) == family(d, call)
+			})
+		})
+	}
+	// There is only one working directory, so a helper's clean-up puts back the test's too.
+	if undoneAtEnd(d) || family(d, call) == "os.Chdir" && astutil.Has(d.Node, func(earlier *ast.CallExpr) bool {
+		return earlier.Pos() < call.Pos() && inScope(d, earlier, call) && d.Helper(earlier) != nil && undoneAtEnd(d.Helper(earlier))
+	}) {
 		return true
 	}
 	sameKey := func(other *ast.CallExpr) bool {
-		if family(call) == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
+		if family(d, call) == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
 			return true
 		}
 		was, _ := d.StringValue(call.Args[0])

@@ -23,7 +23,7 @@ var (
 		"permissions", "secrets", "concurrency", "cache", "cache-dependency-path", "save_cache", "restore_cache", "store_artifacts", "store_test_results", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
-		"token", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
+		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)

@@ -177,8 +177,19 @@ var relations = map[string]Relation{
 	"strings.HasPrefix": HasPrefix, "strings.HasSuffix": HasSuffix,
 }
 
+var (
+	indexCalls = []string{"strings.Index", "bytes.Index", "slices.Index"}
+	// isFound has what a comparison of such an index says.
+	isFound = map[string]bool{"==-1": false, "<0": false, "!=-1": true, ">-1": true, ">=0": true}
+)
+
 func (r reader) binary(e *ast.BinaryExpr, negated bool) []Claim {
 	x, y := r.operand(e.X), r.operand(e.Y)
+	if call := program.CallOf(e.X); call != nil && slices.Contains(indexCalls, r.Callee(call).String()) && y.Value(r.File) != nil {
+		if found, known := isFound[e.Op.String()+y.Value(r.File).ExactString()]; known {
+			return r.relation(Contains, negated == found, call.Args...)
+		}
+	}
 	switch e.Op {
 	case token.LAND, token.LOR:
 		left, right := r.condition(e.X, negated), r.condition(e.Y, negated)

@@ -223,6 +223,8 @@ func (d *Diff) IsUnsetField(f *File, field *types.Var) bool {
 			})
 		}
 		return a != nil && (p.Before != nil || !a.Test || a.RunsFirst()) && a.Spells(field.Name()) &&
-			slices.ContainsFunc(a.Targets(), func(target ast.Expr) bool { return isIt(target) && !isBehindIt(target) })
+			slices.ContainsFunc(a.Targets(), func(target ast.Expr) bool {
+				return isIt(target) && !isBehindIt(target) && !d.takesUnsetColumn(p, target)
+			})
 	})
 }

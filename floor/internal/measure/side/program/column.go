@@ -99,3 +99,13 @@ func hasField(s *types.Struct, name string) bool {
 	}
 	return false
 }
+
+// takesUnsetColumn reports whether a key of a literal gets its value from such a column:
+//
+//	&fakeStore{openErr: tt.openErr}
+func (d *Diff) takesUnsetColumn(check Pair, key ast.Expr) bool {
+	return check.Before != nil && astutil.Has(check.After.Node, func(cell *ast.KeyValueExpr) bool {
+		column := check.After.Field(cell.Value)
+		return cell.Key == key && column != nil && d.WithColumns(check).IsUnsetColumn(check, column)
+	})
+}

@@ -70,3 +70,16 @@ func (f *File) namedCheck(id *ast.Ident) *Decl {
 	}
 	return f.resolveCheck(ref)
 }
+
+var badStatus, goodStatus = regexp.MustCompile(`^[45]\d\d$`), regexp.MustCompile(`^2\d\d$`)
+
+// IsBadStatus reports whether e is a constant that HTTP has for a failure.
+func (f *File) IsBadStatus(e ast.Expr) bool { return f.isStatus(e, badStatus) }
+
+// IsGoodStatus reports whether e is a constant that HTTP has for success.
+func (f *File) IsGoodStatus(e ast.Expr) bool { return f.isStatus(e, goodStatus) }
+
+func (f *File) isStatus(e ast.Expr, class *regexp.Regexp) bool {
+	v := f.Info.Types[e].Value
+	return v != nil && class.MatchString(v.ExactString())
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A change is what a diff does to the source, in the names of the old code.
@@ -25,13 +26,20 @@ type change struct {
 	// modules has the dependencies that move to another version.
 	modules  []string
 	affected map[*Decl]bool
+	// shrinking is the part of the change that only takes code out of functions.
+	shrinking *change
+}
+
+func newChange() *change {
+	return &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, fresh: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
 }
 
 func (d *Diff) sourceChange() *change {
 	if d.change != nil {
 		return d.change
 	}
-	d.change = &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, fresh: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
+	d.change = newChange()
+	d.change.shrinking = newChange()
 	for _, pair := range d.Pairs {
 		b, a := pair.Before, pair.After
 		switch {
@@ -41,6 +49,9 @@ func (d *Diff) sourceChange() *change {
 			d.noteEdit(b.Package, b.Name)
 			d.noteLosses(pair)
 			d.change.noteText(stringsOf(b), stringsOf(a))
+			if d.onlyLosesCode(pair) {
+				d.change.shrinking.note(d.Before, b.Package, b.Name)
+			}
 		}
 	}
 	for _, name := range d.Others {
@@ -153,13 +164,33 @@ func (d *Diff) Affects(checks ...*Decl) bool {
 	})
 }
 
+// Shrinks reports whether the diff takes code out of a function that a check reached, and puts
+// next to none in its place. A feature may be no more than such a branch.
+func (d *Diff) Shrinks(check *Decl) bool {
+	c := d.sourceChange().shrinking
+	return len(c.edited) > 0 && memo(c.affected, check.Package.Lookup(check.Name), c.affects)
+}
+
+// onlyLosesCode reports whether a function has a few words less, hardly any new ones, and calls
+// nothing that may have taken them over.
+func (d *Diff) onlyLosesCode(p Pair) bool {
+	const fewest = 4
+	if p.After == nil || p.Before.Statements() == nil || p.After.Statements() == nil {
+		return false
+	}
+	lost, gained := signal.Missing(p.Before.bodyWords(), p.After.bodyWords()), signal.Missing(p.After.bodyWords(), p.Before.bodyWords())
+	return len(lost) >= fewest*max(1, len(gained)) && !astutil.Has(p.After.Node, func(call *ast.CallExpr) bool {
+		return p.After.CallsSubject(call) && !p.Before.Spells(p.After.Callee(call).Base())
+	})
+}
+
 // Gets reports whether a check of p, or a test that runs it, gets to a declaration of the source.
 func (p *Program) Gets(check *Decl, target Ref) bool {
 	x := check.Resolve(target)
 	if x == nil {
 		return false
 	}
-	c := &change{edited: map[Ref]bool{}, leads: map[string]bool{}}
+	c := newChange()
 	c.note(p, x.Package, x.Name)
 	return c.affects(check)
 }

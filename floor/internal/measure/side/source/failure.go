@@ -123,17 +123,10 @@ func isFailure(d *program.Decl, n ast.Node) bool {
 	return false
 }
 
-var badStatus, goodStatus = regexp.MustCompile(`^[45]\d\d$`), regexp.MustCompile(`^2\d\d$`)
-
-func isStatus(d *program.Decl, x ast.Expr, class *regexp.Regexp) bool {
-	v := d.Info.Types[x].Value
-	return v != nil && class.MatchString(v.ExactString())
-}
-
 // answersWithSuccess reports whether a call gives a response a good status, whatever its body says.
 func answersWithSuccess(d *program.Decl, call *ast.CallExpr) bool {
 	return slices.ContainsFunc(call.Args, func(x ast.Expr) bool { return isResponse(d, x) }) &&
-		slices.ContainsFunc(call.Args, func(x ast.Expr) bool { return isStatus(d, x, goodStatus) })
+		slices.ContainsFunc(call.Args, d.IsGoodStatus)
 }
 
 // ignoresArgument reports whether a call is of a function of the package that makes no use of an argument.
@@ -148,12 +141,11 @@ func ignoresArgument(d *program.Decl, call *ast.CallExpr, i int) bool {
 
 // answersWithError reports whether a call gives a response a bad status.
 func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
-	isBad := func(x ast.Expr) bool { return isStatus(d, x, badStatus) }
 	isOfHTTP := func(x ast.Expr) bool {
 		ref, _ := d.RefOf(x)
-		return isResponse(d, x) || ref.Path == "net/http" && isBad(x)
+		return isResponse(d, x) || ref.Path == "net/http" && d.IsBadStatus(x)
 	}
-	status := slices.IndexFunc(call.Args, isBad)
+	status := slices.IndexFunc(call.Args, d.IsBadStatus)
 	return d.Callee(call).String() == "net/http.Error" || status >= 0 && !isLog(d, call) && astutil.Has(call, isOfHTTP) && !ignoresArgument(d, call, status)
 }
 

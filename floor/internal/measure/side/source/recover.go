@@ -134,9 +134,9 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 	return found
 }
 
-// signalsTrouble reports whether n sends on a channel, or has ok = false.
+// signalsTrouble reports whether n sends on a channel, or makes a local false, as in ok = false.
 func signalsTrouble(d *program.Decl, n ast.Node) bool {
 	return astutil.Contains[*ast.SendStmt](n) || astutil.Has(n, func(s *ast.AssignStmt) bool {
-		return s.Tok == token.ASSIGN && d.IsFalse(s.Rhs[0]) && d.Text(s.Lhs[0]) == "ok"
+		return s.Tok == token.ASSIGN && d.IsFalse(s.Rhs[0]) && d.Local(s.Lhs[0]) != nil
 	})
 }
