@@ -15,28 +15,35 @@ import (
 //
 //	if tt.wantErr { require.Error(t, err); return }; check(got)   =>   check(got)
 func (v *version) forOldRows(old *version) {
-	unset, found := make(map[*types.Var]bool), false
+	isUnset, cells := make(map[*types.Var]bool), make(map[ast.Expr]bool)
 	for loop := range astutil.Find[*ast.RangeStmt](v.Node) {
 		isNew := func(e *ast.SelectorExpr) bool {
 			return loop.Value != nil && v.Local(e.X) != nil && v.Local(e.X) == v.Local(loop.Value) && v.diff.IsNewField(v.File, v.Field(e))
 		}
-		cells := astutil.Filter(loop.Body, isNew)
-		if len(cells) == 0 || v.reachesOtherRows(loop, isNew) {
+		if !astutil.Has(loop.Body, isNew) || v.reachesOtherRows(loop, isNew) {
 			continue
 		}
-		for _, cell := range cells {
-			if _, known := unset[v.Field(cell)]; !known {
-				unset[v.Field(cell)] = v.diff.IsUnsetColumn(program.Pair{Before: old.Decl, After: v.Decl}, v.Field(cell))
+		for _, cell := range astutil.Filter(loop.Body, isNew) {
+			column := v.Field(cell)
+			if _, known := isUnset[column]; !known {
+				isUnset[column] = v.diff.IsUnsetColumn(program.Pair{Before: old.Decl, After: v.Decl}, column)
 			}
+			cells[cell] = isUnset[column]
 		}
-		replace(loop.Body, nil, func(e ast.Expr) ast.Expr {
-			if cell, ok := e.(*ast.SelectorExpr); ok && isNew(cell) && unset[v.Field(cell)] {
-				found = true
-				return v.zero(v.Field(cell).Type(), e)
-			}
-			return nil
-		})
 	}
+	v.zeroFields(nil, func(e ast.Expr) bool { return cells[e] })
+}
+
+// zeroFields puts zeros for some uses of fields, and folds the branches that this decides.
+func (v *version) zeroFields(passedOver func(ast.Node) bool, isUnset func(ast.Expr) bool) {
+	found := false
+	replace(v.Node, passedOver, func(e ast.Expr) ast.Expr {
+		if !isUnset(e) {
+			return nil
+		}
+		found = true
+		return v.zero(v.Field(e).Type(), e)
+	})
 	if found {
 		v.Settle()
 		v.fold()
@@ -67,19 +74,11 @@ func (v *version) forOldTests() {
 	if v.IsTest() {
 		return
 	}
-	found, targets := false, v.Targets()
+	targets := v.Targets()
 	isLookup := func(n ast.Node) bool { return astutil.Is[*ast.IndexExpr](n) } // which has no form for nil
-	replace(v.Node, isLookup, func(e ast.Expr) ast.Expr {
+	v.zeroFields(isLookup, func(e ast.Expr) bool {
 		field := v.Field(e)
-		if !astutil.Is[*ast.SelectorExpr](e) || field == nil || field.Exported() || astutil.Is[*types.Struct](field.Type().Underlying()) ||
-			slices.Contains(targets, e) || !v.diff.IsUnsetField(v.File, field) {
-			return nil
-		}
-		found = true
-		return v.zero(field.Type(), e)
+		return astutil.Is[*ast.SelectorExpr](e) && field != nil && !field.Exported() && !astutil.Is[*types.Struct](field.Type().Underlying()) &&
+			!slices.Contains(targets, e) && v.diff.IsUnsetField(v.File, field)
 	})
-	if found {
-		v.Settle()
-		v.fold()
-	}
 }
