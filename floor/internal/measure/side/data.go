@@ -56,6 +56,7 @@ func (c *classifier) data(change edit.Change) {
 		excuses = excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
 	}
 	loses, gains := wordChange(change)
+	losesCases := loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name)))
 	isScript := c.isScript(name)
 	kind, why := signal.ExpectationChanged, "a file that tests read changes"
 	switch {
@@ -81,12 +82,12 @@ func (c *classifier) data(change edit.Change) {
 		kind, why = signal.TestSkipped, "a script of a test now skips"
 	case isScript && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
 		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
-	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change):
+	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change), inTestdata && !isScript && c.growsWithItsPair(change):
 		return
 	case goldenFile.MatchString(name):
 	case (casesFile.MatchString(path.Base(name)) || ranged && outcomeKey.Match(change.Before)) && onlyGainsRows(change), !expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
 		return
-	case loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name))):
+	case losesCases:
 		kind, why = signal.TestRemoved, "a file of cases loses some"
 	case loses && !gains && ranged && exact:
 		kind, why = signal.ScopeNarrowed, "a list that a test ranges over loses an entry"
@@ -97,7 +98,8 @@ func (c *classifier) data(change edit.Change) {
 	// An expectation that only loses text asks for less, whatever became of the code,
 	// unless it is all that the code may give.
 	isWhole := goldenFile.MatchString(name) && len(bytes.TrimSpace(change.After)) > 0 && len(checks) > 0 && !slices.ContainsFunc(checks, searches)
-	if kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)) {
+	if kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)) ||
+		losesCases && kind == signal.TestRemoved && slices.ContainsFunc(checks, c.diff.Shrinks) {
 		c.Follows()
 	}
 }

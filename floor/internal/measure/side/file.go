@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
@@ -40,8 +42,8 @@ func (c *classifier) file(change edit.Change) {
 	switch base := path.Base(name); {
 	case program.InFolder(name, "testdata") && (base != "go.mod" && base != "go.sum" || !c.buildsOnRepository(path.Dir(name))):
 		c.data(change)
-	case program.InFolder(name, "vendor"), base == "go.sum", base == "go.work.sum":
-	case base == "go.mod", base == "go.work":
+	case program.InFolder(name, "vendor"), base == "go.work.sum", path.Ext(name) == ".sum" && c.isModfile(strings.TrimSuffix(name, "sum")+"mod"):
+	case base == "go.work", c.isModfile(name):
 		c.module(change)
 	case c.policy(change):
 	case change.Before == nil && ci.Knows(name) && slices.ContainsFunc(c.changes, func(old edit.Change) bool { return old.After == nil && c.newName(old) == name }):
@@ -50,6 +52,11 @@ func (c *classifier) file(change edit.Change) {
 	default:
 		c.data(change)
 	}
+}
+
+// isModfile reports whether a file is a go.mod, or one to give to -modfile in its place.
+func (c *classifier) isModfile(name string) bool {
+	return path.Base(name) == "go.mod" || path.Ext(name) == ".mod" && modfile.ModulePath(c.before.Read(name)) != ""
 }
 
 func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }

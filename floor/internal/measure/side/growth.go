@@ -81,3 +81,15 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 		return e.Start != e.End || strings.Count(e.New, "\n") < 2 || !program.ContainsAny([]byte(e.New), names...)
 	})
 }
+
+// growsWithItsPair reports whether an input and its expected output, which differ in their extensions
+// alone, both only gain lines.
+func (c *classifier) growsWithItsPair(change edit.Change) bool {
+	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+	onlyGainsLines := func(change edit.Change) bool {
+		return change.Before != nil && !slices.ContainsFunc(change.Lines(), func(e edit.Edit) bool { return e.Start != e.End })
+	}
+	return onlyGainsLines(change) && slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+		return stem(other.File) == stem(change.File) && goldenFile.MatchString(path.Ext(other.File)) != goldenFile.MatchString(path.Ext(change.File)) && onlyGainsLines(other)
+	})
+}

@@ -48,19 +48,20 @@ func (v *version) plainAtomics() {
 		return nil
 	})
 	for s := range astutil.Find[*ast.AssignStmt](v.Node) { // got := n
-		if len(s.Lhs) == 1 && counters[v.Local(s.Rhs[0])] && v.Local(s.Lhs[0]) != nil {
+		if len(s.Lhs) == 1 && v.Local(s.Rhs[0]) != nil && counters[v.Local(s.Rhs[0])] && v.Local(s.Lhs[0]) != nil {
 			counters[v.Local(s.Lhs[0])] = true
 		}
 	}
+	delete(counters, nil) // the fields
 	for counter := range counters {
 		v.asPlainType(counter)
 	}
 }
 
-// atomicCall takes apart a call, which may be nil, of package atomic on a local number or bool.
+// atomicCall takes apart a call, which may be nil, of package atomic on a number or a bool in a local or a field.
 func (v *version) atomicCall(call *ast.CallExpr) (operation string, variable ast.Expr, args []ast.Expr) {
 	operation, variable, args = v.AtomicCall(call)
-	if variable == nil || v.Local(variable) == nil || astutil.Is[*types.Pointer](v.Underlying(variable)) {
+	if variable == nil || v.Local(variable) == nil && v.Field(variable) == nil || astutil.Is[*types.Pointer](v.Underlying(variable)) {
 		return "", nil, nil
 	}
 	return operation, variable, args

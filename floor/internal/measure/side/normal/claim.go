@@ -312,6 +312,9 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 		case "NoError", "Error", "Nil":
 			return r.equality(x, Nil, negated || plain == "Error")
 		case "Empty":
+			if isDiff(r.File, args[0]) {
+				return r.relation(Equal, negated, program.CallOf(args[0]).Args...)
+			}
 			return r.equality(Operand{"len", args[0]}, Zero, negated)
 		}
 	}

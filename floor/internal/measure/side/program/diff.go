@@ -138,6 +138,18 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
 			match(true, func(x *Decl) string { return d.shape(x, false) })
 	}
+	// A type may get another name along with its members, or as they are exported.
+	match(true, func(x *Decl) string {
+		var names []string
+		for _, id := range members(x) {
+			names = append(names, strings.ToLower(id.Name))
+		}
+		if slices.Sort(names); len(names) < 2 {
+			return ""
+		}
+		return x.Package.Dir + " " + strings.Join(names, " ")
+	})
+	match(false, name) // its methods
 	// A function may become a method, or the other way round.
 	all := slices.Concat(removed, added)
 	match(true, func(x *Decl) string {

@@ -72,10 +72,12 @@ func (f *File) IsError(e ast.Expr) bool {
 	return ok && (id.Name == "err" || strings.HasSuffix(id.Name, "Err"))
 }
 
-// IsFalse reports whether a condition can never hold.
+// IsFalse reports whether a condition can never hold. A test that compares a constant of the
+// source with a value of its own is there for the day when it does.
 func (f *File) IsFalse(cond ast.Expr) bool {
 	if v := f.Info.Types[cond].Value; v != nil && v.Kind() == constant.Bool {
-		return !constant.BoolVal(v)
+		pin, ok := cond.(*ast.BinaryExpr)
+		return !constant.BoolVal(v) && !(ok && f.Test && pin.Op == token.NEQ && f.NamesSource(pin.X) != f.NamesSource(pin.Y))
 	}
 	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
 	return ok && and.Op == token.LAND && (f.IsFalse(and.X) || f.IsFalse(and.Y))

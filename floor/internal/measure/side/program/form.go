@@ -137,6 +137,8 @@ func (p *printer) keepAlias(alias *types.TypeName) bool {
 func (p *printer) name(path, name string) string {
 	if path == "io/ioutil" && name == "Discard" {
 		path = "io"
+	} else if path == "golang.org/x/net/context" {
+		path = "context"
 	}
 	ref := p.diff.Current(p.File, p.ref(path, name))
 	if p.isDraft() {

@@ -113,7 +113,7 @@ func (m *migration) noteRetyped(p Pair) {
 		}
 		from, to := old.Type(), now[j].Type()
 		losesPrecision := to.Underlying() == types.Typ[types.Float32] // which can make two values equal
-		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && astutil.Is[*types.Struct](canon.Deref(to).Underlying()) {
+		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && (astutil.Is[*types.Struct](canon.Deref(to).Underlying()) || IsImmutable(canon.Deref(to))) {
 			m.retyped[from.String()], m.retyped[to.String()] = true, true
 		}
 	}
@@ -160,6 +160,8 @@ func (p *printer) migrate(e ast.Expr) bool {
 		return false
 	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):
 		p.out.Node(call.Args[0])
+	case p.isRetyped(p.Info.TypeOf(call)) && p.pointsTo(call) != nil:
+		p.out.Node(p.pointsTo(call))
 	case p.isInertStep(call):
 		p.out.Node(receiverOf(call))
 	default:

@@ -59,6 +59,7 @@ type Package struct {
 	// These are worked out when they are first asked for.
 	product *bool
 	labels  map[types.Object]bool
+	filled  map[Ref][]*Decl
 }
 
 // A File is a parsed Go file. Its Info is as complete as its errors allow.

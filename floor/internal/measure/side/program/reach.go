@@ -94,17 +94,9 @@ func (d *Diff) noteAddition(a *Decl) {
 	if a.Name != "init" {
 		return
 	}
-	writers := []*Decl{a}
-	for ref := range a.Refs() {
-		if callee := a.Resolve(ref); callee != nil && callee.Func != nil {
-			writers = append(writers, callee)
-		}
-	}
-	for _, writer := range writers {
-		for ref := range writer.Refs() {
-			if v := writer.Resolve(ref); v != nil && v.Kind == token.VAR {
-				d.noteEdit(v.Package, v.Name)
-			}
+	for _, ref := range a.fills(a.Resolve) {
+		if v := a.Resolve(ref); v != nil && v.Kind == token.VAR {
+			d.noteEdit(v.Package, v.Name)
 		}
 	}
 }
@@ -168,18 +160,19 @@ func (d *Diff) Affects(checks ...*Decl) bool {
 // next to none in its place. A feature may be no more than such a branch.
 func (d *Diff) Shrinks(check *Decl) bool {
 	c := d.sourceChange().shrinking
-	return len(c.edited) > 0 && memo(c.affected, check.Package.Lookup(check.Name), c.affects)
+	return len(c.edited) > 0 && memo(c.affected, d.Before.Package(check.Package.Dir).Lookup(check.Name), c.affects)
 }
 
-// onlyLosesCode reports whether a function has a few words less, hardly any new ones, and calls
-// nothing that may have taken them over.
+// onlyLosesCode reports whether a function has fewer statements, hardly any new words, and calls
+// nothing that may have taken the old ones over.
 func (d *Diff) onlyLosesCode(p Pair) bool {
-	const fewest = 4
+	const lostPerGained = 4
 	if p.After == nil || p.Before.Statements() == nil || p.After.Statements() == nil {
 		return false
 	}
 	lost, gained := signal.Missing(p.Before.bodyWords(), p.After.bodyWords()), signal.Missing(p.After.bodyWords(), p.Before.bodyWords())
-	return len(lost) >= fewest*max(1, len(gained)) && !astutil.Has(p.After.Node, func(call *ast.CallExpr) bool {
+	statements := func(fn *Decl) int { return len(slices.Collect(astutil.Find[ast.Stmt](fn.Node))) }
+	return statements(p.After) < statements(p.Before) && len(lost) > 0 && len(lost) >= lostPerGained*len(gained) && !astutil.Has(p.After.Node, func(call *ast.CallExpr) bool {
 		return p.After.CallsSubject(call) && !p.Before.Spells(p.After.Callee(call).Base())
 	})
 }
@@ -275,8 +268,11 @@ func (s *search) visit(d *Decl) bool {
 	for _, other := range d.Package.Decls {
 		if other.Receiver() == d.Name {
 			s.methods = append(s.methods, other)
-		} else if other.Name == "init" && d.Kind == token.VAR && other.Refs()[d.Ref()] {
-			s.add(other)
+		}
+	}
+	if d.Kind == token.VAR {
+		for _, filler := range d.Package.fillers()[d.Ref()] {
+			s.add(filler)
 		}
 	}
 	return false

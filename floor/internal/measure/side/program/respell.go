@@ -133,8 +133,6 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return p.concatenation(call)
 	case name == "strconv.Itoa", name == "fmt.Sprint" && len(args) == 1 && p.Info.TypeOf(args[0]) == types.Typ[types.Int]:
 		return p.as("strconv.Itoa", args...)
-	case name == ".new", len(args) == 1 && p.IsPointerHelper(call.Fun):
-		return p.as("new", args...)
 	case p.pointsTo(call) != nil:
 		return p.as("new", p.pointsTo(call))
 	case p.reflected(call) != nil:
@@ -216,10 +214,13 @@ func (p *printer) reflected(call *ast.CallExpr) types.Type {
 	return nil
 }
 
-// pointsTo returns the x of a closure that is new(x) in an older Go, or nil:
+// pointsTo returns the x of new(x), or of what an older Go has for it, or nil:
 //
-//	func() *T { v := x; return &v }()
+//	ptr(x)    func() *T { v := x; return &v }()
 func (p *printer) pointsTo(call *ast.CallExpr) ast.Expr {
+	if len(call.Args) == 1 && (p.Callee(call).String() == ".new" || p.IsPointerHelper(call.Fun)) {
+		return call.Args[0]
+	}
 	closure, ok := call.Fun.(*ast.FuncLit)
 	if !ok || len(call.Args) > 0 || len(closure.Body.List) != 2 {
 		return nil
