@@ -31,7 +31,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
-	case waits(a, n):
+	case waits(a, n), retriesInHelper(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
