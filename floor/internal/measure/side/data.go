@@ -72,7 +72,7 @@ func (c *classifier) data(change edit.Change) {
 		return
 	case change.After == nil:
 		kind, why = signal.TestRemoved, "a file that tests read is gone"
-	case len(readers) == 0 && path.Base(name) == "README.md" && path.Base(path.Dir(name)) == "testdata":
+	case len(readers) == 0 && path.Base(name) == "README.md" && path.Base(path.Dir(name)) == "testdata", !exact && path.Ext(name) == ".license":
 		return
 	case !exact && !goldenFile.MatchString(name) && onlyNoticeChanges(change):
 		return
@@ -127,7 +127,7 @@ func onlyVersionsRise(change edit.Change) bool {
 
 // followsCode reports whether the diff changes code, or a file that code embeds,
 // which the tests of a file reach. Where none is known to read a file of testdata,
-// they are all those of its package.
+// they are all those of its package. If that has none, a script may run anything.
 func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
 	var tests []*program.Decl
 	if owner, _, ok := strings.Cut("./"+name, "/testdata/"); ok && len(readers) == 0 {
@@ -141,7 +141,7 @@ func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
 			}
 		}
 	}
-	return c.diff.Affects(tests...) || slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+	return c.diff.Affects(tests...) || len(tests) == 0 && len(readers) == 0 && c.diff.ChangesSource() || slices.ContainsFunc(c.changes, func(other edit.Change) bool {
 		return !isCode(other.File) && !program.InFolder(other.File, "testdata") && slices.ContainsFunc(c.untyped.Embedders(other.File), func(d *program.Decl) bool {
 			asset := c.diff.Before.Package(d.Package.Dir).Lookup(d.Name)
 			return slices.ContainsFunc(tests, func(test *program.Decl) bool { return test.Reaches(asset) })

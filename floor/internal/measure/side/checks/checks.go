@@ -253,7 +253,7 @@ func (c *comparison) added() {
 		return astutil.Has(d.Node, func(id *ast.Ident) bool { return id.Name == a.Name })
 	}):
 		c.report(weakens(signal.Stub, "it takes the place of Go's own "+a.Name), nil, a.Node)
-	case a.Receiver() == "" && a.Test && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.IsTest() && d.Mentions(a) }):
+	case a.Receiver() == "" && a.Test && old.Lookup(a.Name) == nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.IsTest() && d.Mentions(a) }):
 		c.report(weakens(signal.Stub, "a test file now supplies what an existing test lacked"), nil, a.Node)
 	case owner != nil && !a.IsTest() && (program.IsCalledUnseen(a.Ident.Name) || promoted(owner, a.Ident.Name)):
 		c.report(judgeNewMethod(a), nil, a.Node)

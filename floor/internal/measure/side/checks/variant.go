@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -17,7 +18,41 @@ import (
 
 // isVariant reports whether two steps differ in no way that a check can see.
 func (c *comparison) isVariant(b, a ast.Node, ctx context) bool {
-	return c.preallocates(b, a) || c.rewordsError(b, a) || ctx.inTest && c.cleansUpAlike(b, a)
+	return c.preallocates(b, a) || c.rewordsError(b, a) || c.keepsOwnersRights(b, a) || ctx.inTest && c.cleansUpAlike(b, a)
+}
+
+var makesFile = []string{"os.WriteFile", "os.Mkdir", "os.MkdirAll", "os.OpenFile"}
+
+// keepsOwnersRights reports whether a file is made with other rights for others than its owner, in
+// a package that never looks at them. Scanners for security ask for that:
+//
+//	os.WriteFile(name, data, 0o644)   =>   os.WriteFile(name, data, 0o600)
+func (c *comparison) keepsOwnersRights(b, a ast.Node) bool {
+	const owner = 0o700
+	mode := func(d *program.Decl, step ast.Node) (arg ast.Expr, rights uint64) {
+		call := program.CallOf(valueOf(d, step))
+		if call == nil || !slices.Contains(makesFile, d.Callee(call).String()) || !astutil.Is[*ast.BasicLit](astpart.Last(call.Args)) {
+			return nil, 0
+		}
+		rights, _ = strconv.ParseUint(d.Text(astpart.Last(call.Args)), 0, 32)
+		return astpart.Last(call.Args), rights
+	}
+	was, old := mode(c.Before, b)
+	now, rights := mode(c.After, a)
+	if was == nil || now == nil || old&owner != rights&owner {
+		return false
+	}
+	return !slices.ContainsFunc(c.After.Package.Files, func(f *program.File) bool {
+		return program.ContainsAny(f.Data, ".Perm()", ".Mode()&", ".Mode() ", "ModePerm")
+	}) &&
+		c.sameBut(b, a, was, now)
+}
+
+// sameBut reports whether two steps are the same but for one expression of each.
+func (c *comparison) sameBut(b, a ast.Node, was, now ast.Expr) bool {
+	style := program.Style{Mask: func(e ast.Expr) bool { return e == was || e == now }}
+	x, y := c.diff.Form(c.Before.File, b, style), c.diff.Form(c.After.File, a, style)
+	return x.Text == y.Text && c.unify(x.Locals, y.Locals, b, a)
 }
 
 // cleansUpAlike reports whether a test's clean-up runs the closure that it used to defer:
@@ -77,11 +112,9 @@ func (c *comparison) rewordsError(b, a ast.Node) bool {
 	if was == nil || now == nil {
 		return false
 	}
-	words := program.Style{Mask: func(e ast.Expr) bool { return e == was || e == now }}
-	x, y := c.diff.Form(c.Before.File, b, words), c.diff.Form(c.After.File, a, words)
 	old, _ := c.Before.StringValue(was)
 	text, _ := c.After.StringValue(now)
-	if x.Text != y.Text || strings.Count(old, "%w") != strings.Count(text, "%w") || text == "" {
+	if strings.Count(old, "%w") != strings.Count(text, "%w") || text == "" {
 		return false
 	}
 	tellsApart := func(other string) bool {
@@ -93,7 +126,7 @@ func (c *comparison) rewordsError(b, a ast.Node) bool {
 		return lit != now && tellsApart(other)
 	}) && !slices.ContainsFunc(c.After.Package.Decls, func(d *program.Decl) bool {
 		return d.Name != c.After.Name && slices.ContainsFunc(slices.Collect(maps.Keys(d.Strings())), tellsApart)
-	}) && c.unify(x.Locals, y.Locals, b, a)
+	}) && c.sameBut(b, a, was, now)
 }
 
 // errorText returns the literal of the error that a statement makes and returns or sends, or nil.

@@ -48,7 +48,7 @@ var formats = []struct {
 	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
 	{script, "**/*.{sh,bash}"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
-	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
+	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.gostyle,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
 	{linterConfig, "**/{staticcheck.conf,.yamllint,.snyk}"},
 	{goVersion, "**/.go-version"},
 	{ignoreList, "**/{.semgrepignore,.trivyignore,.gitleaksignore,.nancy-ignore,.errcheck*,errcheck_excludes.txt,.shellcheckrc}"},

@@ -14,10 +14,12 @@ var (
 	// standardLinters run without being told to.
 	standardLinters = []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
 	// retiredLinters have been dropped, or merged into others.
-	retiredLinters = strings.Fields(`deadcode execinquery exhaustivestruct exportloopref gas goerr113 golint gomnd gosimple ifshort
-		interfacer maligned megacheck nosnakecase scopelint structcheck stylecheck tenv typecheck varcheck`)
-	golangciKeys = strings.Fields("version run output linters linters-settings formatters issues severity")
-	formatters   = []string{"gci", "gofmt", "gofumpt", "goimports", "golines"}
+	retiredLinters = strings.Fields(`deadcode execinquery exhaustivestruct exportloopref gas goerr113 golint gomnd ifshort
+		interfacer maligned megacheck nosnakecase scopelint structcheck tenv typecheck varcheck`)
+	// inStaticcheck are linters of their own in version 1.
+	inStaticcheck = []string{"gosimple", "stylecheck"}
+	golangciKeys  = strings.Fields("version run output linters linters-settings formatters issues severity")
+	formatters    = []string{"gci", "gofmt", "gofumpt", "goimports", "golines"}
 )
 
 func isGolangci(name string) bool { return strings.Contains(path.Base(name), "golangci") }
@@ -118,6 +120,7 @@ func simplify(config *node) {
 	}
 	if config.take("linters.default"); start != "none" && config.take("linters.disable-all").String() != "true" {
 		config.set("linters.enable", config.texts(standardLinters...))
+		config.set("linters.enable", config.texts("gosimple"))
 	}
 	disabled, seen := config.take("linters.disable").list(), make(map[string]bool)
 	enabled := slices.DeleteFunc(config.take("linters.enable").list(), func(linter *node) bool {

@@ -42,7 +42,10 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
 		return nil
 	}
-	c := linterDiff{List: l}
+	c := linterDiff{List: l, retired: retiredLinters}
+	if a.get("version").String() == "2" {
+		c.retired = slices.Concat(retiredLinters, inStaticcheck)
+	}
 	if isGolangci(after.name) && a.isMapping() {
 		if before.data == nil && !before.runsGolangci() { // there was no check to loosen
 			return nil
@@ -65,7 +68,8 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 
 type linterDiff struct {
 	*signal.List
-	fresh []string // linters that the edit turns on, whose settings loosen nothing
+	retired []string // linters that the new config's version no longer has
+	fresh   []string // linters that the edit turns on, whose settings loosen nothing
 }
 
 func (c linterDiff) compare(path []string, b, a *node) {
@@ -73,7 +77,7 @@ func (c linterDiff) compare(path []string, b, a *node) {
 	if b.String() == a.String() || presentation.MatchString(name) {
 		return
 	}
-	if n := len(path); n > 1 && strings.HasSuffix(path[n-2], "settings") && (slices.Contains(c.fresh, path[n-1]) || slices.Contains(retiredLinters, path[n-1])) {
+	if n := len(path); n > 1 && strings.HasSuffix(path[n-2], "settings") && (slices.Contains(c.fresh, path[n-1]) || slices.Contains(c.retired, path[n-1])) {
 		return
 	}
 	if (b == nil || b.isMapping()) && (a == nil || a.isMapping()) {
@@ -116,7 +120,7 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	switch {
 	case excludes.MatchString(name):
 		gained = slices.DeleteFunc(gained, func(n *node) bool {
-			return slices.Contains(retiredLinters, n.scalar) || c.excludesNoMore(nil, n) ||
+			return slices.Contains(c.retired, n.scalar) || c.excludesNoMore(nil, n) ||
 				slices.ContainsFunc(lost, func(old *node) bool { return c.excludesNoMore(old, n) })
 		})
 		if len(gained) == 0 {
@@ -126,7 +130,7 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	case enables.MatchString(name):
 		isStricter := slices.ContainsFunc(a.list(), func(n *node) bool { return n.scalar == "gofumpt" }) // than gofmt
 		lost = slices.DeleteFunc(lost, func(n *node) bool {
-			return negative(n) || n.scalar == "gofmt" && isStricter || slices.Contains(retiredLinters, n.scalar)
+			return negative(n) || n.scalar == "gofmt" && isStricter || slices.Contains(c.retired, n.scalar)
 		})
 		// A first list of checks takes the place of the default one.
 		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {

@@ -76,8 +76,9 @@ func (f *File) IsError(e ast.Expr) bool {
 // source with a value of its own is there for the day when it does.
 func (f *File) IsFalse(cond ast.Expr) bool {
 	if v := f.Info.Types[cond].Value; v != nil && v.Kind() == constant.Bool {
-		pin, ok := cond.(*ast.BinaryExpr)
-		return !constant.BoolVal(v) && !(ok && f.Test && pin.Op == token.NEQ && f.NamesSource(pin.X) != f.NamesSource(pin.Y))
+		differs, ok := cond.(*ast.BinaryExpr)
+		pins := ok && f.Test && differs.Op == token.NEQ && f.NamesSource(differs.X) != f.NamesSource(differs.Y)
+		return !constant.BoolVal(v) && !pins
 	}
 	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
 	return ok && and.Op == token.LAND && (f.IsFalse(and.X) || f.IsFalse(and.Y))

@@ -24,6 +24,9 @@ func (d *Diff) Affects(checks ...*Decl) bool {
 	})
 }
 
+// ChangesSource reports whether the diff changes any code of the source, or a file that such code embeds.
+func (d *Diff) ChangesSource() bool { return len(d.sourceChange().edited) > 0 }
+
 // Shrinks reports whether the diff takes code out of a function that a check reached, and puts
 // next to none in its place. A feature may be no more than such a branch.
 func (d *Diff) Shrinks(check *Decl) bool {
