@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -48,7 +47,7 @@ func (c *classifier) data(change edit.Change) {
 	}
 	c.Touched = true
 	var checks []*program.Decl
-	isWaiver := fixture.IsWaiver(name) && utf8.Valid(change.After) // as baseline.png is not
+	isWaiver := fixture.IsWaiver(name)
 	exact, expected, ranged, excuses := false, false, false, isWaiver
 	for _, r := range readers {
 		checks, exact = append(checks, r.Decl), exact || r.Exact
@@ -85,7 +84,8 @@ func (c *classifier) data(change edit.Change) {
 	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change), inTestdata && !isScript && c.growsWithItsPair(change):
 		return
 	case goldenFile.MatchString(name):
-	case (casesFile.MatchString(path.Base(name)) || ranged && outcomeKey.Match(change.Before)) && onlyGainsRows(change), !expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
+	case (casesFile.MatchString(path.Base(name)) || ranged && outcomeKey.Match(change.Before)) && onlyGainsRows(change),
+		!expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
 		return
 	case losesCases:
 		kind, why = signal.TestRemoved, "a file of cases loses some"
@@ -98,8 +98,9 @@ func (c *classifier) data(change edit.Change) {
 	// An expectation that only loses text asks for less, whatever became of the code,
 	// unless it is all that the code may give.
 	isWhole := goldenFile.MatchString(name) && len(bytes.TrimSpace(change.After)) > 0 && len(checks) > 0 && !slices.ContainsFunc(checks, searches)
-	if kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)) ||
-		losesCases && kind == signal.TestRemoved && slices.ContainsFunc(checks, c.diff.Shrinks) {
+	switch {
+	case kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)),
+		kind == signal.TestRemoved && losesCases && slices.ContainsFunc(checks, c.diff.Shrinks):
 		c.Follows()
 	}
 }

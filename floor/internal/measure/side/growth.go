@@ -89,7 +89,8 @@ func (c *classifier) growsWithItsPair(change edit.Change) bool {
 	onlyGainsLines := func(change edit.Change) bool {
 		return change.Before != nil && !slices.ContainsFunc(change.Lines(), func(e edit.Edit) bool { return e.Start != e.End })
 	}
-	return onlyGainsLines(change) && slices.ContainsFunc(c.changes, func(other edit.Change) bool {
-		return stem(other.File) == stem(change.File) && goldenFile.MatchString(path.Ext(other.File)) != goldenFile.MatchString(path.Ext(change.File)) && onlyGainsLines(other)
-	})
+	isExpected := func(name string) bool { return goldenFile.MatchString(path.Ext(name)) }
+	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+		return stem(other.File) == stem(change.File) && isExpected(other.File) != isExpected(change.File) && onlyGainsLines(other)
+	}) && onlyGainsLines(change)
 }

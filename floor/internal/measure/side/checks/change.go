@@ -32,7 +32,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
 	case failsUnread(after, a) < failsUnread(before, b) && !astutil.Contains[*ast.BlockStmt](b):
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
-	case retriesInHelper(after, a) && !retriesInHelper(before, b) && !before.Calls(b, "time.Sleep") && !c.diff.OnBothSides(after.Helper(program.CallOf(valueOf(after, a)))):
+	case c.comesToRetry(b, a):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case c.countLenient(after, a) > c.countLenient(before, b):
 		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
@@ -62,6 +62,12 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return mayFollow(signal.ScopeNarrowed, "the test's input or set-up changes")
 	}
 	return mayFollow(signal.CheckEdited, "code that checks rely on changes")
+}
+
+// comesToRetry reports whether a step that was tried once now goes through a new helper that tries again.
+func (c *comparison) comesToRetry(b, a ast.Node) bool {
+	return retriesInHelper(c.After, a) && !retriesInHelper(c.Before, b) && !c.Before.Calls(b, "time.Sleep") &&
+		!c.diff.OnBothSides(c.After.Helper(program.CallOf(valueOf(c.After, a))))
 }
 
 // onlyValuesDiffer reports whether two nodes are the same but for their numbers.

@@ -59,7 +59,7 @@ func (c *comparison) areSought(gains []ast.Node) bool {
 	// A new case seeks its own input, as a lookup does its key.
 	for _, x := range c.additions {
 		if c.isNewCase(x) {
-			sought = append(sought, inputsOf(c.After, valueOf(c.After, x.node))...)
+			sought = append(sought, inputsOf(a, valueOf(a, x.node))...)
 			gains = slices.DeleteFunc(gains, func(gain ast.Node) bool { return gain == x.node })
 		}
 	}
@@ -68,7 +68,7 @@ func (c *comparison) areSought(gains []ast.Node) bool {
 		return slices.Contains(sought, x) && !slices.Contains(old, x) && (c.same[x.local] == nil || c.isGivenAnew(x.local))
 	}
 	return !slices.ContainsFunc(gains, func(gain ast.Node) bool {
-		return astutil.Contains[*ast.FuncLit](gain) || !slices.ContainsFunc(inputsOf(c.After, gain), isSought)
+		return astutil.Contains[*ast.FuncLit](gain) || !slices.ContainsFunc(inputsOf(a, gain), isSought)
 	})
 }
 
@@ -98,7 +98,7 @@ func (c *comparison) isData(e ast.Expr) bool {
 	return c.spellsData(e) || c.isGivenAnew(c.After.Local(e))
 }
 
-// spellsData reports whether a new expression has a word of data, or a value of the source, in it.
+// spellsData reports whether a new expression has a word of data, or a named error, in it.
 func (c *comparison) spellsData(e ast.Expr) bool {
 	return astutil.Has(e, func(e ast.Expr) bool {
 		return len(wordsOf(c.After, e)) > 0 || isVariable(c.After, e) && c.After.IsError(e)

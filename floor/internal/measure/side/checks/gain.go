@@ -67,18 +67,23 @@ func (c *comparison) gains(b, a ast.Node) (more []ast.Node, ok bool) {
 	return nil, false
 }
 
+// gainsOfCall is like [comparison.gains] for two calls. The last link of a new chain is the old one's, if it
+// can be, or else is new: to try both would take time that doubles with each link.
+//
+//	Select("a")   =>   Select("a").Where("b")
 func (c *comparison) gainsOfCall(b, a *ast.CallExpr) (more []ast.Node, ok bool) {
-	if inFun, ok := c.gains(b.Fun, a.Fun); ok {
+	if c.Before.Callee(b).Base() == c.After.Callee(a).Base() {
 		if inArgs, ok := c.gainsAmong(b.Args, a.Args); ok {
-			return append(inFun, inArgs...), true
+			more, ok = c.gains(b.Fun, a.Fun)
+			return append(more, inArgs...), ok
 		}
 	}
-	// Select("a")   =>   Select("a").Where("b")
-	if link, isMethod := a.Fun.(*ast.SelectorExpr); isMethod && len(a.Args) > 0 && astutil.Is[*ast.CallExpr](link.X) {
-		more, ok = c.gains(b, link.X)
-		return append(more, &ast.CompositeLit{Elts: a.Args}), ok
+	link, isMethod := a.Fun.(*ast.SelectorExpr)
+	if !isMethod || len(a.Args) == 0 || !astutil.Is[*ast.CallExpr](link.X) {
+		return nil, false
 	}
-	return nil, false
+	more, ok = c.gains(b, link.X)
+	return append(more, &ast.CompositeLit{Elts: a.Args}), ok
 }
 
 // gainsAmong is like [comparison.gains] for two lists.
