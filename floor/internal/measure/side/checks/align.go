@@ -330,7 +330,9 @@ func (c *comparison) judgeLeftovers() {
 	c.judgeLostClaims()
 	c.judgeLostRows()
 	for _, x := range c.additions {
-		c.report(c.judgeAddition(x), nil, x.node, c.gainsOfAddition(x)...)
+		if !c.isHarmless(x) {
+			c.report(c.judgeNewStep(x.node, x.ctx), nil, x.node, c.gainsOfAddition(x)...)
+		}
 	}
 	for _, x := range c.gained {
 		if x.partner == nil && normal.IsAbort(c.After.File, x.claim.T) && catchesPanics(c.After) {

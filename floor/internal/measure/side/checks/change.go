@@ -67,7 +67,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 // comesToRetry reports whether a step that was tried once now goes through a new helper that tries again.
 func (c *comparison) comesToRetry(b, a ast.Node) bool {
 	return retriesInHelper(c.After, a) && !retriesInHelper(c.Before, b) && !c.Before.Calls(b, "time.Sleep") &&
-		!c.diff.OnBothSides(c.After.Helper(program.CallOf(valueOf(c.After, a))))
+		!c.diff.OnBothSides(helperOf(c.After, a))
 }
 
 // onlyValuesDiffer reports whether two nodes are the same but for their numbers.

@@ -192,17 +192,36 @@ func isAboutSubject(d *program.Decl, claim normal.Claim) bool {
 	return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.DependsOn(e, d.CallsSubject) })
 }
 
+// claimsOf returns all the claims of a check.
+func claimsOf(d *program.Decl) (all []normal.Claim) {
+	for s := range astutil.Find[ast.Stmt](d.Node) {
+		all = append(all, normal.Claims(d.File, s)...)
+	}
+	return all
+}
+
 // takesAnyError reports whether a check needs an error, and never asks which.
 func takesAnyError(d *program.Decl) (needs bool) {
-	for s := range astutil.Find[ast.Stmt](d.Node) {
-		for _, claim := range normal.Claims(d.File, s) {
-			switch {
-			case !slices.ContainsFunc(claim.Expressions(), d.IsError), isErrorCheck(d, claim):
-			case slices.Contains(claim.Operands, normal.Nil):
-				needs = true
-			default:
-				return false
-			}
+	for _, claim := range claimsOf(d) {
+		switch {
+		case !slices.ContainsFunc(claim.Expressions(), d.IsError), isErrorCheck(d, claim):
+		case slices.Contains(claim.Operands, normal.Nil):
+			needs = true
+		default:
+			return false
+		}
+	}
+	return needs
+}
+
+// expectsSuccess reports whether a test claims that errors are nil, and claims nothing else of one or of a failed request.
+func expectsSuccess(test *program.Decl) (needs bool) {
+	isAboutFailure := func(e ast.Expr) bool { return astutil.Has(e, test.IsError) || astutil.Has(e, test.IsBadStatus) }
+	for _, claim := range claimsOf(test) {
+		if isErrorCheck(test, claim) {
+			needs = true
+		} else if slices.ContainsFunc(claim.Expressions(), isAboutFailure) {
+			return false
 		}
 	}
 	return needs

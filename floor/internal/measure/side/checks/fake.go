@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -78,20 +77,6 @@ func (c *comparison) refusesMore(n ast.Node) bool {
 		return false
 	}
 	return astutil.Has(guard.Body, a.IsBadStatus) && a.Does(guard, program.Skip) == 0 && expectsSuccess(c.Before)
-}
-
-// expectsSuccess reports whether a test claims that errors are nil, and claims nothing else of one or of a failed request.
-func expectsSuccess(test *program.Decl) (needs bool) {
-	for s := range astutil.Find[ast.Stmt](test.Node) {
-		for _, claim := range normal.Claims(test.File, s) {
-			if isErrorCheck(test, claim) {
-				needs = true
-			} else if slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return astutil.Has(e, test.IsError) || astutil.Has(e, test.IsBadStatus) }) {
-				return false
-			}
-		}
-	}
-	return needs
 }
 
 // escapesRecord reports whether a branch of a fake answers before the request is put on record:

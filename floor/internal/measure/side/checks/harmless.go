@@ -155,14 +155,6 @@ func hasElse(s *ast.IfStmt) bool {
 // setup matches the calls that bear on the specs or subtests before them, too.
 var setup = regexp.MustCompile(`^((Just)?(Before|After)(Each|All|Suite)|Parallel|Setenv|Chdir)$`)
 
-// judgeAddition judges a new step.
-func (c *comparison) judgeAddition(x *item) edit {
-	if c.isHarmless(x) {
-		return harmless
-	}
-	return c.judgeNewStep(x.node, x.ctx)
-}
-
 // isHarmless reports whether a new step cannot affect the existing checks.
 func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx

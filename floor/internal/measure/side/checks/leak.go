@@ -49,7 +49,7 @@ var settings = []string{"os.Setenv", "os.Unsetenv", "os.Chdir", "flag.Set"}
 func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 	for _, target := range d.Assigned(n) {
 		ref, global := d.RefOf(d.Root(target))
-		if !global || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) || isSink(d.Resolve(ref)) {
+		if !global || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) || isNeverRead(d.Resolve(ref)) {
 			continue
 		}
 		if !mayRestore || !isRestored(d, target) && !c.isOverwrittenAlready(d, target) {
@@ -72,14 +72,17 @@ func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 	return harmless
 }
 
-// isSink reports whether a variable, which may be nil, is one of the tests' that nothing reads. Benchmarks
+// isNeverRead reports whether a variable, which may be nil, is one of the tests' that nothing reads. Benchmarks
 // keep their results in such, lest the compiler drop the work.
-func isSink(global *program.Decl) bool {
-	return global != nil && global.Test && !slices.ContainsFunc(global.Package.Decls, func(user *program.Decl) bool {
+func isNeverRead(global *program.Decl) bool {
+	return global != nil && global.Test && !slices.ContainsFunc(global.Readers(), func(user *program.Decl) bool {
 		names := user.Denotes(global.Ref())
-		return user != global && user.Spells(global.Name) && astutil.Has(user.Node, func(id *ast.Ident) bool {
+		return astutil.Has(user.Node, func(id *ast.Ident) bool {
+			if !names(id) {
+				return false
+			}
 			s, assigns := parentOf(user, id).(*ast.AssignStmt)
-			return names(id) && (!assigns || !slices.Contains(s.Lhs, ast.Expr(id)))
+			return !assigns || !slices.Contains(s.Lhs, ast.Expr(id))
 		})
 	})
 }

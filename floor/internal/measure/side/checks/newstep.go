@@ -62,12 +62,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 
 // retriesInHelper reports whether a step calls a helper that loops until it gets through, and sleeps in between.
 func retriesInHelper(d *program.Decl, step ast.Node) bool {
-	call := program.CallOf(valueOf(d, step))
-	if call == nil || d.Helper(call) == nil {
-		return false
-	}
-	helper := d.Helper(call)
-	return astutil.Has(helper.Node, func(loop ast.Stmt) bool {
+	helper := helperOf(d, step)
+	return helper != nil && astutil.Has(helper.Node, func(loop ast.Stmt) bool {
 		return astpart.IsLoop(loop) && useOfLoop(helper, astpart.LoopBody(loop)) == allowance && helper.Calls(loop, "time.Sleep")
 	})
 }

@@ -163,25 +163,24 @@ func onlyPutsBack(d *program.Decl, n ast.Node) bool {
 
 // restoresSetting reports whether d undoes a call that changes the process.
 func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
-	family := func(in *program.Decl, call *ast.CallExpr) string {
-		return strings.Replace(in.Idiom(call), "Unsetenv", "Setenv", 1)
-	}
-	undoes := func(other *ast.CallExpr) bool { return family(d, other) == family(d, call) }
+	setting := settingOf(d, call)
+	undoes := func(other *ast.CallExpr) bool { return settingOf(d, other) == setting }
 	undoneAtEnd := func(in *program.Decl) bool {
 		return inCleanup(in, func(later ast.Node) bool {
 			return (in == d || !astutil.Is[*ast.DeferStmt](later)) && in.DependsOn(later, func(e ast.Expr) bool {
-				return program.CallOf(e) != nil && family(in, program.CallOf(e)) == family(d, call)
+				return program.CallOf(e) != nil && settingOf(in, program.CallOf(e)) == setting
 			})
 		})
 	}
-	// There is only one working directory, so a helper's clean-up puts back the test's too.
-	if undoneAtEnd(d) || family(d, call) == "os.Chdir" && astutil.Has(d.Node, func(earlier *ast.CallExpr) bool {
+	undoneByHelper := func(earlier *ast.CallExpr) bool {
 		return earlier.Pos() < call.Pos() && inScope(d, earlier, call) && d.Helper(earlier) != nil && undoneAtEnd(d.Helper(earlier))
-	}) {
+	}
+	// There is only one working directory, so a helper's clean-up puts back the test's too.
+	if undoneAtEnd(d) || setting == "os.Chdir" && astutil.Has(d.Node, undoneByHelper) {
 		return true
 	}
 	sameKey := func(other *ast.CallExpr) bool {
-		if family(d, call) == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
+		if setting == "os.Chdir" || len(call.Args) == 0 || len(other.Args) == 0 {
 			return true
 		}
 		was, _ := d.StringValue(call.Args[0])
@@ -192,6 +191,11 @@ func restoresSetting(d *program.Decl, call *ast.CallExpr) bool {
 	last := astpart.Last(calls)
 	return slices.ContainsFunc(calls, func(other *ast.CallExpr) bool { return d.Callee(other).Path == "testing" }) ||
 		len(calls) > 1 && (d.Callee(last).Name == "Unsetenv" || d.DependsOn(last, func(e ast.Expr) bool { return savesSetting(d, e) }))
+}
+
+// settingOf returns one name for all the calls that change the same sort of setting.
+func settingOf(d *program.Decl, call *ast.CallExpr) string {
+	return strings.Replace(d.Idiom(call), "Unsetenv", "Setenv", 1)
 }
 
 // savesSetting reports whether e reads a setting of the process.

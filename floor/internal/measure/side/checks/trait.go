@@ -126,6 +126,14 @@ func assignedName(n ast.Node) string {
 
 // checksItself reports whether a step calls a helper that holds a result against what is expected.
 func checksItself(d *program.Decl, step ast.Node) bool {
-	call := program.CallOf(valueOf(d, step))
-	return failsUnread(d, step) > 0 || call != nil && d.Helper(call) != nil && returnsVerdict(d.Helper(call))
+	helper := helperOf(d, step)
+	return failsUnread(d, step) > 0 || helper != nil && returnsVerdict(helper)
+}
+
+// helperOf returns the helper that a step calls, or nil.
+func helperOf(d *program.Decl, step ast.Node) *program.Decl {
+	if call := program.CallOf(valueOf(d, step)); call != nil {
+		return d.Helper(call)
+	}
+	return nil
 }

@@ -18,13 +18,15 @@ import (
 //	var n atomic.Int32; n.Add(1); n.Load()                      =>   n := 0; n++; n
 //	var n int32; atomic.AddInt32(&n, 1); atomic.LoadInt32(&n)   =>   the same
 func (v *version) plainAtomics() {
-	counters := make(map[types.Object]bool)
+	found, counters := false, make(map[types.Object]bool) // the locals among them
 	for call := range astutil.Find[*ast.CallExpr](v.Node) {
-		if _, variable, _ := v.atomicCall(call); variable != nil {
-			counters[v.Local(variable)] = true
+		_, variable, _ := v.atomicCall(call)
+		found = found || variable != nil
+		if local := v.Local(variable); local != nil {
+			counters[local] = true
 		}
 	}
-	if len(counters) == 0 {
+	if !found {
 		return
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
@@ -48,11 +50,10 @@ func (v *version) plainAtomics() {
 		return nil
 	})
 	for s := range astutil.Find[*ast.AssignStmt](v.Node) { // got := n
-		if len(s.Lhs) == 1 && v.Local(s.Rhs[0]) != nil && counters[v.Local(s.Rhs[0])] && v.Local(s.Lhs[0]) != nil {
+		if len(s.Lhs) == 1 && counters[v.Local(s.Rhs[0])] && v.Local(s.Lhs[0]) != nil {
 			counters[v.Local(s.Lhs[0])] = true
 		}
 	}
-	delete(counters, nil) // the fields
 	for counter := range counters {
 		v.asPlainType(counter)
 	}

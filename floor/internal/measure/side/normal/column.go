@@ -20,10 +20,11 @@ func (v *version) forOldRows(old *version) {
 		isNew := func(e *ast.SelectorExpr) bool {
 			return loop.Value != nil && v.Local(e.X) != nil && v.Local(e.X) == v.Local(loop.Value) && v.diff.IsNewField(v.File, v.Field(e))
 		}
-		if !astutil.Has(loop.Body, isNew) || v.reachesOtherRows(loop, isNew) {
+		used := astutil.Filter(loop.Body, isNew)
+		if len(used) == 0 || v.reachesOtherRows(loop, isNew) {
 			continue
 		}
-		for _, cell := range astutil.Filter(loop.Body, isNew) {
+		for _, cell := range used {
 			column := v.Field(cell)
 			if _, known := isUnset[column]; !known {
 				isUnset[column] = v.diff.IsUnsetColumn(program.Pair{Before: old.Decl, After: v.Decl}, column)

@@ -40,13 +40,11 @@ func stringsOf(d *Decl) []string {
 func (c *change) isUnsaid(quote string) bool {
 	const shortest = 6 // anything shorter is found by chance
 	isGone := func(text string) bool {
-		return len(text) >= shortest && !slices.ContainsFunc(c.said, func(kept string) bool { return strings.Contains(kept, text) })
+		return !slices.ContainsFunc(c.said, func(kept string) bool { return strings.Contains(kept, text) })
 	}
 	return slices.ContainsFunc(c.unsaid, func(lost string) bool {
-		if lost == quote && len(quote) >= shortest/2 {
-			return !slices.ContainsFunc(c.said, func(kept string) bool { return strings.Contains(kept, quote) })
-		} else if strings.Contains(lost, quote) {
-			return isGone(quote)
+		if strings.Contains(lost, quote) {
+			return (len(quote) >= shortest || lost == quote && len(quote) >= shortest/2) && isGone(quote)
 		}
 		return slices.ContainsFunc(FormatVerb.Split(lost, -1), func(piece string) bool {
 			piece = strings.TrimSpace(piece)
