@@ -22,7 +22,7 @@ import (
 
 var (
 	snapshotFile = regexp.MustCompile(`\.(golden|snap|approved\.\w+)$|(^|/)(__snapshots__|\.snapshots)/`)
-	casesFile    = regexp.MustCompile(`(?i)cases|tests|vectors|corpus`)
+	casesFile    = regexp.MustCompile(`(?i)cases|tests([^a-z]|$)|_test\.|vectors|corpus`)
 	goldenFile   = regexp.MustCompile(`(?i)golden|want|expect|snap|\.out$`)
 	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
 	partOfText   = regexp.MustCompile(`Contains|Subset|Prefix|Suffix|Index|Match|Regexp|Split|Fields|Lines|Scan|Unmarshal|Decode`)

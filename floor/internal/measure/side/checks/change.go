@@ -22,7 +22,7 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return harmless
 	case after.Does(a, program.Skip, program.Focus) > before.Does(b, program.Skip, program.Focus):
 		return weakens(signal.TestSkipped, "the test is skipped where it was not")
-	case before.Does(b, program.Skip) > 0 && onlySkips(before, b), setsExcuses(before, b), len(signal.Missing(c.excusedByField(after, a), c.excusedByField(before, b))) > 0:
+	case before.Does(b, program.Skip) > 0 && (onlySkips(before, b) || skipsAtOnce(before, b)), setsExcuses(before, b), len(signal.Missing(c.excusedByField(after, a), c.excusedByField(before, b))) > 0:
 		return weakens(signal.TestSkipped, "what is skipped changes")
 	case after.Calls(a, ".recover") && !before.Calls(b, ".recover"), before.Calls(valueOf(before, b), "os.Exit") && program.CallOf(b) != nil && !ctx.fake && !exitsWithFailure(after, a):
 		return weakens(signal.ErrorSwallowed, "a failure is now dropped")

@@ -24,6 +24,34 @@ func isSubtest(d *program.Decl, n ast.Node) bool {
 	return hasRole(d, n, program.Subtest) && len(program.CallOf(n).Args) > 0
 }
 
+// subtestBody returns the closure of a step that runs it as a subtest, and is over when that is. Otherwise it is nil.
+func subtestBody(d *program.Decl, n ast.Node) *ast.BlockStmt {
+	if !isSubtest(d, n) || d.Callee(program.CallOf(n)).Base() != "Run" || d.Calls(n, "testing.T.Parallel", "testing.T.Cleanup") {
+		return nil
+	}
+	if closure, ok := astpart.Last(program.CallOf(n).Args).(*ast.FuncLit); ok {
+		return closure.Body
+	}
+	return nil
+}
+
+// opensSubtest reports whether a step calls a closure that does no more than run a subtest on state of its own:
+//
+//	try := func(name string, n int) { t.Run(name, func(t *testing.T) {...}) }
+func (c *comparison) opensSubtest(n ast.Node) bool {
+	a, call := c.After, program.CallOf(n)
+	if call == nil || slices.ContainsFunc(call.Args, c.isShared) {
+		return false
+	}
+	values := a.Definitions(a.Local(call.Fun))
+	closure, ok := astpart.Last(values).(*ast.FuncLit)
+	return ok && len(values) == 1 && len(closure.Body.List) == 1 && isSubtest(a, closure.Body.List[0]) &&
+		!slices.ContainsFunc(a.Assigned(closure), func(target ast.Expr) bool {
+			local := a.Local(a.Root(target))
+			return local == nil || declaredEarlier(a, local, closure)
+		})
+}
+
 func fails(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Fail) }
 
 // idle reports whether a statement only logs.
@@ -147,6 +175,12 @@ func onlySkips(d *program.Decl, n ast.Node) bool {
 	return false
 }
 
+// skipsAtOnce reports whether n is a clause of a switch that skips the test for the cases that it lists.
+func skipsAtOnce(d *program.Decl, n ast.Node) bool {
+	clause, ok := n.(*ast.CaseClause)
+	return ok && slices.ContainsFunc(clause.Body, func(s ast.Stmt) bool { return onlySkips(d, s) })
+}
+
 func hasElse(s *ast.IfStmt) bool {
 	block, ok := s.Else.(*ast.BlockStmt)
 	return s.Else != nil && (!ok || len(block.List) > 0)
@@ -166,8 +200,8 @@ func (c *comparison) isHarmless(x *item) bool {
 		return !locksSubject(a, n)
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
-	case isSubtest(a, n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
-		return ctx.atEnd || !c.assignsKept(a, n)
+	case isSubtest(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
+		return ctx.atEnd || !c.overwrites(n)
 	case a.Calls(n, ".recover"):
 		return ctx.atEnd && !astutil.HasOutside(n, astutil.IsFuncLit, func(*ast.DeferStmt) bool { return true })
 	case ctx.failing, c.isCleanup(a, x), ctx.fake && (c.isNewBranch(n) || c.refusesMore(n)), c.isolates(n):
@@ -267,12 +301,18 @@ func (c *comparison) readLater(local types.Object, n ast.Node) bool {
 	return astutil.Has(c.After.Node, func(outer ast.Node) bool {
 		switch outer.(type) {
 		case *ast.FuncLit:
-			return outer.End() <= n.Pos() && c.After.Uses(outer, local)
+			return outer.End() <= n.Pos() && c.After.Uses(outer, local) && !isOver(c.After, outer, local)
 		case *ast.RangeStmt, *ast.ForStmt:
 			return local.Pos() < outer.Pos() && outer.Pos() < n.Pos() && n.End() < outer.End()
 		}
 		return false
 	})
+}
+
+// isOver reports whether a closure is a subtest that has no more use for a local once its step has ended.
+func isOver(d *program.Decl, closure ast.Node, local types.Object) bool {
+	body := subtestBody(d, parentOf(d, closure))
+	return body != nil && !d.Escaping(body)[local]
 }
 
 // inLoop reports whether the innermost function around n has a loop around it.

@@ -197,9 +197,8 @@ func (c *comparison) bindMoved() {
 // whether each variable that had a value before still gets the same one.
 func (c *comparison) bindOutputs(b, a ast.Node) bool {
 	was, _ := normal.Outputs(c.Before.File, b)
-	now, _ := normal.Outputs(c.After.File, a)
-	_, value := normal.Outputs(c.After.File, a)
-	fewer := value != nil && resultCount(c.After, a) < resultCount(c.Before, b)
+	now, value := normal.Outputs(c.After.File, a)
+	fewer := value != nil && resultCount(c.After, a) < resultCount(c.Before, b) && !c.isHandedOn(valueOf(c.Before, b), value)
 	ok := true
 	now = slices.Clone(now)
 	for i, output := range was {
@@ -220,6 +219,16 @@ func (c *comparison) bindOutputs(b, a ast.Node) bool {
 		}
 	}
 	return ok && !slices.ContainsFunc(now, func(output ast.Expr) bool { return output != nil && c.same[c.After.Local(output)] != nil })
+}
+
+// isHandedOn reports whether an old call is still made, and its result goes into another:
+//
+//	got := Score()   =>   show(Score())
+func (c *comparison) isHandedOn(was ast.Node, now ast.Expr) bool {
+	old := program.CallOf(was)
+	return old != nil && astutil.Has(now, func(call *ast.CallExpr) bool {
+		return call != now && c.After.Callee(call) == c.diff.Current(c.Before.File, c.Before.Callee(old))
+	})
 }
 
 // sameResult returns the index of the output with the name of an old one, or else its type.

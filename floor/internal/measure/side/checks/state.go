@@ -92,17 +92,33 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 func (c *comparison) isSpent(local types.Object, step ast.Node) bool {
 	a := c.After
 	i := slices.IndexFunc(c.additions, func(x *item) bool { return x.node == step })
-	isAddress := func(e *ast.UnaryExpr) bool { return e.Op == token.AND && a.Local(e.X) == local }
-	if i < 0 || c.readLater(local, step) || astutil.Has(a.Node, isAddress) {
+	if i < 0 || c.readLater(local, step) || a.Addressed(a.Node)[local] {
 		return false
 	}
 	for _, x := range c.additions[i].later {
 		if x.partner != nil && a.Uses(x.node, local) {
-			outputs, value := normal.Outputs(a.File, x.node)
-			return slices.ContainsFunc(outputs, func(e ast.Expr) bool { return a.Local(e) == local }) && !a.Uses(value, local)
+			return setsFirst(a, x.node, local)
 		}
 	}
 	return !declaredEarlier(a, local, parentOf(a, step))
+}
+
+// setsFirst reports whether a step, or a subtest at its start, gives a local a value and has no use for the one that it had.
+func setsFirst(d *program.Decl, step ast.Node, local types.Object) bool {
+	if body := subtestBody(d, step); body != nil {
+		i := slices.IndexFunc(body.List, func(s ast.Stmt) bool { return d.Uses(s, local) })
+		return i >= 0 && setsFirst(d, body.List[i], local)
+	}
+	outputs, value := normal.Outputs(d.File, step)
+	return slices.ContainsFunc(outputs, func(e ast.Expr) bool { return d.Local(e) == local }) && !d.Uses(value, local)
+}
+
+// overwrites reports whether a new step assigns to a local, or to a part of one, that old code may yet read.
+func (c *comparison) overwrites(step ast.Node) bool {
+	a := c.After
+	return slices.ContainsFunc(a.Assigned(step), func(target ast.Expr) bool {
+		return c.same[a.Local(a.Root(target))] != nil && (a.Local(target) == nil || !c.isSpent(a.Local(target), step))
+	})
 }
 
 func (c *comparison) callTouches(call *ast.CallExpr, shared func(ast.Expr) bool, seen map[ast.Node]bool) bool {

@@ -26,6 +26,8 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	}
 	if astutil.Is[*types.Struct](d.Underlying(lit)) {
 		return false
+	} else if listsCommands(d, lit) {
+		return true
 	}
 	path := pathTo(d.Node, lit)
 	if listsSubtests(d, lit) && !slices.ContainsFunc(path, func(n ast.Node) bool { return signal.NamesWaiver(assignedName(n)) }) {
@@ -48,6 +50,17 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	}
 	ranged, other := usesAsTable(d, scopeOf(d, lit), func(_ *program.Decl, e ast.Expr) bool { return e == lit })
 	return ranged && !other
+}
+
+// listsCommands reports whether a literal gives scripts their commands. They run only those that they name.
+//
+//	testscript.Main(m, map[string]func(){"tool": main})
+func listsCommands(d *program.Decl, lit *ast.CompositeLit) bool {
+	commands, ok := lit.Type.(*ast.MapType)
+	return ok && astutil.Is[*ast.FuncType](commands.Value) && d.Imports("/testscript") && !astutil.Has(lit, func(row *ast.KeyValueExpr) bool {
+		name, _ := d.StringValue(row.Key)
+		return name == "go" || name == "git" // the scripts had these already
+	})
 }
 
 // listsSubtests reports whether e is a list of a struct that the tests declare, and that they run
@@ -166,10 +179,11 @@ func derivesRows(d *program.Decl, loop *ast.RangeStmt, is func(*program.Decl, as
 }
 
 // runsRows reports whether a call hands a table to a helper that only ranges
-// over it.
+// over it, as an argument or as its receiver.
 func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Expr) bool) bool {
 	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return is(d, arg) })
-	if i < 0 {
+	method, _ := call.Fun.(*ast.SelectorExpr)
+	if i < 0 && (method == nil || !is(d, method.X)) {
 		return false
 	}
 	helper := d.Resolve(d.Callee(call)) // that of a published library of test helpers too
@@ -180,9 +194,12 @@ func runsRows(d *program.Decl, call *ast.CallExpr, is func(*program.Decl, ast.Ex
 	if !ok || i >= fn.Signature().Params().Len() {
 		return false
 	}
-	var param types.Object = fn.Signature().Params().At(i)
+	var table types.Object = fn.Signature().Recv()
+	if i >= 0 {
+		table = fn.Signature().Params().At(i)
+	}
 	return astutil.Has(helper.Node, func(loop *ast.RangeStmt) bool {
-		return helper.Local(loop.X) == param && (helper.Does(helper.Node, program.Subtest) > 0 || helper.IsCheck() && isOnlyUse(helper, loop))
+		return helper.Local(loop.X) == table && (helper.Does(helper.Node, program.Subtest) > 0 || helper.IsCheck() && isOnlyUse(helper, loop))
 	})
 }
 

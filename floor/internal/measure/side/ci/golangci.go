@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -23,13 +22,6 @@ var (
 )
 
 func isGolangci(name string) bool { return strings.Contains(path.Base(name), "golangci") }
-
-// runsGolangci reports whether any pipeline, Makefile or script of f's tree names the tool.
-func (f file) runsGolangci() bool {
-	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		return Knows(name) && bytes.Contains(bytes.ToLower(f.tree.Read(name)), []byte("golangci"))
-	})
-}
 
 // set puts a value at a path of keys. A list is added to one that is there.
 func (n *node) set(keys string, value *node) {
@@ -102,6 +94,13 @@ func migrate(config *node) {
 func simplify(config *node) {
 	for _, idle := range []string{"linters.fast", "formatters.settings", "formatters.exclusions"} {
 		config.take(idle)
+	}
+	// Version 1 took these by two names.
+	config.set("issues.exclude-dirs-use-default", config.take("run.skip-dirs-use-default"))
+	config.set("issues.exclude-dirs", config.take("run.skip-dirs"))
+	config.set("issues.exclude-files", config.take("run.skip-files"))
+	if config.take("linters-settings.govet.check-shadowing").String() == "true" {
+		config.set("linters-settings.govet.enable", config.texts("shadow"))
 	}
 	for _, key := range keys(config) {
 		// The tool reads keys in any case, and a dot in one as a step down.

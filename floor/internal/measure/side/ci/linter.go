@@ -1,12 +1,15 @@
 package ci
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -42,14 +45,14 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
 		return nil
 	}
+	if before.data == nil && before.isForUnusedTool() { // there was no check to loosen
+		return nil
+	}
 	c := linterDiff{List: l, retired: retiredLinters}
 	if a.get("version").String() == "2" {
 		c.retired = slices.Concat(retiredLinters, inStaticcheck)
 	}
 	if isGolangci(after.name) && a.isMapping() {
-		if before.data == nil && !before.runsGolangci() { // there was no check to loosen
-			return nil
-		}
 		if !b.isMapping() {
 			b = &node{file: after.name, line: 1, fields: map[string]*node{"version": a.get("version")}}
 		}
@@ -64,6 +67,17 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 	}
 	c.compare(nil, b, a)
 	return nil
+}
+
+// runByName matches the linters that run only where a command names them, or a bundle of linters.
+var runByName = regexp.MustCompile(`golangci|yamllint|markdownlint|hadolint|gitleaks|gostyle`)
+
+// isForUnusedTool reports whether f is the config of a linter that no pipeline, Makefile or script of its tree runs.
+func (f file) isForUnusedTool() bool {
+	tool := runByName.FindString(path.Base(f.name))
+	return tool != "" && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		return Knows(name) && program.ContainsAny(bytes.ToLower(f.tree.Read(name)), tool, "super-linter", "megalinter")
+	})
 }
 
 type linterDiff struct {

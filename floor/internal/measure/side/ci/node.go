@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -174,11 +175,35 @@ func (n *node) place(key string) signal.Place {
 	return signal.Place{File: n.file, Line: n.line, Text: key + ": " + n.String()}
 }
 
-// OnlyGainsRows reports whether two JSON or YAML documents are lists, of which
-// the second has every item of the first.
+// OnlyGainsRows reports whether the second of two JSON or YAML documents has all the cases of the first, and
+// says nothing else anew. The cases are a list, or lists of records under the names of their groups.
 func OnlyGainsRows(before, after []byte) bool {
 	b, errBefore := parseYAML(file{data: before})
 	a, errAfter := parseYAML(file{data: after})
-	return errBefore == nil && errAfter == nil && b != nil && a != nil && b.items != nil &&
-		len(signal.Subtract(b.items, a.items, (*node).String)) == 0
+	return errBefore == nil && errAfter == nil && b != nil && a != nil && keepsRows(b, a)
 }
+
+func keepsRows(b, a *node) bool {
+	if !b.isMapping() || !a.isMapping() {
+		return b.items != nil && len(signal.Subtract(b.items, a.items, (*node).String)) == 0
+	}
+	return !slices.ContainsFunc(keys(b, a), func(key string) bool {
+		was, now := b.get(key), a.get(key)
+		switch {
+		case was.String() == now.String() && (was == nil) == (now == nil):
+			return false
+		case now == nil || signal.NamesWaiver(key) || !now.isMapping() && !now.listsCases():
+			return true
+		case was == nil:
+			return !now.listsCases()
+		}
+		return !keepsRows(was, now)
+	})
+}
+
+// listsCases reports whether n is a list of records that each have an input.
+func (n *node) listsCases() bool {
+	return n.items != nil && !slices.ContainsFunc(n.items, func(item *node) bool { return !slices.ContainsFunc(keys(item), inputKey.MatchString) })
+}
+
+var inputKey = regexp.MustCompile(`(?i)^(in|inputs?|args|query|given|src|source|data|expr(ession)?|request)$`)

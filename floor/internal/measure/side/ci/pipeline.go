@@ -23,7 +23,7 @@ var (
 		"permissions", "secrets", "concurrency", "cache", "cache-dependency-path", "save_cache", "restore_cache", "store_artifacts", "store_test_results", "artifacts", "outputs",
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
-		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days",
+		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days", "go_import_path",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
@@ -126,12 +126,25 @@ func (r *runner) usesCheck(n *node) bool {
 			}
 		}
 	}
-	// A job that sums up others' results stands for their checks.
-	if !r.chore && n.get("needs") != nil && strings.Contains(n.String(), ".result") {
+	if !r.chore && sumsUp(n) {
 		return true
 	}
 	return slices.ContainsFunc(n.items, r.usesCheck) ||
 		slices.ContainsFunc(keys(n), func(key string) bool { return r.usesCheck(n.get(key)) })
+}
+
+// sumsUp reports whether a job goes by the results of others, and so stands for their checks.
+func sumsUp(job *node) bool {
+	return job.get("needs") != nil && (strings.Contains(job.String(), ".result") || strings.Contains(job.String(), "alls-green"))
+}
+
+// onlyReorders reports whether a job that sums up others waits for more of them, or any other job for fewer.
+func (d pipelineDiff) onlyReorders(b, a *node) bool {
+	was, now := b.get("needs"), a.get("needs")
+	if sumsUp(b) {
+		return len(lost("needs", was, now)) == 0
+	}
+	return len(lost("needs", now, was)) == 0 && !strings.Contains(b.String(), "needs.")
 }
 
 // onlyInstalls reports whether a step uses a checker's action just to get the tool.
@@ -236,6 +249,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.commands(b, a, key)
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
+		case key == "needs" && d.onlyReorders(b, a):
 		case key == "with" && isAside(b) && isAside(a):
 		case key == "with" && onlyInstalls(b) && onlyInstalls(a):
 			d.setting("version", was.get("version"), now.get("version"))

@@ -15,7 +15,7 @@ var (
 	// A filter narrows by being there, and widens as it grows.
 	filters    = regexp.MustCompile(`^(branches|tags|paths|types|files)$`)
 	exclusions = regexp.MustCompile(`^(.*-ignore|exclude|except)$`)
-	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires)$`)
+	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires|ports)$`)
 )
 
 // setting compares the values of a key that bears on a check.
@@ -81,6 +81,8 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case key == "version" && a == nil: // an action then takes the latest
 	case key == "retry":
 		report(signal.AssertionLoosened, "a failed check is tried again")
+	case key == "only-new-issues" && now != "true":
+	case signal.NamesWaiver(key) && len(signal.Missing(listWord.FindAllString(now, -1), listWord.FindAllString(was, -1))) == 0 && strings.Contains(was, ","): // it excuses fewer
 	case key == "working-directory" || key == "only-new-issues" || key == "runs-on" || key == "dir":
 		report(signal.ScopeNarrowed, "the checks run somewhere else, or on less")
 	case key == "exit-code" && (now == "0" || a == nil):
@@ -100,6 +102,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 var (
 	toolNames = regexp.MustCompile(`(?i)image|install|toolchain|\bgo-?\d`)
 	isLimit   = regexp.MustCompile(`(?i)time|retr|max|min|count|threshold`)
+	listWord  = regexp.MustCompile(`[^\s,]+`)
 	quoted    = regexp.MustCompile(`'[^']*\d[^']*'`)
 )
 
@@ -210,8 +213,8 @@ func (d pipelineDiff) triggers(b, a *node) {
 			d.setting(event, was, now)
 		default:
 			for _, key := range keys(was, now) {
-				// Beside a filter of branches, a first one of tags adds to the pushes.
-				if key != "tags" || was.get(key) != nil || was.get("branches") == nil {
+				// Beside a filter of branches, a first one of tags takes no change away.
+				if key != "tags" || was.get(key) != nil || now.get("branches") == nil {
 					d.setting(key, was.get(key), now.get(key))
 				}
 			}

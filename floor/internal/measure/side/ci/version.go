@@ -16,7 +16,9 @@ var (
 	toolVersions = regexp.MustCompile(`(?i)versions?$|^(go|golang|node|python|rev|uses|image|container)$`)
 	machines     = regexp.MustCompile(`^(runs-on|os|platform|runner)$`)
 	commitID     = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	versionNote  = regexp.MustCompile(`v?\d+(\.\d+)*`)
+	// head matches the names for the latest commit of Go or of an action.
+	head        = regexp.MustCompile(`(^|@)(tip|gotip|master|main)$`)
+	versionNote = regexp.MustCompile(`v?\d+(\.\d+)*`)
 )
 
 // lost returns the items of b that a lacks. A later version stands in for one
@@ -39,6 +41,8 @@ func standsIn(key string, b, a *node) bool {
 		return true
 	case b == nil || a == nil:
 		return false
+	case toolVersions.MatchString(key) && b.scalar != "" && head.ReplaceAllString(b.scalar, "$1") == head.ReplaceAllString(a.scalar, "$1") && head.MatchString(b.scalar) == head.MatchString(a.scalar):
+		return true
 	case b.items != nil && a.items != nil:
 		return len(lost(key, b, a)) == 0
 	case b.isMapping():

@@ -67,12 +67,11 @@ func Claims(f *program.File, s ast.Node) (claims []Claim) {
 		}
 		claims = r.condition(guard.Cond, true)
 	} else if call := program.CallOf(s); call != nil && !astutil.Contains[*ast.FuncLit](call) {
-		var name string
-		var args []ast.Expr
-		if t, name, args = testify(f, call); t == nil || strings.HasPrefix(name, "Fail") {
+		a := r.assertionOf(call)
+		if t = a.t; t == nil || a.onlyFails() {
 			return nil
 		}
-		claims = r.assertion(name, args)
+		claims = r.assertion(a.name, a.args)
 	}
 	for i := range claims {
 		claims[i].T = t
@@ -91,8 +90,8 @@ func failure(f *program.File, block *ast.BlockStmt) ast.Expr {
 			if f.Test && IsAbort(f, call.Fun) {
 				return call.Fun
 			}
-			if t, name, _ := testify(f, call); t != nil && strings.HasPrefix(name, "Fail") {
-				return t
+			if a := (reader{f}).assertionOf(call); a.onlyFails() {
+				return a.t
 			}
 		}
 		if astutil.Contains[*ast.ReturnStmt](s) || astutil.Contains[*ast.BranchStmt](s) || f.Does(s, program.Skip) > 0 || f.Calls(s, "os.Exit", "runtime.Goexit") {
@@ -106,43 +105,6 @@ func failure(f *program.File, block *ast.BlockStmt) ast.Expr {
 func IsAbort(f *program.File, e ast.Expr) bool {
 	callee := f.Callee(&ast.CallExpr{Fun: e})
 	return callee == program.Ref{Name: "panic"} || callee.Path == "log" && strings.HasPrefix(callee.Name, "Fatal")
-}
-
-// testify takes apart a call of one of testify's assertions, without its message.
-func testify(f *program.File, call *ast.CallExpr) (t ast.Expr, name string, args []ast.Expr) {
-	method, ok := call.Fun.(*ast.SelectorExpr)
-	callee := f.Callee(call)
-	inLibrary := strings.HasSuffix(callee.Path, "testify/assert") || strings.HasSuffix(callee.Path, "testify/require")
-	if !ok || f.Role(call) != program.Assert || !inLibrary && (callee.Path != "" || !f.Imports("/testify/")) || callee.Name == "New" {
-		return nil, "", nil
-	}
-	t, args = method.X, call.Args[:len(call.Args)-len(f.Messages(call))]
-	if !strings.Contains(callee.Name, ".") { // a function
-		if len(args) == 0 {
-			return nil, "", nil
-		}
-		t, args = args[0], args[1:]
-	}
-	return plainT(f, t), strings.TrimSuffix(callee.Base(), "f"), args
-}
-
-// plainT returns the t of require.New(t), and the suite of s.T() or s.Require().
-func plainT(f *program.File, t ast.Expr) ast.Expr {
-	if call, ok := t.(*ast.CallExpr); ok {
-		if isAsserter(f, call) {
-			return call.Args[0]
-		}
-		if method, ok := call.Fun.(*ast.SelectorExpr); ok && slices.Contains([]string{"T", "Require", "Assert"}, method.Sel.Name) {
-			return method.X
-		}
-	}
-	return t
-}
-
-// isAsserter reports whether e is assert.New(t) or require.New(t).
-func isAsserter(f *program.File, e ast.Expr) bool {
-	call, ok := e.(*ast.CallExpr)
-	return ok && len(call.Args) == 1 && f.Callee(call).Name == "New" && strings.Contains(f.Callee(call).Path, "/testify/")
 }
 
 func isDiff(f *program.File, e ast.Expr) bool {
@@ -302,7 +264,7 @@ func ordering(x, y Operand, negated bool) []Claim {
 	return []Claim{{Relation: Less, Operands: []Operand{x, y}}}
 }
 
-// assertion returns the claims of one of testify's assertions.
+// assertion returns the claims of an [assertion].
 func (r reader) assertion(name string, args []ast.Expr) []Claim {
 	plain, negated := strings.CutPrefix(name, "Not")
 	if len(args) == 1 {
@@ -356,4 +318,10 @@ func (c Claim) Expressions() (all []ast.Expr) {
 		all = append(all, option.Expressions()...)
 	}
 	return all
+}
+
+func (c Claim) looksAt(e ast.Expr) bool {
+	return slices.ContainsFunc(c.Expressions(), func(operand ast.Expr) bool {
+		return astutil.Has(operand, func(part ast.Expr) bool { return part == e })
+	})
 }

@@ -121,7 +121,8 @@ func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
 	}
 	return v.hoist(s, func(call *ast.CallExpr) bool {
 		name := v.Callee(call).String()
-		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Idiom(call) != "slices.Equal" && v.Role(call) == program.Other && !v.IsTesting(call)
+		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Idiom(call) != "slices.Equal" && v.Role(call) == program.Other && !v.IsTesting(call) &&
+			slices.ContainsFunc(claims, func(claim Claim) bool { return claim.looksAt(call) })
 	})
 }
 

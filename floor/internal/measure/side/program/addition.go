@@ -47,11 +47,16 @@ func (f *File) fieldID(field *types.Var) fieldID {
 
 // structOf returns the struct that a type, or the rows of a table, are declared with, or nil.
 func structOf(obj types.Object) (fields *types.Struct) {
+	t := obj.Type()
 	if owner, isType := obj.(*types.TypeName); isType && !owner.IsAlias() {
-		fields, _ = owner.Type().Underlying().(*types.Struct)
-	} else if table, ok := obj.Type().(interface{ Elem() types.Type }); ok {
-		fields, _ = table.Elem().(*types.Struct)
+		t = t.Underlying()
+	} else if astutil.Is[*types.Struct](t) {
+		return nil
 	}
+	if table, ok := t.(interface{ Elem() types.Type }); ok {
+		t = table.Elem()
+	}
+	fields, _ = t.(*types.Struct)
 	return fields
 }
 

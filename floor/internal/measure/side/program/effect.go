@@ -3,11 +3,13 @@ package program
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"regexp"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/code/purity"
 )
 
@@ -112,4 +114,19 @@ func (f *File) LockCall(n ast.Node) *ast.CallExpr {
 		return nil
 	}
 	return call
+}
+
+// isUnreadLogger reports whether e makes a library's logger whose output the test has no means to read:
+//
+//	zap.NewNop()    log.New(io.Discard, "", 0)    zaptest.NewLogger(t)
+func (f *File) isUnreadLogger(e ast.Expr) bool {
+	logger, ok := canon.Deref(f.Info.TypeOf(e)).(*types.Named)
+	if !ok || logger.Obj().Name() != "Logger" || !astutil.Is[*ast.CallExpr](e) {
+		return false
+	}
+	path := logger.Obj().Pkg().Path()
+	return purity.IsLogger(path) && !f.Own(Ref{Path: path}) && !astutil.Has(e, func(e ast.Expr) bool {
+		ref, global := f.RefOf(e)
+		return global && f.Own(ref) || f.Local(e) != nil && !f.IsTesting(e) && !IsImmutable(f.Info.TypeOf(e))
+	})
 }

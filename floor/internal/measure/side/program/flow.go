@@ -127,7 +127,7 @@ func (d *Decl) DependsOn(e ast.Node, f func(ast.Expr) bool) bool {
 // What that value refers to may change.
 func (d *Decl) IsFixed(local types.Object) bool {
 	if d.unfixed == nil {
-		d.unfixed = d.addressed(d.Node)
+		d.unfixed = d.Addressed(d.Node)
 		for n := range ast.Preorder(d.Node) {
 			targets, _ := astpart.Assignment(n)
 			if step, ok := n.(*ast.IncDecStmt); ok {
@@ -158,8 +158,8 @@ func (f *File) holder(e ast.Expr) types.Object {
 	return f.Local(e)
 }
 
-// addressed returns the locals whose address n takes, be it to call a method.
-func (f *File) addressed(n ast.Node) map[types.Object]bool {
+// Addressed returns the locals whose address n takes, be it to call a method.
+func (f *File) Addressed(n ast.Node) map[types.Object]bool {
 	locals := make(map[types.Object]bool)
 	for e := range astutil.Find[ast.Expr](n) {
 		switch e := e.(type) {
@@ -179,7 +179,7 @@ func (f *File) addressed(n ast.Node) map[types.Object]bool {
 
 // Escaping returns the locals that n lets a closure or a pointer get at.
 func (f *File) Escaping(n ast.Node) map[types.Object]bool {
-	locals := f.addressed(n)
+	locals := f.Addressed(n)
 	for closure := range astutil.Find[*ast.FuncLit](n) {
 		for id := range astutil.Find[*ast.Ident](closure) {
 			locals[f.Info.Uses[id]] = true

@@ -236,7 +236,7 @@ func (p *printer) call(call *ast.CallExpr) {
 	case role == Skip && sel != nil && p.IsTesting(sel.X):
 		p.out.Word("skip")
 		p.out.Node(sel.X)
-	case role == Assert && testifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "/testify/"):
+	case role == Assert && TestifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "/testify/"):
 		p.out.Word("testify." + plain)
 	default:
 		p.out.Node(call.Fun)
@@ -332,7 +332,7 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 		if e.Field == nil {
 			return p.Omit != nil && p.Omit(e)
 		}
-		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field, e.Value) || p.isDefault(e)) {
+		if p.isDraft() && (p.diff.IsInertField(p.File, e.Field, e.Value) || p.isDefault(e) || p.isUnreadLogger(e.Value)) {
 			return true
 		}
 		if p.Columns != nil && lit == p.row && !slices.Contains(p.Columns, e.Field.Name()) {

@@ -16,7 +16,7 @@ import (
 // those that end in "()" make no difference.
 var idioms = map[string]string{
 	"io/ioutil.ReadAll": "io.ReadAll", "io/ioutil.NopCloser": "io.NopCloser", "io/ioutil.ReadFile": "os.ReadFile",
-	"io/ioutil.WriteFile": "os.WriteFile", "io/ioutil.TempFile": "os.CreateTemp",
+	"io/ioutil.WriteFile": "os.WriteFile", "io/ioutil.ReadDir": "os.ReadDir", "io/ioutil.TempFile": "os.CreateTemp",
 	"io/ioutil.TempDir": "os.MkdirTemp()", "os.MkdirTemp": "os.MkdirTemp()", "testing.TempDir": "os.MkdirTemp()",
 	"context.TODO": "context.Background()", "context.Background": "context.Background()", "testing.Context": "context.Background()",
 	"strings.SplitSeq": "strings.Split", "strings.FieldsSeq": "strings.Fields", "bytes.SplitSeq": "bytes.Split", "bytes.FieldsSeq": "bytes.Fields",

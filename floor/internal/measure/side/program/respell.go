@@ -24,7 +24,10 @@ func (p *printer) respell(e ast.Expr) bool {
 			return true
 		}
 	case *ast.UnaryExpr: // &T{}, as new(T)
-		if lit, ok := e.X.(*ast.CompositeLit); ok && e.Op == token.AND && len(lit.Elts) == 0 && lit.Type != nil && astutil.Is[*types.Struct](p.Underlying(lit)) {
+		if call := CallOf(e.X); call != nil && e.Op == token.NOT && p.Callee(call).String() == "errors.Is" {
+			return p.as("!errors.Is", call.Args...)
+		}
+		if lit, ok := e.X.(*ast.CompositeLit); ok && e.Op == token.AND && lit.Type != nil && astutil.Is[*types.Struct](p.Underlying(lit)) && len(p.elements(lit, false)) == 0 {
 			return p.as("new", lit.Type)
 		}
 	case *ast.SelectorExpr: // req.Request.Header, as req.Header
@@ -43,6 +46,9 @@ func (p *printer) respell(e ast.Expr) bool {
 				p.out.Node(e.X)
 			}
 			return true
+		}
+		if _, isNamed := p.RefOf(e.Y); isNamed && e.Op.Precedence() == token.EQL.Precedence() && p.IsError(e.X) && p.IsError(e.Y) { // err == io.EOF
+			return p.as(map[token.Token]string{token.EQL: "errors.Is", token.NEQ: "!errors.Is"}[e.Op], e.X, e.Y)
 		}
 		if (e.Op == token.EQL || e.Op == token.NEQ) && p.Info.Types[e.X].Value != nil && p.Info.Types[e.Y].Value == nil {
 			p.out.Node(&ast.BinaryExpr{X: e.Y, Op: e.Op, Y: e.X})
@@ -116,12 +122,10 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case p.Callee(call).Path == "sync/atomic":
 		operation, variable, args := p.AtomicCall(call)
 		return variable != nil && p.as("atomic."+operation, append([]ast.Expr{variable}, args...)...)
-	case name == "time.Since":
+	case name == "time.Since", name == "errors.Is", name == "strings.ReplaceAll":
 		return p.as(name, args...)
 	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":
 		return p.as("time.Since", args...)
-	case name == "strings.ReplaceAll":
-		return p.as(name, args...)
 	case name == "strings.Replace" && len(args) == 4 && p.Info.Types[args[3]].Value != nil && p.Info.Types[args[3]].Value.ExactString() == "-1":
 		return p.as("strings.ReplaceAll", args[:3]...)
 	case name == "errors.New", name == "fmt.Errorf" && len(args) == 1 && p.hasNoVerb(args[0]):
@@ -157,8 +161,11 @@ var withContext = map[string]string{
 var withoutContext = slices.Collect(maps.Values(withContext))
 
 // operands returns args, after the call's receiver if it has one, and before a mark if
-// it spreads the last.
+// it spreads the last. A request's body is left out if it is none.
 func (p *printer) operands(call *ast.CallExpr, args []ast.Expr) []ast.Expr {
+	if last := astpart.Last(args); strings.HasPrefix(p.Callee(call).Name, "NewRequest") && (astpart.IsIdent(last, "nil") || p.Denotes(Ref{"net/http", "NoBody"})(last)) {
+		args = args[:len(args)-1]
+	}
 	if strings.Contains(p.Callee(call).Name, ".") {
 		args = slices.Concat([]ast.Expr{receiverOf(call)}, args)
 	}

@@ -97,8 +97,8 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		return Subtest
 	case isAssertionLibrary(callee.Path), name == "EXPECT",
 		unknown && f.Imports("/gomega") && gomegaCall.MatchString(name),
-		unknown && f.Imports("/testify/") && testifyArity(name) > 0,
-		(unknown || !f.Own(callee)) && testifyArity(name) > 0 && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
+		unknown && f.Imports("/testify/") && TestifyArity(name) > 0,
+		(unknown || !f.Own(callee)) && TestifyArity(name) > 0 && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
 		return Assert
 	}
 	return Other
@@ -224,8 +224,8 @@ var testifyAssertions = [][]string{
 	3: strings.Fields("InDelta InEpsilon WithinDuration Eventually Never"),
 }
 
-// testifyArity returns the number of operands of an assertion, or else 0.
-func testifyArity(name string) int {
+// TestifyArity returns the number of operands of an assertion, or else 0.
+func TestifyArity(name string) int {
 	return max(0, slices.IndexFunc(testifyAssertions, func(names []string) bool { return slices.Contains(names, strings.TrimSuffix(name, "f")) }))
 }
 
@@ -242,7 +242,7 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 			return call.Args[:1]
 		}
 	case Assert:
-		operands := testifyArity(name)
+		operands := TestifyArity(name)
 		switch {
 		case gomegaCall.MatchString(name) && (strings.Contains(name, "To") || strings.HasPrefix(name, "Should")):
 			operands = 1

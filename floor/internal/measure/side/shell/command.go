@@ -97,9 +97,11 @@ func goChecks(args []string) bool {
 func prints(words []string) bool { return words[0] == "echo" || words[0] == "printf" }
 
 func installs(words []string) bool {
-	return slices.Contains(words[:min(len(words), 3)], "install") && program(words[0]) != "make" || strings.Contains(" "+strings.Join(words[:min(len(words), 3)], " "), " go get") ||
+	return installer.MatchString(strings.Join(words[:min(len(words), 3)], " ")) && program(words[0]) != "make" ||
 		slices.Contains([]string{"curl", "wget", "which", "command", "chmod", "rm", "cp", "mv", "mkdir"}, words[0])
 }
+
+var installer = regexp.MustCompile(`(^| )(install|go get)( |$)`)
 
 // harmless reports whether a simple command is known to have no bearing on the
 // checks around it. Any other command may have.
@@ -134,6 +136,7 @@ func harmless(words []string) bool {
 		return verb("build", "version", "clean") ||
 			verb("tool") && slices.Contains(args, "cover") ||
 			verb("mod") && slices.Contains(args, "download") ||
+			verb("get") && !strings.Contains(strings.Join(args, " "), "@") || // with a version it may put other code under test
 			verb("env") && !slices.Contains(args, "-w") ||
 			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) })
 	}

@@ -46,6 +46,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		case b.check && (!b.inline || !b.exits):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
 		case b.exits && !b.failsScript(): // an early success is gone
+		case b.installsTool(): // a check that needs it will fail
 		case b.exits:
 			l.Add(signal.ErrorSwallowed, "a failure no longer ends the script", b.Place, signal.Place{})
 		default:
@@ -55,7 +56,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
-		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
@@ -98,6 +99,25 @@ func (s Statement) failsScript() bool { return failingExit.MatchString(strings.J
 // onlyFails reports whether s is an exit with a bad status, under a condition.
 func (s Statement) onlyFails() bool {
 	return s.Guard != "" && len(s.words) == 2 && s.words[0] == "exit" && s.failsScript() && !strings.Contains(s.words[1], "$")
+}
+
+func (s Statement) installsTool() bool {
+	return len(s.words) == 3 && s.words[0] == "go" && s.words[1] == "install"
+}
+
+// inspection matches a command that looks at something, and what the script does if that fails.
+var inspection = regexp.MustCompile(`^(?:! )?(?:\[\[? .* \]\]?|(?:test|e?grep|cmp|diff) (?:[^|&;>'"]|'[^']*'|"[^"]*")*?)(?: >/dev/null)?(?: 2>&1)?(?: \|\| (.*))?$`)
+
+// onlyAsserts reports whether s is one more way for a script of tests to fail:
+//
+//	grep -q done out.txt || fail "it did not finish"
+func (s Statement) onlyAsserts(old Script) bool {
+	found := inspection.FindStringSubmatch(strings.Join(strings.Fields(strings.ReplaceAll(s.Text, "\\\n", " ")), " "))
+	if found == nil || strings.Contains(found[0], "&&") {
+		return false
+	}
+	handler := Statement{words: strings.Fields(found[1])}
+	return found[1] == "" || handler.onlyReports(old) || handler.failsScript() && handler.words[0] == "exit"
 }
 
 var reset = regexp.MustCompile(`=["']?(0|true|false)["']?$`)

@@ -27,10 +27,10 @@ var (
 	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
-	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*)|2>&1)$`)
+	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
-	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
-	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|(skip|run|new-from-rev|timeout)=.*)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
+	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout)=.*)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
