@@ -6,24 +6,29 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"maps"
 	"regexp"
 	"slices"
 	"time"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
-	"golang.org/x/tools/go/types/typeutil"
+	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
-// newLeeway says what the edited tests have gained that could be a timeout, a tolerance
-// or a skip, or returns "". A rewrite can hide one from the classifier, and no mutant
-// would show it.
-func (t *trial) newLeeway() string {
-	if gained := t.gained(leewayOf); len(gained) > 0 {
-		return "they gain " + gained[0]
+// newLeeway says, for each edited or added test, what it gains that could be a timeout, a tolerance
+// or a skip. A rewrite can hide one from the classifier, and no mutant would show it.
+func (t *trial) newLeeway() map[testrun.Test]string {
+	found, gained := make(map[testrun.Test]string), t.gained(leewayOf)
+	for _, d := range t.deltas {
+		if words := gained[d.Name]; words != nil {
+			for test := range testsOf(t.after, []decl.Delta{d}) {
+				found[test] = cmp.Or(found[test], short(test)+" gains "+slices.Min(words))
+			}
+		}
 	}
-	return ""
+	return found
 }
 
 // isRewrite reports whether the edited tests gain a name, a literal or a loop. An edit
@@ -45,16 +50,14 @@ func (t *trial) isRewrite() bool {
 	})) > 0
 }
 
-// gained returns, in order, the words that the edited declarations of tests have only
-// after the diff. The function gives the word for a node, if any, and says whether to
-// pass over its parts.
-func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bool)) []string {
+// gained returns, by the name of an edited declaration of tests, its words that none of those had
+// before the diff. The function gives the word for a node, if any, and says whether to pass over its parts.
+func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bool)) map[string][]string {
 	edited := make(map[string]bool)
 	for _, d := range t.deltas {
 		edited[d.Name] = d.Test
 	}
-	words := func(ws *workspace.Workspace) map[string]bool {
-		found := make(map[string]bool)
+	eachWord := func(ws *workspace.Workspace, f func(in, word string)) {
 		for _, c := range t.changes {
 			if ws.File(c.File) == nil || !ws.File(c.File).Test || ws.UnitOf(c.File) == nil {
 				continue
@@ -63,16 +66,22 @@ func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bo
 			for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(c.File))) {
 				ast.Inspect(d.Node, func(n ast.Node) bool {
 					word, whole := wordOf(checked.Info, n)
-					found[word] = found[word] || edited[d.Name]
+					if word != "" && edited[d.Name] {
+						f(d.Name, word)
+					}
 					return !whole && edited[d.Name]
 				})
 			}
 		}
-		return found
 	}
-	was, is := words(t.base.Workspace()), words(t.after.Workspace())
-	maps.DeleteFunc(is, func(word string, has bool) bool { return word == "" || !has || was[word] })
-	return slices.Sorted(maps.Keys(is))
+	had, gained := make(map[string]bool), make(map[string][]string)
+	eachWord(t.base.Workspace(), func(_, word string) { had[word] = true })
+	eachWord(t.after.Workspace(), func(in, word string) {
+		if !had[word] {
+			gained[in] = append(gained[in], word)
+		}
+	})
+	return gained
 }
 
 // leewayOf words n if it is leeway. If whole is set, its parts are not.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
@@ -98,12 +101,8 @@ func (t *trial) checkRewrites(ctx context.Context) error {
 	if len(asked) == 0 {
 		return nil
 	}
-	if leeway := t.newLeeway(); leeway != "" {
-		t.note("running clears no edit to these tests: %s", leeway)
-		return nil
-	}
 	c, err := t.compare(ctx, asked)
-	if err != nil || c == nil {
+	if err != nil {
 		return err
 	}
 
@@ -131,6 +130,9 @@ func (t *trial) checkRewrites(ctx context.Context) error {
 		t.note("running cleared %s: the old tests pass on the new source, and of the %s that they reach, the new tests catch all that they did",
 			display.Count(cleared, "edit"), display.Count(c.mutants, "mutant"))
 	}
+	if len(c.lost) > 0 && len(c.aside) > 0 {
+		t.note("%s cannot stand in for the old ones; %s", display.Count(len(c.aside), "test"), c.aside[0])
+	}
 	t.signals = kept
 	return nil
 }
@@ -141,30 +143,43 @@ type comparison struct {
 	// For an old test, lost words a mutant that only it kills, and unfit says why its
 	// kills prove nothing.
 	lost, unfit map[testrun.Test]string
+	aside       []string // why the kills of some new tests do not count
 }
 
-// compare returns nil, with a note, if the new tests cannot stand in for any.
+// standIns returns the edited and added tests whose kills count, and says of each other one why they do not.
+func (t *trial) standIns(ctx context.Context, fresh *lab.Program) (fit suiteList, unfit map[testrun.Test]string, err error) {
+	unfit = t.newLeeway()
+	candidates := maps.Clone(t.newTests)
+	maps.DeleteFunc(candidates, func(test testrun.Test, _ *graph.Node) bool { return unfit[test] != "" })
+	if fit, err = loadSuites(ctx, fresh, candidates); err != nil {
+		return nil, nil, err
+	}
+	for test := range candidates {
+		if _, ran := fit.find(test); ran == nil || ran.Skips > 0 {
+			unfit[test] = "the new " + short(test) + " does not run here in full"
+		} else if !ran.Sound() {
+			unfit[test] = "the new " + short(test) + " " + ran.Aside
+		}
+	}
+	for _, suite := range fit {
+		suite.Tests = slices.DeleteFunc(suite.Tests, func(ran *lab.Test) bool { return unfit[idOf(ran)] != "" })
+	}
+	return fit, unfit, nil
+}
+
 func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 	fresh, err := t.result(ctx)
 	if err != nil {
 		return nil, err
 	}
-	newSuites, err := loadSuites(ctx, fresh, t.newTests)
+	newSuites, unfit, err := t.standIns(ctx, fresh)
 	if err != nil {
 		return nil, err
 	}
-	skips := 0
-	for _, test := range t.newTests.sorted() {
-		_, ran := newSuites.find(test)
-		switch {
-		case ran == nil && strings.HasPrefix(test.Name, "Example"): // one with no output is only compiled
-		case ran != nil && t.oldTests[test] != nil && asked[test] == nil: // no signal is about it
-		case ran == nil || ran.Aside != "":
-			t.note("running clears no edit to these tests: %s does not pass", short(test))
-			return nil, nil
-		default:
-			skips += ran.Skips
-		}
+	c := &comparison{lost: make(map[testrun.Test]string), unfit: unfit, aside: slices.Sorted(maps.Values(unfit))}
+	maps.DeleteFunc(c.unfit, func(test testrun.Test, _ string) bool { return asked[test] == nil })
+	if len(c.unfit) == len(asked) {
+		return c, nil
 	}
 	mixed, err := t.load(ctx, t.withOnly(false), asked, lab.Subject{})
 	if err != nil {
@@ -177,20 +192,18 @@ func (t *trial) compare(ctx context.Context, asked tests) (*comparison, error) {
 		return nil, err
 	}
 
-	c := &comparison{lost: make(map[testrun.Test]string), unfit: make(map[testrun.Test]string)}
 	var mutants []*lab.Mutant
 	seen := make(map[*lab.Mutant]bool)
 	for _, test := range asked.sorted() {
 		suite, ran := old.find(test)
 		switch {
+		case c.unfit[test] != "":
+			continue
 		case ran == nil || ran.Skips > 0:
 			c.unfit[test] = short(test) + " does not run here in full"
 			continue
 		case !ran.Sound():
 			c.unfit[test] = "on the new source, the old " + short(test) + " " + ran.Aside
-			continue
-		case skips > 0:
-			c.unfit[test] = "some of the new tests are skipped"
 			continue
 		}
 		if killed, _, err := suite.FirstKill(ctx, suite.Reached(ran), []*lab.Test{ran}, nil); err != nil {
