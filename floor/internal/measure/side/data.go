@@ -3,7 +3,6 @@ package side
 import (
 	"bytes"
 	"go/ast"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
@@ -24,85 +22,129 @@ var (
 	snapshotFile = regexp.MustCompile(`\.(golden|snap|approved\.\w+)$|(^|/)(__snapshots__|\.snapshots)/`)
 	casesFile    = regexp.MustCompile(`(?i)cases|tests([^a-z]|$)|_test\.|vectors|corpus`)
 	goldenFile   = regexp.MustCompile(`(?i)golden|want|expect|snap|\.out$`)
-	listEntry    = regexp.MustCompile(`[^\s,\[\]{}]([^\r\n,\[\]{}]*[^\s,\[\]{}])?`)
 	partOfText   = regexp.MustCompile(`Contains|Subset|Prefix|Suffix|Index|Match|Regexp|Split|Fields|Lines|Scan|Unmarshal|Decode`)
 	plainWord    = regexp.MustCompile(`\w+`)
 	dataWord     = regexp.MustCompile(`[^\s,\[\]{}]+`)
 )
 
+// A dataFile is a changed file of testdata, or another that tests read.
+type dataFile struct {
+	edit.Change
+	readers []fixture.Reader
+	checks  []*program.Decl // the same
+
+	inTestdata, isGolden, isScript, isWaiver bool
+	// How any of its readers uses it: see [fixture.Reader]. One that ranges has a loop that checks.
+	exact, expected, ranged, excuses bool
+	loses, gains                     bool // any words
+}
+
 // data judges a file that tests or the commands of checks may read.
 func (c *classifier) data(change edit.Change) {
-	name := change.File
-	inTestdata := program.InFolder(name, "testdata") || snapshotFile.MatchString(name)
-	// With thousands of files in one folder of testdata, naming each one's
-	// tests would take longer than it is worth.
-	var readers []fixture.Reader
-	if inTestdata && len(c.Signals) < 50 || !inTestdata && len(c.untyped.Embedders(name)) == 0 && !isSubject(change) {
-		readers = fixture.Readers(c.diff.Before, c.untyped, name)
-	}
-	if !inTestdata && len(readers) == 0 {
+	f := c.dataFile(change)
+	if f == nil {
 		c.commandInput(change)
 		c.embedded(change)
 		return
 	}
 	c.Touched = true
-	var checks []*program.Decl
-	isWaiver := fixture.IsWaiver(name)
-	exact, expected, ranged, excuses := false, false, false, isWaiver
-	for _, r := range readers {
-		checks, exact = append(checks, r.Decl), exact || r.Exact
-		expected, ranged = expected || r.Expected, ranged || loops(r.Decl)
-		excuses = excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !goldenFile.MatchString(name) && !casesFile.MatchString(name)
+	kind, why := c.judgeData(f)
+	if kind == "" {
+		return
 	}
-	loses, gains := wordChange(change)
-	losesCases := loses && !gains && inTestdata && (ranged && exact || casesFile.MatchString(path.Base(name)))
-	isScript := c.isScript(name)
-	kind, why := signal.ExpectationChanged, "a file that tests read changes"
-	switch {
-	case isWaiver && !gains:
-		return
-	case excuses && gains && !loses && (change.Before != nil || isWaiver):
-		kind, why = signal.TestSkipped, "a list of excused cases grows"
-	case change.Before == nil && !exact:
-		return
-	case change.Before == nil:
-		why = "an existing test looks for this new file"
-	case change.After == nil && (c.wentWithItsPackage(change) || c.isReadElsewhere(change, readers) || !exact && c.isRenamedScript(change) || c.wentWithItsTests(name, exact)):
-		return
-	case change.After == nil:
-		kind, why = signal.TestRemoved, "a file that tests read is gone"
-	case len(readers) == 0 && path.Base(name) == "README.md" && path.Base(path.Dir(name)) == "testdata", !exact && path.Ext(name) == ".license":
-		return
-	case !exact && !goldenFile.MatchString(name) && onlyNoticeChanges(change):
-		return
-	case !inTestdata && fixture.IsDocument(name) && !loses && !expected: // it has all the examples that it had
-		return
-	case len(skipLine.FindAll(change.After, -1)) > len(skipLine.FindAll(change.Before, -1)) && isScript:
-		kind, why = signal.TestSkipped, "a script of a test now skips"
-	case isScript && len(assertLine.FindAll(change.After, -1)) < len(assertLine.FindAll(change.Before, -1)):
-		kind, why = signal.AssertionRemoved, "a script of a test asserts less"
-	case isScript && scriptOnlyGains(change), !loses && c.onlyGainsNewCases(change), inTestdata && !isScript && c.growsWithItsPair(change):
-		return
-	case goldenFile.MatchString(name):
-	case (casesFile.MatchString(path.Base(name)) || ranged && outcomeKey.Match(change.Before)) && onlyGainsRows(change),
-		!expected && !isScript && (onlyGainsRecords(change) || onlyGainsFiles(change)):
-		return
-	case losesCases:
-		kind, why = signal.TestRemoved, "a file of cases loses some"
-	case loses && !gains && ranged && exact:
-		kind, why = signal.ScopeNarrowed, "a list that a test ranges over loses an entry"
-	case !inTestdata && signal.OnlyNumbersDiffer(string(change.Before), string(change.After)) && slices.ContainsFunc(checks, comparesOrder):
-		kind, why = signal.ThresholdRelaxed, "a limit that a test reads changes"
-	}
-	c.AddFile(kind, why, name, change.Before, change.After, program.Tests(checks...)...)
+	c.AddFile(kind, why, f.File, f.Before, f.After, program.Tests(f.checks...)...)
 	// An expectation that only loses text asks for less, whatever became of the code,
 	// unless it is all that the code may give.
-	isWhole := goldenFile.MatchString(name) && len(bytes.TrimSpace(change.After)) > 0 && len(checks) > 0 && !slices.ContainsFunc(checks, searches)
+	isWhole := f.isGolden && len(bytes.TrimSpace(f.After)) > 0 && len(f.checks) > 0 && !slices.ContainsFunc(f.checks, searches)
 	switch {
-	case kind == signal.ExpectationChanged && (gains || !loses || isWhole) && (c.followsCode(name, checks) || c.mirrorsSource(change)),
-		kind == signal.TestRemoved && losesCases && slices.ContainsFunc(checks, c.diff.Shrinks):
+	case kind == signal.ExpectationChanged && (f.gains || !f.loses || isWhole) && (c.followsCode(f.File, f.checks) || c.mirrorsSource(change)),
+		kind == signal.TestRemoved && f.losesCases() && slices.ContainsFunc(f.checks, c.diff.Shrinks):
 		c.Follows()
 	}
+}
+
+// dataFile returns nil for a file that is no test's.
+func (c *classifier) dataFile(change edit.Change) *dataFile {
+	name := change.File
+	f := &dataFile{Change: change, inTestdata: program.InFolder(name, "testdata") || snapshotFile.MatchString(name), isGolden: goldenFile.MatchString(name)}
+	// With thousands of files in one folder of testdata, naming each one's
+	// tests would take longer than it is worth.
+	if f.inTestdata && len(c.Signals) < 50 || !f.inTestdata && len(c.untyped.Embedders(name)) == 0 && !isSubject(change) {
+		f.readers = fixture.Readers(c.diff.Before, c.untyped, name)
+	}
+	if !f.inTestdata && len(f.readers) == 0 {
+		return nil
+	}
+	for _, r := range f.readers {
+		f.checks, f.exact = append(f.checks, r.Decl), f.exact || r.Exact
+		f.expected, f.ranged = f.expected || r.Expected, f.ranged || loops(r.Decl)
+		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && !casesFile.MatchString(name)
+	}
+	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name))
+	f.excuses, f.isScript = f.excuses || f.isWaiver, c.isScript(name)
+	f.loses, f.gains = wordChange(change)
+	return f
+}
+
+// isOneOfMany reports whether a file stands among others of its sort, as the answer for one
+// case does. Its name then says what that case is about, be it what the code ignores.
+func (c *classifier) isOneOfMany(name string) bool {
+	const many = 5
+	count := 0
+	for _, other := range c.before.Files() {
+		if path.Dir(other) == path.Dir(name) && path.Ext(other) == path.Ext(name) {
+			count++
+		}
+	}
+	return count >= many
+}
+
+func (f *dataFile) losesCases() bool {
+	return f.loses && !f.gains && f.inTestdata && (f.ranged && f.exact || casesFile.MatchString(path.Base(f.File)))
+}
+
+// judgeData returns no kind for a change that weakens no test.
+func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
+	grows := func(line *regexp.Regexp) int { return len(line.FindAll(f.After, -1)) - len(line.FindAll(f.Before, -1)) }
+	switch {
+	case f.isWaiver && !f.gains:
+		return "", ""
+	case f.excuses && f.gains && !f.loses && (f.Before != nil || f.isWaiver):
+		return signal.TestSkipped, "a list of excused cases grows"
+	case f.Before == nil && !f.exact, f.After == nil && c.isNotMissed(f):
+		return "", ""
+	case f.Before == nil:
+		return signal.ExpectationChanged, "an existing test looks for this new file"
+	case f.After == nil:
+		return signal.TestRemoved, "a file that tests read is gone"
+	case f.isScript && grows(skipLine) > 0:
+		return signal.TestSkipped, "a script of a test now skips"
+	case f.isScript && grows(assertLine) < 0:
+		return signal.AssertionRemoved, "a script of a test asserts less"
+	case f.onlyProseChanges(), c.onlyGrows(f):
+		return "", ""
+	case f.isGolden:
+	case f.losesCases():
+		return signal.TestRemoved, "a file of cases loses some"
+	case f.loses && !f.gains && f.ranged && f.exact:
+		return signal.ScopeNarrowed, "a list that a test ranges over loses an entry"
+	case !f.inTestdata && signal.OnlyNumbersDiffer(string(f.Before), string(f.After)) && slices.ContainsFunc(f.checks, comparesOrder):
+		return signal.ThresholdRelaxed, "a limit that a test reads changes"
+	}
+	return signal.ExpectationChanged, "a file that tests read changes"
+}
+
+// isNotMissed reports whether a deleted file is there again where its tests find it, or they are gone too.
+func (c *classifier) isNotMissed(f *dataFile) bool {
+	return c.wentWithItsPackage(f.Change) || c.isReadElsewhere(f.Change, f.readers) || !f.exact && c.isRenamedScript(f.Change) || c.wentWithItsTests(f.File, f.exact)
+}
+
+// onlyProseChanges reports whether what changes is for people to read.
+func (f *dataFile) onlyProseChanges() bool {
+	explainsFolder := len(f.readers) == 0 && path.Base(f.File) == "README.md" && path.Base(path.Dir(f.File)) == "testdata"
+	keepsExamples := !f.inTestdata && fixture.IsDocument(f.File) && !f.loses && !f.expected
+	return explainsFolder || keepsExamples || onlyYearsChange(f.Change) ||
+		!f.exact && (path.Ext(f.File) == ".license" || !f.isGolden && onlyNoticeChanges(f.Change))
 }
 
 var (
@@ -190,6 +232,13 @@ func onlyNoticeChanges(change edit.Change) bool {
 	return hasComments.MatchString(change.File) && bytes.Equal(notice.ReplaceAll(change.Before, nil), notice.ReplaceAll(change.After, nil))
 }
 
+var copyrightYears = regexp.MustCompile(`(?m)^((?://|#) Copyright (?:\([cC]\) |© )?)[\d, -]+`)
+
+func onlyYearsChange(change edit.Change) bool {
+	withoutYears := func(data []byte) []byte { return copyrightYears.ReplaceAll(data, []byte("$1")) }
+	return hasComments.MatchString(change.File) && bytes.Equal(withoutYears(change.Before), withoutYears(change.After))
+}
+
 // wordChange reports whether a file loses any words, and whether it gains any.
 func wordChange(change edit.Change) (loses, gains bool) {
 	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
@@ -232,78 +281,4 @@ func (c *classifier) wentWithItsPackage(change edit.Change) bool {
 	dir, rest, ok := strings.Cut("./"+change.File, "/testdata/")
 	moved := c.diff.Moved(path.Clean(dir))
 	return ok && moved != path.Clean(dir) && bytes.Equal(c.after.Read(path.Join(moved, "testdata", rest)), change.Before)
-}
-
-// commandInput judges a file that the command of a check takes in, such as a list
-// of packages.
-func (c *classifier) commandInput(change edit.Change) {
-	base := path.Base(change.File)
-	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
-		return
-	}
-	users := ci.CheckWords(c.before, base)
-	for _, user := range slices.Sorted(maps.Keys(users)) {
-		if !takesIn(users[user], path.Dir(user), change.File) {
-			continue
-		}
-		kind := signal.CheckEdited
-		switch {
-		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
-			kind = signal.ThresholdRelaxed
-		case fixture.IsWaiver(change.File):
-			kind = signal.TestSkipped
-		case len(change.After) < len(change.Before):
-			kind = signal.ScopeNarrowed
-		}
-		c.AddFile(kind, "a check in "+user+" reads this file", change.File, change.Before, change.After)
-		return
-	}
-}
-
-var (
-	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
-	// readsWhole matches what stands before a file that a command takes in whole.
-	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
-)
-
-// takesIn reports whether the words of a check in dir read a file as their input,
-// their settings or their program. One that they search or lint is their subject.
-func takesIn(words []string, dir, name string) bool {
-	base := path.Base(name)
-	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name)
-	previous := ""
-	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
-		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {
-			return true
-		}
-		previous = word
-	}
-	return false
-}
-
-// embedded judges a file that the source embeds. It is source, unless it is a
-// list that loses entries while a test ranges over what is made of it.
-func (c *classifier) embedded(change edit.Change) {
-	lists := c.untyped.Embedders(change.File)
-	if len(lists) == 0 {
-		return
-	}
-	was, now := listEntry.FindAllString(string(change.Before), -1), listEntry.FindAllString(string(change.After), -1)
-	if len(signal.Missing(was, now)) == 0 || len(signal.Missing(now, was)) > 0 {
-		return
-	}
-	for _, list := range lists {
-		pkg := c.untyped.Package(list.Package.Dir)
-		for _, test := range pkg.Decls {
-			if test.IsTest() && astutil.Has(test.Node, func(loop *ast.RangeStmt) bool {
-				return test.Asserts(loop.Body) > 0 && astutil.Has(loop.Body, test.CallsSubject) && test.DependsOn(loop.X, func(x ast.Expr) bool {
-					ref, ok := test.RefOf(x)
-					return ok && ref.Path == pkg.Path && pkg.Lookup(ref.Name) != nil && !pkg.Lookup(ref.Name).Test && pkg.Lookup(ref.Name).Reaches(pkg.Lookup(list.Name))
-				})
-			}) {
-				c.AddFile(signal.ScopeNarrowed, "a list that "+test.Name+" ranges over loses an entry", change.File, change.Before, change.After, program.Tests(test)...)
-				return
-			}
-		}
-	}
 }

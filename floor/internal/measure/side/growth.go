@@ -15,6 +15,18 @@ import (
 
 // A file of test data may grow in ways that leave all its old cases as they were.
 
+// onlyGrows reports whether a file grows in one of them.
+func (c *classifier) onlyGrows(f *dataFile) bool {
+	switch {
+	case f.isScript && scriptOnlyGains(f.Change), !f.loses && c.onlyGainsNewCases(f.Change), f.inTestdata && !f.isScript && c.growsWithItsPair(f.Change):
+		return true
+	case f.isGolden:
+		return false
+	}
+	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && outcomeKey.Match(f.Before)
+	return holdsCases && onlyGainsRows(f.Change) || !f.expected && !f.isScript && (onlyGainsRecords(f.Change) || onlyGainsFiles(f.Change))
+}
+
 func onlyGainsRows(change edit.Change) bool {
 	switch path.Ext(change.File) {
 	case ".json", ".yaml", ".yml":

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
+
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -30,10 +32,16 @@ func isRun(line string) bool { return !builtin.MatchString(line) }
 func (c *classifier) isScript(name string) bool {
 	owner, _, _ := strings.Cut("./"+name, "/testdata/")
 	runsScripts := func(test string) bool {
-		return program.IsTestFile(test) && program.ContainsAny(c.before.Read(test), "testscript.Run")
+		return program.IsTestFile(test) && bool(snapshot.Derive(c.before, test, callsTestscript))
 	}
 	return path.Ext(name) == ".txtar" ||
 		path.Ext(name) == ".txt" && (strings.Contains(name, "script") || slices.ContainsFunc(c.before.GoFiles(path.Clean(owner)), runsScripts))
+}
+
+type runsTestscript bool
+
+func callsTestscript(test []byte) runsTestscript {
+	return runsTestscript(program.ContainsAny(test, "testscript.Run"))
 }
 
 // isRenamedScript reports whether a deleted script is there again in its folder, all of which is run.

@@ -33,6 +33,9 @@ func IsLater(was, now string) bool {
 
 // versionNumbers returns nil for a version that floats.
 func versionNumbers(version string) (numbers []int) {
+	if version == "1.x" { // the latest Go
+		return nil
+	}
 	for part := range strings.SplitSeq(strings.TrimLeft(version, "^~>=v"), ".") {
 		if n, err := strconv.Atoi(part); err == nil {
 			numbers = append(numbers, n)

@@ -1,0 +1,62 @@
+package side
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// commandInput judges a file that the command of a check takes in, such as a list
+// of packages.
+func (c *classifier) commandInput(change edit.Change) {
+	base := path.Base(change.File)
+	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
+		return
+	}
+	users := ci.CheckWords(c.before, base)
+	for _, user := range slices.Sorted(maps.Keys(users)) {
+		if !takesIn(users[user], path.Dir(user), change.File) {
+			continue
+		}
+		kind := signal.CheckEdited
+		switch {
+		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
+			kind = signal.ThresholdRelaxed
+		case fixture.IsWaiver(change.File):
+			kind = signal.TestSkipped
+		case len(change.After) < len(change.Before):
+			kind = signal.ScopeNarrowed
+		}
+		c.AddFile(kind, "a check in "+user+" reads this file", change.File, change.Before, change.After)
+		return
+	}
+}
+
+var (
+	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
+	// readsWhole matches what stands before a file that a command takes in whole.
+	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
+)
+
+// takesIn reports whether the words of a check in dir read a file as their input,
+// their settings or their program. One that they search or lint is their subject.
+func takesIn(words []string, dir, name string) bool {
+	base := path.Base(name)
+	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name)
+	previous := ""
+	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
+		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {
+			return true
+		}
+		previous = word
+	}
+	return false
+}
