@@ -93,6 +93,7 @@ func NewDiff(before, after *snapshot.Snapshot, checker *workspace.Checker, names
 		}
 	}
 	d.findModules()
+	d.findImports()
 	d.findMoves(removed, added)
 	d.findRetyped(removed, added)
 	d.pairAll(removed, added)

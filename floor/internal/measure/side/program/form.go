@@ -141,6 +141,9 @@ func (p *printer) name(path, name string) string {
 		path = "context"
 	}
 	ref := p.diff.Current(p.File, p.ref(path, name))
+	if strings.HasPrefix(name, ".") { // another struct may keep the name that one gives up
+		ref = cmp.Or(p.diff.renamed[ref], ref)
+	}
 	if p.isDraft() {
 		ref = cmp.Or(p.diff.migration().synonyms[ref], ref)
 	}

@@ -2,11 +2,13 @@ package program
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
-	xmodule "golang.org/x/mod/module"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // moduleFiles returns a go.mod on both sides of the diff. Both are nil unless both parse.
@@ -47,13 +49,8 @@ func (d *Diff) Upgrades(importPath string) bool {
 func isIn(importPath, module string) bool { return strings.HasPrefix(importPath+"/", module+"/") }
 
 // findModules notes the modules that get another path: the repository's own, and a
-// dependency that goes to its next major version or to a new home. A library of
-// assertions may do only the former, since another author's could assert anything.
+// dependency that goes to its next major version or to a new home.
 func (d *Diff) findModules() {
-	unversioned := func(module string) string {
-		prefix, _, _ := xmodule.SplitPathVersion(module)
-		return prefix
-	}
 	for _, name := range d.Others {
 		was, now := d.moduleFiles(name)
 		if was == nil {
@@ -67,8 +64,7 @@ func (d *Diff) findModules() {
 		}
 		for _, old := range was.Require {
 			i := slices.IndexFunc(now.Require, func(r *modfile.Require) bool {
-				b, a := unversioned(old.Mod.Path), unversioned(r.Mod.Path)
-				return (b == a || path.Base(b) == path.Base(a) && !IsTestLibrary(b)) && !r.Indirect && !requires(was, r.Mod.Path)
+				return mayBecome(old.Mod.Path, r.Mod.Path) && !r.Indirect && !requires(was, r.Mod.Path)
 			})
 			if i >= 0 && !old.Indirect && !requires(now, old.Mod.Path) {
 				d.Before.rehomed = append(d.Before.rehomed, [2]string{old.Mod.Path, now.Require[i].Mod.Path})
@@ -76,6 +72,41 @@ func (d *Diff) findModules() {
 		}
 	}
 }
+
+// findImports notes the same of a library that the source comes to import by another path, whatever go.mod says.
+func (d *Diff) findImports() {
+	paths := func(f *File) (all []string) {
+		for _, spec := range f.Syntax.Imports {
+			all = append(all, strings.Trim(spec.Path.Value, `"`))
+		}
+		return all
+	}
+	isLibrary := func(f *File, importPath string) bool {
+		host, _, _ := strings.Cut(importPath, "/")
+		return strings.Contains(host, ".") && !f.Own(Ref{Path: importPath})
+	}
+	for _, b := range d.Old {
+		a := d.After.Package(b.Package.Dir).File(b.Name)
+		if b.Test || a == nil {
+			continue
+		}
+		gained := signal.Missing(paths(a), paths(b))
+		for _, was := range signal.Missing(paths(b), paths(a)) {
+			if i := slices.IndexFunc(gained, func(now string) bool { return mayBecome(was, now) }); i >= 0 && isLibrary(b, was) {
+				d.Before.rehomed = append(d.Before.rehomed, [2]string{was, gained[i]})
+			}
+		}
+	}
+}
+
+// mayBecome reports whether one path may be another's next major version, or its new home. A library
+// of assertions may have only the former, since another author's could assert anything.
+func mayBecome(was, now string) bool {
+	b, a := majorVersion.ReplaceAllString(was, "$2"), majorVersion.ReplaceAllString(now, "$2")
+	return b == a || path.Base(b) == path.Base(a) && !IsTestLibrary(b)
+}
+
+var majorVersion = regexp.MustCompile(`([/.]v\d+)(/|$)`)
 
 // currentPath returns what an import path has become, if its module has moved.
 func (p *Program) currentPath(importPath string) string {
