@@ -23,7 +23,7 @@ func (c *classifier) onlyGrows(f *dataFile) bool {
 	case f.isGolden:
 		return false
 	}
-	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && outcomeKey.Match(f.Before)
+	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && caseKey.Match(f.Before)
 	return holdsCases && onlyGainsRows(f.Change) || !f.expected && !f.isScript && (onlyGainsRecords(f.Change) || onlyGainsFiles(f.Change))
 }
 
@@ -37,8 +37,8 @@ func onlyGainsRows(change edit.Change) bool {
 	return false
 }
 
-// outcomeKey matches the key under which a case in JSON or YAML has its answer.
-var outcomeKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(want\w*|expect\w*|out|output|result)"?:`)
+// caseKey matches the keys under which a case in JSON or YAML has its input or its answer.
+var caseKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(in|input|want\w*|expect\w*|out|output|result)"?:`)
 
 var separator = regexp.MustCompile(`^[^\w]{3,}$`)
 

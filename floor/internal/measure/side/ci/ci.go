@@ -201,7 +201,7 @@ func (f file) lookupFor(judges bool) shell.Lookup {
 		for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
 			if data := f.tree.Read(name); data != nil {
 				s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{Inline: judges && !shell.NamesChore(path.Base(name))})
-				return err == nil && (s.HasCheck() || s.HasInlineCheck())
+				return err == nil && (file{f.tree, name, data}.isTestScript() || s.HasCheck() || s.HasInlineCheck())
 			}
 		}
 		return false
@@ -211,11 +211,21 @@ func (f file) lookupFor(judges bool) shell.Lookup {
 func (f file) script(sort format) (shell.Script, error) {
 	if sort == script {
 		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
-		opts := shell.Options{Check: !chore && shell.NamesCheck(path.Base(f.name)), Chore: chore, Inline: !chore && f.isRunByPipeline()}
+		opts := shell.Options{Check: !chore && f.isTestScript(), Chore: chore, Inline: !chore && f.isRunByPipeline()}
 		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
 	return f.dockerChecks()
+}
+
+var (
+	inTestFolder = regexp.MustCompile(`(^|/)(tests?|e2e|integration)/[^/]+$`)
+	saysFailure  = regexp.MustCompile(`\bFAIL|(?i)\b(expected|assert\w*)\b`)
+)
+
+// isTestScript reports whether a script is named as a check, or stands among the tests and gives a verdict.
+func (f file) isTestScript() bool {
+	return shell.NamesCheck(path.Base(f.name)) || inTestFolder.MatchString(f.name) && saysFailure.Match(f.data)
 }
 
 func compareScripts(l *signal.List, before, after file, sort format) error {

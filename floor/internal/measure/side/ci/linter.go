@@ -19,7 +19,7 @@ var (
 	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*\.after_n_builds|.*misspell\.locale)$`)
 	excludes      = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
-	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$`)
+	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$|^rules\..*\.max$`)
 	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
 	asksMore      = regexp.MustCompile(`\.(check|require|strict)[\w-]*$`)
 	asksLess      = regexp.MustCompile(`\.(allow-[\w-]+|exclude-use-default)$`)

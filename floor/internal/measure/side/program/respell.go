@@ -60,6 +60,9 @@ func (p *printer) respell(e ast.Expr) bool {
 			return true
 		}
 	case *ast.CallExpr:
+		if p.isUnreadLogger(e) {
+			return p.as("a logger")
+		}
 		if p.Info.Types[e.Fun].IsType() && len(e.Args) == 1 {
 			return p.Info.Types[e].Value == nil && p.respellConversion(e, e.Args[0])
 		}

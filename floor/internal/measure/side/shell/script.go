@@ -326,7 +326,10 @@ func reads(root syntax.Node) (names []string) {
 // printers spares each word a printer of its own, with its buffer.
 var printers = sync.Pool{New: func() any { return syntax.NewPrinter(syntax.SingleLine(true)) }}
 
-// canonical prints n on one line, without comments.
+// quotedVariable matches a word that shellcheck has had put in quotes.
+var quotedVariable = regexp.MustCompile(`(^|[\s(=])"(\$\w+|\$\{\w+\})"([\s);]|$)`)
+
+// canonical prints n on one line, without comments, and without quotes around a variable.
 func canonical(n syntax.Node) string {
 	if lit, ok := n.(*syntax.Lit); ok {
 		return lit.Value
@@ -335,5 +338,9 @@ func canonical(n syntax.Node) string {
 	printer := printers.Get().(*syntax.Printer)
 	defer printers.Put(printer)
 	_ = printer.Print(&b, n) // a Builder takes every write
-	return strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "\\\n", " ")), " ")
+	text := strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "\\\n", " ")), " ")
+	for range 2 { // two in a row share a space
+		text = quotedVariable.ReplaceAllString(text, "$1$2$3")
+	}
+	return text
 }
