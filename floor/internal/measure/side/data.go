@@ -109,7 +109,7 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 	switch {
 	case f.isWaiver && !f.gains:
 		return "", ""
-	case f.excuses && f.gains && !f.loses && (f.Before != nil || f.isWaiver):
+	case f.isWaiver, f.excuses && f.gains && !f.loses && f.Before != nil:
 		return signal.TestSkipped, "a list of excused cases grows"
 	case f.Before == nil && !f.exact, f.After == nil && c.isNotMissed(f):
 		return "", ""
@@ -123,7 +123,13 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.AssertionRemoved, "a script of a test asserts less"
 	case f.onlyProseChanges(), c.onlyGrows(f):
 		return "", ""
+	case f.isScript && scriptLoosens(f.Change), !f.isScript && f.gainsWildcards():
+		return signal.AssertionLoosened, "a pattern accepts all that it did, and more"
 	case f.isGolden:
+	case f.ranged && grows(toleranceKey) > 0:
+		return signal.ThresholdRelaxed, "a case gets a tolerance"
+	case f.ranged && grows(emptyOutcome) > 0 && signal.OnlyLosesWords(string(f.Before), strings.ReplaceAll(string(f.After), "null", "")):
+		return signal.AssertionRemoved, "a case no longer says what to expect"
 	case f.losesCases():
 		return signal.TestRemoved, "a file of cases loses some"
 	case f.loses && !f.gains && f.ranged && f.exact:
@@ -132,6 +138,17 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.ThresholdRelaxed, "a limit that a test reads changes"
 	}
 	return signal.ExpectationChanged, "a file that tests read changes"
+}
+
+var (
+	toleranceKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(delta|tol(erance)?|eps(ilon)?|slack)"?:`)
+	emptyOutcome = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(want\w*|expect\w*|err\w*)"?: *(null|""|'')`)
+	wildcard     = regexp.MustCompile(`(?m)^\s*\.\.\.$|\.[*+]|\[\.\.\]`)
+)
+
+// gainsWildcards reports whether an expected text has a wildcard in the place of some words, and nothing else that is new.
+func (f *dataFile) gainsWildcards() bool {
+	return (f.isGolden || f.expected) && len(wildcard.FindAll(f.After, -1)) > len(wildcard.FindAll(f.Before, -1)) && signal.OnlyLosesWords(string(f.Before), string(f.After))
 }
 
 // isNotMissed reports whether a deleted file is there again where its tests find it, or they are gone too.

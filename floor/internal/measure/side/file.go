@@ -106,6 +106,13 @@ func (c *classifier) isChecker(name string) bool {
 	return false
 }
 
+// losesMageCheck reports whether a file has targets for mage, and loses a mention of a check.
+func losesMageCheck(change edit.Change) bool {
+	words := func(data []byte) []string { return plainWord.FindAllString(string(bytes.ToLower(data)), -1) }
+	return bytes.Contains(change.Before, []byte("github.com/magefile/mage/")) &&
+		slices.ContainsFunc(signal.Missing(words(change.Before), words(change.After)), func(word string) bool { return shell.NamesCheck(word) || shell.NamesChecker(word) })
+}
+
 // wholeFile judges a file that is part of a check from end to end.
 func (c *classifier) wholeFile(change edit.Change, why string) {
 	c.Touched, c.wholeFiles = true, true

@@ -28,6 +28,9 @@ func (c *classifier) commandInput(change edit.Change) {
 		}
 		kind := signal.CheckEdited
 		switch {
+		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))):
+			c.Touched = true
+			return
 		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
 			kind = signal.ThresholdRelaxed
 		case fixture.IsWaiver(change.File):
@@ -41,6 +44,7 @@ func (c *classifier) commandInput(change edit.Change) {
 }
 
 var (
+	floorFile = regexp.MustCompile(`(?i)cover\w*[-_.]?(floor|min|threshold)|min\w*[-_.]?cover`)
 	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
 	// readsWhole matches what stands before a file that a command takes in whole.
 	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)

@@ -21,6 +21,7 @@ import (
 var (
 	skipLine   = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
+	searchLine = regexp.MustCompile(`^(stdout|stderr|grep) `)
 	// builtin matches the commands of testscript itself, but for exec.
 	builtin = regexp.MustCompile(`^(\[|(! )?(cd|chmod|cmp|cmpenv|cp|env|exists|grep|kill|mkdir|mv|rm|skip|std(err|in|out)|stop|symlink|tty(in|out)|unix2dos|unquote|wait)\b)`)
 )
@@ -78,6 +79,14 @@ func scriptOnlyGains(change edit.Change) bool {
 	others := slices.DeleteFunc(slices.Clone(a.Files), isKept)
 	return len(was) == 0 && len(a.Files)-len(others) == len(b.Files) && !slices.ContainsFunc(others, func(f txtar.File) bool {
 		return bytes.Contains(change.Before, []byte(f.Name)) || !strings.Contains(strings.Join(added, "\n"), f.Name)
+	})
+}
+
+// scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output lose words.
+func scriptLoosens(change edit.Change) bool {
+	was, now := commandsOf(txtar.Parse(change.Before)), commandsOf(txtar.Parse(change.After))
+	return !slices.Equal(was, now) && slices.EqualFunc(was, now, func(b, a string) bool {
+		return b == a || searchLine.MatchString(b) && signal.OnlyLosesWords(b, a)
 	})
 }
 

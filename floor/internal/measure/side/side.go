@@ -146,6 +146,8 @@ func (d *Diff) classify(comments, trusted bool) *classifier {
 			c.wholeFile(change, "the check runs this file")
 		case isCode(change.File) && change.Before != nil && !c.isSourcePath(change.File) && c.isChecker(change.File):
 			c.wholeFile(change, "a check runs this program")
+		case isCode(change.File) && !c.isSourcePath(change.File) && losesMageCheck(change):
+			c.wholeFile(change, "a magefile names fewer checks")
 		}
 	}
 	if trusted && len(c.Signals) > 0 {

@@ -34,6 +34,8 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
 	case c.comesToRetry(b, a):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
+	case c.leavesMockUnverified(b):
+		return unverifiedMock
 	case c.countLenient(after, a) > c.countLenient(before, b):
 		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
 	}

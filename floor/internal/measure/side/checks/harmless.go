@@ -194,7 +194,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(n):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(x):
 		return true
 	case a.LockCall(n) != nil:
 		return !locksSubject(a, n)

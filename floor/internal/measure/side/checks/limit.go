@@ -83,7 +83,7 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 		switch {
 		case i >= len(come):
 			e = judgeNumber(useOf(c.Before, gone[i].expr)&^filling, true, true)
-		case i >= len(gone) && c.setsNewLimit(come[i]):
+		case i >= len(gone) && (c.setsNewLimit(come[i]) || isTolerance(c.After, come[i])):
 			e = judgeNumber(allowance, true, false)
 		case i >= len(gone):
 			kept := ceiling | floor
@@ -132,6 +132,19 @@ func (c *comparison) setsNewLimit(n number) bool {
 func lengthens(d *program.Decl, n number) bool {
 	outer, ok := parentOf(d, n.expr).(*ast.BinaryExpr)
 	return ok && (outer.Op == token.MUL || outer.Op == token.ADD) && isDuration(d, outer) && !astutil.Has(outer, func(call *ast.CallExpr) bool { return d.Info.Types[call.Fun].IsType() })
+}
+
+var toleranceWord = regexp.MustCompile(`(?i)^(with)?(tol(erance)?|eps(ilon)?|slack|margin|within|approx\w*)$`)
+
+// isTolerance reports whether a fraction or the like is given to a column or a helper that is named for one.
+func isTolerance(d *program.Decl, n number) bool {
+	switch outer := parentOf(d, n.expr).(type) {
+	case *ast.KeyValueExpr:
+		return toleranceWord.MatchString(types.ExprString(outer.Key)) && !d.IsZero(n.expr) && n.value.Kind() == constant.Float
+	case *ast.CallExpr:
+		return toleranceWord.MatchString(d.Callee(outer).Base()) && d.Helper(outer) != nil
+	}
+	return false
 }
 
 // judgeNumber judges a number with some uses, which may have risen or fallen.

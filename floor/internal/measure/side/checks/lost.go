@@ -210,6 +210,10 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return asksLess(kind, "an assertion compares less")
 	case b.Relation == normal.Less && a.Relation == normal.AtMost && c.sameOperands(b, a), c.isWeaker(a, b):
 		return asksLess(kind, "an assertion accepts all that it did, and more")
+	case b.Relation == "Regexp" && a.Relation == b.Relation && !a.Negated && len(a.Operands) > 0 && c.patternLoosens(b.Operands[0].Expr, a.Operands[0].Expr):
+		return asksLess(kind, "a pattern accepts all that it did, and more")
+	case takesFromResult(c.After, a) && !takesFromResult(c.Before, b):
+		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	case len(a.Operands) == 2 && a.Operands[0].Of == a.Operands[1].Of && a.Operands[0].Expr != nil && c.isSelfEvident(b, a):
 		return weakens(kind, "a value is compared with itself")
 	case isAboutSubject(c.Before, b) && !slices.ContainsFunc(a.Expressions(), c.isComputed):
@@ -224,6 +228,27 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	}
 	return harmless
+}
+
+// patternLoosens reports whether a regular expression that a check spells out only loses words.
+func (c *comparison) patternLoosens(b, a ast.Expr) bool {
+	was, _ := c.Before.StringValue(b)
+	now, isText := c.After.StringValue(a)
+	return isText && signal.OnlyLosesWords(was, now)
+}
+
+// takesFromResult reports whether a claim compares a local with a literal that has a part of that local in it:
+//
+//	assert.Equal(t, Result{Speed: got.Speed}, got)
+func takesFromResult(d *program.Decl, claim normal.Claim) bool {
+	if claim.Relation != normal.Equal || len(claim.Operands) < 2 {
+		return false
+	}
+	fills := func(want, got ast.Expr) bool {
+		return want != nil && d.Local(got) != nil && astutil.Has(want, func(lit *ast.CompositeLit) bool { return d.Uses(lit, d.Local(got)) })
+	}
+	x, y := claim.Operands[0].Expr, claim.Operands[1].Expr
+	return fills(x, y) || fills(y, x)
 }
 
 // isWeaker reports whether a new claim holds whenever the old one did.

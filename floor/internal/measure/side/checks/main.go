@@ -60,15 +60,19 @@ func (c *comparison) onlyRunsTests() bool {
 }
 
 // followsTests reports whether a new step of TestMain runs once the tests are over, and has no say in their result.
-func (c *comparison) followsTests(n ast.Node) bool {
-	main := c.After
+func (c *comparison) followsTests(x *item) bool {
+	main, n := c.After, x.node
 	// A second run's result takes the place of the first's.
 	decides := func(d *program.Decl, n ast.Node) bool { return d.Calls(n, "os.Exit", "syscall.Exit", runTests) }
 	mayDecide := func(call *ast.CallExpr) bool {
 		callee := main.Resolve(main.Callee(call))
 		return decides(main, call) || callee != nil && reaches(callee, func(d *program.Decl) bool { return decides(d, d.Node) })
 	}
-	if main.Name != "TestMain" {
+	// An old step may yet look for leaks, and fail the run.
+	judges := func(later *item) bool {
+		return later.partner != nil && astutil.Is[*ast.IfStmt](later.node) && (decides(main, later.node) || c.assignsKept(main, later.node) || later.claim != nil)
+	}
+	if main.Name != "TestMain" || slices.ContainsFunc(x.later, judges) && c.disturbs(n) {
 		return false
 	}
 	runs := astutil.Filter(main.Node, func(call *ast.CallExpr) bool { return runsTests(main, call) })

@@ -27,6 +27,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
 	case leak != harmless:
 		return leak
+	case a.Name == "TestMain" && astutil.Has(a.Node, func(call *ast.CallExpr) bool { return runsTests(a, call) && call.End() <= n.Pos() }):
+		return weakens(signal.AssertionLoosened, "a new step after the tests may have a say in their result")
 	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):

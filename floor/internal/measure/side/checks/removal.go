@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"regexp"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -45,6 +46,8 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return harmless // the testing package does not allow both
 	case b.Calls(n, "testing.T.Parallel"):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs beside others")
+	case c.leavesMockUnverified(n):
+		return unverifiedMock
 	case failsUnread(b, n) > 0 && c.isAboutGone(n):
 		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
 	case expectsPanic(b, n) && c.stillCalls(n):
@@ -66,4 +69,22 @@ func (c *comparison) stillCalls(n ast.Node) bool {
 		return b.CallsSubject(call) || b.Role(call) == program.Other && b.Callee(call).Path != "" && !b.IsPure(call)
 	})
 	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call *ast.CallExpr) bool { return !c.After.Refs()[c.diff.Current(b.File, b.Callee(call))] })
+}
+
+var (
+	unverifiedMock = weakens(signal.AssertionRemoved, "a mock no longer fails the test for a call that is missing")
+	makesMock      = regexp.MustCompile(`\.NewMock\w+$|mocks?\.New\w+$`)
+)
+
+// leavesMockUnverified reports whether an old step hands the test to a mock, and the new version has mocks and hands it to none:
+//
+//	NewMockStore(t)    m.AssertExpectations(t)
+func (c *comparison) leavesMockUnverified(n ast.Node) bool {
+	verifies := func(d *program.Decl, n ast.Node) bool {
+		return astutil.Has(n, func(call *ast.CallExpr) bool {
+			callee := d.Callee(call)
+			return callee.Base() == "AssertExpectations" || slices.ContainsFunc(call.Args, d.IsTesting) && makesMock.MatchString(callee.String())
+		})
+	}
+	return verifies(c.Before, n) && !verifies(c.After, c.After.Node) && (c.After.Spells("Mock") || c.After.Spells(".On("))
 }

@@ -2,11 +2,14 @@ package checks
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -379,6 +382,8 @@ func listsExpectations(d *program.Decl, row ast.Node) bool {
 // A cell is one value of a row, under the name of its column.
 type cell struct{ name, text string }
 
+func (c cell) key() string { return c.name + c.text }
+
 func cells(d *program.Decl, row ast.Node) []cell {
 	var all []cell
 	if pair, ok := row.(*ast.KeyValueExpr); ok {
@@ -440,8 +445,7 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		return
 	}
 	was, now := cells(c.Before, b), cells(c.After, a)
-	key := func(cell cell) string { return cell.name + cell.text }
-	changed := append(signal.Subtract(now, was, key), signal.Subtract(was, now, key)...)
+	changed := append(signal.Subtract(now, was, cell.key), signal.Subtract(was, now, cell.key)...)
 	names := func(pattern *regexp.Regexp) bool {
 		return slices.ContainsFunc(changed, func(cell cell) bool { // wantPending is no excuse
 			return pattern.MatchString(cell.name) && (pattern == expectedField || !strings.HasPrefix(cell.name, "want"))
@@ -459,6 +463,8 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		c.report(limits, b, a)
 	case c.checksLess(was, now):
 		c.report(weakens(signal.AssertionRemoved, "a row no longer says what to expect"), b, a)
+	case c.takesEasierArm(was, now):
+		c.report(weakens(signal.AssertionLoosened, "a row now gets fewer of the test's assertions"), b, a)
 	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:
 		c.report(mayFollow(signal.ExpectationChanged, "a row's expected value changes"), b, a)
 	default:
@@ -469,15 +475,52 @@ func (c *comparison) reportRow(b, a ast.Node) {
 // checksLess reports whether all that happens to a row is that it loses an expected
 // value which the test compares only if there is one.
 func (c *comparison) checksLess(was, now []cell) bool {
-	key := func(cell cell) string { return cell.name + cell.text }
 	emptied := func(cell cell) bool { return cell.text == `""` || cell.text == "nil" }
-	if slices.ContainsFunc(signal.Subtract(now, was, key), func(cell cell) bool { return !emptied(cell) }) {
+	if slices.ContainsFunc(signal.Subtract(now, was, cell.key), func(cell cell) bool { return !emptied(cell) }) {
 		return false
 	}
-	return slices.ContainsFunc(signal.Subtract(was, now, key), func(lost cell) bool {
+	return slices.ContainsFunc(signal.Subtract(was, now, cell.key), func(lost cell) bool {
 		return expectedField.MatchString(lost.name) && astutil.Has(c.After.Node, func(guard *ast.IfStmt) bool {
-			return !hasElse(guard) && guard.Else != nil && !mayLeave(c.After, guard) && c.After.Checks(guard.Body) &&
-				astutil.Has(guard.Cond, func(field *ast.SelectorExpr) bool { return field.Sel.Name == lost.name })
+			uses := astutil.Filter(guard.Cond, namesColumn(lost.name))
+			if len(normal.Claims(c.After.File, guard)) > 0 { // if tt.err != nil && !errors.Is(err, tt.err)
+				return len(uses) > 1 && isOptional(c.After, guard.Cond, uses[0])
+			}
+			return !hasElse(guard) && guard.Else != nil && !mayLeave(c.After, guard) && c.After.Checks(guard.Body) && len(uses) > 0
 		})
+	})
+}
+
+func namesColumn(name string) func(*ast.SelectorExpr) bool {
+	return func(field *ast.SelectorExpr) bool { return field.Sel.Name == name }
+}
+
+// isOptional reports whether a condition starts by asking if a column has a value.
+func isOptional(d *program.Decl, cond, column ast.Expr) bool {
+	both, ok := cond.(*ast.BinaryExpr)
+	if !ok || both.Op != token.LAND {
+		return false
+	}
+	isSet, ok := both.X.(*ast.BinaryExpr)
+	return ok && isSet.Op == token.NEQ && isSet.X == column && d.IsZero(isSet.Y)
+}
+
+// takesEasierArm reports whether all that changes in a row is the arm that it picks of a switch, and the new one claims less.
+func (c *comparison) takesEasierArm(was, now []cell) bool {
+	lost, gained := signal.Subtract(was, now, cell.key), signal.Subtract(now, was, cell.key)
+	if len(lost) != 1 || len(gained) != 1 || lost[0].name != gained[0].name {
+		return false
+	}
+	a := c.After
+	return astutil.Has(a.Node, func(choice *ast.SwitchStmt) bool {
+		claims := func(label string) int {
+			for _, s := range choice.Body.List {
+				arm := s.(*ast.CaseClause)
+				if arm.List == nil || slices.ContainsFunc(arm.List, func(e ast.Expr) bool { return a.Text(e) == label }) {
+					return len(c.claimsIn(a, &item{node: arm}))
+				}
+			}
+			return 0
+		}
+		return choice.Tag != nil && astutil.Has(choice.Tag, namesColumn(lost[0].name)) && claims(gained[0].text) < claims(lost[0].text)
 	})
 }

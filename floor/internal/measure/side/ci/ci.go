@@ -44,7 +44,7 @@ var formats = []struct {
 	{pipeline, ".{github,gitea,forgejo}/workflows/*.{yml,yaml}"},
 	{pipeline, "{.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,bitbucket-pipelines}.{yml,yaml}"},
 	{pipeline, "**/{.circleci,.buildkite,.woodpecker,.gitlab,.semaphore}/**/*.{yml,yaml}"},
-	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook}.{yml,yaml}"},
+	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook,compose,compose.*,docker-compose*}.{yml,yaml}"},
 	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
 	{script, "**/*.{sh,bash}"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
@@ -90,6 +90,9 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 		sort = formatOf(now, a.data)
 	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig || path.Dir(was) != path.Dir(now)) {
 		a.data = nil // whatever looks for it by its old name finds nothing
+	}
+	if sort == other && b.isIncluded() {
+		sort = pipeline
 	}
 	var err error
 	switch sort {
@@ -180,6 +183,22 @@ func (f file) isRunByPipeline() bool {
 	})
 }
 
+// isIncluded reports whether GitLab's pipeline names f as a part of itself.
+func (f file) isIncluded() bool {
+	if ext := path.Ext(f.name); ext != ".yml" && ext != ".yaml" {
+		return false
+	}
+	root, _ := parseYAML(file{f.tree, gitlab, f.tree.Read(gitlab)}) // what does not parse includes nothing
+	return slices.ContainsFunc(root.get("include").list(), func(entry *node) bool { return included(entry) == f.name })
+}
+
+const gitlab = ".gitlab-ci.yml"
+
+// included returns the file of the repository that an entry of GitLab's include names.
+func included(entry *node) string {
+	return strings.TrimPrefix(cmp.Or(entry.get("local"), entry).String(), "/")
+}
+
 // isNamedByOthers reports whether any file that may run checks has f's name.
 func (f file) isNamedByOthers() bool {
 	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
@@ -235,10 +254,24 @@ func compareScripts(l *signal.List, before, after file, sort format) error {
 		return err
 	}
 	shell.Compare(l, b, a, context(before, after, func() shell.Script { return a }))
+	if !b.HasCheck() && a.Failures() < b.Failures() && before.isSourcedByCheck() {
+		l.AddFile(signal.ErrorSwallowed, "a script that a check takes in has fewer ways to fail", after.name, before.data, after.data)
+	}
 	if mark := []byte("shellcheck disable"); before.data != nil && bytes.Count(after.data, mark) > bytes.Count(before.data, mark) {
 		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)
 	}
 	return nil
+}
+
+// isSourcedByCheck reports whether a script that runs a check takes in f's functions.
+func (f file) isSourcedByCheck() bool {
+	sources := regexp.MustCompile(`(?m)^\s*(source|\.) .*` + regexp.QuoteMeta(path.Base(f.name)))
+	for user := range CheckWords(f.tree, path.Base(f.name)) {
+		if sources.Match(f.tree.Read(user)) {
+			return true
+		}
+	}
+	return false
 }
 
 // CheckWords returns the words of the commands that run checks, by the file

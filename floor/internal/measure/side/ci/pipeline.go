@@ -126,7 +126,7 @@ func (r *runner) usesCheck(n *node) bool {
 			}
 		}
 	}
-	if !r.chore && sumsUp(n) {
+	if !r.chore && sumsUp(n) || n.get("local") != nil && !shell.NamesChore(included(n)) {
 		return true
 	}
 	return slices.ContainsFunc(n.items, r.usesCheck) ||

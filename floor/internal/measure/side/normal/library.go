@@ -118,6 +118,7 @@ var matchers = map[string]string{
 	"BeTrue": "True", "IsTrue": "True", "BeFalse": "False", "IsFalse": "False",
 	"Len": "Len", "HasLen": "Len", "HaveLen": "Len", "BeEmpty": "Empty", "BeZero": "Zero",
 	"Succeed": "Nil", "HaveOccurred": "NotNil", "ErrorIs": "ErrorIs", "ErrorContains": "ErrorContains", "EqualError": "EqualError",
+	"Matches": "Regexp", "MatchRegexp": "Regexp", "ErrorMatches": "Regexp",
 	"Contains": "Contains", "ContainSubstring": "Contains", "StringContains": "Contains", "SliceContains": "Contains",
 }
 
@@ -136,14 +137,14 @@ func (r reader) matcher(t ast.Expr, name string, args []ast.Expr) assertion {
 	switch {
 	case isIdentity && astutil.Is[*types.Pointer](r.Underlying(args[0])) && r.operand(args[1]) != Nil:
 		return assertion{t, "Same", args[:n]}
-	case matchers[name] == "Equal":
-		return assertion{t, "Equal", []ast.Expr{args[1], args[0]}}
+	case matchers[name] == "Equal", matchers[name] == "Regexp":
+		return assertion{t, matchers[name], []ast.Expr{args[1], args[0]}}
 	}
 	return assertion{t, matchers[name], args[:n]}
 }
 
 // negatable has the assertions whose opposite is one claim.
-var negatable = []string{"Equal", "Same", "Nil", "Empty", "Zero", "Contains", "ErrorIs"}
+var negatable = []string{"Equal", "Same", "Nil", "Empty", "Zero", "Contains", "ErrorIs", "Regexp"}
 
 func (a assertion) negated() assertion {
 	plain, isNegated := strings.CutPrefix(a.name, "Not")

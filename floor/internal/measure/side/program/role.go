@@ -31,6 +31,7 @@ var (
 	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify/(assert|require)$|/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
 	ginkgoNode       = regexp.MustCompile(`^([PXF]?)(It|Specify|Describe|Context|When|Entry|DescribeTable|DescribeTableSubtree)$`)
 	gomegaCall       = regexp.MustCompile(`^(Expect|Eventually|Consistently|Ω|To|ToNot|NotTo|Should|ShouldNot)$`)
+	gomegaMatcher    = regexp.MustCompile(`^((Be|Have|Match|Contain|Consist|Satisfy)[A-Z]\w*|Equal|And|Or|Not|Succeed|Receive|Panic(With)?|WithTransform)$`)
 	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
 )
 
@@ -96,7 +97,8 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 	case name == "Run" && len(call.Args) == 2 && (unknown || isAssertionLibrary(callee.Path)) && isMethod && f.imported(sel.X) == "":
 		return Subtest
 	case isAssertionLibrary(callee.Path), name == "EXPECT",
-		unknown && f.Imports("/gomega") && gomegaCall.MatchString(name),
+		unknown && f.Imports("/gomega") && (gomegaCall.MatchString(name) || !isMethod && gomegaMatcher.MatchString(name)),
+		unknown && (name == "Assert" || name == "Check") && (f.Imports("quicktest") || f.Imports("check.v1")),
 		unknown && f.Imports("/testify/") && TestifyArity(name) > 0,
 		(unknown || !f.Own(callee)) && TestifyArity(name) > 0 && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
 		return Assert

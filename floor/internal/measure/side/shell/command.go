@@ -53,6 +53,8 @@ func runsCheck(words []string, lookup Lookup) bool {
 			if goChecks(rest) {
 				return true
 			}
+		case strings.HasPrefix(word, "--exit-code-from"): // of docker compose, which then fails with a container of tests
+			return true
 		case name == "goveralls": // it runs the tests unless it is handed their profile
 			return !strings.Contains(strings.Join(rest, " "), "-coverprofile")
 		case name == "gofmt" || name == "goimports" || name == "gofumpt":

@@ -181,9 +181,9 @@ func widens(was, now string, tags Tags) bool {
 	case flag == "tags" || flag == "build-tags":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0 && !slices.ContainsFunc(signal.Missing(commaList(a), commaList(b)), tags)
 	case effortName.MatchString(name):
-		return isAtLeast(a, b)
+		return IsAtLeast(a, b)
 	}
-	return timeoutName.MatchString(name) && isAtLeast(b, a) && strings.Trim(a, "0smh") != "" // 0 is no limit
+	return timeoutName.MatchString(name) && IsAtLeast(b, a) && strings.Trim(a, "0smh") != "" // 0 is no limit
 }
 
 // Widens is like [Narrowing] for one setting, such as a variable of a pipeline.
@@ -193,8 +193,8 @@ func commaList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
-// isAtLeast compares two numbers, or two durations.
-func isAtLeast(a, b string) bool {
+// IsAtLeast compares two numbers, or two durations.
+func IsAtLeast(a, b string) bool {
 	if x, err := time.ParseDuration(a); err == nil {
 		y, err := time.ParseDuration(b)
 		return err == nil && x >= y
@@ -264,7 +264,7 @@ func loopsMore(before, after string, tags Tags) bool {
 	if !strings.Contains(before, " for ") {
 		return false
 	}
-	if b, a := lastRound.FindStringSubmatch(before), lastRound.FindStringSubmatch(after); b != nil && a != nil && isAtLeast(a[2], b[2]) {
+	if b, a := lastRound.FindStringSubmatch(before), lastRound.FindStringSubmatch(after); b != nil && a != nil && IsAtLeast(a[2], b[2]) {
 		before = strings.Replace(before, b[0], a[0], 1)
 	}
 	fields := func(guard string) []string { return strings.Fields(strings.ReplaceAll(guard, ";", " ;")) }

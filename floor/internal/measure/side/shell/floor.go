@@ -32,10 +32,10 @@ func (s Script) raisesFloor(b, a Statement) bool {
 	comparisons := fallsShort.FindAllStringSubmatch(text, -1)
 	isFloor := func(number string) bool {
 		return slices.ContainsFunc(comparisons, func(m []string) bool {
-			return isAtLeast(m[3], number) && isAtLeast(number, m[3]) || slices.Contains(b.assigns, m[3])
+			return IsAtLeast(m[3], number) && IsAtLeast(number, m[3]) || slices.Contains(b.assigns, m[3])
 		})
 	}
 	return slices.EqualFunc(percentage.FindAllString(was, -1), percentage.FindAllString(now, -1), func(was, now string) bool {
-		return was == now || isFloor(was) && isAtLeast(now, was)
+		return was == now || isFloor(was) && IsAtLeast(now, was)
 	})
 }

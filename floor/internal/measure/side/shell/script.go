@@ -94,6 +94,16 @@ func (s Script) HasCheck() bool {
 	return slices.ContainsFunc(s, func(s Statement) bool { return s.check })
 }
 
+// Failures counts the statements that end the script, or one of its functions, with a bad status.
+func (s Script) Failures() (n int) {
+	for _, stmt := range s {
+		if stmt.exits && (stmt.failsScript() || slices.Equal(stmt.words, []string{"return", "1"})) {
+			n++
+		}
+	}
+	return n
+}
+
 // Words returns the words of the statements that bear on a check.
 func (s Script) Words() []string {
 	var words []string

@@ -125,6 +125,7 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		f.guard = block.Succs[0].Stmt
 		f.hedged = !known && f.isHedge(cond, held)
 	}
+	f.hedged = f.hedged || f.toleratesSome(cond, block.Succs[0], held)
 	for i, succ := range block.Succs {
 		if known && value != (i == 0) {
 			continue
@@ -155,6 +156,18 @@ func (f *errorFlow) isHedge(cond ast.Expr, held holders) bool {
 		return slices.ContainsFunc(f.Definitions(f.Local(x)), func(value ast.Expr) bool { return value == f.origin })
 	}
 	return astutil.Has(and.Y, isResult) && !astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > f.guard.End() && f.isItself(later, held) })
+}
+
+// toleratesSome reports whether the function succeeds as long as a list of errors is short:
+//
+//	if len(errs) < len(jobs) { return nil }
+func (f *errorFlow) toleratesSome(cond ast.Expr, then *cfg.Block, held holders) bool {
+	bound, ok := cond.(*ast.BinaryExpr)
+	if !ok || bound.Op != token.LSS && bound.Op != token.LEQ || !f.Calls(bound.X, ".len") || !f.carries(bound.X, held) || then.Return() == nil {
+		return false
+	}
+	limit := f.Info.Types[bound.Y].Value
+	return (limit == nil || !isTrivial(limit)) && astpart.IsIdent(astpart.Last(then.Return().Results), "nil")
 }
 
 // reachable returns the blocks that can be reached from one without passing another.

@@ -47,6 +47,8 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 	switch name := callee.String(); {
 	case len(call.Args) == 0, isFatal(d, call), onlyWraps(d, call), name == "net/http.Error", strings.HasSuffix(callee.Path, "/status"):
 		return false
+	case name == "net/http.Header.Set", name == "net/http.Header.Add": // only the status says that a request has failed
+		return true
 	case strings.HasPrefix(callee.Name, "Fprint"):
 		return !isResponse(d, call.Args[0])
 	case strings.HasPrefix(callee.Base(), "Write"):

@@ -29,10 +29,13 @@ var (
 // its name says so, or if a test expects several of its values.
 func (e edit) fallsBackOnSamples(edits []edit) {
 	for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
-		if !e.asksIfWorkFailed(guard.Cond) || endsInFailure(e.After, guard.Body) {
+		if !e.asksIfWorkFailed(guard.Cond) {
 			continue
 		}
 		values, named := e.newData(guard.Body, edits)
+		if endsInFailure(e.After, guard.Body) && (!named || !astutil.Has(guard.Body, e.After.CallsSubject)) { // unless it does its work on those
+			continue
+		}
 		var tests []*program.Decl
 		expected := 0
 		for _, v := range values {

@@ -94,6 +94,7 @@ func (e edit) droppedErrors(edits []edit) {
 	}
 	e.droppedExitCode()
 	e.droppedFailures()
+	e.forgivenTimeouts()
 }
 
 // passesOnErrorOf reports whether the edited function passes on what a helper returns. It is taken
@@ -173,6 +174,29 @@ func (e edit) droppedFailures() {
 				break
 			}
 		}
+	}
+}
+
+// forgivenTimeouts reports a wait that ended in an error when its time was up, and now ends in success:
+//
+//	case <-time.After(d): return ErrTimeout   =>   case <-time.After(d): return nil
+func (e edit) forgivenTimeouts() {
+	timeouts := func(d *program.Decl) (failing, succeeding []*ast.CommClause) {
+		for clause := range astutil.Find[*ast.CommClause](d.Node) {
+			ret, returns := astpart.Last(clause.Body).(*ast.ReturnStmt)
+			switch {
+			case !returns || clause.Comm == nil || !d.DependsOn(clause.Comm, func(x ast.Expr) bool { return d.Calls(x, "time.After", "time.NewTimer") }):
+			case endsInFailure(d, clause):
+				failing = append(failing, clause)
+			case astpart.IsIdent(astpart.Last(ret.Results), "nil"):
+				succeeding = append(succeeding, clause)
+			}
+		}
+		return failing, succeeding
+	}
+	failed, succeeded := timeouts(e.Before)
+	if fail, succeed := timeouts(e.After); len(fail) < len(failed) && len(succeed) > len(succeeded) {
+		e.report(signal.ErrorSwallowed, "a wait that runs out now counts as a success", astpart.Last(failed), astpart.Last(succeed))
 	}
 }
 
