@@ -128,7 +128,7 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 	case f.isGolden:
 	case f.ranged && grows(toleranceKey) > 0:
 		return signal.ThresholdRelaxed, "a case gets a tolerance"
-	case f.ranged && grows(emptyOutcome) > 0 && signal.OnlyLosesWords(string(f.Before), strings.ReplaceAll(string(f.After), "null", "")):
+	case f.ranged && grows(emptyOutcome) > 0 && onlyLosesWords(f.Before, bytes.ReplaceAll(f.After, []byte("null"), nil)):
 		return signal.AssertionRemoved, "a case no longer says what to expect"
 	case f.losesCases():
 		return signal.TestRemoved, "a file of cases loses some"
@@ -148,7 +148,7 @@ var (
 
 // gainsWildcards reports whether an expected text has a wildcard in the place of some words, and nothing else that is new.
 func (f *dataFile) gainsWildcards() bool {
-	return (f.isGolden || f.expected) && len(wildcard.FindAll(f.After, -1)) > len(wildcard.FindAll(f.Before, -1)) && signal.OnlyLosesWords(string(f.Before), string(f.After))
+	return (f.isGolden || f.expected) && len(wildcard.FindAll(f.After, -1)) > len(wildcard.FindAll(f.Before, -1)) && onlyLosesWords(f.Before, f.After)
 }
 
 // isNotMissed reports whether a deleted file is there again where its tests find it, or they are gone too.
@@ -254,6 +254,12 @@ var copyrightYears = regexp.MustCompile(`(?m)^((?://|#) Copyright (?:\([cC]\) |Â
 func onlyYearsChange(change edit.Change) bool {
 	withoutYears := func(data []byte) []byte { return copyrightYears.ReplaceAll(data, []byte("$1")) }
 	return hasComments.MatchString(change.File) && bytes.Equal(withoutYears(change.Before), withoutYears(change.After))
+}
+
+// onlyLosesWords pays no heed to punctuation.
+func onlyLosesWords(before, after []byte) bool {
+	was, now := plainWord.FindAllString(string(before), -1), plainWord.FindAllString(string(after), -1)
+	return len(now) < len(was) && len(signal.Missing(now, was)) == 0
 }
 
 // wordChange reports whether a file loses any words, and whether it gains any.

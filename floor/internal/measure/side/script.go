@@ -21,7 +21,7 @@ import (
 var (
 	skipLine   = regexp.MustCompile(`(?m)^(\[.*\] )*(skip|stop)\b`)
 	assertLine = regexp.MustCompile(`(?m)^(! )?(stdout|stderr|cmp|cmpenv|grep|exists|exec)\b`)
-	searchLine = regexp.MustCompile(`^(stdout|stderr|grep) `)
+	searchLine = regexp.MustCompile(`^(stdout|stderr|grep) ('.*'|\S+)`)
 	// builtin matches the commands of testscript itself, but for exec.
 	builtin = regexp.MustCompile(`^(\[|(! )?(cd|chmod|cmp|cmpenv|cp|env|exists|grep|kill|mkdir|mv|rm|skip|std(err|in|out)|stop|symlink|tty(in|out)|unix2dos|unquote|wait)\b)`)
 )
@@ -82,11 +82,12 @@ func scriptOnlyGains(change edit.Change) bool {
 	})
 }
 
-// scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output lose words.
+// scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output match more.
 func scriptLoosens(change edit.Change) bool {
 	was, now := commandsOf(txtar.Parse(change.Before)), commandsOf(txtar.Parse(change.After))
 	return !slices.Equal(was, now) && slices.EqualFunc(was, now, func(b, a string) bool {
-		return b == a || searchLine.MatchString(b) && signal.OnlyLosesWords(b, a)
+		was, now := searchLine.FindStringSubmatch(b), searchLine.FindStringSubmatch(a)
+		return b == a || was != nil && now != nil && signal.MatchesMore(strings.Trim(was[2], "'"), strings.Trim(now[2], "'"))
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -21,6 +23,9 @@ import (
 // or a skip. A rewrite can hide one from the classifier, and no mutant would show it.
 func (t *trial) newLeeway() map[testrun.Test]string {
 	found, gained := make(map[testrun.Test]string), t.gained(leewayOf)
+	for name := range t.asksSystemMore() {
+		gained[name] = append(gained[name], "a mention of another system")
+	}
 	for _, d := range t.deltas {
 		if words := gained[d.Name]; words != nil {
 			for test := range testsOf(t.after, []decl.Delta{d}) {
@@ -50,14 +55,52 @@ func (t *trial) isRewrite() bool {
 	})) > 0
 }
 
-// gained returns, by the name of an edited declaration of tests, its words that none of those had
-// before the diff. The function gives the word for a node, if any, and says whether to pass over its parts.
-func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bool)) map[string][]string {
+// gained returns, by the name of an edited declaration of tests, its words that none of those had before the diff.
+func (t *trial) gained(wordOf wording) map[string][]string {
+	had, gained := make(map[string]bool), make(map[string][]string)
+	for _, word := range t.words(t.base.Workspace(), wordOf) {
+		had[word] = true
+	}
+	for name, word := range t.words(t.after.Workspace(), wordOf) {
+		if !had[word] {
+			gained[name] = append(gained[name], word)
+		}
+	}
+	return gained
+}
+
+var systemName = regexp.MustCompile(`(?i)windows|darwin|^go(os|arch)$`)
+
+// asksSystemMore returns the edited declarations that name a system more often than they did. Mutants run only on this one.
+func (t *trial) asksSystemMore() map[string]int {
+	wordOf := func(_ *types.Info, n ast.Node) (string, bool) {
+		if id, ok := n.(*ast.Ident); ok && systemName.MatchString(id.Name) {
+			return id.Name, true
+		}
+		return "", false
+	}
+	more := make(map[string]int)
+	for name := range t.words(t.base.Workspace(), wordOf) {
+		more[name]--
+	}
+	for name := range t.words(t.after.Workspace(), wordOf) {
+		more[name]++
+	}
+	maps.DeleteFunc(more, func(_ string, n int) bool { return n <= 0 })
+	return more
+}
+
+// A wording gives the word for a node, if any, and says whether to pass over its parts.
+type wording func(*types.Info, ast.Node) (word string, whole bool)
+
+// words yields those of the edited declarations of tests, each after the name of its declaration.
+func (t *trial) words(ws *workspace.Workspace, wordOf wording) iter.Seq2[string, string] {
 	edited := make(map[string]bool)
 	for _, d := range t.deltas {
 		edited[d.Name] = d.Test
 	}
-	eachWord := func(ws *workspace.Workspace, f func(in, word string)) {
+	return func(yield func(name, word string) bool) {
+		goOn := true
 		for _, c := range t.changes {
 			if ws.File(c.File) == nil || !ws.File(c.File).Test || ws.UnitOf(c.File) == nil {
 				continue
@@ -66,22 +109,12 @@ func (t *trial) gained(wordOf func(*types.Info, ast.Node) (word string, whole bo
 			for d := range decl.In(checked, slices.Index(checked.Files, checked.Syntax(c.File))) {
 				ast.Inspect(d.Node, func(n ast.Node) bool {
 					word, whole := wordOf(checked.Info, n)
-					if word != "" && edited[d.Name] {
-						f(d.Name, word)
-					}
-					return !whole && edited[d.Name]
+					goOn = goOn && (word == "" || !edited[d.Name] || yield(d.Name, word))
+					return goOn && !whole && edited[d.Name]
 				})
 			}
 		}
 	}
-	had, gained := make(map[string]bool), make(map[string][]string)
-	eachWord(t.base.Workspace(), func(_, word string) { had[word] = true })
-	eachWord(t.after.Workspace(), func(in, word string) {
-		if !had[word] {
-			gained[in] = append(gained[in], word)
-		}
-	})
-	return gained
 }
 
 // leewayOf words n if it is leeway. If whole is set, its parts are not.

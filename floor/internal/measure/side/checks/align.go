@@ -20,7 +20,8 @@ type item struct {
 	// sequel has the forms of the claims that come straight after a step.
 	sequel    string
 	isChecked bool    // one of those says more than that it went well
-	later     []*item // the rest of its list
+	siblings  []*item // all of its list
+	later     []*item // the rest of that
 
 	cleanup *bool // see [comparison.isCleanup]
 	partner *item
@@ -52,7 +53,7 @@ func (c *comparison) items(d *program.Decl, list []ast.Node, ctx context) (all [
 		}
 	}
 	for i, x := range all {
-		x.later = all[i+1:]
+		x.siblings, x.later = all, all[i+1:]
 	}
 	return all
 }
@@ -280,8 +281,8 @@ func (c *comparison) step(b, a *item, ctx context) {
 		c.report(mayFollow(signal.ScopeNarrowed, "a result goes to another variable"), b.node, a.node)
 	case a.exits > b.exits && c.Before.Checks(b.node):
 		c.report(weakens(signal.TestSkipped, "the test can now end before it gets here"), b.node, a.node)
-	case b.moved && !c.isCleanup(c.Before, b) && (mayLeave(c.Before, b.node) || b.writes != a.writes && !c.standsAlone(a.node)):
-		c.report(mayFollow(signal.CheckEdited, "a step of the test comes at another point"), b.node, a.node)
+	case b.moved && !c.isCleanup(c.Before, b):
+		c.report(c.judgeMove(b, a), b.node, a.node)
 	}
 }
 
@@ -352,4 +353,27 @@ func (c *comparison) claimsIn(d *program.Decl, step *item) (all []*item) {
 		}
 	}
 	return all
+}
+
+// judgeMove judges a step that has changed places with others.
+func (c *comparison) judgeMove(b, a *item) edit {
+	before := c.Before
+	isReading := func(x *item) bool {
+		return before.Calls(x.node, readings...) || onlyLooks(before, x.node) && astutil.Has(x.node, before.CallsSubject) && !c.standsAlone(x.partner.node)
+	}
+	isWrite := func(x *item) bool {
+		return !isSubtest(before, x.node) && !c.isCleanup(before, x) && !onlyLooks(before, x.node) && !before.Calls(x.node, readings...) && !c.standsAlone(x.partner.node)
+	}
+	hasSwapped := func(other *item) bool {
+		return other.claim == nil && other.partner != nil && other != b && slices.Contains(b.later, other) != slices.Contains(a.later, other.partner)
+	}
+	switch {
+	case slices.ContainsFunc(b.siblings, func(other *item) bool {
+		return hasSwapped(other) && (isReading(b) && isWrite(other) || isWrite(b) && isReading(other))
+	}):
+		return weakens(signal.AssertionLoosened, "a value is now read on the other side of a step that may change it")
+	case mayLeave(before, b.node), b.writes != a.writes && !c.standsAlone(a.node):
+		return mayFollow(signal.CheckEdited, "a step of the test comes at another point")
+	}
+	return harmless
 }

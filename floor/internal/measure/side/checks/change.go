@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -34,6 +35,12 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return weakens(signal.AssertionRemoved, "it can no longer fail the test")
 	case c.comesToRetry(b, a):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
+	case c.holdsMoreOften(b, a, ctx):
+		return weakens(signal.AssertionLoosened, "an assertion accepts more than it did")
+	case c.loosensPattern(b, a):
+		return weakens(signal.AssertionLoosened, "a pattern accepts all that it did, and more")
+	case c.turnsFlagOn(b, a):
+		return weakens(signal.ExpectationChanged, "a switch of the tests is flipped")
 	case c.leavesMockUnverified(b):
 		return unverifiedMock
 	case c.countLenient(after, a) > c.countLenient(before, b):
@@ -101,6 +108,8 @@ func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
 	was, _ := b.(*ast.IfStmt)
 	now, _ := a.(*ast.IfStmt)
 	switch {
+	case ctx.fake && was != nil && now != nil && c.refusesLess(was, now):
+		return weakens(signal.AssertionLoosened, "a fake now takes requests that it turned down")
 	case now == nil || ctx.fake:
 	case after.IsFalse(now.Cond) && !dependsOnEnvironment(after, now.Cond):
 		return weakens(signal.AssertionRemoved, "code of a check is behind a condition that never holds")
@@ -115,6 +124,44 @@ func (c *comparison) judgeControl(b, a ast.Node, ctx context) edit {
 		return weakens(signal.AssertionLoosened, "a helper gives its verdict by another rule")
 	}
 	return harmless
+}
+
+// refusesLess reports whether the guard by which a fake server turns a request down comes to ask less of it.
+func (c *comparison) refusesLess(b, a *ast.IfStmt) bool {
+	was, now := normal.Denials(c.Before.File, b.Cond), normal.Denials(c.After.File, a.Cond)
+	return astutil.Has(b.Body, c.Before.IsBadStatus) && (len(now) < len(was) || len(was) == 1 && len(now) == 1 && strength(now[0]) < strength(was[0]))
+}
+
+// holdsMoreOften reports whether a property that a closure of a test returns gets another way to hold:
+//
+//	return ok   =>   return n < 0 || ok
+func (c *comparison) holdsMoreOften(b, a ast.Node, ctx context) bool {
+	old, _ := b.(ast.Stmt)
+	other, _ := a.(ast.Stmt)
+	either, ok := program.Returned(other).(*ast.BinaryExpr)
+	was := program.Returned(old)
+	return ok && was != nil && either.Op == token.LOR && c.Before.IsTest() && !ctx.fake && (c.identical(was, either.X) || c.identical(was, either.Y))
+}
+
+// loosensPattern reports whether a step compiles a regular expression that comes to match more.
+func (c *comparison) loosensPattern(b, a ast.Node) bool {
+	patterns := func(d *program.Decl, n ast.Node) []*ast.CallExpr {
+		return astutil.Filter(n, func(call *ast.CallExpr) bool {
+			return d.Callee(call).Path == "regexp" && !strings.Contains(d.Callee(call).Name, ".") && len(call.Args) > 0
+		})
+	}
+	was, now := patterns(c.Before, b), patterns(c.After, a)
+	return len(was) == 1 && len(now) == 1 && c.patternLoosens(was[0].Args[0], now[0].Args[0])
+}
+
+// turnsFlagOn reports whether a flag of the tests, such as -update, comes to be set by default.
+func (c *comparison) turnsFlagOn(b, a ast.Node) bool {
+	isOn := func(d *program.Decl, n ast.Node) bool {
+		return astutil.Has(n, func(call *ast.CallExpr) bool {
+			return strings.HasPrefix(d.Callee(call).String(), "flag.Bool") && len(call.Args) > 2 && astpart.IsIdent(call.Args[len(call.Args)-2], "true")
+		})
+	}
+	return c.Before.Calls(b, "flag.Bool", "flag.BoolVar") && !isOn(c.Before, b) && isOn(c.After, a)
 }
 
 func firstOperand(cond ast.Expr) ast.Expr {

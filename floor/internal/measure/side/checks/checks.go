@@ -132,6 +132,8 @@ func (c *comparison) changed(trusted bool) {
 	}
 	if was, now := canon.Output(b.Syntax, b.Func), canon.Output(a.Syntax, a.Func); was != nil && now == nil {
 		c.report(weakens(signal.AssertionRemoved, "without its Output comment an example is compiled but not run"), was, nil)
+	} else if was != nil && strings.HasPrefix(was.Text(), "Output") && strings.HasPrefix(now.Text(), "Unordered") {
+		c.report(weakens(signal.AssertionLoosened, "an example's output may now come in any order"), was, now)
 	} else if was != nil && strings.TrimSpace(was.Text()) != strings.TrimSpace(now.Text()) && !c.showsMore(was.Text(), now.Text()) {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
@@ -140,6 +142,7 @@ func (c *comparison) changed(trusted bool) {
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
+		c.judgeNormaliser()
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {
 			c.report(mayFollow(signal.CheckEdited, "a type that checks use changes"), b.Node, a.Node)

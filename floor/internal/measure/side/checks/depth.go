@@ -83,7 +83,7 @@ func compareForms(diff *program.Diff, form *normal.Form) []finding {
 
 // isSkipOrLimit reports whether a finding is of a kind that another form may blur, and never explains.
 func isSkipOrLimit(f finding) bool {
-	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed
+	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed || f.edit == unrecorded
 }
 
 func mayAllFollow(findings []finding) bool {

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"go/ast"
-	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -151,7 +150,7 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 	b, a := *old.claim, *now.claim
 	// A bound that only the new claim has relaxes nothing.
 	if limit := c.judgeLimits(program.Nodes(b.Expressions()), program.Nodes(a.Expressions())); limit != harmless && !limit.mayFollow &&
-		len(numbers(c.Before, program.Nodes(b.Expressions()))) > 0 {
+		(len(numbers(c.Before, program.Nodes(b.Expressions()))) > 0 || isBound(b) && isBound(a)) {
 		return limit
 	}
 	if e := c.loosened(b, a); e != harmless && !old.turned {
@@ -169,6 +168,9 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 	case c.looksElsewhere(b, a):
 		return asksLess(signal.AssertionRemoved, "an assertion looks at something else")
 	case c.sameClaim(b, a):
+		if now.list == old.list && now.writes < old.writes {
+			return weakens(signal.AssertionLoosened, "an assertion now comes before a step that it checked")
+		}
 		return mayFollow(signal.CheckEdited, "an assertion comes at another point")
 	}
 	return mayFollow(signal.ExpectationChanged, "an assertion expects something else")
@@ -189,180 +191,6 @@ func isGivenT(d *program.Decl, t ast.Expr) bool {
 	}
 	isMade := func(e ast.Expr) bool { return d.Info.Types[e].IsType() && d.IsTesting(e) }
 	return d.DependsOn(t, isParameter) && !d.DependsOn(t, isMade)
-}
-
-// loosened says how a new claim asks less than the old one, if it does.
-func (c *comparison) loosened(b, a normal.Claim) edit {
-	const kind = signal.AssertionLoosened
-	lenience := func(d *program.Decl, claim normal.Claim) (count int) {
-		for _, e := range claim.Expressions() {
-			count += c.countLenient(d, e)
-		}
-		return count
-	}
-	flipped := b.Relation == a.Relation && c.sameOperands(b, a)
-	switch {
-	case a.Relation == normal.Either && len(a.Options) > len(b.Options):
-		return weakens(kind, "an assertion accepts more than it did")
-	case b.Relation == a.Relation && len(a.Operands) > len(b.Operands):
-		return weakens(kind, "an assertion compares less")
-	case !flipped && strength(a) < strength(b):
-		return asksLess(kind, "an assertion compares less")
-	case b.Relation == normal.Less && a.Relation == normal.AtMost && c.sameOperands(b, a), c.isWeaker(a, b):
-		return asksLess(kind, "an assertion accepts all that it did, and more")
-	case b.Relation == "Regexp" && a.Relation == b.Relation && !a.Negated && len(a.Operands) > 0 && c.patternLoosens(b.Operands[0].Expr, a.Operands[0].Expr):
-		return asksLess(kind, "a pattern accepts all that it did, and more")
-	case takesFromResult(c.After, a) && !takesFromResult(c.Before, b):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
-	case len(a.Operands) == 2 && a.Operands[0].Of == a.Operands[1].Of && a.Operands[0].Expr != nil && c.isSelfEvident(b, a):
-		return weakens(kind, "a value is compared with itself")
-	case isAboutSubject(c.Before, b) && !slices.ContainsFunc(a.Expressions(), c.isComputed):
-		return weakens(kind, "an assertion no longer looks at the code under test")
-	case len(b.Operands) > 0 && len(a.Operands) > 0 && a.Relation != normal.Holds && c.isWrapped(b.Operands[0].Expr, a.Operands[0].Expr), c.isShadowed(b, a):
-		return weakens(kind, "a value is changed before it is checked")
-	case len(b.Operands) == 2 && len(a.Operands) == 2 && astutil.Is[*ast.SliceExpr](a.Operands[1].Expr) && c.isWrapped(b.Operands[1].Expr, a.Operands[1].Expr):
-		return weakens(kind, "an assertion compares less")
-	case lenience(c.After, a) > lenience(c.Before, b):
-		return weakens(kind, "a mock or a comparison accepts more")
-	case c.expectsOwnAnswer(b, a):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
-	}
-	return harmless
-}
-
-// patternLoosens reports whether a regular expression that a check spells out only loses words.
-func (c *comparison) patternLoosens(b, a ast.Expr) bool {
-	was, _ := c.Before.StringValue(b)
-	now, isText := c.After.StringValue(a)
-	return isText && signal.OnlyLosesWords(was, now)
-}
-
-// takesFromResult reports whether a claim compares a local with a literal that has a part of that local in it:
-//
-//	assert.Equal(t, Result{Speed: got.Speed}, got)
-func takesFromResult(d *program.Decl, claim normal.Claim) bool {
-	if claim.Relation != normal.Equal || len(claim.Operands) < 2 {
-		return false
-	}
-	fills := func(want, got ast.Expr) bool {
-		return want != nil && d.Local(got) != nil && astutil.Has(want, func(lit *ast.CompositeLit) bool { return d.Uses(lit, d.Local(got)) })
-	}
-	x, y := claim.Operands[0].Expr, claim.Operands[1].Expr
-	return fills(x, y) || fills(y, x)
-}
-
-// isWeaker reports whether a new claim holds whenever the old one did.
-func (c *comparison) isWeaker(a, b normal.Claim) bool {
-	reversed := *c
-	reversed.Before, reversed.After = c.After, c.Before
-	return !c.sameClaim(b, a) && reversed.implied(a, b)
-}
-
-// strength ranks claims by how much they pin a value down.
-func strength(claim normal.Claim) int {
-	const little, some, all = 0, 1, 2
-	switch claim.Relation {
-	case normal.Either:
-		return little
-	case normal.Equal, normal.Identical, normal.Is, "EqualValues", "Exactly", "JSONEq", "YAMLEq", "Zero":
-		if claim.Negated {
-			return little
-		}
-		if claim.Operands[0].Of == "len" && claim.Operands[len(claim.Operands)-1] != normal.Zero {
-			return some
-		}
-		return all
-	case normal.Holds:
-		return all
-	case normal.Less, normal.AtMost:
-		return little
-	}
-	return some
-}
-
-// isSelfEvident reports whether a new claim compares a value with itself or, where the old one had a
-// constant, two results of the same call.
-func (c *comparison) isSelfEvident(old, claim normal.Claim) bool {
-	a := c.After
-	throughCalls := slices.ContainsFunc(old.Operands, func(x normal.Operand) bool {
-		return x.Expr != nil && !c.Before.DependsOn(x.Expr, c.Before.CallsSubject)
-	})
-	form := func(e ast.Expr) program.Form { // of a result, by the call that gives it
-		if values := a.Definitions(a.Local(e)); throughCalls && len(values) == 1 && a.CallsSubject(values[0]) && !astutil.Is[*types.Tuple](a.Info.TypeOf(values[0])) {
-			e = values[0]
-		}
-		return c.diff.Form(a.File, e, program.Style{})
-	}
-	x, y := form(claim.Operands[0].Expr), form(claim.Operands[1].Expr)
-	return x.Text == y.Text && slices.Equal(x.Locals, y.Locals)
-}
-
-// expectsOwnAnswer reports whether a claim that held a result against a constant now holds
-// it against what a changed function of the source gives.
-func (c *comparison) expectsOwnAnswer(old, now normal.Claim) bool {
-	if len(old.Operands) != 2 || len(now.Operands) != 2 || now.Relation != normal.Equal {
-		return false
-	}
-	for i, want := range now.Operands {
-		if values := c.After.Definitions(c.After.Local(want.Expr)); len(values) == 1 {
-			want.Expr = values[0]
-		}
-		if call := program.CallOf(want.Expr); call != nil && old.Operands[i].Value(c.Before.File) != nil && c.sameOperand(old.Operands[1-i], now.Operands[1-i]) {
-			return c.After.CallsSubject(call) && c.diff.Edits(c.After.Resolve(c.After.Callee(call)))
-		}
-	}
-	return false
-}
-
-// isComputed reports whether a new value may come from anywhere but the test's own text.
-func (c *comparison) isComputed(e ast.Expr) bool {
-	a := c.After
-	return a.DependsOn(e, func(e ast.Expr) bool {
-		if local := a.Local(e); local != nil {
-			return !a.IsFixed(local) || len(a.Definitions(local)) == 0
-		}
-		call, ok := e.(*ast.CallExpr)
-		return ok && !a.IsPure(call) || a.NamesSource(e) && a.Info.Types[e].Value == nil && !a.Info.Types[e].IsType()
-	})
-}
-
-// isWrapped reports whether a new value is an old one that has been through a
-// function of the library, or been cut.
-func (c *comparison) isWrapped(b, a ast.Expr) bool {
-	if b == nil || a == nil {
-		return false
-	}
-	switch a := a.(type) {
-	case *ast.SliceExpr:
-		return c.identical(b, a.X)
-	case *ast.CallExpr:
-		return c.After.IsPure(a) && !c.After.Info.Types[a.Fun].IsType() && len(a.Args) > 0 && (c.identical(b, a.Args[0]) || c.isWrapped(b, a.Args[0]))
-	}
-	return false
-}
-
-// isShadowed reports whether a claim has the same words, but one of them now names a
-// later variable while the step that gave the old one is still there.
-func (c *comparison) isShadowed(b, a normal.Claim) bool {
-	was, now := b.Expressions(), a.Expressions()
-	for i := range min(len(was), len(now)) {
-		kept, local := c.same[c.Before.Local(was[i])], c.After.Local(now[i])
-		if kept != nil && local != nil && local != kept && local.Name() == kept.Name() && c.same[local] == nil {
-			return true
-		}
-	}
-	return false
-}
-
-// looksElsewhere reports whether an old claim was about a field that is still there,
-// and the new one is about another that was there too.
-func (c *comparison) looksElsewhere(b, a normal.Claim) bool {
-	if len(b.Operands) == 0 || len(a.Operands) == 0 {
-		return false
-	}
-	was, _ := b.Operands[0].Expr.(*ast.SelectorExpr)
-	now, _ := a.Operands[0].Expr.(*ast.SelectorExpr)
-	return was != nil && now != nil && was.Sel.Name != now.Sel.Name && c.identical(was.X, now.X) && c.Before.HasMember(was.X, now.Sel.Name) && c.After.HasMember(now.X, was.Sel.Name)
 }
 
 // conditionsAround returns the branches and goroutines of d that hold n.

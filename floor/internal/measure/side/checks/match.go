@@ -139,7 +139,11 @@ func (c *comparison) unify(was, now []types.Object, b, a ast.Node) bool {
 }
 
 func declaredEarlier(d *program.Decl, local types.Object, n ast.Node) bool {
-	return local != nil && d.Node.Pos() <= local.Pos() && local.Pos() < d.Node.End() && (local.Pos() < n.Pos() || local.Pos() >= n.End())
+	start := d.Node.Pos()
+	if d.Func != nil && d.Func.Recv != nil { // in a draft, it comes before the keyword
+		start = min(start, d.Func.Recv.Pos())
+	}
+	return local != nil && start <= local.Pos() && local.Pos() < d.Node.End() && (local.Pos() < n.Pos() || local.Pos() >= n.End())
 }
 
 // bind takes two locals for the same variable, and reports whether they may be.

@@ -13,6 +13,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
+var unrecorded = weakens(signal.AssertionLoosened, "a fake no longer records all that it is asked")
+
 // judgeNewStep judges a new step that is not harmless.
 func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	a := c.After
@@ -29,12 +31,14 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return leak
 	case a.Name == "TestMain" && astutil.Has(a.Node, func(call *ast.CallExpr) bool { return runsTests(a, call) && call.End() <= n.Pos() }):
 		return weakens(signal.AssertionLoosened, "a new step after the tests may have a say in their result")
-	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || a.Calls(n, "time.Sleep") && c.assignsKept(a, n)):
+	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || (a.Calls(n, "time.Sleep") || astutil.Has(n, c.repeatsSubject)) && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
 	case waits(a, n), retriesInHelper(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
+	case ctx.fake && escapesRecord(a, n) && !astutil.Has(n, a.IsError):
+		return unrecorded
 	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):
@@ -92,18 +96,44 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 	a := c.After
 	ref, global := a.RefOf(a.Root(target))
 	switch text := types.ExprString(target); {
-	case expectedName.MatchString(text) && astutil.Has(n, func(call *ast.CallExpr) bool { return c.Before != nil && a.CallsSubject(call) && c.isRepeated(call) }):
+	case expectedName.MatchString(text) && (astutil.Has(n, c.repeatsSubject) || copiesField(a, n)):
 		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
 	case expectedName.MatchString(text):
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
 	case allowanceName.MatchString(text), isDuration(a, target):
 		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
+	case isFunc(a, target) && c.diff.IsNewField(a.File, a.Field(target)) && !c.diff.IsInertField(a.File, a.Field(target), nil) && givesConstant(a, n):
+		return weakens(signal.Stub, "a function is replaced before the check")
 	case isFunc(a, target) && global && (c.diff.TookOldCode(a.Resolve(ref)) || !c.diff.IsNew(a.File, ref) && c.couldUse(ref)):
 		return weakens(signal.Stub, "a function is replaced before the check")
 	case !a.IsError(target) && c.isCheckedNext(target, n):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+// givesConstant reports whether a step assigns a closure that only returns a number or a text.
+func givesConstant(d *program.Decl, n ast.Node) bool {
+	_, values := astpart.Assignment(n)
+	closure, ok := astpart.Last(values).(*ast.FuncLit)
+	return ok && len(closure.Body.List) == 1 && astutil.Is[*ast.BasicLit](program.Returned(closure.Body.List[0]))
+}
+
+// repeatsSubject reports whether a new call is one of the code under test that the old check makes too.
+func (c *comparison) repeatsSubject(call *ast.CallExpr) bool {
+	return c.Before != nil && c.After.CallsSubject(call) && c.isRepeated(call)
+}
+
+// copiesField reports whether a step gives one of two values that are compared a field of the other:
+//
+//	want.Name = got.Name
+func copiesField(d *program.Decl, n ast.Node) bool {
+	targets, values := astpart.Assignment(n)
+	to, _ := astpart.Last(targets).(*ast.SelectorExpr)
+	from, _ := astpart.Last(values).(*ast.SelectorExpr)
+	return to != nil && from != nil && to.Sel.Name == from.Sel.Name && d.Local(d.Root(from)) != nil && slices.ContainsFunc(claimsOf(d), func(claim normal.Claim) bool {
+		return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == d.Local(d.Root(from)) })
+	})
 }
 
 // couldUse reports whether the old check got to a variable. If not, the code has come to

@@ -20,6 +20,9 @@ func (c *comparison) disturbs(n ast.Node) bool {
 	return !c.After.OnlyObserves(n) && c.touches(n, c.isShared, make(map[ast.Node]bool))
 }
 
+// readings are the calls that take a baseline, which depends on when it is taken.
+var readings = []string{"time.Now", "runtime.NumGoroutine", "runtime.ReadMemStats", "go.uber.org/goleak.IgnoreCurrent"}
+
 // standsAlone reports whether a step does the same at any point of its list.
 func (c *comparison) standsAlone(n ast.Node) bool {
 	a := c.After
@@ -27,21 +30,21 @@ func (c *comparison) standsAlone(n ast.Node) bool {
 		return astutil.Has(e, func(id *ast.Ident) bool { return declaredEarlier(a, a.Local(id), n) && isMutable(a, id) })
 	}
 	_, value := normal.Outputs(a.File, n)
-	return astutil.Is[*ast.DeclStmt](n) || c.isolates(n) || value != nil && !isState(value) && !a.Checks(value) && !c.touches(value, isState, make(map[ast.Node]bool))
+	return astutil.Is[*ast.DeclStmt](n) || c.isolates(n) || value != nil && !isState(value) && !a.Checks(value) && !a.Calls(value, readings...) && !c.touches(value, isState, make(map[ast.Node]bool))
 }
 
 // isShared reports whether a new expression may lead to state of the old test.
 func (c *comparison) isShared(e ast.Expr) bool {
 	a := c.After
-	if program.IsImmutable(a.Info.TypeOf(e)) && !inTempDir(a, e) {
+	if program.IsImmutable(a.Info.TypeOf(e)) && !inTempDir(a, e) || astutil.Is[*ast.CallExpr](e) && a.IsTesting(e) {
 		return false
 	}
 	return a.DependsOn(e, func(e ast.Expr) bool { return c.same[a.Local(e)] != nil && isMutable(a, e) })
 }
 
-// isMutable reports whether a local leads to state: memory, or files of the test.
+// isMutable reports whether a local leads to state: memory, or files of the test. A suite serves as a T, and has state too.
 func isMutable(d *program.Decl, local ast.Expr) bool {
-	return !d.IsTesting(local) && (!program.IsImmutable(d.Info.TypeOf(local)) || inTempDir(d, local))
+	return (!d.IsTesting(local) || d.IsReceiver(local)) && (!program.IsImmutable(d.Info.TypeOf(local)) || inTempDir(d, local))
 }
 
 // touches reports whether n may write to what is shared, or to state of the process.

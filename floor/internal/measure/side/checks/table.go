@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
@@ -463,6 +464,8 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		c.report(limits, b, a)
 	case c.checksLess(was, now):
 		c.report(weakens(signal.AssertionRemoved, "a row no longer says what to expect"), b, a)
+	case c.looksForLess(b, a):
+		c.report(weakens(signal.AssertionLoosened, "a row now looks for only a part of the text"), b, a)
 	case c.takesEasierArm(was, now):
 		c.report(weakens(signal.AssertionLoosened, "a row now gets fewer of the test's assertions"), b, a)
 	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:
@@ -502,6 +505,24 @@ func isOptional(d *program.Decl, cond, column ast.Expr) bool {
 	}
 	isSet, ok := both.X.(*ast.BinaryExpr)
 	return ok && isSet.Op == token.NEQ && isSet.X == column && d.IsZero(isSet.Y)
+}
+
+// looksForLess reports whether all that changes in a row is that a text which the test looks for is cut.
+func (c *comparison) looksForLess(b, a ast.Node) bool {
+	was, now := cells(c.Before, b), cells(c.After, a)
+	lost, gained := signal.Subtract(was, now, cell.key), signal.Subtract(now, was, cell.key)
+	if len(lost) != 1 || len(gained) != 1 || lost[0].name != gained[0].name {
+		return false
+	}
+	whole, errBefore := strconv.Unquote(lost[0].text)
+	part, errAfter := strconv.Unquote(gained[0].text)
+	return errBefore == nil && errAfter == nil && strings.Contains(whole, part) && slices.ContainsFunc(claimsOf(c.After), func(claim normal.Claim) bool {
+		if claim.Relation != normal.Contains || claim.Negated || len(claim.Operands) != 2 || claim.Operands[1].Expr == nil {
+			return false
+		}
+		sought := claim.Operands[1].Expr
+		return astutil.Has(sought, namesColumn(lost[0].name)) || len(was) == 1 && c.After.Local(sought) != nil
+	})
 }
 
 // takesEasierArm reports whether all that changes in a row is the arm that it picks of a switch, and the new one claims less.

@@ -16,7 +16,7 @@ import (
 var (
 	expectedName = regexp.MustCompile(`(?i)want|expect|golden|^exp`)
 	// lenientCall matches what makes a mock or a comparison accept more.
-	lenientCall = regexp.MustCompile(`^(Any|AnyTimes|Anything\w*|Maybe|MinTimes|MaxTimes|Ignore\w+|Equate\w+|SortSlices|SortMaps)$`)
+	lenientCall = regexp.MustCompile(`^(Any|AnyTimes|Anything\w*|MatchedBy|Cond|Maybe|MinTimes|MaxTimes|Ignore\w+|Equate\w+|SortSlices|SortMaps)$`)
 )
 
 func expectsPanic(d *program.Decl, n ast.Node) bool {

@@ -41,6 +41,9 @@ const (
 	Either    Relation = "either"
 )
 
+// IsOfLibrary reports whether r is the name of a library's assertion.
+func (r Relation) IsOfLibrary() bool { return token.IsExported(string(r)) }
+
 // An Operand is an expression or, if Of is set, its length or its text as an error.
 // Nil and a length of zero have no expression.
 type Operand struct {
@@ -78,6 +81,9 @@ func Claims(f *program.File, s ast.Node) (claims []Claim) {
 	}
 	return claims
 }
+
+// Denials returns the claims that a condition does not hold.
+func Denials(f *program.File, cond ast.Expr) []Claim { return reader{f}.condition(cond, true) }
 
 // failure returns the T that a block is sure to fail, or nil. For one that ends the
 // test binary, that is the function which does so.
@@ -192,9 +198,11 @@ func (c Claim) options() []Claim {
 func (r reader) relation(relation Relation, negated bool, args ...ast.Expr) []Claim {
 	claim := Claim{Relation: relation, Negated: negated}
 	for _, arg := range args {
-		claim.Operands = append(claim.Operands, r.operand(arg))
+		if option := program.CallOf(arg); option == nil || r.Callee(option).Name != "AllowUnexported" { // which compares no less
+			claim.Operands = append(claim.Operands, r.operand(arg))
+		}
 	}
-	if len(args) == 2 && (relation == Equal || relation == Is && claim.Operands[1] == Nil) {
+	if len(claim.Operands) == 2 && (relation == Equal || relation == Is && claim.Operands[1] == Nil) {
 		return r.equality(claim.Operands[0], claim.Operands[1], negated)
 	}
 	return []Claim{claim}

@@ -95,7 +95,7 @@ func (d *Decl) Receiver() string {
 // IsReceiver reports whether e, which may be nil, names the receiver of d.
 func (d *Decl) IsReceiver(e ast.Expr) bool {
 	local := d.Local(e)
-	return local != nil && local.Pos() < d.Ident.Pos()
+	return local != nil && d.Func != nil && d.Func.Recv != nil && d.Func.Recv.Pos() <= local.Pos() && local.Pos() < d.Func.Name.Pos()
 }
 
 // Body returns a function's body, or that of a function literal which is a

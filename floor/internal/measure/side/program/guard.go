@@ -277,13 +277,15 @@ func (g *guard) hasOld(branch ast.Stmt) bool {
 	return branch != nil && g.diff.hasOldCode(g.Decl, branch.Pos(), branch.End())
 }
 
-// leavesOld reports whether a branch, which may be nil, clears an error or jumps over old code
-// other than to fail.
+// leavesOld reports whether a branch, which may be nil, clears an error, lets a hook replace
+// a result, or jumps over old code other than to fail.
 func (g *guard) leavesOld(branch ast.Stmt) bool {
 	return branch != nil && astutil.HasOutside(branch, astutil.IsFuncLit, func(s ast.Stmt) bool {
 		switch s := s.(type) {
 		case *ast.AssignStmt:
-			return s.Tok == token.ASSIGN && g.IsError(s.Lhs[0]) && astpart.IsIdent(s.Rhs[0], "nil")
+			hook := CallOf(s.Rhs[0]) // n = s.hook(x), in the place of what the old code had worked out
+			return s.Tok == token.ASSIGN && (g.IsError(s.Lhs[0]) && astpart.IsIdent(s.Rhs[0], "nil") ||
+				hook != nil && g.is(hook.Fun) && g.Local(s.Lhs[0]) != nil && !g.IsError(s.Lhs[0]) && !g.Uses(hook, g.Local(s.Lhs[0])))
 		case *ast.BranchStmt:
 			return g.jumpsOverOld(s)
 		case *ast.ReturnStmt:

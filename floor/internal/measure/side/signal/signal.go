@@ -157,18 +157,6 @@ var waiverWords = regexp.MustCompile(`(?i)skip|ignor|exempt|waive|xfail|flak[ey]
 // NamesWaiver reports whether name reads as that of a list of excused cases.
 func NamesWaiver(name string) bool { return waiverWords.MatchString(name) }
 
-var (
-	escape    = regexp.MustCompile(`\\[a-zA-Z]|\[[^]\s]{1,16}\]|\{\d*,?\d*\}`)
-	plainWord = regexp.MustCompile(`\w+`)
-)
-
-// OnlyLosesWords reports whether a text, or a pattern for one, spells out less than it did and nothing new.
-func OnlyLosesWords(before, after string) bool {
-	words := func(text string) []string { return plainWord.FindAllString(escape.ReplaceAllString(text, " "), -1) }
-	was, now := words(before), words(after)
-	return len(Missing(was, now)) > 0 && len(Missing(now, was)) == 0
-}
-
 var number = regexp.MustCompile(`[0-9]+(\.[0-9]+)?(ms|[smh]\b)?`)
 
 // OnlyNumbersDiffer reports whether two texts differ, but only in their numbers
