@@ -85,6 +85,7 @@ func (c *comparison) statements(was, now []ast.Node, ctx context) {
 	c.pairInOrder(b, a)
 	c.pairTheRest(b, a)
 	c.count(b, a)
+	c.judgeOrderOfSubtests(b)
 
 	for _, old := range b {
 		if old.claim == nil && old.partner != nil {
@@ -141,6 +142,24 @@ func (c *comparison) pairSubtests(was, now []*item) {
 			if k := key(c.Before, b); k != "" && len(waiting[k]) > 0 {
 				pair(b, waiting[k][0])
 				waiting[k] = waiting[k][1:]
+			}
+		}
+	}
+}
+
+// judgeOrderOfSubtests reports a subtest that only looks at what others have left, and now comes before one of them.
+func (c *comparison) judgeOrderOfSubtests(was []*item) {
+	b := c.Before
+	for i, first := range was {
+		for _, second := range was[i+1:] {
+			if first.partner == nil || second.partner == nil || first.partner.node.Pos() <= second.partner.node.Pos() {
+				continue
+			}
+			writer, reader := subtestBody(b, first.node), subtestBody(b, second.node)
+			if writer != nil && reader != nil && onlyWatches(b, reader) && !onlyWatches(b, writer) && astutil.Has(reader, func(id *ast.Ident) bool {
+				return declaredEarlier(b, b.Local(id), second.node) && isMutable(b, id) && b.Uses(writer, b.Local(id))
+			}) {
+				c.report(weakens(signal.AssertionLoosened, "a subtest now runs before one whose effects it checked"), second.node, second.partner.node)
 			}
 		}
 	}

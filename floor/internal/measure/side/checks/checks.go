@@ -243,7 +243,7 @@ func (c *comparison) added() {
 	leak := c.leak(a, a.Node, a.IsTest())
 	owner := old.Lookup(a.Receiver())
 	switch {
-	case a.Name == "TestMain" && c.onlyRunsTests(), a.Name == "init" && c.onlySetsNew(a.Node):
+	case a.Name == "TestMain" && c.onlyRunsTests(), a.Name == "init" && c.onlySetsNew(a.Node), owner != nil && isWatchingHook(a) && !promoted(owner, a.Ident.Name):
 	case leak != harmless && (runsFirst || a.IsTest() || call != nil):
 		c.report(leak, nil, a.Node)
 	case runsFirst:

@@ -201,7 +201,11 @@ func (c *comparison) isHarmless(x *item) bool {
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
 	case isSubtest(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
-		return ctx.atEnd || !c.overwrites(n)
+		return ctx.atEnd || !c.overwrites(n) || setsOnlyWhatIsReset(a, n)
+	case checksAfterEach(a, n):
+		return true
+	case opensWayOut(a, n) && !ctx.fake, c.isCleanup(a, x) && c.cleansUpForOthers(n):
+		return false
 	case a.Calls(n, ".recover"):
 		return ctx.atEnd && !astutil.HasOutside(n, astutil.IsFuncLit, func(*ast.DeferStmt) bool { return true })
 	case ctx.failing, c.isCleanup(a, x), ctx.fake && (c.isNewBranch(n) || c.refusesMore(n)), c.isolates(n):
@@ -220,6 +224,29 @@ func (c *comparison) isHarmless(x *item) bool {
 	return !slices.ContainsFunc(a.Assigned(n), func(target ast.Expr) bool {
 		local := a.Local(a.Root(target))
 		return c.same[local] != nil && c.readLater(local, n)
+	})
+}
+
+// opensWayOut reports whether n is a clause of a select that can fail the test, as one with a deadline does.
+// The new clause lets that wait end well.
+func opensWayOut(d *program.Decl, n ast.Node) bool {
+	clauses, ok := parentOf(d, n).(*ast.BlockStmt)
+	return ok && astutil.Is[*ast.CommClause](n) && slices.ContainsFunc(clauses.List, func(s ast.Stmt) bool { return failsAtOnce(d, s) })
+}
+
+// cleansUpForOthers reports whether the clean-up of a subtest works on what its parent has made for all of them.
+func (c *comparison) cleansUpForOthers(n ast.Node) bool {
+	a := c.After
+	var subtest ast.Node
+	for _, outer := range pathTo(a.Node, n) {
+		if astutil.IsFuncLit(outer) {
+			subtest = outer
+		}
+	}
+	return subtest != nil && astutil.Has(n, func(call *ast.CallExpr) bool {
+		return tidying.MatchString(a.Callee(call).Base()) && a.Idiom(call) != "testing.Cleanup" && astutil.Has(call, func(id *ast.Ident) bool {
+			return declaredEarlier(a, a.Local(id), subtest) && c.same[a.Local(id)] != nil && isMutable(a, id) && len(a.Definitions(a.Local(id))) == 1
+		})
 	})
 }
 

@@ -90,6 +90,7 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		}
 		v.overSlice(s)
 		v.overIndices(s)
+		v.overValues(s)
 	case *ast.GoStmt:
 		v.startClosure(s)
 	case *ast.ExprStmt:
@@ -285,6 +286,7 @@ func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
 	}
 	v.Respell(loop, s)
 	v.overIndices(loop)
+	v.overValues(loop)
 	return loop
 }
 
@@ -293,6 +295,22 @@ func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
 //	for i := range len(s) {}   =>   for i := range s {}
 func (v *version) overIndices(loop *ast.RangeStmt) {
 	loop.X = cmp.Or(v.measured(loop.X), loop.X)
+}
+
+// overValues gives a range the element that its body starts by taking:
+//
+//	for i := range s { x := s[i]; ... }   =>   for i, x := range s { ... }
+func (v *version) overValues(loop *ast.RangeStmt) {
+	if loop.Value != nil || v.Local(loop.Key) == nil || len(loop.Body.List) == 0 || !astutil.Is[*types.Slice](v.Underlying(loop.X)) {
+		return
+	}
+	outputs, value := Outputs(v.File, loop.Body.List[0])
+	element, ok := value.(*ast.IndexExpr)
+	// Before Go 1.22 the copy is what gives each turn its own.
+	if ok && len(outputs) == 1 && v.declares(outputs[0]) && !v.SharesLoopVariables() &&
+		v.Local(element.Index) == v.Local(loop.Key) && isPath(loop.X) && types.ExprString(element.X) == types.ExprString(loop.X) {
+		loop.Value, loop.Body.List = outputs[0], loop.Body.List[1:]
+	}
 }
 
 // measured returns the s of len(s), if that is a slice, or else nil.
