@@ -106,3 +106,20 @@ func (c *classifier) growsWithItsPair(change edit.Change) bool {
 		return stem(other.File) == stem(change.File) && isExpected(other.File) != isExpected(change.File) && onlyGainsLines(other)
 	}) && onlyGainsLines(change)
 }
+
+var (
+	batsTest    = regexp.MustCompile(`(?ms)^@test .*?^}$`)
+	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
+)
+
+// onlyGainsBatsTests reports whether a file of shell tests is as it was, but for whole new tests and comments.
+func onlyGainsBatsTests(change edit.Change) bool {
+	kept := batsTest.ReplaceAllFunc(change.After, func(test []byte) []byte {
+		if bytes.Contains(change.Before, test) {
+			return test
+		}
+		return nil
+	})
+	code := func(data []byte) []string { return strings.Fields(string(commentLine.ReplaceAll(data, nil))) }
+	return path.Ext(change.File) == ".bats" && slices.Equal(code(change.Before), code(kept))
+}

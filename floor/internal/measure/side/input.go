@@ -28,7 +28,7 @@ func (c *classifier) commandInput(change edit.Change) {
 		}
 		kind := signal.CheckEdited
 		switch {
-		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))):
+		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))), onlyGainsBatsTests(change):
 			c.Touched = true
 			return
 		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):

@@ -31,7 +31,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return leak
 	case a.Name == "TestMain" && astutil.Has(a.Node, func(call *ast.CallExpr) bool { return runsTests(a, call) && call.End() <= n.Pos() }):
 		return weakens(signal.AssertionLoosened, "a new step after the tests may have a say in their result")
-	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || (a.Calls(n, "time.Sleep") || astutil.Has(n, c.repeatsSubject)) && c.assignsKept(a, n)):
+	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || (a.Calls(n, "time.Sleep") || astutil.Has(astpart.LoopBody(n), c.repeatsSubject)) && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):
 		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
