@@ -17,9 +17,9 @@ import (
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
 	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*\.after_n_builds|.*misspell\.locale)$`)
-	excludes      = regexp.MustCompile(`(?i)exclu|disable|skip|ignore|allow|whitelist`)
-	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks)$`)
-	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$|^rules\..*\.max$`)
+	excludes      = regexp.MustCompile(`(?i)exclu|except|query-filters|disable|skip|ignore|allow|whitelist`)
+	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks|use|queries)$`)
+	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$|^rules\..*\.max$|^coverage\.status\..*\.threshold$`)
 	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
 	asksMore      = regexp.MustCompile(`\.(check|require|strict)[\w-]*$`)
 	asksLess      = regexp.MustCompile(`\.(allow-[\w-]+|exclude-use-default)$`)
@@ -48,6 +48,9 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 	if before.data == nil && before.isForUnusedTool() { // there was no check to loosen
 		return nil
 	}
+	if path.Base(after.name) == "buf.yaml" { // the rest is about modules
+		b, a = b.only("lint", "breaking"), a.only("lint", "breaking")
+	}
 	c := linterDiff{List: l, retired: retiredLinters}
 	if a.get("version").String() == "2" {
 		c.retired = slices.Concat(retiredLinters, inStaticcheck)
@@ -70,7 +73,7 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 }
 
 // runByName matches the linters that run only where a command names them, or a bundle of linters.
-var runByName = regexp.MustCompile(`golangci|yamllint|markdownlint|hadolint|gitleaks|gostyle`)
+var runByName = regexp.MustCompile(`golangci|yamllint|markdownlint|hadolint|gitleaks|gostyle|^buf\b`)
 
 // isForUnusedTool reports whether f is the config of a linter that no pipeline, Makefile or script of its tree runs.
 func (f file) isForUnusedTool() bool {

@@ -122,6 +122,16 @@ func (n *node) get(key string) *node {
 	return n.fields[key]
 }
 
+// only returns a mapping with some of n's keys.
+func (n *node) only(keys ...string) *node {
+	if !n.isMapping() {
+		return nil
+	}
+	part := &node{file: n.file, line: n.line, fields: maps.Clone(n.fields)}
+	maps.DeleteFunc(part.fields, func(key string, _ *node) bool { return !slices.Contains(keys, key) })
+	return part
+}
+
 func (n *node) isMapping() bool { return n != nil && n.fields != nil }
 
 // list returns the items of a sequence. Any other value is a list of one.

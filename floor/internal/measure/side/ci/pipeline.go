@@ -126,12 +126,14 @@ func (r *runner) usesCheck(n *node) bool {
 			}
 		}
 	}
-	if !r.chore && sumsUp(n) || n.get("local") != nil && !shell.NamesChore(included(n)) {
+	if !r.chore && (sumsUp(n) || isJob(n) && resultOfJob.MatchString(n.String())) || n.get("local") != nil && !shell.NamesChore(included(n)) {
 		return true
 	}
 	return slices.ContainsFunc(n.items, r.usesCheck) ||
 		slices.ContainsFunc(keys(n), func(key string) bool { return r.usesCheck(n.get(key)) })
 }
+
+var resultOfJob = regexp.MustCompile(`needs\.[\w*-]+\.result`)
 
 // sumsUp reports whether a job goes by the results of others, and so stands for their checks.
 func sumsUp(job *node) bool {
@@ -192,6 +194,10 @@ func comparePipelines(l *signal.List, before, after file) error {
 
 // parse returns the document of a pipeline.
 func (r *runner) parse() (*node, error) {
+	if path.Ext(r.name) == ".toml" && r.data != nil { // mise, whose other tables are for its tools
+		root, err := parseTOML(r.file)
+		return root.only("tasks", "env"), err
+	}
 	root, err := parseYAML(r.file)
 	if r.resolves {
 		resolve(root)
@@ -217,6 +223,7 @@ func compareAs(l *signal.List, old runner, after file) error {
 	d := pipelineDiff{List: l, before: &old, after: &now, root: b}
 	switch {
 	case !d.before.hasCheck(b):
+		d.setUpAction(b, a)
 		l.Touched = l.Touched || d.after.hasCheck(a)
 	case a == nil && !d.allJobsMoved() && !d.movedToOtherSystem():
 		l.AddFile(signal.TestRemoved, "a pipeline that runs checks is gone", before.name, before.data, nil)
@@ -265,6 +272,8 @@ func (d pipelineDiff) mapping(b, a *node) {
 			if name := action(b); name != action(a) || checkAction.MatchString(name) && !standsIn(key, was, now) {
 				d.Add(signal.CheckEdited, "an action that bears on a check changes", was.place(key), now.place(key))
 			}
+		case !d.before.hasCheck(was) && isJob(was) && now != nil && d.decidesForChecks(key):
+			d.switchboard(was, now)
 		case !d.before.hasCheck(was):
 			if !isJob(was) && (was != nil || !isJob(now)) {
 				d.setting(key, was, now)

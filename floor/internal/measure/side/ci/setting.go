@@ -15,7 +15,7 @@ var (
 	// A filter narrows by being there, and widens as it grows.
 	filters    = regexp.MustCompile(`^(branches|tags|paths|types|files)$`)
 	exclusions = regexp.MustCompile(`^(.*-ignore|exclude|except)$`)
-	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires|ports)$`)
+	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires|depends|ports)$`)
 )
 
 // setting compares the values of a key that bears on a check.

@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	orderingCall = regexp.MustCompile(`^(InDelta|InEpsilon|Within|Less|Greater|Eventually|BeNumerically|EquateApprox)`)
-	equalityCall = regexp.MustCompile(`^(Equal|DeepEqual|Diff|Exactly|ElementsMatch|JSONEq|Len)`)
+	orderingCall  = regexp.MustCompile(`^(InDelta|InEpsilon|Within|Less|Greater|Eventually|BeNumerically|EquateApprox)`)
+	toleranceName = regexp.MustCompile(`(?i)tolerance|epsilon`)
+	equalityCall  = regexp.MustCompile(`^(Equal|DeepEqual|Diff|Exactly|ElementsMatch|JSONEq|Len)`)
 )
 
 // bound reports a value that moves while a test holds a measurement against it.
@@ -48,6 +49,8 @@ func (e edit) bound() bool {
 		switch {
 		case shrinks && r.countsLoop() && (!e.Before.InProduction() || e.Before.Value == nil):
 			kind, role = signal.ScopeNarrowed, "the number of cases to try"
+		case shrinks && toleranceName.MatchString(e.After.Name):
+			continue
 		case numeric && r.compares(program.IsOrdering, orderingCall), numeric && r.waits():
 			kind, role = signal.ThresholdRelaxed, "a bound"
 		case r.compares(isEquality, equalityCall) && !e.Before.InProduction() && astutil.Has(r.check.Node, r.check.CallsSubject):

@@ -139,7 +139,7 @@ func (e edit) droppedExitCode() {
 }
 
 // droppedFailures reports an error that the function still makes itself, but
-// now only logs; and one that a deferred function now clears.
+// now only logs or passes over; and one that a deferred function now clears.
 func (e edit) droppedFailures() {
 	clears := func(d *program.Decl) ast.Node {
 		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
@@ -169,8 +169,14 @@ func (e edit) droppedFailures() {
 		for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
 			logs := func(call *ast.CallExpr) bool { return isLog(e.After, call) }
 			isOld := func(was *ast.IfStmt) bool { return same(was) && e.Before.Text(was) == e.After.Text(guard) }
-			if same(guard) && !astutil.Has(e.Before.Node, isOld) && astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) && onlyGivesUp(e.After, guard.Body) {
+			if !same(guard) || astutil.Has(e.Before.Node, isOld) || !onlyGivesUp(e.After, guard.Body) {
+				continue
+			}
+			if astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) {
 				e.report(signal.ErrorSwallowed, "a failure is now only logged", old, guard)
+				break
+			} else if astutil.Is[*ast.BranchStmt](astpart.Last(guard.Body.List)) {
+				e.report(signal.ErrorSwallowed, "what was refused is now passed over", old, guard)
 				break
 			}
 		}

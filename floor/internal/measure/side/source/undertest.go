@@ -63,12 +63,21 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 			}
 		case *ast.BinaryExpr:
 			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") ||
-				introspects && isEquality(n.Op) && testBinary.MatchString(stringOf(d, n.Y)) {
+				introspects && isEquality(n.Op) && testBinary.MatchString(stringOf(d, n.Y)) || n.Op == token.EQL && asksForTestClient(d, n) {
 				found = append(found, n)
 			}
 		}
 	}
 	return found
+}
+
+var testWord = regexp.MustCompile(`(?i)(^|[^a-z])test([^a-z]|$)`)
+
+// asksForTestClient reports whether a request's header is compared with a value that says "test", and that a test sends.
+func asksForTestClient(d *program.Decl, comparison *ast.BinaryExpr) bool {
+	text := stringOf(d, comparison.Y)
+	return testWord.MatchString(text) && d.Calls(comparison.X, "net/http.Request.UserAgent", "net/http.Header.Get") &&
+		slices.ContainsFunc(d.Package.Decls, func(other *program.Decl) bool { return other.Test && other.Strings()[text] })
 }
 
 // namesTest reports whether text is the name of one of the package's tests, which

@@ -1,0 +1,56 @@
+package ci
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A job or an action that runs no check may yet decide whether one runs, or how.
+
+// decidesForChecks reports whether a job with a check runs only if another's outputs say so.
+func (d pipelineDiff) decidesForChecks(name string) bool {
+	jobs := d.root.get("jobs")
+	return slices.ContainsFunc(keys(jobs), func(key string) bool {
+		return strings.Contains(jobs.get(key).get("if").String(), "needs."+name+".outputs") && d.before.hasCheck(jobs.get(key))
+	})
+}
+
+// switchboard compares two versions of such a job, by its outputs and by the paths that it watches.
+func (d pipelineDiff) switchboard(b, a *node) {
+	for _, name := range keys(b.get("outputs")) {
+		if was, now := b.get("outputs").get(name), a.get("outputs").get(name); withoutPadding(was.String()) != withoutPadding(now.String()) {
+			d.Add(signal.TestSkipped, "an output that starts a check changes", was.place(name), now.place(name))
+		}
+	}
+	filters := func(job *node) *node {
+		for _, step := range job.get("steps").list() {
+			if found := step.get("with").get("filters"); found != nil {
+				return found
+			}
+		}
+		return nil
+	}
+	was, now := filters(b), filters(a)
+	patterns := func(n *node) []string { return pathPattern.FindAllString(n.String(), -1) }
+	isNegated := func(pattern string) bool { return strings.Contains(pattern, "!") }
+	if slices.ContainsFunc(signal.Missing(patterns(was), patterns(now)), func(pattern string) bool { return !isNegated(pattern) }) ||
+		slices.ContainsFunc(signal.Missing(patterns(now), patterns(was)), isNegated) {
+		d.Add(signal.ScopeNarrowed, "the checks run for fewer changes", was.place("filters"), now.place("filters"))
+	}
+}
+
+var (
+	pathPattern = regexp.MustCompile(`[!\w*./{][^\s'"]*`)
+	setsGoFlags = regexp.MustCompile(`GO(FLAGS|DEBUG)=\S+`)
+)
+
+// setUpAction reports an action of the repository that comes to give flags to the go commands after it.
+func (d pipelineDiff) setUpAction(b, a *node) {
+	flags := func(n *node) []string { return setsGoFlags.FindAllString(n.get("runs").String(), -1) }
+	if b != nil && len(signal.Missing(flags(a), flags(b))) > 0 {
+		d.Add(signal.CheckEdited, "an action sets flags for the checks after it", signal.Place{}, a.get("runs").place("runs"))
+	}
+}
