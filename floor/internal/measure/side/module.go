@@ -73,7 +73,7 @@ func (c *classifier) module(change edit.Change) {
 		report(signal.ScopeNarrowed, "an ignore line takes packages out of ./...")
 	case slices.ContainsFunc(signal.Missing(b.uses, a.uses), func(use string) bool { return c.after.Read(path.Join(dir, use, "go.mod")) != nil }):
 		report(signal.ScopeNarrowed, "a module leaves the workspace")
-	case b.goVersion != "" && a.goVersion != "" && version.Compare(a.goVersion, b.goVersion) < 0:
+	case a.goVersion != "" && version.Compare(a.goVersion, b.goVersion) < 0 && version.Compare(b.goVersion, "go1.21") >= 0: // before that, it only ruled out syntax
 		report(signal.CheckEdited, "an older language version changes what vet and the tests see")
 	case change.Before != nil && len(signal.Missing(a.godebugs, b.godebugs)) > 0 && !c.hasProgram(dir):
 		report(signal.CheckEdited, "in a library, a godebug line changes how Go behaves for the tests alone")

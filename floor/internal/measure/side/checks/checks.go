@@ -174,6 +174,9 @@ func (c *comparison) signature(b, a *ast.FuncDecl) {
 		return
 	}
 	c.bindByName(b.Type, a.Type)
+	if was, now := program.Params(b.Type), program.Params(a.Type); len(was) > 0 && len(now) > 0 && was[0] != nil && now[0] != nil && c.Before.IsTesting(was[0]) && c.After.IsTesting(now[0]) {
+		c.bind(c.Before.Local(was[0]), c.After.Local(now[0])) // t *testing.T may become tb testing.TB
+	}
 	if slices.ContainsFunc(program.Params(b.Type), func(id *ast.Ident) bool {
 		return id != nil && c.same[c.Before.Local(id)] == nil && c.Before.Uses(b.Body, c.Before.Local(id))
 	}) {

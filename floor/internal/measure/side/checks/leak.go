@@ -102,15 +102,17 @@ func kindOfOverride(d *program.Decl, target ast.Expr) signal.Kind {
 
 // isOverwrittenAlready reports whether an old test that runs before the new one leaves the
 // same value in the variable that d assigns to. The tests after that then see nothing new.
+// For os.Args any value will do, since each test that needs a command line then sets its own.
 func (c *comparison) isOverwrittenAlready(d *program.Decl, target ast.Expr) bool {
 	if d.Package.Program != c.diff.After || !c.After.IsTest() {
 		return false
 	}
+	isArgs := func(in *program.Decl, e ast.Expr) bool { return in.Denotes(program.Ref{Path: "os", Name: "Args"})(e) }
 	form := c.diff.Key(d.File, parentOf(d, target))
 	name := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](target))).Name
 	overwrites := func(old *program.Decl) bool {
 		return old.Test && old.Spells(name) && slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
-			return c.diff.Key(old.File, parentOf(old, other)) == form && !isRestored(old, other)
+			return (c.diff.Key(old.File, parentOf(old, other)) == form || isArgs(d, target) && isArgs(old, other)) && !isRestored(old, other)
 		})
 	}
 	for _, earlier := range c.After.Package.Decls { // in the order in which they run

@@ -38,6 +38,20 @@ func resolve(workflow *node) {
 			}
 		}
 		job.substitute(values)
+		inlineVariables(job.get("steps"))
+	}
+	inlineVariables(workflow.get("runs").get("steps"))
+}
+
+// inlineVariables gives the commands of steps the expressions that their own variables stand for. Scanners
+// ask for those to be moved there, out of a shell's reach.
+func inlineVariables(steps *node) {
+	for _, step := range steps.list() {
+		for _, name := range keys(step.get("env")) {
+			if value, run := step.get("env").get(name).scalar, step.get("run"); run != nil && value != "" && expression.FindString(value) == value {
+				run.scalar = regexp.MustCompile(`\$(\{`+regexp.QuoteMeta(name)+`\}|`+regexp.QuoteMeta(name)+`\b)`).ReplaceAllLiteralString(run.scalar, value)
+			}
+		}
 	}
 }
 

@@ -42,7 +42,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case key == "shell" && (now == "bash" || was == "bash" && now == ""):
 		// What that does to a pipeline shows in the commands.
 	case toleratesFailure.MatchString(key):
-		if strict := strings.HasPrefix(key, "fail_") || strings.HasPrefix(key, "fail-"); strict && now != "true" || !strict && a != nil && now != "false" {
+		if strict := strings.HasPrefix(key, "fail_") || strings.HasPrefix(key, "fail-"); strict && now != "true" && (b != nil || key != "fail_ci_if_error") || !strict && a != nil && now != "false" {
 			report(signal.ErrorSwallowed, "a check's failure no longer fails the run")
 		}
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:

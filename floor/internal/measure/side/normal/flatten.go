@@ -15,6 +15,7 @@ import (
 
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
+	v.dropLastReturn()
 	v.eachList(v.dropCancels)
 	v.eachList(v.returnConditions)
 	v.plainAtomics()
@@ -29,6 +30,13 @@ func (v *version) flatten() {
 		v.plainParameters(closure)
 	}
 	v.Settle()
+}
+
+// dropLastReturn takes away a bare return with which a test ends.
+func (v *version) dropLastReturn() {
+	if ret, ok := astpart.Last(v.Statements()).(*ast.ReturnStmt); ok && len(ret.Results) == 0 && v.Func.Type.Results == nil {
+		v.Func.Body.List = v.Func.Body.List[:len(v.Func.Body.List)-1]
+	}
 }
 
 // plainParameters gives each parameter of a closure a field and a name, so that it makes no difference

@@ -144,12 +144,16 @@ func (d *Diff) operands(f *File, call *ast.CallExpr, callees []*signature) []ast
 		return s.oldOperands(f, values)
 	}
 	var list []ast.Expr
-	for _, at := range s.slots {
-		if at.index >= 0 {
+	added := s.addedSlots()
+	for i, at := range s.slots {
+		if old := s.unconverted(f, values, i); old != nil {
+			list = append(list, old)
+			added = slices.DeleteFunc(added, func(other slot) bool { return other.index == at.index })
+		} else if at.index >= 0 {
 			list = append(list, s.valuesAt(f, values, at)...)
 		}
 	}
-	for _, at := range s.addedSlots() {
+	for _, at := range added {
 		for _, value := range s.valuesAt(f, values, at) {
 			if slices.ContainsFunc(callees, func(callee *signature) bool { return !d.isInertOperand(f, value, callee, at) }) {
 				list = append(list, nil, value) // the nil tells it from an old one that was left in
@@ -157,6 +161,24 @@ func (d *Diff) operands(f *File, call *ast.CallExpr, callees []*signature) []ast
 		}
 	}
 	return list
+}
+
+// unconverted returns the value for the i'th old operand if a call makes the new type of it, and else nil:
+//
+//	Check(lines)   =>   Check(Scan(lines))
+func (s *signature) unconverted(f *File, values []ast.Expr, i int) ast.Expr {
+	old, at := s.was[i], s.slots[i].index
+	if at < 0 || at >= len(values) || sameType(old.Var, s.now[at].Var) {
+		return nil
+	}
+	call, ok := values[at].(*ast.CallExpr)
+	if !ok || len(call.Args) != 1 || f.Info.Types[call.Fun].IsType() || f.Helper(call) != nil || strings.Contains(f.Callee(call).Name, ".") {
+		return nil
+	}
+	if t := f.Info.TypeOf(call.Args[0]); t == nil || t.String() != old.Type().String() && !types.IsInterface(old.Type()) {
+		return nil
+	}
+	return call.Args[0]
 }
 
 func (s *signature) oldOperands(f *File, values []ast.Expr) (list []ast.Expr) {
