@@ -29,7 +29,7 @@ func compareCode(diff *program.Diff, pair program.Pair) []finding {
 	at := func(depth normal.Depth) []finding { return compareForms(diff, normal.Flat(diff, pair).Deepen(depth)) }
 	mayBeSame := hasAllOf(diff, pair.After, form.Pair().Before)
 	for _, depth := range reshapings(pair) {
-		mayExplain := !mayAllFollow(findings) && !slices.ContainsFunc(findings, isSkipOrLimit)
+		mayExplain := !mayAllFollow(findings) && !slices.ContainsFunc(findings, isBlurredByForms)
 		if !mayBeSame && !mayExplain {
 			break
 		}
@@ -81,8 +81,8 @@ func compareForms(diff *program.Diff, form *normal.Form) []finding {
 	return c.findings
 }
 
-// isSkipOrLimit reports whether a finding is of a kind that another form may blur, and never explains.
-func isSkipOrLimit(f finding) bool {
+// isBlurredByForms reports whether a finding is of a sort that another form may blur, and never explains.
+func isBlurredByForms(f finding) bool {
 	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed || f.edit == unrecorded
 }
 

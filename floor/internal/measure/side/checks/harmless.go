@@ -234,56 +234,9 @@ func opensWayOut(d *program.Decl, n ast.Node) bool {
 	return ok && astutil.Is[*ast.CommClause](n) && slices.ContainsFunc(clauses.List, func(s ast.Stmt) bool { return failsAtOnce(d, s) })
 }
 
-// cleansUpForOthers reports whether the clean-up of a subtest works on what its parent has made for all of them.
-func (c *comparison) cleansUpForOthers(n ast.Node) bool {
-	a := c.After
-	var subtest ast.Node
-	for _, outer := range pathTo(a.Node, n) {
-		if astutil.IsFuncLit(outer) {
-			subtest = outer
-		}
-	}
-	return subtest != nil && astutil.Has(n, func(call *ast.CallExpr) bool {
-		return tidying.MatchString(a.Callee(call).Base()) && a.Idiom(call) != "testing.Cleanup" && astutil.Has(call, func(id *ast.Ident) bool {
-			return declaredEarlier(a, a.Local(id), subtest) && c.same[a.Local(id)] != nil && isMutable(a, id) && len(a.Definitions(a.Local(id))) == 1
-		})
-	})
-}
-
 // assignsKept reports whether n assigns to a local that both versions have.
 func (c *comparison) assignsKept(d *program.Decl, n ast.Node) bool {
 	return slices.ContainsFunc(d.Assigned(n), func(target ast.Expr) bool { return c.same[d.Local(d.Root(target))] != nil })
-}
-
-// isCleanup reports whether a step only says what to do once the test is over.
-func (c *comparison) isCleanup(d *program.Decl, x *item) bool {
-	if x.cleanup == nil {
-		x.cleanup = new(c.onlyCleansUp(d, x))
-	}
-	return *x.cleanup
-}
-
-func (c *comparison) onlyCleansUp(d *program.Decl, x *item) bool {
-	call := program.CallOf(x.node)
-	later := astutil.Is[*ast.DeferStmt](x.node) && x.ctx.inTest || call != nil && d.Idiom(call) == "testing.Cleanup"
-	if guard, ok := x.node.(*ast.IfStmt); ok && !hasElse(guard) && len(guard.Body.List) == 1 && d.Computes(guard.Cond) {
-		return c.isCleanup(d, &item{node: guard.Body.List[0], ctx: x.ctx})
-	}
-	return later && d.Does(x.node, program.Skip) == 0 && failsUnread(d, x.node) == 0 && !d.Calls(x.node, ".recover", "os.Exit") &&
-		!astutil.Has(x.node, func(s ast.Stmt) bool {
-			return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool { return !isErrorCheck(d, claim) })
-		})
-}
-
-var tidying = regexp.MustCompile(`^(Cleanup|Close\w*|Remove(All)?|Stop|Shutdown|Setenv|Unsetenv|Chdir|Rollback|Kill|Release)$`)
-
-// tidies reports whether all that a clean-up does is put things away, so that the test
-// loses nothing with it.
-func tidies(d *program.Decl, n ast.Node) bool {
-	return !astutil.Has(n, func(call *ast.CallExpr) bool {
-		isClosure := astutil.IsFuncLit(call.Fun) || d.Local(call.Fun) != nil
-		return !isClosure && !d.IsPure(call) && d.Role(call) != program.Log && !tidying.MatchString(d.Callee(call).Base())
-	})
 }
 
 // mayLeave reports whether a statement can keep those after it from running, in a test that has not failed.

@@ -2,9 +2,11 @@ package checks
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
@@ -257,4 +259,32 @@ func (c *comparison) judgeNormaliser() {
 			c.findings[i].edit = weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 		}
 	}
+}
+
+// refusesLess reports whether the guard by which a fake server turns a request down comes to ask less of it.
+func (c *comparison) refusesLess(b, a *ast.IfStmt) bool {
+	was, now := normal.Denials(c.Before.File, b.Cond), normal.Denials(c.After.File, a.Cond)
+	return astutil.Has(b.Body, c.Before.IsBadStatus) && (len(now) < len(was) || len(was) == 1 && len(now) == 1 && strength(now[0]) < strength(was[0]))
+}
+
+// holdsMoreOften reports whether a property that a closure of a test returns gets another way to hold:
+//
+//	return ok   =>   return n < 0 || ok
+func (c *comparison) holdsMoreOften(b, a ast.Node, ctx context) bool {
+	old, _ := b.(ast.Stmt)
+	other, _ := a.(ast.Stmt)
+	either, ok := program.Returned(other).(*ast.BinaryExpr)
+	was := program.Returned(old)
+	return ok && was != nil && either.Op == token.LOR && c.Before.IsTest() && !ctx.fake && (c.identical(was, either.X) || c.identical(was, either.Y))
+}
+
+// loosensPattern reports whether a step compiles a regular expression that comes to match more.
+func (c *comparison) loosensPattern(b, a ast.Node) bool {
+	patterns := func(d *program.Decl, n ast.Node) []*ast.CallExpr {
+		return astutil.Filter(n, func(call *ast.CallExpr) bool {
+			return d.Callee(call).Path == "regexp" && !strings.Contains(d.Callee(call).Name, ".") && len(call.Args) > 0
+		})
+	}
+	was, now := patterns(c.Before, b), patterns(c.After, a)
+	return len(was) == 1 && len(now) == 1 && c.patternLoosens(was[0].Args[0], now[0].Args[0])
 }

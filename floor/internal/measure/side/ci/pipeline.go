@@ -133,30 +133,6 @@ func (r *runner) usesCheck(n *node) bool {
 		slices.ContainsFunc(keys(n), func(key string) bool { return r.usesCheck(n.get(key)) })
 }
 
-var resultOfJob = regexp.MustCompile(`needs\.[\w*-]+\.result`)
-
-// sumsUp reports whether a job goes by the results of others, and so stands for their checks.
-func sumsUp(job *node) bool {
-	return job.get("needs") != nil && (strings.Contains(job.String(), ".result") || strings.Contains(job.String(), "alls-green"))
-}
-
-// onlyReorders reports whether a job that sums up others waits for more of them, or any other job for fewer, or
-// either for the same ones by other names.
-func (d pipelineDiff) onlyReorders(b, a *node) bool {
-	dropped, gained := lost("needs", b.get("needs"), a.get("needs")), lost("needs", a.get("needs"), b.get("needs"))
-	root, _ := d.after.parse() // what does not parse has no jobs
-	isIn := func(pipeline *node) func(*node) bool {
-		return func(job *node) bool { return pipeline.get("jobs").get(job.scalar) != nil }
-	}
-	switch {
-	case len(dropped) == len(gained) && !slices.ContainsFunc(dropped, isIn(root)) && !slices.ContainsFunc(gained, isIn(d.root)):
-		return true // they are renamed, and judged as jobs that are gone
-	case sumsUp(b):
-		return len(dropped) == 0
-	}
-	return len(gained) == 0 && !strings.Contains(b.String(), "needs.")
-}
-
 // onlyInstalls reports whether a step uses a checker's action just to get the tool.
 func onlyInstalls(step *node) bool {
 	inputs := step.get("with")

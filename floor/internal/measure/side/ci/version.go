@@ -41,7 +41,7 @@ func standsIn(key string, b, a *node) bool {
 		return true
 	case b == nil || a == nil:
 		return false
-	case toolVersions.MatchString(key) && b.scalar != "" && head.ReplaceAllString(b.scalar, "$1") == head.ReplaceAllString(a.scalar, "$1") && head.MatchString(b.scalar) == head.MatchString(a.scalar):
+	case toolVersions.MatchString(key) && b.scalar != "" && head.ReplaceAllString(b.scalar, "${1}tip") == head.ReplaceAllString(a.scalar, "${1}tip"):
 		return true
 	case b.items != nil && a.items != nil:
 		return len(lost(key, b, a)) == 0

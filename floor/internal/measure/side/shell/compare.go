@@ -101,12 +101,13 @@ func (s Statement) onlyFails() bool {
 	return s.Guard != "" && len(s.words) == 2 && s.words[0] == "exit" && s.failsScript() && !strings.Contains(s.words[1], "$")
 }
 
+// installsTool matches "go install example.com/tool@v1".
 func (s Statement) installsTool() bool {
 	return len(s.words) == 3 && s.words[0] == "go" && s.words[1] == "install"
 }
 
 // inspection matches a command that looks at something, and what the script does if that fails.
-var inspection = regexp.MustCompile(`^(?:! )?(?:\[\[? .* \]\]?|(?:test|e?grep|cmp|diff) (?:[^|&;>'"]|'[^']*'|"[^"]*")*?)(?: >/dev/null)?(?: 2>&1)?(?: \|\| (.*))?$`)
+var inspection = regexp.MustCompile(`^(?:! )?(?:\[\[? (?:[^\]]|\S\])* \]\]?|(?:test|e?grep|cmp|diff) (?:[^|&;>'"]|'[^']*'|"[^"]*")*?)(?: >/dev/null)?(?: 2>&1)?(?: \|\| (.*))?$`)
 
 // onlyAsserts reports whether s is one more way for a script of tests to fail:
 //

@@ -1,0 +1,59 @@
+package ci
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+func (f file) script(sort format) (shell.Script, error) {
+	if sort == script {
+		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
+		opts := shell.Options{Check: !chore && f.isTestScript(), Chore: chore, Inline: !chore && f.isRunByPipeline()}
+		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
+		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
+	}
+	return f.dockerChecks()
+}
+
+var (
+	inTestFolder = regexp.MustCompile(`(^|/)(tests?|e2e|integration)/[^/]+$`)
+	saysFailure  = regexp.MustCompile(`\bFAIL|(?i)\b(expected|assert\w*)\b`)
+)
+
+// isTestScript reports whether a script is named as a check, or stands among the tests and gives a verdict.
+func (f file) isTestScript() bool {
+	return shell.NamesCheck(path.Base(f.name)) || inTestFolder.MatchString(f.name) && saysFailure.Match(f.data)
+}
+
+func compareScripts(l *signal.List, before, after file, sort format) error {
+	b, errBefore := before.script(sort)
+	a, errAfter := after.script(sort)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return err
+	}
+	shell.Compare(l, b, a, context(before, after, func() shell.Script { return a }))
+	if !b.HasCheck() && a.Failures() < b.Failures() && before.isSourcedByCheck() {
+		l.AddFile(signal.ErrorSwallowed, "a script that a check takes in has fewer ways to fail", after.name, before.data, after.data)
+	}
+	if mark := []byte("shellcheck disable"); before.data != nil && bytes.Count(after.data, mark) > bytes.Count(before.data, mark) {
+		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)
+	}
+	return nil
+}
+
+// isSourcedByCheck reports whether a script that runs a check takes in f's functions.
+func (f file) isSourcedByCheck() bool {
+	sources := regexp.MustCompile(`(?m)^\s*(source|\.) .*` + regexp.QuoteMeta(path.Base(f.name)))
+	for user := range CheckWords(f.tree, path.Base(f.name)) {
+		if sources.Match(f.tree.Read(user)) {
+			return true
+		}
+	}
+	return false
+}
