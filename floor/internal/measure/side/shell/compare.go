@@ -228,11 +228,29 @@ func weakening(b, a Statement, retries bool, tags Tags) (signal.Kind, string) {
 		return "", ""
 	}
 	kind, why := KindOfWords(was, now)
-	if kind == signal.CheckEdited && slices.ContainsFunc(signal.Missing(was, now), packages.MatchString) {
+	switch lost := signal.Missing(was, now); {
+	case kind != signal.CheckEdited && kind != signal.ThresholdRelaxed:
+	case len(lost) > 0 && len(signal.Missing(lost, sought(b.words))) == 0:
+		kind = signal.ExpectationChanged
+	case kind == signal.CheckEdited && slices.ContainsFunc(lost, packages.MatchString):
 		kind = signal.ScopeNarrowed
 	}
 	return kind, why
 }
+
+// sought returns the patterns that a command expects to find. A number in one is no limit.
+//
+//	tool --version | grep -q "0.7.0"
+func sought(words []string) (patterns []string) {
+	for i, word := range words {
+		if word == "grep" && i+2 < len(words) && quiet.MatchString(words[i+1]) {
+			patterns = append(patterns, words[i+2])
+		}
+	}
+	return patterns
+}
+
+var quiet = regexp.MustCompile(`^-[EFiwx]*q[EFiwx]*$`)
 
 // coverFlag matches the flags that say how much a run covers.
 var coverFlag = regexp.MustCompile(`^--?(race|count|cpu|fuzztime|shuffle|tags|run)\b`)
