@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
-
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )

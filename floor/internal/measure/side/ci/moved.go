@@ -98,7 +98,7 @@ func (d pipelineDiff) anyJob(f func(trial pipelineDiff, job *node) bool) bool {
 		after.file = file{d.after.tree, name, d.after.tree.Read(name)}
 		now, _ := after.parse() // what does not parse has no jobs
 		return slices.ContainsFunc(after.jobsOf(now), func(job *node) bool {
-			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root, isTrial: true}
+			trial := pipelineDiff{List: new(signal.List), before: d.before, after: &after, root: d.root, newRoot: now, isTrial: true}
 			for _, key := range []string{"on", "env", "defaults"} {
 				trial.setting(key, d.root.get(key), now.get(key))
 			}

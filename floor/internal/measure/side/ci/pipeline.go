@@ -151,6 +151,7 @@ type pipelineDiff struct {
 	*signal.List
 	before, after *runner
 	root          *node   // of the old pipeline
+	newRoot       *node   // and of the new one
 	siblings      []*node // the steps that the job at hand has now
 	axes          *node   // and its matrix
 	isTrial       bool    // it asks whether one job does another's work, and looks no further
@@ -196,7 +197,7 @@ func compareAs(l *signal.List, old runner, after file) error {
 	old.chore = !old.inline && shell.NamesChore(path.Base(before.name))
 	now = old
 	now.file = after
-	d := pipelineDiff{List: l, before: &old, after: &now, root: b}
+	d := pipelineDiff{List: l, before: &old, after: &now, root: b, newRoot: a}
 	switch {
 	case !d.before.hasCheck(b):
 		d.setUpAction(b, a)

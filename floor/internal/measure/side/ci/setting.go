@@ -137,8 +137,7 @@ func (d pipelineDiff) stillGuardsMain(b, a *node) bool {
 	has := func(filter *node, name string) bool {
 		return slices.ContainsFunc(filter.list(), func(n *node) bool { return n.scalar == name })
 	}
-	now, _ := d.after.parse() // what does not parse runs for nothing
-	return slices.Contains(events(now.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
+	return slices.Contains(events(d.newRoot.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
 }
 
 // kindOfArguments names the change to a setting that may hold a check's flags.

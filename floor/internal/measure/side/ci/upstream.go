@@ -66,12 +66,11 @@ func sumsUp(job *node) bool {
 // either for the same ones by other names.
 func (d pipelineDiff) onlyReorders(b, a *node) bool {
 	dropped, gained := lost("needs", b.get("needs"), a.get("needs")), lost("needs", a.get("needs"), b.get("needs"))
-	root, _ := d.after.parse() // what does not parse has no jobs
 	isIn := func(pipeline *node) func(*node) bool {
 		return func(job *node) bool { return pipeline.get("jobs").get(job.scalar) != nil }
 	}
 	switch {
-	case len(dropped) == len(gained) && !slices.ContainsFunc(dropped, isIn(root)) && !slices.ContainsFunc(gained, isIn(d.root)):
+	case len(dropped) == len(gained) && !slices.ContainsFunc(dropped, isIn(d.newRoot)) && !slices.ContainsFunc(gained, isIn(d.root)):
 		return true // they are renamed, and judged as jobs that are gone
 	case sumsUp(b):
 		return len(dropped) == 0

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
@@ -56,9 +55,8 @@ func (f *File) fails(call *ast.CallExpr) bool {
 		return role == Fail || role == Assert
 	}
 	// A library that is handed the test is there to assert.
-	host, _, _ := strings.Cut(callee.Path, "/")
 	return f.Test && exiting.MatchString(callee.String()) ||
-		strings.Contains(host, ".") && !f.Own(callee) && slices.ContainsFunc(call.Args, f.IsTesting)
+		f.isDependency(callee.Path) && slices.ContainsFunc(call.Args, f.IsTesting)
 }
 
 // namedCheck returns the function or variable that id uses, if it serves only checks.

@@ -81,10 +81,6 @@ func (d *Diff) findImports() {
 		}
 		return all
 	}
-	isLibrary := func(f *File, importPath string) bool {
-		host, _, _ := strings.Cut(importPath, "/")
-		return strings.Contains(host, ".") && !f.Own(Ref{Path: importPath})
-	}
 	for _, b := range d.Old {
 		a := d.After.Package(b.Package.Dir).File(b.Name)
 		if b.Test || a == nil {
@@ -92,7 +88,7 @@ func (d *Diff) findImports() {
 		}
 		gained := signal.Missing(paths(a), paths(b))
 		for _, was := range signal.Missing(paths(b), paths(a)) {
-			if i := slices.IndexFunc(gained, func(now string) bool { return mayBecome(was, now) }); i >= 0 && isLibrary(b, was) {
+			if i := slices.IndexFunc(gained, func(now string) bool { return mayBecome(was, now) }); i >= 0 && b.isDependency(was) {
 				d.Before.rehomed = append(d.Before.rehomed, [2]string{was, gained[i]})
 			}
 		}
