@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // Builds is the analyzer whose result is a package's [*Variance].
@@ -155,9 +156,8 @@ func exports(pass *analysis.Pass) (list []types.Object) {
 // isPortable reports whether the package's functions and variables have the same
 // types on every platform. The standard library promises that, but for syscall.
 func isPortable(pass *analysis.Pass) bool {
-	root, _, _ := strings.Cut(pass.Pkg.Path(), "/")
 	inModule := pass.Module != nil && pass.Module.Path != "" && pass.Module.Path != "std"
-	return !inModule && !strings.Contains(root, ".") && root != "syscall"
+	return !inModule && astpart.IsStandard(pass.Pkg.Path()) && !strings.HasPrefix(pass.Pkg.Path()+"/", "syscall/")
 }
 
 // keyOf returns the name of obj in a [varying] fact, or "" if it is local. A

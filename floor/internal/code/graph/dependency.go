@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 )
 
@@ -107,7 +108,6 @@ func takesCallback(fn *types.Func) bool {
 			return false
 		}
 	}
-	first, _, _ := strings.Cut(fn.Pkg().Path(), "/")
 	isCallback := func(param *types.Var) bool { return asFunc(param.Type()) != nil }
-	return !strings.Contains(first, ".") && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), isCallback)
+	return astpart.IsStandard(fn.Pkg().Path()) && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), isCallback)
 }

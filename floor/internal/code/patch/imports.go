@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/astutil"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // An Import is an import spec. Name is "" unless it renames the package.
@@ -36,10 +37,7 @@ func importsOf(file *ast.File) (imports []Import) {
 
 func (imp Import) String() string { return strings.TrimSpace(imp.Name + " " + strconv.Quote(imp.Path)) }
 
-func (imp Import) standard() bool {
-	first, _, _ := strings.Cut(imp.Path, "/")
-	return !strings.Contains(first, ".")
-}
+func (imp Import) standard() bool { return astpart.IsStandard(imp.Path) }
 
 func (f *File) localName(imp Import) string { return cmp.Or(imp.Name, f.nameOf(imp.Path)) }
 

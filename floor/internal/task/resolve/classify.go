@@ -11,6 +11,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/intake/findings"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
@@ -206,8 +207,7 @@ func (r *run) fixConcerns(it *item, f *fix) (concerns []concern) {
 }
 
 func (r *run) isLocal(importPath string) bool {
-	first, _, _ := strings.Cut(importPath, "/")
-	return !strings.Contains(first, ".") || r.session.Workspace.Package(importPath) != nil
+	return astpart.IsStandard(importPath) || r.session.Workspace.Package(importPath) != nil
 }
 
 var quoted = regexp.MustCompile("`([^`]+)`|\"([^\"]+)\"")

@@ -316,8 +316,7 @@ func (f *File) Own(ref Ref) bool {
 
 // isDependency reports whether a package is neither the repository's nor of the standard library.
 func (f *File) isDependency(importPath string) bool {
-	host, _, _ := strings.Cut(importPath, "/")
-	return strings.Contains(host, ".") && !f.Own(Ref{Path: importPath})
+	return !astpart.IsStandard(importPath) && !f.Own(Ref{Path: importPath})
 }
 
 // Resolve returns the repository's declaration that ref names, or nil.

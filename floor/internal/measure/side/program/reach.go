@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -161,8 +162,7 @@ func (s *search) dispatches(method *Decl) bool {
 
 // mayCallBack reports whether a package may call methods that no standard interface has.
 func mayCallBack(importPath string) bool {
-	host, _, _ := strings.Cut(importPath, "/")
-	return strings.Contains(host, ".") && !IsTestLibrary(importPath) || strings.HasSuffix(importPath, "/template")
+	return !astpart.IsStandard(importPath) && !IsTestLibrary(importPath) || strings.HasSuffix(importPath, "/template")
 }
 
 var (

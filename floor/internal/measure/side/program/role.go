@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
@@ -90,7 +91,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 			return role
 		}
 	}
-	if !unknown && name != "EXPECT" && (!strings.Contains(callee.Path, ".") || callee.Path == f.Package.Path && f.Test) {
+	if !unknown && name != "EXPECT" && (astpart.IsStandard(callee.Path) || callee.Path == f.Package.Path && f.Test) {
 		return Other
 	}
 	switch {
