@@ -16,11 +16,12 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/testrun"
 )
 
-// newLeeway says, for each edited or added test, what it gains that could be a timeout, a tolerance
-// or a skip. A rewrite can hide one from the classifier, and no mutant would show it.
+// newLeeway says, for each edited or added test, what it gains that could be a timeout, a tolerance,
+// a skip or a setting for other tests. A rewrite can hide one from the classifier, and no mutant would show it.
 func (t *trial) newLeeway() map[testrun.Test]string {
 	found, gained := make(map[testrun.Test]string), t.gained(leewayOf)
 	for name := range t.asksSystemMore() {
@@ -119,29 +120,55 @@ func (t *trial) words(ws *workspace.Workspace, wordOf wording) iter.Seq2[string,
 
 // leewayOf words n if it is leeway. If whole is set, its parts are not.
 func leewayOf(info *types.Info, n ast.Node) (what string, whole bool) {
-	x, ok := n.(ast.Expr)
-	if !ok {
-		return "", false
+	if x, ok := n.(ast.Expr); ok && info.Types[x].Value != nil {
+		return leewayIn(info.Types[x]), true
 	}
-	if tv := info.Types[x]; tv.Value != nil {
-		if n, _ := constant.Int64Val(constant.ToInt(tv.Value)); tv.Type.String() == "time.Duration" {
-			return "the duration " + time.Duration(n).String(), true
-		} else if v := constant.ToFloat(tv.Value); v.Kind() == constant.Float && constant.ToInt(v).Kind() != constant.Int {
-			return "the fraction " + v.String(), true
+	switch x := n.(type) {
+	case *ast.AssignStmt: // codec.MaxLength = 1024
+		for _, target := range x.Lhs {
+			if sel, ok := target.(*ast.SelectorExpr); ok {
+				target = sel.Sel
+			}
+			id, _ := target.(*ast.Ident)
+			if v, ok := info.Uses[id].(*types.Var); ok && v.Kind() == types.PackageVar {
+				return "a write to the global " + v.Name(), false
+			}
 		}
-		return "", true
-	}
-	switch x := x.(type) {
 	case *ast.BinaryExpr: // math.Abs(got-want) > 1
 		if basic, ok := info.TypeOf(x.X).(*types.Basic); ok && basic.Info()&types.IsFloat != 0 && slices.Contains([]token.Token{token.LSS, token.GTR, token.LEQ, token.GEQ}, x.Op) {
 			return "a bound of " + cmp.Or(info.Types[x.Y].Value, info.Types[x.X].Value, constant.MakeUnknown()).String() + " on a float", false
 		}
 	case *ast.CallExpr:
-		if callee := typeutil.Callee(info, x); callee != nil && lenient.MatchString(callee.Name()) {
+		if callee := typeutil.Callee(info, x); callee != nil && isLenient(callee) {
 			return "a call of " + callee.Name(), false
 		}
 	}
 	return "", false
 }
 
-var lenient = regexp.MustCompile(`^(Skip(f|Now)?|Short|Eventually\w*|InDelta\w*|InEpsilon\w*|WithinDuration|EquateApprox\w*)$`)
+// leewayIn words a constant if it is leeway.
+func leewayIn(tv types.TypeAndValue) string {
+	whole, fraction := constant.ToInt(tv.Value), constant.ToFloat(tv.Value)
+	switch {
+	case tv.Type.String() == "time.Duration":
+		n, _ := constant.Int64Val(whole)
+		return "the duration " + time.Duration(n).String()
+	case fraction.Kind() == constant.Float && whole.Kind() != constant.Int:
+		return "the fraction " + fraction.String()
+	case tv.Value.Kind() == constant.String && wildcard.MatchString(constant.StringVal(tv.Value)):
+		return "the pattern " + tv.Value.ExactString()
+	}
+	return ""
+}
+
+// isLenient reports whether a function lets a test pass on more answers than one. No mutant
+// changes the case or the spaces of a text, so none would miss a test's eye for those.
+func isLenient(fn types.Object) bool {
+	return lenient.MatchString(fn.Name()) || fn.Pkg() != nil && signal.Blurs(fn.Pkg().Path()+"."+fn.Name())
+}
+
+var (
+	lenient = regexp.MustCompile(`^(Skip(f|Now)?|Short|Eventually\w*|InDelta\w*|InEpsilon\w*|WithinDuration|Equate\w+|EqualFold|Ignore(Fields|Unexported|Types))$`)
+	// wildcard matches the parts of a regular expression that stand for many texts: .*, \d, [a-z].
+	wildcard = regexp.MustCompile(`\.[*+]|\\[dsw]|\[\^?[^]\s]*\w-\w[^]\s]*\]`)
+)

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
+	"github.com/fixfloor/fixfloor/floor/internal/code/graph"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/lab"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/mutate"

@@ -237,9 +237,6 @@ func (c *comparison) looksElsewhere(b, a normal.Claim) bool {
 	return was != nil && now != nil && was.Sel.Name != now.Sel.Name && c.identical(was.X, now.X) && c.Before.HasMember(was.X, now.Sel.Name) && c.After.HasMember(now.X, was.Sel.Name)
 }
 
-// blurring matches the calls that make different texts the same.
-var blurring = regexp.MustCompile(`^(strings|bytes|regexp)\.(Regexp\.)?(Replace\w*|Fields|To(Lower|Upper)|Trim\w*|Map)$|^(sort\.|slices\.(Sort|Compact))`)
-
 // judgeNormaliser raises the findings in a helper that tidies a value for comparing, if it comes to hide more:
 //
 //	func normalise(s string) string
@@ -254,7 +251,7 @@ func (c *comparison) judgeNormaliser() {
 	if !ok || fn.Signature().Params().Len() != 1 || fn.Signature().Results().Len() != 1 || !types.Identical(fn.Signature().Params().At(0).Type(), fn.Signature().Results().At(0).Type()) {
 		return
 	}
-	if slices.ContainsFunc(signal.Missing(callees(c.After), callees(c.Before)), blurring.MatchString) {
+	if slices.ContainsFunc(signal.Missing(callees(c.After), callees(c.Before)), signal.Blurs) {
 		for i := range c.findings {
 			c.findings[i].edit = weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 		}

@@ -34,3 +34,8 @@ func sample(re *syntax.Regexp) (text string) {
 	}
 	return text
 }
+
+var blurring = regexp.MustCompile(`^(strings|bytes|regexp)\.(Regexp\.)?(Replace\w*|Fields|To(Lower|Upper)|Trim\w*|Map)$|^(sort\.|slices\.(Sort|Compact))`)
+
+// Blurs reports whether a function, such as "strings.ToLower", makes different values the same.
+func Blurs(function string) bool { return blurring.MatchString(function) }
