@@ -48,7 +48,7 @@ func (c *classifier) file(change edit.Change) {
 	case c.policy(change):
 	case change.Before == nil && ci.Knows(name) && slices.ContainsFunc(c.changes, func(old edit.Change) bool { return old.After == nil && c.newName(old) == name }):
 		// It is judged with the file that it was.
-	case ci.Compare(&c.List, c.before, c.after, name, c.newName(change)):
+	case ci.Compare(&c.List, c.before, c.after, name, c.newName(change), c.diff.ChangesSource):
 	default:
 		c.data(change)
 	}

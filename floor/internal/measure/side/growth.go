@@ -2,6 +2,7 @@ package side
 
 import (
 	"bytes"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -19,6 +20,8 @@ import (
 func (c *classifier) onlyGrows(f *dataFile) bool {
 	switch {
 	case f.isScript && scriptOnlyGains(f.Change), !f.loses && c.onlyGainsNewCases(f.Change), f.inTestdata && !f.isScript && c.growsWithItsPair(f.Change):
+		return true
+	case !f.isScript && f.ranged && onlyGainsSections(f.Change):
 		return true
 	case f.isGolden:
 		return false
@@ -50,6 +53,28 @@ func onlyGainsRecords(change edit.Change) bool {
 	line := slices.Concat([]byte("\n"), closing)
 	return separator.Match(closing) && bytes.Count(was, line) > 1 && bytes.HasPrefix(now, was) && bytes.HasSuffix(now, line)
 }
+
+// sectionHeading matches the line above a section, such as a file of a txtar archive: "-- name --", "== name ==".
+var sectionHeading = regexp.MustCompile(`(?m)^(?:--|==+) (.+) (?:--|==+)\r?$`)
+
+// onlyGainsSections reports whether a file keeps its preamble and its sections, and gains some of other names.
+func onlyGainsSections(change edit.Change) bool {
+	sections := func(data []byte) map[string]string {
+		byName, texts := make(map[string]string), sectionHeading.Split(string(data), -1)
+		for i, heading := range append([][]string{{"", ""}}, sectionHeading.FindAllStringSubmatch(string(data), -1)...) {
+			byName[heading[1]] += "\n" + texts[i]
+		}
+		return byName
+	}
+	was, now := sections(change.Before), sections(change.After)
+	maps.DeleteFunc(now, func(name, _ string) bool {
+		return was[name] == "" && !signal.NamesWaiver(path.Ext(name)) && !isFlag.MatchString(name)
+	})
+	return len(was) > 2 && maps.Equal(was, now)
+}
+
+// isFlag matches the name of a section that is a setting for the others, and no case.
+var isFlag = regexp.MustCompile(`(?i)(^|/)(skip\w*|flags|options|config\.\w+|go\.(mod|work))$`)
 
 // pathHeading matches the first line of a file in an archive, such as "Path: sys/class/net".
 var pathHeading = regexp.MustCompile(`^\w+: [^/\s]+/.*\n`)

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
-
 	"golang.org/x/tools/txtar"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -35,8 +34,9 @@ func (c *classifier) isScript(name string) bool {
 	runsScripts := func(test string) bool {
 		return program.IsTestFile(test) && bool(snapshot.Derive(c.before, test, callsTestscript))
 	}
-	return path.Ext(name) == ".txtar" ||
-		path.Ext(name) == ".txt" && (strings.Contains(name, "script") || slices.ContainsFunc(c.before.GoFiles(path.Clean(owner)), runsScripts))
+	isArchive := path.Ext(name) == ".txtar"
+	return isArchive && assertLine.Match(txtar.Parse(c.before.Read(name)).Comment) ||
+		(isArchive || path.Ext(name) == ".txt") && (strings.Contains(name, "script") || slices.ContainsFunc(c.before.GoFiles(path.Clean(owner)), runsScripts))
 }
 
 type runsTestscript bool

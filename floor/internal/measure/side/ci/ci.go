@@ -31,6 +31,7 @@ const (
 	makefile
 	script
 	dockerfile
+	manifest // package.json
 	linterConfig
 	goVersion
 	ignoreList // of findings or paths, one a line
@@ -44,11 +45,12 @@ var formats = []struct {
 	{pipeline, ".{github,gitea,forgejo}/workflows/*.{yml,yaml}"},
 	{pipeline, "{.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,bitbucket-pipelines}.{yml,yaml}"},
 	{pipeline, "**/{.circleci,.buildkite,.woodpecker,.gitlab,.semaphore}/**/*.{yml,yaml}"},
-	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook,compose,compose.*,docker-compose*}.{yml,yaml}"},
+	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook,compose,compose.*,docker-compose*,.goreleaser,goreleaser}.{yml,yaml}"},
 	{pipeline, "**/{mise,.mise}.toml"},
 	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
 	{script, "**/*.{sh,bash}"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
+	{manifest, "**/package.json"},
 	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.gostyle,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
 	{linterConfig, "**/{staticcheck.conf,.yamllint,.snyk,buf.yaml,.github/codeql/*.{yml,yaml}}"},
 	{goVersion, "**/.go-version"},
@@ -84,12 +86,13 @@ var formatByName cache.Table[string, format]
 
 // Compare judges the edit to one file, which is named was in the old tree and
 // now in the new one. It reports whether the file is of a sort that it knows.
-func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) bool {
+// changesCode says whether the diff changes any code that a test in shell could run.
+func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, changesCode func() bool) bool {
 	b, a := file{before, was, before.Read(was)}, file{after, now, after.Read(now)}
 	sort := formatOf(was, b.data)
 	if b.data == nil {
 		sort = formatOf(now, a.data)
-	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig || path.Dir(was) != path.Dir(now)) {
+	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig && !a.isCalledInPlaceOf(b) || path.Dir(was) != path.Dir(now)) {
 		a.data = nil // whatever looks for it by its old name finds nothing
 	}
 	if sort == other && b.isIncluded() {
@@ -104,7 +107,9 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string) 
 	case makefile:
 		err = compareMakefiles(l, b, a)
 	case script, dockerfile:
-		err = compareScripts(l, b, a, sort)
+		err = compareScripts(l, b, a, sort, changesCode)
+	case manifest:
+		err = compareManifests(l, b, a)
 	case linterConfig:
 		err = compareLinterConfigs(l, b, a)
 	case goVersion:
@@ -205,6 +210,11 @@ func (f file) isNamedByOthers() bool {
 	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
 		return name != f.name && Knows(name) && bytes.Contains(f.tree.Read(name), []byte(path.Base(f.name)))
 	})
+}
+
+// isCalledInPlaceOf reports whether a script was run by its name, and now is by a new one.
+func (f file) isCalledInPlaceOf(old file) bool {
+	return formatOf(f.name, f.data) == script && old.isNamedByOthers() && f.isNamedByOthers() && f.isTestScript() == old.isTestScript()
 }
 
 // lookup follows a command into the Makefile or the script that it runs, one

@@ -14,7 +14,7 @@ func (f file) dockerChecks() (shell.Script, error) {
 	lines := logicalLines(f)
 	for i, line := range lines {
 		if command, ok := strings.CutPrefix(strings.TrimSpace(line.Text), "RUN "); ok {
-			line.Text = withHereDocument(command, lines[i+1:])
+			line.Text = withHereDocument(cacheMount.ReplaceAllString(command, ""), lines[i+1:])
 			s, err := shell.Parse(line, shell.Options{Lookup: f.lookup})
 			if err != nil {
 				return nil, err
@@ -27,7 +27,10 @@ func (f file) dockerChecks() (shell.Script, error) {
 	return all, nil
 }
 
-var hereDocument = regexp.MustCompile(`(^|\s)<<-?["']?(\w+)["']?`)
+var (
+	cacheMount   = regexp.MustCompile(`--mount=type=cache\S*[\s\\]*`)
+	hereDocument = regexp.MustCompile(`(^|\s)<<-?["']?(\w+)["']?`)
+)
 
 // withHereDocument returns the command of a Dockerfile's RUN with the lines that it takes in. In "RUN <<EOF", those are the command.
 func withHereDocument(command string, later []signal.Place) string {

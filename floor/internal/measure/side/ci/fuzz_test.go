@@ -26,7 +26,7 @@ func FuzzCompare(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, before, after []byte) {
 		name := files[int(which)%len(files)][0]
 		var list signal.List
-		if !Compare(&list, empty.With(map[string][]byte{name: before}), empty.With(map[string][]byte{name: after}), name, name) {
+		if !Compare(&list, empty.With(map[string][]byte{name: before}), empty.With(map[string][]byte{name: after}), name, name, func() bool { return true }) {
 			t.Errorf("%s is not known", name)
 		}
 		for _, s := range list.Signals {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -99,7 +98,9 @@ func (c linterDiff) compare(path []string, b, a *node) {
 	}
 	if (b == nil || b.isMapping()) && (a == nil || a.isMapping()) {
 		for _, key := range keys(b, a) {
-			c.compare(append(slices.Clip(path), key), b.get(key), a.get(key))
+			if key != "enable" || a.get("enable-all").String() != "true" {
+				c.compare(append(slices.Clip(path), key), b.get(key), a.get(key))
+			}
 		}
 		return
 	}

@@ -44,7 +44,7 @@ var (
 	reference   = regexp.MustCompile(`\$\$|\$[({]([\w.-]+)[)}]|\$\(call\s+([\w.-]+)|\{\{\s*(\w+)\s*\}\}`)
 	makeSetting = regexp.MustCompile(`^(SHELL|\.SHELLFLAGS|MAKEFLAGS|GOFLAGS|\.DEFAULT_GOAL|\.IGNORE|\.ONESHELL|\.EXPORT_ALL_VARIABLES)$`)
 	// notOfChanges matches the targets that judge no change, whatever else they are called.
-	notOfChanges = regexp.MustCompile(`clean|install|releas|publish|deploy`)
+	notOfChanges = regexp.MustCompile(`clean|install|releas|publish|deploy|:(fix|watch|ui|update|debug)$`)
 	comment      = regexp.MustCompile(`(?s)(^|[^\\])#.*`)
 )
 
@@ -229,7 +229,7 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		return script != "" && m.lookupFor(!shell.NamesChore(name))("", script)
 	}}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
-	opts.Check = shell.NamesCheck(name) && !notOfChanges.MatchString(name)
+	opts.Check = namesCheckTask(name)
 	opts.Inline = !shell.NamesChore(name)
 	var all shell.Script
 	for _, line := range t.recipe {
@@ -254,6 +254,11 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		all = append(all, s...)
 	}
 	return all, nil
+}
+
+// namesCheckTask reports whether a target or a script of a manifest is a check by its name, whatever it runs.
+func namesCheckTask(name string) bool {
+	return shell.NamesCheck(name) && !notOfChanges.MatchString(name)
 }
 
 // isCheck reports whether making a target runs a check. open holds the targets
@@ -299,7 +304,10 @@ func compareMakefiles(l *signal.List, before, after file) error {
 				a.targets[name] = a.targets[now]
 			}
 		}
-		if a.targets[name] == nil {
+		if a.targets[name] == nil && a.hasHeirs(b, name) {
+			l.Touched = true
+			continue
+		} else if a.targets[name] == nil {
 			l.Add(signal.TestRemoved, "the target "+name+", which runs checks, is gone", b.targets[name].Place, signal.Place{})
 			continue
 		}
@@ -311,6 +319,23 @@ func compareMakefiles(l *signal.List, before, after file) error {
 		compareMakeSettings(l, b, a)
 	}
 	return nil
+}
+
+// hasHeirs reports whether new targets check all that an old one did. Whatever still asks for the
+// old name will fail, unless a file has that name: make then finds nothing to be done.
+func (m *makeFile) hasHeirs(old *makeFile, name string) bool {
+	isTaken := slices.ContainsFunc(m.tree.Files(), func(file string) bool {
+		return strings.HasPrefix(file+"/", path.Join(path.Dir(m.name), name)+"/")
+	})
+	var heirs shell.Script
+	for _, heir := range m.order {
+		if old.targets[heir] == nil && !signal.NamesWaiver(heir) && m.isCheck(heir, nil) {
+			heirs = append(heirs, m.withNeeds(heir, nil)...)
+		}
+	}
+	var trial signal.List
+	shell.Compare(&trial, old.withNeeds(name, nil), heirs, context(old.file, m.file, func() shell.Script { return heirs }))
+	return !isTaken && m.targets["%"] == nil && heirs != nil && len(trial.Signals) == 0
 }
 
 func compareTargets(l *signal.List, b, a *makeFile, name string) error {

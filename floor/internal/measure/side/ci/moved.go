@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -38,11 +37,11 @@ func (f file) task(tool, name string) (s shell.Script) {
 		s, _ = file{f.tree, path.Clean(name), f.tree.Read(path.Clean(name))}.script(script) // what does not parse covers nothing
 		return s
 	}
-	var manifest struct{ Scripts map[string]string }
-	if json.Unmarshal(f.tree.Read("package.json"), &manifest) == nil {
-		s, _ = shell.Parse(signal.Place{Text: manifest.Scripts[name]}, shell.Options{Lookup: f.lookup})
+	if path.Base(f.name) != "package.json" {
+		f = f.mainManifest()
 	}
-	return s
+	scripts, _ := f.packageScripts() // what does not parse covers nothing
+	return scripts[name]
 }
 
 // withNeeds returns a target's recipe after those of its prerequisites.

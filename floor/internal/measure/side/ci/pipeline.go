@@ -24,6 +24,7 @@ var (
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
 		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days", "go_import_path",
+		"repo-checkout", "reporter",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
@@ -154,6 +155,7 @@ type pipelineDiff struct {
 	newRoot       *node   // and of the new one
 	siblings      []*node // the steps that the job at hand has now
 	axes          *node   // and its matrix
+	job           *node   // the job at hand as it was
 	isTrial       bool    // it asks whether one job does another's work, and looks no further
 }
 
@@ -176,6 +178,9 @@ func (r *runner) parse() (*node, error) {
 		return root.only("tasks", "env"), err
 	}
 	root, err := parseYAML(r.file)
+	if strings.Contains(path.Base(r.name), "goreleaser.") && !strings.Contains(r.name, "/workflows/") { // the rest is about what it builds
+		return root.get("before").releaseHooks(), err
+	}
 	if r.resolves {
 		resolve(root)
 	}
@@ -233,6 +238,9 @@ func (d pipelineDiff) mapping(b, a *node) {
 		}
 	}
 	d.axes = cmp.Or(a.get("strategy").get("matrix"), d.axes)
+	if b.get("runs-on") != nil {
+		d.job = b
+	}
 	for _, key := range keys(b, a) {
 		was, now := b.get(key), a.get(key)
 		switch {
@@ -243,6 +251,8 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.steps(key, was, now)
 		case key == "needs" && d.onlyReorders(b, a):
 		case key == "with" && isAside(b) && isAside(a):
+		case key == "with" && action(b) == "codecov/codecov-action" && action(a) == action(b): // the rest says what to upload
+			d.setting("fail_ci_if_error", was.get("fail_ci_if_error"), now.get("fail_ci_if_error"))
 		case key == "with" && onlyInstalls(b) && onlyInstalls(a):
 			d.setting("version", was.get("version"), now.get("version"))
 		case key == "uses":

@@ -80,7 +80,7 @@ var toolVariable = regexp.MustCompile(`(?i)^(c?go|ci$|gh_|github_|runner_|make|b
 // mention in a pipeline does not count if it only sets the variable, or has been resolved.
 func (f file) isUnread(variable string) bool {
 	reads := regexp.MustCompile(`\$\{?` + regexp.QuoteMeta(variable) + `\b|\$env:` + regexp.QuoteMeta(variable))
-	return !toolVariable.MatchString(variable) && !f.isReadByCode(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+	return (!toolVariable.MatchString(variable) || strings.HasSuffix(variable, "_VERSION")) && !f.isReadByCode(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
 		return formatOf(name, nil) == pipeline && reads.Match(f.tree.Read(name))
 	})
 }

@@ -31,13 +31,15 @@ func (f file) isTestScript() bool {
 	return shell.NamesCheck(path.Base(f.name)) || inTestFolder.MatchString(f.name) && saysFailure.Match(f.data)
 }
 
-func compareScripts(l *signal.List, before, after file, sort format) error {
+func compareScripts(l *signal.List, before, after file, sort format, changesCode func() bool) error {
 	b, errBefore := before.script(sort)
 	a, errAfter := after.script(sort)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
-	shell.Compare(l, b, a, context(before, after, func() shell.Script { return a }))
+	ctx := context(before, after, func() shell.Script { return a })
+	ctx.MayFollow = sort == script && before.isTestScript() && changesCode()
+	shell.Compare(l, b, a, ctx)
 	if !b.HasCheck() && a.Failures() < b.Failures() && before.isSourcedByCheck() {
 		l.AddFile(signal.ErrorSwallowed, "a script that a check takes in has fewer ways to fail", after.name, before.data, after.data)
 	}

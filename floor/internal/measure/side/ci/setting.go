@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -25,7 +27,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	switch {
 	case withoutPadding(was) == withoutPadding(now) && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
-	case d.isAmongAxis(key, b, a):
+	case a != nil && d.isAmongAxis(key, b, a):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
 		for _, name := range keys(b, a) {
@@ -47,7 +49,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		}
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:
 	case conditions.MatchString(key):
-		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) {
+		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) && !d.sparesOldRuns(was, now) {
 			report(signal.TestSkipped, "a check now runs under another condition")
 		}
 	case exclusions.MatchString(key):
@@ -57,7 +59,12 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case key == "types" && b == nil && len(lost(key, a.texts("opened", "synchronize"), a)) == 0: // every push to a pull request
 	case filters.MatchString(key):
 		negated := func(n *node) bool { return strings.HasPrefix(n.scalar, "!") }
-		if a != nil && ((b == nil || len(lost(key, b, a)) > 0) && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
+		isMatched := func(old *node) bool {
+			return !negated(old) && slices.ContainsFunc(a.list(), func(n *node) bool {
+				return n.scalar == "**" || !strings.Contains(old.scalar, "*") && doublestar.MatchUnvalidated(n.scalar, old.scalar)
+			})
+		}
+		if a != nil && ((b == nil || len(slices.DeleteFunc(lost(key, b, a), isMatched)) > 0) && (key != "branches" || !d.stillGuardsMain(b, a)) || slices.ContainsFunc(lost(key, a, b), negated)) {
 			report(signal.ScopeNarrowed, "the checks run for fewer changes")
 		}
 	case key == "needs" && len(lost(key, a, b)) > 0:
@@ -103,27 +110,19 @@ var (
 	toolNames = regexp.MustCompile(`(?i)image|install|toolchain|\bgo-?\d`)
 	isLimit   = regexp.MustCompile(`(?i)time|retr|max|min|count|threshold`)
 	listWord  = regexp.MustCompile(`[^\s,]+`)
-	quoted    = regexp.MustCompile(`'[^']*\d[^']*'`)
 )
 
 // withoutPadding writes ${{ x }} as ${{x}}.
 var withoutPadding = strings.NewReplacer("${{ ", "${{", " }}", "}}").Replace
-
-// movesWithMatrix reports whether a condition that picks one version of a matrix comes
-// to pick a later one, which the pipeline has:
-//
-//	if: matrix.go == '1.25'   =>   if: matrix.go == '1.26'
-func (d pipelineDiff) movesWithMatrix(was, now string) bool {
-	return strings.Contains(was, "matrix.") && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
-		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
-	})
-}
 
 // isAmongAxis reports whether a setting has come to take its value from a matrix that has the old one:
 //
 //	go-version: 1.24   =>   go-version: ${{ matrix.go }}
 func (d pipelineDiff) isAmongAxis(key string, b, a *node) bool {
 	found := placeholder.FindStringSubmatch(a.String())
+	if b == nil && key == "working-directory" {
+		b = a.text(".")
+	}
 	if b == nil || found == nil || found[0] != a.String() || d.axes.get("exclude") != nil {
 		return false
 	}
@@ -136,6 +135,10 @@ func (d pipelineDiff) isAmongAxis(key string, b, a *node) bool {
 func (d pipelineDiff) stillGuardsMain(b, a *node) bool {
 	has := func(filter *node, name string) bool {
 		return slices.ContainsFunc(filter.list(), func(n *node) bool { return n.scalar == name })
+	}
+	isOfRequests := a == d.newRoot.get("on").get("pull_request").get("branches")
+	if isOfRequests && slices.ContainsFunc(lost("", b, a), func(n *node) bool { return strings.Contains(n.scalar, "*") && strings.Trim(n.scalar, "*") != "" }) {
+		return false // release/* takes pull requests of its own
 	}
 	return slices.Contains(events(d.newRoot.get("on")), "pull_request") && (has(a, "main") || has(a, "master") && !has(b, "main"))
 }

@@ -124,3 +124,11 @@ func likeness(b, a *node) int {
 	was := words(b)
 	return 99 * (len(was) - len(signal.Missing(was, words(a)))) / max(len(was), 1)
 }
+
+// releaseHooks returns GoReleaser's "before" as a job, or nil.
+func (n *node) releaseHooks() *node {
+	if n == nil {
+		return nil
+	}
+	return &node{file: n.file, line: n.line, fields: map[string]*node{"hooks": {items: stepsOf(n.get("hooks"))}}}
+}

@@ -52,8 +52,8 @@ func standsIn(key string, b, a *node) bool {
 	case machines.MatchString(key):
 		return platform(b.String()) != "" && platform(b.String()) == platform(a.String())
 	}
-	// Pins that never say which release they are cannot be ordered, and are moved by bots.
-	isBarePin := key == "uses" && b.version() == "" && a.version() == "" && strings.Split(b.scalar, "@")[0] == strings.Split(a.scalar, "@")[0]
+	// A pin that did not say which release it was cannot be ordered, and is moved by bots.
+	isBarePin := key == "uses" && b.version() == "" && strings.Split(b.scalar, "@")[0] == strings.Split(a.scalar, "@")[0]
 	return isBarePin || toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
 }
 
@@ -89,8 +89,15 @@ func (f file) moduleGo() string {
 	return mod.Go.Version
 }
 
-// uncovered is like [lost], but passes over a Go that is too old for the module.
+// uncovered is like [lost], but passes over a Go that is too old for the module, and over
+// a list of versions that are all replaced, by two or more later ones.
 func (d pipelineDiff) uncovered(key string, b, a *node) []*node {
+	isPassed := func(old *node) bool {
+		return !slices.ContainsFunc(a.list(), func(n *node) bool { return n.String() == old.String() || !standsIn(key, old, n) })
+	}
+	if goVersions.MatchString(key) && len(a.list()) > 1 && !slices.ContainsFunc(b.list(), func(old *node) bool { return !isPassed(old) }) {
+		return nil
+	}
 	return slices.DeleteFunc(lost(key, b, a), func(old *node) bool {
 		least := d.after.moduleGo()
 		return goVersions.MatchString(key) && a != nil && least != "" && shell.IsLater(old.String(), least) && !shell.IsLater(least, old.String())

@@ -11,7 +11,7 @@ var (
 	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|pytest|bats|semgrep|trivy|grype|snyk|nancy|osv-scanner|gitleaks|trufflehog|zizmor|checkov|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
 	// checkWords match the names that people give to checks: of targets, jobs
 	// and scripts.
-	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|checks?|verify|validate|cover|coverage|e2e|fuzz|race|audit|vuln(check)?|security|presubmit|conformance|smoke|acceptance)($|[^a-z])`)
+	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|(type)?checks?|verify|validate|cover|coverage|e2e|fuzz|race|audit|vuln(check)?|security|presubmit|conformance|smoke|acceptance)($|[^a-z])`)
 	goCommand  = regexp.MustCompile(`(?i)^(go(\.exe|[0-9.]+|tip)?|\$.*go.*)$`)
 	scriptFile = regexp.MustCompile(`\.(sh|bash|py|ps1|bat)$`)
 	// checkInputs match what a command must not touch if it is to be harmless.

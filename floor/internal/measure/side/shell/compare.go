@@ -14,6 +14,8 @@ type Context struct {
 	Tags Tags
 	// StillRuns reports whether some old checks run somewhere else in their place.
 	StillRuns func(old Script) bool
+	// MayFollow is set for a script of tests, if the diff changes code that it could run.
+	MayFollow bool
 }
 
 // Compare adds to l each edit to a script that may weaken one of its checks.
@@ -40,6 +42,10 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		case i >= 0:
 			if kind, why := weakening(b, added[i], after.retries(), ctx.Tags); kind != "" && !all.raisesFloor(b, added[i]) && !ctx.StillRuns(Script{b}) {
 				l.Add(kind, why, b.Place, added[i].Place)
+				if ctx.MayFollow && onlyTextsChange(b, added[i]) {
+					l.Signals[len(l.Signals)-1].Kind = string(signal.ExpectationChanged)
+					l.Follows()
+				}
 			}
 			added = slices.Delete(added, i, i+1)
 		case ctx.StillRuns(Script{b}), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):

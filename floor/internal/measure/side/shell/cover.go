@@ -19,17 +19,20 @@ var (
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
-	launchers  = regexp.MustCompile(`\bgo (tool \S*/|run \S*/|tool )([\w-]+)( |$)`)
-	quotedFlag = regexp.MustCompile(`'(--?[\w=./,-]+)'`)
-	tagList    = regexp.MustCompile(`-tags=("[\w ,]+"|'[\w ,]+')`)
+	launchers = regexp.MustCompile(`\bgo (tool \S*/|run \S*/|tool )([\w-]+)( |$)`)
+	// packageManagers are ways to run a script of package.json.
+	packageManagers = regexp.MustCompile(`\b(p?npm|yarn|bun) run\b|\b(pnpm|yarn)\b`)
+	quotedFlag      = regexp.MustCompile(`'(--?[\w=./,-]+)'`)
+	tagList         = regexp.MustCompile(`-tags=("[\w ,]+"|'[\w ,]+')`)
 	// computed matches a variable or a flag whose value a command gives.
 	computed = regexp.MustCompile(`[\w-]+=\S*\$\([^()]*\)`)
 	listing  = regexp.MustCompile(`\$\(go list [^()]*(\([^()]*\)[^()]*)*\)`)
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
-	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
+	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|reporter|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
-	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
+	// A first timeout is safe if it is no longer than that of go test, ten minutes.
+	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|timeout=(\d{1,2}s|[1-5]\d\ds|[1-9]m|10m)|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|CGO_ENABLED=1|env)$`)
 	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout)=.*)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
@@ -45,6 +48,7 @@ func arguments(words []string) []string {
 		command = strings.ReplaceAll(command, " -E ", " --enable ")
 	}
 	command = valueFlag.ReplaceAllString(command, "$1$2=")
+	command = strings.Replace(command, " -shuffle on", " -shuffle=on", 1)
 	command = tagList.ReplaceAllStringFunc(command, func(flag string) string { return strings.ReplaceAll(unquote.Replace(flag), " ", ",") })
 	command = computed.ReplaceAllStringFunc(command, func(assignment string) string {
 		if IsIdleVariable(flagName(assignment)) || idleWords.MatchString(assignment) {
@@ -54,6 +58,7 @@ func arguments(words []string) []string {
 	})
 	command = strings.Replace(command, "go tool vet", "go vet", 1)
 	command = launchers.ReplaceAllString(command, "$2 ")
+	command = packageManagers.ReplaceAllString(command, "npm")
 	command = runners.ReplaceAllString(command, "go test ")
 	if len(words) > 1 && goCommand.MatchString(words[0]) && words[1] == "build" {
 		command = linkFlags.ReplaceAllString(command, "")

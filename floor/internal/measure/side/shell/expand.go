@@ -45,7 +45,11 @@ func (s Statement) tasks() (environment []string, tool string, names []string) {
 	if start < 0 {
 		return nil, "", nil
 	}
-	environment, tool = s.words[:start], strings.ToLower(program(s.words[start]))
+	environment = s.words[:start]
+	if len(s.words) == start+2 && (s.words[start] == "bash" || s.words[start] == "sh") {
+		start++
+	}
+	tool = strings.ToLower(program(s.words[start]))
 	names = slices.DeleteFunc(slices.Clone(s.words[start+1:]), func(word string) bool { return word == "-s" || word == "run" && tool != "make" })
 	switch {
 	case slices.ContainsFunc(names, func(word string) bool { return word[0] == '-' || strings.ContainsAny(word, "=|&;$") }):

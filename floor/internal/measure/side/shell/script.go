@@ -27,6 +27,7 @@ type Statement struct {
 
 	words    []string // in a canonical layout, without a trailing "|| true" or "| tee"
 	check    bool
+	runsTool bool // it is a check by what it runs, and not just by the script that it is in
 	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
 	exits    bool     // it has an exit or a return
@@ -158,6 +159,14 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 		return
 	}
 	switch cmd := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		// As the last command, "a && b" is a list that stops at its first failure.
+		if !last || !isChain(s) {
+			p.leaf(s, guard, last)
+			return
+		}
+		p.stmt(cmd.X, guard, true)
+		p.stmt(cmd.Y, guard, true)
 	case *syntax.Block:
 		p.list(cmd.Stmts, guard, last)
 	case *syntax.FuncDecl:
@@ -201,6 +210,16 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 	}
 }
 
+// isChain reports whether s is commands joined by &&, none of which is there only to decide whether the next runs.
+func isChain(s *syntax.Stmt) bool {
+	cmd, ok := s.Cmd.(*syntax.BinaryCmd)
+	if !ok || cmd.Op != syntax.AndStmt {
+		return false
+	}
+	_, isCall := cmd.X.Cmd.(*syntax.CallExpr)
+	return isChain(cmd.X) || isCall && !assertion.MatchString(canonical(cmd.X))
+}
+
 // guarded is like list for statements that also depend on a header's variables.
 func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header []*syntax.Stmt) {
 	first := len(p.script)
@@ -224,7 +243,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(s.Redirs) == 0 && strings.HasPrefix(canonical(call), "go tool cover ") {
 		stmt.check = false
 	}
-	stmt.harmless = !stmt.check
+	stmt.runsTool, stmt.harmless = stmt.check, !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last
 	stmt.words = strings.Fields(canonical(core))

@@ -1,0 +1,110 @@
+package ci
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A check may come to run under another condition, and still run wherever it did.
+
+var (
+	comparison = regexp.MustCompile(`^(matrix\.[\w-]+|runner\.os|github\.repository(?:_owner)?) ?([!=]=) ?'([^']*)'$`)
+	quoted     = regexp.MustCompile(`'[^']*\d[^']*'`)
+)
+
+// sparesOldRuns reports whether all that a condition comes to ask holds in each run that the job had:
+//
+//	os: [ubuntu-latest]   =>   os: [ubuntu-latest, windows-latest]
+//	                           if: runner.os != 'Windows'
+func (d pipelineDiff) sparesOldRuns(was, now string) bool {
+	// A condition with a function of the status replaces the default one, and brackets would need a parser.
+	if now == "" || strings.Contains(was, "||") || !slices.Equal(calls.FindAllString(was, -1), calls.FindAllString(now, -1)) {
+		return false
+	}
+	alternatives := operands(now, "||")
+	return slices.ContainsFunc(alternatives, func(alternative string) bool {
+		gained := signal.Missing(operands(alternative, "&&"), operands(was, "&&"))
+		return !slices.ContainsFunc(gained, func(term string) bool { return !d.heldAlways(term) })
+	})
+}
+
+var calls = regexp.MustCompile(`\w*\(`)
+
+// operands splits an expression at an operator.
+func operands(expression, operator string) []string {
+	terms := strings.Split(strings.TrimSuffix(strings.TrimPrefix(expression, "${{"), "}}"), operator)
+	for i, term := range terms {
+		terms[i] = strings.TrimSpace(term)
+	}
+	return terms
+}
+
+// heldAlways reports whether a comparison is true in each run of the old job.
+func (d pipelineDiff) heldAlways(term string) bool {
+	found := comparison.FindStringSubmatch(term)
+	if found == nil {
+		return false
+	}
+	values := d.oldValues(found[1])
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool {
+		return strings.EqualFold(value, found[3]) != (found[2] == "==")
+	})
+}
+
+// oldValues returns the values that a variable had in the runs of the old job, or nil if they are not known.
+func (d pipelineDiff) oldValues(variable string) (values []string) {
+	axis, isAxis := strings.CutPrefix(variable, "matrix.")
+	machine, matrix := d.job.get("runs-on").String(), d.job.get("strategy").get("matrix")
+	switch {
+	case strings.HasPrefix(variable, "github."): // a fork is nobody's check
+		module := strings.Split(modfile.ModulePath(d.before.tree.Read("go.mod")), "/")
+		if len(module) < 3 || module[0] != "github.com" {
+			return nil
+		} else if variable == "github.repository_owner" {
+			return module[1:2]
+		}
+		return []string{module[1] + "/" + module[2]}
+	case !isAxis:
+		values = []string{machine}
+		if found := placeholder.FindStringSubmatch(machine); found != nil {
+			values = d.oldValues(found[1])
+		}
+		for i, value := range values {
+			if values[i], _, _ = strings.Cut(platform(value), " "); values[i] == "" {
+				return nil
+			}
+		}
+		return values
+	case matrix.get(axis) == nil && matrix.get("include") == nil && machines.MatchString(axis) && machine != "":
+		return []string{machine}
+	}
+	for _, value := range matrix.get(axis).list() {
+		values = append(values, value.String())
+	}
+	for _, entry := range matrix.get("include").list() {
+		if entry.get(axis) != nil {
+			values = append(values, entry.get(axis).String())
+		}
+	}
+	// Once an old value has moved on, the condition may leave out the one in its place.
+	if len(signal.Missing(values, strings.FieldsFunc(d.axes.String(), func(r rune) bool { return strings.ContainsRune("[]{}, ", r) }))) > 0 {
+		return nil
+	}
+	return values
+}
+
+// movesWithMatrix reports whether a condition that picks one version of a matrix comes
+// to pick a later one, which the pipeline has:
+//
+//	if: matrix.go == '1.25'   =>   if: matrix.go == '1.26'
+func (d pipelineDiff) movesWithMatrix(was, now string) bool {
+	return strings.Contains(was, "matrix.") && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
+		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
+	})
+}
