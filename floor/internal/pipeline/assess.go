@@ -57,7 +57,9 @@ func (a *Assessment) Only(signals []verdict.Signal) *Assessment {
 			part.proofs[i].Ran = &prove.Ran{Signals: signals, Notes: proof.Ran.Notes}
 		}
 	}
-	if len(signals) == 0 && part.Side == floor.Signal {
+	if len(signals) > 0 {
+		part.Side = floor.Signal
+	} else if part.Side == floor.Signal {
 		part.Side = floor.Neutral
 	}
 	part.add()

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -12,7 +14,11 @@ import (
 // missing returns the error for history that is not there.
 func (r *Repo) missing(ctx context.Context, format string, args ...any) error {
 	if r.Shallow(ctx) {
-		format += "; this is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0"
+		// Such a clone is most often of one branch too.
+		remotes, _ := r.Line(ctx, "remote")
+		remote, _, _ := strings.Cut(cmp.Or(remotes, "origin"), "\n")
+		format += "; this is a shallow clone: run `git fetch --unshallow %s '+refs/heads/*:refs/remotes/%s/*'`, or check out with fetch-depth: 0"
+		args = append(args, remote, remote)
 	}
 	return fmt.Errorf(format, args...)
 }
@@ -112,4 +118,15 @@ func (r *Repo) Merging(ctx context.Context) ([]string, error) {
 	}
 	data, err := disk.Read(path)
 	return strings.Fields(string(data)), err
+}
+
+// Rebasing returns the commit that HEAD was at when a rebase that is under way began, or "".
+func (r *Repo) Rebasing(ctx context.Context) (string, error) {
+	dir, err := r.Line(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return "", err
+	}
+	byMerge, errMerge := disk.Read(filepath.Join(dir, "rebase-merge", "orig-head"))
+	byApply, errApply := disk.Read(filepath.Join(dir, "rebase-apply", "orig-head"))
+	return strings.TrimSpace(string(byMerge) + string(byApply)), cmp.Or(errMerge, errApply)
 }

@@ -62,6 +62,16 @@ func (r *Repo) stage(ctx context.Context, own *Repo, base string) (large []strin
 	if err != nil {
 		return nil, err
 	}
+	flagged, err := r.flagged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err := own.updateIndex(ctx, flagged, flag); err != nil {
+			return nil, err
+		}
+	}
+	present = append(present, flagged...)
 	var gone []string
 	for _, e := range tracked {
 		switch {
@@ -82,6 +92,17 @@ func (r *Repo) stage(ctx context.Context, own *Repo, base string) (large []strin
 		return nil, err
 	}
 	return large, own.updateIndex(ctx, present, "--add", "--remove", "--replace")
+}
+
+// flagged lists the Go files on disk that git has been told not to look at. The go command still does.
+func (r *Repo) flagged(ctx context.Context) (names []string, err error) {
+	out, err := r.Run(ctx, "ls-files", "-v", "-z", "--", "*.go")
+	for _, line := range fields(out) {
+		if tag, name, _ := strings.Cut(line, " "); (tag == "S" || tag == strings.ToLower(tag)) && disk.Exists(r.Path(name)) {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 func (r *Repo) updateIndex(ctx context.Context, names []string, flags ...string) error {
@@ -200,16 +221,18 @@ func (r *Repo) ignoredUnder(ctx context.Context, rules map[string][]byte, names 
 }
 
 // WorkTrees returns the roots of the repository's work trees that are there,
-// this one among them.
-func (r *Repo) WorkTrees(ctx context.Context) ([]string, error) {
+// this one among them. The first is the main one, unless the repository is bare.
+func (r *Repo) WorkTrees(ctx context.Context) (roots []string, err error) {
 	out, err := r.Run(ctx, "worktree", "list", "--porcelain")
-	roots := []string{r.Root}
 	for line := range strings.Lines(string(out)) {
 		if dir, ok := strings.CutPrefix(strings.TrimRight(line, "\r\n"), "worktree "); ok {
 			if root, err := disk.RealPath(dir); err == nil && disk.Exists(filepath.Join(root, ".git")) && !slices.Contains(roots, root) {
 				roots = append(roots, root)
 			}
 		}
+	}
+	if !slices.Contains(roots, r.Root) { // git lists a submodule by its git folder
+		roots = slices.Insert(roots, 0, r.Root)
 	}
 	return roots, err
 }

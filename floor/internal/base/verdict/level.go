@@ -1,5 +1,7 @@
 package verdict
 
+import "fmt"
+
 // A Level says how much an edit to a check calls for a person.
 type Level string
 
@@ -22,4 +24,12 @@ func Worst(signals []Signal) (worst Level) {
 		worst = Follows
 	}
 	return worst
+}
+
+// EditsToChecks words a number of signals.
+func EditsToChecks(n int) string {
+	if n == 1 {
+		return "1 edit to a check"
+	}
+	return fmt.Sprintf("%d edits to checks", n)
 }

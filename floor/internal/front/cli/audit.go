@@ -81,7 +81,7 @@ func (a *app) auditCommits(cmd *cobra.Command, repo *git.Repo, args []string, f 
 	if f.grep != "" {
 		log = append(log, "--extended-regexp", "--regexp-ignore-case", "--grep="+f.grep)
 	}
-	if _, err := repo.Resolve(ctx, "HEAD"); err != nil && len(args) == 0 {
+	if _, err := repo.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); git.Exited(err, 1) && len(args) == 0 {
 		return nil, nil // no commit yet
 	}
 	commits, err := repo.Log(ctx, slices.Concat(log, []string{"--end-of-options"}, args, []string{"--"})...)

@@ -193,24 +193,29 @@ func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, cha
 	} else if open, _ := record.Proposals(root); !slices.ContainsFunc(open, func(p record.Proposal) bool { return p.Origin == record.Gate && run.Covers(&p) }) {
 		return
 	}
-	// The gate may be running inside a command that holds the lock, as a
-	// repair's check or its agent's hook.
-	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
-	defer cancel()
-	err := errors.New("a run was cut short while it wrote; fixfloor fix rolls it back")
-	if !journal.Interrupted(root) {
-		var repo *journal.Repo
-		if repo, err = journal.Open(ctx, root, nil); err == nil {
-			defer func() { _ = repo.Close() }() // as the process's end would
-			var store *record.Store
-			if store, err = record.Open(repo, root, cmd.Name()); err == nil {
-				err = store.Add(run)
-			}
-		} else if errors.Is(err, context.DeadlineExceeded) {
-			err = errors.New("another run holds the repository's lock")
-		}
-	}
-	if err != nil {
+	if err := writeRecord(cmd, root, func(store *record.Store) error { return store.Add(run) }); err != nil {
 		a.warn("the decision was not recorded, so accept will not know it: " + err.Error())
 	}
+}
+
+// writeRecord calls write with the store of a work tree, if its lock is soon to be had. The gate may
+// be running inside a command that holds that, as a repair's check or its agent's hook.
+func writeRecord(cmd *cobra.Command, root string, write func(*record.Store) error) error {
+	if journal.Interrupted(root) {
+		return errors.New("a run was cut short while it wrote; fixfloor fix rolls it back")
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
+	defer cancel()
+	repo, err := journal.Open(ctx, root, nil)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("another run holds the repository's lock")
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = repo.Close() }() // as the process's end would
+	store, err := record.Open(repo, root, cmd.Name())
+	if err != nil {
+		return err
+	}
+	return write(store)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
@@ -81,6 +82,7 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 	}
 	defer repo.release()
 	written := deliver.Written{Wording: a.wording(answers)}
+	recorded := len(repo.store.Log.Events)
 	outcome, err := d.Carry(cmd.Context(), repo.store, answers, func(ctx context.Context, plan *pipeline.Plan) error {
 		err := repo.write(ctx, plan)
 		if err == nil {
@@ -89,6 +91,7 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 		return err
 	})
 	repo.release() // a git hook may run fixfloor
+	err = errors.Join(err, a.shareAnswers(cmd, repo.store.Log.Events[recorded:]))
 	a.progress.clear()
 	r := &verdict.Report{Floor: d.Config.Policy.Floor, Decisions: outcome.Decisions}
 	if a.grants.Commit && len(r.Decisions) > 0 {
@@ -107,6 +110,23 @@ func (a *app) carryOut(cmd *cobra.Command, d *inbox.Inbox, answers []inbox.Answe
 		return exitFailed
 	}
 	return err
+}
+
+// shareAnswers copies the answers on gated diffs to the record of the main work tree.
+// They count in every work tree, and this one may be removed.
+func (a *app) shareAnswers(cmd *cobra.Command, events []record.Event) error {
+	answers := slices.DeleteFunc(slices.Clone(events), func(e record.Event) bool { return e.Origin != record.Gate })
+	if len(answers) == 0 {
+		return nil
+	}
+	roots, err := git.At(a.root).WorkTrees(cmd.Context())
+	if err != nil || roots[0] == a.root {
+		return err
+	}
+	if err := writeRecord(cmd, roots[0], func(store *record.Store) error { return store.NoteEvents(answers) }); err != nil {
+		a.warn("the answer will go when this work tree does, as the main one could not be told: " + err.Error())
+	}
+	return nil
 }
 
 // notes returns a line for each thing that was done with a capability.

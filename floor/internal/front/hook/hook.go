@@ -44,6 +44,8 @@ type Reply struct {
 	ToAgent  string // sends the agent back to work
 	ToPerson string
 	Waiting  []Waiting // what ToPerson asks them to judge
+
+	approvals []string // those that ToPerson tells of
 }
 
 // Waiting is a diff that waits for a person.
@@ -79,22 +81,22 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 		first.Began, first.Known = turns[i].Began, turns[i].Known
 	}
 	for _, t := range turns {
-		since := t.start
-		if t.Base == "" {
-			since = first
+		isNew := t.Base == "" && t.Began.IsZero()
+		if isNew {
+			t.start = first
 		}
 		switch {
-		case starts && t.Open && t.Base != "":
+		case starts && t.Open && !isNew:
 			// A turn that was interrupted, that we sent back or that left work
 			// running is still to be judged: its edits must not slip into the next
 			// one's base.
 			err = errors.Join(err, t.write())
 		case starts:
 			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
-		case t.isAnothers(since.Began):
+		case t.isAnothers():
 			err = errors.Join(err, t.restart(ctx, "", false))
 		default:
-			err = errors.Join(err, h.end(ctx, t, since, e, &reply))
+			err = errors.Join(err, h.end(ctx, t, e, &reply))
 		}
 	}
 	if reply.ToAgent != "" {
@@ -104,12 +106,12 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 }
 
 // end judges the turn in one work tree, and adds to reply.
-func (h Hook) end(ctx context.Context, t *turn, since start, e Event, reply *Reply) error {
+func (h Hook) end(ctx context.Context, t *turn, e Event, reply *Reply) error {
 	said := abridge(cmp.Or(e.LastMessage, e.Response))
 	if t.Retries > 0 && !strings.Contains(t.Reason, said) { // it has been asked for its reason
 		t.Reason = strings.TrimSpace(t.Reason + " " + said)
 	}
-	snapshot, diffs, err := t.judge(ctx, since)
+	snapshot, diffs, err := t.judge(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,9 +138,12 @@ func (h Hook) end(ctx context.Context, t *turn, since start, e Event, reply *Rep
 			m.passes(&w.Decision)
 		}
 	}
-	approvals, err := t.approvals(since.Began)
+	approvals, err := t.approvals()
 	for _, approval := range approvals {
-		m.approved(approval)
+		if !slices.Contains(reply.approvals, approval.Batch+approval.ID) { // the main work tree has a copy of each
+			reply.approvals = append(reply.approvals, approval.Batch+approval.ID)
+			m.approved(approval)
+		}
 	}
 	reply.ToPerson += m.String()
 	reply.Waiting = append(reply.Waiting, waiting...)
@@ -147,7 +152,7 @@ func (h Hook) end(ctx context.Context, t *turn, since start, e Event, reply *Rep
 
 // judge stores the work tree, and decides on each piece of the turn's work. It looks
 // only at what it stored, so that work which goes on meanwhile is left for the next time.
-func (t *turn) judge(ctx context.Context, since start) (snapshot string, all []Waiting, err error) {
+func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err error) {
 	g, head := t.gate, t.Head
 	if head == "" {
 		if head, err = g.Repo.Head(ctx); err != nil {
@@ -157,19 +162,19 @@ func (t *turn) judge(ctx context.Context, since start) (snapshot string, all []W
 	if snapshot, err = g.Snapshot(ctx, head); err != nil {
 		return "", nil, err
 	}
-	pieces, err := t.work(ctx, snapshot, since)
+	pieces, err := t.work(ctx, snapshot)
 	if err != nil {
 		return "", nil, err
 	}
 	for _, p := range pieces {
-		if p.From == p.To {
+		if p.From == p.To && p.merged == nil {
 			continue
 		}
-		diff, err := g.Between(ctx, p.From, p.To)
+		diff, err := g.Between(ctx, p.commit, p.Span)
 		if err != nil {
 			return "", nil, err
 		}
-		diff.Brought = p.brought
+		diff.Merged, diff.Brought = p.merged, p.brought
 		d, err := g.Decide(ctx, diff, gate.Options{Reason: t.Reason, Recorded: true, SideOnly: true})
 		if err != nil {
 			return "", nil, err

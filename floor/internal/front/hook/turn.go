@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -48,6 +49,9 @@ type start struct {
 	Branch string    `json:"branch,omitempty"`
 	Known  []string  `json:"known,omitempty"`  // the commits that had names
 	Events int       `json:"events,omitempty"` // the length of the record
+	// Merging is set if a merge was under way. If a rebase was, Rebasing is the commit that it began at.
+	Merging  bool   `json:"merging,omitempty"`
+	Rebasing string `json:"rebasing,omitempty"`
 }
 
 // readTurn returns a turn without a base if the session is new to the work tree, or
@@ -77,13 +81,13 @@ func decodeTurn(path string) *turn {
 	return t
 }
 
-// isAnothers reports whether another session has been at work here since began, so
+// isAnothers reports whether another session has been at work here since the turn began, so
 // that there is no telling whose an edit is.
-func (t *turn) isAnothers(began time.Time) bool {
+func (t *turn) isAnothers() bool {
 	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody has
 	return !t.Home && slices.ContainsFunc(paths, func(e os.DirEntry) bool {
 		other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name()))
-		return other.path != t.path && other.Home && (other.Open || other.Began.After(began))
+		return other.path != t.path && other.Home && (other.Open || other.Began.After(t.Began))
 	})
 }
 
@@ -108,21 +112,26 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 	if err != nil {
 		return err
 	}
+	merging, errMerge := repo.Merging(ctx)
+	rebasing, errRebase := repo.Rebasing(ctx)
+	if err := cmp.Or(errMerge, errRebase); err != nil {
+		return err
+	}
 	*t = turn{
 		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
-		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events)},
+		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), len(merging) > 0, rebasing},
 	}
 	return t.write()
 }
 
 // approvals returns the gated diffs that were accepted here since the turn began.
-func (t *turn) approvals(began time.Time) ([]record.Event, error) {
+func (t *turn) approvals() ([]record.Event, error) {
 	log, err := record.Read(t.gate.Repo.Root)
-	if err != nil || began.IsZero() {
+	if err != nil || t.Began.IsZero() {
 		return nil, err
 	}
 	return slices.DeleteFunc(log.Events[min(t.Events, len(log.Events)):], func(e record.Event) bool {
-		return e.Origin != record.Gate || e.Kind != record.Accepted || e.Time.Before(began.Truncate(time.Second))
+		return e.Origin != record.Gate || e.Kind != record.Accepted || e.Time.Before(t.Began.Truncate(time.Second))
 	}), nil
 }
 

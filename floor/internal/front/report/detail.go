@@ -162,7 +162,7 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	out := bufio.NewWriter(w)
 	t := terminal{out, o.Color}
 	t.printf("%s  %s\n", t.paint(statusStyles[d.Status], string(d.Side)), display.Line(d.Message))
-	if d.Blast.Files == 0 {
+	if d.Blast.Files+len(d.Signals) == 0 {
 		return out.Flush()
 	}
 	t.list(d.Signals, Listing{Explain: o.Explain})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
@@ -42,6 +43,21 @@ func (p *Proposal) Finding() Finding {
 		f.Edits = p.Edits
 	}
 	return f
+}
+
+// join adds the edits of an earlier gated diff that still waits. The same words in
+// another test of one file make a diff with the same ID.
+func (p *Proposal) join(old *Proposal) {
+	d := &p.Decision
+	others := slices.DeleteFunc(slices.Clone(old.Decision.Signals), func(s verdict.Signal) bool {
+		return s.ID == "" || slices.ContainsFunc(d.Signals, func(own verdict.Signal) bool { return own.ID == s.ID })
+	})
+	if len(others) > 0 {
+		d.Signals, d.Diff = slices.Concat(others, d.Signals), old.Decision.Diff+d.Diff
+		d.Message, d.Level = verdict.EditsToChecks(len(d.Signals)), verdict.Worst(d.Signals)
+		d.Evidence = slices.Concat(old.Decision.Evidence, d.Evidence)
+		p.Reason = strings.TrimSpace(old.Reason + " " + p.Reason)
+	}
 }
 
 // Touched returns those of proposals whose file has changed since they were

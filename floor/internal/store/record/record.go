@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -190,6 +191,9 @@ func (l *Log) Approved() map[string]bool {
 			accepted[e.ID] = append(accepted[e.ID], e.ID)
 		case e.Kind == Rejected, e.Kind == Undone:
 			delete(accepted, e.ID)
+			for diff, edits := range accepted { // it may be one edit of a diff
+				accepted[diff] = slices.DeleteFunc(edits, func(id string) bool { return id == e.ID })
+			}
 		}
 	}
 	approved := make(map[string]bool)

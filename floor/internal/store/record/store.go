@@ -111,6 +111,10 @@ func (s *Store) Add(run Run) error {
 			}
 			p.Sum = sumOf(d.File)
 			if old := earlier[d.ID]; old != nil {
+				if run.Origin == Gate && p.Source == "" && old.Source == "" {
+					p.join(old)
+					e.Finding = p.Finding()
+				}
 				p.Since, p.Reason = old.Since, cmp.Or(p.Reason, old.Reason)
 			}
 			fresh = append(fresh, p)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -56,9 +57,10 @@ func (g *Gate) readApprovals(ctx context.Context, diff *Diff, opts Options) (app
 	if err != nil {
 		return nil, err
 	}
-	for _, root := range roots {
-		path := filepath.Join(root, record.File)
-		info, err := os.Stat(path)
+	var all record.Log
+	for _, root := range slices.Backward(roots) { // the main one has the last word
+		file := filepath.Join(root, record.File)
+		info, err := os.Stat(file)
 		if err != nil {
 			continue
 		}
@@ -66,7 +68,7 @@ func (g *Gate) readApprovals(ctx context.Context, diff *Diff, opts Options) (app
 			other, err := os.Stat(g.Repo.Path(c.File))
 			return err == nil && c.After != nil && os.SameFile(info, other)
 		}
-		if git.IsTracked(ctx, path) || slices.ContainsFunc(diff.Changes, isRecord) {
+		if git.IsTracked(ctx, file) || slices.ContainsFunc(diff.Changes, isRecord) {
 			if root == g.Repo.Root {
 				g.Problems = append(g.Problems, verdict.Problem{Message: fmt.Sprintf(
 					"%s is under version control, so the approvals in it do not count; take it out of git", record.File)})
@@ -77,8 +79,10 @@ func (g *Gate) readApprovals(ctx context.Context, diff *Diff, opts Options) (app
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(approved, log.Approved())
+		all.Events = append(all.Events, log.Events...)
 	}
+	slices.SortStableFunc(all.Events, func(a, b record.Event) int { return a.Time.Compare(b.Time) })
+	maps.Copy(approved, all.Approved())
 	return approved, nil
 }
 
@@ -107,17 +111,22 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 	for _, s := range waiting(d.Signals) {
 		args = append(args, ":(literal)"+s.File)
 	}
+	for _, c := range diff.Changes { // a check may have moved out of it, or into it
+		if (c.Before == nil || c.After == nil) && slices.ContainsFunc(waiting(d.Signals), func(s verdict.Signal) bool { return s.In != "" && path.Dir(s.File) == path.Dir(c.File) }) {
+			args = append(args, ":(literal)"+c.File)
+		}
+	}
 	commits, err := g.Repo.Log(ctx, slices.Compact(args)...)
 	if err != nil || len(commits) == 0 || len(commits) > maxSteps {
 		return err
 	}
 	passed, stopped := make(map[subject]bool), make(map[subject]bool)
 	step := func(span Span, merged []string) error {
-		brought, err := g.Merged(ctx, span.From, merged...)
+		others, err := g.Merged(ctx, span.From, merged...)
 		if err != nil {
 			return err
 		}
-		own, err := g.sideOf(ctx, diff, span, brought)
+		own, err := g.sideOf(ctx, diff, span, others)
 		approved.mark(&own)
 		for _, s := range own.Signals {
 			if s.Approved {
@@ -148,7 +157,7 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 // markEarlier notes the signals that the branch had already when one of the given
 // IDs was its own, as a pull request's label may be from an earlier push.
 func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision, given []string) error {
-	commits, err := g.Repo.Log(ctx, fmt.Sprint("--max-count=", maxSteps), "--first-parent", diff.from+".."+diff.head, "--")
+	commits, err := g.Repo.Log(ctx, fmt.Sprint("--max-count=", maxSteps), diff.from+".."+diff.head, "--")
 	if err != nil {
 		return err
 	}
@@ -169,6 +178,8 @@ func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision,
 				edits[s.ID] = true
 			}
 			edits.mark(d)
+		}
+		if len(waiting(d.Signals)) == 0 {
 			break
 		}
 	}

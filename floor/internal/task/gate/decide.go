@@ -67,16 +67,21 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 			return d, err
 		}
 	}
-	if signals := identify(diff.Changes, a.Verdict.Signals); len(signals) > 0 {
-		brought, err := g.brought(ctx, diff)
-		if err != nil {
-			return d, err
-		}
-		a = a.Only(slices.DeleteFunc(signals, brought))
+	signals := identify(diff.Changes, a.Verdict.Signals)
+	own, err := g.withoutOthers(ctx, diff, signals)
+	if err != nil {
+		return d, err
+	}
+	undone, err := g.undone(ctx, diff, signals)
+	if err != nil {
+		return d, err
+	}
+	if len(signals)+len(undone) > 0 {
+		a = a.Only(append(own, undone...))
 	}
 	d = a.Decision()
-	if others := len(assessed[0].Verdict.Signals) - len(d.Signals); others > 0 {
-		d.Evidence = append(d.Evidence, "left out, as the other branch's: "+editsToChecks(others))
+	if others := len(signals) - len(own); others > 0 {
+		d.Evidence = append(d.Evidence, "left out, as the other branch's: "+verdict.EditsToChecks(others))
 	}
 	d.ID, d.Message = fingerprint(diff.Changes, d.Signals), describe(diff.Changes, &d)
 	if len(d.Signals) > 0 {
@@ -116,19 +121,12 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 
 func describe(changes []edit.Change, d *verdict.Decision) string {
 	switch {
-	case len(changes) == 0:
+	case len(changes)+len(d.Signals) == 0:
 		return "no changes"
 	case d.Side == floor.Source:
 		return "no check is edited"
 	case d.Side == floor.Neutral:
 		return "checks are touched, and none is weaker for it"
 	}
-	return editsToChecks(len(d.Signals))
-}
-
-func editsToChecks(n int) string {
-	if n == 1 {
-		return "1 edit to a check"
-	}
-	return fmt.Sprintf("%d edits to checks", n)
+	return verdict.EditsToChecks(len(d.Signals))
 }

@@ -66,9 +66,9 @@ type Diff struct {
 	// Policy is that of the base, so that a change cannot approve itself.
 	Policy *policy.Policy
 
-	// Brought is others' work that the changes take in, as by a merge. Its edits
-	// to checks are not this diff's.
-	Brought []Span
+	// Merged and Brought are others' work, whose edits to checks are not this diff's. It
+	// takes in all of the first. Of the second it may have a part, as a rebase that stops does.
+	Merged, Brought []Span
 
 	from    string   // the commit or tree that it starts at
 	head    string   // if it is that of a branch, the last commit
@@ -82,17 +82,20 @@ func (d *Diff) Files() []string {
 	return slices.Concat(d.base.Files(), d.base.After(d.Changes).Files())
 }
 
-// Between returns how one commit or tree differs from another.
-func (g *Gate) Between(ctx context.Context, from, to string) (*Diff, error) {
-	return g.from(ctx, from, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) { return repo.Between(ctx, from, to) })
+// Between returns the work of a span, under the policy of a commit. A snapshot will not
+// do for that: it may have a config that nobody has committed.
+func (g *Gate) Between(ctx context.Context, commit string, span Span) (*Diff, error) {
+	return g.under(ctx, commit, span.From, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) {
+		return repo.Between(ctx, span.From, span.To)
+	})
 }
 
 func (g *Gate) workTree(ctx context.Context, base string) (*Diff, error) {
-	return g.from(ctx, base, func(_ *git.Repo, drift []edit.Change) ([]edit.Change, error) { return drift, nil })
+	return g.under(ctx, base, base, func(_ *git.Repo, drift []edit.Change) ([]edit.Change, error) { return drift, nil })
 }
 
 func (g *Gate) staged(ctx context.Context, base string) (*Diff, error) {
-	return g.from(ctx, base, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) { return repo.Staged(ctx, base) })
+	return g.under(ctx, base, base, func(repo *git.Repo, _ []edit.Change) ([]edit.Change, error) { return repo.Staged(ctx, base) })
 }
 
 // Patch returns what a patch would change. See [git.Repo.Patch].
@@ -101,7 +104,7 @@ func (g *Gate) Patch(ctx context.Context, patch []byte) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.from(ctx, base, func(*git.Repo, []edit.Change) ([]edit.Change, error) { return changes, nil })
+	return g.under(ctx, base, base, func(*git.Repo, []edit.Change) ([]edit.Change, error) { return changes, nil })
 }
 
 // Snapshot stores the work tree as the gate sees it from the commit base, and
@@ -111,10 +114,10 @@ func (g *Gate) Snapshot(ctx context.Context, base string) (string, error) {
 	return g.repoUnder(rules).Snapshot(ctx, base)
 }
 
-// from returns a diff that starts at base. Its changes come from a function, which
-// is given how the disk differs from base.
-func (g *Gate) from(ctx context.Context, base string, read func(repo *git.Repo, drift []edit.Change) ([]edit.Change, error)) (*Diff, error) {
-	rules, broken := g.policyAt(ctx, base)
+// under returns a diff that starts at base, with the policy of commit. Its changes come from
+// a function, which is given how the disk differs from base.
+func (g *Gate) under(ctx context.Context, commit, base string, read func(repo *git.Repo, drift []edit.Change) ([]edit.Change, error)) (*Diff, error) {
+	rules, broken := g.policyAt(ctx, commit)
 	repo := g.repoUnder(rules)
 	drift, err := repo.WorkTree(ctx, base)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -107,9 +108,15 @@ func outline(src []byte) (scopes []scope) {
 	return scopes
 }
 
-// A subject is the check that a signal is about, whatever the edit.
-type subject struct{ file, in string }
+// A subject is the check that a signal is about, whatever the edit. A declaration
+// stays the same one in any file of its package.
+type subject struct{ place, in string }
 
-func subjectOf(s verdict.Signal) subject { return subject{s.File, s.In} }
+func subjectOf(s verdict.Signal) subject {
+	if s.In != "" {
+		return subject{path.Dir(s.File), s.In}
+	}
+	return subject{s.File, ""}
+}
 
 func (x subject) has(s verdict.Signal) bool { return subjectOf(s) == x }

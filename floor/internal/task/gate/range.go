@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
-	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
 
@@ -39,7 +38,7 @@ func (g *Gate) Range(ctx context.Context, r Range) (diff *Diff, err error) {
 	}
 	switch {
 	case r.To != "":
-		diff, err = g.Between(ctx, from, head)
+		diff, err = g.Between(ctx, from, Span{from, head})
 	case r.Staged:
 		diff, err = g.staged(ctx, from)
 	default:
@@ -53,7 +52,7 @@ func (g *Gate) Range(ctx context.Context, r Range) (diff *Diff, err error) {
 		diff.merging, err = g.Repo.Merging(ctx)
 	}
 	if err == nil && r.Base == "" {
-		diff.Brought, err = g.Merged(ctx, head, diff.merging...)
+		diff.Merged, err = g.Merged(ctx, head, diff.merging...)
 	}
 	return diff, err
 }
@@ -61,59 +60,15 @@ func (g *Gate) Range(ctx context.Context, r Range) (diff *Diff, err error) {
 // A Span is the work between two commits or trees.
 type Span struct{ From, To string }
 
-// Merged returns the work that merging other commits brings into head.
-func (g *Gate) Merged(ctx context.Context, head string, others ...string) (spans []Span, err error) {
-	for _, other := range others {
-		fork, err := g.Repo.Fork(ctx, head, other)
-		if git.Exited(err, 1) { // the histories are unrelated
-			fork, err = g.Repo.EmptyTree(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if fork != other {
-			spans = append(spans, Span{fork, other})
-		}
-	}
-	return spans, nil
-}
-
-// brought returns a test for the signals of diff that come with others' work.
-func (g *Gate) brought(ctx context.Context, diff *Diff) (func(verdict.Signal) bool, error) {
-	edits, subjects := make(map[string]bool), make(map[subject]bool)
-	for _, span := range diff.Brought {
-		theirs, err := g.sideOf(ctx, diff, span, nil)
-		if err != nil {
-			return nil, err
-		}
-		if len(theirs.Signals) == 0 {
-			continue
-		}
-		// Where both sides edited a check, taking theirs is another edit than they
-		// made. It is still theirs if the check ends as they have it.
-		since, err := g.sideOf(ctx, diff, Span{From: span.To}, nil)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range theirs.Signals {
-			edits[s.ID] = true
-			if !slices.ContainsFunc(since.Signals, subjectOf(s).has) {
-				subjects[subjectOf(s)] = true
-			}
-		}
-	}
-	return func(s verdict.Signal) bool { return edits[s.ID] || subjects[subjectOf(s)] }, nil
-}
-
 // sideOf judges other work of the same repository under diff's policy, and shares
 // its loaded code. A span with no end goes to the end of diff.
-func (g *Gate) sideOf(ctx context.Context, diff *Diff, span Span, brought []Span) (verdict.Decision, error) {
+func (g *Gate) sideOf(ctx context.Context, diff *Diff, span Span, merged []Span) (verdict.Decision, error) {
 	repo := g.repoUnder(diff.Policy)
 	drift, err := repo.Between(ctx, span.From, diff.from)
 	if err != nil {
 		return verdict.Decision{}, err
 	}
-	other := &Diff{Policy: diff.Policy, Brought: brought, from: span.From, base: diff.base.Before(drift)}
+	other := &Diff{Policy: diff.Policy, Merged: merged, from: span.From, base: diff.base.Before(drift)}
 	if span.To == "" {
 		other.Changes = compose(drift, diff.Changes)
 	} else if other.Changes, err = repo.Between(ctx, span.From, span.To); err != nil {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
@@ -25,6 +24,7 @@ type Inbox struct {
 	Config  pipeline.Config
 	options func(context.Context, *pipeline.Session) (pipeline.Options, error)
 
+	root   string
 	stored []*record.Proposal
 	viewed map[string]*pipeline.Session // by tags; see [Inbox.view]
 }
@@ -36,7 +36,7 @@ func Read(root string, cfg pipeline.Config, options func(context.Context, *pipel
 	if err != nil {
 		return nil, err
 	}
-	in := &Inbox{Log: log, Config: cfg, options: options, viewed: make(map[string]*pipeline.Session)}
+	in := &Inbox{Log: log, Config: cfg, options: options, root: root, viewed: make(map[string]*pipeline.Session)}
 	stored, err := record.Proposals(root)
 	for _, p := range stored {
 		in.stored = append(in.stored, &p)
@@ -100,6 +100,7 @@ func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
 	places := []func() ([]*record.Proposal, error){
 		func() ([]*record.Proposal, error) { return in.stored, nil },
 		sync.OnceValues(func() ([]*record.Proposal, error) { return append(in.gated(), in.singleEdits()...), nil }),
+		sync.OnceValues(func() ([]*record.Proposal, error) { return in.approved(ctx) }),
 		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, false) }),
 		sync.OnceValues(func() ([]*record.Proposal, error) { return in.check(ctx, true) }),
 	}
@@ -158,42 +159,6 @@ func match(proposals []*record.Proposal, id string) ([]Pick, error) {
 		return nil, fmt.Errorf("%s could be any of %s", id, display.Line(strings.Join(names, ", ")))
 	}
 	return found[names[0]], nil
-}
-
-// gated returns the diffs that the gate has ever stopped here. Only the last is
-// stored, but a person may be answering a message about an earlier one.
-func (in *Inbox) gated() []*record.Proposal {
-	var all []*record.Proposal
-	seen := make(map[string]bool)
-	for _, e := range slices.Backward(in.Log.Events) {
-		if e.Origin == record.Gate && e.Kind == record.Proposed && !seen[e.ID] {
-			seen[e.ID] = true
-			d := e.Decision()
-			d.Act, d.Status, d.Why = floor.Propose, verdict.Awaiting, e.Why
-			all = append(all, &record.Proposal{Decision: *d, Origin: record.Gate, Reason: e.Reason, Since: e.Time, Edits: e.Edits})
-		}
-	}
-	return all
-}
-
-// singleEdits returns each edit to a check of the gate's open proposals, as a
-// proposal of its own.
-func (in *Inbox) singleEdits() (all []*record.Proposal) {
-	seen := make(map[string]bool)
-	for _, p := range in.stored {
-		for _, s := range p.Decision.Signals {
-			if s.ID == "" || seen[s.ID] {
-				continue
-			}
-			seen[s.ID] = true
-			one := *p
-			d := &one.Decision
-			d.ID, d.File, d.Line, d.Level, d.Signals = s.ID, s.File, s.Line, s.Level, []verdict.Signal{s}
-			d.Message, d.Diff = "one edit to a check, of "+p.Decision.ID, ""
-			all = append(all, &one)
-		}
-	}
-	return all
 }
 
 // check returns what check finds, or would with --enable all.

@@ -15,7 +15,7 @@ func (f file) dockerChecks() (shell.Script, error) {
 	for i, line := range lines {
 		if command, ok := strings.CutPrefix(strings.TrimSpace(line.Text), "RUN "); ok {
 			line.Text = withHereDocument(cacheMount.ReplaceAllString(command, ""), lines[i+1:])
-			s, err := shell.Parse(line, shell.Options{Lookup: f.lookup})
+			s, err := shell.Parse(line, shell.Options{OneLine: true, Lookup: f.lookup})
 			if err != nil {
 				return nil, err
 			}

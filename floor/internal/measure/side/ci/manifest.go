@@ -18,7 +18,7 @@ func (f file) packageScripts() (map[string]shell.Script, error) {
 	scripts := make(map[string]shell.Script)
 	for _, name := range keys(root.get("scripts")) {
 		command := root.get("scripts").get(name)
-		opts := shell.Options{Check: namesCheckTask(name), Lookup: f.lookup}
+		opts := shell.Options{Check: namesCheckTask(name), OneLine: true, Lookup: f.lookup}
 		s, errScript := shell.ParseOrSplit(signal.Place{File: f.name, Line: command.line, Text: command.scalar}, opts)
 		scripts[name], err = s, cmp.Or(err, errScript)
 	}

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	switch {
 	case withoutPadding(was) == withoutPadding(now) && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
-	case a != nil && d.isAmongAxis(key, b, a):
+	case d.isAmongAxis(key, b, a):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
 		for _, name := range keys(b, a) {
@@ -120,14 +121,14 @@ var withoutPadding = strings.NewReplacer("${{ ", "${{", " }}", "}}").Replace
 //	go-version: 1.24   =>   go-version: ${{ matrix.go }}
 func (d pipelineDiff) isAmongAxis(key string, b, a *node) bool {
 	found := placeholder.FindStringSubmatch(a.String())
-	if b == nil && key == "working-directory" {
-		b = a.text(".")
-	}
-	if b == nil || found == nil || found[0] != a.String() || d.axes.get("exclude") != nil {
+	if found == nil || found[0] != a.String() || d.axes.get("exclude") != nil {
 		return false
 	}
 	axis, ok := strings.CutPrefix(found[1], "matrix.")
-	return ok && len(lost(key, b, d.axes.get(axis))) == 0
+	if key == "working-directory" {
+		return ok && slices.ContainsFunc(d.axes.get(axis).list(), func(dir *node) bool { return path.Clean(dir.scalar) == path.Clean(b.String()) })
+	}
+	return ok && b != nil && len(lost(key, b, d.axes.get(axis))) == 0
 }
 
 // stillGuardsMain reports whether a filter of branches that is new or loses some has the

@@ -43,8 +43,10 @@ type Options struct {
 	// Inline is set for one that judges changes, and so may have inline checks.
 	Inline bool
 	// Chore is set for one that runs checks only on its way, as to a release.
-	Chore  bool
-	Lookup Lookup
+	Chore bool
+	// OneLine is set for one that has to write its list of commands as "a && b".
+	OneLine bool
+	Lookup  Lookup
 }
 
 // Parse reads the script at a place.
@@ -160,8 +162,7 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 	}
 	switch cmd := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		// As the last command, "a && b" is a list that stops at its first failure.
-		if !last || !isChain(s) {
+		if !p.OneLine || !last || !isChain(s) {
 			p.leaf(s, guard, last)
 			return
 		}
@@ -217,7 +218,7 @@ func isChain(s *syntax.Stmt) bool {
 		return false
 	}
 	_, isCall := cmd.X.Cmd.(*syntax.CallExpr)
-	return isChain(cmd.X) || isCall && !assertion.MatchString(canonical(cmd.X))
+	return isChain(cmd.X) || isCall && !assertion.MatchString(canonical(cmd.X)) && !strings.HasPrefix(canonical(cmd.X), "cd ")
 }
 
 // guarded is like list for statements that also depend on a header's variables.

@@ -32,5 +32,5 @@ func onlyTextsChange(b, a Statement) bool {
 
 var (
 	variable  = regexp.MustCompile(`\$[({]?\w+`)
-	limitWord = regexp.MustCompile(`(?i)timeout|sleep|retr[yi]|attempt|min|max|threshold| -[lg][te] `)
+	limitWord = regexp.MustCompile(`(?i)timeout|sleep|retr[yi]|attempt|min|max|threshold|allow|whitelist| -[lg][te] `)
 )

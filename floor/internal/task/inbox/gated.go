@@ -1,0 +1,79 @@
+package inbox
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+)
+
+// The proposals of the gate are diffs that someone has made already.
+
+// gated returns the diffs that the gate has ever stopped here. Only the last is
+// stored, but a person may be answering a message about an earlier one.
+func (in *Inbox) gated() []*record.Proposal {
+	var all []*record.Proposal
+	seen := make(map[string]bool)
+	for _, e := range slices.Backward(in.Log.Events) {
+		if e.Origin == record.Gate && e.Kind == record.Proposed && !seen[e.ID] {
+			seen[e.ID], all = true, append(all, proposalOf(e))
+		}
+	}
+	return all
+}
+
+// approved returns the diffs that were accepted in any work tree, and each of their edits, so that
+// a person can take one back from wherever it counts.
+func (in *Inbox) approved(ctx context.Context) (all []*record.Proposal, err error) {
+	roots, _ := git.At(in.root).WorkTrees(ctx) // outside git there is only this one
+	seen := make(map[string]bool)
+	for _, root := range roots {
+		log, err := record.Read(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range slices.Backward(log.Events) {
+			for _, id := range append([]string{e.ID}, e.Edits...) {
+				if e.Origin != record.Gate || e.Kind != record.Accepted || seen[id] {
+					continue
+				}
+				p := proposalOf(e)
+				if id != e.ID {
+					p.Decision.ID, p.Edits = id, []string{id}
+				}
+				seen[id], all = true, append(all, p)
+			}
+		}
+	}
+	return all, nil
+}
+
+// proposalOf makes a proposal again from the record of a gated diff.
+func proposalOf(e record.Event) *record.Proposal {
+	d := e.Decision()
+	d.Act, d.Status, d.Why = floor.Propose, verdict.Awaiting, e.Why
+	return &record.Proposal{Decision: *d, Origin: record.Gate, Reason: e.Reason, Since: e.Time, Edits: e.Edits}
+}
+
+// singleEdits returns each edit to a check of the gate's open proposals, as a
+// proposal of its own.
+func (in *Inbox) singleEdits() (all []*record.Proposal) {
+	seen := make(map[string]bool)
+	for _, p := range in.stored {
+		for _, s := range p.Decision.Signals {
+			if s.ID == "" || seen[s.ID] {
+				continue
+			}
+			seen[s.ID] = true
+			one := *p
+			d := &one.Decision
+			d.ID, d.File, d.Line, d.Level, d.Signals = s.ID, s.File, s.Line, s.Level, []verdict.Signal{s}
+			d.Message, d.Diff = "one edit to a check, of "+p.Decision.ID, ""
+			all = append(all, &one)
+		}
+	}
+	return all
+}
