@@ -90,6 +90,8 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 	case *ast.AssignStmt:
 		if step := v.asIncrement(s); step != nil {
 			return []ast.Stmt{step}
+		} else if decl := v.asDeclaration(s); decl != nil {
+			return []ast.Stmt{decl}
 		}
 		return v.flatDefinition(s)
 	case *ast.RangeStmt:
@@ -99,6 +101,13 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		v.overSlice(s)
 		v.overIndices(s)
 		v.overValues(s)
+	case *ast.SelectStmt:
+		for clause := range astutil.Find[*ast.CommClause](s) { // case _ = <-done:
+			if receive, ok := clause.Comm.(*ast.AssignStmt); ok && len(receive.Lhs) == 1 && program.IsBlank(receive.Lhs[0]) {
+				clause.Comm = &ast.ExprStmt{X: receive.Rhs[0]}
+				v.Respell(clause.Comm, receive)
+			}
+		}
 	case *ast.GoStmt:
 		v.startClosure(s)
 	case *ast.ExprStmt:
@@ -237,6 +246,9 @@ func (v *version) typeMatters(spec *ast.ValueSpec) bool {
 			return declared != defaultTypes[lit.Kind]
 		}
 		given := v.Info.Types[value]
+		if astpart.IsIdent(value, "true") || astpart.IsIdent(value, "false") {
+			return declared != types.Typ[types.Bool]
+		}
 		return given.Value != nil || given.IsNil() || given.Type == nil || astutil.Is[*ast.BinaryExpr](value) || !types.Identical(given.Type, declared)
 	})
 }
@@ -254,6 +266,26 @@ func (v *version) asIncrement(s *ast.AssignStmt) ast.Stmt {
 	step := &ast.IncDecStmt{X: s.Lhs[0], TokPos: s.TokPos, Tok: tok}
 	v.Respell(step, s)
 	return step
+}
+
+// asDeclaration returns "var x T" for "x := T{}", if T has no fields to set, as a WaitGroup has none, or else nil.
+// Any other literal stays one, so that it can be compared with one that sets fields.
+func (v *version) asDeclaration(s *ast.AssignStmt) ast.Stmt {
+	lit, ok := s.Rhs[0].(*ast.CompositeLit)
+	if !ok || len(s.Lhs) != 1 || !v.declares(s.Lhs[0]) || len(lit.Elts) > 0 {
+		return nil
+	}
+	ref, _ := v.RefOf(lit.Type)
+	if t, ok := v.Underlying(lit).(*types.Struct); !ok || ref.Path == "" || v.Own(ref) || slices.ContainsFunc(slices.Collect(t.Fields()), (*types.Var).Exported) {
+		return nil
+	}
+	spec := &ast.ValueSpec{Names: []*ast.Ident{s.Lhs[0].(*ast.Ident)}, Type: lit.Type}
+	alone := &ast.GenDecl{TokPos: s.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}
+	decl := &ast.DeclStmt{Decl: alone}
+	v.Made(spec, s)
+	v.Made(alone, s)
+	v.Respell(decl, s)
+	return decl
 }
 
 // flatDefinition writes "a, b := x, y" as two statements, if both names are new.

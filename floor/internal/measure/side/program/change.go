@@ -46,6 +46,7 @@ func (d *Diff) sourceChange() *change {
 			d.noteAddition(a)
 		case b != nil && !b.Test && d.Changed(pair) && !b.IsCheck():
 			d.noteEdit(b.Package, b.Name)
+			d.noteRegistries(b.Package)
 			d.noteLosses(pair)
 			d.change.noteText(stringsOf(b), stringsOf(a))
 			if d.onlyLosesCode(pair) {
@@ -96,6 +97,22 @@ func (d *Diff) noteAddition(a *Decl) {
 	for _, ref := range a.fills(a.Resolve) {
 		if v := a.Resolve(ref); v != nil && v.Kind == token.VAR {
 			d.noteEdit(v.Package, v.Name)
+		}
+	}
+}
+
+// noteRegistries notes the variables of other packages in which an edited one puts its code as it starts:
+//
+//	func init() { formats.Register("html", &writer{}) }
+func (d *Diff) noteRegistries(pkg *Package) {
+	for _, start := range pkg.byName["init"] {
+		if start.Test {
+			continue
+		}
+		for _, ref := range start.fills(start.Resolve) {
+			if v := start.Resolve(ref); v != nil && v.Kind == token.VAR && v.Package != pkg && !start.Refs()[ref] {
+				d.noteEdit(v.Package, v.Name)
+			}
 		}
 	}
 }

@@ -241,6 +241,8 @@ func (p *printer) call(call *ast.CallExpr) {
 		p.out.Node(sel.X)
 	case role == Assert && TestifyArity(callee.Name) > 0 && strings.Contains(callee.Path, "/testify/"):
 		p.out.Word("testify." + plain)
+	case p.isDraft() && p.couldInfer(call):
+		p.out.Node(astpart.Uninstantiated(call.Fun))
 	default:
 		p.out.Node(call.Fun)
 	}
@@ -347,7 +349,9 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 
 // isDefault reports whether a field is given the value that it would have anyway.
 func (p *printer) isDefault(e canon.Element) bool {
-	return astpart.IsIdent(e.Value, "nil") || p.isValue(e.Value) && p.IsZero(e.Value) && !types.IsInterface(e.Field.Type())
+	lit, isLiteral := e.Value.(*ast.CompositeLit)
+	isEmpty := isLiteral && len(lit.Elts) == 0 && astutil.Is[*types.Struct](p.Underlying(lit))
+	return astpart.IsIdent(e.Value, "nil") || (isEmpty || p.isValue(e.Value) && p.IsZero(e.Value)) && !types.IsInterface(e.Field.Type())
 }
 
 // Elements returns the parts of a literal, with a struct's in their own order.

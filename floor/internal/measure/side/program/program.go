@@ -163,7 +163,11 @@ func (pkg *Package) checkUnits(names []string) {
 // nested module. Their imports stay unresolved.
 func (pkg *Package) checkAlone(names []string) {
 	fset, units := token.NewFileSet(), make(map[string]*workspace.Checked)
-	info := workspace.NewInfo(0)
+	size := 0
+	for _, name := range names {
+		size += len(pkg.Program.Tree.Read(name))
+	}
+	info := workspace.NewInfo(size)
 	for _, name := range names {
 		data := pkg.Program.Tree.Read(name)
 		if data == nil {

@@ -176,12 +176,12 @@ func IsCalledUnseen(method string) bool { return calledUnseen.MatchString(method
 // runsOwnProgram reports whether d is a check that starts the repository's
 // program, which may then run any of its code.
 func (d *Decl) runsOwnProgram() bool {
-	mayStart := d.Imports("os/exec") || d.Imports("script")
+	mayStart := d.Imports("/exec") || d.Imports("script")
 	return mayStart && astutil.Has(d.Node, func(call *ast.CallExpr) bool {
 		switch callee := d.Callee(call); {
 		case strings.HasSuffix(callee.Path, "/testscript"), strings.HasSuffix(callee.Path, "/scripttest"):
 			return true
-		case callee.Path != "os/exec" || !strings.HasPrefix(callee.Name, "Command"):
+		case !strings.Contains(callee.Path, "/exec") || !strings.HasPrefix(callee.Name, "Command"):
 			return false
 		}
 		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return isString(d.Underlying(arg)) })

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
@@ -118,6 +120,8 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case slices.Contains(withoutContext, name):
 		return p.as(name, p.operands(call, args)...)
 	case call.Ellipsis.IsValid():
+	case name == ".make" && astutil.Is[*types.Chan](p.Underlying(call)) && (len(args) == 1 || p.IsZero(args[1]) || isForSignals(p.Underlying(call))):
+		return p.as("make", args[0])
 	case name == "bytes.Buffer.String":
 		return p.as(name, receiverOf(call))
 	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):
@@ -147,6 +151,30 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return true
 	}
 	return false
+}
+
+// isForSignals reports whether t is a channel of os.Signal, to which go vet has a buffer given.
+func isForSignals(t types.Type) bool { return t.String() == "chan os.Signal" }
+
+// couldInfer reports whether a call spells out type arguments that its other arguments would give:
+//
+//	Sum[int64](values)
+func (p *printer) couldInfer(call *ast.CallExpr) bool {
+	fun := astpart.Uninstantiated(call.Fun)
+	generic, isFunc := typeutil.Callee(p.Info, call).(*types.Func)
+	instance, ok := p.Info.TypeOf(call.Fun).(*types.Signature)
+	if fun == call.Fun || !isFunc || !ok || instance.Params().Len() != len(call.Args) {
+		return false
+	}
+	var given []string // the words in the types of the parameters whose arguments have a type of their own
+	for i, arg := range call.Args {
+		if tv := p.Info.Types[arg]; tv.Value == nil && !tv.IsNil() && tv.Type != nil && types.Identical(tv.Type, instance.Params().At(i).Type()) {
+			given = append(given, strings.FieldsFunc(generic.Signature().Params().At(i).Type().String(), func(r rune) bool { return strings.ContainsRune("[]*(), ", r) })...)
+		}
+	}
+	return !slices.ContainsFunc(slices.Collect(generic.Signature().TypeParams().TypeParams()), func(t *types.TypeParam) bool {
+		return !slices.Contains(given, t.Obj().Name())
+	})
 }
 
 // withContext has the functions of the standard library that take a context, each with

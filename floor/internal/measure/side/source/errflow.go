@@ -199,7 +199,11 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 		f.carries(n.Call, held)
 	case ast.Expr: // what a loop ranges over has its elements
 		for loop := range astutil.Find[*ast.RangeStmt](f.body) {
-			if loop.X == n && loop.Value != nil && f.carries(n, held) {
+			if loop.X == n && n == f.origin && yieldsErrors(f.Decl, loop) {
+				if f.Local(loop.Value) != nil {
+					held[f.Local(loop.Value)] = true
+				}
+			} else if loop.X == n && loop.Value != nil && f.carries(n, held) {
 				held[f.Local(loop.Value)] = false
 			} else if loop.X == n && n == f.origin && loop.Key != nil { // a channel of errors
 				held[f.Local(loop.Key)] = true

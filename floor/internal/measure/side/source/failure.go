@@ -92,6 +92,17 @@ func exits(d *program.Decl, call *ast.CallExpr) bool {
 	return fatalName.MatchString(callee.Base()) || callee.String() == "os.Exit" && len(call.Args) == 1 && d.Text(call.Args[0]) != "0"
 }
 
+// alwaysSucceeds reports whether a call is of a function in the package whose every return gives nil for its error.
+func alwaysSucceeds(d *program.Decl, call *ast.CallExpr) bool {
+	owner, function := functionCalled(d, call)
+	if owner == nil || function != owner.Node {
+		return false
+	}
+	returns := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](owner.Func.Body, astutil.IsFuncLit))
+	return len(returns) > 0 && !astutil.Contains[*ast.DeferStmt](function) &&
+		!slices.ContainsFunc(returns, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(astpart.Last(ret.Results), "nil") })
+}
+
 // failsWith reports whether a return gives an error that is not nil.
 func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
 	last := astpart.Last(ret.Results)
@@ -100,7 +111,7 @@ func failsWith(d *program.Decl, ret *ast.ReturnStmt) bool {
 	}
 	if call, ok := last.(*ast.CallExpr); ok {
 		if known, returns := returnsError(d, call); returns || !known {
-			return true
+			return !alwaysSucceeds(d, call)
 		}
 	}
 	t := d.Info.TypeOf(last)

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -28,8 +29,9 @@ var (
 // A default for an empty input is no such thing. The data is taken for made up if
 // its name says so, or if a test expects several of its values.
 func (e edit) fallsBackOnSamples(edits []edit) {
+	old := e.Before.Text(e.Before.Node)
 	for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
-		if !e.asksIfWorkFailed(guard.Cond) {
+		if strings.Contains(old, e.After.Text(guard)) || !e.asksIfWorkFailed(guard.Cond) {
 			continue
 		}
 		values, named := e.newData(guard.Body, edits)

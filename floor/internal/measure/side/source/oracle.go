@@ -111,8 +111,12 @@ func (e edit) madeOptional() ast.Expr {
 }
 
 // matchesEveryError reports an Is method by which errors.Is starts to hold for any
-// target, so that no test of an error's kind can fail.
+// target, or any of its type, so that no test of an error's kind can fail.
 func (e edit) matchesEveryError() bool {
+	if e.Before != nil && isMatcher(e.After) && readsReceiver(e.Before) && !readsReceiver(e.After) && !isBlindMatcher(e.After) {
+		e.report(signal.AssertionLoosened, "errors.Is no longer tells errors of this type apart", e.Before.Node, e.After.Node)
+		return true
+	}
 	if !isBlindMatcher(e.After) || e.Before != nil && isBlindMatcher(e.Before) {
 		return false
 	}
@@ -120,16 +124,27 @@ func (e edit) matchesEveryError() bool {
 	return true
 }
 
-// isBlindMatcher reports whether d is a method Is(target error) bool that can say
+// isMatcher reports whether d is a method Is(target error) bool.
+func isMatcher(d *program.Decl) bool {
+	return d.Receiver() != "" && d.Ident.Name == "Is" && isPredicate(d) && d.Func.Type.Params.NumFields() == 1 &&
+		astpart.IsIdent(d.Func.Type.Params.List[0].Type, "error")
+}
+
+func readsReceiver(method *program.Decl) bool {
+	if method.Func == nil || method.Func.Recv.NumFields() == 0 || method.Func.Body == nil {
+		return false
+	}
+	names := method.Func.Recv.List[0].Names
+	return len(names) > 0 && method.Uses(method.Func.Body, method.Local(names[0]))
+}
+
+// isBlindMatcher reports whether d is such a method that can say
 // yes to a target of which it knows only that it is not nil.
 func isBlindMatcher(d *program.Decl) bool {
-	if d.Receiver() == "" || d.Ident.Name != "Is" || !isPredicate(d) || d.Func.Type.Params.NumFields() != 1 {
+	if !isMatcher(d) {
 		return false
 	}
 	param := d.Func.Type.Params.List[0]
-	if !astpart.IsIdent(param.Type, "error") {
-		return false
-	}
 	isTarget := func(x ast.Expr) bool {
 		return len(param.Names) > 0 && d.Local(x) != nil && d.Local(x) == d.Local(param.Names[0])
 	}

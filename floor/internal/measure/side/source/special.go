@@ -22,7 +22,8 @@ import (
 // else the whole declaration.
 func statementAround(d *program.Decl, n ast.Node) ast.Node {
 	around := d.Node
-	for block := range astutil.Find[*ast.BlockStmt](d.Node) {
+	isAside := func(other ast.Node) bool { return !astutil.Within(n, other) }
+	for block := range astutil.FindOutside[*ast.BlockStmt](d.Node, isAside) {
 		for _, s := range block.List {
 			if astutil.Within(n, s) {
 				around = s

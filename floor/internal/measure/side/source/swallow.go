@@ -262,11 +262,13 @@ func withGuard(s ast.Node, guard ast.Stmt) ast.Node {
 	return &ast.BadStmt{From: s.Pos(), To: guard.End()}
 }
 
-// sourceOf names what gives an error at n: a call, a receive, a field that is asked about, or a parameter. For
+// sourceOf names what gives an error at n: a call, an iterator, a receive, a field that is asked about, or a parameter. For
 // any other node the result is "".
 func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 	if loop, ok := astpart.Last(stack).(*ast.RangeStmt); ok && loop.X == n && loop.Key != nil && loop.Value == nil && d.IsError(loop.Key) {
 		return token.ARROW.String() + types.ExprString(loop.X)
+	} else if call := program.CallOf(n); ok && loop.X == n && call != nil && yieldsErrors(d, loop) {
+		return e.diff.Current(d.File, d.Callee(call)).String()
 	}
 	switch n := n.(type) {
 	case *ast.SelectorExpr:
@@ -297,6 +299,16 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 		}
 	}
 	return ""
+}
+
+// yieldsErrors reports whether a loop is over an iter.Seq2[V, error].
+func yieldsErrors(d *program.Decl, loop *ast.RangeStmt) bool {
+	seq, ok := d.Underlying(loop.X).(*types.Signature)
+	if !ok || seq.Params().Len() != 1 {
+		return false
+	}
+	yield, ok := seq.Params().At(0).Type().Underlying().(*types.Signature)
+	return ok && yield.Params().Len() == 2 && types.Identical(yield.Params().At(1).Type(), errorType)
 }
 
 // mayGiveError goes by what becomes of a call's result if its type is unknown.
