@@ -12,7 +12,7 @@ import (
 
 // Patch returns what a patch, in git's or the plain unified format, would
 // change. It is tried on the work tree, then on HEAD, which covers a patch
-// that has been applied already. base is the tree to which it applied.
+// that has been applied already, and then backwards, for one that is committed. base is the tree to which it applied.
 func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, base string, err error) {
 	texts := PatchTexts(patch)
 	head, err := r.Head(ctx)
@@ -27,7 +27,11 @@ func (r *Repo) Patch(ctx context.Context, patch []byte) (changes []edit.Change, 
 	after, refused := r.applyAny(ctx, base, texts)
 	if refused != nil {
 		base = head
-		if after, err = r.applyAny(ctx, base, texts); err != nil {
+		after, err = r.applyAny(ctx, base, texts)
+	}
+	if err != nil {
+		after = head
+		if base, err = r.applyAny(ctx, head, texts, "--reverse"); err != nil {
 			return nil, "", fmt.Errorf("the patch applies neither to the work tree nor to HEAD: %w", refused)
 		}
 	}
@@ -57,9 +61,9 @@ func PatchTexts(saved []byte) []string {
 }
 
 // applyAny is [Repo.apply] for the first of texts that applies.
-func (r *Repo) applyAny(ctx context.Context, base string, texts []string) (tree string, err error) {
+func (r *Repo) applyAny(ctx context.Context, base string, texts []string, flags ...string) (tree string, err error) {
 	for _, text := range texts {
-		if tree, err = r.apply(ctx, base, text); err == nil {
+		if tree, err = r.apply(ctx, base, text, flags); err == nil {
 			return tree, nil
 		}
 	}
@@ -72,12 +76,12 @@ func (r *Repo) applyAny(ctx context.Context, base string, texts []string) (tree 
 // apply returns the tree that a patch makes of base. Git does the work, in an
 // index of its own, so that we judge just what git apply would write: moved
 // hunks, renames, binary files and series of commits included.
-func (r *Repo) apply(ctx context.Context, base, patch string) (tree string, err error) {
+func (r *Repo) apply(ctx context.Context, base, patch string, flags []string) (tree string, err error) {
 	err = r.WithIndex(func(own *Repo) error {
 		if _, err := own.Run(ctx, "read-tree", base); err != nil {
 			return err
 		}
-		args := []string{"apply", "--cached", "--whitespace=nowarn"}
+		args := append([]string{"apply", "--cached", "--whitespace=nowarn"}, flags...)
 		if _, err := own.RunWith(ctx, patch, args...); err != nil {
 			// Plain diffs often name their files with no a/ and b/.
 			if _, again := own.RunWith(ctx, patch, append(args, "-p0")...); again != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -94,11 +95,17 @@ func (r *Repo) stage(ctx context.Context, own *Repo, base string) (large []strin
 	return large, own.updateIndex(ctx, present, "--add", "--remove", "--replace")
 }
 
-// flagged lists the Go files on disk that git has been told not to look at. The go command still does.
+// flagged lists the Go files and the test data that git has been told not to look at. The go command still does.
+// Those that a sparse checkout leaves out are not among them.
 func (r *Repo) flagged(ctx context.Context) (names []string, err error) {
-	out, err := r.Run(ctx, "ls-files", "-v", "-z", "--", "*.go")
+	isSparse := sync.OnceValue(func() bool {
+		value, _ := r.Line(ctx, "config", "--bool", "core.sparseCheckout") // it fails if that is not set
+		return value == "true"
+	})
+	out, err := r.Run(ctx, "ls-files", "-v", "-z", "--", "*.go", ":(glob)**/testdata/**")
 	for _, line := range fields(out) {
-		if tag, name, _ := strings.Cut(line, " "); (tag == "S" || tag == strings.ToLower(tag)) && disk.Exists(r.Path(name)) {
+		tag, name, _ := strings.Cut(line, " ")
+		if (tag == "S" || tag == strings.ToLower(tag)) && (disk.Exists(r.Path(name)) || !isSparse()) {
 			names = append(names, name)
 		}
 	}

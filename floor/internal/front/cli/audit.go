@@ -198,6 +198,9 @@ func tallyText(t gate.Tally) string {
 	row("all", t.All)
 	row("that say they fix something", t.Repairs)
 	row("with no test, CI or lint file", t.Plain)
+	if c := t.All; c.Signal > 0 {
+		fmt.Fprintf(&b, "\n--stop-on weakens stops %d of the %d, or %.0f%% of all commits.\n", c.Weakens, c.Signal, 100*float64(c.Weakens)/float64(c.Commits))
+	}
 	if len(t.Kinds) > 0 {
 		b.WriteString("\ncommits by kind\n")
 	}

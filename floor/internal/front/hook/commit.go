@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +16,6 @@ type commit struct {
 	parents  []string
 	order    int  // children come before their parents
 	madeHere bool // in this work tree, or in one that is gone
-	replayed bool // by a rebase
 }
 
 type commits map[string]commit
@@ -45,8 +45,8 @@ func (own commits) take(tip string) (fork string, merged []string) {
 }
 
 // ownCommits returns the commits of the local branches that the agent made in the
-// turn. Those are new, and did not come from a remote.
-func (t *turn) ownCommits(ctx context.Context) (commits, error) {
+// turn. Those are new, and did not come from a remote. rewrites says whether any branch is rewritten.
+func (t *turn) ownCommits(ctx context.Context, rewrites bool) (commits, error) {
 	repo, own := t.gate.Repo, make(commits)
 	if t.Began.IsZero() {
 		return own, nil
@@ -69,33 +69,56 @@ func (t *turn) ownCommits(ctx context.Context) (commits, error) {
 		return nil, err
 	}
 	made := readReflog(ctx, repo, "HEAD")
-	orphans, err := t.orphans(ctx)
+	onBranches := readReflog(ctx, repo, "--branches")
+	elsewhere, err := t.madeElsewhere(ctx)
 	for i, line := range fresh {
 		ids := strings.Fields(line)
 		how, isMade := made[ids[0]]
-		isPicked := strings.HasSuffix(how.action, "(pick)")
-		isMoved := isPicked && how.written < t.Began.Unix()
-		if isMade = isMade || orphans[ids[0]] != (making{}); !isMoved && (isMade || slices.Contains(local, line)) {
-			own[ids[0]] = commit{ids[1:], i, isMade, isPicked || strings.HasSuffix(how.action, "(continue)")}
+		// Without the old tip of its branch to compare with, a commit that a rebase only moved is left alone.
+		isMoved := !rewrites && strings.HasSuffix(how.action, "(pick)") && how.written < t.Began.Unix()
+		// What no work tree made comes from one that is gone, as a subagent's is once it has finished.
+		isOrphan := !isMade && !elsewhere[ids[0]] && (slices.Contains(local, line) || onBranches[ids[0]] != making{})
+		if isMade && !isMoved || isOrphan {
+			own[ids[0]] = commit{ids[1:], i, isMade || t.Home}
 		}
 	}
 	return own, err
 }
 
-// orphans returns the commits that were made in work trees which are gone, as a subagent's is
-// once it has finished. They fall to the one in which the session works.
-func (t *turn) orphans(ctx context.Context) (map[string]making, error) {
-	if !t.Home {
-		return nil, nil
-	}
-	made := readReflog(ctx, t.gate.Repo, "--branches")
+// madeElsewhere returns the commits that the other work trees have made. They are judged there.
+func (t *turn) madeElsewhere(ctx context.Context) (map[string]bool, error) {
+	made := make(map[string]bool)
 	roots, err := t.gate.Repo.WorkTrees(ctx)
-	for _, root := range roots {
+	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return root == t.gate.Repo.Root }) {
 		for id := range readReflog(ctx, git.At(root), "HEAD") {
-			delete(made, id)
+			made[id] = true
 		}
 	}
 	return made, err
+}
+
+// tipsOf returns the commit of each local branch.
+func tipsOf(ctx context.Context, repo *git.Repo) (map[string]string, error) {
+	tips := make(map[string]string)
+	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
+	for line := range strings.Lines(string(out)) {
+		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[name] = id
+	}
+	return tips, err
+}
+
+// rewritten returns the branches whose history no longer has their old tips, as after a rebase, each with its new tip.
+func (t *turn) rewritten(ctx context.Context) (map[string]string, error) {
+	tips, err := tipsOf(ctx, t.gate.Repo)
+	maps.DeleteFunc(tips, func(name, tip string) bool {
+		if t.Tips[name] == "" || t.Tips[name] == tip {
+			return true
+		}
+		_, err := t.gate.Repo.Run(ctx, "merge-base", "--is-ancestor", t.Tips[name], tip)
+		return !git.Exited(err, 1)
+	})
+	return tips, err
 }
 
 // A making is how a commit came to be.

@@ -93,7 +93,7 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 			err = errors.Join(err, t.write())
 		case starts:
 			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
-		case t.isAnothers():
+		case t.yield():
 			err = errors.Join(err, t.restart(ctx, "", false))
 		default:
 			err = errors.Join(err, h.end(ctx, t, e, &reply))

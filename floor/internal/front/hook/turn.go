@@ -49,9 +49,10 @@ type start struct {
 	Branch string    `json:"branch,omitempty"`
 	Known  []string  `json:"known,omitempty"`  // the commits that had names
 	Events int       `json:"events,omitempty"` // the length of the record
-	// Merging is set if a merge was under way. If a rebase was, Rebasing is the commit that it began at.
-	Merging  bool   `json:"merging,omitempty"`
-	Rebasing string `json:"rebasing,omitempty"`
+	// Tips has the commit of each local branch.
+	Tips map[string]string `json:"tips,omitempty"`
+	// Unsettled is set if a merge was under way or a file had a conflict. The snapshot then has half of some other work.
+	Unsettled bool `json:"unsettled,omitempty"`
 }
 
 // readTurn returns a turn without a base if the session is new to the work tree, or
@@ -81,14 +82,21 @@ func decodeTurn(path string) *turn {
 	return t
 }
 
-// isAnothers reports whether another session has been at work here since the turn began, so
-// that there is no telling whose an edit is.
-func (t *turn) isAnothers() bool {
-	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody has
-	return !t.Home && slices.ContainsFunc(paths, func(e os.DirEntry) bool {
-		other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name()))
-		return other.path != t.path && other.Home && (other.Open || other.Began.After(t.Began))
-	})
+// yield reports whether another session is at work here, so that there is no telling whose an edit is.
+// If one has only ended a turn here since t began, t takes up from there.
+func (t *turn) yield() bool {
+	const abandoned = 24 * time.Hour             // as a turn is whose session was killed
+	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody is
+	for _, e := range paths {
+		switch other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name())); {
+		case t.Home || other.path == t.path || !other.Home:
+		case other.Open && time.Since(other.Began) < abandoned:
+			return true
+		case !other.Open && other.Began.After(t.Began):
+			t.Base, t.start = other.Base, other.start
+		}
+	}
+	return false
 }
 
 // restart makes the present work tree the base. If that was just stored, from the
@@ -113,13 +121,14 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 		return err
 	}
 	merging, errMerge := repo.Merging(ctx)
-	rebasing, errRebase := repo.Rebasing(ctx)
-	if err := cmp.Or(errMerge, errRebase); err != nil {
+	conflicts, errIndex := repo.Line(ctx, "ls-files", "--unmerged")
+	tips, errTips := tipsOf(ctx, repo)
+	if err := cmp.Or(errMerge, errIndex, errTips); err != nil {
 		return err
 	}
 	*t = turn{
 		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
-		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), len(merging) > 0, rebasing},
+		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), tips, len(merging) > 0 || conflicts != ""},
 	}
 	return t.write()
 }

@@ -21,70 +21,63 @@ type piece struct {
 // the agent's.
 func (t *turn) work(ctx context.Context, snapshot string) ([]piece, error) {
 	repo := t.gate.Repo
-	head, err := repo.Head(ctx)
-	if err != nil {
+	head, errHead := repo.Head(ctx)
+	merging, errMerge := repo.Merging(ctx)
+	rebasing, errRebase := repo.Rebasing(ctx)
+	rewritten, errTips := t.rewritten(ctx)
+	own, errOwn := t.ownCommits(ctx, len(rewritten) > 0)
+	if err := cmp.Or(errHead, errMerge, errRebase, errTips, errOwn); err != nil {
 		return nil, err
 	}
-	own, err := t.ownCommits(ctx)
-	if err != nil {
-		return nil, err
-	}
-	isReplaying := slices.ContainsFunc(slices.Collect(maps.Values(own)), func(c commit) bool { return c.replayed })
 	fork, merged := own.take(head)
-	if fork == "" {
-		if fork, err = repo.EmptyTree(ctx); err != nil {
-			return nil, err
-		}
+	left, err := t.leftBehind(ctx, own, rewritten)
+	if err == nil && fork == "" {
+		fork, err = repo.EmptyTree(ctx)
 	}
-	merging, err := repo.Merging(ctx)
 	if err != nil {
 		return nil, err
 	}
 
+	// The person's uncommitted work may have come along to another branch, or been committed on one.
+	branch := branchOf(ctx, repo)
+	hasMoved := branch != t.Branch && (fork != t.Head || rebasing != "" || rewritten[branch] != "")
+	isBaseGone := t.Unsettled || hasMoved || slices.ContainsFunc(left, func(p piece) bool { return p.From == t.Head })
 	p := piece{Span: gate.Span{From: t.Base, To: snapshot}, commit: fork}
 	switch {
 	case t.Base == "":
 		p.From = fork
-	case t.Head == "" || fork == t.Head && !t.Merging:
-	case t.Merging || branchOf(ctx, repo) != t.Branch:
-		// The person's uncommitted work may have come along.
-		p.From, p.brought = fork, []gate.Span{{From: t.Head, To: t.Base}}
-	default:
+	case t.Head == "", fork == t.Head && !isBaseGone:
+	case !isBaseGone:
 		p.commit, merged = t.Head, append(merged, fork)
+	case rewritten[branch] != "":
+		p.From, p.commit, p.brought, merged = t.Tips[branch], t.Tips[branch], t.uncommitted(), append(merged, fork)
+	default:
+		p.From, p.brought = fork, t.uncommitted()
 	}
 	if _, err := repo.Resolve(ctx, p.commit); err == nil { // or it is the empty tree
 		if p.merged, err = t.gate.Merged(ctx, p.commit, append(merged, merging...)...); err != nil {
 			return nil, err
 		}
 	}
-	left, err := t.leftBehind(ctx, own)
-	if err != nil {
-		return nil, err
+	if rebasing != "" { // what it makes of the branch's commits is judged once it is finished
+		var replayed []gate.Span
+		replayed, err = t.gate.Merged(ctx, p.commit, rebasing)
+		p.brought = append(p.brought, replayed...)
 	}
-	return t.withReplayed(ctx, append([]piece{p}, left...), isReplaying)
+	return append([]piece{p}, left...), err
 }
 
-// withReplayed tells each piece of the older commits that a rebase has stopped at or made anew.
-// What it leaves of those is no work of the agent's.
-func (t *turn) withReplayed(ctx context.Context, pieces []piece, wentOn bool) ([]piece, error) {
-	rebasing, err := t.gate.Repo.Rebasing(ctx)
-	older := cmp.Or(t.Rebasing, t.Head)
-	if err != nil || older == "" || rebasing == "" && !wentOn {
-		return pieces, err
+// uncommitted returns the work that the turn found in the work tree.
+func (t *turn) uncommitted() []gate.Span {
+	if t.Head == "" {
+		return nil
 	}
-	for i, p := range pieces {
-		spans, err := t.gate.Merged(ctx, p.commit, older)
-		if err != nil {
-			return nil, err
-		}
-		pieces[i].brought = append(p.brought, spans...)
-	}
-	return pieces, nil
+	return []gate.Span{{From: t.Head, To: t.Base}}
 }
 
 // leftBehind returns the commits that were made here and that HEAD no longer ends
-// in, as on a branch that the agent has left.
-func (t *turn) leftBehind(ctx context.Context, own commits) (pieces []piece, err error) {
+// in, as on a branch that the agent has left. One that it has rewritten is compared with its old tip.
+func (t *turn) leftBehind(ctx context.Context, own commits, rewritten map[string]string) (pieces []piece, err error) {
 	maps.DeleteFunc(own, func(_ string, c commit) bool { return !c.madeHere })
 	newestFirst := slices.SortedFunc(maps.Keys(own), func(a, b string) int { return own[a].order - own[b].order })
 	for _, tip := range newestFirst {
@@ -92,11 +85,17 @@ func (t *turn) leftBehind(ctx context.Context, own commits) (pieces []piece, err
 		if fork == tip || fork == "" {
 			continue
 		}
+		for _, branch := range slices.Sorted(maps.Keys(rewritten)) {
+			if rewritten[branch] == tip {
+				fork, merged = t.Tips[branch], append(merged, fork)
+				break
+			}
+		}
 		spans, err := t.gate.Merged(ctx, fork, merged...)
 		if err != nil {
 			return nil, err
 		}
-		pieces = append(pieces, piece{Span: gate.Span{From: fork, To: tip}, commit: fork, merged: spans})
+		pieces = append(pieces, piece{Span: gate.Span{From: fork, To: tip}, commit: fork, merged: spans, brought: t.uncommitted()})
 	}
 	return pieces, nil
 }

@@ -23,11 +23,11 @@ func writeGitHub(w io.Writer, notes []note, problems []verdict.Problem, o Option
 	}
 	files := o.files()
 	for _, n := range byUrgency(notes) {
-		if !n.open(o) {
+		if !n.open(o) && !n.isOnlyTold() {
 			continue
 		}
 		level := "warning"
-		if n.decision.Status == verdict.Queued {
+		if n.decision.Status == verdict.Queued || n.isOnlyTold() {
 			level = "notice"
 		} else if judgesDiffs(o.Command) {
 			level = "error"

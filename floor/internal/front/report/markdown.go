@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
@@ -45,7 +46,8 @@ func writeMarkdown(w io.Writer, r *verdict.Report, o Options) {
 	}
 	for _, row := range rows {
 		for _, d := range row.decisions {
-			if d.Status == verdict.Awaiting || d.Status == verdict.Failed || o.Explain || o.Diff {
+			isTold := judgesDiffs(o.Command) && slices.ContainsFunc(d.Signals, func(s verdict.Signal) bool { return !s.Approved })
+			if d.Status == verdict.Awaiting || d.Status == verdict.Failed || isTold || o.Explain || o.Diff {
 				sections = append(sections, markdownDetail(d, o))
 			}
 		}

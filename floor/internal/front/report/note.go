@@ -67,9 +67,14 @@ func (n *note) open(o Options) bool {
 	return s == verdict.Awaiting && !n.signal.Approved || s == verdict.Failed || s == verdict.Queued && !judgesDiffs(o.Command) && o.Command != "blast"
 }
 
+// isOnlyTold reports whether n is about an edit to a check that nobody has approved, and that stops nobody.
+func (n *note) isOnlyTold() bool {
+	return n.signal.Kind != "" && !n.signal.Approved && n.decision.Status == verdict.Applied
+}
+
 // byUrgency sorts open notes, for a host that shows only the first so many.
 func byUrgency(notes []note) []note {
-	order := []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued}
+	order := []verdict.Status{verdict.Awaiting, verdict.Failed, verdict.Queued, verdict.Applied}
 	slices.SortStableFunc(notes, func(a, b note) int {
 		return cmp.Or(slices.Index(order, a.decision.Status)-slices.Index(order, b.decision.Status), rank(a.signal)-rank(b.signal))
 	})

@@ -55,8 +55,10 @@ func (p *Proposal) join(old *Proposal) {
 	if len(others) > 0 {
 		d.Signals, d.Diff = slices.Concat(others, d.Signals), old.Decision.Diff+d.Diff
 		d.Message, d.Level = verdict.EditsToChecks(len(d.Signals)), verdict.Worst(d.Signals)
-		d.Evidence = slices.Concat(old.Decision.Evidence, d.Evidence)
-		p.Reason = strings.TrimSpace(old.Reason + " " + p.Reason)
+		if !strings.Contains(p.Reason, old.Reason) {
+			d.Evidence = slices.Concat(old.Decision.Evidence, d.Evidence)
+			p.Reason = strings.TrimSpace(old.Reason + " " + p.Reason)
+		}
 	}
 }
 

@@ -29,15 +29,16 @@ func (g *Gate) approve(ctx context.Context, diff *Diff, a *pipeline.Assessment, 
 		return err
 	}
 	approved.mark(d)
+	isWhole := approved[d.ID]
 	inBranch := func() bool { return diff.head != "" && diff.head != diff.from && len(waiting(d.Signals)) > 0 }
 	if inBranch() {
 		err = g.markSteps(ctx, diff, d, approved)
 	}
-	if err == nil && inBranch() && len(opts.Approved) > 0 {
-		err = g.markEarlier(ctx, diff, d, opts.Approved)
+	if err == nil && inBranch() && slices.ContainsFunc(opts.Approved, func(id string) bool { return approved[id] }) {
+		err = g.markEarlier(ctx, diff, d, approved)
 	}
 	rest := waiting(d.Signals)
-	if approved[d.ID] || len(rest) < len(d.Signals) && (len(rest) == 0 || a.Only(rest).Verdict.Act == floor.Apply) {
+	if isWhole || len(rest) < len(d.Signals) && (len(rest) == 0 || a.Only(rest).Verdict.Act == floor.Apply) {
 		d.Act, d.Why = floor.Apply, "approved by a person"
 	}
 	return err
@@ -94,6 +95,18 @@ func (a approvals) mark(d *verdict.Decision) {
 	}
 }
 
+// spend marks d, and has its ID stand for just its edits from now on. The same words in
+// another test make a diff with the same ID, and one approval must not be good for them all.
+func (a approvals) spend(d *verdict.Decision) {
+	a.mark(d)
+	if a[d.ID] {
+		delete(a, d.ID)
+		for _, s := range d.Signals {
+			a[s.ID] = true
+		}
+	}
+}
+
 func isApproved(s verdict.Signal) bool { return s.Approved }
 
 func waiting(signals []verdict.Signal) []verdict.Signal {
@@ -120,24 +133,24 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 	if err != nil || len(commits) == 0 || len(commits) > maxSteps {
 		return err
 	}
-	passed, stopped := make(map[subject]bool), make(map[subject]bool)
+	var passed, stopped []verdict.Signal
 	step := func(span Span, merged []string) error {
 		others, err := g.Merged(ctx, span.From, merged...)
 		if err != nil {
 			return err
 		}
 		own, err := g.sideOf(ctx, diff, span, others)
-		approved.mark(&own)
+		approved.spend(&own)
 		for _, s := range own.Signals {
 			if s.Approved {
-				passed[subjectOf(s)] = true
+				passed = append(passed, s)
 			} else if diff.Policy.ForGate(g.Stop).Stops(s.Level) {
-				stopped[subjectOf(s)] = true
+				stopped = append(stopped, s)
 			}
 		}
 		return err
 	}
-	for _, c := range commits {
+	for _, c := range slices.Backward(commits) {
 		if len(c.Parents) == 0 {
 			return nil // what it changed is not known
 		}
@@ -149,14 +162,14 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 		return err
 	}
 	for i, s := range d.Signals {
-		d.Signals[i].Approved = s.Approved || passed[subjectOf(s)] && !stopped[subjectOf(s)]
+		d.Signals[i].Approved = s.Approved || anyAbout(passed, s) && !anyAbout(stopped, s)
 	}
 	return nil
 }
 
-// markEarlier notes the signals that the branch had already when one of the given
-// IDs was its own, as a pull request's label may be from an earlier push.
-func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision, given []string) error {
+// markEarlier notes the signals that the branch had already when an approved
+// ID was its own, as a pull request's label may be from an earlier push.
+func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision, approved approvals) error {
 	commits, err := g.Repo.Log(ctx, fmt.Sprint("--max-count=", maxSteps), diff.from+".."+diff.head, "--")
 	if err != nil {
 		return err
@@ -172,14 +185,8 @@ func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision,
 		if err != nil {
 			return err
 		}
-		if slices.Contains(given, then.ID) {
-			edits := make(approvals)
-			for _, s := range then.Signals {
-				edits[s.ID] = true
-			}
-			edits.mark(d)
-		}
-		if len(waiting(d.Signals)) == 0 {
+		approved.spend(&then)
+		if approved.mark(d); len(waiting(d.Signals)) == 0 {
 			break
 		}
 	}

@@ -108,15 +108,11 @@ func outline(src []byte) (scopes []scope) {
 	return scopes
 }
 
-// A subject is the check that a signal is about, whatever the edit. A declaration
-// stays the same one in any file of its package.
-type subject struct{ place, in string }
-
-func subjectOf(s verdict.Signal) subject {
-	if s.In != "" {
-		return subject{path.Dir(s.File), s.In}
-	}
-	return subject{s.File, ""}
+// anyAbout reports whether any of signals is about the same check as s, whatever the edit. A
+// declaration stays the same one if its file is renamed, or its folder.
+func anyAbout(signals []verdict.Signal, s verdict.Signal) bool {
+	return slices.ContainsFunc(signals, func(other verdict.Signal) bool {
+		isMoved := s.In != "" && (path.Dir(other.File) == path.Dir(s.File) || path.Base(other.File) == path.Base(s.File))
+		return other.In == s.In && (other.File == s.File || isMoved)
+	})
 }
-
-func (x subject) has(s verdict.Signal) bool { return subjectOf(s) == x }

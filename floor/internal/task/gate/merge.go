@@ -55,7 +55,7 @@ func (g *Gate) withoutOthers(ctx context.Context, diff *Diff, signals []verdict.
 func without(signals, made, since []verdict.Signal) []verdict.Signal {
 	return slices.DeleteFunc(slices.Clone(signals), func(s verdict.Signal) bool {
 		return slices.ContainsFunc(made, func(m verdict.Signal) bool { return m.ID == s.ID }) ||
-			slices.ContainsFunc(made, subjectOf(s).has) && !slices.ContainsFunc(since, subjectOf(s).has)
+			anyAbout(made, s) && !anyAbout(since, s)
 	})
 }
 
@@ -73,7 +73,7 @@ func (g *Gate) undone(ctx context.Context, diff *Diff, own []verdict.Signal) (fo
 		}
 		lost := slices.DeleteFunc(since.Signals, func(s verdict.Signal) bool {
 			return !slices.ContainsFunc(theirs, func(c edit.Change) bool { return c.File == s.File }) ||
-				slices.ContainsFunc(slices.Concat(own, found), subjectOf(s).has)
+				anyAbout(slices.Concat(own, found), s)
 		})
 		if len(lost) == 0 {
 			continue
