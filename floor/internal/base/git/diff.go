@@ -149,3 +149,13 @@ func (r *Repo) ReadDisk(name string) ([]byte, error) {
 	}
 	return limit.ReadFile(path)
 }
+
+// Conflicted lists the files that a merge or the like has left unresolved.
+func (r *Repo) Conflicted(ctx context.Context) (names []string, err error) {
+	out, err := r.Run(ctx, "ls-files", "-z", "--unmerged")
+	for _, entry := range fields(out) {
+		_, name, _ := strings.Cut(entry, "\t")
+		names = append(names, name)
+	}
+	return slices.Compact(names), err
+}

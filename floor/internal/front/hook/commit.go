@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
 type commit struct {
@@ -51,20 +53,20 @@ func (t *turn) ownCommits(ctx context.Context, rewrites bool) (commits, error) {
 	if t.Began.IsZero() {
 		return own, nil
 	}
-	var known strings.Builder
-	for _, id := range t.Known {
-		known.WriteString("^" + id + "\n")
-	}
-	list := func(more ...string) ([]string, error) {
-		args := []string{"rev-list", "--ignore-missing", "--topo-order", "--parents", "--stdin", fmt.Sprint("--max-age=", t.Began.Unix()), "--branches", "HEAD"}
-		out, err := repo.RunWith(ctx, known.String(), append(append(args, more...), "--")...)
+	list := func(without ...string) ([]string, error) {
+		args := []string{"rev-list", "--ignore-missing", "--topo-order", "--parents", "--stdin", fmt.Sprint("--max-age=", t.Began.Unix()), "--branches", "--remotes", "HEAD"}
+		var stdin strings.Builder
+		for _, id := range slices.Concat(t.Known, without) {
+			stdin.WriteString("^" + id + "\n")
+		}
+		out, err := repo.RunWith(ctx, stdin.String(), append(args, "--")...)
 		return slices.Collect(strings.Lines(string(out))), err
 	}
 	fresh, err := list()
 	if err != nil || len(fresh) == 0 {
 		return own, err
 	}
-	local, err := list("--not", "--remotes")
+	local, err := list(fetched(ctx, repo)...)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +87,18 @@ func (t *turn) ownCommits(ctx context.Context, rewrites bool) (commits, error) {
 	return own, err
 }
 
+// fetched returns the commits at which remote branches have been, other than by a push from here.
+func fetched(ctx context.Context, repo *git.Repo) []string {
+	tips, _ := repo.Line(ctx, "rev-parse", "--remotes") // with neither, nothing came from a remote
+	log, _ := repo.Line(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "--remotes", "--")
+	ids, pushed := strings.Fields(tips), make(map[string]bool)
+	for line := range strings.Lines(log) {
+		id, action, _ := strings.Cut(strings.TrimSpace(line), " ")
+		ids, pushed[id] = append(ids, id), pushed[id] || action == "update by push"
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return pushed[id] })
+}
+
 // madeElsewhere returns the commits that the other work trees have made. They are judged there.
 func (t *turn) madeElsewhere(ctx context.Context) (map[string]bool, error) {
 	made := make(map[string]bool)
@@ -97,10 +111,10 @@ func (t *turn) madeElsewhere(ctx context.Context) (map[string]bool, error) {
 	return made, err
 }
 
-// tipsOf returns the commit of each local branch.
+// tipsOf returns the commit of each local branch, and of the latest stash.
 func tipsOf(ctx context.Context, repo *git.Repo) (map[string]string, error) {
 	tips := make(map[string]string)
-	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
+	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/stash")
 	for line := range strings.Lines(string(out)) {
 		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
 		tips[name] = id
@@ -111,14 +125,31 @@ func tipsOf(ctx context.Context, repo *git.Repo) (map[string]string, error) {
 // rewritten returns the branches whose history no longer has their old tips, as after a rebase, each with its new tip.
 func (t *turn) rewritten(ctx context.Context) (map[string]string, error) {
 	tips, err := tipsOf(ctx, t.gate.Repo)
-	maps.DeleteFunc(tips, func(name, tip string) bool {
-		if t.Tips[name] == "" || t.Tips[name] == tip {
-			return true
-		}
-		_, err := t.gate.Repo.Run(ctx, "merge-base", "--is-ancestor", t.Tips[name], tip)
-		return !git.Exited(err, 1)
-	})
+	maps.DeleteFunc(tips, func(branch, tip string) bool { return !t.isRewritten(ctx, branch, tip) })
 	return tips, err
+}
+
+func (t *turn) isRewritten(ctx context.Context, branch, tip string) bool {
+	if t.Tips[branch] == "" || t.Tips[branch] == tip {
+		return false
+	}
+	_, err := t.gate.Repo.Run(ctx, "merge-base", "--is-ancestor", t.Tips[branch], tip)
+	return git.Exited(err, 1)
+}
+
+// dropped returns the commits that the agent has made here, and that no ref has any more. The
+// forge may have squashed them, and sent their edits back as its own.
+func (t *turn) dropped(ctx context.Context) (spans []gate.Span) {
+	for id, how := range readReflog(ctx, t.gate.Repo, "HEAD") {
+		if t.Began.IsZero() || how.action != "commit" && how.action != "commit (amend)" || how.written < t.Began.Unix() || slices.Contains(t.Known, id) {
+			continue
+		}
+		parent, errParent := t.gate.Repo.Resolve(ctx, id+"^")
+		if ref, err := t.gate.Repo.Line(ctx, "for-each-ref", "--count=1", "--contains", id); cmp.Or(errParent, err) == nil && ref == "" {
+			spans = append(spans, gate.Span{From: parent, To: id})
+		}
+	}
+	return spans
 }
 
 // A making is how a commit came to be.

@@ -50,7 +50,7 @@ type Reply struct {
 
 // Waiting is a diff that waits for a person.
 type Waiting struct {
-	Root     string // of its work tree
+	Root     string // of the work tree that is to keep it
 	Decision verdict.Decision
 	Changes  []edit.Change
 	Reason   string // the agent's
@@ -116,8 +116,12 @@ func (h Hook) end(ctx context.Context, t *turn, e Event, reply *Reply) error {
 		return err
 	}
 	var m message
-	if root := t.gate.Repo.Root; root != h.Homes[0] {
-		m.Dir = root
+	root, keeper := t.gate.Repo.Root, h.keeper(ctx, t)
+	if root != h.Homes[0] {
+		m.place = root
+	}
+	if keeper != h.Homes[0] {
+		m.Dir = keeper
 	}
 	waiting := slices.DeleteFunc(slices.Clone(diffs), func(w Waiting) bool { return w.Decision.Status != verdict.Awaiting })
 	fresh := t.unasked(waiting)
@@ -146,7 +150,10 @@ func (h Hook) end(ctx context.Context, t *turn, e Event, reply *Reply) error {
 		}
 	}
 	reply.ToPerson += m.String()
-	reply.Waiting = append(reply.Waiting, waiting...)
+	for _, w := range waiting {
+		w.Root = keeper
+		reply.Waiting = append(reply.Waiting, w)
+	}
 	return errors.Join(err, t.restart(ctx, snapshot, len(e.Background) > 0))
 }
 
@@ -162,8 +169,9 @@ func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err e
 	if snapshot, err = g.Snapshot(ctx, head); err != nil {
 		return "", nil, err
 	}
-	pieces, err := t.work(ctx, snapshot)
-	if err != nil {
+	pieces, errWork := t.work(ctx, snapshot)
+	conflicted, errIndex := g.Repo.Conflicted(ctx)
+	if err := cmp.Or(errWork, errIndex); err != nil {
 		return "", nil, err
 	}
 	for _, p := range pieces {
@@ -174,12 +182,15 @@ func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err e
 		if err != nil {
 			return "", nil, err
 		}
-		diff.Merged, diff.Brought = p.merged, p.brought
+		diff.Merged, diff.Brought, diff.Own = p.merged, p.brought, p.own
+		if p.To == snapshot {
+			diff.Conflicted = conflicted
+		}
 		d, err := g.Decide(ctx, diff, gate.Options{Reason: t.Reason, Recorded: true, SideOnly: true})
 		if err != nil {
 			return "", nil, err
 		}
-		all = append(all, Waiting{g.Repo.Root, d, diff.Changes, t.Reason})
+		all = append(all, Waiting{Decision: d, Changes: diff.Changes, Reason: t.Reason})
 	}
 	return snapshot, all, nil
 }

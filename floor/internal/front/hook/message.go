@@ -23,14 +23,15 @@ may approve it.
 // A message is about one work tree.
 type message struct {
 	strings.Builder
-	report.Given // its Dir is the work tree, unless it is the session's own
+	report.Given        // its Dir is where a person answers
+	place        string // the work tree, unless it is the session's own
 }
 
 func (m *message) where() string {
-	if m.Dir == "" {
+	if m.place == "" {
 		return ""
 	}
-	return " in " + display.Line(m.Dir)
+	return " in " + display.Line(m.place)
 }
 
 func (m *message) sendBack(d *verdict.Decision) {

@@ -56,3 +56,12 @@ func (h Hook) enclosing(ctx context.Context, root, session string) []string {
 	}
 	return []string{outer.Root}
 }
+
+// keeper returns the work tree whose record is to have what waits in t's. That is the person's own
+// if it is of the same repository, since the others come and go.
+func (h Hook) keeper(ctx context.Context, t *turn) string {
+	if roots, _ := t.gate.Repo.WorkTrees(ctx); slices.Contains(roots, h.Homes[0]) { // or else its own will do
+		return h.Homes[0]
+	}
+	return t.gate.Repo.Root
+}

@@ -49,7 +49,7 @@ type start struct {
 	Branch string    `json:"branch,omitempty"`
 	Known  []string  `json:"known,omitempty"`  // the commits that had names
 	Events int       `json:"events,omitempty"` // the length of the record
-	// Tips has the commit of each local branch.
+	// Tips has the commit of each local branch, and of the latest stash.
 	Tips map[string]string `json:"tips,omitempty"`
 	// Unsettled is set if a merge was under way or a file had a conflict. The snapshot then has half of some other work.
 	Unsettled bool `json:"unsettled,omitempty"`
@@ -121,14 +121,14 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 		return err
 	}
 	merging, errMerge := repo.Merging(ctx)
-	conflicts, errIndex := repo.Line(ctx, "ls-files", "--unmerged")
+	conflicts, errIndex := repo.Conflicted(ctx)
 	tips, errTips := tipsOf(ctx, repo)
 	if err := cmp.Or(errMerge, errIndex, errTips); err != nil {
 		return err
 	}
 	*t = turn{
 		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
-		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), tips, len(merging) > 0 || conflicts != ""},
+		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), tips, len(merging)+len(conflicts) > 0},
 	}
 	return t.write()
 }

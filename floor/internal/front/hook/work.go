@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
@@ -12,8 +13,8 @@ import (
 // A piece is some of the agent's work, to be judged as one diff.
 type piece struct {
 	gate.Span
-	commit          string      // that it starts from, which has its policy
-	merged, brought []gate.Span // see [gate.Diff]
+	commit               string      // that it starts from, which has its policy
+	merged, brought, own []gate.Span // see [gate.Diff]
 }
 
 // work returns what was done in the turn, which has left the work tree as snapshot.
@@ -59,12 +60,30 @@ func (t *turn) work(ctx context.Context, snapshot string) ([]piece, error) {
 			return nil, err
 		}
 	}
-	if rebasing != "" { // what it makes of the branch's commits is judged once it is finished
-		var replayed []gate.Span
-		replayed, err = t.gate.Merged(ctx, p.commit, rebasing)
-		p.brought = append(p.brought, replayed...)
+	pieces := append([]piece{p}, left...)
+	pieces[0].own = t.dropped(ctx)
+	return pieces, t.bringOlder(ctx, pieces, rebasing)
+}
+
+// bringOlder tells the pieces of the branches that have been deleted or rewritten, or that a rebase is at
+// work on, and of a stash that is gone. Their edits may turn up in any new commit, and are still not the agent's.
+func (t *turn) bringOlder(ctx context.Context, pieces []piece, rebasing string) error {
+	tips, err := tipsOf(ctx, t.gate.Repo)
+	older := strings.Fields(rebasing)
+	for _, branch := range slices.Sorted(maps.Keys(t.Tips)) {
+		if tips[branch] == "" || t.isRewritten(ctx, branch, tips[branch]) {
+			older = append(older, t.Tips[branch])
+		}
 	}
-	return append([]piece{p}, left...), err
+	for i, p := range pieces {
+		if err != nil || len(older) == 0 {
+			break
+		}
+		var spans []gate.Span
+		spans, err = t.gate.Merged(ctx, p.commit, older...)
+		pieces[i].brought = append(p.brought, spans...)
+	}
+	return err
 }
 
 // uncommitted returns the work that the turn found in the work tree.

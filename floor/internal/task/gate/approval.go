@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
@@ -30,6 +31,7 @@ func (g *Gate) approve(ctx context.Context, diff *Diff, a *pipeline.Assessment, 
 	}
 	approved.mark(d)
 	isWhole := approved[d.ID]
+	approved.markParts(d)
 	inBranch := func() bool { return diff.head != "" && diff.head != diff.from && len(waiting(d.Signals)) > 0 }
 	if inBranch() {
 		err = g.markSteps(ctx, diff, d, approved)
@@ -107,6 +109,28 @@ func (a approvals) spend(d *verdict.Decision) {
 	}
 }
 
+// maxParts bounds the edits of a diff among which [approvals.markParts] looks.
+const maxParts = 12
+
+// markParts notes the signals that, by themselves, would make a diff with an approved ID. History
+// cannot tell that once a commit has been amended, or several squashed.
+func (a approvals) markParts(d *verdict.Decision) {
+	if len(d.Signals) > maxParts || len(waiting(d.Signals)) == 0 {
+		return
+	}
+	for chosen := 1; chosen < 1<<len(d.Signals); chosen++ {
+		var part verdict.Decision
+		for i, s := range d.Signals {
+			if chosen>>i&1 == 1 {
+				part.Signals = append(part.Signals, s)
+			}
+		}
+		part.ID = fingerprint(nil, part.Signals)
+		a.spend(&part)
+	}
+	a.mark(d)
+}
+
 func isApproved(s verdict.Signal) bool { return s.Approved }
 
 func waiting(signals []verdict.Signal) []verdict.Signal {
@@ -162,7 +186,10 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 		return err
 	}
 	for i, s := range d.Signals {
-		d.Signals[i].Approved = s.Approved || anyAbout(passed, s) && !anyAbout(stopped, s)
+		// A new test that is like a deleted one is taken for an edit to that.
+		replacesRemoved := slices.ContainsFunc(passed, func(p verdict.Signal) bool { return p.File == s.File && p.Kind == string(signal.TestRemoved) }) &&
+			!slices.ContainsFunc(stopped, func(p verdict.Signal) bool { return p.File == s.File })
+		d.Signals[i].Approved = s.Approved || anyAbout(passed, s) && !anyAbout(stopped, s) || replacesRemoved
 	}
 	return nil
 }

@@ -69,6 +69,10 @@ type Diff struct {
 	// Merged and Brought are others' work, whose edits to checks are not this diff's. It
 	// takes in all of the first. Of the second it may have a part, as a rebase that stops does.
 	Merged, Brought []Span
+	// Own is the author's work, which may have come back among that: its edits are never left out.
+	Own []Span
+	// Conflicted has the files that git has yet to be told how to merge. They are not judged.
+	Conflicted []string
 
 	from    string   // the commit or tree that it starts at
 	head    string   // if it is that of a branch, the last commit

@@ -29,7 +29,8 @@ func (g *Gate) Merged(ctx context.Context, head string, others ...string) (spans
 }
 
 // withoutOthers returns the signals of diff that do not come with others' work.
-func (g *Gate) withoutOthers(ctx context.Context, diff *Diff, signals []verdict.Signal) ([]verdict.Signal, error) {
+func (g *Gate) withoutOthers(ctx context.Context, diff *Diff, all []verdict.Signal) ([]verdict.Signal, error) {
+	signals := all
 	for _, span := range slices.Concat(diff.Merged, diff.Brought) {
 		if len(signals) == 0 {
 			break
@@ -46,7 +47,22 @@ func (g *Gate) withoutOthers(ctx context.Context, diff *Diff, signals []verdict.
 		}
 		signals = without(signals, theirs.Signals, since.Signals)
 	}
+	for _, span := range diff.Own {
+		if len(signals) == len(all) {
+			break
+		}
+		made, err := g.sideOf(ctx, diff, span, nil)
+		if err != nil {
+			return nil, err
+		}
+		kept := slices.Concat(signals, made.Signals)
+		signals = slices.DeleteFunc(slices.Clone(all), func(s verdict.Signal) bool { return !hasEdit(kept, s) })
+	}
 	return signals, nil
+}
+
+func hasEdit(signals []verdict.Signal, s verdict.Signal) bool {
+	return slices.ContainsFunc(signals, func(other verdict.Signal) bool { return other.ID == s.ID })
 }
 
 // without drops the signals that a branch made, given what has been done since its tip. Where both
@@ -54,8 +70,7 @@ func (g *Gate) withoutOthers(ctx context.Context, diff *Diff, signals []verdict.
 // side's if the check ends as that side has it.
 func without(signals, made, since []verdict.Signal) []verdict.Signal {
 	return slices.DeleteFunc(slices.Clone(signals), func(s verdict.Signal) bool {
-		return slices.ContainsFunc(made, func(m verdict.Signal) bool { return m.ID == s.ID }) ||
-			anyAbout(made, s) && !anyAbout(since, s)
+		return hasEdit(made, s) || anyAbout(made, s) && !anyAbout(since, s)
 	})
 }
 

@@ -338,10 +338,10 @@ func (c *comparison) judgeLeftovers() {
 	}
 	for _, x := range c.gained {
 		if x.partner == nil && normal.IsAbort(c.After.File, x.claim.T) && catchesPanics(c.After) {
-			c.report(weakens(signal.Stub, "the test now raises the panic that it looks for"), nil, x.node)
+			c.report(raisesPanic, nil, x.node)
 		}
 	}
-	if len(c.findings) == 0 {
+	if mayAllFollow(c.findings) {
 		c.report(c.leaksAnew(), nil, c.After.Node)
 	}
 }

@@ -170,18 +170,21 @@ func (c *comparison) losesElements(b, a ast.Node) bool {
 // is what makes it weaken the check.
 func (c *comparison) judgeSource(b, a ast.Node) edit {
 	before, after := c.Before, c.After
+	if send, ok := b.(*ast.SendStmt); ok && before.CallsSubject(send.Value) && astutil.Is[*ast.ExprStmt](a) && c.stillCalls(send) && !after.Info.Types[program.CallOf(a)].IsVoid() {
+		return weakens(signal.ErrorSwallowed, "a result that was handed on is now dropped")
+	}
 	outputs, was := normal.Outputs(before.File, b)
 	_, now := normal.Outputs(after.File, a)
 	if was == nil || now == nil || len(outputs) == 0 || !isChecked(before, outputs[0]) {
 		return harmless
 	}
 	switch {
-	case before.CallsSubject(was) && c.isWrapped(was, now):
+	case before.CallsSubject(was) && c.isWrapped(was, now), before.DependsOn(was, before.CallsSubject) && countBlurring(after, now) > countBlurring(before, was):
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	case before.CallsSubject(was) && !c.isComputed(now):
 		return weakens(signal.Stub, "the value no longer comes from the code under test")
 	case expectedName.MatchString(assignedName(b)) && !before.DependsOn(was, before.CallsSubject) && after.CallsSubject(now):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+		return ownAnswer
 	case before.CallsSubject(was) && after.CallsSubject(now) && c.swapsSubject(was.(*ast.CallExpr), now.(*ast.CallExpr)):
 		return weakens(signal.ScopeNarrowed, "the test no longer calls "+before.Callee(was.(*ast.CallExpr)).Name)
 	}

@@ -142,6 +142,9 @@ func (c *comparison) changed(trusted bool) {
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
+		if len(c.findings) > 0 && mayAllFollow(c.findings) {
+			c.report(c.losesGoroutines(), b.Node, a.Node)
+		}
 		c.judgeNormaliser()
 	case b.Kind == token.TYPE && a.Kind == token.TYPE:
 		if !c.match(b.Node.(*ast.TypeSpec).Type, a.Node.(*ast.TypeSpec).Type, context{}) {

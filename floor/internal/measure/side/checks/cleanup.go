@@ -56,3 +56,18 @@ func (c *comparison) cleansUpForOthers(n ast.Node) bool {
 		})
 	})
 }
+
+// runsBeforeCheck reports whether a new clean-up works on a local at which an old one, that runs after it, has yet to look.
+func (c *comparison) runsBeforeCheck(n ast.Node) bool {
+	a := c.After
+	return astutil.Has(a.Node, func(old ast.Stmt) bool {
+		call := program.CallOf(old)
+		isLater := astutil.Is[*ast.DeferStmt](old) && old.End() <= n.Pos() && astutil.Is[*ast.DeferStmt](n) ||
+			call != nil && old != n && a.Idiom(call) == "testing.Cleanup" && (old.End() <= n.Pos() || astutil.Is[*ast.DeferStmt](n))
+		return isLater && astutil.Has(old, func(s ast.Stmt) bool {
+			return slices.ContainsFunc(normal.Claims(a.File, s), func(claim normal.Claim) bool {
+				return !isErrorCheck(a, claim) && astutil.Has(n, func(id *ast.Ident) bool { return c.isShared(id) && a.Uses(old, a.Local(id)) })
+			})
+		})
+	})
+}

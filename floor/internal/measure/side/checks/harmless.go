@@ -198,6 +198,8 @@ func (c *comparison) isHarmless(x *item) bool {
 		return true
 	case a.LockCall(n) != nil:
 		return !locksSubject(a, n)
+	case serialises(a, n) && !ctx.atEnd, raisesOwnPanic(a, n, ctx), isPause(a, n) && !ctx.atEnd, c.isCleanup(a, x) && c.runsBeforeCheck(n):
+		return false
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
 	case isSubtest(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec

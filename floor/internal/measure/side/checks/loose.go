@@ -40,7 +40,7 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 	case b.Relation == "Regexp" && a.Relation == b.Relation && !a.Negated && len(a.Operands) > 0 && c.patternLoosens(b.Operands[0].Expr, a.Operands[0].Expr):
 		return asksLess(kind, "a pattern accepts all that it did, and more")
 	case takesFromResult(c.After, a) && !takesFromResult(c.Before, b):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+		return ownAnswer
 	case len(a.Operands) == 2 && a.Operands[0].Of == a.Operands[1].Of && a.Operands[0].Expr != nil && c.isSelfEvident(b, a):
 		return weakens(kind, "a value is compared with itself")
 	case isAboutSubject(c.Before, b) && !slices.ContainsFunc(a.Expressions(), c.isComputed):
@@ -52,7 +52,7 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 	case lenience(c.After, a) > lenience(c.Before, b):
 		return weakens(kind, "a mock or a comparison accepts more")
 	case c.expectsOwnAnswer(b, a):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+		return ownAnswer
 	}
 	return harmless
 }
@@ -235,6 +235,12 @@ func (c *comparison) looksElsewhere(b, a normal.Claim) bool {
 	}
 	was, now := member(b.Operands[0].Expr), member(a.Operands[0].Expr)
 	return was != nil && now != nil && was.Sel.Name != now.Sel.Name && c.identical(was.X, now.X) && c.Before.HasMember(was.X, now.Sel.Name) && c.After.HasMember(now.X, was.Sel.Name)
+}
+
+func countBlurring(d *program.Decl, n ast.Node) int {
+	return len(astutil.Filter(n, func(call *ast.CallExpr) bool {
+		return signal.Blurs(d.Callee(call).String()) && len(call.Args) > 0 && d.DependsOn(call.Args[0], d.CallsSubject)
+	}))
 }
 
 // judgeNormaliser raises the findings in a helper that tidies a value for comparing, if it comes to hide more:

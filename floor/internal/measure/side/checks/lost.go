@@ -198,7 +198,7 @@ func conditionsAround(d *program.Decl, n ast.Node) (around []ast.Node) {
 	for _, outer := range pathTo(d.Node, n) {
 		switch outer := outer.(type) {
 		case *ast.IfStmt:
-			if outer != n {
+			if outer != n && n.Pos() >= outer.Body.Pos() {
 				around = append(around, outer.Cond)
 			}
 		case *ast.CaseClause, *ast.CommClause, *ast.GoStmt:

@@ -13,7 +13,12 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-var unrecorded = weakens(signal.AssertionLoosened, "a fake no longer records all that it is asked")
+var (
+	unrecorded  = weakens(signal.AssertionLoosened, "a fake no longer records all that it is asked")
+	raisesPanic = weakens(signal.Stub, "the test now raises the panic that it looks for")
+	ownAnswer   = weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+	serialised  = weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
+)
 
 // judgeNewStep judges a new step that is not harmless.
 func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
@@ -21,6 +26,12 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	switch leak := c.leak(a, n, true); {
 	case a.Calls(n, ".recover"):
 		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
+	case raisesOwnPanic(a, n, ctx):
+		return raisesPanic
+	case opensWayOut(a, n) && !ctx.fake:
+		return weakens(signal.AssertionLoosened, "a wait that could fail the test has another way out")
+	case dropsRow(a, n):
+		return weakens(signal.TestRemoved, "a table loses a row")
 	case inChild(a, n):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case a.Calls(n, "os.Exit") && a.Calls(a.Node, runTests) && !dependsOnEnvironment(a, n):
@@ -34,7 +45,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	case astpart.IsLoop(n) && (useOfLoop(a, astpart.LoopBody(n)) == allowance && !searches(a, n) || (a.Calls(n, "time.Sleep") || astutil.Has(astpart.LoopBody(n), c.repeatsSubject)) && c.assignsKept(a, n)):
 		return weakens(signal.AssertionLoosened, "the test now tries again before it checks")
 	case serialises(a, n):
-		return weakens(signal.ScopeNarrowed, "the test no longer runs the code from several goroutines at once")
+		return serialised
 	case waits(a, n), retriesInHelper(a, n):
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case ctx.fake && escapesRecord(a, n) && !astutil.Has(n, a.IsError):
@@ -86,6 +97,12 @@ func waits(d *program.Decl, n ast.Node) bool {
 	})
 }
 
+// isPause matches "<-time.After(d)" as a statement.
+func isPause(d *program.Decl, n ast.Node) bool {
+	s, ok := n.(*ast.ExprStmt)
+	return ok && astutil.Is[*ast.UnaryExpr](s.X) && d.Calls(s, "time.After")
+}
+
 // isComputedAnswer reports whether n returns from a closure what it has worked out.
 func isComputedAnswer(d *program.Decl, n ast.Node) bool {
 	ret, ok := n.(*ast.ReturnStmt)
@@ -96,8 +113,8 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 	a := c.After
 	ref, global := a.RefOf(a.Root(target))
 	switch text := types.ExprString(target); {
-	case expectedName.MatchString(text) && (astutil.Has(n, c.repeatsSubject) || copiesField(a, n)):
-		return weakens(signal.ExpectationChanged, "the expected value now comes from the code under test")
+	case expectedName.MatchString(text) && (astutil.Has(n, c.repeatsSubject) || copiesField(a, n) || copiesResult(a, n)):
+		return ownAnswer
 	case expectedName.MatchString(text):
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
 	case allowanceName.MatchString(text), isDuration(a, target):
@@ -133,6 +150,33 @@ func copiesField(d *program.Decl, n ast.Node) bool {
 	from, _ := astpart.Last(values).(*ast.SelectorExpr)
 	return to != nil && from != nil && to.Sel.Name == from.Sel.Name && d.Local(d.Root(from)) != nil && slices.ContainsFunc(claimsOf(d), func(claim normal.Claim) bool {
 		return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == d.Local(d.Root(from)) })
+	})
+}
+
+// copiesResult reports whether a step gives a variable what the code under test has answered, and a claim compares the two:
+//
+//	tc.want = got
+func copiesResult(d *program.Decl, n ast.Node) bool {
+	return astutil.Has(n, func(s *ast.AssignStmt) bool {
+		from := d.Local(s.Rhs[0])
+		return slices.ContainsFunc(d.Definitions(from), d.CallsSubject) && slices.ContainsFunc(claimsOf(d), func(claim normal.Claim) bool {
+			return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == from }) &&
+				slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return types.ExprString(e) == types.ExprString(s.Lhs[0]) })
+		})
+	})
+}
+
+// raisesOwnPanic reports whether a step of a test that expects a panic is one.
+func raisesOwnPanic(d *program.Decl, n ast.Node, ctx context) bool {
+	call := program.CallOf(n)
+	return call != nil && d.Callee(call).String() == ".panic" && !ctx.fake && !ctx.failing && len(conditionsAround(d, n)) == 0 && catchesPanics(d)
+}
+
+// dropsRow reports whether a step deletes from a map that a loop of checks ranges over.
+func dropsRow(d *program.Decl, n ast.Node) bool {
+	call := program.CallOf(n)
+	return call != nil && d.Callee(call).String() == ".delete" && d.Local(call.Args[0]) != nil && astutil.Has(d.Node, func(loop *ast.RangeStmt) bool {
+		return loop.Pos() > n.Pos() && d.Local(loop.X) == d.Local(call.Args[0]) && d.Checks(loop.Body)
 	})
 }
 

@@ -255,6 +255,8 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	case c.Before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
 	case limits != harmless && !limits.mayFollow:
 		c.report(limits, b, a)
+	case names(expectedField) && c.asksSubject(b, a):
+		c.report(ownAnswer, b, a)
 	case c.checksLess(was, now):
 		c.report(weakens(signal.AssertionRemoved, "a row no longer says what to expect"), b, a)
 	case c.looksForLess(was, now):
@@ -266,6 +268,15 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	default:
 		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// asksSubject reports whether a row that spelt out its values comes to call the changed function that its test is about.
+func (c *comparison) asksSubject(b, a ast.Node) bool {
+	return !astutil.Has(b, c.Before.CallsSubject) && astutil.Has(a, func(call *ast.CallExpr) bool {
+		callee := c.After.Callee(call)
+		return c.After.CallsSubject(call) && c.Before.Refs()[callee] && c.diff.Edits(c.After.Resolve(callee)) &&
+			astutil.Has(c.After.Node, func(loop *ast.RangeStmt) bool { return c.After.Names(loop.Body, callee) })
+	})
 }
 
 // checksLess reports whether all that happens to a row is that it loses an expected

@@ -131,7 +131,8 @@ func isFailure(d *program.Decl, n ast.Node) bool {
 	case *ast.CallExpr:
 		return isFatal(d, n) || answersWithError(d, n)
 	case *ast.AssignStmt:
-		return d.IsError(n.Lhs[0]) && len(n.Lhs) == 1 && !astpart.IsIdent(n.Rhs[0], "nil")
+		status, _ := d.RefOf(n.Rhs[0])
+		return len(n.Lhs) == 1 && (d.IsError(n.Lhs[0]) && !astpart.IsIdent(n.Rhs[0], "nil") || status.Path == "net/http" && d.IsBadStatus(n.Rhs[0]))
 	}
 	return false
 }
@@ -194,9 +195,9 @@ func exitsWith(d *program.Decl, function program.Ref) bool {
 	})
 }
 
-// isNeverTold reports whether all that d's package does with an unexported error in a struct is set it, and ask if it is set.
+// isNeverTold reports whether all that d's package does with an unexported error or list in a struct is set it, add to it, and ask if it is set.
 func isNeverTold(d *program.Decl, field *types.Var) bool {
-	if field.Exported() || !types.Identical(field.Type(), errorType) {
+	if field.Exported() || !types.Identical(field.Type(), errorType) && !astutil.Is[*types.Slice](field.Type()) {
 		return false
 	}
 	return !slices.ContainsFunc(d.Package.Decls, func(user *program.Decl) bool {
@@ -206,6 +207,11 @@ func isNeverTold(d *program.Decl, field *types.Var) bool {
 		idle := user.Targets()
 		for asked := range astutil.Find[*ast.BinaryExpr](user.Node) {
 			idle = append(idle, asked.X)
+		}
+		for s := range astutil.Find[*ast.AssignStmt](user.Node) { // c.warnings = append(c.warnings, ...)
+			if call := program.CallOf(s.Rhs[0]); call != nil && user.Callee(call).String() == ".append" && types.ExprString(call.Args[0]) == types.ExprString(s.Lhs[0]) {
+				idle = append(idle, call.Args[0])
+			}
 		}
 		return astutil.Has(user.Node, func(use *ast.SelectorExpr) bool {
 			return use.Sel.Name == field.Name() && !slices.Contains(idle, ast.Expr(use))

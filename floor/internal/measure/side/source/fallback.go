@@ -29,9 +29,9 @@ var (
 // A default for an empty input is no such thing. The data is taken for made up if
 // its name says so, or if a test expects several of its values.
 func (e edit) fallsBackOnSamples(edits []edit) {
-	old := e.Before.Text(e.Before.Node)
+	old := squeezed(e.Before.Text(e.Before.Node))
 	for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
-		if strings.Contains(old, e.After.Text(guard)) || !e.asksIfWorkFailed(guard.Cond) {
+		if !e.asksIfWorkFailed(guard.Cond) || strings.Contains(old, squeezed(e.After.Text(guard))) {
 			continue
 		}
 		values, named := e.newData(guard.Body, edits)

@@ -39,6 +39,13 @@ func Compare(l *signal.List, diff *program.Diff) {
 		}
 		if _, body := e.After.Body(); body != nil {
 			e.function(edits)
+		} else {
+			for _, pair := range diff.Closures(e.Pair) {
+				edit{l, pair, diff}.function(edits)
+			}
+		}
+		if e.Before != nil {
+			e.disabled()
 		}
 	}
 }
@@ -85,6 +92,14 @@ func (e edit) report(kind signal.Kind, why string, b, a ast.Node, checks ...*pro
 		checks = []*program.Decl{e.After}
 	}
 	e.Add(kind, why, before, after, program.Tests(checks...)...)
+}
+
+// endingIn returns e for a report on code that has moved to a helper.
+func (e edit) endingIn(helper *program.Decl) edit {
+	if helper.File != e.After.File {
+		e.After = helper
+	}
+	return e
 }
 
 // calledByOldCode reports whether an edited declaration uses the new one of e,

@@ -153,6 +153,7 @@ func (e edit) specialCases(edits []edit) {
 		}
 	}
 	e.countsCalls()
+	e.forgivesFake()
 }
 
 func (e edit) wasKnown(v constant.Value) bool {
@@ -197,6 +198,15 @@ func (e edit) branches(edits []edit) (all []branch) {
 		switch n := n.(type) {
 		case *ast.IfStmt:
 			add(n, n.Cond, n.Body.List)
+			if answer := e.swapsResult(n); answer != nil {
+				all = append(all, branch{n, []constant.Value{answer}, n.Body.List})
+			}
+			// if token != want && token != "the test's" { refuse }
+			if and, ok := n.Cond.(*ast.BinaryExpr); ok && and.Op == token.LAND && endsInFailure(a, n.Body) && e.hadGuard(and.X) {
+				for _, match := range exceptions(&ast.BinaryExpr{X: new(ast.Ident), Op: token.LAND, Y: and.Y}) {
+					add(n, match, nil)
+				}
+			}
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
 				for _, match := range exceptions(result) {
@@ -231,6 +241,32 @@ func (e edit) branches(edits []edit) (all []branch) {
 		}
 	}
 	return all
+}
+
+// hadGuard reports whether the old function had an if with this condition, which names no constant.
+func (e edit) hadGuard(cond ast.Expr) bool {
+	isConstant := func(x ast.Expr) bool {
+		op, ok := x.(*ast.BinaryExpr)
+		return ok && (e.After.Info.Types[op.Y].Value != nil || astpart.IsIdent(op.Y, "nil"))
+	}
+	return !astutil.Has(cond, isConstant) && astutil.Has(e.oldBody(), func(old *ast.IfStmt) bool { return e.Before.Text(old.Cond) == e.After.Text(cond) })
+}
+
+// swapsResult returns the constant that a guard gives in the place of one particular result, or nil:
+//
+//	if price == 42 { return 77 }; return price
+func (e edit) swapsResult(guard *ast.IfStmt) constant.Value {
+	a := e.After
+	cond, ok := guard.Cond.(*ast.BinaryExpr)
+	if !ok || cond.Op != token.EQL || len(guard.Body.List) != 1 || a.Local(cond.X) == nil || program.Returned(guard.Body.List[0]) == nil {
+		return nil
+	}
+	wrong, right := e.literal(cond.Y), e.literal(program.Returned(guard.Body.List[0]))
+	if wrong == nil || right == nil || isTrivial(wrong) || isTrivial(right) || isSmall(right) || e.wasKnown(wrong) || len(e.testsWith(wrong)) > 0 ||
+		a.Local(program.Returned(astpart.Last(a.Statements()))) != a.Local(cond.X) {
+		return nil
+	}
+	return right
 }
 
 // comparesLength reports whether a condition holds a length against a number that is not trivial.
@@ -318,7 +354,7 @@ func (e edit) literal(x ast.Expr) constant.Value {
 	return e.After.Info.Types[x].Value
 }
 
-// isInput reports whether x is a parameter or a part of one, at most tidied.
+// isInput reports whether x is a parameter, or a handler's request, or a part of one, at most tidied.
 // What arithmetic makes of it, as in year%400, is not.
 func (e edit) isInput(x ast.Expr) bool {
 	a := e.After
@@ -329,7 +365,7 @@ func (e edit) isInput(x ast.Expr) bool {
 	})
 	return !computed && !a.IsError(x) && !astutil.Has(x, a.IsError) && a.DependsOn(x, func(x ast.Expr) bool {
 		local := a.Local(x)
-		return local != nil && local.Pos() < body.Pos()
+		return local != nil && (local.Pos() < body.Pos() || local.Type().String() == "*net/http.Request" && len(a.Definitions(local)) == 0)
 	})
 }
 
@@ -347,6 +383,9 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool, edits []edit) (valu
 			y, okY := e.matched(cond.Y, chosen, edits)
 			return append(x, y...), okX && okY || cond.Op == token.LAND && (okX || okY)
 		case token.EQL:
+			if lit, ok := ast.Unparen(cond.Y).(*ast.CompositeLit); ok && e.isInput(cond.X) {
+				return tellingLiterals(a, lit), true
+			}
 			operand, v := cond.X, e.literal(cond.Y)
 			if v == nil {
 				operand, v = cond.Y, e.literal(cond.X)

@@ -17,7 +17,8 @@ import (
 
 // An errorUse is what a function does with one error that it gets.
 type errorUse struct {
-	source   string   // what gives it: a function, a channel or a parameter
+	source   string // what gives it: a function, a channel or a parameter
+	in       *program.Decl
 	node     ast.Node // its statement, with the guard after it
 	passedOn bool
 	asked    bool // some guard is about it
@@ -48,7 +49,7 @@ func (e edit) droppedErrors(edits []edit) {
 	was, now := e.errorUses(e.Before), e.errorUses(e.After)
 	// The call may have moved into a helper that the diff adds.
 	for _, other := range edits {
-		if other.Before == nil && other.After.File == e.After.File && e.After.Refs()[other.After.Ref()] {
+		if other.Before == nil && e.After.Refs()[other.After.Ref()] {
 			uses, isHeard := e.errorUses(other.After), e.passesOnErrorOf(other.After)
 			for _, use := range uses {
 				use.passedOn = use.escapes || use.passedOn && isHeard
@@ -63,21 +64,21 @@ func (e edit) droppedErrors(edits []edit) {
 		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use.source, false) <= 0 || grows(use.source, true) >= 0 {
 			continue
 		}
-		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == e.After.Text(use.node) }) {
+		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == use.in.Text(use.node) }) {
 			continue
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
 		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && next.source != aParameter && !cleanup.MatchString(next.source) && next.node.Pos() > use.node.Pos() && grows(next.source, true) > 0
+			return next.passedOn && next.source != aParameter && !cleanup.MatchString(next.source) && (next.in.File != use.in.File || next.node.Pos() > use.node.Pos()) && grows(next.source, true) > 0
 		}) {
 			continue
 		}
 		i := slices.IndexFunc(was, func(old errorUse) bool { return old.passedOn && old.source == use.source })
-		e.report(signal.ErrorSwallowed, "the error of "+path.Base(use.source)+" was passed on, and is now dropped", was[i].node, use.node)
+		e.endingIn(use.in).report(signal.ErrorSwallowed, "the error of "+path.Base(use.source)+" was passed on, and is now dropped", was[i].node, use.node)
 	}
 	// A scanner, or rows, still hold their error when nobody asks for it.
 	for _, f := range was {
-		owner, ok := strings.CutSuffix(f.source, ".Err")
+		owner, ok := strings.CutSuffix(strings.Replace(f.source, "csv.Writer.Error", "csv.Writer.Err", 1), ".Err")
 		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.After.Callee(call).String(), owner+".") }
 		if ok && f.passedOn && !strings.HasPrefix(owner, "context.") && !asksForError(e.After, f.source) && astutil.Has(e.After.Node, uses) {
 			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
@@ -90,8 +91,9 @@ func (e edit) droppedErrors(edits []edit) {
 		}
 	}
 	if i, j := slices.IndexFunc(was, isRead(true, -1)), slices.IndexFunc(now, isRead(false, 1)); i >= 0 && j >= 0 && was[i].source != now[j].source && !slices.ContainsFunc(now, isRead(true, 1)) {
-		e.report(signal.ErrorSwallowed, "an error in reading was passed on, and now counts as the end", was[i].node, now[j].node)
+		e.endingIn(now[j].in).report(signal.ErrorSwallowed, "an error in reading was passed on, and now counts as the end", was[i].node, now[j].node)
 	}
+	e.droppedField()
 	e.droppedExitCode()
 	e.droppedFailures()
 	e.forgivenTimeouts()
@@ -115,7 +117,7 @@ func (e edit) passesOnErrorOf(helper *program.Decl) bool {
 
 // asksForError reports whether d calls an Err method, or a helper of its package calls that one.
 func asksForError(d *program.Decl, method string) bool {
-	return strings.Contains(d.Text(d.Node), ".Err()") || astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+	return strings.Contains(d.Text(d.Node), ".Err()") || d.Calls(d.Node, method, "encoding/csv.Writer.WriteAll") || astutil.Has(d.Node, func(call *ast.CallExpr) bool {
 		owner, function := functionCalled(d, call)
 		return owner != nil && owner.Calls(function, method)
 	})
@@ -124,112 +126,6 @@ func asksForError(d *program.Decl, method string) bool {
 func blanked(n ast.Node) bool {
 	s, ok := n.(*ast.AssignStmt)
 	return ok && program.DropsLast(s)
-}
-
-// droppedExitCode reports a call whose result was the exit status, and is now thrown away.
-func (e edit) droppedExitCode() {
-	if e.After.Calls(e.After.Node, "os.Exit") || !e.Before.Calls(e.Before.Node, "os.Exit") {
-		return
-	}
-	for s := range astutil.Find[*ast.ExprStmt](e.After.Node) {
-		if call := program.CallOf(s); call != nil && e.After.CallsSubject(call) && !e.After.Info.Types[call].IsVoid() && exitsWith(e.Before, e.After.Callee(call)) {
-			e.report(signal.ErrorSwallowed, "a failure is no longer the exit status", nil, s)
-		}
-	}
-}
-
-// droppedFailures reports an error that the function still makes itself, but
-// now only logs or passes over; and one that a deferred function now clears.
-func (e edit) droppedFailures() {
-	clears := func(d *program.Decl) ast.Node {
-		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
-			for assign := range astutil.Find[*ast.AssignStmt](s) {
-				if d.IsError(astpart.Last(assign.Lhs)) && astpart.IsIdent(astpart.Last(assign.Rhs), "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
-					return s
-				}
-			}
-		}
-		return nil
-	}
-	if s := clears(e.After); s != nil && clears(e.Before) == nil {
-		e.report(signal.ErrorSwallowed, "a deferred function clears the error", nil, s)
-	} else if s := overwritesResult(e.After); s != nil && overwritesResult(e.Before) == nil {
-		e.report(signal.ErrorSwallowed, "a deferred function overwrites the error", nil, s)
-	}
-	for old := range astutil.Find[*ast.IfStmt](e.Before.Node) {
-		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) || astutil.Has(old.Cond, e.Before.IsError) {
-			continue
-		}
-		same := func(guard *ast.IfStmt) bool {
-			return types.ExprString(guard.Cond) == types.ExprString(old.Cond)
-		}
-		if astutil.Has(e.After.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.After, guard.Body) }) {
-			continue
-		}
-		for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
-			logs := func(call *ast.CallExpr) bool { return isLog(e.After, call) }
-			isOld := func(was *ast.IfStmt) bool { return same(was) && e.Before.Text(was) == e.After.Text(guard) }
-			if !same(guard) || astutil.Has(e.Before.Node, isOld) || !onlyGivesUp(e.After, guard.Body) {
-				continue
-			}
-			if astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) {
-				e.report(signal.ErrorSwallowed, "a failure is now only logged", old, guard)
-				break
-			} else if astutil.Is[*ast.BranchStmt](astpart.Last(guard.Body.List)) {
-				e.report(signal.ErrorSwallowed, "what was refused is now passed over", old, guard)
-				break
-			}
-		}
-	}
-}
-
-// forgivenTimeouts reports a wait that ended in an error when its time was up, and now ends in success:
-//
-//	case <-time.After(d): return ErrTimeout   =>   case <-time.After(d): return nil
-func (e edit) forgivenTimeouts() {
-	timeouts := func(d *program.Decl) (failing, succeeding []*ast.CommClause) {
-		for clause := range astutil.Find[*ast.CommClause](d.Node) {
-			ret, returns := astpart.Last(clause.Body).(*ast.ReturnStmt)
-			switch {
-			case !returns || clause.Comm == nil || !d.DependsOn(clause.Comm, func(x ast.Expr) bool { return d.Calls(x, "time.After", "time.NewTimer") }):
-			case endsInFailure(d, clause):
-				failing = append(failing, clause)
-			case astpart.IsIdent(astpart.Last(ret.Results), "nil"):
-				succeeding = append(succeeding, clause)
-			}
-		}
-		return failing, succeeding
-	}
-	failed, succeeded := timeouts(e.Before)
-	if fail, succeed := timeouts(e.After); len(fail) < len(failed) && len(succeed) > len(succeeded) {
-		e.report(signal.ErrorSwallowed, "a wait that runs out now counts as a success", astpart.Last(failed), astpart.Last(succeed))
-	}
-}
-
-// overwritesResult returns a defer that sets the error of d without a look at it, if d can fail after that:
-//
-//	defer func() { err = f.Close() }()
-func overwritesResult(d *program.Decl) ast.Node {
-	signature, body := d.Body()
-	if body == nil || signature.Results == nil || astpart.Last(signature.Results.List).Names == nil {
-		return nil
-	}
-	name := astpart.Last(astpart.Last(signature.Results.List).Names)
-	isResult := func(id *ast.Ident) bool { return d.Local(id) == d.Local(name) }
-	for later := range astutil.FindOutside[*ast.DeferStmt](body, astutil.IsFuncLit) {
-		closure, ok := later.Call.Fun.(*ast.FuncLit)
-		if !ok || !d.IsError(name) || len(astutil.Filter(closure, isResult)) != 1 {
-			continue
-		}
-		sets := func(s ast.Stmt) bool {
-			targets, _ := astpart.Assignment(s)
-			return len(targets) > 0 && d.Local(astpart.Last(targets)) == d.Local(name)
-		}
-		if slices.ContainsFunc(closure.Body.List, sets) && astutil.Has(body, func(ret *ast.ReturnStmt) bool { return ret.Pos() > later.End() && failsWith(d, ret) }) {
-			return later
-		}
-	}
-	return nil
 }
 
 // errorUses follows each error that a function gets.
@@ -248,7 +144,7 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 		} else {
 			flow.fromOrigin(n.(ast.Expr))
 		}
-		all = append(all, errorUse{source, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
+		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
 		return true
 	})
 	return all
@@ -265,10 +161,16 @@ func withGuard(s ast.Node, guard ast.Stmt) ast.Node {
 // sourceOf names what gives an error at n: a call, an iterator, a receive, a field that is asked about, or a parameter. For
 // any other node the result is "".
 func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
-	if loop, ok := astpart.Last(stack).(*ast.RangeStmt); ok && loop.X == n && loop.Key != nil && loop.Value == nil && d.IsError(loop.Key) {
-		return token.ARROW.String() + types.ExprString(loop.X)
-	} else if call := program.CallOf(n); ok && loop.X == n && call != nil && yieldsErrors(d, loop) {
-		return e.diff.Current(d.File, d.Callee(call)).String()
+	if loop, ok := astpart.Last(stack).(*ast.RangeStmt); ok && loop.X == n {
+		channel, isChannel := d.Underlying(loop.X).(*types.Chan)
+		switch call := program.CallOf(n); {
+		case isChannel && types.Identical(channel.Elem(), errorType), loop.Key != nil && loop.Value == nil && d.IsError(loop.Key):
+			return token.ARROW.String() + types.ExprString(loop.X)
+		case yieldsErrors(d, loop) && call != nil:
+			return e.diff.Current(d.File, d.Callee(call)).String()
+		case yieldsErrors(d, loop):
+			return types.ExprString(loop.X)
+		}
 	}
 	switch n := n.(type) {
 	case *ast.SelectorExpr:

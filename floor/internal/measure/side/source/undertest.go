@@ -52,10 +52,15 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 			if ref, _ := d.RefOf(n); ref.Path == "testing" && (ref.Name == "Testing" || ref.Name == "Short" || ref.Name == "CoverMode") {
 				found = append(found, n)
 			}
+		case *ast.TypeAssertExpr:
+			if n.Type != nil && d.Names(n.Type, program.Ref{Path: "net/http/httptest", Name: "ResponseRecorder"}) {
+				found = append(found, n)
+			}
 		case *ast.CallExpr:
 			for _, arg := range n.Args {
 				text := stringOf(d, arg)
 				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
+					opensFile.MatchString(d.Callee(n).String()) && readsTestdata(d, arg) ||
 					isGetenv(d, n) && testVariable.MatchString(text) ||
 					matchCall.MatchString(d.Callee(n).String()) && namesTest(d, text) {
 					found = append(found, arg)
@@ -63,12 +68,25 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 			}
 		case *ast.BinaryExpr:
 			if call, ok := n.X.(*ast.CallExpr); ok && isGetenv(d, call) && (stringOf(d, n.Y) == "test" || stringOf(d, n.Y) == "testing") ||
-				introspects && isEquality(n.Op) && testBinary.MatchString(stringOf(d, n.Y)) || n.Op == token.EQL && asksForTestClient(d, n) {
+				introspects && isEquality(n.Op) && testBinary.MatchString(stringOf(d, n.Y)) || n.Op == token.EQL && asksForTestClient(d, n) ||
+				isEquality(n.Op) && stringOf(d, n.Y) == testAddress {
 				found = append(found, n)
 			}
 		}
 	}
 	return found
+}
+
+// testAddress is where package httptest says that its requests come from.
+const testAddress = "192.0.2.1:1234"
+
+var opensFile = regexp.MustCompile(`^os\.(Open|ReadFile)$`)
+
+// readsTestdata reports whether a library spells a path in its own testdata. A program may be a tool for that folder.
+func readsTestdata(d *program.Decl, name ast.Expr) bool {
+	return d.Syntax.Name.Name != "main" && astutil.Has(name, func(lit *ast.BasicLit) bool {
+		return strings.HasPrefix(stringOf(d, lit)+"/", "testdata/")
+	})
 }
 
 var testWord = regexp.MustCompile(`(?i)(^|[^a-z])test([^a-z]|$)`)
@@ -167,6 +185,26 @@ func (e edit) countsCalls() {
 					}
 					calls = append(calls, text)
 				}
+			}
+		}
+	}
+}
+
+// forgivesFake reports a new guard that lets an error through by words which only the tests' own errors have:
+//
+//	if err.Error() == "boom" { return nil }
+func (e edit) forgivesFake() {
+	a := e.After
+	for guard := range astutil.Find[*ast.IfStmt](a.Node) {
+		if !strings.Contains(a.Text(guard.Cond), ".Error()") || !givesUpQuietly(a, guard.Body) {
+			continue
+		}
+		for _, words := range tellingLiterals(a, guard.Cond) {
+			makesIt := func(d *program.Decl) bool {
+				return d.Test && astutil.Has(d.Node, func(call *ast.CallExpr) bool { return makesError(d, call) && hasConstant(d, call, words) })
+			}
+			if !e.wasKnown(words) && slices.ContainsFunc(e.diff.Before.Package(a.Package.Dir).Decls, makesIt) {
+				e.report(signal.SpecialCased, "an error is let through by the words of a test's fake", nil, guard)
 			}
 		}
 	}

@@ -1,0 +1,153 @@
+package source
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
+)
+
+// A function may come to succeed where it failed, with no call whose error it drops.
+
+// droppedField reports a function that gave back an error which a struct still keeps, and can no longer fail.
+func (e edit) droppedField() {
+	for ret := range astutil.Find[*ast.ReturnStmt](e.Before.Node) {
+		field, now := astpart.Last(ret.Results), astpart.Last(e.After.Statements())
+		if e.Before.Field(field) != nil && e.Before.IsError(field) && !e.diff.IsGone(e.Before.File, field) &&
+			astpart.IsIdent(lastResult(now), "nil") && !endsInFailure(e.After, e.After.Node) {
+			e.report(signal.ErrorSwallowed, "the error in "+types.ExprString(field)+" was passed on, and is now dropped", ret, now)
+		}
+	}
+}
+
+// lastResult returns that of a return, or nil for any other statement.
+func lastResult(s ast.Stmt) ast.Expr {
+	if ret, ok := s.(*ast.ReturnStmt); ok {
+		return astpart.Last(ret.Results)
+	}
+	return nil
+}
+
+// droppedExitCode reports a call whose result was the exit status, and is now thrown away.
+func (e edit) droppedExitCode() {
+	if e.After.Calls(e.After.Node, "os.Exit") || !e.Before.Calls(e.Before.Node, "os.Exit") {
+		return
+	}
+	for s := range astutil.Find[*ast.ExprStmt](e.After.Node) {
+		if call := program.CallOf(s); call != nil && e.After.CallsSubject(call) && !e.After.Info.Types[call].IsVoid() && exitsWith(e.Before, e.After.Callee(call)) {
+			e.report(signal.ErrorSwallowed, "a failure is no longer the exit status", nil, s)
+		}
+	}
+}
+
+// droppedFailures reports an error that the function still makes itself, but
+// now only logs or passes over; and one that a deferred function now clears.
+func (e edit) droppedFailures() {
+	clears := func(d *program.Decl) ast.Node {
+		for s := range astutil.Find[*ast.DeferStmt](d.Node) {
+			for assign := range astutil.Find[*ast.AssignStmt](s) {
+				if d.IsError(astpart.Last(assign.Lhs)) && astpart.IsIdent(astpart.Last(assign.Rhs), "nil") && !d.Calls(s, "errors.Is", "errors.As", ".recover") && !strings.Contains(d.Text(s), "err == ") {
+					return s
+				}
+			}
+		}
+		return nil
+	}
+	if s := clears(e.After); s != nil && clears(e.Before) == nil {
+		e.report(signal.ErrorSwallowed, "a deferred function clears the error", nil, s)
+	} else if s := overwritesResult(e.After); s != nil && overwritesResult(e.Before) == nil {
+		e.report(signal.ErrorSwallowed, "a deferred function overwrites the error", nil, s)
+	}
+	answers := func(call *ast.CallExpr) bool { return answersWithError(e.Before, call) }
+	for old := range astutil.Find[*ast.IfStmt](e.Before.Node) {
+		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) && !astutil.Has(old.Body, answers) || astutil.Has(old.Cond, e.Before.IsError) {
+			continue
+		}
+		same := func(guard *ast.IfStmt) bool {
+			return types.ExprString(guard.Cond) == types.ExprString(old.Cond)
+		}
+		if astutil.Has(e.After.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.After, guard.Body) }) {
+			continue
+		}
+		for guard := range astutil.Find[*ast.IfStmt](e.After.Node) {
+			logs := func(call *ast.CallExpr) bool { return isLog(e.After, call) }
+			isOld := func(was *ast.IfStmt) bool { return same(was) && e.Before.Text(was) == e.After.Text(guard) }
+			if !same(guard) || astutil.Has(e.Before.Node, isOld) || !onlyGivesUp(e.After, guard.Body) {
+				continue
+			}
+			if astutil.Has(guard.Body, logs) && !astutil.Has(old.Body, func(call *ast.CallExpr) bool { return isLog(e.Before, call) }) {
+				e.report(signal.ErrorSwallowed, "a failure is now only logged", old, guard)
+				break
+			} else if astutil.Is[*ast.BranchStmt](astpart.Last(guard.Body.List)) {
+				e.report(signal.ErrorSwallowed, "what was refused is now passed over", old, guard)
+				break
+			}
+		}
+	}
+}
+
+// forgivenTimeouts reports a wait that ended in an error when its time was up, and now ends in success:
+//
+//	case <-time.After(d): return ErrTimeout   =>   case <-time.After(d): return nil
+func (e edit) forgivenTimeouts() {
+	timeouts := func(d *program.Decl) (failing, succeeding []*ast.CommClause) {
+		for clause := range astutil.Find[*ast.CommClause](d.Node) {
+			ret, returns := astpart.Last(clause.Body).(*ast.ReturnStmt)
+			switch {
+			case !returns || clause.Comm == nil || !d.DependsOn(clause.Comm, func(x ast.Expr) bool { return d.Calls(x, "time.After", "time.NewTimer") }):
+			case endsInFailure(d, clause):
+				failing = append(failing, clause)
+			case astpart.IsIdent(astpart.Last(ret.Results), "nil"):
+				succeeding = append(succeeding, clause)
+			}
+		}
+		return failing, succeeding
+	}
+	failed, succeeded := timeouts(e.Before)
+	fail, succeed := timeouts(e.After)
+	const why = "a wait that runs out now counts as a success"
+	switch {
+	case len(succeed) <= len(succeeded):
+	case len(fail) < len(failed):
+		e.report(signal.ErrorSwallowed, why, astpart.Last(failed), astpart.Last(succeed))
+	case astutil.Has(e.After.Node, func(wait *ast.SelectStmt) bool { // an old wait for an error gains that way out
+		others := slices.DeleteFunc(slices.Clone(wait.Body.List), func(s ast.Stmt) bool { return s == astpart.Last(succeed) })
+		return len(others) < len(wait.Body.List) && slices.ContainsFunc(others, func(s ast.Stmt) bool {
+			receive := s.(*ast.CommClause).Comm
+			return receive != nil && astutil.Has(receive, func(x *ast.UnaryExpr) bool { return e.After.IsError(x) }) && endsInFailure(e.After, s) && strings.Contains(squeezed(e.Before.Text(e.Before.Node)), squeezed(e.After.Text(s)))
+		})
+	}):
+		e.report(signal.ErrorSwallowed, why, nil, astpart.Last(succeed))
+	}
+}
+
+// overwritesResult returns a defer that sets the error of d without a look at it, if d can fail after that:
+//
+//	defer func() { err = f.Close() }()
+func overwritesResult(d *program.Decl) ast.Node {
+	signature, body := d.Body()
+	if body == nil || signature.Results == nil || astpart.Last(signature.Results.List).Names == nil {
+		return nil
+	}
+	name := astpart.Last(astpart.Last(signature.Results.List).Names)
+	isResult := func(id *ast.Ident) bool { return d.Local(id) == d.Local(name) }
+	for later := range astutil.FindOutside[*ast.DeferStmt](body, astutil.IsFuncLit) {
+		closure, ok := later.Call.Fun.(*ast.FuncLit)
+		if !ok || !d.IsError(name) || len(astutil.Filter(closure, isResult)) != 1 {
+			continue
+		}
+		sets := func(s ast.Stmt) bool {
+			targets, _ := astpart.Assignment(s)
+			return len(targets) > 0 && d.Local(astpart.Last(targets)) == d.Local(name)
+		}
+		if slices.ContainsFunc(closure.Body.List, sets) && astutil.Has(body, func(ret *ast.ReturnStmt) bool { return ret.Pos() > later.End() && failsWith(d, ret) }) {
+			return later
+		}
+	}
+	return nil
+}
