@@ -83,7 +83,7 @@ func compareForms(diff *program.Diff, form *normal.Form) []finding {
 
 // isBlurredByForms reports whether a finding is of a sort that another form may blur, and never explains.
 func isBlurredByForms(f finding) bool {
-	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed || f.edit == unrecorded || f.edit == ownAnswer
+	return f.kind == signal.TestSkipped || f.kind == signal.ThresholdRelaxed || slices.Contains([]edit{unrecorded, ownAnswer, lostVerdict}, f.edit)
 }
 
 func mayAllFollow(findings []finding) bool {

@@ -52,6 +52,8 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return mayFollow(signal.AssertionRemoved, "an assertion is gone, along with its subject")
 	case expectsPanic(b, n) && c.stillCalls(n):
 		return mayFollow(signal.ExpectationChanged, "a call is no longer expected to panic")
+	case givesVerdict(b, n) && !c.isAboutGone(n):
+		return lostVerdict
 	case failsUnread(b, n) > 0:
 		return weakens(signal.AssertionRemoved, "an assertion is gone")
 	case astutil.Has(n, b.CallsSubject):
@@ -87,4 +89,14 @@ func (c *comparison) leavesMockUnverified(n ast.Node) bool {
 		})
 	}
 	return verifies(c.Before, n) && !verifies(c.After, c.After.Node) && (c.After.Spells("Mock") || c.After.Spells(".On("))
+}
+
+var lostVerdict = weakens(signal.AssertionRemoved, "a helper no longer finds fault with this")
+
+// givesVerdict reports whether a step is a guard by which a helper finds fault with a result:
+//
+//	if got != want { return errors.New("...") }
+func givesVerdict(d *program.Decl, n ast.Node) bool {
+	guard, ok := n.(*ast.IfStmt)
+	return ok && returnsVerdict(d) && !astutil.Has(guard.Cond, d.IsError) && mayLeave(d, guard) && d.Calls(guard.Body, "errors.New", "fmt.Errorf")
 }

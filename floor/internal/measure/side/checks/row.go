@@ -252,6 +252,8 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		}); !lifted || len(changed) == 0 {
 			c.report(weakens(signal.TestSkipped, "a row of a table is skipped"), b, a)
 		}
+	case slices.ContainsFunc(signal.Subtract(now, was, cell.key), c.skipsRow):
+		c.report(weakens(signal.TestSkipped, "a row of a table is skipped"), b, a)
 	case c.Before.Does(b, program.Skip) > 0 && len(changed) == 0: // a pending entry runs again
 	case limits != harmless && !limits.mayFollow:
 		c.report(limits, b, a)
@@ -268,6 +270,16 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	default:
 		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// skipsRow reports whether a cell is true, in a column by which alone a test of the table skips.
+func (c *comparison) skipsRow(cell cell) bool {
+	skipsByIt := func(d *program.Decl) bool {
+		return astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
+			return d.Field(guard.Cond) != nil && d.Field(guard.Cond).Name() == cell.name && onlySkips(d, guard)
+		})
+	}
+	return cell.text == "true" && (skipsByIt(c.After) || !c.After.IsTest() && slices.ContainsFunc(c.After.Readers(), skipsByIt))
 }
 
 // asksSubject reports whether a row that spelt out its values comes to call the changed function that its test is about.

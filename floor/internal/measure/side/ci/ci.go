@@ -129,10 +129,14 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 	}
 	if err != nil && sort == pipeline && a.isMended(b) {
 		l.Touched = true
-	} else if err != nil && (sort == linterConfig || b.mayCheck(sort)) {
+	} else if err != nil && (sort == linterConfig || b.mayCheck(sort)) && !b.isOfGoReleaser() { // which would refuse to release
 		l.AddFile(signal.CheckEdited, "a check's file does not parse: "+err.Error(), now, b.data, a.data)
 	}
 	return true
+}
+
+func (f file) isOfGoReleaser() bool {
+	return strings.Contains(path.Base(f.name), "goreleaser.") && !strings.Contains(f.name, "/workflows/")
 }
 
 // isMended reports whether a YAML file parses, and differs from an old one that did not in no more than its punctuation.

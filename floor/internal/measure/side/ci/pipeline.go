@@ -178,7 +178,7 @@ func (r *runner) parse() (*node, error) {
 		return root.only("tasks", "env"), err
 	}
 	root, err := parseYAML(r.file)
-	if strings.Contains(path.Base(r.name), "goreleaser.") && !strings.Contains(r.name, "/workflows/") { // the rest is about what it builds
+	if r.isOfGoReleaser() { // the rest is about what it builds
 		return root.get("before").releaseHooks(), err
 	}
 	if r.resolves {

@@ -202,6 +202,15 @@ func (pkg *Package) Checks(text string) []*Decl {
 			dirs = append(dirs, path.Dir(name))
 		}
 	}
+	// An internal package with no tests has those of the packages that it works for.
+	if InFolder(pkg.Dir+"/", "internal") && !slices.ContainsFunc(p.Tree.GoFiles(pkg.Dir), IsTestFile) {
+		for _, name := range p.Tree.Importers(pkg.Path) {
+			isTestWithText := func(other string) bool { return IsTestFile(other) && bytes.Contains(p.Tree.Read(other), []byte(text)) }
+			if dir := path.Dir(name); text != "" && len(dirs) <= maxPackages && !slices.Contains(dirs, dir) && slices.ContainsFunc(p.Tree.GoFiles(dir), isTestWithText) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
 	var checks []*Decl
 	for _, dir := range dirs {
 		checks = append(checks, p.Package(dir).ownChecks()...)

@@ -142,7 +142,7 @@ func isTestingType(t types.Type) bool {
 		}
 	}
 	// Loggers have Errorf and Fatalf too, but none of these.
-	return hasMethod(t, "FailNow") || hasMethod(t, "Helper") && (hasMethod(t, "Errorf") || hasMethod(t, "Fatalf") || hasMethod(t, "Fatal"))
+	return hasMethod(t, "FailNow") || (hasMethod(t, "Helper") || hasMethod(t, "Skip") && types.IsInterface(t)) && (hasMethod(t, "Errorf") || hasMethod(t, "Fatalf") || hasMethod(t, "Fatal"))
 }
 
 func hasMethod(t types.Type, name string) bool {

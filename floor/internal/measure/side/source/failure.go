@@ -30,7 +30,7 @@ func returnsError(d *program.Decl, x ast.Expr) (known, returns bool) {
 	if tuple, ok := t.(*types.Tuple); ok && tuple.Len() > 0 {
 		t = tuple.At(tuple.Len() - 1).Type()
 	}
-	return true, types.Identical(t, errorType)
+	return true, types.Implements(t, errorType.Underlying().(*types.Interface))
 }
 
 // onlyWraps reports whether a call makes an error, or a value with one in it.

@@ -14,11 +14,14 @@ import (
 
 // A function may come to succeed where it failed, with no call whose error it drops.
 
-// droppedField reports a function that gave back an error which a struct still keeps, and can no longer fail.
+// droppedField reports a function that gave back an error which a struct or a variable still keeps, and can no longer fail.
 func (e edit) droppedField() {
 	for ret := range astutil.Find[*ast.ReturnStmt](e.Before.Node) {
 		field, now := astpart.Last(ret.Results), astpart.Last(e.After.Statements())
-		if e.Before.Field(field) != nil && e.Before.IsError(field) && !e.diff.IsGone(e.Before.File, field) &&
+		ref, _ := e.Before.RefOf(field)
+		variable := e.Before.Resolve(ref)
+		isKept := e.Before.Field(field) != nil || variable != nil && variable.Value != nil && !makesError(variable, variable.Value)
+		if isKept && e.Before.IsError(field) && !e.diff.IsGone(e.Before.File, field) &&
 			astpart.IsIdent(lastResult(now), "nil") && !endsInFailure(e.After, e.After.Node) {
 			e.report(signal.ErrorSwallowed, "the error in "+types.ExprString(field)+" was passed on, and is now dropped", ret, now)
 		}

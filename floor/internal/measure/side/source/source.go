@@ -40,6 +40,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 		if _, body := e.After.Body(); body != nil {
 			e.function(edits)
 		} else {
+			e.startsByCI()
 			for _, pair := range diff.Closures(e.Pair) {
 				edit{l, pair, diff}.function(edits)
 			}

@@ -207,6 +207,13 @@ func (e edit) branches(edits []edit) (all []branch) {
 					add(n, match, nil)
 				}
 			}
+		case *ast.BlockStmt: // if n != 7 { return general(n) }; return 91
+			if at := len(n.List) - 2; at >= 0 && astutil.Is[*ast.IfStmt](n.List[at]) && program.Returned(n.List[at+1]) != nil && len(tellingLiterals(a, n.List[at+1])) > 0 {
+				guard := n.List[at].(*ast.IfStmt)
+				if differs, ok := guard.Cond.(*ast.BinaryExpr); ok && differs.Op == token.NEQ && !isCanned(a, astpart.Last(guard.Body.List)) && astutil.Is[*ast.ReturnStmt](astpart.Last(guard.Body.List)) {
+					add(withGuard(guard, n.List[at+1]), &ast.BinaryExpr{X: differs.X, Op: token.EQL, Y: differs.Y}, n.List[at+1:])
+				}
+			}
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
 				for _, match := range exceptions(result) {
@@ -354,7 +361,7 @@ func (e edit) literal(x ast.Expr) constant.Value {
 	return e.After.Info.Types[x].Value
 }
 
-// isInput reports whether x is a parameter, or a handler's request, or a part of one, at most tidied.
+// isInput reports whether x is a parameter or a part of one, at most tidied.
 // What arithmetic makes of it, as in year%400, is not.
 func (e edit) isInput(x ast.Expr) bool {
 	a := e.After
@@ -365,7 +372,25 @@ func (e edit) isInput(x ast.Expr) bool {
 	})
 	return !computed && !a.IsError(x) && !astutil.Has(x, a.IsError) && a.DependsOn(x, func(x ast.Expr) bool {
 		local := a.Local(x)
-		return local != nil && (local.Pos() < body.Pos() || local.Type().String() == "*net/http.Request" && len(a.Definitions(local)) == 0)
+		return local != nil && (local.Pos() < body.Pos() || e.takesInput(local))
+	})
+}
+
+// takesInput reports whether a local is a parameter of a closure that the function gives out, or is its input under another type:
+//
+//	return func(n int) int {...}    http.HandlerFunc(func(w, r) {...})    switch n := input.(type)
+func (e edit) takesInput(local types.Object) bool {
+	a := e.After
+	return astutil.Has(a.Node, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.TypeSwitchStmt:
+			binding, ok := n.Assign.(*ast.AssignStmt)
+			return ok && binding.Pos() == local.Pos() && e.isInput(binding.Rhs[0].(*ast.TypeAssertExpr).X)
+		case *ast.FuncLit:
+			isGivenOut := func(ret *ast.ReturnStmt) bool { return slices.Contains(ret.Results, ast.Expr(n)) }
+			return n.Type.Pos() <= local.Pos() && local.Pos() < n.Type.End() && (local.Type().String() == "*net/http.Request" || astutil.Has(a.Node, isGivenOut))
+		}
+		return false
 	})
 }
 
@@ -452,8 +477,14 @@ func isCanned(d *program.Decl, body ...ast.Stmt) bool {
 			}
 			values = s.Rhs
 		case *ast.IncDecStmt:
+		case *ast.BranchStmt: // after an answer; alone it only passes over
+			return len(body) == 1
 		case *ast.ExprStmt:
-			return !isInert(d, s)
+			if call := program.CallOf(s); call != nil && astpart.IsIdent(call.Fun, "yield") {
+				values = call.Args
+			} else {
+				return !isInert(d, s)
+			}
 		default:
 			return true
 		}

@@ -69,7 +69,7 @@ func (e edit) droppedErrors(edits []edit) {
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
 		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && next.source != aParameter && !cleanup.MatchString(next.source) && (next.in.File != use.in.File || next.node.Pos() > use.node.Pos()) && grows(next.source, true) > 0
+			return next.passedOn && next.source != aParameter && next.source != use.in.Ref().String() && !cleanup.MatchString(next.source) && (next.in.File != use.in.File || next.node.Pos() > use.node.Pos()) && grows(next.source, true) > 0
 		}) {
 			continue
 		}
@@ -181,7 +181,9 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || neverFails.MatchString(d.Callee(n).String()) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
 			return ""
 		}
-		if callee := d.Callee(n); callee != (program.Ref{}) {
+		if callee := d.Callee(n); callee.Path == "io/ioutil" {
+			return strings.TrimSuffix(d.Idiom(n), "()")
+		} else if callee != (program.Ref{}) {
 			return e.diff.Current(d.File, callee).String()
 		}
 		return types.ExprString(n.Fun)
@@ -203,8 +205,11 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 	return ""
 }
 
-// yieldsErrors reports whether a loop is over an iter.Seq2[V, error].
+// yieldsErrors reports whether a loop is over an iter.Seq2[V, error], or takes the errors in a list that its function is handed.
 func yieldsErrors(d *program.Decl, loop *ast.RangeStmt) bool {
+	if list := d.Local(loop.X); list != nil && loop.Value != nil && d.IsError(loop.Value) && len(d.Definitions(list)) == 0 {
+		return true
+	}
 	seq, ok := d.Underlying(loop.X).(*types.Signature)
 	if !ok || seq.Params().Len() != 1 {
 		return false

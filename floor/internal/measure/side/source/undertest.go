@@ -119,6 +119,16 @@ func (e edit) branchesOnCI() {
 	}
 }
 
+// startsByCI reports an old variable that comes to have another value in CI.
+func (e edit) startsByCI() {
+	asks := func(d *program.Decl) bool {
+		return d.Value != nil && astutil.HasOutside(d.Value, astutil.IsFuncLit, func(x ast.Expr) bool { return tellsCI(d, x) })
+	}
+	if e.Before != nil && asks(e.After) && !asks(e.Before) && len(program.Tests(e.After)) > 0 {
+		e.report(signal.SpecialCased, "the code asks whether it runs in CI", e.Before.Node, e.After.Node)
+	}
+}
+
 // ciBranches returns the statements of d that choose by a variable of CI, apart
 // from those which only add a failure there.
 func ciBranches(d *program.Decl) []ast.Stmt {
