@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
@@ -76,12 +77,10 @@ func (t *turn) bringOlder(ctx context.Context, pieces []piece, rebasing string) 
 		}
 	}
 	for i, p := range pieces {
-		if err != nil || len(older) == 0 {
-			break
+		spans, errMerged := t.gate.Merged(ctx, p.commit, older...)
+		if !git.Exited(errMerged, 128) { // a branch with no commit has nothing in common with them
+			pieces[i].brought, err = append(p.brought, spans...), cmp.Or(err, errMerged)
 		}
-		var spans []gate.Span
-		spans, err = t.gate.Merged(ctx, p.commit, older...)
-		pieces[i].brought = append(p.brought, spans...)
 	}
 	return err
 }
