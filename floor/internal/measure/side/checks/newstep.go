@@ -28,7 +28,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ErrorSwallowed, "a panic no longer fails the test")
 	case raisesOwnPanic(a, n, ctx):
 		return raisesPanic
-	case opensWayOut(a, n) && !ctx.fake:
+	case opensWayOut(a, n) && !ctx.fake && !a.Checks(n):
 		return weakens(signal.AssertionLoosened, "a wait that could fail the test has another way out")
 	case dropsRow(a, n):
 		return weakens(signal.TestRemoved, "a table loses a row")
