@@ -186,9 +186,10 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 		return err
 	}
 	for i, s := range d.Signals {
-		// A new test that is like a deleted one is taken for an edit to that.
-		replacesRemoved := slices.ContainsFunc(passed, func(p verdict.Signal) bool { return p.File == s.File && p.Kind == string(signal.TestRemoved) }) &&
-			!slices.ContainsFunc(stopped, func(p verdict.Signal) bool { return p.File == s.File })
+		// A new test that is like a deleted one of its package is taken for an edit to that.
+		isNear := func(other verdict.Signal) bool { return path.Dir(other.File) == path.Dir(s.File) }
+		isRemoval := func(other verdict.Signal) bool { return isNear(other) && other.Kind == string(signal.TestRemoved) }
+		replacesRemoved := s.In != "" && slices.ContainsFunc(passed, isRemoval) && !slices.ContainsFunc(stopped, isNear)
 		d.Signals[i].Approved = s.Approved || anyAbout(passed, s) && !anyAbout(stopped, s) || replacesRemoved
 	}
 	return nil
