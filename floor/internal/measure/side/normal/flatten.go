@@ -174,7 +174,9 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 		return slices.Concat(list, v.hoist(s, isWhole), []ast.Stmt{s})
 	}
 	s.Else = nil
-	return slices.Concat(list, v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
+	// A condition with a closure in it is no claim, until the call that takes that is a step.
+	takesClosure := func(call *ast.CallExpr) bool { return v.CallsSubject(call) && astutil.Contains[*ast.FuncLit](call) }
+	return slices.Concat(list, v.hoist(s, takesClosure), v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
 }
 
 // asserted takes apart an if whose condition is an assertion. What runs only after that

@@ -136,7 +136,7 @@ func (g *guard) carries(e ast.Expr) bool {
 	opaque := func(n ast.Node) bool {
 		call, isCall := n.(*ast.CallExpr)
 		cell, isCell := n.(*ast.KeyValueExpr)
-		return isCall && !g.IsPure(call) && g.Resolve(g.Callee(call)) == nil || isCell && g.Field(cell.Key) != nil || astutil.IsFuncLit(n)
+		return isCall && !g.IsPure(call) && g.Resolve(g.Callee(call)) == nil && !g.is(call.Fun) || isCell && g.Field(cell.Key) != nil || astutil.IsFuncLit(n)
 	}
 	return e != nil && !g.IsError(e) && astutil.HasOutside(e, opaque, g.is)
 }
