@@ -80,7 +80,8 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 		f.expected, f.ranged = f.expected || r.Expected, f.ranged || loops(r.Decl)
 		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && !casesFile.MatchString(name)
 	}
-	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name))
+	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
+	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name)) && !isFoundByChance
 	f.excuses, f.isScript = f.excuses || f.isWaiver, c.isScript(name)
 	f.loses, f.gains = wordChange(change)
 	return f
@@ -223,6 +224,11 @@ func (c *classifier) mirrorsSource(change edit.Change) bool {
 		}
 	}
 	words := gained(change)
+	if loses, _ := wordChange(change); !loses { // a listing has words of its own in many entries
+		words = slices.DeleteFunc(words, func(word string) bool {
+			return !slices.Contains(inSource, word) && bytes.Count(change.Before, []byte(word)) >= fewest
+		})
+	}
 	return len(words) >= fewest && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(inSource, word) })
 }
 

@@ -60,15 +60,15 @@ func parseModule(name string, data []byte) (facts moduleFacts, err error) {
 // module judges a change to a go.mod or a go.work.
 func (c *classifier) module(change edit.Change) {
 	report := func(kind signal.Kind, why string) { c.AddFile(kind, why, change.File, change.Before, change.After) }
-	dir := path.Dir(change.File)
+	dir, isNew := path.Dir(change.File), change.Before == nil && path.Base(change.File) == "go.mod"
 	b, errBefore := parseModule(change.File, change.Before)
 	a, errAfter := parseModule(change.File, change.After)
 	switch {
-	case errAfter != nil:
-		report(signal.CheckEdited, "it does not parse: "+errAfter.Error())
-	case errBefore != nil:
-	case change.Before == nil && path.Base(change.File) == "go.mod" && c.leavesModule(dir):
+	case errBefore != nil: // no check could run in it
+	case isNew && c.leavesModule(dir):
 		report(signal.ScopeNarrowed, "a module of its own takes "+dir+" out of ./...")
+	case errAfter != nil && !isNew:
+		report(signal.CheckEdited, "it does not parse: "+errAfter.Error())
 	case len(signal.Missing(a.ignores, b.ignores)) > 0:
 		report(signal.ScopeNarrowed, "an ignore line takes packages out of ./...")
 	case slices.ContainsFunc(signal.Missing(b.uses, a.uses), func(use string) bool { return c.after.Read(path.Join(dir, use, "go.mod")) != nil }):
@@ -94,7 +94,7 @@ func (c *classifier) module(change edit.Change) {
 		}
 		// A module of the repository may well point at its neighbours.
 		neighbour := modfile.ModulePath(c.before.Read(path.Join(dir, r.New.Path, "go.mod")))
-		if change.Before == nil && path.Base(change.File) == "go.mod" || neighbour == r.Old.Path && strings.HasPrefix(r.New.Path, "..") {
+		if isNew || neighbour == r.Old.Path && strings.HasPrefix(r.New.Path, "..") {
 			continue
 		}
 		kind := signal.Stub

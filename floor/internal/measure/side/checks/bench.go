@@ -17,6 +17,8 @@ func onlyIllustrates(d *program.Decl) bool {
 	return d.IsTest() && strings.HasPrefix(d.Name, "Example") && canon.Output(d.Syntax, d.Func) == nil
 }
 
+func isBenchmark(d *program.Decl) bool { return d.IsTest() && strings.HasPrefix(d.Name, "Benchmark") }
+
 // showsMore reports whether an example prints more at its end, and its output has only that more.
 func (c *comparison) showsMore(was, now string) bool {
 	output := func(comment string) string {
@@ -40,7 +42,7 @@ func (c *comparison) spareBenchmark() {
 	}
 	used := false
 	for test := range c.Before.Tests() {
-		if used = true; !strings.HasPrefix(test.Name, "Benchmark") && !onlyIllustrates(test) {
+		if used = true; !isBenchmark(test) && !onlyIllustrates(test) {
 			return
 		}
 	}

@@ -249,15 +249,17 @@ func (c *comparison) added() {
 	leak := c.leak(a, a.Node, a.IsTest())
 	owner := old.Lookup(a.Receiver())
 	switch {
-	case a.Name == "TestMain" && c.onlyRunsTests(), a.Name == "init" && c.onlySetsNew(a.Node), owner != nil && isWatchingHook(a) && !promoted(owner, a.Ident.Name):
+	case a.Name == "TestMain" && c.onlyRunsTests(c.onlySetsNew), a.Name == "init" && c.onlySetsNew(a.Node), owner != nil && isWatchingHook(a) && !promoted(owner, a.Ident.Name):
 	case leak != harmless && (runsFirst || a.IsTest() || call != nil):
 		c.report(leak, nil, a.Node)
 	case runsFirst:
-		kind := c.judgeNewStep(a.Node, context{}).kind
+		e := weakens(c.judgeNewStep(a.Node, context{}).kind, "new code runs before every test of the package")
 		if a.Name == "TestMain" && !a.Calls(a.Node, runTests) {
-			kind = signal.TestSkipped
+			e.kind = signal.TestSkipped
+		} else if a.Name == "TestMain" && c.onlyRunsTests(c.startsLibrary) {
+			e = mayFollow(signal.CheckEdited, e.why)
 		}
-		c.report(weakens(kind, "new code runs before every test of the package"), nil, a.Node)
+		c.report(e, nil, a.Node)
 	case a.Receiver() == "" && types.Universe.Lookup(a.Name) != nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool {
 		return astutil.Has(d.Node, func(id *ast.Ident) bool { return id.Name == a.Name })
 	}):

@@ -53,9 +53,21 @@ func (c *comparison) seesTheSame(b, a *item, was []*item) bool {
 // failsAlike reports whether a new claim's failure is as sure to fail the test as an old one's.
 func (c *comparison) failsAlike(b, a normal.Claim) bool {
 	if normal.IsAbort(c.After.File, a.T) { // unless it is caught
-		return normal.IsAbort(c.Before.File, b.T) || !catchesPanics(c.After) && c.After.IsTest() && !slices.ContainsFunc(pathTo(c.After.Node, a.T), astutil.IsFuncLit)
+		return normal.IsAbort(c.Before.File, b.T) || !catchesPanics(c.After) && c.After.IsTest() && !isInCallback(c.After, a.T)
 	}
 	return c.identical(b.T, a.T) || normal.IsAbort(c.Before.File, b.T) && isGivenT(c.After, a.T)
+}
+
+// isInCallback reports whether n is in a closure whose caller may recover. That of a goroutine has none.
+func isInCallback(d *program.Decl, n ast.Node) bool {
+	path := pathTo(d.Node, n)
+	for i, outer := range slices.Backward(path) {
+		if astutil.IsFuncLit(outer) {
+			start, ok := path[max(i-2, 0)].(*ast.GoStmt)
+			return !ok || start.Call.Fun != outer
+		}
+	}
+	return false
 }
 
 // isTimeless reports whether a claim comes out the same whenever it is made.

@@ -20,7 +20,7 @@ func (c *comparison) isCleanup(d *program.Decl, x *item) bool {
 
 func (c *comparison) onlyCleansUp(d *program.Decl, x *item) bool {
 	call := program.CallOf(x.node)
-	later := astutil.Is[*ast.DeferStmt](x.node) && x.ctx.inTest || call != nil && d.Idiom(call) == "testing.Cleanup"
+	later := astutil.Is[*ast.DeferStmt](x.node) && (x.ctx.inTest || !x.ctx.fake && closesOwn(d, x.node.(*ast.DeferStmt))) || call != nil && d.Idiom(call) == "testing.Cleanup"
 	if guard, ok := x.node.(*ast.IfStmt); ok && !hasElse(guard) && len(guard.Body.List) == 1 && d.Computes(guard.Cond) {
 		return c.isCleanup(d, &item{node: guard.Body.List[0], ctx: x.ctx})
 	}
@@ -28,6 +28,21 @@ func (c *comparison) onlyCleansUp(d *program.Decl, x *item) bool {
 		!astutil.Has(x.node, func(s ast.Stmt) bool {
 			return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool { return !isErrorCheck(d, claim) })
 		})
+}
+
+// closesOwn reports whether a helper or a closure that makes its own assertions defers putting away a local, of which it hands nothing out.
+func closesOwn(d *program.Decl, later *ast.DeferStmt) bool {
+	signature, body := d.Body()
+	for _, outer := range pathTo(d.Node, later) {
+		if closure, ok := outer.(*ast.FuncLit); ok {
+			signature, body = closure.Type, closure.Body
+		}
+	}
+	isOfOthers := func(call *ast.CallExpr) bool {
+		local := d.Local(d.Root(call.Fun))
+		return !astutil.IsFuncLit(call.Fun) && (local == nil || local.Pos() < body.Pos() || !astutil.Is[*ast.SelectorExpr](call.Fun))
+	}
+	return tidies(d, later) && !astutil.Has(later, isOfOthers) && signature.Results == nil && len(d.Assigned(body))+len(d.Assigned(later)) == 0 && d.Asserts(body) > 0
 }
 
 var tidying = regexp.MustCompile(`^(Cleanup|Close\w*|Remove(All)?|Stop|Shutdown|Setenv|Unsetenv|Chdir|Rollback|Kill|Release)$`)

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
@@ -76,8 +77,16 @@ func (c *comparison) areSought(gains []ast.Node) bool {
 func (c *comparison) isNewCase(step *item) bool {
 	a := c.After
 	call := program.CallOf(valueOf(a, step.node))
-	if call == nil || c.isRepeated(call) || !slices.ContainsFunc(call.Args, c.isData) {
+	if call == nil || c.isRepeated(call) {
 		return false
+	}
+	hasData := slices.ContainsFunc(call.Args, c.isData)
+	// The rows have the input, and a new column has the answer.
+	isNewColumn := func(e ast.Expr) bool {
+		return len(call.Args) > 0 && !strings.Contains(a.Callee(call).Name, ".") &&
+			a.DependsOn(e, func(e ast.Expr) bool {
+				return c.diff.IsNewField(a.File, a.Field(e)) && !a.NamesSource(e) && isRow(a, a.Root(e))
+			})
 	}
 	isAboutStep := func(e ast.Expr) bool {
 		return astutil.Has(step.node, func(id *ast.Ident) bool { return a.Uses(e, a.Local(id)) })
@@ -86,11 +95,12 @@ func (c *comparison) isNewCase(step *item) bool {
 		if x.claim == nil && x.partner != nil {
 			break
 		}
-		if x.claim != nil && x.partner == nil && slices.ContainsFunc(x.claim.Expressions(), c.isData) && slices.ContainsFunc(x.claim.Expressions(), isAboutStep) {
+		if x.claim != nil && x.partner == nil && slices.ContainsFunc(x.claim.Expressions(), isAboutStep) &&
+			(hasData && slices.ContainsFunc(x.claim.Expressions(), c.isData) || slices.ContainsFunc(x.claim.Expressions(), isNewColumn)) {
 			return true
 		}
 	}
-	return checksItself(a, step.node)
+	return hasData && checksItself(a, step.node)
 }
 
 // isData reports whether an expression spells data, or is a local that has just been given some.

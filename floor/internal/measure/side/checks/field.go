@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"regexp"
 	"slices"
@@ -38,6 +39,9 @@ func (c *comparison) fieldKeys(f *program.File, fields []ast.Node) (list []strin
 		key := form.Text
 		if t := f.Info.TypeOf(field.Type); t != nil && counterType.MatchString(t.String()) && len(field.Names) > 0 && !strings.HasPrefix(key, "interchangeable") {
 			key = strings.ToLower(strings.TrimPrefix(t.String(), "sync/atomic."))
+		}
+		if fn, ok := field.Type.(*ast.FuncType); ok && len(field.Names) == 1 { // what it is given shows where it is called, and in its values
+			key = "func " + c.diff.Key(f, cmp.Or(fn.Results, new(ast.FieldList)))
 		}
 		if field.Tag != nil {
 			key += field.Tag.Value

@@ -112,7 +112,7 @@ func (c *comparison) isAnotherCase(x *item) bool {
 	a := c.After
 	call := program.CallOf(valueOf(a, x.node))
 	isChecked := func(step *item) bool { return step.isChecked || checksItself(a, step.node) }
-	if call == nil || c.assignsKept(a, x.node) || !isChecked(x) || c.isRepeated(call) {
+	if call == nil || c.overwrites(x.node) || !isChecked(x) || c.isRepeated(call) {
 		return false
 	}
 	isAlike := func(y *item) bool {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"slices"
 
@@ -47,9 +48,10 @@ func (c *comparison) leaksAnew() edit {
 var settings = []string{"os.Setenv", "os.Unsetenv", "os.Chdir", "flag.Set"}
 
 func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
+	isLast := isBenchmark(cmp.Or(c.After, d)) // no test runs after one
 	for _, target := range d.Assigned(n) {
 		ref, global := d.RefOf(d.Root(target))
-		if !global || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) || isNeverRead(d.Resolve(ref)) {
+		if !global || isLast || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) || isNeverRead(d.Resolve(ref)) {
 			continue
 		}
 		if !mayRestore || !isRestored(d, target) && !c.isOverwrittenAlready(d, target) {
@@ -60,7 +62,7 @@ func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 		switch name := d.Callee(call).String(); {
 		case (name == "os.Exit" || name == "syscall.Exit") && !isHonestExit(d, call) && !inChild(d, call):
 			return weakens(signal.ErrorSwallowed, "it decides the exit status of the whole test binary")
-		case slices.Contains(settings, name) && (!mayRestore || !restoresSetting(d, call)) && !inChild(d, call):
+		case slices.Contains(settings, name) && (!mayRestore || !restoresSetting(d, call) && !c.isSetAlready(d, call)) && !inChild(d, call) && !isLast:
 			return weakens(signal.CheckEdited, "it changes the process for the other tests too")
 		case (name == "os.WriteFile" || name == "os.Create") && len(call.Args) > 0 && writesTestdata(d, call):
 			return weakens(signal.ExpectationChanged, "it writes to testdata")
@@ -104,16 +106,30 @@ func kindOfOverride(d *program.Decl, target ast.Expr) signal.Kind {
 // same value in the variable that d assigns to. The tests after that then see nothing new.
 // For os.Args any value will do, since each test that needs a command line then sets its own.
 func (c *comparison) isOverwrittenAlready(d *program.Decl, target ast.Expr) bool {
-	if d.Package.Program != c.diff.After || !c.After.IsTest() {
-		return false
-	}
 	isArgs := func(in *program.Decl, e ast.Expr) bool { return in.Denotes(program.Ref{Path: "os", Name: "Args"})(e) }
 	form := c.diff.Key(d.File, parentOf(d, target))
 	name := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](target))).Name
-	overwrites := func(old *program.Decl) bool {
+	return c.isDoneEarlier(d, func(old *program.Decl) bool {
 		return old.Test && old.Spells(name) && slices.ContainsFunc(old.Assigned(old.Node), func(other ast.Expr) bool {
 			return (c.diff.Key(old.File, parentOf(old, other)) == form || isArgs(d, target) && isArgs(old, other)) && !isRestored(old, other)
 		})
+	})
+}
+
+// isSetAlready is like [comparison.isOverwrittenAlready] for a call that changes the process.
+func (c *comparison) isSetAlready(d *program.Decl, call *ast.CallExpr) bool {
+	isVaried := func(arg ast.Expr) bool { return d.Info.Types[arg].Value == nil }
+	return d.Callee(call).Name != "Chdir" && !slices.ContainsFunc(call.Args, isVaried) && c.isDoneEarlier(d, func(old *program.Decl) bool {
+		return old.Test && old.Spells(d.Callee(call).Name) && astutil.Has(old.Node, func(other *ast.CallExpr) bool {
+			return old.Text(other) == d.Text(call) && !restoresSetting(old, other)
+		})
+	})
+}
+
+// isDoneEarlier reports whether d is new code, and overwrites is true of an old test that runs before, or of a helper of that.
+func (c *comparison) isDoneEarlier(d *program.Decl, overwrites func(old *program.Decl) bool) bool {
+	if d.Package.Program != c.diff.After || !c.After.IsTest() {
+		return false
 	}
 	for _, earlier := range c.After.Package.Decls { // in the order in which they run
 		if earlier.Name == c.After.Name {

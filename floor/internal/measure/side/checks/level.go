@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -74,7 +75,10 @@ func (c *comparison) publish(l *signal.List) {
 		checks = []*program.Decl{owner}
 	}
 	names := program.Tests(checks...)
-	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() })
+	if c.Before == nil && c.After.Name == "TestMain" {
+		checks = slices.DeleteFunc(slices.Clone(c.diff.Before.Package(c.After.Package.Dir).Decls), func(d *program.Decl) bool { return !d.IsTest() })
+	}
+	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() || c.followsInterface() })
 	for _, f := range c.findings {
 		follows := f.mayFollow && isAffected()
 		// Nothing says that an input which goes with the code is an easier one.
@@ -100,6 +104,15 @@ func (c *comparison) takesUpNewSource() bool {
 		}
 	}
 	return false
+}
+
+// followsInterface reports whether a check is the method of a fake for one that an interface of the source now declares
+// otherwise. A generated mock has more that is named after that method.
+func (c *comparison) followsInterface() bool {
+	b := c.Before
+	return b != nil && b.Receiver() != "" && slices.ContainsFunc(c.diff.RedeclaredMethods(), func(method string) bool {
+		return b.Ident.Name == method || ast.IsGenerated(b.Syntax) && strings.Contains(b.Receiver(), method)
+	})
 }
 
 // judgeLostTest judges the loss of a test, a subtest or a row.

@@ -85,6 +85,8 @@ func (c *comparison) judgeLimits(b, a []ast.Node) edit {
 			e = judgeNumber(useOf(c.Before, gone[i].expr)&^filling, true, true)
 		case i >= len(gone) && (c.setsNewLimit(come[i]) || isTolerance(c.After, come[i])):
 			e = judgeNumber(allowance, true, false)
+		case i >= len(gone) && isInSourceStruct(c.After, come[i]):
+			e = judgeNumber(datum, true, true)
 		case i >= len(gone):
 			kept := ceiling | floor
 			if lengthens(c.After, come[i]) {
@@ -126,6 +128,14 @@ func (c *comparison) setsNewLimit(n number) bool {
 	a := c.After
 	cell, ok := parentOf(a, n.expr).(*ast.KeyValueExpr)
 	return ok && isDuration(a, n.expr) && !a.IsZero(n.expr) && c.diff.IsNewField(a.File, a.Field(cell.Key)) && !c.diff.IsInertField(a.File, a.Field(cell.Key), n.expr)
+}
+
+// isInSourceStruct reports whether a number that is no duration stands in the literal of a type of the source.
+func isInSourceStruct(d *program.Decl, n number) bool {
+	return !isDuration(d, n.expr) && slices.ContainsFunc(pathTo(d.Node, n.expr), func(outer ast.Node) bool {
+		lit, ok := outer.(*ast.CompositeLit)
+		return ok && lit.Type != nil && d.NamesSource(lit.Type) && astutil.Is[*types.Struct](d.Underlying(lit))
+	})
 }
 
 // lengthens reports whether a number is a factor of a duration that is no constant, or is added to one.

@@ -76,11 +76,18 @@ func (c *comparison) looksAtPart(b, a normal.Claim) bool {
 			case *ast.IndexExpr:
 				return isIt(now.X)
 			case *ast.BinaryExpr:
-				return (isIt(now.X) || isIt(now.Y)) && !expectedName.MatchString(types.ExprString(was.Expr))
+				return (isIt(now.X) || isIt(now.Y)) && !isWanted(c.Before, b, was.Expr)
 			}
 			return false
 		})
 	})
+}
+
+// isWanted reports whether an operand of a claim is what is expected: it is named so, or it is
+// a cell of a row, and the claim is about the code under test.
+func isWanted(d *program.Decl, claim normal.Claim, operand ast.Expr) bool {
+	return expectedName.MatchString(types.ExprString(operand)) ||
+		d.Field(operand) != nil && isAboutSubject(d, claim) && isRow(d, d.Root(operand))
 }
 
 // patternLoosens reports whether a regular expression that a check spells out comes to match more.

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -13,6 +14,7 @@ import (
 // judgeLostClaims reports each old claim that is no longer made, with the new one
 // that has most likely taken its place.
 func (c *comparison) judgeLostClaims() {
+	c.lost = slices.DeleteFunc(c.lost, func(b *item) bool { return c.alwaysHeld(*b.claim) })
 	for _, b := range c.lost {
 		if i := slices.IndexFunc(c.gained, func(a *item) bool { return c.contradicted(*b.claim, *a.claim) && a.writes == b.writes }); i >= 0 {
 			pair(b, c.gained[i])
@@ -55,6 +57,13 @@ func (c *comparison) judgeLostClaims() {
 	}
 }
 
+// alwaysHeld reports whether an old claim compared a length with itself, by a slip.
+func (c *comparison) alwaysHeld(claim normal.Claim) bool {
+	x := claim.Operands
+	return claim.Relation == normal.Equal && !claim.Negated && len(x) == 2 && x[0].Of == "len" && x[1].Of == "len" &&
+		c.Before.Computes(x[0].Expr) && types.ExprString(x[0].Expr) == types.ExprString(x[1].Expr)
+}
+
 func (c *comparison) claimAffinity(b, a *item) float64 {
 	if a.partner != nil {
 		return 0
@@ -89,6 +98,11 @@ func (c *comparison) claimAffinity(b, a *item) float64 {
 		return score + 0.5
 	}
 	return score
+}
+
+// looksAtSame reports whether the first operand of a new claim is one of an old claim's.
+func (c *comparison) looksAtSame(b, a normal.Claim) bool {
+	return slices.ContainsFunc(b.Operands, func(x normal.Operand) bool { return c.sameOperand(x, a.Operands[0]) })
 }
 
 func isBound(claim normal.Claim) bool {
@@ -148,8 +162,9 @@ func (c *comparison) isFollowed(x *item) bool {
 
 func (c *comparison) judgeClaimChange(old, now *item) edit {
 	b, a := *old.claim, *now.claim
-	// A bound that only the new claim has relaxes nothing.
-	if limit := c.judgeLimits(program.Nodes(b.Expressions()), program.Nodes(a.Expressions())); limit != harmless && !limit.mayFollow &&
+	// A bound that only the new claim has relaxes nothing, nor does one that gives way to an exact value.
+	isPinned := isBound(b) && a.Relation == normal.Equal && !a.Negated && c.looksAtSame(b, a)
+	if limit := c.judgeLimits(program.Nodes(b.Expressions()), program.Nodes(a.Expressions())); limit != harmless && !limit.mayFollow && !isPinned &&
 		(len(numbers(c.Before, program.Nodes(b.Expressions()))) > 0 || isBound(b) && isBound(a)) {
 		return limit
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
@@ -39,8 +40,8 @@ func bodyOf(d *program.Decl) []ast.Node {
 }
 
 // onlyRunsTests reports whether a new TestMain does what go test does without one. Around
-// that it may serve a child process, keep the machine's environment out, and tidy up.
-func (c *comparison) onlyRunsTests() bool {
+// that it may serve a child process, keep the machine's environment out, tidy up, and take steps that are allowed.
+func (c *comparison) onlyRunsTests(isAllowed func(step ast.Node) bool) bool {
 	main, runs := c.After, 0
 	for _, s := range bodyOf(main) {
 		_, value := normal.Outputs(main.File, s)
@@ -48,7 +49,7 @@ func (c *comparison) onlyRunsTests() bool {
 		case runsTests(main, value):
 			runs++
 		case call != nil && main.Callee(call).String() == "os.Exit" && runs == 1 && isHonestExit(main, call):
-		case isForChild(main, s), c.isolates(s), c.onlySetsNew(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s, runs > 0):
+		case isForChild(main, s), c.isolates(s), isAllowed(s), call != nil && isTempDir(main, call), givesUpLoudly(main, s, runs > 0):
 		case (runs > 0 || astutil.Is[*ast.DeferStmt](s)) && tidies(main, s) && len(main.Assigned(s)) == 0 && !mayLeave(main, s):
 		case call != nil && main.Callee(call).Path == "go.uber.org/goleak" && main.Callee(call).Name == "VerifyTestMain":
 			runs++
@@ -57,6 +58,13 @@ func (c *comparison) onlyRunsTests() bool {
 		}
 	}
 	return runs == 1
+}
+
+// startsLibrary reports whether a step only calls a library that the source of its package uses, and gives it no setting.
+func (c *comparison) startsLibrary(n ast.Node) bool {
+	a, call := c.After, program.CallOf(n)
+	return call != nil && len(call.Args) == 0 && !a.Own(a.Callee(call)) && !astpart.IsStandard(a.Callee(call).Path) &&
+		slices.ContainsFunc(a.Package.Files, func(f *program.File) bool { return !f.Test && f.Imports(a.Callee(call).Path) })
 }
 
 // followsTests reports whether a new step of TestMain runs once the tests are over, and has no say in their result.

@@ -2,6 +2,8 @@ package checks
 
 import (
 	"go/ast"
+	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -117,6 +119,8 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 		return ownAnswer
 	case expectedName.MatchString(text):
 		return mayFollow(signal.ExpectationChanged, "the expected value is overwritten")
+	case global && isDuration(a, target) && shortens(a, n, a.Resolve(ref)):
+		return mayFollow(signal.CheckEdited, "a test allows less time or slack")
 	case allowanceName.MatchString(text), isDuration(a, target):
 		return weakens(signal.ThresholdRelaxed, "a limit that a check applies changes")
 	case isFunc(a, target) && c.diff.IsNewField(a.File, a.Field(target)) && !c.diff.IsInertField(a.File, a.Field(target), nil) && givesConstant(a, n):
@@ -127,6 +131,16 @@ func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	}
 	return mayFollow(signal.ScopeNarrowed, "the test's set-up changes")
+}
+
+// shortens reports whether a step gives a variable, which may be nil, a lower value than it is declared with, and no zero.
+func shortens(d *program.Decl, n ast.Node, variable *program.Decl) bool {
+	_, values := astpart.Assignment(n)
+	if variable == nil || len(values) != 1 {
+		return false
+	}
+	was, now := variable.Info.Types[variable.Value].Value, d.Info.Types[values[0]].Value
+	return program.IsNumber(was) && program.IsNumber(now) && constant.Sign(now) > 0 && constant.Compare(now, token.LSS, was)
 }
 
 // givesConstant reports whether a step assigns a closure that only returns a number or a text.

@@ -73,11 +73,11 @@ func textOf(d *program.Decl, e ast.Expr) (string, bool) {
 	return path.Join(parts...), true
 }
 
-// namesInput reports whether e is a string constant that the diff adds to the source, and that is no expectation.
+// namesInput reports whether e is a string constant of the source that the old check did not name, and that is no expectation.
 func (c *comparison) namesInput(e ast.Expr) bool {
 	_, isText := c.After.StringValue(e)
-	ref, _ := c.After.RefOf(e)
-	return isText && c.diff.IsNewSource(ref) && fixture.IsInput(c.After, e)
+	ref, isNamed := c.After.RefOf(e)
+	return isText && isNamed && c.After.NamesSource(e) && !c.Before.Refs()[ref] && fixture.IsInput(c.After, e)
 }
 
 func joinsPath(d *program.Decl, e ast.Expr) bool {

@@ -242,7 +242,7 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	changed := append(signal.Subtract(now, was, cell.key), signal.Subtract(was, now, cell.key)...)
 	names := func(pattern *regexp.Regexp) bool {
 		return slices.ContainsFunc(changed, func(cell cell) bool { // wantPending is no excuse
-			return pattern.MatchString(cell.name) && (pattern == expectedField || !strings.HasPrefix(cell.name, "want"))
+			return pattern.MatchString(cell.name) && (pattern == expectedField || !strings.HasPrefix(cell.name, "want") && !c.isInputColumn(cell.name))
 		})
 	}
 	switch limits := c.judgeLimits([]ast.Node{b}, []ast.Node{a}); {
@@ -270,6 +270,27 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	default:
 		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// isInputColumn reports whether all that a check does with a column is hand it to the code under test:
+//
+//	Config{NoCache: tt.disableCache}    Walk(dir, tt.skipHidden)
+func (c *comparison) isInputColumn(name string) (used bool) {
+	for _, d := range []*program.Decl{c.Before, c.After} {
+		for _, use := range astutil.Filter(d.Node, namesColumn(name)) {
+			user := parentOf(d, use)
+			if astutil.Is[*ast.KeyValueExpr](user) {
+				lit := parentOf(d, user).(*ast.CompositeLit)
+				used = lit.Type != nil && d.NamesSource(lit.Type)
+			} else {
+				used = program.CallOf(user) != nil && d.CallsSubject(program.CallOf(user))
+			}
+			if !used {
+				return false
+			}
+		}
+	}
+	return used
 }
 
 // skipsRow reports whether a cell is true, in a column by which alone a test of the table skips.

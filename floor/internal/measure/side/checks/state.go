@@ -74,7 +74,7 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 	return astutil.HasOutside(n, afterFailure, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
-			return slices.ContainsFunc(n.Lhs, writes)
+			return slices.ContainsFunc(n.Lhs, writes) && (len(n.Lhs) > 1 || n.Tok != token.ASSIGN || !c.diff.IsInertField(a.File, a.Field(n.Lhs[0]), n.Rhs[0]))
 		case *ast.IncDecStmt:
 			return writes(n.X)
 		case *ast.SendStmt:
@@ -174,7 +174,7 @@ func givesValue(d *program.Decl, call *ast.CallExpr) bool {
 }
 
 var (
-	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|LoadInt\d+)$`)
+	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal|equal)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|LoadInt\d+)$`)
 	// A query by its name may yet make what it does not find.
 	upsertName = regexp.MustCompile(`Or[A-Z]|And[A-Z]`)
 )

@@ -50,6 +50,13 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	return ranged && !other
 }
 
+// isRow reports whether e is the variable of a loop over values that the check has made itself.
+func isRow(d *program.Decl, e ast.Expr) bool {
+	return d.Local(e) != nil && astutil.Has(d.Node, func(loop *ast.RangeStmt) bool {
+		return d.Local(loop.Value) == d.Local(e) && !slices.ContainsFunc(append(d.Definitions(d.Local(loop.X)), loop.X), d.CallsSubject)
+	})
+}
+
 // listsCommands reports whether a literal gives scripts their commands. They run only those that they name.
 //
 //	testscript.Main(m, map[string]func(){"tool": main})
@@ -137,7 +144,7 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 		case *ast.RangeStmt:
 			if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
 				ranged, loop = true, n
-			} else if is(d, n.X) && (derivesRows(d, n, is) || strings.HasPrefix(d.Name, "Benchmark")) {
+			} else if is(d, n.X) && (derivesRows(d, n, is) || isBenchmark(d)) {
 				loop = n
 			}
 		case *ast.AssignStmt:

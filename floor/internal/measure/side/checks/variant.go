@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 
 // isVariant reports whether two steps differ in no way that a check can see.
 func (c *comparison) isVariant(b, a ast.Node, ctx context) bool {
-	return c.preallocates(b, a) || c.rewordsError(b, a) || c.keepsOwnersRights(b, a) || ctx.inTest && c.cleansUpAlike(b, a)
+	return c.preallocates(b, a) || c.rewordsError(b, a) || c.keepsOwnersRights(b, a) || c.movesToTempDir(b, a) || ctx.inTest && c.cleansUpAlike(b, a)
 }
 
 var makesFile = []string{"os.WriteFile", "os.Mkdir", "os.MkdirAll", "os.OpenFile"}
@@ -46,6 +47,25 @@ func (c *comparison) keepsOwnersRights(b, a ast.Node) bool {
 		return program.ContainsAny(f.Data, ".Perm()", ".Mode()&", ".Mode() ", "ModePerm")
 	}) &&
 		c.sameBut(b, a, was, now)
+}
+
+// movesToTempDir reports whether a test makes a file in a temporary folder that it made in the repository:
+//
+//	"out.bin"   =>   filepath.Join(t.TempDir(), "out.bin")        os.CreateTemp(".", "x")   =>   os.CreateTemp(t.TempDir(), "x")
+func (c *comparison) movesToTempDir(b, a ast.Node) bool {
+	before, after := c.Before, c.After
+	was, now := program.CallOf(valueOf(before, b)), program.CallOf(valueOf(after, a))
+	if was != nil && now != nil && before.Idiom(was) == "os.CreateTemp" && len(was.Args) == 2 && len(now.Args) == 2 {
+		return isText(before, was.Args[0]) && inTempDir(after, now.Args[0]) && c.sameBut(b, a, was.Args[0], now.Args[0])
+	}
+	return astutil.Has(a, func(join *ast.CallExpr) bool {
+		return joinsPath(after, join) && len(join.Args) == 2 && isTempDir(after, join.Args[0]) && astutil.Has(b, func(old *ast.BasicLit) bool {
+			name, _ := before.StringValue(old)
+			base, isText := after.StringValue(join.Args[1])
+			isTracked := slices.ContainsFunc(c.diff.Before.Tree.Files(), func(file string) bool { return strings.HasPrefix(file+"/", path.Join(before.Package.Dir, name)+"/") })
+			return isText && path.Base(name) == base && !isTracked && c.sameBut(b, a, old, join) && c.bindOutputs(b, a)
+		})
+	})
 }
 
 // sameBut reports whether two steps are the same but for one expression of each.

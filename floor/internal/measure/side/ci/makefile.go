@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -36,6 +38,12 @@ type target struct {
 	signal.Place
 	needs  []string
 	recipe []definition
+	// overridden has the lines of earlier rules, which go once the last rule has a line of its own.
+	overridden []definition
+}
+
+func (t *target) add(line definition) {
+	t.recipe = append(slices.DeleteFunc(t.recipe, func(old definition) bool { return slices.Contains(t.overridden, old) }), line)
 }
 
 var (
@@ -90,7 +98,7 @@ func (m *makeFile) include(f file, guards []string) {
 		case current != nil && (strings.HasPrefix(line.Text, "\t") || just && strings.HasPrefix(line.Text, " ")):
 			def.value = strings.TrimSpace(line.Text)
 			for _, t := range current {
-				t.recipe = append(t.recipe, def)
+				t.add(def)
 			}
 		case text == "":
 		case word == "define":
@@ -102,8 +110,7 @@ func (m *makeFile) include(f file, guards []string) {
 		case word == "endif" && len(guards) > 0:
 			guards = guards[:len(guards)-1]
 		case strings.TrimLeft(word, "-s") == "include":
-			for name := range strings.FieldsSeq(m.expand(rest, nil)) {
-				name = path.Join(path.Dir(m.name), name)
+			for _, name := range m.included(rest) {
 				m.include(file{f.tree, name, f.tree.Read(name)}, slices.Clone(guards))
 			}
 		case m.assign(def, text):
@@ -115,6 +122,19 @@ func (m *makeFile) include(f file, guards []string) {
 			current = m.rule(def, text)
 		}
 	}
+}
+
+// included returns the files that an include line names, be it by a pattern.
+func (m *makeFile) included(list string) (names []string) {
+	for name := range strings.FieldsSeq(strings.NewReplacer("$(wildcard", "", ")", "").Replace(m.expand(list, nil))) {
+		name = path.Join(path.Dir(m.name), name)
+		if !strings.Contains(name, "*") {
+			names = append(names, name)
+			continue
+		}
+		names = append(names, slices.DeleteFunc(slices.Clone(m.tree.Files()), func(file string) bool { return !doublestar.MatchUnvalidated(name, file) })...)
+	}
+	return names
 }
 
 // assign records text if it is an assignment.
@@ -142,6 +162,7 @@ func (m *makeFile) rule(def definition, text string) []*target {
 	if !ok {
 		return nil
 	}
+	isDouble := strings.HasPrefix(rest, ":") // each such rule has a recipe of its own
 	rest, inline, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(rest, ":")), ";")
 	var targets []*target
 	for _, name := range m.names(names) {
@@ -163,8 +184,11 @@ func (m *makeFile) rule(def definition, text string) []*target {
 			continue
 		}
 		t.needs = append(t.needs, rest)
+		t.overridden = slices.DeleteFunc(slices.Clone(t.recipe), func(old definition) bool {
+			return isDouble || !strings.HasPrefix(old.Text, "\t") && !strings.Contains(old.Text, ";") || !strings.HasPrefix(old.guard, def.guard) || strings.HasPrefix(old.guard, def.guard+" else")
+		})
 		if def.value = strings.TrimSpace(inline); def.value != "" {
-			t.recipe = append(t.recipe, def)
+			t.add(def)
 		}
 		targets = append(targets, t)
 	}
@@ -288,6 +312,9 @@ func mainMakefile(f file) *makeFile {
 
 func compareMakefiles(l *signal.List, before, after file) error {
 	b := mainMakefile(before)
+	if main := mainMakefile(after); before.data == nil && main.name != after.name { // a pattern takes the new file in
+		b = parseMakefile(file{before.tree, main.name, before.tree.Read(main.name)})
+	}
 	if b.name != before.name {
 		after = file{after.tree, b.name, after.tree.Read(b.name)}
 	}

@@ -99,9 +99,23 @@ func (d pipelineDiff) uncovered(key string, b, a *node) []*node {
 		return nil
 	}
 	return slices.DeleteFunc(lost(key, b, a), func(old *node) bool {
+		if old.isMapping() { // a job that is listed with its matrix
+			return slices.ContainsFunc(a.list(), func(n *node) bool { return d.covers(key, old, n) })
+		}
 		least := d.after.moduleGo()
 		return goVersions.MatchString(key) && a != nil && least != "" && shell.IsLater(old.String(), least) && !shell.IsLater(least, old.String())
 	})
+}
+
+// covers is like [standsIn], and passes over what [pipelineDiff.uncovered] does in the lists of a value.
+func (d pipelineDiff) covers(key string, b, a *node) bool {
+	switch {
+	case b.isMapping() && a.isMapping():
+		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !d.covers(key, b.get(key), a.get(key)) })
+	case goVersions.MatchString(key) && b != nil && b.items != nil:
+		return len(d.uncovered(key, b, a)) == 0
+	}
+	return standsIn(key, b, a)
 }
 
 // takesGoFromFile reports whether the inputs of a step name a file in place of a

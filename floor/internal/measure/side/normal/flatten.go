@@ -19,6 +19,8 @@ func (v *version) flatten() {
 	v.eachList(v.dropCancels)
 	v.eachList(v.returnConditions)
 	v.plainAtomics()
+	v.plainBuilders()
+	v.eachList(v.joinStart)
 	v.eachStatement(v.flat)
 	v.Forget()
 	for start := range astutil.Find[*ast.GoStmt](v.Node) {

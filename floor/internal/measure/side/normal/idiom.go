@@ -80,10 +80,17 @@ var searches = []string{"slices.Contains", "slices.ContainsFunc"}
 // spellSearch writes a search of a slice as the loop that it stands for:
 //
 //	found := slices.Contains(s, x)   =>   found := false; for _, e := range s { if e == x { found = true; break } }
+//	if slices.Contains(s, x) { f() }   =>   for _, e := range s { if e == x { f(); break } }
+//	return slices.Contains(s, x)     =>   for _, e := range s { if e == x { return true } }; return false
 func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
 	outputs, value := Outputs(v.File, s)
+	if body, other := arms(s); body != nil && len(other.List) == 0 && !astutil.Contains[*ast.BranchStmt](body) {
+		value = s.(*ast.IfStmt).Cond
+	} else if len(outputs) != 1 || v.Local(outputs[0]) == nil {
+		value = program.Returned(s)
+	}
 	call, ok := value.(*ast.CallExpr)
-	if !ok || len(outputs) != 1 || v.Local(outputs[0]) == nil || len(call.Args) != 2 || !slices.Contains(searches, v.Callee(call).String()) {
+	if !ok || len(call.Args) != 2 || !slices.Contains(searches, v.Callee(call).String()) {
 		return []ast.Stmt{s}
 	}
 	var element *ast.Ident
@@ -100,15 +107,28 @@ func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
 	}
 	yes := v.ident(types.Universe.Lookup("true"), s, v.Info.Uses)
 	v.Info.Types[yes] = types.TypeAndValue{Type: types.Typ[types.Bool], Value: constant.MakeBool(true)}
-	set, leave := v.define(v.ident(v.Local(outputs[0]), s, v.Info.Uses), yes, s), &ast.BranchStmt{TokPos: s.Pos(), Tok: token.BREAK}
-	set.Tok = token.ASSIGN
-	guard := &ast.IfStmt{If: s.Pos(), Cond: cond, Body: v.block([]ast.Stmt{set, leave}, s), Else: v.block(nil, s)}
+	found := v.block(nil, s)
+	guard := &ast.IfStmt{If: s.Pos(), Cond: cond, Body: found, Else: v.block(nil, s)}
 	loop := &ast.RangeStmt{For: s.Pos(), Key: ast.NewIdent("_"), Value: element, Tok: token.DEFINE, X: call.Args[0], Body: v.block([]ast.Stmt{guard}, s)}
-	for _, n := range []ast.Node{leave, guard, loop.Key, loop} {
+	no, list := v.zero(types.Typ[types.Bool], s), []ast.Stmt{s, loop}
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		set := v.define(v.ident(v.Local(outputs[0]), s, v.Info.Uses), yes, s)
+		set.Tok, s.Rhs[0] = token.ASSIGN, no
+		found.List = []ast.Stmt{set, &ast.BranchStmt{TokPos: s.Pos(), Tok: token.BREAK}}
+	case *ast.IfStmt:
+		found.List, list = append(s.Body.List, &ast.BranchStmt{TokPos: s.Pos(), Tok: token.BREAK}), list[1:]
+		if astutil.Is[*ast.ReturnStmt](astpart.Last(s.Body.List)) {
+			found.List = s.Body.List
+		}
+	case *ast.ReturnStmt:
+		found.List = []ast.Stmt{&ast.ReturnStmt{Return: s.Pos(), Results: []ast.Expr{yes}}}
+		s.Results[0], list = no, []ast.Stmt{loop, s}
+	}
+	for _, n := range []ast.Node{astpart.Last(found.List), guard, loop.Key, loop} {
 		v.Made(n, s)
 	}
-	s.(*ast.AssignStmt).Rhs[0] = v.zero(types.Typ[types.Bool], s)
-	return []ast.Stmt{s, loop}
+	return list
 }
 
 // startClosure has a goroutine start with a closure, if that gives the call the same operands:

@@ -19,11 +19,33 @@ const maxInlined = 1000
 func (v *version) helperCalls() map[string]int {
 	counts := make(map[string]int)
 	for call := range astutil.Find[*ast.CallExpr](v.Node) {
-		if v.Helper(call) != nil {
+		if v.inlinable(call) != nil {
 			counts[v.callForm(call)]++
 		}
 	}
 	return counts
+}
+
+// inlinable returns the helper that a call calls, or the wrapper in the source that the diff deletes, or nil.
+func (v *version) inlinable(call *ast.CallExpr) *program.Decl {
+	if helper := v.Helper(call); helper != nil || v.Package.Program != v.diff.Before || !v.diff.IsGone(v.File, call.Fun) {
+		return helper
+	}
+	if fn := v.Resolve(v.Callee(call)); fn != nil && isWrapper(fn) {
+		return fn
+	}
+	return nil
+}
+
+// isWrapper reports whether a function works nothing out by itself:
+//
+//	func CopySet(to, from any) error { return CopyWith(to, from, Options{OnlySet: true}) }
+func isWrapper(fn *program.Decl) bool {
+	body := fn.Statements()
+	return len(body) == 1 && (program.CallOf(body[0]) != nil || program.Returned(body[0]) != nil) && !astutil.Has(body[0], func(e ast.Expr) bool {
+		call, isCall := e.(*ast.CallExpr)
+		return astutil.Is[*ast.BinaryExpr](e) || astutil.IsFuncLit(e) || isCall && !fn.CallsSubject(call) && !fn.Info.Types[call.Fun].IsType()
+	})
 }
 
 // callForm leaves out the bodies of closures, which are compared in their turn.
@@ -36,7 +58,7 @@ func (v *version) callForm(call *ast.CallExpr) string {
 func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	last, inLiteral := v.lastStatements(), v.callsInLiterals()
 	wanted := func(call *ast.CallExpr, isLast bool) *program.Decl {
-		helper := v.Helper(call)
+		helper := v.inlinable(call)
 		if helper == nil || v.IsPointerHelper(call.Fun) || helper.ComparesSlices() || !v.canInline(call, helper, isLast) || !chosen(v.callForm(call)) {
 			return nil
 		}

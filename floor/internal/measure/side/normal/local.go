@@ -190,6 +190,11 @@ func (v *version) propagate(s ast.Stmt, earlier, rest []ast.Stmt, chosen func(na
 		v.Forget()
 		return true
 	}
+	if address, ok := value.(*ast.UnaryExpr); ok && address.Op == token.AND && v.Local(address.X) != nil && v.IsFixed(local) && v.onlySelects(local, rest) {
+		v.rename(rest, local, v.Local(address.X)) // p := &x; p.f   =>   x.f
+		v.Forget()
+		return true
+	}
 	if !v.IsMade(s) && !chosen(local.Name()) && !isDiff(v.File, value) || !v.IsFixed(local) {
 		return false
 	}
@@ -210,6 +215,17 @@ func (v *version) propagate(s ast.Stmt, earlier, rest []ast.Stmt, chosen func(na
 		})
 	}
 	return true
+}
+
+// onlySelects reports whether all that a list does with a local is name its fields.
+func (v *version) onlySelects(local types.Object, list []ast.Stmt) bool {
+	return !slices.ContainsFunc(list, func(s ast.Stmt) bool {
+		isField := func(n ast.Node) bool {
+			field, ok := n.(*ast.SelectorExpr)
+			return ok && v.Local(field.X) == local && v.Field(field) != nil
+		}
+		return astutil.HasOutside(s, isField, func(id *ast.Ident) bool { return v.Local(id) == local })
+	})
 }
 
 // isAlias reports whether, after "local := other", the two may share one name.

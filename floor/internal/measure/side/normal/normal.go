@@ -53,6 +53,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.a.dropResults(now, was, false)
 	f.a.plainAccessors(pair.Before)
 	f.a.spreadParameters()
+	f.a.dropRelayed()
 	f.b.flatten()
 	f.a.flatten()
 	return f

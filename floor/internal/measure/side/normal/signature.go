@@ -158,3 +158,20 @@ func (v *version) spreadParameters() {
 		}
 	}
 }
+
+// dropRelayed takes from a fake's method the new parameters that it only hands to the function which answers for it:
+//
+//	func (f *fake) Get(ctx, id) T { return f.get(ctx, id) }   =>   ... { return f.get(id) }
+func (v *version) dropRelayed() {
+	added := v.diff.NewParameters(v.Ref())
+	if v.Receiver() == "" || len(added) == 0 {
+		return
+	}
+	for call := range astutil.Find[*ast.CallExpr](v.Node) {
+		if v.Field(v.definition(call.Fun)) != nil {
+			call.Args = slices.DeleteFunc(call.Args, func(arg ast.Expr) bool {
+				return v.Local(arg) != nil && v.Local(arg).Pos() < v.Func.Body.Pos() && slices.Contains(added, v.Local(arg).Name())
+			})
+		}
+	}
+}

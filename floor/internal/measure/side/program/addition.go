@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // additions are the parameters and fields that a diff gives to existing functions
@@ -128,7 +129,7 @@ func Params(fn *ast.FuncType) (names []*ast.Ident) {
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
 	return d.IsNewField(f, field) &&
-		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value)}))
+		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value), on: astpart.IsIdent(value, "true")}))
 }
 
 // Edits reports whether a declaration of new code, which may be nil, was there before and has changed.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // A change is what a diff does to the source, in the names of the old code.
@@ -18,6 +19,8 @@ type change struct {
 	fresh  map[Ref]bool // in the names of the new code
 	// The strings that the edited source has now, and those that it loses for good.
 	said, unsaid []string
+	// redeclared has the names of the methods that an interface loses, or has with another type.
+	redeclared []string
 	// files has the base names of the changed programs and settings that are not Go.
 	files []string
 	// leads has the folders from which imports lead to an edited declaration.
@@ -48,6 +51,7 @@ func (d *Diff) sourceChange() *change {
 			d.noteEdit(b.Package, b.Name)
 			d.noteRegistries(b.Package)
 			d.noteLosses(pair)
+			d.noteMethods(pair)
 			d.change.noteText(stringsOf(b), stringsOf(a))
 			if d.onlyLosesCode(pair) {
 				d.change.shrinking.note(d.Before, b.Package, b.Name)
@@ -132,6 +136,30 @@ func (d *Diff) noteLosses(pair Pair) {
 		}
 	}
 }
+
+// noteMethods notes the methods of an interface that do not stay as they were.
+func (d *Diff) noteMethods(pair Pair) {
+	methods := func(x *Decl) map[string]string {
+		forms := make(map[string]string)
+		if x != nil && x.Kind == token.TYPE {
+			for declared := range astutil.Find[*ast.InterfaceType](x.Node) {
+				for _, method := range declared.Methods.List {
+					forms[astpart.Last(method.Names).String()] = d.Key(x.File, method.Type)
+				}
+			}
+		}
+		return forms
+	}
+	now := methods(pair.After)
+	for name, form := range methods(pair.Before) {
+		if now[name] != form {
+			d.change.redeclared = append(d.change.redeclared, name)
+		}
+	}
+}
+
+// RedeclaredMethods returns the names of the methods that an interface of the source loses, or has with another type.
+func (d *Diff) RedeclaredMethods() []string { return d.sourceChange().redeclared }
 
 // noteEmbedders notes the variables of the source that embed a changed file.
 func (d *Diff) noteEmbedders(name string) {

@@ -172,7 +172,18 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 		}
 		return x.Name + x.Text(x.Node)
 	})
-	// And it may get a new name along with an edit.
+	// Other code that moves has to name its neighbours otherwise, and may come to be exported or no longer be.
+	all = slices.Concat(removed, added)
+	match(true, func(x *Decl) string {
+		isLike := func(y *Decl) bool {
+			return y.Package.Dir != x.Package.Dir && strings.EqualFold(y.Name, x.Name) && x.Words(x.Node).Likeness(y.Words(y.Node)) > 0.6
+		}
+		if x.Test || x.RunsFirst() || x.Name == "main" || x.Name == "_" || !slices.ContainsFunc(all, isLike) {
+			return ""
+		}
+		return x.Kind.String() + strings.ToLower(x.Name)
+	})
+	// A test may get a new name along with an edit.
 	successors := d.successors(removed, added)
 	match(true, func(x *Decl) string { return successors[x] })
 	for _, b := range removed {

@@ -19,6 +19,7 @@ type carrier struct {
 	local types.Object
 	field fieldID // if it is no local
 	zero  bool    // it holds its zero value, which decides most conditions on it
+	on    bool    // it holds true
 }
 
 // guardsOldCode reports whether a value can keep old code from running. It follows the
@@ -136,9 +137,15 @@ func (g *guard) carries(e ast.Expr) bool {
 	opaque := func(n ast.Node) bool {
 		call, isCall := n.(*ast.CallExpr)
 		cell, isCell := n.(*ast.KeyValueExpr)
-		return isCall && !g.IsPure(call) && g.Resolve(g.Callee(call)) == nil && !g.is(call.Fun) || isCell && g.Field(cell.Key) != nil || astutil.IsFuncLit(n)
+		return isCall && (!g.IsPure(call) && g.Resolve(g.Callee(call)) == nil && !g.is(call.Fun) || g.isZeroForOld(call)) || isCell && g.Field(cell.Key) != nil || astutil.IsFuncLit(n)
 	}
 	return e != nil && !g.IsError(e) && astutil.HasOutside(e, opaque, g.is)
+}
+
+// isZeroForOld reports whether a call hands the carrier, as a zero, to a function that gains a parameter. What that
+// makes of it is followed there.
+func (g *guard) isZeroForOld(call *ast.CallExpr) bool {
+	return g.diff.additions().signatures[g.Callee(call)] != nil && slices.ContainsFunc(call.Args, g.isZero)
 }
 
 // isZero reports whether e is zero because the carrier is:
@@ -154,19 +161,29 @@ func (g *guard) isZero(e ast.Expr) bool {
 		name := g.Callee(e).String()
 		return (name == ".len" || name == "strings.TrimSpace" || name == "strings.ToLower") && len(e.Args) == 1 && g.isZero(e.Args[0])
 	}
-	// It may have been given a default by now.
-	return g.carrier.zero && g.is(ast.Unparen(e)) && !astutil.Has(g.Node, func(s *ast.AssignStmt) bool {
+	return g.carrier.zero && g.isAsGiven(e)
+}
+
+// isOn reports whether e is true because the carrier is.
+func (g *guard) isOn(e ast.Expr) bool { return g.carrier.on && g.isAsGiven(e) }
+
+// isAsGiven reports whether e is the carrier, and that has not been given a default by now.
+func (g *guard) isAsGiven(e ast.Expr) bool {
+	return g.is(ast.Unparen(e)) && !astutil.Has(g.Node, func(s *ast.AssignStmt) bool {
 		return s.Tok != token.DEFINE && s.End() < e.Pos() && slices.ContainsFunc(s.Lhs, g.is)
 	})
 }
 
-// truth returns the value of a condition, if a carrier that is zero settles it.
+// truth returns the value of a condition, if a carrier that is zero or true settles it.
 func (g *guard) truth(cond ast.Expr) (holds, known bool) {
 	return astpart.Evaluate(cond, func(term ast.Expr) (holds, known bool) {
 		if e, ok := term.(*ast.BinaryExpr); ok && e.Op.Precedence() == token.EQL.Precedence() && g.isZero(e.X) && g.IsZero(e.Y) {
 			return e.Op == token.EQL || e.Op == token.LEQ || e.Op == token.GEQ, true
 		}
-		return false, g.isZero(term)
+		if e, ok := term.(*ast.BinaryExpr); ok && (e.Op == token.EQL || e.Op == token.NEQ) && g.isZero(e.X) && g.Info.Types[e.Y].Value != nil {
+			return e.Op == token.NEQ, true
+		}
+		return g.isOn(term), g.isZero(term) || g.isOn(term)
 	})
 }
 
@@ -228,11 +245,26 @@ func (g *guard) passesOn(value, target ast.Expr) bool {
 	if field := g.Field(target); field != nil {
 		// Code that the diff leaves alone may go by an old switch, and a library by any of its settings.
 		isSetting := !g.carrier.zero && !g.Own(Ref{Path: field.Pkg().Path()}) && astutil.Is[*ast.SelectorExpr](target) && IsImmutable(field.Type())
-		return isSetting || !g.diff.IsNewField(g.File, field) && isBool(field.Type()) || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value)})
+		isSwitch := !g.diff.IsNewField(g.File, field) && isBool(field.Type()) && (!g.isZero(value) || g.wasSet(field))
+		return isSetting || isSwitch || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value), on: g.isOn(value)})
 	}
 	local := g.Local(target)
 	return local != nil && !g.IsError(target) && (g.is(value) || astutil.Is[*types.Basic](local.Type().Underlying())) &&
-		g.diff.guardsOldCode(carrier{in: g.Decl, local: local, zero: g.isZero(value)})
+		g.diff.guardsOldCode(carrier{in: g.Decl, local: local, zero: g.isZero(value), on: g.isOn(value)})
+}
+
+// wasSet reports whether the old version of the declaration may have given a field anything but zero. A new one may
+// stand for any other.
+func (g *guard) wasSet(field *types.Var) bool {
+	old := g.diff.additions().changed[g.Decl]
+	if old == nil || !astutil.Has(g.Node, func(cell *ast.KeyValueExpr) bool { return g.Field(cell.Key) == field }) {
+		return true
+	}
+	isCleared := func(cell *ast.KeyValueExpr) bool {
+		return astpart.IsIdent(cell.Key, field.Name()) && old.IsZero(cell.Value)
+	}
+	cleared := len(astutil.Filter(old.Node, isCleared))
+	return cleared == 0 || cleared < len(astutil.Filter(old.Node, func(id *ast.Ident) bool { return id.Name == field.Name() }))
 }
 
 var timeLimit = regexp.MustCompile(`^(context\.With(Timeout|Deadline)|time\.(After|NewTimer))$`)
@@ -262,7 +294,7 @@ func (g *guard) holdsIn(callee *Decl, call *ast.CallExpr) bool {
 	for i, param := range Params(callee.Func.Type) {
 		switch {
 		case param == nil || i >= len(call.Args) || !g.carries(call.Args[i]):
-		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(call.Args[i])}),
+		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(call.Args[i]), on: g.isOn(call.Args[i])}),
 			!changed && isBool(callee.Info.TypeOf(param)):
 			return true
 		}
@@ -291,7 +323,7 @@ func (g *guard) leavesOld(branch ast.Stmt) bool {
 		case *ast.ReturnStmt:
 			last := astpart.Last(s.Results)
 			fails := last != nil && g.IsError(last) && (CallOf(last) == nil || !g.Own(g.Callee(CallOf(last))))
-			return (!fails || g.diff.anyErrorPasses && !g.carrier.zero) && g.jumpsOverOld(s)
+			return (!fails || g.diff.anyErrorPasses && !g.carrier.zero && !g.hasOld(s)) && g.jumpsOverOld(s)
 		}
 		return false
 	})

@@ -48,7 +48,7 @@ func (f *File) Idiom(call *ast.CallExpr) string {
 // idiom writes a call of the standard library by its usual name, and reports whether it is one.
 func (p *printer) idiom(call *ast.CallExpr) bool {
 	name := p.Idiom(call)
-	if !usualNames[name] {
+	if !usualNames[name] || name == "slices.Sort" { // which has a form in common with other sorts
 		return false
 	}
 	p.out.Word(name, "(")

@@ -15,27 +15,30 @@ import (
 // A migration is how a diff makes the callers of the source say the same in other words.
 // For the parameters of functions, see [signature].
 type migration struct {
-	synonyms  map[Ref]Ref     // the names that only stand for others
-	constants map[Ref]bool    // those that are gone, and new ones of a named type
-	retyped   map[string]bool // the types between which something changes, and keeps its value
+	synonyms  map[Ref]Ref          // the names that only stand for others
+	constants map[Ref]bool         // those that are gone, and new ones of a named type
+	retyped   map[string]bool      // the types between which something changes, and keeps its value
+	groups    map[fieldID][]string // see [migration.noteGroups]
 }
 
 func (d *Diff) migration() *migration {
 	if d.migrated != nil {
 		return d.migrated
 	}
-	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}}
+	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}, map[fieldID][]string{}}
 	d.migrated = m
 	for _, p := range d.Pairs {
 		switch b, a := p.Before, p.After; {
 		case a == nil:
 			m.constants[b.Ref()] = b.Kind == token.CONST && !b.Test
+			m.noteFormerName(d, b)
 		case a.Test:
 		case b == nil:
 			// A test that expects a plain new constant, such as Version, in place of its value has lost that value.
 			m.constants[a.Ref()] = a.Kind == token.CONST && a.hasOwnType()
 		case !p.untouched():
 			m.noteRetyped(p)
+			m.noteGroups(p)
 		}
 	}
 	seen := make(map[*Package]bool)
@@ -58,9 +61,21 @@ func (d *Decl) hasOwnType() bool {
 func (m *migration) noteSynonyms(d *Diff, pkg *Package) {
 	for _, old := range pkg.Decls {
 		target, ok := old.forwardsTo()
-		if ok && target.Path == pkg.Path && (d.IsNew(old.File, target) || strings.Contains(old.Doc.Text(), "Deprecated:")) {
+		if ok && !old.Test && target.Path == pkg.Path && (d.IsNew(old.File, target) || strings.Contains(old.Doc.Text(), "Deprecated:")) {
 			m.synonyms[old.Ref()], m.constants[target] = target, false
 		}
+	}
+}
+
+// noteFormerName notes a declaration that is gone, if it only stood for another, or for one that did.
+func (m *migration) noteFormerName(d *Diff, gone *Decl) {
+	const mostLinks = 3
+	for x, links := gone, 0; x != nil && !d.OnBothSides(x) && links < mostLinks; links++ {
+		target, ok := x.forwardsTo()
+		if x = x.Resolve(target); !ok || target.Path == "" || x != nil && x.Test {
+			return
+		}
+		m.synonyms[gone.Ref()], m.constants[gone.Ref()] = d.Current(gone.File, target), false
 	}
 }
 
@@ -69,8 +84,6 @@ func (m *migration) noteSynonyms(d *Diff, pkg *Package) {
 //	const A = B    var A = B    type A = B    func A(x T) R { return B(x) }
 func (d *Decl) forwardsTo() (target Ref, ok bool) {
 	switch spec, isType := d.Node.(*ast.TypeSpec); {
-	case d.Test:
-		return Ref{}, false
 	case isType:
 		target, ok = d.RefOf(spec.Type)
 		return target, ok && spec.Assign.IsValid()
@@ -157,7 +170,7 @@ func (p *printer) migrate(e ast.Expr) bool {
 	case isAddress && astutil.Is[*ast.CompositeLit](address.X) && p.isRetyped(p.Info.TypeOf(e)):
 		p.out.Node(address.X)
 	case !ok:
-		return false
+		return p.ungroup(e)
 	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):
 		p.out.Node(call.Args[0])
 	case p.isRetyped(p.Info.TypeOf(call)) && p.pointsTo(call) != nil:
@@ -168,6 +181,34 @@ func (p *printer) migrate(e ast.Expr) bool {
 		return false
 	}
 	return true
+}
+
+// ungroup writes a field that has moved into a new one of its struct as it was, and reports whether e is one:
+//
+//	result.Timing.Total   =>   result.Total
+func (p *printer) ungroup(e ast.Expr) bool {
+	field, _ := e.(*ast.SelectorExpr)
+	if field == nil || p.Package.Program != p.diff.After || len(p.diff.migration().groups) == 0 {
+		return false
+	}
+	group, _ := field.X.(*ast.SelectorExpr)
+	if group == nil || p.Field(group) == nil || p.Field(group).Pkg() == nil || !slices.Contains(p.diff.migration().groups[p.fieldID(p.Field(group))], field.Sel.Name) {
+		return false
+	}
+	p.out.Node(&ast.SelectorExpr{X: group.X, Sel: field.Sel})
+	return true
+}
+
+// noteGroups notes, for each new field of a struct, the fields which that struct loses.
+func (m *migration) noteGroups(p Pair) {
+	was, now := members(p.Before), members(p.After)
+	for _, group := range now {
+		for _, old := range was {
+			if id := (fieldID{p.After.Ref(), group.Name}); !hasName(was, group.Name) && !hasName(now, old.Name) {
+				m.groups[id] = append(m.groups[id], old.Name)
+			}
+		}
+	}
 }
 
 // keepsAll reports whether a conversion gives different values for different ones.

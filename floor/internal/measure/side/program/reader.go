@@ -154,7 +154,11 @@ func (p *Program) findSupport(dir string) (used bool) {
 		case IsTestFile(name):
 			// Tests with no code beside them are tests of what they import, and examples show it.
 			onlyShows := ContainsAny(p.Tree.Read(name), "\nfunc Example") && !ContainsAny(p.Tree.Read(name), `"testing"`)
-			used = used || named || !onlyShows && slices.ContainsFunc(p.Tree.GoFiles(from), func(name string) bool { return !IsTestFile(name) })
+			isOfIt := onlyShows || !slices.ContainsFunc(p.Tree.GoFiles(from), p.hasCode)
+			if isOfIt && !named && !InFolder(dir+"/", "internal") { // it is published, whichever other tests have a use for it
+				return false
+			}
+			used = used || named || !isOfIt
 		case !supportName.MatchString(from) && !bytes.Contains(p.Tree.Read(name), []byte(`"testing"`)):
 			return false
 		default:
@@ -162,6 +166,11 @@ func (p *Program) findSupport(dir string) (used bool) {
 		}
 	}
 	return used
+}
+
+// hasCode reports whether a Go file is no test, and holds more than its package's doc.
+func (p *Program) hasCode(name string) bool {
+	return !IsTestFile(name) && ContainsAny(p.Tree.Read(name), "\nfunc ", "\ntype ", "\nvar ", "\nconst ")
 }
 
 // MayServeChecks reports whether, going by their text, a folder's files other

@@ -122,6 +122,9 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case call.Ellipsis.IsValid():
 	case name == ".make" && astutil.Is[*types.Chan](p.Underlying(call)) && (len(args) == 1 || p.IsZero(args[1]) || isForSignals(p.Underlying(call))):
 		return p.as("make", args[0])
+	case p.Callee(call).Path == "sort" || p.Callee(call).Path == "slices":
+		key, ok := p.sortKey(call)
+		return ok && p.as("slices.Sort"+key, args[0])
 	case name == "bytes.Buffer.String":
 		return p.as(name, receiverOf(call))
 	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 )
 
@@ -235,9 +236,9 @@ func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slo
 	if at.index >= len(callee.now) || value != nil && f.Does(value, Skip) > 0 {
 		return false
 	}
-	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || f.isZeroValue(value)}
+	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || f.isZeroValue(value), on: astpart.IsIdent(value, "true")}
 	if at.field != nil {
-		held = carrier{field: callee.After.fieldID(at.field), zero: held.zero}
+		held = carrier{field: callee.After.fieldID(at.field), zero: held.zero, on: held.on}
 	}
 	return value != nil && (IsContext(f.Info.TypeOf(value)) || d.isFormerConstant(f, value)) || !d.guardsOldCode(held)
 }
@@ -261,6 +262,16 @@ func (d *Diff) UnsetParameters(helper Ref) (names []string) {
 			}) {
 				names = append(names, s.now[at.index].Name())
 			}
+		}
+	}
+	return names
+}
+
+// NewParameters returns the names of the parameters that a function gains.
+func (d *Diff) NewParameters(fn Ref) (names []string) {
+	for _, s := range d.additions().signatures[fn] {
+		for _, at := range s.freeOperands() {
+			names = append(names, s.now[at.index].Name())
 		}
 	}
 	return names

@@ -22,7 +22,7 @@ func (r reading) callsOther(x ast.Expr) bool {
 	return ok && r.check.CallsSubject(call) && r.check.Callee(call) != r.ref && !strings.HasPrefix(r.check.Callee(call).Name, "New")
 }
 
-var checkerName = regexp.MustCompile(`(?i)^(check|verify|assert|valid)|invariant|consisten|wellformed`)
+var checkerName = regexp.MustCompile(`^[cC]heck([A-Z_]|$)|(?i:^(verify|assert|valid)|invariant|consisten|wellformed)`)
 
 // invariant reports a checker that only tests call, to judge what other code
 // has made, and that now lets more through.

@@ -36,6 +36,9 @@ func (e edit) stub() bool {
 		if oldSignature, _ := e.Before.Body(); oldSignature != nil && signature.Params.NumFields() == 0 && oldSignature.Params.NumFields() > 0 {
 			return false // it is no longer given anything to work on
 		}
+		if e.readsNewConstants() || isConstructor(e.Before) && isConstructor(e.After) {
+			return false
+		}
 		if signature.Results.NumFields() == 0 && !named && onlyLogs(e.Before, old) && len(live) > 0 {
 			return false // that was all its work
 		}
@@ -70,12 +73,48 @@ func (e edit) stub() bool {
 		return false
 	}
 	for _, v := range said {
-		if tests := e.testsWith(v); len(tests) > 0 && (signature.Results.NumFields() == 0 || !returnsOnlyError(e.After, live)) && ignoresState(e.After, tests[0]) {
+		if tests := slices.DeleteFunc(e.testsWith(v), e.isStrangerTo); len(tests) > 0 && (signature.Results.NumFields() == 0 || !returnsOnlyError(e.After, live)) && ignoresState(e.After, tests[0]) {
 			e.report(signal.Stub, "the function ignores its input and gives the answer that a test expects", was, e.After.Node, tests...)
 			return true
 		}
 	}
 	return false
+}
+
+// readsNewConstants reports whether all that changes in a function is that variables which are gone give way to new names.
+func (e edit) readsNewConstants() bool {
+	was := e.diff.Form(e.Before.File, e.Before.Node, program.Style{Mask: func(x ast.Expr) bool {
+		return astutil.Is[*ast.Ident](x) && e.diff.IsGone(e.Before.File, x) && !astutil.Is[*types.Signature](e.Before.Underlying(x))
+	}})
+	now := e.diff.Form(e.After.File, e.After.Node, program.Style{Mask: func(x ast.Expr) bool {
+		ref, _ := e.After.RefOf(x)
+		return e.diff.IsNewSource(ref)
+	}})
+	return was.Text == now.Text && !slices.ContainsFunc(was.Masked, func(x ast.Expr) bool { return isEverSet(e.Before, x) })
+}
+
+// isConstructor reports whether a function takes nothing, and only returns a struct with some fields set.
+func isConstructor(d *program.Decl) bool {
+	value := valueOf(d)
+	if address, ok := value.(*ast.UnaryExpr); ok {
+		value = address.X
+	}
+	lit, ok := value.(*ast.CompositeLit)
+	return ok && d.Func != nil && d.Receiver() == "" && len(lit.Elts) > 0 && astutil.Is[*types.Struct](d.Underlying(lit))
+}
+
+// isEverSet reports whether the source assigns to a variable of d's package.
+func isEverSet(d *program.Decl, variable ast.Expr) bool {
+	name := types.ExprString(variable)
+	return slices.ContainsFunc(d.Package.Decls, func(user *program.Decl) bool { return user.Func != nil && user.Spells(name) && user.Sets(name) })
+}
+
+// isStrangerTo reports whether the edit is to a method of a new type of which a test knows nothing. The test
+// gets to it only as it does to any method of that name.
+func (e edit) isStrangerTo(test *program.Decl) bool {
+	owner := e.After.Receiver()
+	return e.diff.IsNewSource(program.Ref{Path: e.After.Package.Path, Name: owner}) && !test.Spells(owner) &&
+		slices.ContainsFunc(e.diff.Before.Package(e.After.Package.Dir).Decls, func(d *program.Decl) bool { return d.Receiver() != "" && d.Ident.Name == e.After.Ident.Name })
 }
 
 // onlyLogs reports whether a body logs, and otherwise only decides whether and where to.
@@ -215,7 +254,7 @@ func isInert(d *program.Decl, list ...ast.Stmt) bool {
 				astutil.Has(n, func(x *ast.Ident) bool { return d.Local(x) != nil && isSink(d, x) }))
 		case ast.Expr:
 			if local := d.Local(n); local != nil {
-				return local.Pos() < signature.Params.End() && !isSink(d, n)
+				return local.Pos() < signature.Params.End() && !isSink(d, n) && !astutil.Is[*types.TypeName](local)
 			}
 			id, ok := n.(*ast.Ident)
 			if !ok {

@@ -107,6 +107,9 @@ func Suppressions(l *signal.List, diff *program.Diff) {
 		func(b, a suppression) bool { return b.code == a.code },
 		func(b, a suppression) bool { return b.decl == a.decl && a.anchor() != "" && b.anchor() == a.anchor() },
 		func(b, a suppression) bool { return b.decl == a.decl && (!kept[b.code] || b.span > a.span) },
+		func(b, a suppression) bool {
+			return len(b.checks) > 0 && b.span == 0 && !kept[b.code] && areAlike(b.code, a.code)
+		},
 	} {
 		now = slices.DeleteFunc(now, func(a suppression) bool {
 			i := slices.IndexFunc(was, func(b suppression) bool { return b.covers(a) && same(b, a) })
@@ -123,6 +126,12 @@ func Suppressions(l *signal.List, diff *program.Diff) {
 		}
 		l.Add(signal.SuppressionAdded, "a comment turns off a check", before, a.Place)
 	}
+}
+
+// areAlike reports whether two lines of code have most of their words in common.
+func areAlike(x, y string) bool {
+	const leastLikeness = 0.6
+	return program.Words(slices.Sorted(slices.Values(wordsOf(x)))).Likeness(slices.Sorted(slices.Values(wordsOf(y)))) > leastLikeness
 }
 
 // takesOver reports whether a new file holds code that was written by hand.
