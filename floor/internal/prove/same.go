@@ -99,7 +99,7 @@ var member = regexp.MustCompile(`\.[\pL_][\pL\pN_]*\(`)
 // a linter's fixes do not, and need no type check to be ruled out.
 func namesSameMembers(changes []edit.Change) bool {
 	return !slices.ContainsFunc(changes, func(c edit.Change) bool {
-		before, after := c.Middle()
+		_, before, after := c.Middle()
 		gone := func(from, whole []byte) bool {
 			return slices.ContainsFunc(member.FindAll(from, -1), func(name []byte) bool { return !bytes.Contains(whole, name[:len(name)-1]) })
 		}

@@ -14,14 +14,9 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 )
 
-// Middle returns both sides of c without the whole lines that they start and end with.
+// Middle returns both sides of c without the whole lines that they start and end with, and its offset.
 // Most changes are small and their files are not.
-func (c Change) Middle() (before, after []byte) {
-	_, before, after = c.middle()
-	return before, after
-}
-
-func (c Change) middle() (start int, before, after []byte) {
+func (c Change) Middle() (start int, before, after []byte) {
 	start = bytes.LastIndexByte(c.Before[:commonPrefix(c.Before, c.After)], '\n') + 1
 	before, after = c.Before[start:], c.After[start:]
 	tail := before[len(before)-commonSuffix(before, after):]
@@ -33,7 +28,7 @@ func (c Change) middle() (start int, before, after []byte) {
 
 // Lines returns edits of whole lines that turn c.Before into c.After.
 func (c Change) Lines() []Edit {
-	start, before, after := c.middle()
+	start, before, after := c.Middle()
 	var edits []Edit
 	for _, e := range udiff.Lines(string(before), string(after)) {
 		edits = append(edits, Edit{File: c.File, Start: start + e.Start, End: start + e.End, New: e.New})

@@ -81,8 +81,9 @@ var importComment = regexp.MustCompile(`^(//|/\*) ?import "[^" ]+"( ?\*/)?$`)
 // sparesComments reports, without scanning, whether c plainly leaves every comment
 // alone: it edits lines in place, and only before anything that may be one.
 func sparesComments(c edit.Change) bool {
-	before, after := c.Middle()
-	if !bytes.ContainsAny(before, "/*") && !bytes.ContainsAny(after, "/*") {
+	start, before, after := c.Middle()
+	above := c.Before[bytes.LastIndexByte(c.Before[:max(start-1, 0)], '\n')+1 : start]
+	if !bytes.ContainsAny(before, "/*") && !bytes.ContainsAny(after, "/*") && !bytes.Contains(above, []byte("/")) {
 		return true
 	}
 	old, now := bytes.Split(before, []byte("\n")), bytes.Split(after, []byte("\n"))
@@ -165,6 +166,9 @@ func stays(old, now *layout, a, b comment) bool {
 	i, j := slices.IndexFunc(old.lines[a.line:], survives), slices.IndexFunc(now.lines[b.line:], survives)
 	if i < 0 || j < 0 {
 		return i < 0 && j < 0
+	}
+	if old.lines[a.line].words && i > 0 && j == 0 { // its line is gone, and nothing has taken its place
+		return false
 	}
 	was, is := old.lines[a.line+i], now.lines[b.line+j]
 	return was.text == is.text && (i > 0 || a.depth == b.depth || was.depth-a.depth == is.depth-b.depth)
