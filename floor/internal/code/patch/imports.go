@@ -121,7 +121,7 @@ func (f *File) fixImports(text []byte, edits []edit.Edit, added []Import) []byte
 	}
 	for _, imp := range suspects {
 		if !f.uses(src.syntax, imp) {
-			head = removeImport(head, imp)
+			head = src.dropImport(head, imp)
 		}
 	}
 	return src.withHead(head)
@@ -283,6 +283,14 @@ func addImport(text []byte, imp Import) []byte {
 	return src.insert(at, "; import "+imp.String())
 }
 
+// dropImport takes an import that src no longer names out of its head, or makes it blank if a directive needs it.
+func (src source) dropImport(head []byte, imp Import) []byte {
+	if astpart.NeedsImport(src.text, imp.Path) >= 0 {
+		head = addImport(head, Import{"_", imp.Path})
+	}
+	return removeImport(head, imp)
+}
+
 func removeImport(text []byte, imp Import) []byte {
 	src, _ := parse(text, parser.ImportsOnly) // it parsed before
 	for _, decl := range importDecls(src.syntax, true) {
@@ -332,7 +340,7 @@ func (f *File) ReconcileImports(versions ...*File) []byte {
 				head = addImport(head, imp)
 				have = append(have, imp)
 			case !used && i == 0 && v.uses(v.syntax, imp):
-				head = removeImport(head, imp)
+				head = f.dropImport(head, imp)
 			}
 		}
 	}

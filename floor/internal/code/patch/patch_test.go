@@ -62,6 +62,14 @@ var cases = []struct{ name, marked, want string }{
 		"package p\n\nfunc f() {\n\tx:=1\n\t_ = x\n\t«g()→if ok {\ng()\n}»\n\t_ = x\n\tx=2\n}\n",
 		"package p\n\nfunc f() {\n\tx:=1\n\t_ = x\n\tif ok {\n\t\tg()\n\t}\n\t_ = x\n\tx=2\n}\n",
 	}, {
+		"an import that a directive needs becomes blank",
+		"package p\n\nimport \"embed\"\n\n//go:embed a\nvar a «embed.FS→string»\n",
+		"package p\n\nimport (\n\t_ \"embed\"\n)\n\n//go:embed a\nvar a string\n",
+	}, {
+		"a directive in a string needs none",
+		"package p\n\nimport \"unsafe\"\n\nvar a, b = `\n//go:linkname a`, «unsafe.Sizeof(0)→8»\n",
+		"package p\n\nvar a, b = `\n//go:linkname a`, 8\n",
+	}, {
 		"a deleted statement takes its line",
 		"package p\n\nfunc f() {\n\ta()\n\t«x := x→»\n\tb()\n}\n",
 		"package p\n\nfunc f() {\n\ta()\n\tb()\n}\n",
@@ -169,6 +177,7 @@ func TestHurtComments(t *testing.T) {
 		"«for {\n\t\t// why\n\t\ta()\n\t}→// why\nif x {\na()\n}»": `moves the comment "// why"`,
 		"«b()→c()»\n\t// why\n\t«a()→if x {\na()\n}»":              "",
 		"«a() // same\n\tb() // same→a() // same\nb()»":            `drops the comment "// same"`,
+		"// why\n«\ta()\n→»\tb()":                                  `the comment "// why"`,
 		"«a()→c()» // why":                                         "",
 		"// why\n\t«a()\n\tb()→c()»":                               "",
 		"// why\n\t«→x := 1\n»a()":                                 "",

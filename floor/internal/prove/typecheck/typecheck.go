@@ -3,6 +3,7 @@
 package typecheck
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -30,8 +32,8 @@ type Verifier struct {
 // nil. It checks their packages with their tests, in each build that could tell.
 // Errors that the workspace has already do not count.
 //
-// Importers are checked too if deep is set. None can see a change whose effect is
-// none or body.
+// Importers are checked too if deep is set, or a file comes to import a package of the
+// workspace. None can see another change whose effect is none or body.
 func (v *Verifier) Verify(before *workspace.Workspace, changes []edit.Change, deep bool) error {
 	_, err := v.Vet(before, changes, deep)
 	return err
@@ -62,6 +64,10 @@ func (v *Verifier) Vet(before *workspace.Workspace, changes []edit.Change, deep 
 		}
 		if f := after.File(c.File); f != nil {
 			edited[pkg] = append(edited[pkg], f)
+			// A new import can close a cycle through the tests of an importer.
+			deep = deep || !f.Test && slices.ContainsFunc(f.Imports, func(imp workspace.Import) bool {
+				return after.Package(imp.Path) != nil && !imports(before.File(c.File), imp.Path)
+			})
 		}
 	}
 	if deep {
@@ -195,7 +201,7 @@ func (v *Verifier) check(u *workspace.Unit) *result {
 		r, _ := cache.Memo(u.Workspace.Cache, key, func() (*result, error) {
 			c := u.Check()
 			defer c.Release()
-			r := &result{Errors: append(c.Errors, needsTests(c)...), Unchecked: decl.Unchecked(c, isPlatformAPI)}
+			r := &result{Errors: slices.Concat(c.Errors, needsTests(c), needsImports(c)), Unchecked: decl.Unchecked(c, isPlatformAPI)}
 			if len(r.Errors) == 0 {
 				r.Warnings = vet(c)
 			}
@@ -226,6 +232,27 @@ func needsTests(c *workspace.Checked) (errs []workspace.Error) {
 		}
 	}
 	return errs
+}
+
+// needsImports returns an error for each file that lacks the import which one of its directives
+// needs. The compiler refuses that, but go/types reads no comment.
+func needsImports(c *workspace.Checked) (errs []workspace.Error) {
+	for _, f := range c.Unit.Files {
+		for _, path := range []string{"embed", "unsafe"} {
+			if at := astpart.NeedsImport(f.Data, path); at >= 0 && !imports(f, path) {
+				errs = append(errs, workspace.Error{
+					File: f.Name, Offset: at, Line: 1 + bytes.Count(f.Data[:at], []byte("\n")), Column: 1,
+					Message: fmt.Sprintf("this directive needs the import of %q", path),
+				})
+			}
+		}
+	}
+	return errs
+}
+
+// imports reports whether f, which may be nil, imports path.
+func imports(f *workspace.File, path string) bool {
+	return f != nil && slices.ContainsFunc(f.Imports, func(imp workspace.Import) bool { return imp.Path == path })
 }
 
 func isPlatformAPI(obj types.Object) bool {
