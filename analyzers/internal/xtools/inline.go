@@ -179,6 +179,12 @@ func keepsEvaluation(s *site.Site, call *ast.CallExpr, def *definition, args []a
 			continue
 		}
 		s.Total(arg.Expr)
+		for id := range astutil.Find[*ast.Ident](arg.Expr) {
+			// Variables are initialised in the order of what they name, through functions too.
+			v, ok := s.Info.Uses[id].(*types.Var)
+			orders := ok && v.Parent() == s.Pass.Pkg.Scope() || site.Is[*types.Func](s.Info.Uses[id]) && s.Info.Uses[id].Pkg() == s.Pass.Pkg
+			s.Require(arg.Places != nil || !orders, site.Steady, "without the mention of %s, variables may be initialised in another order", id)
+		}
 		s.Require(!types.Identical(s.Info.TypeOf(arg.Expr), types.NewPointer(arg.typ)), site.Steady, "*%s would be read at another time", arg.Expr)
 		if arg.Places != nil {
 			s.Steady(arg.Expr, call)
