@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -60,6 +61,7 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		r.keepDismissals(all)
 		open := len(slices.DeleteFunc(slices.Clone(all), func(a *Assessment) bool { return !a.queued() }))
 		if number == 1 || open >= fewest {
 			counted++
@@ -73,10 +75,14 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 			case !a.queued():
 			case p.wasApplied[a.ID]:
 				a.hold("it came back after it was applied")
+			case p.opts.unstaged[a.ID]:
+				a.hold("it would not be applied without work that is not staged")
 			case counted > maxRounds:
 				a.hold(fmt.Sprintf("still open after %d rounds", maxRounds))
 			case earlier != nil:
 				a.add(earlier.proofs...)
+			case number == 1:
+				p.ready[a.ID] = true
 			}
 		}
 		if !p.opts.Wide && p.sweeps.hold(p.Policy, all) {
@@ -189,6 +195,25 @@ type storedPlan struct {
 
 // Plan runs the session's analyzers, in rounds, until no more fixes apply.
 func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
+	opts.unstaged = make(map[string]bool)
+	for {
+		plan, err := s.planOnce(ctx, opts)
+		if err != nil || opts.Accept != nil {
+			return plan, err
+		}
+		fixes := plan.Fixes
+		plan.Lost = func(ctx context.Context, overlay map[string][]byte) (map[string]bool, error) {
+			return s.lost(ctx, opts, fixes, overlay)
+		}
+		lost, err := plan.Lost(ctx, opts.Staged)
+		if err != nil || len(lost) == 0 {
+			return plan, err
+		}
+		maps.Copy(opts.unstaged, lost)
+	}
+}
+
+func (s *Session) planOnce(ctx context.Context, opts Options) (*Plan, error) {
 	packages, err := s.Workspace.Match(opts.Patterns)
 	if err != nil {
 		return nil, err
@@ -226,7 +251,7 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 
 // planKey hashes what a plan depends on, if that can be known beforehand.
 func (s *Session) planKey(opts Options, packages []*workspace.Package) (key cache.Key, ok bool) {
-	if s.Cache == nil || opts.Only != nil || opts.Accept != nil || opts.RunTests || slices.ContainsFunc(s.Enabled, generates) {
+	if s.Cache == nil || opts.Only != nil || opts.Accept != nil || opts.Staged != nil || opts.RunTests || slices.ContainsFunc(s.Enabled, generates) {
 		return key, false
 	}
 	h := cache.NewHash("plan").Keys(s.Workspace.Fingerprint()).String(s.Policy.Fingerprint())

@@ -150,6 +150,10 @@ type Options struct {
 	// verification, and no other is reported. An ID that is absent from the
 	// report matches nothing in the code as it is.
 	Accept map[string]bool
+	// Staged has the index's content of the files that differ on disk. A fix is applied
+	// only if it would be with those too.
+	Staged   map[string][]byte
+	unstaged map[string]bool // the fixes that would not
 
 	// The rest is for [Session.Assess]: see [measure.Options].
 	IsRun    func(file string) bool
@@ -165,6 +169,9 @@ type Plan struct {
 	Changes []edit.Change
 	Fixes   []patch.Fix // what the changes are made of
 	After   *workspace.Workspace
+	// Lost returns the IDs of those of Fixes that would not be applied if some files had other
+	// contents. It is nil if no analyzer of ours vouches for them.
+	Lost func(ctx context.Context, overlay map[string][]byte) (map[string]bool, error)
 }
 
 // Written marks the queued fixes as applied.

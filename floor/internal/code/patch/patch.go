@@ -47,6 +47,8 @@ func (p Patch) editsImports(q Patch) bool { return p.Verbatim && len(q.Imports) 
 type Fix struct {
 	ID, Rule string
 	Round    int
+	// Follows says that it could not be applied until an earlier round had changed the code. It is not journalled.
+	Follows bool
 	// Patches are the fix before it was formatted and given its imports. From
 	// them, any subset of a round can be made again.
 	Patches []Patch

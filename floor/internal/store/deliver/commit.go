@@ -64,7 +64,8 @@ func (c *Client) commit(ctx context.Context, w Written, r *verdict.Report, capab
 
 // commitAll makes one commit a rule, in an order in which each builds.
 func (k *committer) commitAll(ctx context.Context) error {
-	pending := groupBy(k.units(), unit.rule)
+	// What belongs in no commit must not put its rule behind those that need it, as all need a new go line.
+	pending := groupBy(slices.DeleteFunc(k.units(), k.leavesOut), unit.rule)
 	for before := 0; before != len(pending); {
 		var later [][]unit
 		for _, group := range pending {
@@ -93,6 +94,17 @@ func (k *committer) commitAll(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// leavesOut reports whether a unit edits a file that belongs in no commit, and notes that.
+func (k *committer) leavesOut(u unit) bool {
+	for _, name := range u.files() {
+		if f := k.files[name]; f != nil && f.excluded != nil {
+			k.left.add(u, f.excluded)
+			return true
+		}
+	}
+	return false
 }
 
 // attempts bounds how often a commit is made anew because another came first.

@@ -38,6 +38,7 @@ type stage struct {
 	work     *workspace.Workspace // with all fixes made
 	fixes    []patch.Fix
 	files    map[string]*staged
+	lost     fixSet // those that hold only with the user's own work
 	done     fixSet // those that have been carried over
 	verifier typecheck.Verifier
 
@@ -45,6 +46,7 @@ type stage struct {
 	parent      string
 	head, index git.Listing
 	code        *workspace.Workspace // as parent has it
+	committed   map[string][]byte    // the files in which that may differ from work
 }
 
 // A staged is a file that the fixes edit.
@@ -89,7 +91,20 @@ func newStage(ctx context.Context, repo *git.Repo, plan *pipeline.Plan) (_ *stag
 			return nil, err
 		}
 	}
-	return s, nil
+	if plan.Lost != nil {
+		s.lost, err = plan.Lost(ctx, s.withoutOwnWork())
+	}
+	return s, err
+}
+
+// withoutOwnWork returns HEAD's content of the Go files that the user had changed before the run.
+func (s *stage) withoutOwnWork() map[string][]byte {
+	overlay := maps.Clone(s.committed)
+	maps.DeleteFunc(overlay, func(name string, head []byte) bool {
+		f := s.files[name]
+		return path.Ext(name) != ".go" || f != nil && (f.excluded != nil && f.Before == nil || f.excluded == nil && edit.Same(f.carried.stored, head))
+	})
+	return overlay
 }
 
 // look reads HEAD and the index, which others may change at any time.
@@ -114,7 +129,7 @@ func (s *stage) look(ctx context.Context) (err error) {
 		f.head, f.index = head[name], index[name]
 	}
 	maps.DeleteFunc(head, func(name string, _ []byte) bool { return s.head.Submodule(name) != "" })
-	s.code = s.work.With(head)
+	s.code, s.committed = s.work.With(head), head
 	return cmp.Or(headErr, indexErr)
 }
 
@@ -227,6 +242,9 @@ func (s *stage) try(ctx context.Context, units []unit) (revisions []revision, er
 	}
 	if err := s.verifier.Verify(s.code, changes, true); err != nil {
 		return nil, obstacle("it does not build without work that is not committed: " + err.Error())
+	}
+	if slices.ContainsFunc(slices.Concat(units...), func(fix patch.Fix) bool { return s.lost[fix.ID] }) {
+		return nil, obstacle("it would not be applied without work that is not committed")
 	}
 	return revisions, nil
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/store/undo"
 )
 
-// A unit is fixes that go in one commit, because they edit the same lines. Apart,
-// one commit would add what the next removes.
+// A unit is fixes that go in one commit, because they edit the same lines or one made the
+// other possible. Apart, one commit would add what the next removes, or be wrong until then.
 type unit []patch.Fix
 
 // rule returns the rule that the unit is mostly about: that of its largest fix.
@@ -95,6 +96,9 @@ func (s *stage) units() (units []unit) {
 			}
 			together.join(open.id, next.id)
 			open.last = max(open.last, next.last)
+		}
+		for fix, earlier := range undo.Enablers(f.Change, s.fixes, s.work.PackageName) {
+			together.join(fix, earlier)
 		}
 	}
 	for _, fixes := range groupBy(s.fixes, func(fix patch.Fix) string { return together.find(fix.ID) }) {

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -12,7 +13,47 @@ import (
 // Merge makes in now the changes that lead from base to target. If now has
 // other changes to the same lines, it returns the first such line instead.
 // A file that does not exist is nil.
+//
+// In Go source, a change to a declaration is made in the one of that name. Lines
+// alone would not tell it from a like one that has taken its place.
 func Merge(base, target, now []byte) (merged []byte, conflict int) {
+	if edit.Same(now, base) || edit.Same(base, target) {
+		return mergeLines(base, target, now)
+	}
+	was, wanted, is := outlineOf(base), outlineOf(target), outlineOf(now)
+	var inBase, inNow []edit.Edit
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		from, to, current := was.text(base, name), wanted.text(target, name), is.text(now, name)
+		if to == nil || current == nil || bytes.Equal(from, to) {
+			continue
+		}
+		decl, line := mergeLines(from, to, current)
+		if line > 0 {
+			return nil, lineAt(now, is[name].start) + line - 1
+		}
+		inBase = append(inBase, edit.Edit{Start: was[name].start, End: was[name].end, New: string(to)})
+		inNow = append(inNow, edit.Edit{Start: is[name].start, End: is[name].end, New: string(decl)})
+	}
+	if inNow != nil {
+		base, _ = edit.Apply(base, inBase) // declarations do not overlap
+		now, _ = edit.Apply(now, inNow)
+		is = outlineOf(now)
+	}
+	// What is left lies between declarations, or in one that is gone or has another name.
+	merged, conflict = mergeLines(base, target, now)
+	result := outlineOf(merged)
+	for _, name := range slices.Sorted(maps.Keys(is)) {
+		if was[name] != (span{}) && wanted[name] != (span{}) && result != nil && !bytes.Equal(is.text(now, name), result.text(merged, name)) {
+			return nil, lineAt(now, is[name].start)
+		}
+	}
+	return merged, conflict
+}
+
+func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+
+// mergeLines is [Merge] for any text.
+func mergeLines(base, target, now []byte) (merged []byte, conflict int) {
 	switch {
 	case edit.Same(now, base), edit.Same(now, target):
 		return target, 0
@@ -41,7 +82,7 @@ func Merge(base, target, now []byte) (merged []byte, conflict int) {
 			continue // somebody has undone it already
 		}
 		if i := slices.IndexFunc(later, h.Conflicts); i >= 0 {
-			return nil, 1 + bytes.Count(current[:move(later[i], later[:i]).Start], []byte("\n"))
+			return nil, lineAt(current, move(later[i], later[:i]).Start)
 		}
 		edits = append(edits, move(h, later))
 	}

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -23,15 +24,11 @@ type Version struct {
 // difference between the two.
 func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf func(string) string) (Version, error) {
 	full, part := c.Before, Version{Text: c.Before}
-	for len(fixes) > 0 {
-		n := 1
-		for n < len(fixes) && fixes[n].Round == fixes[0].Round {
-			n++
-		}
+	for round := range rounds(fixes) {
 		fullFile := patch.NewFile(c.File, full, nameOf)
 		difference := edit.Change{File: c.File, Before: full, After: part.Text}.Edits()
 		var all, some []patch.Patch
-		for _, fix := range fixes[:n] {
+		for _, fix := range round {
 			p := fix.Patches[0]
 			all = append(all, p)
 			if !wanted[fix.ID] {
@@ -42,7 +39,7 @@ func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 			} else if p.Edits[len(p.Edits)-1].End <= fullFile.Head() {
 				part.LostImports = true
 			} else {
-				return part, fmt.Errorf("%s: the fix %s (%s) was made on top of it; undo that one first", c.File, fix.ID, fix.Rule)
+				return part, errOnTop(c.File, fix)
 			}
 		}
 		next, err := fullFile.Apply(all...)
@@ -54,7 +51,6 @@ func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 		if err != nil {
 			return part, fmt.Errorf("the fixes to %s can only be undone together: %w", c.File, err)
 		}
-		fixes = fixes[n:]
 	}
 	// A fix may use an import that an unwanted one had added.
 	if part.Text != nil {
@@ -62,6 +58,22 @@ func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 		part.Text = parse(part.Text).ReconcileImports(parse(c.After), parse(c.Before))
 	}
 	return part, nil
+}
+
+// rounds yields the fixes of each round.
+func rounds(fixes []patch.Fix) iter.Seq[[]patch.Fix] {
+	return func(yield func([]patch.Fix) bool) {
+		for len(fixes) > 0 {
+			n := 1
+			for n < len(fixes) && fixes[n].Round == fixes[0].Round {
+				n++
+			}
+			if !yield(fixes[:n]) {
+				return
+			}
+			fixes = fixes[n:]
+		}
+	}
 }
 
 // carry moves p to the text that difference leads to. It fails if the two

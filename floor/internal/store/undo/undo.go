@@ -25,6 +25,7 @@ type Undo struct {
 	Fixes []patch.Fix
 
 	standing, staying map[string]bool // the run's fixes before and after, by ID
+	later             []*Undo         // the newer runs, which stay as they are, the newest first
 }
 
 // ErrNothing reports that no fix in the history is left to take back.
@@ -37,7 +38,10 @@ var ErrNothing = errors.New("nothing to undo")
 // would take back another run than the last.
 func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*Undo, error) {
 	undone, whole := make(map[int][]string), make(map[int]bool)
-	var damaged error
+	var (
+		damaged error
+		later   []*Undo
+	)
 	for run, err := range history {
 		switch {
 		case err == nil:
@@ -54,7 +58,7 @@ func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*
 			whole[earlier.Run] = whole[earlier.Run] || earlier.All
 			continue
 		}
-		u := &Undo{Run: run, standing: make(map[string]bool), staying: make(map[string]bool)}
+		u := &Undo{Run: run, standing: make(map[string]bool), staying: make(map[string]bool), later: later}
 		for _, fix := range run.Fixes {
 			if slices.Contains(undone[run.Number], fix.ID) {
 				continue
@@ -68,6 +72,8 @@ func Find(history iter.Seq2[*journal.Run, error], match func(patch.Fix) bool) (*
 		}
 		if !whole[run.Number] && (match == nil || len(u.Fixes) > 0) {
 			return u, nil
+		} else if !whole[run.Number] {
+			later = append(later, u)
 		}
 	}
 	if damaged != nil {
@@ -102,6 +108,9 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 		}
 		now, err := disk.Optional(src.ReadFile(c.File))
 		var restored []byte
+		if err == nil {
+			err = u.checkLater(c, src.PackageName)
+		}
 		if err == nil {
 			restored, err = u.restore(c, now, src.PackageName)
 		}
