@@ -11,6 +11,8 @@ type Upgrade struct {
 	// is the line of go.mod that would prevent that, if there can be one.
 	Settings     []Setting `json:"godebug,omitempty"`
 	KeepSettings string    `json:"godebug_keep,omitempty"`
+	// KeepSettingsIn is the file for that line. In a workspace, only go.work counts.
+	KeepSettingsIn string `json:"godebug_keep_in,omitempty"`
 	// Vet has what makes go test fail until it is fixed.
 	Vet []Remark `json:"vet,omitempty"`
 	// Pins are the places in CI files that name an older Go.

@@ -66,6 +66,7 @@ type weakSpot struct {
 	Line       int
 	Survivors  []verdict.Mutant
 	Uncovered  []verdict.Mutant
+	broken     bool // its package's tests could not be run
 }
 
 func weakSpots(s *verdict.Strength) (spots []weakSpot) {
@@ -75,6 +76,7 @@ func weakSpots(s *verdict.Strength) (spots []weakSpot) {
 			n++
 		}
 		spot := weakSpot{Tally: verdict.Count(rest[:n]), Name: decl.Short(rest[0].Decl), File: rest[0].File}
+		spot.broken = slices.ContainsFunc(s.Problems, func(p verdict.Problem) bool { return strings.HasPrefix(rest[0].Decl, p.Package+".") })
 		for _, m := range rest[:n] {
 			if m.Status.Missed() {
 				spot.Line = cmp.Or(spot.Line, m.Line)
@@ -96,7 +98,10 @@ func weakSpots(s *verdict.Strength) (spots []weakSpot) {
 
 // counts says what the tests miss of the function.
 func (w weakSpot) counts() string {
-	if w.Killed+w.Timeout+w.Survived == 0 {
+	switch ran := w.Killed+w.Timeout+w.Survived > 0; {
+	case !ran && w.broken:
+		return "its package's tests could not be run"
+	case !ran:
 		return "no test runs it"
 	}
 	text := fmt.Sprintf("caught %d of %d", w.Killed+w.Timeout, w.Killed+w.Timeout+w.Survived+w.NotCovered)

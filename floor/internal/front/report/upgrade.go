@@ -71,7 +71,7 @@ func UpgradeAccount(u *verdict.Upgrade) (paragraphs []string) {
 func settingsSection(u *verdict.Upgrade) section {
 	s := section{heading: "These GODEBUG defaults change in your programs and tests (go.dev/doc/godebug):"}
 	if u.KeepSettings != "" {
-		s.heading = fmt.Sprintf("These GODEBUG defaults change in your programs and tests, unless you add the line %q:", u.KeepSettings)
+		s.heading = fmt.Sprintf("These GODEBUG defaults change in your programs and tests, unless you add the line %q to %s:", u.KeepSettings, u.KeepSettingsIn)
 	}
 	var unused []string
 	for _, setting := range u.Settings {

@@ -87,6 +87,9 @@ func (in *Inbox) derive(ctx context.Context, g group, accepted bool) (*derived, 
 			continue
 		}
 		why := "stale: the code no longer gives this fix; fixfloor fix proposes afresh"
+		if pick.Proposal.Since.IsZero() { // check may have found it in a later round than the first
+			why = "stale, or else it builds on fixes that are yet to be applied; run fixfloor fix, which proposes afresh"
+		}
 		pkg := s.Workspace.PackageOf(pick.Proposal.Decision.File)
 		for _, problem := range out.plan.Report.Problems {
 			if pkg != nil && problem.Package == pkg.Path {

@@ -142,7 +142,7 @@ func (r *run) recall(it *item) bool {
 	case s.Left && outcome == record.Proposed:
 		it.settle("an earlier run left it as a proposal, which accept and reject answer")
 	case s.Answer != "" && s.Why == byHand:
-		it.settle("resolved: it was left to you, and the code has changed since")
+		it.settle("it was left to you, and the code has changed since; run the tool again to see if it is resolved")
 		it.replayed = false
 	default:
 		it.d.Class, it.d.Severity, it.replayed = s.Class, s.Severity, false

@@ -74,6 +74,7 @@ func (r *raising) compareSettings(ctx context.Context, s *pipeline.Session, u *v
 		maps.Copy(changed, was)
 		if len(was) > 0 && u.KeepSettings == "" && !r.to.before("1.23") { // which brought the godebug line
 			u.KeepSettings = fmt.Sprintf("godebug default=go1.%d", max(line.from.minor(), 20)) // there are no older defaults
+			u.KeepSettingsIn = line.file
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
