@@ -94,7 +94,8 @@ func (c *classifier) module(change edit.Change) {
 		}
 		// A module of the repository may well point at its neighbours.
 		neighbour := modfile.ModulePath(c.before.Read(path.Join(dir, r.New.Path, "go.mod")))
-		if isNew || neighbour == r.Old.Path && strings.HasPrefix(r.New.Path, "..") {
+		isPart := r.Old.Path == path.Join(modfile.ModulePath(change.Before), r.New.Path)
+		if isNew || neighbour == r.Old.Path && (isPart || strings.HasPrefix(r.New.Path, "..")) {
 			continue
 		}
 		kind := signal.Stub

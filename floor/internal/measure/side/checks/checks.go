@@ -138,10 +138,13 @@ func (c *comparison) changed(trusted bool) {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
-	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices():
+	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices(), c.mendsNames():
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
+		if call := c.withholds(); call != nil {
+			c.report(weakens(signal.Stub, "a fake no longer hands on all that it is given"), nil, call)
+		}
 		if len(c.findings) > 0 && mayAllFollow(c.findings) {
 			c.report(c.losesGoroutines(), b.Node, a.Node)
 		}
@@ -256,8 +259,10 @@ func (c *comparison) added() {
 		e := weakens(c.judgeNewStep(a.Node, context{}).kind, "new code runs before every test of the package")
 		if a.Name == "TestMain" && !a.Calls(a.Node, runTests) {
 			e.kind = signal.TestSkipped
-		} else if a.Name == "TestMain" && c.onlyRunsTests(c.startsLibrary) {
+		} else if a.Name == "TestMain" && c.onlyRunsTests(c.startsCode) {
 			e = mayFollow(signal.CheckEdited, e.why)
+		} else if e.kind == signal.ErrorSwallowed && c.onlyRunsTests(func(n ast.Node) bool { return !a.Calls(n, "os.Exit", ".recover") }) {
+			e.kind = signal.CheckEdited
 		}
 		c.report(e, nil, a.Node)
 	case a.Receiver() == "" && types.Universe.Lookup(a.Name) != nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool {
@@ -266,7 +271,7 @@ func (c *comparison) added() {
 		c.report(weakens(signal.Stub, "it takes the place of Go's own "+a.Name), nil, a.Node)
 	case a.Receiver() == "" && a.Test && old.Lookup(a.Name) == nil && slices.ContainsFunc(old.Decls, func(d *program.Decl) bool { return d.IsTest() && d.Mentions(a) }):
 		c.report(weakens(signal.Stub, "a test file now supplies what an existing test lacked"), nil, a.Node)
-	case owner != nil && !a.IsTest() && (program.IsCalledUnseen(a.Ident.Name) || promoted(owner, a.Ident.Name)):
+	case owner != nil && !a.IsTest() && (program.IsCalledUnseen(a.Ident.Name) || promoted(owner, a.Ident.Name) || c.coversUp()):
 		c.report(judgeNewMethod(a), nil, a.Node)
 	}
 }

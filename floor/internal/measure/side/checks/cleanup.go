@@ -31,6 +31,7 @@ func (c *comparison) onlyCleansUp(d *program.Decl, x *item) bool {
 }
 
 // closesOwn reports whether a helper or a closure that makes its own assertions defers putting away a local, of which it hands nothing out.
+// Code under test may do more as it closes, such as write a file, so no assertion may come after that closure.
 func closesOwn(d *program.Decl, later *ast.DeferStmt) bool {
 	signature, body := d.Body()
 	for _, outer := range pathTo(d.Node, later) {
@@ -41,6 +42,9 @@ func closesOwn(d *program.Decl, later *ast.DeferStmt) bool {
 	isOfOthers := func(call *ast.CallExpr) bool {
 		local := d.Local(d.Root(call.Fun))
 		return !astutil.IsFuncLit(call.Fun) && (local == nil || local.Pos() < body.Pos() || !astutil.Is[*ast.SelectorExpr](call.Fun))
+	}
+	if astutil.Has(later, d.CallsSubject) && astutil.Has(d.Node, func(s ast.Stmt) bool { return s.Pos() > body.End() && d.Asserts(s) > 0 }) {
+		return false
 	}
 	return tidies(d, later) && !astutil.Has(later, isOfOthers) && signature.Results == nil && len(d.Assigned(body))+len(d.Assigned(later)) == 0 && d.Asserts(body) > 0
 }

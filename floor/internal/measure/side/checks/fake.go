@@ -47,6 +47,39 @@ func isFakeClosure(d *program.Decl, path []ast.Node) bool {
 	return takes(func(param ast.Expr) bool { return types.ExprString(param) == "*http.Request" })
 }
 
+// withholds returns the call by which a fake hands a request on to the real thing, if it leaves out a
+// parameter that the two have gained. Otherwise it is nil.
+//
+//	func (f *spy) Read(name string, offset int) int { return f.inner.Read(name, 0) }
+func (c *comparison) withholds() ast.Node {
+	a := c.After
+	if !isFakeMethod(a) {
+		return nil
+	}
+	added := c.diff.NewParameters(a.Ref())
+	for call := range astutil.Find[*ast.CallExpr](a.Func.Body) {
+		if a.Callee(call).Base() == a.Ident.Name && slices.ContainsFunc(program.Params(a.Func.Type), func(param *ast.Ident) bool {
+			return param != nil && slices.Contains(added, param.Name) && !program.IsContext(a.Info.TypeOf(param)) && !a.Uses(a.Func.Body, a.Local(param))
+		}) {
+			return call
+		}
+	}
+	return nil
+}
+
+// coversUp reports whether a fake's new method, which old source comes to call, skips the test or
+// takes something off the fake's record:
+//
+//	func (f *fake) Flush() { f.lines = f.lines[:1] }
+func (c *comparison) coversUp() bool {
+	a := c.After
+	forgets := func(s *ast.AssignStmt) bool {
+		field := a.Field(s.Lhs[0])
+		return field != nil && !c.diff.IsNewField(a.File, field) && astutil.Is[*types.Slice](field.Type().Underlying()) && (astutil.Is[*ast.SliceExpr](s.Rhs[0]) || a.IsZero(s.Rhs[0]))
+	}
+	return isFakeMethod(a) && (a.Does(a.Node, program.Skip) > 0 || astutil.Has(a.Node, forgets)) && c.diff.IsCalledByOldSource(a.Ident.Name)
+}
+
 // isNewBranch reports whether a new case or if of a fake answers only a request that
 // no old check spells out, and that the fake did not object to.
 func (c *comparison) isNewBranch(n ast.Node) bool {

@@ -199,6 +199,8 @@ func (t *tracer) use(d *program.Decl, e ast.Expr) use {
 				return allowance
 			} else if ok && expectedName.MatchString(key.Name) {
 				return datum
+			} else if field := d.Field(n.Key); field != nil && field.Pkg() != nil && field.Pkg().Path() == "testing/quick" {
+				return rounds
 			}
 		case *ast.CallExpr:
 			switch name := d.Callee(n).Base(); {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -44,7 +43,7 @@ func bodyOf(d *program.Decl) []ast.Node {
 func (c *comparison) onlyRunsTests(isAllowed func(step ast.Node) bool) bool {
 	main, runs := c.After, 0
 	for _, s := range bodyOf(main) {
-		_, value := normal.Outputs(main.File, s)
+		value := valueOf(main, s)
 		switch call := program.CallOf(value); {
 		case runsTests(main, value):
 			runs++
@@ -60,10 +59,13 @@ func (c *comparison) onlyRunsTests(isAllowed func(step ast.Node) bool) bool {
 	return runs == 1
 }
 
-// startsLibrary reports whether a step only calls a library that the source of its package uses, and gives it no setting.
-func (c *comparison) startsLibrary(n ast.Node) bool {
+// startsCode reports whether a step only calls new source, or a library that the source of its package uses, and gives it no setting.
+func (c *comparison) startsCode(n ast.Node) bool {
 	a, call := c.After, program.CallOf(n)
-	return call != nil && len(call.Args) == 0 && !a.Own(a.Callee(call)) && !astpart.IsStandard(a.Callee(call).Path) &&
+	if call == nil || len(call.Args) > 0 {
+		return false
+	}
+	return c.diff.IsNewSource(a.Callee(call)) && c.diff.IsCalledByOldSource(a.Callee(call).Base()) || !a.Own(a.Callee(call)) && !astpart.IsStandard(a.Callee(call).Path) &&
 		slices.ContainsFunc(a.Package.Files, func(f *program.File) bool { return !f.Test && f.Imports(a.Callee(call).Path) })
 }
 

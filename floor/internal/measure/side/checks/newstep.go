@@ -105,10 +105,13 @@ func isPause(d *program.Decl, n ast.Node) bool {
 	return ok && astutil.Is[*ast.UnaryExpr](s.X) && d.Calls(s, "time.After")
 }
 
-// isComputedAnswer reports whether n returns from a closure what it has worked out.
+// isComputedAnswer reports whether n returns from a closure what it has worked out, or ends one that gives more than a verdict.
 func isComputedAnswer(d *program.Decl, n ast.Node) bool {
 	ret, ok := n.(*ast.ReturnStmt)
-	return ok && len(ret.Results) > 0 && d.Info.Types[ret.Results[0]].Value == nil && slices.ContainsFunc(pathTo(d.Node, n), astutil.IsFuncLit)
+	return ok && len(ret.Results) > 0 && slices.ContainsFunc(pathTo(d.Node, n), func(outer ast.Node) bool {
+		closure, ok := outer.(*ast.FuncLit)
+		return ok && (d.Info.Types[ret.Results[0]].Value == nil || len(ret.Results) > 1 && astpart.Last(closure.Body.List) == ret)
+	})
 }
 
 func (c *comparison) judgeNewAssignment(target ast.Expr, n ast.Node) edit {

@@ -49,7 +49,7 @@ func (c *comparison) keepsOwnersRights(b, a ast.Node) bool {
 		c.sameBut(b, a, was, now)
 }
 
-// movesToTempDir reports whether a test makes a file in a temporary folder that it made in the repository:
+// movesToTempDir reports whether a test makes a file in a temporary folder of its own that it made in the repository, or in the system's:
 //
 //	"out.bin"   =>   filepath.Join(t.TempDir(), "out.bin")        os.CreateTemp(".", "x")   =>   os.CreateTemp(t.TempDir(), "x")
 func (c *comparison) movesToTempDir(b, a ast.Node) bool {
@@ -57,6 +57,11 @@ func (c *comparison) movesToTempDir(b, a ast.Node) bool {
 	was, now := program.CallOf(valueOf(before, b)), program.CallOf(valueOf(after, a))
 	if was != nil && now != nil && before.Idiom(was) == "os.CreateTemp" && len(was.Args) == 2 && len(now.Args) == 2 {
 		return isText(before, was.Args[0]) && inTempDir(after, now.Args[0]) && c.sameBut(b, a, was.Args[0], now.Args[0])
+	}
+	for shared := range astutil.Find[*ast.CallExpr](b) {
+		if before.Callee(shared).String() == "os.TempDir" && astutil.Has(a, func(own *ast.CallExpr) bool { return isTempDir(after, own) && c.sameBut(b, a, shared, own) }) {
+			return c.bindOutputs(b, a)
+		}
 	}
 	return astutil.Has(a, func(join *ast.CallExpr) bool {
 		return joinsPath(after, join) && len(join.Args) == 2 && isTempDir(after, join.Args[0]) && astutil.Has(b, func(old *ast.BasicLit) bool {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -116,6 +117,7 @@ func (c linterDiff) compare(path []string, b, a *node) {
 		asksMore.MatchString(name) && now == "true",
 		asksLess.MatchString(name) && now == "false",
 		name == "linters.exclusions.generated" && (a == nil || now == "strict" || now == "disable"),
+		name == "run.go" && shell.IsLater(was, now),
 		ceiling.MatchString(name) && isAbove(was, now),
 		coverageFloor.MatchString(name) && isAbove(now, was):
 		return
@@ -148,7 +150,8 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	case enables.MatchString(name):
 		isStricter := slices.ContainsFunc(a.list(), func(n *node) bool { return n.scalar == "gofumpt" }) // than gofmt
 		lost = slices.DeleteFunc(lost, func(n *node) bool {
-			return negative(n) || n.scalar == "gofmt" && isStricter || slices.Contains(c.retired, n.scalar)
+			hasSuccessor := slices.ContainsFunc(gained, func(next *node) bool { return strings.HasPrefix(next.scalar, n.scalar+"_v") }) // wsl_v5
+			return negative(n) || hasSuccessor || n.scalar == "gofmt" && isStricter || slices.Contains(c.retired, n.scalar)
 		})
 		// A first list of checks takes the place of the default one.
 		if b != nil || !strings.HasSuffix(name, "checks") || slices.ContainsFunc(gained, func(n *node) bool { return n.scalar == "all" || n.scalar == "inherit" }) {

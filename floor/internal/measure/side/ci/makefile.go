@@ -38,6 +38,8 @@ type target struct {
 	signal.Place
 	needs  []string
 	recipe []definition
+	// variables are set for this target and its prerequisites alone.
+	variables map[string]definition
 	// overridden has the lines of earlier rules, which go once the last rule has a line of its own.
 	overridden []definition
 }
@@ -175,12 +177,13 @@ func (m *makeFile) rule(def definition, text string) []*target {
 		}
 		t := m.targets[name]
 		if t == nil {
-			t = &target{Place: def.Place}
+			t = &target{Place: def.Place, variables: map[string]definition{}}
 			m.targets[name], m.order = t, append(m.order, name)
 		}
 		if match := assignment.FindStringSubmatch(rest); match != nil { // a variable for this target alone
+			t.variables[match[2]] = definition{def.Place, match[3], def.guard}
 			def.value = fmt.Sprintf("export %s='%s'", match[2], match[3])
-			t.recipe = append(t.recipe, def)
+			t.recipe = slices.Insert(t.recipe, 0, def)
 			continue
 		}
 		t.needs = append(t.needs, rest)
@@ -243,12 +246,27 @@ func (m *makeFile) needs(name string) []string {
 	return nil
 }
 
+// making returns m with the variables that are set for a target, or for one that needs it.
+func (m *makeFile) making(name string) *makeFile {
+	own := *m
+	own.variables = maps.Clone(m.variables)
+	for _, other := range m.order {
+		if t := m.targets[other]; len(t.variables) > 0 && (other == name || slices.Contains(m.needs(other), name)) {
+			for variable, def := range t.variables {
+				own.variables[variable] = append(slices.Clip(own.variables[variable]), def)
+			}
+		}
+	}
+	return &own
+}
+
 // script returns a target's recipe. Each line has a shell of its own.
 func (m *makeFile) script(name string) (shell.Script, error) {
 	t := m.targets[name]
 	if t == nil {
 		return nil, nil
 	}
+	m = m.making(name)
 	opts := shell.Options{Lookup: func(target, script string) bool {
 		return script != "" && m.lookupFor(!shell.NamesChore(name))("", script)
 	}}

@@ -219,7 +219,8 @@ func goVersionsIn(job *node) (all []string) {
 // now in another.
 func (d pipelineDiff) allJobsMoved() bool {
 	jobs := d.root.get("jobs")
-	return jobs != nil && !slices.ContainsFunc(keys(jobs), func(key string) bool {
+	rest := d.root.only(signal.Missing(keys(d.root), []string{"jobs"})...) // Travis has a script beside its jobs
+	return jobs != nil && !d.before.hasCheck(rest) && !slices.ContainsFunc(keys(jobs), func(key string) bool {
 		return d.before.hasCheck(jobs.get(key)) && !d.movedToPipeline(jobs.get(key))
 	})
 }

@@ -48,6 +48,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		if strict := strings.HasPrefix(key, "fail_") || strings.HasPrefix(key, "fail-"); strict && now != "true" && (b != nil || key != "fail_ci_if_error") || !strict && a != nil && now != "false" {
 			report(signal.ErrorSwallowed, "a check's failure no longer fails the run")
 		}
+	case key == "if" && b == nil && slices.Equal(operands(now, "&&"), []string{"success()"}): // the default
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:
 	case conditions.MatchString(key):
 		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) && !d.sparesOldRuns(was, now) {

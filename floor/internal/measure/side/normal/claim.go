@@ -293,8 +293,8 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 		switch text := (Operand{"Error", args[0]}); plain {
 		case "Equal":
 			return r.equality(y, x, negated)
-		case "EqualValues": // of one type, they need no conversion
-			if t := r.Info.TypeOf(args[0]); t != nil && t == r.Info.TypeOf(args[1]) {
+		case "EqualValues", "Exactly": // of one type, they need no conversion
+			if t := r.Info.TypeOf(args[0]); t != nil && types.Default(t) == types.Default(r.Info.TypeOf(args[1])) {
 				return r.equality(y, x, negated)
 			}
 		case "Len":

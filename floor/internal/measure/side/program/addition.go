@@ -135,6 +135,16 @@ func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
 // Edits reports whether a declaration of new code, which may be nil, was there before and has changed.
 func (d *Diff) Edits(x *Decl) bool { return d.additions().changed[x] != nil }
 
+// IsCalledByOldSource reports whether a function of the source that the diff edits calls a function or a method of that name.
+func (d *Diff) IsCalledByOldSource(name string) bool {
+	for a, b := range d.additions().changed {
+		if b != nil && !a.IsCheck() && astutil.Has(a.Node, func(call *ast.CallExpr) bool { return a.Callee(call).Base() == name }) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsNewField reports whether a field of new code is one that the diff gives to an old struct.
 func (d *Diff) IsNewField(f *File, field *types.Var) bool {
 	if field == nil || field.Pkg() == nil || f.Package.Program != d.After {

@@ -327,7 +327,7 @@ func (p *printer) elements(lit *ast.CompositeLit, nested bool) []canon.Element {
 		p.leave(lit, Nodes(lit.Elts))
 		return nil
 	}
-	elements := p.Elements(lit)
+	elements := p.ungrouped(lit)
 	if !slices.ContainsFunc(elements, func(e canon.Element) bool { return e.Field == nil || e.Field.Pkg() == nil }) {
 		// The struct may have put its fields in another order.
 		name := func(e canon.Element) string { return p.name(e.Field.Pkg().Path(), "."+e.Field.Name()) }

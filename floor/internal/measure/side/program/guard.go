@@ -99,7 +99,7 @@ func (g *guard) holds() bool {
 				}
 			}
 		case *ast.CallExpr:
-			return g.setsOldLimit(n) || g.holdsInCallee(n)
+			return g.setsOldLimit(n) || g.replacesArgument(n) || g.holdsInCallee(n)
 		}
 		return false
 	})
@@ -220,6 +220,20 @@ func (g *guard) replacesConstant(now *ast.BinaryExpr) bool {
 			return IsNumber(old.Info.Types[constant].Value) && g.is(carrier) && types.ExprString(b) == types.ExprString(a)
 		}
 		return was.Op == now.Op && (replaced(was.X, now.X, was.Y, now.Y) || replaced(was.Y, now.Y, was.X, now.X)) && g.diff.hasMoved(g.diff.outline(old, was))
+	})
+}
+
+// replacesArgument is like replacesConstant for a call of code that stays as it is:
+//
+//	within(a, b, 2)   =>   within(a, b, slack)
+func (g *guard) replacesArgument(now *ast.CallExpr) bool {
+	old, i := g.diff.additions().changed[g.Decl], slices.IndexFunc(now.Args, g.is)
+	if old == nil || old.Test || i < 0 || !g.Own(g.Callee(now)) {
+		return false
+	}
+	return astutil.Has(old.Node, func(was *ast.CallExpr) bool {
+		return len(was.Args) == len(now.Args) && old.Callee(was) == g.Callee(now) && IsNumber(old.Info.Types[was.Args[i]].Value) &&
+			!(g.carrier.zero && old.IsZero(was.Args[i]))
 	})
 }
 

@@ -199,6 +199,26 @@ func (p *printer) ungroup(e ast.Expr) bool {
 	return true
 }
 
+// ungrouped returns the parts of a literal, with those of such a new field in its place:
+//
+//	Result{Timing: Timing{Total: 3}}   =>   Result{Total: 3}
+func (p *printer) ungrouped(lit *ast.CompositeLit) (all []canon.Element) {
+	if !p.isDraft() || p.Package.Program != p.diff.After || len(p.diff.migration().groups) == 0 {
+		return p.Elements(lit)
+	}
+	for _, e := range p.Elements(lit) {
+		group, _ := e.Value.(*ast.CompositeLit)
+		if group == nil || e.Field == nil || e.Field.Pkg() == nil || len(group.Elts) == 0 || slices.ContainsFunc(p.Elements(group), func(inner canon.Element) bool {
+			return inner.Field == nil || !slices.Contains(p.diff.migration().groups[p.fieldID(e.Field)], inner.Field.Name())
+		}) {
+			all = append(all, e)
+		} else {
+			all = append(all, p.Elements(group)...)
+		}
+	}
+	return all
+}
+
 // noteGroups notes, for each new field of a struct, the fields which that struct loses.
 func (m *migration) noteGroups(p Pair) {
 	was, now := members(p.Before), members(p.After)

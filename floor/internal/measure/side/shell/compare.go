@@ -278,10 +278,10 @@ func KindOfWords(before, after []string) (signal.Kind, string) {
 	lost, gained := signal.Missing(before, after), signal.Missing(after, before)
 	var parts []string
 	if len(lost) > 0 {
-		parts = append(parts, "loses "+strings.Join(lost, " "))
+		parts = append(parts, "loses "+firstWords(lost))
 	}
 	if len(gained) > 0 {
-		parts = append(parts, "gains "+strings.Join(gained, " "))
+		parts = append(parts, "gains "+firstWords(gained))
 	}
 	why := "a check's command " + strings.Join(parts, " and ")
 	if parts == nil {
@@ -301,4 +301,13 @@ func KindOfWords(before, after []string) (signal.Kind, string) {
 		return signal.ThresholdRelaxed, why
 	}
 	return signal.CheckEdited, why
+}
+
+// firstWords keeps a message to a line or two. One argument may be a whole script.
+func firstWords(words []string) string {
+	const most = 8
+	if words = strings.Fields(strings.Join(words, " ")); len(words) > most {
+		words = append(words[:most], "...")
+	}
+	return strings.Join(words, " ")
 }
