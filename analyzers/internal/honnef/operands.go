@@ -6,6 +6,7 @@ import (
 	"go/types"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // xs[a:len(xs)]  =>  xs[a:]
@@ -51,6 +52,10 @@ func yoda(s *site.Site) {
 func embeddedSelector(s *site.Site) {
 	hop := site.Around[*ast.SelectorExpr](s)
 	member := site.As[*ast.SelectorExpr](s.Parent(hop))
+
+	if call, ok := s.Parent(member).(*ast.CallExpr); ok {
+		s.Require(typeutil.Callee(s.Info, call) != types.Unsafe.Scope().Lookup("Offsetof"), site.Law, "the offset would be from the start of %s", hop.X)
+	}
 
 	// Dropping either of two names in a row may be right, and both wrong.
 	embedded := func(e ast.Expr) bool {

@@ -8,13 +8,40 @@ import (
 	"sync"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
+	"github.com/fixfloor/fixfloor/floor/astutil"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // swaps returns the precondition that a fix is one of some templates.
 func swaps(templates func() []*site.Template) site.Precondition {
 	return func(s *site.Site) {
-		s.Require(s.Swapped(templates()) != nil, site.Shape, "the edit is not a rewrite known to be equivalent for these types")
+		m := s.Swapped(templates())
+		s.Require(m != nil, site.Shape, "the edit is not a rewrite known to be equivalent for these types")
+		keepsOwnBytes(s, m.Nodes[0])
 	}
+}
+
+// keepsOwnBytes requires that a buffer not be written a slice that it may have lent, which it can move before it copies:
+//
+//	head := b.Next(4); b.WriteString(string(head))   =>   b.Write(head)
+func keepsOwnBytes(s *site.Site, old ast.Node) {
+	calls := func(methods ...string) func(*ast.CallExpr) bool {
+		return func(call *ast.CallExpr) bool {
+			fn := typeutil.StaticCallee(s.Info, call)
+			return fn != nil && slices.Contains(methods, strings.TrimPrefix(fn.FullName(), "(*bytes.Buffer)."))
+		}
+	}
+	end, outermost := old.End(), old
+	if !astutil.Has(old, calls("WriteString")) {
+		return
+	}
+	for c := range s.Cursor(old).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.FuncDecl)(nil)) {
+		if outermost = c.Node(); !site.Is[*ast.FuncDecl](outermost) {
+			end = outermost.End()
+		}
+	}
+	lends := calls("Next", "Bytes", "Peek", "AvailableBuffer")
+	s.Require(!astutil.Has(outermost, func(call *ast.CallExpr) bool { return call.Pos() < end && lends(call) }), site.Steady, "the bytes may be a part of the buffer itself")
 }
 
 // printSwaps has what fmt makes of one value of a basic type, which has no methods.

@@ -17,6 +17,8 @@ type use struct {
 	maybe   bool // it may be evaluated never, or many times
 	late    bool // after a call or a statement of the form
 	written bool // it is assigned to, or its address is taken
+	inPart  bool // the same is done to a field or an element of it
+	kept    bool // by a closure
 }
 
 func (t *Template) uses(f *form) (uses []use) {
@@ -30,6 +32,8 @@ func (t *Template) uses(f *form) (uses []use) {
 			for other := range ast.Preorder(root) {
 				before := other.End() <= n.Pos()
 				holds := astutil.Within(n.Expr, other)
+				u.kept = u.kept || holds && astutil.IsFuncLit(other)
+				u.inPart = u.inPart || slices.ContainsFunc(targetsOf(other), func(target ast.Expr) bool { return target.Pos() == n.Pos() })
 				switch other := other.(type) {
 				case *ast.CallExpr:
 					id, _ := other.Fun.(*ast.Ident)
@@ -52,9 +56,27 @@ func (t *Template) uses(f *form) (uses []use) {
 				}
 			}
 		}
+		if slice, ok := n.parent.(*ast.SliceExpr); ok && slice.X == n.Expr { // of an array, unless a call is soon done with it
+			u.inPart = !astutil.Has(f.body, func(call *ast.CallExpr) bool { return slices.Contains(call.Args, ast.Expr(slice)) })
+		}
 		uses = append(uses, u)
 	}
 	return uses
+}
+
+// targetsOf returns what n assigns to, or takes the address of.
+func targetsOf(n ast.Node) []ast.Expr {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		return n.Lhs
+	case *ast.IncDecStmt:
+		return []ast.Expr{n.X}
+	case *ast.UnaryExpr:
+		if n.Op == token.AND {
+			return []ast.Expr{n.X}
+		}
+	}
+	return nil
 }
 
 // Faithful requires that the rewrite of m keep behaviour, given that the template's two
@@ -92,6 +114,7 @@ func (s *Site) Faithful(m *Match) {
 		first := func(u use) bool { return !u.maybe && !u.late }
 		for _, arg := range m.args[param] {
 			s.keepsType(m, param, arg, before, after)
+			s.keepsCopy(arg, before, after)
 			switch {
 			case s.IsConstant(arg):
 			case !s.IsPure(arg):
@@ -118,7 +141,40 @@ func (s *Site) Faithful(m *Match) {
 		}
 	}
 	s.keepsPlace(m)
+	s.keepsExits(m)
 	s.keepsLocals(m)
+}
+
+// keepsCopy requires that the two forms agree on whether arg is changed or kept. A function
+// does that to its own copy, and the code to the caller's variable:
+//
+//	ptr(x)   =>   &x
+func (s *Site) keepsCopy(arg ast.Expr, before, after []use) {
+	t := s.Info.TypeOf(arg)
+	changes := func(u use) bool {
+		if method, ok := u.parent.(*ast.SelectorExpr); ok {
+			if found, _, needsAddress := types.LookupFieldOrMethod(t, false, s.Pass.Pkg, method.Sel.Name); found == nil && needsAddress {
+				return true
+			}
+		}
+		return u.written || u.inPart && (Is[*types.Struct](t.Underlying()) || Is[*types.Array](t.Underlying()))
+	}
+	keeps := func(u use) bool { return u.kept && !s.IsConstant(arg) }
+	if t != nil {
+		s.Require(slices.ContainsFunc(before, changes) == slices.ContainsFunc(after, changes), Steady, "%s itself would be changed in one form, and a copy of it in the other", arg)
+		s.Require(slices.ContainsFunc(before, keeps) == slices.ContainsFunc(after, keeps), Steady, "a closure would read %s at another time", arg)
+	}
+}
+
+// keepsExits requires that a return or a defer, which speak of the rule's function, mean the same in the code's.
+func (s *Site) keepsExits(m *Match) {
+	has := func(f *form, is func(ast.Node) bool) bool {
+		return slices.ContainsFunc(f.nodes, func(root ast.Node) bool { return astutil.HasOutside(root, astutil.IsFuncLit, is) })
+	}
+	returns, defers := func(n ast.Node) bool { return Is[*ast.ReturnStmt](n) }, func(n ast.Node) bool { return Is[*ast.DeferStmt](n) }
+	bothEnd := returns(Last(m.before.nodes)) && returns(Last(m.after.nodes))
+	s.Require(bothEnd || !has(m.before, returns) && !has(m.after, returns), Flow, "its return would leave the function around it")
+	s.Require(has(m.before, defers) == has(m.after, defers), Flow, "a deferred call would run at another time")
 }
 
 // isArgument reports whether the use is handed straight to a function.
@@ -152,6 +208,7 @@ func (s *Site) keepsType(m *Match, param int, arg ast.Expr, before, after []use)
 	default:
 		s.Require(want == nil || types.Identical(types.Default(actual), want), Law, "%s is not a %s itself, and may have methods of its own", arg, want)
 		s.Require(!s.IsConstant(arg) || types.Identical(s.TypeAlone(arg), types.Default(actual)), Law, "%s would have another type", arg)
+		s.Require(passedOn || s.IsConstant(arg) || !s.HasUntypedShift(arg) || types.Identical(actual, types.Typ[types.Int]), Law, "%s would have another type", arg)
 		s.InvariantType(actual)
 		if !s.IsConstant(arg) {
 			s.Invariant(arg)
@@ -166,6 +223,9 @@ func (s *Site) keepsPlace(m *Match) {
 	if !ok {
 		return
 	}
+	if sum, ok := s.Parent(old).(*ast.BinaryExpr); ok && s.IsConstant(sum) { // os.SEEK_END / 4.0 is an int, and io.SeekEnd / 4.0 is not
+		s.Require(!astutil.Has(sum, func(lit *ast.BasicLit) bool { return lit.Kind == token.FLOAT && !astutil.Within(lit, old) }), Law, "%s may get another type", sum)
+	}
 	isPlainCall := func(f *form) bool {
 		call, ok := f.sole().(*ast.CallExpr)
 		return ok && !slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return !Is[*ast.Ident](e) && !Is[*ast.BasicLit](e) })
@@ -175,6 +235,11 @@ func (s *Site) keepsPlace(m *Match) {
 	}
 	// A call fixes when its operands are read among the other calls of the statement.
 	if isArgument(use{parent: m.before.sole()}) != isArgument(use{parent: m.after.sole()}) {
+		if readsMemory(m.before) || readsMemory(m.after) {
+			for _, other := range s.Beside(old) {
+				s.Require(s.IsPure(other.(ast.Expr)), Steady, "%s may change what %s reads", other, old)
+			}
+		}
 		for _, param := range slices.Sorted(maps.Keys(m.args)) {
 			for _, arg := range m.args[param] {
 				if s.IsPure(arg) {
@@ -184,6 +249,14 @@ func (s *Site) keepsPlace(m *Match) {
 			}
 		}
 	}
+}
+
+// readsMemory reports whether a form that is no call reads a field, a variable of a package or what a pointer leads to.
+func readsMemory(f *form) bool {
+	isCalled := func(n ast.Node) bool { return isArgument(use{parent: n}) }
+	return slices.ContainsFunc(f.nodes, func(root ast.Node) bool {
+		return astutil.HasOutside(root, isCalled, func(e ast.Expr) bool { return Is[*ast.SelectorExpr](e) || Is[*ast.StarExpr](e) })
+	})
 }
 
 // keepsLocals requires that the code after the statements miss no local that goes, and

@@ -86,7 +86,8 @@ func (s *Site) addsSpec(spec string) bool {
 
 // Declares requires that the fix can declare name for the code from pos to the
 // end of holder, and refer to it in place of each of uses, without disturbing
-// any other name. The holder is the block or statement whose scope gets it.
+// any other name. The holder is the block or statement whose scope gets it. With no
+// uses, it is taken to refer to it in each edit that spells the name.
 func (s *Site) Declares(name string, pos token.Pos, holder ast.Node, uses ...ast.Expr) {
 	s.Shape(!Is[*ast.LabeledStmt](holder)) // it has no scope
 	if name == "_" {
@@ -106,6 +107,11 @@ func (s *Site) Declares(name string, pos token.Pos, holder ast.Node, uses ...ast
 	}
 	for _, use := range uses {
 		s.Require(!inside(s.Lookup(name, use.Pos())), Names, "the new variable %s would be hidden by another", name)
+	}
+	for _, e := range s.Fix.TextEdits {
+		if hider := s.Lookup(name, e.Pos); len(uses) == 0 && e.Pos >= pos && slices.Contains(words.FindAllString(string(e.NewText), -1), name) && inside(hider) {
+			s.Require(s.Edits(&ast.Ident{NamePos: hider.Pos(), Name: name}), Names, "the new variable %s would be hidden by another", name)
+		}
 	}
 	if statements(holder) != nil { // := reuses a variable of the same block
 		s.Require(s.scopeAt(pos).Lookup(name) == nil, Names, "the block has another variable %s", name)

@@ -2,6 +2,7 @@ package site
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -16,6 +17,13 @@ func (s *Site) Underlying(e ast.Expr) types.Type { return s.Info.TypeOf(e).Under
 
 // IsConstant reports whether e is a constant expression.
 func (s *Site) IsConstant(e ast.Expr) bool { return s.Info.Types[e].Value != nil }
+
+// HasUntypedShift reports whether e shifts a constant, as in 1<<n, which takes its type from the context.
+func (s *Site) HasUntypedShift(e ast.Expr) bool {
+	return astutil.Has(e, func(shift *ast.BinaryExpr) bool {
+		return (shift.Op == token.SHL || shift.Op == token.SHR) && s.IsConstant(shift.X)
+	})
+}
 
 // TypeAlone returns the type that e has with no context to convert it, as on
 // the right of :=.

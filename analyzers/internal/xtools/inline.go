@@ -85,6 +85,14 @@ func inlinedCall(s *site.Site, call *ast.CallExpr) {
 	def := definitionOf(s, site.NonNil(s.Callee(call)).Origin())
 	s.Invariant(call.Fun)
 	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the new function would be called directly by defer or go")
+	result := s.Underlying(call)
+	if pointer, ok := result.(*types.Pointer); ok {
+		result = pointer.Elem().Underlying()
+	}
+	if site.Is[*types.Array](result) { // for its length, an array is evaluated only if it is a call
+		outer, _ := s.Parent(call).(ast.Expr)
+		s.Require(!site.Is[*ast.RangeStmt](s.Parent(call)) && s.Builtin(outer, "len") == nil && s.Builtin(outer, "cap") == nil, site.Total, "%s would no longer be evaluated", call)
+	}
 
 	args, rest := argumentsOf(s, call, def)
 	outer := "%s"
@@ -147,7 +155,7 @@ func (arg argument) keepsType(s *site.Site, written ast.Expr) {
 		}
 		s.Invariant(arg.Expr)
 		// Constants alone are computed exactly, and take their type from the context.
-		untyped := s.IsConstant(arg.Expr) && arg.Computed || hasUntypedShift(s, arg.Expr)
+		untyped := s.IsConstant(arg.Expr) && arg.Computed || s.HasUntypedShift(arg.Expr)
 		// x.f follows a pointer, or takes an address, by itself.
 		implied := arg.Selected && (types.Identical(types.NewPointer(own), arg.typ) || types.Identical(own, types.NewPointer(arg.typ)))
 		s.Require(types.Identical(own, arg.typ) && !untyped || implied, site.Law, "%s would no longer be converted", arg.Expr)

@@ -107,7 +107,7 @@ func unsafeFuncs(s *site.Site) {
 	}
 	// Any integer converts to the same bits whether as uintptr or as int.
 	offset := site.As[*ast.CallExpr](ast.Unparen(sum.Y))
-	s.Shape(s.Predeclared(offset.Fun, "uintptr") && !hasUntypedShift(s, offset))
+	s.Shape(s.Predeclared(offset.Fun, "uintptr") && !s.HasUntypedShift(offset))
 	s.Discrete(offset.Args[0])
 	s.Expect(site.Replace(result, "@unsafe.Add(%s, %s)", address.Args[0], offset.Args[0]))
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
-	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // if a < b { x = a } else { x = b }  =>  x = min(a, b)
@@ -104,14 +103,8 @@ func handWrittenMinMax(s *site.Site, decl *ast.FuncDecl) {
 		// Of constants, or of shifts of them, the built-in function takes its
 		// type from the context.
 		call := site.As[*ast.CallExpr](use.Parent().Node())
-		typed := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !s.IsConstant(arg) && !hasUntypedShift(s, arg) })
+		typed := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !s.IsConstant(arg) && !s.HasUntypedShift(arg) })
 		s.Require(typed, site.Law, "%s would become an untyped constant", call)
 	}
 	s.ExpectText(site.Start(decl), decl.End(), "")
-}
-
-func hasUntypedShift(s *site.Site, e ast.Expr) bool {
-	return astutil.Has(e, func(shift *ast.BinaryExpr) bool {
-		return (shift.Op == token.SHL || shift.Op == token.SHR) && s.IsConstant(shift.X)
-	})
 }

@@ -11,20 +11,26 @@ import (
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/appends"
+	"golang.org/x/tools/go/analysis/passes/assign"
 	"golang.org/x/tools/go/analysis/passes/atomic"
 	"golang.org/x/tools/go/analysis/passes/bools"
 	"golang.org/x/tools/go/analysis/passes/buildtag"
 	"golang.org/x/tools/go/analysis/passes/copylock"
+	"golang.org/x/tools/go/analysis/passes/defers"
 	"golang.org/x/tools/go/analysis/passes/directive"
 	"golang.org/x/tools/go/analysis/passes/errorsas"
 	"golang.org/x/tools/go/analysis/passes/ifaceassert"
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/analysis/passes/nilfunc"
 	"golang.org/x/tools/go/analysis/passes/printf"
+	"golang.org/x/tools/go/analysis/passes/shift"
 	"golang.org/x/tools/go/analysis/passes/slog"
 	"golang.org/x/tools/go/analysis/passes/stdversion"
 	"golang.org/x/tools/go/analysis/passes/stringintconv"
+	"golang.org/x/tools/go/analysis/passes/structtag"
 	"golang.org/x/tools/go/analysis/passes/tests"
+	"golang.org/x/tools/go/analysis/passes/unreachable"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -33,12 +39,12 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
-// checks are those that "go test" runs and fails for, and two that fixes are known
-// to upset.
+// checks are those that "go test" runs and fails for, and those others of vet's that
+// a rewrite can upset and that cost little.
 var checks = []*analysis.Analyzer{
 	atomic.Analyzer, bools.Analyzer, buildtag.Analyzer, directive.Analyzer, errorsas.Analyzer, ifaceassert.Analyzer,
 	nilfunc.Analyzer, printf.Analyzer, redundantNewline, slog.Analyzer, stringintconv.Analyzer, tests.Analyzer,
-	copylock.Analyzer, tooNew,
+	appends.Analyzer, assign.Analyzer, copylock.Analyzer, defers.Analyzer, shift.Analyzer, structtag.Analyzer, unreachable.Analyzer, tooNew,
 }
 
 // A warning is what one of the checks says.
