@@ -201,9 +201,9 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 		if err != nil || opts.Accept != nil {
 			return plan, err
 		}
-		fixes := plan.Fixes
+		own := &Plan{Fixes: plan.Fixes, Report: new(*plan.Report)} // the caller may add others' fixes
 		plan.Lost = func(ctx context.Context, overlay map[string][]byte) (map[string]bool, error) {
-			return s.lost(ctx, opts, fixes, overlay)
+			return s.lost(ctx, opts, own, overlay)
 		}
 		lost, err := plan.Lost(ctx, opts.Staged)
 		if err != nil || len(lost) == 0 {

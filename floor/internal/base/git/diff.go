@@ -48,20 +48,6 @@ func (r *Repo) Unstaged(ctx context.Context) ([]string, error) {
 	return fields(out), err
 }
 
-// Indexed returns the index's content of the files that match pathspecs and differ on disk.
-// That is nil for a new file, unless git ignores it.
-func (r *Repo) Indexed(ctx context.Context, pathspecs ...string) (map[string][]byte, error) {
-	out, err := r.Run(ctx, append([]string{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"}, pathspecs...)...)
-	if err != nil || len(out) == 0 {
-		return nil, err
-	}
-	index, err := r.List(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	return r.Contents(ctx, index, slices.DeleteFunc(fields(out), func(name string) bool { return index[name].Mode == symlink }))
-}
-
 // The modes of git's raw diff format that matter here.
 const (
 	absent    = "000000"

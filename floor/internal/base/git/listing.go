@@ -1,10 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -58,6 +60,36 @@ func (r *Repo) Contents(ctx context.Context, l Listing, names []string) (map[str
 	contents := make(map[string][]byte, len(names))
 	for _, name := range names {
 		contents[name] = blobs[l[name].ID]
+	}
+	return contents, err
+}
+
+// Stored returns what a commit, or the index if rev is empty, has for the files that match pathspecs and
+// may be otherwise on disk. That is nil for a new file, unless git ignores it. Bulk, links and submodules are left out.
+func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map[string][]byte, error) {
+	args := []string{"diff-index", "-z", "--name-only", "--no-renames", rev, "--"}
+	if rev == "" {
+		args = []string{"ls-files", "-z", "--modified", "--"}
+	}
+	changed, changedErr := r.Run(ctx, append(args, pathspecs...)...)
+	added, addedErr := r.Run(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, pathspecs...)...)
+	flagged, flaggedErr := r.flagged(ctx)
+	names := slices.Concat(fields(changed), fields(added), flagged)
+	if err := cmp.Or(changedErr, addedErr, flaggedErr); err != nil || len(names) == 0 {
+		return nil, err
+	}
+	files, err := r.List(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := r.Contents(ctx, files, slices.DeleteFunc(names, func(name string) bool {
+		info, err := os.Lstat(r.Path(name))
+		return files[name].Mode == symlink || files[name].Mode == submodule || err == nil && r.isBulk(name, info.Size())
+	}))
+	for name, data := range contents {
+		if len(data) == 0 && path.Ext(name) == ".go" { // git add -N
+			contents[name] = nil
+		}
 	}
 	return contents, err
 }

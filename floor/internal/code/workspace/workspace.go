@@ -23,6 +23,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
+	"golang.org/x/mod/modfile"
 )
 
 // Config says what to load.
@@ -384,4 +385,12 @@ func (ws *Workspace) Environment() cache.Key {
 		return nil
 	})
 	return cache.NewHash("environment").Keys(keys...).String(ws.build.String()).Key()
+}
+
+// GoLine returns the version in a go.mod, or "". Loading it will report any fault.
+func GoLine(data []byte) string {
+	if file, err := modfile.ParseLax("go.mod", data, nil); err == nil && file.Go != nil {
+		return file.Go.Version
+	}
+	return ""
 }

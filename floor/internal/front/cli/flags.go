@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,11 +201,9 @@ func (a *app) onlyStaged(ctx context.Context, s *pipeline.Session, opts *pipelin
 	if err != nil {
 		return err
 	}
-	if opts.Staged, err = repo.Indexed(ctx, "*.go", ":(glob)**/go.mod"); err != nil {
+	if opts.Staged, err = repo.Stored(ctx, ""); err != nil {
 		return err
 	}
-	// A module that is in no commit yet has no other go line.
-	maps.DeleteFunc(opts.Staged, func(name string, data []byte) bool { return data == nil && path.Ext(name) != ".go" })
 	staged := make(map[string]bool)
 	var packages []string
 	for _, c := range changes {

@@ -7,10 +7,9 @@ import (
 	"go/version"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 func (c *Client) canCommit(ctx context.Context) error {
@@ -56,18 +55,12 @@ func checkGoLines(ctx context.Context, repo *git.Repo) error {
 		if name == "" {
 			continue
 		}
-		was, now := goLine(repo.ReadFile(ctx, "HEAD", name)), goLine(disk.Read(repo.Path(name)))
+		old, _ := repo.ReadFile(ctx, "HEAD", name) // loading will report any fault
+		data, _ := disk.Read(repo.Path(name))
+		was, now := workspace.GoLine(old), workspace.GoLine(data)
 		if version.Compare(version.Lang("go"+was), version.Lang("go"+now)) < 0 {
 			return fmt.Errorf("%s now says go %s, which is not committed; commit it first, or the fixes that need it would not build", name, now)
 		}
 	}
 	return nil
-}
-
-// goLine returns the version in a go.mod, or "". Loading it will report any fault.
-func goLine(data []byte, _ error) string {
-	if file, err := modfile.ParseLax("go.mod", data, nil); err == nil && file.Go != nil {
-		return file.Go.Version
-	}
-	return ""
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -46,7 +45,6 @@ type stage struct {
 	parent      string
 	head, index git.Listing
 	code        *workspace.Workspace // as parent has it
-	committed   map[string][]byte    // the files in which that may differ from work
 }
 
 // A staged is a file that the fixes edit.
@@ -92,19 +90,22 @@ func newStage(ctx context.Context, repo *git.Repo, plan *pipeline.Plan) (_ *stag
 		}
 	}
 	if plan.Lost != nil {
-		s.lost, err = plan.Lost(ctx, s.withoutOwnWork())
+		s.lost, err = s.findLost(ctx, plan)
 	}
 	return s, err
 }
 
-// withoutOwnWork returns HEAD's content of the Go files that the user had changed before the run.
-func (s *stage) withoutOwnWork() map[string][]byte {
-	overlay := maps.Clone(s.committed)
+// findLost returns the fixes of a plan that hold only with what the user had changed before the run.
+func (s *stage) findLost(ctx context.Context, plan *pipeline.Plan) (fixSet, error) {
+	overlay, err := s.repo.Stored(ctx, s.parent)
+	if err != nil {
+		return nil, err
+	}
 	maps.DeleteFunc(overlay, func(name string, head []byte) bool {
 		f := s.files[name]
-		return path.Ext(name) != ".go" || f != nil && (f.excluded != nil && f.Before == nil || f.excluded == nil && edit.Same(f.carried.stored, head))
+		return f != nil && (f.excluded != nil || path.Base(name) == "go.mod" || edit.Same(f.carried.stored, head))
 	})
-	return overlay
+	return plan.Lost(ctx, overlay)
 }
 
 // look reads HEAD and the index, which others may change at any time.
@@ -118,29 +119,21 @@ func (s *stage) look(ctx context.Context) (err error) {
 	if s.index, err = s.repo.List(ctx, ""); err != nil {
 		return err
 	}
-	others, err := s.uncommittedGo(ctx)
+	// An ignored file, such as a generator's output, is taken to be there in any checkout.
+	others, err := s.repo.Stored(ctx, s.parent, "*.go")
 	if err != nil {
 		return err
 	}
 	ours := slices.Collect(maps.Keys(s.files))
-	head, headErr := s.repo.Contents(ctx, s.head, append(others, ours...))
+	head, headErr := s.repo.Contents(ctx, s.head, ours)
+	maps.Copy(head, others)
 	index, indexErr := s.repo.Contents(ctx, s.index, ours)
 	for name, f := range s.files {
 		f.head, f.index = head[name], index[name]
 	}
 	maps.DeleteFunc(head, func(name string, _ []byte) bool { return s.head.Submodule(name) != "" })
-	s.code, s.committed = s.work.With(head), head
+	s.code = s.work.With(head)
 	return cmp.Or(headErr, indexErr)
-}
-
-// uncommittedGo lists the Go files that may not be on disk as they are in HEAD.
-// An ignored one, such as a generator's output, is taken to be there in any checkout.
-func (s *stage) uncommittedGo(ctx context.Context) ([]string, error) {
-	changed, changedErr := s.repo.Run(ctx, "diff-index", "-z", "--name-only", "--no-renames", s.parent, "--", "*.go")
-	added, addedErr := s.repo.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--", "*.go")
-	names := strings.Split(string(changed)+string(added), "\x00")
-	isLink := func(name string) bool { return s.head[name].Mode == "120000" }
-	return slices.DeleteFunc(names[:len(names)-1], isLink), cmp.Or(changedErr, addedErr)
 }
 
 // exclusion returns the obstacle if f belongs in no commit of this repository.

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/patch"
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
 // A fix's precondition held for the code that earlier fixes had left. Without one of those
@@ -109,13 +108,7 @@ func errOnTop(file string, fix patch.Fix) error {
 
 // raisesGo reports whether c gives a module another go line.
 func raisesGo(c edit.Change) bool {
-	version := func(data []byte) string {
-		if mod, err := modfile.ParseLax(c.File, data, nil); err == nil && mod.Go != nil {
-			return mod.Go.Version
-		}
-		return ""
-	}
-	return path.Base(c.File) == "go.mod" && version(c.Before) != version(c.After)
+	return path.Base(c.File) == "go.mod" && workspace.GoLine(c.Before) != workspace.GoLine(c.After)
 }
 
 // checkGoLine returns an error if a fix to Go code is to stay that was made under the go line of a module.
