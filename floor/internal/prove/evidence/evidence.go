@@ -151,6 +151,9 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 	case len(witnesses) == 0:
 		return lacking("%s reaches it, but cannot fail", names(tests)), nil
 	}
+	if part := col.unreached(f); part != "" {
+		return lacking("no test reaches %s", part), nil
+	}
 
 	site := locate(col.code, newCode(col.Snapshot.After(f.Files)), f)
 	mustExecute := need == CoveringTest || site.writes != ""
@@ -207,6 +210,23 @@ func (col *Collector) Weigh(ctx context.Context, f Fix, need Need) (Verdict, err
 		}
 	}
 	return Verdict{true, why}, nil
+}
+
+// unreached names an old function or a file that f changes or deletes unseen by any test, or is "". The
+// tests of its other parts cannot vouch for that.
+func (col *Collector) unreached(f Fix) string {
+	for _, d := range f.Decls {
+		if d.Kind == decl.Func && !d.Added && !d.Indirect && d.Effect != verdict.None && !strings.HasSuffix(d.File, "_test.go") &&
+			len(col.Tests(Fix{Files: f.Files, Decls: []decl.Delta{d}, Unknown: f.Unknown})) == 0 {
+			return decl.Short(d.Name)
+		}
+	}
+	for _, c := range f.Files {
+		if c.After == nil && !strings.HasSuffix(c.File, ".go") {
+			return c.File + ", which it deletes"
+		}
+	}
+	return ""
 }
 
 // missed returns the first of probes that tests do not execute, if any.
