@@ -161,6 +161,21 @@ func prose(text string) string {
 	return strings.Join(words, " ")
 }
 
+// markup matches what could mention a user, or be HTML, a link or an image.
+var markup = regexp.MustCompile(`@\w|<[a-zA-Z/!]|\]\(https?:`)
+
+// withoutMarkup is like prose for a text that may as well be shown as it is. It leaves a harmless one alone.
+func withoutMarkup(text string) string {
+	if !markup.MatchString(text) {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = prose(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // code returns text as inline code that is safe in a table's cell.
 func code(text string) string {
 	if text = display.Line(text); text == "" || strings.ContainsAny(text, "`|<") {

@@ -51,7 +51,7 @@ func writeRDJSON(w io.Writer, notes []note, o Options) error {
 		if !n.open(o) {
 			continue
 		}
-		diagnostic := rdDiagnostic{Message: n.text, Location: rdLocation{n.file, rdRange{n.start, n.end}}, Severity: "WARNING", Code: rdCode{n.rule}}
+		diagnostic := rdDiagnostic{Message: withoutMarkup(n.text), Location: rdLocation{n.file, rdRange{n.start, n.end}}, Severity: "WARNING", Code: rdCode{n.rule}}
 		if n.decision.Status == verdict.Queued {
 			diagnostic.Severity = "INFO"
 		}

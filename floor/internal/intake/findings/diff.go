@@ -26,7 +26,7 @@ func (r *parser) diff(data []byte) (err error) {
 	}
 	for _, text := range git.PatchTexts(data) {
 		var files []*gitdiff.File
-		if files, _, err = gitdiff.Parse(strings.NewReader(text)); err != nil {
+		if files, _, err = gitdiff.Parse(strings.NewReader(withPrefixes(text))); err != nil {
 			return fmt.Errorf("read as a diff: %w", err)
 		} else if len(files) == 0 {
 			return errUnknown
@@ -41,6 +41,19 @@ func (r *parser) diff(data []byte) (err error) {
 		}
 	}
 	return cmp.Or(r.err, err)
+}
+
+var gitHeader = regexp.MustCompile(`(?m)^diff --git (\S+) (\S+)\n(?:[a-z].*\n)*--- .*\n\+\+\+ .*`)
+
+// withPrefixes gives a/ and b/ to the names in a diff that git wrote under diff.noprefix. The parser would take their first folder for one.
+func withPrefixes(diff string) string {
+	return gitHeader.ReplaceAllStringFunc(diff, func(header string) string {
+		names := gitHeader.FindStringSubmatch(header)
+		if name := names[1]; name == names[2] {
+			return strings.NewReplacer("--git "+name+" ", "--git a/"+name+" b/", "--- "+name, "--- a/"+name, "+++ "+name, "+++ b/"+name).Replace(header)
+		}
+		return header
+	})
 }
 
 // changesOf returns earlier, with what the diff of one file does after them.

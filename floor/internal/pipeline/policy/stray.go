@@ -2,11 +2,13 @@ package policy
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // configLike matches the names that a person may have given the config by mistake.
@@ -26,6 +28,29 @@ func Strays(root string, dirs []string) (warnings []string) {
 			if info, err := os.Stat(filepath.Join(root, name)); err == nil && !info.IsDir() && !os.SameFile(info, config) {
 				warnings = append(warnings, fmt.Sprintf("%s is not read; the config is %s in the repository's root", name, ConfigFile))
 			}
+		}
+	}
+	return append(warnings, misnamed(root)...)
+}
+
+// policyLike matches the paths that a person may have given the learned entries or a file of rules.
+var policyLike = regexp.MustCompile(`(?i)^\.fixfloor/(learn[^/]*|rules?/[^/]*\.go(\.txt)?)$`)
+
+// misnamed returns a warning for each such file that is not read.
+func misnamed(root string) (warnings []string) {
+	files, _ := fs.Glob(os.DirFS(root), ".fixfloor/[lL]*") // the patterns are valid
+	rules, _ := fs.Glob(os.DirFS(root), ".fixfloor/[rR]*/*")
+	for _, name := range append(files, rules...) {
+		right := LearnedFile
+		if slices.Contains(rules, name) {
+			stem, _, _ := strings.Cut(path.Base(name), ".")
+			right = RulesDir + "/" + stem + ".go"
+		}
+		found, _ := os.Stat(filepath.Join(root, name)) // some file systems ignore case
+		read, _ := os.Stat(filepath.Join(root, right))
+		isRead := path.Dir(name) == RulesDir && path.Ext(name) == ".go" || os.SameFile(found, read) && path.Ext(name) == path.Ext(right)
+		if policyLike.MatchString(name) && !leftover.MatchString(name) && !isRead {
+			warnings = append(warnings, fmt.Sprintf("%s is not read; it would be as %s", name, right))
 		}
 	}
 	return warnings

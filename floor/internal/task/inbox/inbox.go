@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
+	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
@@ -198,8 +199,15 @@ func (in *Inbox) missing(id string) error {
 	switch {
 	case e == nil:
 		return fmt.Errorf("no proposal has the ID %s. If check gave it, it is stale or needs the same flags; if gate did, run gate here first", id)
+	case e.Origin == record.Outside && in.isDismissed(e):
+		return fmt.Errorf("%s was already rejected, and its edit is not kept; delete its entry from %s, and give its findings to resolve again", id, policy.LearnedFile)
 	case e.Kind == record.Accepted || e.Kind == record.Applied || e.Kind == record.Rejected:
 		return fmt.Errorf("%s was already %s", id, e.Kind)
 	}
 	return fmt.Errorf("%s is stale: the code in %s no longer gives that fix", id, display.Line(e.File))
+}
+
+func (in *Inbox) isDismissed(e *record.Event) bool {
+	_, ok := in.Config.Policy.Dismissal(e.ID, e.Rule)
+	return ok
 }
