@@ -233,7 +233,7 @@ func (g *guard) replacesArgument(now *ast.CallExpr) bool {
 	}
 	return astutil.Has(old.Node, func(was *ast.CallExpr) bool {
 		return len(was.Args) == len(now.Args) && old.Callee(was) == g.Callee(now) && IsNumber(old.Info.Types[was.Args[i]].Value) &&
-			!(g.carrier.zero && old.IsZero(was.Args[i]))
+			(!g.carrier.zero || !old.IsZero(was.Args[i]))
 	})
 }
 
