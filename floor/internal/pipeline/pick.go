@@ -18,7 +18,8 @@ func pick(ws *workspace.Workspace, all []*Assessment) (picked []*Assessment) {
 		taken   candidate.Set
 		patcher = candidate.NewPatcher(ws)
 		inDecl  = make(map[string][]*member)
-		waiting = make(map[uint64]bool) // by likeness
+		respelt = make(map[string][]*member) // those whose effect is none, of which one declaration may have thousands
+		waiting = make(map[uint64]bool)      // by likeness
 	)
 	// Fixes that are alike are told apart by their order. They keep their IDs if
 	// they go from the last, and none passes another.
@@ -27,17 +28,19 @@ func pick(ws *workspace.Workspace, all []*Assessment) (picked []*Assessment) {
 			continue
 		}
 		m := &member{Assessment: a, patcher: patcher}
-		holders := a.Holders
-		if a.Effect == verdict.None {
-			holders = nil // no precondition can tell the difference
+		group := inDecl
+		depends := func(name string) bool {
+			return slices.ContainsFunc(inDecl[name], m.dependsOn) || slices.ContainsFunc(respelt[name], m.rebinds)
 		}
-		depends := func(name string) bool { return slices.ContainsFunc(inDecl[name], m.dependsOn) }
-		if waiting[a.Likeness] || slices.ContainsFunc(holders, depends) || taken.Add(a.Candidate) != nil {
+		if a.Effect == verdict.None { // no precondition can tell the difference, but a new local may capture a name that it writes
+			group, depends = respelt, func(name string) bool { return slices.ContainsFunc(inDecl[name], m.rebinds) }
+		}
+		if waiting[a.Likeness] || slices.ContainsFunc(a.Holders, depends) || taken.Add(a.Candidate) != nil {
 			waiting[a.Likeness] = a.Likeness != 0
 			continue
 		}
-		for _, name := range holders {
-			inDecl[name] = append(inDecl[name], m)
+		for _, name := range a.Holders {
+			group[name] = append(group[name], m)
 		}
 		picked = append(picked, a)
 	}
@@ -61,12 +64,16 @@ func (m *member) dependsOn(other *member) bool {
 	if m.Verdict.Derivation.Kind != floor.Rule || other.Verdict.Derivation.Kind != floor.Rule || m.comparedWhole() || other.comparedWhole() {
 		return true
 	}
+	return m.rebinds(other) || m.Rule != other.Rule && m.meets(other, patch.Footprint.Nests)
+}
+
+func (m *member) rebinds(other *member) bool { return m.meets(other, patch.Footprint.Rebinds) }
+
+// meets reports whether the patches of two fixes to some file stand in a relation.
+func (m *member) meets(other *member, related func(a, b patch.Footprint) bool) bool {
 	for i, p := range m.Patches {
 		for j, q := range other.Patches {
-			if p.File != q.File {
-				continue
-			}
-			if a, b := m.footprint(i), other.footprint(j); a.Rebinds(b) || a.Nests(b) && m.Rule != other.Rule {
+			if p.File == q.File && related(m.footprint(i), other.footprint(j)) {
 				return true
 			}
 		}
