@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // A use is one place at which a form evaluates a parameter.
@@ -223,8 +225,9 @@ func (s *Site) keepsPlace(m *Match) {
 	if !ok {
 		return
 	}
-	if sum, ok := s.Parent(old).(*ast.BinaryExpr); ok && s.IsConstant(sum) { // os.SEEK_END / 4.0 is an int, and io.SeekEnd / 4.0 is not
-		s.Require(!astutil.Has(sum, func(lit *ast.BasicLit) bool { return lit.Kind == token.FLOAT && !astutil.Within(lit, old) }), Law, "%s may get another type", sum)
+	s.keepsConstancy(m, old)
+	if variable, ok := s.Info.Uses[LastName(old)].(*types.Var); ok && !variable.IsField() && !isLocal(variable) {
+		s.Require(!slices.ContainsFunc(s.Uses(variable), s.isAssigned), Steady, "this package assigns to %s", old)
 	}
 	isPlainCall := func(f *form) bool {
 		call, ok := f.sole().(*ast.CallExpr)
@@ -235,6 +238,7 @@ func (s *Site) keepsPlace(m *Match) {
 	}
 	// A call fixes when its operands are read among the other calls of the statement.
 	if isArgument(use{parent: m.before.sole()}) != isArgument(use{parent: m.after.sole()}) {
+		s.StaysEvaluated(old)
 		if readsMemory(m.before) || readsMemory(m.after) {
 			for _, other := range s.Beside(old) {
 				s.Require(s.IsPure(other.(ast.Expr)), Steady, "%s may change what %s reads", other, old)
@@ -249,6 +253,54 @@ func (s *Site) keepsPlace(m *Match) {
 			}
 		}
 	}
+}
+
+// keepsConstancy requires that a number not become a constant, which has no type of its own and is computed exactly. Nor
+// may a constant lose its type where that counts:
+//
+//	limit() / 2   =>   3 / 2        os.SEEK_END / 4.0   =>   io.SeekEnd / 4.0
+func (s *Site) keepsConstancy(m *Match, old ast.Expr) {
+	if !isNumeric(s.Info.TypeOf(old)) {
+		return
+	}
+	if s.IsConstant(old) {
+		sum, _ := s.Parent(old).(*ast.BinaryExpr)
+		isFloat := func(lit *ast.BasicLit) bool { return lit.Kind == token.FLOAT && !astutil.Within(lit, old) }
+		s.Require(sum == nil || !s.HasUntypedShift(sum) && (!s.IsConstant(sum) || !astutil.Has(sum, isFloat)), Law, "%s may get another type", old)
+		return
+	}
+	for n := range m.names(m.after) {
+		i, isParam := m.after.params[n.text]
+		obj := types.Universe.Lookup(n.text)
+		if n.path != "" {
+			if obj = nil; s.Package(n.path) != nil {
+				obj = s.Package(n.path).Scope().Lookup(n.text)
+			}
+		}
+		call, _ := n.parent.(*ast.CallExpr)
+		isCalled := call != nil && call.Fun == n.Expr && !Is[*types.TypeName](obj) && !Is[*types.Builtin](obj)
+		if isCalled || Is[*types.Var](obj) || isParam && n.path == "" && slices.ContainsFunc(m.args[i], func(arg ast.Expr) bool { return !s.IsConstant(arg) }) {
+			return
+		}
+	}
+	s.Require(false, Law, "%s would become a constant, with which Go computes otherwise", old)
+}
+
+// LastName returns the name of "name" or "x.name", or nil.
+func LastName(e ast.Expr) *ast.Ident {
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		return sel.Sel
+	}
+	id, _ := e.(*ast.Ident)
+	return id
+}
+
+// isAssigned reports whether the name at c, with its package, is written to.
+func (s *Site) isAssigned(c inspector.Cursor) bool {
+	if c.ParentEdgeKind() == edge.SelectorExpr_Sel {
+		c = c.Parent()
+	}
+	return slices.Contains(targetsOf(c.Parent().Node()), c.Node().(ast.Expr))
 }
 
 // readsMemory reports whether a form that is no call reads a field, a variable of a package or what a pointer leads to.

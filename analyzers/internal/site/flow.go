@@ -194,6 +194,20 @@ func (s *Site) evaluates(loop *ast.RangeStmt) bool {
 	return !s.mayBeArray(loop.X) && !isPointer(s.Info.TypeOf(loop.X))
 }
 
+// StaysEvaluated requires that a call still be evaluated once it is none. Go takes the length of an
+// array from its type, unless there is a call in it:
+//
+//	len(cells(p))   =>   len(p.cells)
+func (s *Site) StaysEvaluated(call ast.Expr) {
+	for c := s.Cursor(call); Is[ast.Expr](c.Node()); c = c.Parent() {
+		e := c.Node().(ast.Expr)
+		outer, _ := c.Parent().Node().(ast.Expr)
+		if c.ParentEdgeKind() == edge.RangeStmt_X || s.Builtin(outer, "len") != nil || s.Builtin(outer, "cap") != nil {
+			s.Require(!s.mayBeArray(e) && !isPointer(s.Info.TypeOf(e)), Total, "%s would no longer be evaluated", call)
+		}
+	}
+}
+
 // An Outcome is what a condition came to.
 type Outcome struct {
 	Cond  ast.Expr

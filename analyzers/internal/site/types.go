@@ -25,6 +25,17 @@ func (s *Site) HasUntypedShift(e ast.Expr) bool {
 	})
 }
 
+// IsNumericOperand reports whether e is a number that an operator computes with.
+func (s *Site) IsNumericOperand(e ast.Expr) bool {
+	outer, _ := s.Parent(e).(ast.Expr)
+	return isNumeric(s.Info.TypeOf(e)) && (Is[*ast.BinaryExpr](outer) || Is[*ast.UnaryExpr](outer)) && isNumeric(s.Info.TypeOf(outer))
+}
+
+func isNumeric(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsNumeric != 0
+}
+
 // TypeAlone returns the type that e has with no context to convert it, as on
 // the right of :=.
 func (s *Site) TypeAlone(e ast.Expr) types.Type {

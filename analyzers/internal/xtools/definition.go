@@ -282,9 +282,4 @@ func isFixed(s *site.Site, e ast.Expr) bool {
 }
 
 // lastName returns x of x or p.x.
-func lastName(e ast.Expr) *ast.Ident {
-	if sel, ok := e.(*ast.SelectorExpr); ok {
-		return sel.Sel
-	}
-	return site.As[*ast.Ident](e)
-}
+func lastName(e ast.Expr) *ast.Ident { return site.NonNil(site.LastName(e)) }

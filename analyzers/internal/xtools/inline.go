@@ -85,16 +85,14 @@ func inlinedCall(s *site.Site, call *ast.CallExpr) {
 	def := definitionOf(s, site.NonNil(s.Callee(call)).Origin())
 	s.Invariant(call.Fun)
 	s.Require(!site.Is[*ast.DeferStmt](s.Parent(call)) && !site.Is[*ast.GoStmt](s.Parent(call)), site.Flow, "the new function would be called directly by defer or go")
-	result := s.Underlying(call)
-	if pointer, ok := result.(*types.Pointer); ok {
-		result = pointer.Elem().Underlying()
-	}
-	if site.Is[*types.Array](result) { // for its length, an array is evaluated only if it is a call
-		outer, _ := s.Parent(call).(ast.Expr)
-		s.Require(!site.Is[*ast.RangeStmt](s.Parent(call)) && s.Builtin(outer, "len") == nil && s.Builtin(outer, "cap") == nil, site.Total, "%s would no longer be evaluated", call)
+	if !def.Call {
+		s.StaysEvaluated(call)
 	}
 
 	args, rest := argumentsOf(s, call, def)
+	if !def.Call && !slices.ContainsFunc(args, func(arg argument) bool { return !s.IsConstant(arg.Expr) }) {
+		s.Require(!s.IsNumericOperand(call), site.Law, "%s may become a constant, with which Go computes otherwise", call)
+	}
 	outer := "%s"
 	if def.Converts && !site.Is[*ast.ExprStmt](s.Parent(call)) {
 		outer = "$result(%s)"
