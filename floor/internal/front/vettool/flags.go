@@ -20,7 +20,12 @@ func (t *tool) flagSet() *flag.FlagSet {
 
 	// These three are the go command's own. To declare them is to be told of them.
 	s := &t.settings
-	set.Func("tags", "build tags", list(&s.Tags))
+	set.Func("tags", "build tags", func(text string) error {
+		if text == "<TagsFlag>" { // what it passes for the tags of GOFLAGS, which the workspace reads there
+			return nil
+		}
+		return list(&s.Tags)(text)
+	})
 	set.StringVar(&t.overlay, "overlay", "", "replacements for files")
 	set.StringVar(&t.modfile, "modfile", "", "another go.mod")
 
