@@ -1,12 +1,14 @@
 package undo
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -15,7 +17,7 @@ import (
 // A span is where a declaration stands in its file.
 type span struct{ start, end int }
 
-// An outline has the declarations of a Go file that have a name of their own, by that name.
+// An outline has the declarations of a Go file but its imports, by name. Those that share one, as init may, are numbered.
 type outline map[string]span
 
 // outlineOf returns an empty outline for any text that is not well-formed Go.
@@ -28,10 +30,10 @@ func outlineOf(text []byte) outline {
 	found, count := make(outline), make(map[string]int)
 	for _, decl := range file.Decls {
 		name, tokens := nameOf(decl), fset.File(file.FileStart)
-		found[name] = span{tokens.Offset(decl.Pos()), tokens.Offset(decl.End())}
-		count[name]++
+		if count[name]++; name != "" {
+			found[name+strings.Repeat("'", count[name]-1)] = span{tokens.Offset(decl.Pos()), tokens.Offset(decl.End())}
+		}
 	}
-	maps.DeleteFunc(found, func(name string, _ span) bool { return name == "" || count[name] > 1 })
 	return found
 }
 
@@ -60,6 +62,31 @@ func (o outline) text(file []byte, name string) []byte {
 		return file[s.start:s.end]
 	}
 	return nil
+}
+
+// following returns the outline of now, with each declaration of base under the name that it had there. One that
+// reads as it did, but for its name, is the same one, whatever has taken that name since.
+func following(base, now []byte) outline {
+	was, is := outlineOf(base), outlineOf(now)
+	bare := func(o outline, file []byte, name string) string {
+		return strings.Replace(string(o.text(file, name)), strings.TrimRight(name[strings.LastIndexByte(name, '.')+1:], "'"), "", 1)
+	}
+	moved := make(map[string][]string) // the names in now, by bare text, of what differs from its namesake
+	for name := range is {
+		if !bytes.Equal(is.text(now, name), was.text(base, name)) {
+			moved[bare(is, now, name)] = append(moved[bare(is, now, name)], name)
+		}
+	}
+	found, heirs := maps.Clone(is), make(outline)
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		if like := moved[bare(was, base, name)]; len(like) == 1 && !bytes.Equal(is.text(now, name), was.text(base, name)) {
+			heirs[name] = is[like[0]]
+			delete(found, like[0])
+			delete(moved, bare(was, base, name))
+		}
+	}
+	maps.Copy(found, heirs)
+	return found
 }
 
 // touched returns the declarations that edits touch, sorted.

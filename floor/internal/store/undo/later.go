@@ -63,7 +63,7 @@ func (p placed) edits(decls []string) bool {
 }
 
 // checkLater returns an error if a fix that is to stay may rely on the unwanted part of c.
-func (u *Undo) checkLater(c edit.Change, nameOf func(string) string) error {
+func (u *Undo) checkLater(c edit.Change, now []byte, nameOf func(string) string) error {
 	if raisesGo(c) {
 		return u.checkGoLine(c.File)
 	}
@@ -86,7 +86,7 @@ func (u *Undo) checkLater(c edit.Change, nameOf func(string) string) error {
 		})
 	}
 	for _, later := range u.later {
-		if i := slices.IndexFunc(later.Run.Changes, func(other edit.Change) bool { return other.File == c.File }); i >= 0 {
+		if i := slices.IndexFunc(later.Run.Changes, func(other edit.Change) bool { return other.File == c.File }); i >= 0 && !edit.Same(now, later.Run.Changes[i].Before) {
 			for _, fix := range slices.Backward(place(later.Run.Changes[i], later.Run.Fixes, nameOf)) {
 				if later.staying[fix.ID] && onTop(fix, false) {
 					return errOnTop(c.File, fix.Fix)

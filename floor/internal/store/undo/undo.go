@@ -8,6 +8,7 @@
 package undo
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -109,7 +110,7 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 		now, err := disk.Optional(src.ReadFile(c.File))
 		var restored []byte
 		if err == nil {
-			err = u.checkLater(c, src.PackageName)
+			err = u.checkLater(c, now, src.PackageName)
 		}
 		if err == nil {
 			restored, err = u.restore(c, now, src.PackageName)
@@ -125,6 +126,14 @@ func (u *Undo) Batch(src Source) (journal.Batch, error) {
 
 // restore returns the content now, without the unwanted part of c.
 func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([]byte, error) {
+	// Under autocrlf, a checkout or a stash gives a file other line ends.
+	if was, is := lineEnd(c.After), lineEnd(now); was != nil && is != nil && !bytes.Equal(was, is) {
+		restored, err := u.restore(c, bytes.ReplaceAll(now, is, was), nameOf)
+		if restored == nil {
+			return nil, err
+		}
+		return bytes.ReplaceAll(restored, was, is), err
+	}
 	fixes := Patchers(u.Run.Fixes, c.File)
 	base, target := Version{Text: c.After}, Version{Text: c.Before}
 	var err error
@@ -156,6 +165,17 @@ func (u *Undo) restore(c edit.Change, now []byte, nameOf func(string) string) ([
 		return nil, fmt.Errorf("%s was deleted after the fix", c.File)
 	}
 	return nil, fmt.Errorf("%s:%d was edited after the fix", c.File, line)
+}
+
+// lineEnd returns what ends all lines of a text, or nil if it has none or both kinds.
+func lineEnd(text []byte) []byte {
+	switch lines, crlf := bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r\n")); {
+	case lines > 0 && crlf == 0:
+		return []byte("\n")
+	case lines > 0 && crlf == lines:
+		return []byte("\r\n")
+	}
+	return nil
 }
 
 // Patchers returns those of all fixes that edit the named file, each with its
