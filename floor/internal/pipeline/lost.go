@@ -62,8 +62,12 @@ func (s *Session) lost(ctx context.Context, opts Options, plan *Plan, overlay ma
 	if err != nil {
 		return nil, err
 	}
-	lost := make(map[string]bool)
+	lost, otherDependencies := make(map[string]bool), s.changesDependencies(overlay)
 	for id, at := range sites {
+		// Such an analyzer may have read a dependency that the overlay cannot put back.
+		if otherDependencies && slices.ContainsFunc(s.Enabled, func(a *analysis.Analyzer) bool { return a.Name == at.rule && len(a.FactTypes) > 0 }) {
+			lost[id] = true
+		}
 		lines := []int{at.line}
 		if other, differs := overlay[at.file]; differs {
 			lines = counterparts(edit.Change{Before: other, After: s.Snapshot.Read(at.file)}, at.line)
@@ -138,4 +142,14 @@ func (s *Session) needsGoLine(name string, overlay map[string][]byte) bool {
 		return "" // a module that is in no commit yet has no other go line
 	}
 	return goOf(overlay) != "" && goversion.Compare(goOf(overlay), goOf(nil)) < 0
+}
+
+// changesDependencies reports whether an overlay has another go.mod or go.work.
+func (s *Session) changesDependencies(overlay map[string][]byte) bool {
+	for name, data := range overlay {
+		if base := path.Base(name); (base == "go.mod" || base == "go.work") && !slices.EqualFunc(bytes.Fields(data), bytes.Fields(s.Snapshot.Read(name)), bytes.Equal) {
+			return true
+		}
+	}
+	return false
 }

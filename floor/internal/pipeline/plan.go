@@ -198,8 +198,8 @@ func (s *Session) Plan(ctx context.Context, opts Options) (*Plan, error) {
 	opts.unstaged = make(map[string]bool)
 	for {
 		plan, err := s.planOnce(ctx, opts)
-		if err != nil || opts.Accept != nil {
-			return plan, err
+		if err != nil {
+			return nil, err
 		}
 		own := &Plan{Fixes: plan.Fixes, Report: new(*plan.Report)} // the caller may add others' fixes
 		plan.Lost = func(ctx context.Context, overlay map[string][]byte) (map[string]bool, error) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +66,8 @@ func (r *Repo) Contents(ctx context.Context, l Listing, names []string) (map[str
 }
 
 // Stored returns what a commit, or the index if rev is empty, has for the files that match pathspecs and
-// may be otherwise on disk. That is nil for a new file, unless git ignores it. Bulk, links and submodules are left out.
+// may be otherwise on disk. That is nil for a new file, unless git ignores it. A link has what its target has. Bulk and
+// submodules are left out.
 func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map[string][]byte, error) {
 	args := []string{"diff-index", "-z", "--name-only", "--no-renames", rev, "--"}
 	if rev == "" {
@@ -73,7 +75,7 @@ func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map
 	}
 	changed, changedErr := r.Run(ctx, append(args, pathspecs...)...)
 	added, addedErr := r.Run(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, pathspecs...)...)
-	flagged, flaggedErr := r.flagged(ctx)
+	flagged, flaggedErr := r.flagged(ctx, pathspecs...)
 	names := slices.Concat(fields(changed), fields(added), flagged)
 	if err := cmp.Or(changedErr, addedErr, flaggedErr); err != nil || len(names) == 0 {
 		return nil, err
@@ -89,6 +91,15 @@ func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map
 	for name, data := range contents {
 		if len(data) == 0 && path.Ext(name) == ".go" { // git add -N
 			contents[name] = nil
+		}
+	}
+	for name, file := range files {
+		if file.Mode != symlink {
+			continue
+		}
+		target, _ := os.Readlink(r.Path(name)) // "" if it is no link on disk
+		if data, differs := contents[path.Join(path.Dir(name), filepath.ToSlash(target))]; differs && len(pathspecs) == 0 {
+			contents[name] = data
 		}
 	}
 	return contents, err

@@ -63,7 +63,7 @@ func (r *Repo) stage(ctx context.Context, own *Repo, base string) (large []strin
 	if err != nil {
 		return nil, err
 	}
-	flagged, err := r.flagged(ctx)
+	flagged, err := r.flagged(ctx, "*.go", ":(glob)**/testdata/**")
 	if err != nil {
 		return nil, err
 	}
@@ -95,14 +95,14 @@ func (r *Repo) stage(ctx context.Context, own *Repo, base string) (large []strin
 	return large, own.updateIndex(ctx, present, "--add", "--remove", "--replace")
 }
 
-// flagged lists the Go files and the test data that git has been told not to look at. The go command still does.
+// flagged lists the files among pathspecs that git has been told not to look at. The go command still does.
 // Those that a sparse checkout leaves out are not among them.
-func (r *Repo) flagged(ctx context.Context) (names []string, err error) {
+func (r *Repo) flagged(ctx context.Context, pathspecs ...string) (names []string, err error) {
 	isSparse := sync.OnceValue(func() bool {
 		value, _ := r.Line(ctx, "config", "--bool", "core.sparseCheckout") // it fails if that is not set
 		return value == "true"
 	})
-	out, err := r.Run(ctx, "ls-files", "-v", "-z", "--", "*.go", ":(glob)**/testdata/**")
+	out, err := r.Run(ctx, append([]string{"ls-files", "-v", "-z", "--"}, pathspecs...)...)
 	for _, line := range fields(out) {
 		tag, name, _ := strings.Cut(line, " ")
 		if (tag == "S" || tag == strings.ToLower(tag)) && (disk.Exists(r.Path(name)) || !isSparse()) {

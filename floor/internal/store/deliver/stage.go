@@ -105,7 +105,22 @@ func (s *stage) findLost(ctx context.Context, plan *pipeline.Plan) (fixSet, erro
 		f := s.files[name]
 		return f != nil && (f.excluded != nil || path.Base(name) == "go.mod" || edit.Same(f.carried.stored, head))
 	})
-	return plan.Lost(ctx, overlay)
+	lost, err := plan.Lost(ctx, overlay)
+	if err != nil {
+		return nil, err
+	}
+	// A commit's edits go into the index too, which may have a third version.
+	third := make(map[string][]byte)
+	for name, f := range s.files {
+		if f.excluded == nil && f.index != nil && !edit.Same(f.index, f.head) && !edit.Same(f.index, f.carried.stored) {
+			third[name] = f.index
+		}
+	}
+	inIndex, err := plan.Lost(ctx, third)
+	all := make(fixSet)
+	maps.Copy(all, lost)
+	maps.Copy(all, inIndex)
+	return all, err
 }
 
 // look reads HEAD and the index, which others may change at any time.

@@ -81,6 +81,7 @@ func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answe
 			return NeedsReason(pick.Choice)
 		}
 	}
+	now.plan.Lost = nil // a person vouches for them
 	if err := write(ctx, now.plan); err != nil {
 		return err
 	}
