@@ -108,6 +108,8 @@ func spelling(s *site.Site) {
 	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 || strings.HasPrefix(before, "//\t") ||
 		strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'") || strings.HasSuffix(before, "_") || strings.HasPrefix(after, "_")
 	s.Require(!quoted, site.Intent, "it is quoted, or in code, and may be spelt so on purpose")
+	corrected := strings.TrimLeft(before, "/* \t") + string(s.Fix.TextEdits[0].NewText) + after
+	s.Require(!output.MatchString(corrected), site.Law, "go test would read the comment")
 	for _, file := range s.Pass.Files {
 		s.Require(!astutil.Has(file, func(id *ast.Ident) bool { return strings.EqualFold(id.Name, word) }), site.Names, "%s is a name in the code", word)
 	}

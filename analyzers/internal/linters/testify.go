@@ -2,6 +2,8 @@ package linters
 
 import (
 	"go/ast"
+	"go/types"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,6 +43,13 @@ func assertion(s *site.Site) {
 		}) {
 			continue
 		}
+		// ErrorIs came with 1.7.0, before which Less and its like panic on a named type.
+		isOld := s.Callee(call).Pkg().Scope().Lookup("ErrorIs") == nil && s.Callee(call).Pkg().Name() != "suite"
+		isNamed := slices.ContainsFunc(bare.Args, func(arg ast.Expr) bool {
+			test, ok := arg.(*ast.BinaryExpr)
+			return ok && site.Is[*types.Named](types.Unalias(s.Info.TypeOf(test.X)))
+		})
+		s.Require(!isOld || !isNamed || !strings.HasPrefix(s.Diagnostic.Message, "compares"), site.Law, "this version of testify cannot order a named type")
 		m.Nodes = []ast.Node{call}
 		s.Faithful(m)
 		return
