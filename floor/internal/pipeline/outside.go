@@ -95,7 +95,7 @@ func (s *Session) PlanFor(ctx context.Context, candidates []*candidate.Candidate
 			picked = append(picked, a)
 		}
 	}
-	picked = s.sameTogether(picked)
+	picked = s.respeltTogether(s.sameTogether(keepNames(s.Snapshot.Workspace(), picked)))
 	h := newHistory(s, opts)
 	if _, err := h.apply(ctx, &round{Session: s, opts: opts, number: 1, snap: s.Snapshot}, picked); err != nil {
 		return nil, err

@@ -48,6 +48,28 @@ func pick(ws *workspace.Workspace, all []*Assessment) (picked []*Assessment) {
 	return picked
 }
 
+// keepNames returns picked, less each fix that declares a name which an earlier one of its declaration mentions, or the
+// reverse. It is for fixes that get no second round. For those whose effect is none, see [Session.respeltTogether].
+func keepNames(ws *workspace.Workspace, picked []*Assessment) []*Assessment {
+	patcher, inDecl := candidate.NewPatcher(ws), make(map[string][]*member)
+	return slices.DeleteFunc(picked, func(a *Assessment) bool {
+		if a.Effect == verdict.None {
+			return false
+		}
+		m := &member{Assessment: a, patcher: patcher}
+		for _, name := range a.Holders {
+			if i := slices.IndexFunc(inDecl[name], m.rebinds); i >= 0 && !a.Accepted {
+				a.hold("a name in it may mean something else after " + inDecl[name][i].ID)
+				return true
+			}
+		}
+		for _, name := range a.Holders {
+			inDecl[name] = append(inDecl[name], m)
+		}
+		return false
+	})
+}
+
 // A member is a fix of a round.
 type member struct {
 	*Assessment

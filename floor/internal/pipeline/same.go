@@ -7,8 +7,11 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/code/decl"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
+	"github.com/fixfloor/fixfloor/floor/internal/intake/candidate"
 	"github.com/fixfloor/fixfloor/floor/internal/measure"
 	"github.com/fixfloor/fixfloor/floor/internal/prove"
 )
@@ -89,4 +92,48 @@ func (s *Session) sameTogether(picked []*Assessment) []*Assessment {
 		}
 		return false
 	})
+}
+
+// respeltTogether returns picked, less the fixes whose effect is none alone, and not once the others
+// in their declaration are made:
+//
+//	var rate float64 = float64(2)   =>   var rate = 2
+func (s *Session) respeltTogether(picked []*Assessment) []*Assessment {
+	isRespelling := func(a *Assessment) bool { return a.Effect == verdict.None && !a.Accepted }
+	editors := make(map[string][]*Assessment)
+	for _, a := range picked {
+		for _, name := range a.Holders {
+			editors[name] = append(editors[name], a)
+		}
+	}
+	var files []string
+	for _, all := range editors {
+		if i := slices.IndexFunc(all, isRespelling); i >= 0 && len(all) > 1 {
+			files = append(files, all[i].Files()...)
+		}
+	}
+	if files == nil {
+		return picked
+	}
+	ws := s.Snapshot.Workspace()
+	with := func(fixes []*Assessment) *workspace.Workspace {
+		changes, _ := candidate.NewPatcher(ws).Merge(candidatesOf(fixes)...) // settle reports the error
+		return ws.With(edit.Overlay(changes))
+	}
+	checker := new(workspace.Checker)
+	defer checker.Release()
+	others := slices.DeleteFunc(slices.Clone(picked), isRespelling)
+	for _, d := range decl.Diff(with(others), with(picked), slices.Compact(slices.Sorted(slices.Values(files))), checker) {
+		all := editors[d.Name]
+		if d.Effect == verdict.None || len(all) < 2 {
+			continue
+		}
+		kept := all[max(slices.IndexFunc(all, func(a *Assessment) bool { return !isRespelling(a) }), 0)]
+		for _, a := range all {
+			if a != kept && isRespelling(a) {
+				a.hold("it is the same code alone, and not with " + kept.ID)
+			}
+		}
+	}
+	return slices.DeleteFunc(picked, func(a *Assessment) bool { return !a.queued() })
 }
