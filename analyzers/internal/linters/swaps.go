@@ -9,7 +9,6 @@ import (
 
 	"github.com/fixfloor/fixfloor/analyzers/internal/site"
 	"github.com/fixfloor/fixfloor/floor/astutil"
-	"golang.org/x/tools/go/types/typeutil"
 )
 
 // swaps returns the precondition that a fix is one of some templates.
@@ -25,23 +24,19 @@ func swaps(templates func() []*site.Template) site.Precondition {
 //
 //	head := b.Next(4); b.WriteString(string(head))   =>   b.Write(head)
 func keepsOwnBytes(s *site.Site, old ast.Node) {
-	calls := func(methods ...string) func(*ast.CallExpr) bool {
-		return func(call *ast.CallExpr) bool {
-			fn := typeutil.StaticCallee(s.Info, call)
-			return fn != nil && slices.Contains(methods, strings.TrimPrefix(fn.FullName(), "(*bytes.Buffer)."))
-		}
-	}
-	end, outermost := old.End(), old
-	if !astutil.Has(old, calls("WriteString")) {
+	if !astutil.Has(old, func(call *ast.CallExpr) bool { return s.IsCall(call, "(*bytes.Buffer).WriteString") }) {
 		return
 	}
+	end, outermost := old.End(), old
 	for c := range s.Cursor(old).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.FuncDecl)(nil)) {
 		if outermost = c.Node(); !site.Is[*ast.FuncDecl](outermost) {
 			end = outermost.End()
 		}
 	}
-	lends := calls("Next", "Bytes", "Peek", "AvailableBuffer")
-	s.Require(!astutil.Has(outermost, func(call *ast.CallExpr) bool { return call.Pos() < end && lends(call) }), site.Steady, "the bytes may be a part of the buffer itself")
+	lends := func(call *ast.CallExpr) bool {
+		return call.Pos() < end && s.IsCall(call, "(*bytes.Buffer).Next", "(*bytes.Buffer).Bytes", "(*bytes.Buffer).Peek", "(*bytes.Buffer).AvailableBuffer")
+	}
+	s.Require(!astutil.Has(outermost, lends), site.Steady, "the bytes may be a part of the buffer itself")
 }
 
 // printSwaps has what fmt makes of one value of a basic type, which has no methods.

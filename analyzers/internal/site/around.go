@@ -36,9 +36,7 @@ func (s *Site) keepsPlace(m *Match) {
 	if isArgument(use{parent: m.before.sole()}) != isArgument(use{parent: m.after.sole()}) {
 		s.StaysEvaluated(old)
 		if readsMemory(m.before) || readsMemory(m.after) {
-			for _, other := range s.Beside(old) {
-				s.Require(s.IsPure(other.(ast.Expr)), Steady, "%s may change what %s reads", other, old)
-			}
+			s.PureBeside(old, old)
 		}
 		for _, param := range slices.Sorted(maps.Keys(m.args)) {
 			for _, arg := range m.args[param] {

@@ -33,7 +33,9 @@ func (t *Template) uses(f *form) (uses []use) {
 				before := other.End() <= n.Pos()
 				holds := astutil.Within(n.Expr, other)
 				u.kept = u.kept || holds && astutil.IsFuncLit(other)
-				u.inPart = u.inPart || slices.ContainsFunc(targetsOf(other), func(target ast.Expr) bool { return target.Pos() == n.Pos() })
+				for _, target := range targetsOf(other) {
+					u.written, u.inPart = u.written || target == n.Expr, u.inPart || target.Pos() == n.Pos()
+				}
 				switch other := other.(type) {
 				case *ast.CallExpr:
 					id, _ := other.Fun.(*ast.Ident)
@@ -41,12 +43,6 @@ func (t *Template) uses(f *form) (uses []use) {
 					u.late = u.late || before && !converts && (id == nil || id.Name != "len")
 				case *ast.BinaryExpr:
 					u.maybe = u.maybe || (other.Op == token.LAND || other.Op == token.LOR) && astutil.Within(n.Expr, other.Y)
-				case *ast.UnaryExpr:
-					u.written = u.written || other.Op == token.AND && other.X == n.Expr
-				case *ast.AssignStmt:
-					u.late, u.written = u.late || before, u.written || slices.Contains(other.Lhs, n.Expr)
-				case *ast.IncDecStmt:
-					u.late, u.written = u.late || before, u.written || other.X == n.Expr
 				case *ast.BlockStmt, *ast.ForStmt:
 					u.maybe, u.late = u.maybe || holds, u.late || holds || before
 				case *ast.ReturnStmt, *ast.BranchStmt:

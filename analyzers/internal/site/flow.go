@@ -64,6 +64,13 @@ func (s *Site) Beside(e ast.Expr) (nodes []ast.Node) {
 	return nodes
 }
 
+// PureBeside requires that nothing [Site.Beside] e have an effect. The message names reader.
+func (s *Site) PureBeside(e, reader ast.Expr) {
+	for _, other := range s.Beside(e) {
+		s.Require(s.IsPure(other.(ast.Expr)), Steady, "%s may change what %s reads", other, reader)
+	}
+}
+
 // hasGoto reports whether the declaration around c has a goto. In one that has
 // none, the order of execution follows the syntax.
 func (s *Site) hasGoto(c inspector.Cursor) bool {
@@ -190,8 +197,10 @@ func (s *Site) IsReached(e ast.Expr, block *ast.BlockStmt) bool {
 
 // evaluates reports whether loop is sure to evaluate its operand. It need not if
 // the length is a constant.
-func (s *Site) evaluates(loop *ast.RangeStmt) bool {
-	return !s.mayBeArray(loop.X) && !isPointer(s.Info.TypeOf(loop.X))
+func (s *Site) evaluates(loop *ast.RangeStmt) bool { return !s.mayHaveConstantLength(loop.X) }
+
+func (s *Site) mayHaveConstantLength(e ast.Expr) bool {
+	return s.mayBeArray(e) || isPointer(s.Info.TypeOf(e))
 }
 
 // StaysEvaluated requires that a call still be evaluated once it is none. Go takes the length of an
@@ -203,7 +212,7 @@ func (s *Site) StaysEvaluated(call ast.Expr) {
 		e := c.Node().(ast.Expr)
 		outer, _ := c.Parent().Node().(ast.Expr)
 		if c.ParentEdgeKind() == edge.RangeStmt_X || s.Builtin(outer, "len") != nil || s.Builtin(outer, "cap") != nil {
-			s.Require(!s.mayBeArray(e) && !isPointer(s.Info.TypeOf(e)), Total, "%s would no longer be evaluated", call)
+			s.Require(!s.mayHaveConstantLength(e), Total, "%s would no longer be evaluated", call)
 		}
 	}
 }

@@ -109,7 +109,10 @@ func (s *Site) Declares(name string, pos token.Pos, holder ast.Node, uses ...ast
 		s.Require(!inside(s.Lookup(name, use.Pos())), Names, "the new variable %s would be hidden by another", name)
 	}
 	for _, e := range s.Fix.TextEdits {
-		if hider := s.Lookup(name, e.Pos); len(uses) == 0 && e.Pos >= pos && slices.Contains(words.FindAllString(string(e.NewText), -1), name) && inside(hider) {
+		if len(uses) > 0 || e.Pos < pos || !slices.Contains(words.FindAllString(string(e.NewText), -1), name) {
+			continue
+		}
+		if hider := s.Lookup(name, e.Pos); inside(hider) {
 			s.Require(s.Edits(&ast.Ident{NamePos: hider.Pos(), Name: name}), Names, "the new variable %s would be hidden by another", name)
 		}
 	}

@@ -198,9 +198,7 @@ func keepsEvaluation(s *site.Site, call *ast.CallExpr, def *definition, args []a
 	}
 	// A call fixed when its operands were read, among the statement's other calls.
 	if !def.Call || !def.Flat {
-		for _, other := range s.Beside(call) {
-			s.Require(s.IsPure(other.(ast.Expr)), site.Steady, "%s may change what %s reads", other, call.Fun)
-		}
+		s.PureBeside(call, call.Fun)
 	}
 }
 

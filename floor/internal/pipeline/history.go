@@ -27,7 +27,6 @@ type history struct {
 	applied    []verdict.Decision
 	fixes      []patch.Fix
 	wasApplied map[string]bool
-	ready      map[string]bool        // those that the first round could have applied
 	refused    map[string]*Assessment // by verification or for lack of evidence
 
 	first, last []verdict.Decision                   // of those rounds
@@ -46,7 +45,7 @@ type version struct {
 func newHistory(s *Session, opts Options) *history {
 	return &history{
 		Session: s, opts: opts, snap: s.Snapshot, oldLines: new(cache.Table[version, func(int) int]),
-		edited: make(map[string]bool), wasApplied: make(map[string]bool), ready: make(map[string]bool), refused: make(map[string]*Assessment),
+		edited: make(map[string]bool), wasApplied: make(map[string]bool), refused: make(map[string]*Assessment),
 	}
 }
 
@@ -74,7 +73,7 @@ func (h *history) apply(ctx context.Context, r *round, picked []*Assessment) (bo
 	}
 	for _, a := range picked {
 		h.applied = append(h.applied, h.place(r.snap, a.Decision()))
-		h.fixes = append(h.fixes, patch.Fix{ID: a.ID, Rule: a.Rule, Round: r.number, Follows: r.number > 1 && !h.ready[a.ID], Patches: a.Patches})
+		h.fixes = append(h.fixes, patch.Fix{ID: a.ID, Rule: a.Rule, Round: r.number, Patches: a.Patches})
 		h.wasApplied[a.ID] = true
 	}
 	for _, c := range changes {
@@ -138,6 +137,9 @@ func (h *history) plan() *Plan {
 	first := make(map[string]*verdict.Decision, len(h.first))
 	for i := range h.first {
 		first[h.first[i].ID] = &h.first[i]
+	}
+	for i, fix := range h.fixes {
+		h.fixes[i].Follows = fix.Round > 1 && (first[fix.ID] == nil || first[fix.ID].Status != verdict.Queued)
 	}
 	decisions := slices.Clone(h.applied)
 	for _, d := range h.last {

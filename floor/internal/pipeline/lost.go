@@ -63,16 +63,15 @@ func (s *Session) lost(ctx context.Context, opts Options, plan *Plan, overlay ma
 		return nil, err
 	}
 	lost, otherDependencies := make(map[string]bool), s.changesDependencies(overlay)
+	linesIn := make(map[string]func(int) []int) // by file
 	for id, at := range sites {
+		if linesIn[at.file] == nil {
+			linesIn[at.file] = s.linesUnder(overlay, at.file)
+		}
+		lines := linesIn[at.file](at.line)
 		// Such an analyzer may have read a dependency that the overlay cannot put back.
-		if otherDependencies && slices.ContainsFunc(s.Enabled, func(a *analysis.Analyzer) bool { return a.Name == at.rule && len(a.FactTypes) > 0 }) {
-			lost[id] = true
-		}
-		lines := []int{at.line}
-		if other, differs := overlay[at.file]; differs {
-			lines = counterparts(edit.Change{Before: other, After: s.Snapshot.Read(at.file)}, at.line)
-		}
-		if len(lines) == 0 || s.needsGoLine(at.file, overlay) || slices.ContainsFunc(lines, func(line int) bool { return !held[site{at.rule, at.file, line, at.text}] }) {
+		readsOthers := otherDependencies && slices.ContainsFunc(s.Enabled, func(a *analysis.Analyzer) bool { return a.Name == at.rule && len(a.FactTypes) > 0 })
+		if readsOthers || len(lines) == 0 || slices.ContainsFunc(lines, func(line int) bool { return !held[site{at.rule, at.file, line, at.text}] }) {
 			lost[id] = true
 		}
 	}
@@ -105,25 +104,39 @@ func (s *Session) sitesLike(ctx context.Context, opts Options, sites map[string]
 	return held, nil
 }
 
-// counterparts returns the lines of c.Before that a line of c.After may stand for. A diff
+// linesUnder returns, for a line of the named file, those at which its fix must hold with an overlay. There
+// are none if it cannot.
+func (s *Session) linesUnder(overlay map[string][]byte, name string) func(line int) []int {
+	if s.needsGoLine(name, overlay) {
+		return func(int) []int { return nil }
+	}
+	if other, differs := overlay[name]; differs {
+		return counterparts(edit.Change{Before: other, After: s.Snapshot.Read(name)})
+	}
+	return func(line int) []int { return []int{line} }
+}
+
+// counterparts returns, for a line of c.After, the lines of c.Before that it may stand for. A diff
 // cannot tell apart those of one declaration that read alike.
-func counterparts(c edit.Change, line int) (lines []int) {
+func counterparts(c edit.Change) func(line int) []int {
 	fset := token.NewFileSet()
 	file, _ := parser.ParseFile(fset, "", string(c.Before), parser.SkipObjectResolution) // as much of it as parses
-	was, now := bytes.Split(c.Before, []byte("\n")), bytes.Split(c.After, []byte("\n"))
-	nearest := c.OldLine(line)
-	first, last := nearest, nearest
-	for _, decl := range file.Decls {
-		if from, to := fset.PositionFor(decl.Pos(), false).Line, fset.PositionFor(decl.End(), false).Line; from <= nearest && nearest <= to {
-			first, last = from, to
+	was, now, oldLine := bytes.Split(c.Before, []byte("\n")), bytes.Split(c.After, []byte("\n")), c.OldLines()
+	return func(line int) (lines []int) {
+		nearest := oldLine(line)
+		first, last := nearest, nearest
+		for _, decl := range file.Decls {
+			if from, to := fset.PositionFor(decl.Pos(), false).Line, fset.PositionFor(decl.End(), false).Line; from <= nearest && nearest <= to {
+				first, last = from, to
+			}
 		}
-	}
-	for i := max(first, 1); i <= min(last, len(was)) && line <= len(now); i++ {
-		if bytes.Equal(bytes.TrimSpace(was[i-1]), bytes.TrimSpace(now[line-1])) {
-			lines = append(lines, i)
+		for i := max(first, 1); i <= min(last, len(was)) && line <= len(now); i++ {
+			if bytes.Equal(bytes.TrimSpace(was[i-1]), bytes.TrimSpace(now[line-1])) {
+				lines = append(lines, i)
+			}
 		}
+		return lines
 	}
-	return lines
 }
 
 // needsGoLine reports whether a file would be under an earlier Go with an overlay, which cannot load other modules.

@@ -81,8 +81,6 @@ func (p *planner) run(ctx context.Context) (again bool, err error) {
 				a.hold(fmt.Sprintf("still open after %d rounds", maxRounds))
 			case earlier != nil:
 				a.add(earlier.proofs...)
-			case number == 1:
-				p.ready[a.ID] = true
 			}
 		}
 		if !p.opts.Wide && p.sweeps.hold(p.Policy, all) {

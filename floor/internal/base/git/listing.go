@@ -66,8 +66,8 @@ func (r *Repo) Contents(ctx context.Context, l Listing, names []string) (map[str
 }
 
 // Stored returns what a commit, or the index if rev is empty, has for the files that match pathspecs and
-// may be otherwise on disk. That is nil for a new file, unless git ignores it. A link has what its target has. Bulk and
-// submodules are left out.
+// may be otherwise on disk. That is nil for a new file, unless git ignores it. With no pathspecs, a link has what
+// its target has. Bulk and submodules are left out.
 func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map[string][]byte, error) {
 	args := []string{"diff-index", "-z", "--name-only", "--no-renames", rev, "--"}
 	if rev == "" {
@@ -94,11 +94,11 @@ func (r *Repo) Stored(ctx context.Context, rev string, pathspecs ...string) (map
 		}
 	}
 	for name, file := range files {
-		if file.Mode != symlink {
+		if file.Mode != symlink || len(pathspecs) > 0 {
 			continue
 		}
 		target, _ := os.Readlink(r.Path(name)) // "" if it is no link on disk
-		if data, differs := contents[path.Join(path.Dir(name), filepath.ToSlash(target))]; differs && len(pathspecs) == 0 {
+		if data, differs := contents[path.Join(path.Dir(name), filepath.ToSlash(target))]; differs {
 			contents[name] = data
 		}
 	}

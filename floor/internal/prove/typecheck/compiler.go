@@ -42,7 +42,10 @@ func needsTests(c *workspace.Checked) (errs []workspace.Error) {
 func needsImports(c *workspace.Checked) (errs []workspace.Error) {
 	for _, f := range c.Unit.Files {
 		for _, path := range []string{"embed", "unsafe"} {
-			if at := astpart.NeedsImport(f.Data, path); at >= 0 && !imports(f, path) {
+			if imports(f, path) {
+				continue
+			}
+			if at := astpart.NeedsImport(f.Data, path); at >= 0 {
 				errs = append(errs, workspace.Error{
 					File: f.Name, Offset: at, Line: 1 + bytes.Count(f.Data[:at], []byte("\n")), Column: 1,
 					Message: fmt.Sprintf("this directive needs the import of %q", path),

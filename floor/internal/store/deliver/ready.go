@@ -55,8 +55,8 @@ func checkGoLines(ctx context.Context, repo *git.Repo) error {
 		if name == "" {
 			continue
 		}
-		old, _ := repo.ReadFile(ctx, "HEAD", name) // loading will report any fault
-		data, _ := disk.Read(repo.Path(name))
+		old, _ := repo.ReadFile(ctx, "HEAD", name) // without it, any go line is a higher one
+		data, _ := disk.Read(repo.Path(name))      // loading will report any fault
 		was, now := workspace.GoLine(old), workspace.GoLine(data)
 		if version.Compare(version.Lang("go"+was), version.Lang("go"+now)) < 0 {
 			return fmt.Errorf("%s now says go %s, which is not committed; commit it first, or the fixes that need it would not build", name, now)

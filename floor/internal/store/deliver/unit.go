@@ -97,7 +97,7 @@ func (s *stage) units() (units []unit) {
 			together.join(open.id, next.id)
 			open.last = max(open.last, next.last)
 		}
-		for fix, earlier := range undo.Enablers(f.Change, s.fixes, s.work.PackageName) {
+		for fix, earlier := range undo.Enablers(f.Change, f.fixes, s.work.PackageName) {
 			together.join(fix, earlier)
 		}
 	}
@@ -114,16 +114,13 @@ type span struct {
 }
 
 func (f *staged) spans(nameOf func(string) string) (spans []span) {
-	text := f.Before
-	for _, round := range groupBy(f.fixes, func(fix patch.Fix) int { return fix.Round }) {
+	for text, round := range undo.Rounds(f.Change, f.fixes, nameOf) {
 		sofar := edit.Change{Before: f.Before, After: text}
 		line := func(offset int) int {
 			return sofar.OldLine(1 + bytes.Count(text[:min(offset, len(text))], []byte("\n")))
 		}
-		var patches []patch.Patch
 		for _, fix := range round {
 			p := fix.Patches[0]
-			patches = append(patches, p)
 			if p.Delete {
 				spans = append(spans, span{fix.ID, 1, math.MaxInt})
 			}
@@ -131,8 +128,6 @@ func (f *staged) spans(nameOf func(string) string) (spans []span) {
 				spans = append(spans, span{fix.ID, line(e.Start), line(max(e.Start, e.End-1))})
 			}
 		}
-		next, _ := patch.NewFile(f.File, text, nameOf).Apply(patches...) // the run has made just these
-		text = next.After
 	}
 	return spans
 }

@@ -64,10 +64,10 @@ func (o outline) text(file []byte, name string) []byte {
 	return nil
 }
 
-// following returns the outline of now, with each declaration of base under the name that it had there. One that
+// following returns the outline of now, with each declaration of base, whose outline is was, under the name that it had there. One that
 // reads as it did, but for its name, is the same one, whatever has taken that name since.
-func following(base, now []byte) outline {
-	was, is := outlineOf(base), outlineOf(now)
+func following(was outline, base, now []byte) outline {
+	is := outlineOf(now)
 	bare := func(o outline, file []byte, name string) string {
 		return strings.Replace(string(o.text(file, name)), strings.TrimRight(name[strings.LastIndexByte(name, '.')+1:], "'"), "", 1)
 	}

@@ -25,28 +25,23 @@ type placed struct {
 
 // place returns the [Patchers] of c among all fixes of its run.
 func place(c edit.Change, all []patch.Fix, nameOf func(string) string) (fixes []placed) {
-	text := c.Before
-	for round := range rounds(Patchers(all, c.File)) {
+	for text, round := range Rounds(c, Patchers(all, c.File), nameOf) {
 		declarations := outlineOf(text)
-		var patches []patch.Patch
 		for _, fix := range round {
-			patches = append(patches, fix.Patches[0])
 			fixes = append(fixes, placed{fix, declarations.touched(fix.Patches[0].Edits)})
 		}
-		next, _ := patch.NewFile(c.File, text, nameOf).Apply(patches...) // the run has made just these
-		text = next.After
 	}
 	return fixes
 }
 
-// Enablers yields the ID of each fix in c that had to wait for other code, with that of each
+// Enablers yields the ID of each of c's [Patchers] that had to wait for other code, with that of each
 // fix of an earlier round to one of its declarations.
-func Enablers(c edit.Change, all []patch.Fix, nameOf func(string) string) iter.Seq2[string, string] {
+func Enablers(c edit.Change, patchers []patch.Fix, nameOf func(string) string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		if !slices.ContainsFunc(Patchers(all, c.File), func(fix patch.Fix) bool { return fix.Follows }) {
+		if !slices.ContainsFunc(patchers, func(fix patch.Fix) bool { return fix.Follows }) {
 			return
 		}
-		fixes := place(c, all, nameOf)
+		fixes := place(c, patchers, nameOf)
 		for _, fix := range fixes {
 			for _, earlier := range fixes {
 				if fix.Follows && earlier.Round < fix.Round && fix.edits(earlier.decls) && !yield(fix.ID, earlier.ID) {

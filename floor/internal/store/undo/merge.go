@@ -20,7 +20,8 @@ func Merge(base, target, now []byte) (merged []byte, conflict int) {
 	if edit.Same(now, base) || edit.Same(base, target) {
 		return mergeLines(base, target, now)
 	}
-	was, wanted, is := outlineOf(base), outlineOf(target), following(base, now)
+	was, wanted := outlineOf(base), outlineOf(target)
+	is := following(was, base, now)
 	var inBase, inNow []edit.Edit
 	for _, name := range slices.Sorted(maps.Keys(was)) {
 		from, to, current := was.text(base, name), wanted.text(target, name), is.text(now, name)

@@ -60,6 +60,24 @@ func Replay(c edit.Change, fixes []patch.Fix, wanted map[string]bool, nameOf fun
 	return part, nil
 }
 
+// Rounds yields the [Patchers] of c round by round, with the text that each round started from.
+func Rounds(c edit.Change, fixes []patch.Fix, nameOf func(string) string) iter.Seq2[[]byte, []patch.Fix] {
+	return func(yield func([]byte, []patch.Fix) bool) {
+		text := c.Before
+		for round := range rounds(fixes) {
+			if !yield(text, round) {
+				return
+			}
+			var patches []patch.Patch
+			for _, fix := range round {
+				patches = append(patches, fix.Patches[0])
+			}
+			next, _ := patch.NewFile(c.File, text, nameOf).Apply(patches...) // the run has made just these
+			text = next.After
+		}
+	}
+}
+
 // rounds yields the fixes of each round.
 func rounds(fixes []patch.Fix) iter.Seq[[]patch.Fix] {
 	return func(yield func([]patch.Fix) bool) {

@@ -17,15 +17,16 @@ import (
 //	centerText(s, 10)   =>   layout.CenterText(s, 10)
 func (c *comparison) mendsNames() bool {
 	b, a := c.Before, c.After
+	if !astutil.Has(b.Node, func(e ast.Expr) bool { return undefinedName(b, e) != "" }) {
+		return false
+	}
 	undefined := make(map[string]bool)
 	was := withBareNames(b, func(e ast.Expr) string {
 		name := undefinedName(b, e)
 		undefined[strings.ToLower(name)] = true
 		return name
 	})
-	if delete(undefined, ""); len(undefined) == 0 {
-		return false
-	}
+	delete(undefined, "")
 	return was == withBareNames(a, func(e ast.Expr) string {
 		if ref, _ := a.RefOf(e); undefined[strings.ToLower(ref.Name)] && a.Resolve(ref) != nil && !a.Resolve(ref).IsCheck() && !c.diff.IsNew(a.File, ref) {
 			return ref.Name

@@ -248,13 +248,20 @@ func (m *makeFile) needs(name string) []string {
 
 // making returns m with the variables that are set for a target, or for one that needs it.
 func (m *makeFile) making(name string) *makeFile {
-	own := *m
-	own.variables = maps.Clone(m.variables)
+	var setters []*target
 	for _, other := range m.order {
 		if t := m.targets[other]; len(t.variables) > 0 && (other == name || slices.Contains(m.needs(other), name)) {
-			for variable, def := range t.variables {
-				own.variables[variable] = append(slices.Clip(own.variables[variable]), def)
-			}
+			setters = append(setters, t)
+		}
+	}
+	if setters == nil {
+		return m
+	}
+	own := *m
+	own.variables = maps.Clone(m.variables)
+	for _, t := range setters {
+		for variable, def := range t.variables {
+			own.variables[variable] = append(slices.Clip(own.variables[variable]), def)
 		}
 	}
 	return &own

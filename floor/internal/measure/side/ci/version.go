@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
+	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -81,13 +80,7 @@ func platform(runner string) string {
 }
 
 // moduleGo returns the go line of the repository's go.mod, or "".
-func (f file) moduleGo() string {
-	mod, err := modfile.ParseLax("go.mod", f.tree.Read("go.mod"), nil)
-	if err != nil || mod.Go == nil {
-		return ""
-	}
-	return mod.Go.Version
-}
+func (f file) moduleGo() string { return workspace.GoLine(f.tree.Read("go.mod")) }
 
 // uncovered is like [lost], but passes over a Go that is too old for the module, and over
 // a list of versions that are all replaced, by two or more later ones.

@@ -192,7 +192,7 @@ func (p *printer) ungroup(e ast.Expr) bool {
 		return false
 	}
 	group, _ := field.X.(*ast.SelectorExpr)
-	if group == nil || p.Field(group) == nil || p.Field(group).Pkg() == nil || !slices.Contains(p.diff.migration().groups[p.fieldID(p.Field(group))], field.Sel.Name) {
+	if group == nil || !p.isGrouped(p.Field(group), field.Sel.Name) {
 		return false
 	}
 	p.out.Node(&ast.SelectorExpr{X: group.X, Sel: field.Sel})
@@ -208,8 +208,8 @@ func (p *printer) ungrouped(lit *ast.CompositeLit) (all []canon.Element) {
 	}
 	for _, e := range p.Elements(lit) {
 		group, _ := e.Value.(*ast.CompositeLit)
-		if group == nil || e.Field == nil || e.Field.Pkg() == nil || len(group.Elts) == 0 || slices.ContainsFunc(p.Elements(group), func(inner canon.Element) bool {
-			return inner.Field == nil || !slices.Contains(p.diff.migration().groups[p.fieldID(e.Field)], inner.Field.Name())
+		if group == nil || len(group.Elts) == 0 || slices.ContainsFunc(p.Elements(group), func(inner canon.Element) bool {
+			return inner.Field == nil || !p.isGrouped(e.Field, inner.Field.Name())
 		}) {
 			all = append(all, e)
 		} else {
@@ -217,6 +217,11 @@ func (p *printer) ungrouped(lit *ast.CompositeLit) (all []canon.Element) {
 		}
 	}
 	return all
+}
+
+// isGrouped reports whether the named field has moved into group, which may be nil.
+func (p *printer) isGrouped(group *types.Var, name string) bool {
+	return group != nil && group.Pkg() != nil && slices.Contains(p.diff.migration().groups[p.fieldID(group)], name)
 }
 
 // noteGroups notes, for each new field of a struct, the fields which that struct loses.

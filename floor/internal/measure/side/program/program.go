@@ -226,8 +226,8 @@ func (p *Program) moduleOf(dir string) *module {
 			return p.moduleOf(path.Dir(dir))
 		}
 		return &module{dir, cmp.Or(name, "_"), sync.OnceValue(func() string {
-			if mod, err := modfile.ParseLax("go.mod", data, nil); err == nil && mod.Go != nil {
-				return "go" + mod.Go.Version
+			if line := workspace.GoLine(data); line != "" {
+				return "go" + line
 			}
 			return ""
 		})}
