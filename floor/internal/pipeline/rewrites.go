@@ -14,6 +14,7 @@ import (
 	"github.com/fixfloor/fixfloor/analyzers/rewrite"
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
@@ -30,7 +31,7 @@ func WithRewrites(suite []*analysis.Analyzer, p *policy.Policy) ([]*analysis.Ana
 		for _, a := range rules {
 			if _, err := Lookup(suite, a.Name); err == nil || a.Name == "all" {
 				at := max(bytes.Index(file.Data, []byte("func "+a.Name+"Before")), 0)
-				return nil, fmt.Errorf("%s:%d: there is another rule named %s", file.Name, 1+bytes.Count(file.Data[:at], []byte("\n")), a.Name)
+				return nil, fmt.Errorf("%s:%d: there is another rule named %s", file.Name, edit.LineAt(file.Data, at), a.Name)
 			}
 			suite = append(slices.Clip(suite), a)
 		}

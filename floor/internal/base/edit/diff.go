@@ -81,6 +81,11 @@ func StartsOf(text []byte) (starts LineStarts) {
 // Line returns the line, from 1, that holds an offset. An empty text has none, and gives 0.
 func (s LineStarts) Line(offset int) int { return sort.SearchInts(s, offset+1) }
 
+// LineAt returns the line, from 1, that an offset is on. One past the end is on the last.
+func LineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
+
 func boundary(text []byte, i int) bool {
 	return i == 0 || i == len(text) || utf8.RuneStart(text[i]) && (text[i-1] != '\r' || text[i] != '\n')
 }

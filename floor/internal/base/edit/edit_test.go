@@ -76,3 +76,11 @@ func TestOldLine(t *testing.T) {
 		}
 	}
 }
+
+func TestLineAt(t *testing.T) {
+	for offset, want := range []int{1, 1, 2, 3, 3, 3} {
+		if got := LineAt([]byte("a\n\nb"), offset); got != want {
+			t.Errorf("LineAt(%d) = %d, want %d", offset, got, want)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
@@ -87,7 +88,7 @@ func parseObject(data []byte) (*object, error) {
 	}
 	if err := json.Unmarshal(data, new(map[string]json.RawMessage)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+			return nil, fmt.Errorf("line %d: %w", edit.LineAt(data, int(syntax.Offset)), err)
 		}
 		return nil, errors.New("not a JSON object")
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 )
 
@@ -116,8 +117,7 @@ func (o Options) files() func(name string) []byte {
 }
 
 func positionAt(src []byte, offset int) position {
-	before := src[:offset]
-	return position{bytes.Count(before, []byte("\n")) + 1, offset - bytes.LastIndexByte(before, '\n')}
+	return position{edit.LineAt(src, offset), offset - bytes.LastIndexByte(src[:offset], '\n')}
 }
 
 // utf16Column returns p's column in UTF-16 code units, as editors and SARIF

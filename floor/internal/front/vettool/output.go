@@ -120,5 +120,5 @@ func (t *tool) tree(findings []hosted.Finding) map[string]map[string][]diagnosti
 func (t *tool) position(name string, offset int) string {
 	data, _ := t.read(name) // a file that has gone is named all the same
 	before := data[:min(offset, len(data))]
-	return fmt.Sprintf("%s:%d:%d", display.Line(name), bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'))
+	return fmt.Sprintf("%s:%d:%d", display.Line(name), edit.LineAt(data, offset), len(before)-bytes.LastIndexByte(before, '\n'))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 // A Reader reads findings about one repository.
@@ -90,7 +91,6 @@ var (
 
 // parse reads all of data. With an error it gives the line at fault, or 0.
 func (r *parser) parse(data []byte) (line int, err error) {
-	lineAt := func(offset int) int { return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n")) }
 	r.sawPackage = bytes.HasPrefix(data, []byte("# "))
 	for at := len(chatter.Find(data)); at < len(data); at += len(chatter.Find(data[at:])) {
 		if c := data[at]; c != '{' && c != '[' {
@@ -113,18 +113,18 @@ func (r *parser) parse(data []byte) (line int, err error) {
 			if r.format == Golangci && !bytes.Contains(data[at:], []byte("\n{")) {
 				break
 			}
-			return lineAt(at), errUnknown
+			return edit.LineAt(data, at), errUnknown
 		}
 		var value json.RawMessage
 		decoder := json.NewDecoder(bytes.NewReader(data[at:]))
 		if err := decoder.Decode(&value); errors.Is(err, io.ErrUnexpectedEOF) {
-			return lineAt(at + len(bytes.TrimSpace(data[at:]))), errors.New("the input is truncated: it ends inside a JSON value")
+			return edit.LineAt(data, at+len(bytes.TrimSpace(data[at:]))), errors.New("the input is truncated: it ends inside a JSON value")
 		} else if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return lineAt(at + int(syntax.Offset) - 1), fmt.Errorf("invalid JSON: %w", err)
+			return edit.LineAt(data, at+int(syntax.Offset)-1), fmt.Errorf("invalid JSON: %w", err)
 		}
 		r.readValue(value)
 		if r.err != nil {
-			return lineAt(at), r.err
+			return edit.LineAt(data, at), r.err
 		}
 		at += int(decoder.InputOffset())
 	}

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -154,8 +153,8 @@ func (run *sarifRun) place(f *Finding, at sarif.PhysicalLocation) {
 		f.misfit(err)
 		return
 	}
-	f.Line = 1 + bytes.Count(t.content[:s.start], []byte("\n"))
-	f.EndLine = 1 + bytes.Count(t.content[:max(s.start, s.end-1)], []byte("\n"))
+	f.Line = edit.LineAt(t.content, s.start)
+	f.EndLine = edit.LineAt(t.content, max(s.start, s.end-1))
 	if region.StartColumn != nil || region.StartLine == nil {
 		f.Column = s.start - t.starts[f.Line-1] + 1
 	}

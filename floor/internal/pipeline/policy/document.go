@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 )
 
@@ -86,7 +86,7 @@ func (t table) offset(keys ...string) int      { return t.doc.offsets.find(t.pat
 func (t table) has(key string) bool            { return t.values[key] != nil }
 
 func (t table) line(keys ...string) int {
-	return 1 + bytes.Count(t.doc.data[:t.offset(keys...)], []byte("\n"))
+	return edit.LineAt(t.doc.data, t.offset(keys...))
 }
 
 // lineOfItem returns the line of item in the list at key.

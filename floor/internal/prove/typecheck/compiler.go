@@ -1,13 +1,13 @@
 package typecheck
 
 import (
-	"bytes"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
@@ -47,7 +47,7 @@ func needsImports(c *workspace.Checked) (errs []workspace.Error) {
 			}
 			if at := astpart.NeedsImport(f.Data, path); at >= 0 {
 				errs = append(errs, workspace.Error{
-					File: f.Name, Offset: at, Line: 1 + bytes.Count(f.Data[:at], []byte("\n")), Column: 1,
+					File: f.Name, Offset: at, Line: edit.LineAt(f.Data, at), Column: 1,
 					Message: fmt.Sprintf("this directive needs the import of %q", path),
 				})
 			}

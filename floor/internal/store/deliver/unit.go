@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"math"
@@ -117,7 +116,7 @@ func (f *staged) spans(nameOf func(string) string) (spans []span) {
 	for text, round := range undo.Rounds(f.Change, f.fixes, nameOf) {
 		sofar := edit.Change{Before: f.Before, After: text}
 		line := func(offset int) int {
-			return sofar.OldLine(1 + bytes.Count(text[:min(offset, len(text))], []byte("\n")))
+			return sofar.OldLine(edit.LineAt(text, offset))
 		}
 		for _, fix := range round {
 			p := fix.Patches[0]

@@ -30,7 +30,7 @@ func Merge(base, target, now []byte) (merged []byte, conflict int) {
 		}
 		decl, line := mergeLines(from, to, current)
 		if line > 0 {
-			return nil, lineAt(now, is[name].start) + line - 1
+			return nil, edit.LineAt(now, is[name].start) + line - 1
 		}
 		inBase = append(inBase, edit.Edit{Start: was[name].start, End: was[name].end, New: string(to)})
 		inNow = append(inNow, edit.Edit{Start: is[name].start, End: is[name].end, New: string(decl)})
@@ -45,13 +45,11 @@ func Merge(base, target, now []byte) (merged []byte, conflict int) {
 	result := outlineOf(merged)
 	for _, name := range slices.Sorted(maps.Keys(is)) {
 		if was[name] != (span{}) && wanted[name] != (span{}) && result != nil && !bytes.Equal(is.text(now, name), result.text(merged, name)) {
-			return nil, lineAt(now, is[name].start)
+			return nil, edit.LineAt(now, is[name].start)
 		}
 	}
 	return merged, conflict
 }
-
-func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 
 // mergeLines is [Merge] for any text.
 func mergeLines(base, target, now []byte) (merged []byte, conflict int) {
@@ -83,7 +81,7 @@ func mergeLines(base, target, now []byte) (merged []byte, conflict int) {
 			continue // somebody has undone it already
 		}
 		if i := slices.IndexFunc(later, h.Conflicts); i >= 0 {
-			return nil, lineAt(current, move(later[i], later[:i]).Start)
+			return nil, edit.LineAt(current, move(later[i], later[:i]).Start)
 		}
 		edits = append(edits, move(h, later))
 	}

@@ -168,7 +168,7 @@ func (r *repairer) try(ctx context.Context, a *attempt, evidence []string) error
 
 func firstLine(c edit.Change) int {
 	if edits := c.Lines(); len(edits) > 0 {
-		return 1 + strings.Count(string(c.Before[:edits[0].Start]), "\n")
+		return edit.LineAt(c.Before, edits[0].Start)
 	}
 	return 1
 }

@@ -40,7 +40,7 @@ func withoutHunks(c edit.Change, signals []verdict.Signal) edit.Change {
 	var kept []edit.Edit
 	shift := 0
 	for _, e := range c.Lines() {
-		first := 1 + bytes.Count(c.Before[:e.Start], []byte("\n"))
+		first := edit.LineAt(c.Before, e.Start)
 		removed, added := bytes.Count(c.Before[e.Start:e.End], []byte("\n")), strings.Count(e.New, "\n")
 		holds := func(s verdict.Signal) bool {
 			if s.After == "" { // what is only removed is placed where it was

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -96,7 +97,7 @@ func parseTOML(f file) (*node, error) {
 	// mention of its key after that of its parent.
 	var convert func(value any, offset int) *node
 	convert = func(value any, offset int) *node {
-		n := &node{file: f.name, line: 1 + bytes.Count(f.data[:offset], []byte("\n"))}
+		n := &node{file: f.name, line: edit.LineAt(f.data, offset)}
 		switch value := value.(type) {
 		case map[string]any:
 			n.fields = make(map[string]*node)
