@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"go/ast"
+	"go/doc/comment"
 	"go/token"
 	"regexp"
 	"slices"
@@ -105,15 +106,33 @@ func spelling(s *site.Site) {
 	c, d := prose(s), s.Diagnostic
 	word, before, after := s.Text(d.Pos, d.End), s.Text(c.Pos(), d.Pos), s.Text(d.End, c.End())
 	before = before[strings.LastIndexByte(before, '\n')+1:]
-	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 || strings.HasPrefix(before, "//\t") ||
-		strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'") || strings.HasSuffix(before, "_") || strings.HasPrefix(after, "_")
-	s.Require(!quoted, site.Intent, "it is quoted, or in code, and may be spelt so on purpose")
+	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 || strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'")
+	s.Require(!quoted && !leadsToName.MatchString(before) && !followsName.MatchString(after) && !isInCodeBlock(s, word), site.Intent, "it is quoted, or in code, and may be spelt so on purpose")
 	corrected := strings.TrimLeft(before, "/* \t") + string(s.Fix.TextEdits[0].NewText) + after
 	s.Require(!output.MatchString(corrected), site.Law, "go test would read the comment")
+	isName := func(id *ast.Ident) bool { return strings.EqualFold(id.Name, word) }
+	isKey := func(lit *ast.BasicLit) bool { return strings.EqualFold(strings.Trim(lit.Value, "\"`"), word) }
 	for _, file := range s.Pass.Files {
-		s.Require(!astutil.Has(file, func(id *ast.Ident) bool { return strings.EqualFold(id.Name, word) }), site.Names, "%s is a name in the code", word)
+		s.Require(!astutil.Has(file, isName) && !astutil.Has(file, isKey), site.Names, "%s is a name in the code", word)
 	}
 	s.ExpectText(d.Pos, d.End, string(s.Fix.TextEdits[0].NewText))
+}
+
+// What stands around a word may show that it is a name:
+//
+//	pkg.Word    --word    a_word    Word(x)    Word.Field    word_b
+var (
+	leadsToName = regexp.MustCompile(`(\w\.|\s--?|_)$`)
+	followsName = regexp.MustCompile(`^(\(|\.\w|_)`)
+)
+
+// isInCodeBlock reports whether go doc would set a word of the fix's comment as code.
+func isInCodeBlock(s *site.Site, word string) bool {
+	group, c := commentAt(site.Around[*ast.File](s), s.Diagnostic.Pos)
+	return strings.HasPrefix(c.Text, "//\t") || slices.ContainsFunc(new(comment.Parser).Parse(group.Text()).Content, func(block comment.Block) bool {
+		code, ok := block.(*comment.Code)
+		return ok && strings.Contains(code.Text, word)
+	})
 }
 
 // //text  =>  // text

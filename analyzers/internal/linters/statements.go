@@ -120,7 +120,10 @@ func standardConstant(s *site.Site) {
 // unchangedSinceExp has what has done the same in every version of golang.org/x/exp as
 // in the standard library. Delete and Compact once left the end of the slice as it was,
 // and the functions that take a comparison once took a less.
-var unchangedSinceExp = strings.Fields("BinarySearch Clip Compare Contains ContainsFunc Copy DeleteFunc Equal EqualFunc Index IndexFunc Max Min Reverse")
+var unchangedSinceExp = strings.Fields("Clip Contains ContainsFunc Copy DeleteFunc Equal EqualFunc Index IndexFunc Max Min Reverse")
+
+// byOrder has what has done the same but for NaN, which once had no place in the order.
+var byOrder = strings.Fields("BinarySearch Compare Sort")
 
 // import "golang.org/x/exp/slices"  =>  import "slices"
 func expToStd(s *site.Site) {
@@ -131,7 +134,7 @@ func expToStd(s *site.Site) {
 	for sel := range astutil.Find[*ast.SelectorExpr](site.Around[*ast.File](s)) {
 		if id, ok := sel.X.(*ast.Ident); ok && s.Info.Uses[id] == imported {
 			known := slices.Contains(unchangedSinceExp, sel.Sel.Name) && (name == "maps" || sel.Sel.Name != "DeleteFunc")
-			if call, ok := s.Parent(sel).(*ast.CallExpr); ok && sel.Sel.Name == "Sort" { // NaN once had no place
+			if call, ok := s.Parent(sel).(*ast.CallExpr); ok && slices.Contains(byOrder, sel.Sel.Name) {
 				known = site.IsDiscrete(site.As[*types.Slice](s.Underlying(call.Args[0])).Elem())
 			}
 			s.Require(known, site.Law, "%s may differ from that of the standard library", sel)

@@ -32,17 +32,19 @@ func assertion(s *site.Site) {
 	bare := &ast.CallExpr{Fun: &ast.Ident{NamePos: call.Pos(), Name: name}, Args: call.Args[first:], Ellipsis: call.Ellipsis, Rparen: call.Rparen}
 	lead := s.Text(call.Lparen, site.At(call.Args, first).Pos())
 	for _, t := range assertions() {
-		m := s.Match(t, bare)
+		m, successor := s.Match(t, bare), ""
 		if m == nil || !s.Becomes(m, func(format string, args ...any) site.Rewrite {
 			// Each form starts with an empty stretch, the assertion's name, and a "(".
 			if formats {
 				args[1] = args[1].(string) + "f"
 			}
+			successor = args[1].(string)
 			args[2] = lead + strings.TrimPrefix(args[2].(string), "(")
 			return site.Span(sel.Sel.Pos(), call.End(), format, args...)
 		}) {
 			continue
 		}
+		staysInTestify(s, call, successor)
 		// ErrorIs came with 1.7.0, before which Less and its like panic on a named type.
 		isOld := s.Callee(call).Pkg().Scope().Lookup("ErrorIs") == nil && s.Callee(call).Pkg().Name() != "suite"
 		isNamed := slices.ContainsFunc(bare.Args, func(arg ast.Expr) bool {
@@ -59,8 +61,21 @@ func assertion(s *site.Site) {
 }
 
 func isAssertion(s *site.Site, call *ast.CallExpr) bool {
-	fn := s.Callee(call)
-	return fn != nil && fn.Pkg() != nil && strings.HasPrefix(fn.Pkg().Path(), "github.com/stretchr/testify/")
+	return s.Callee(call) != nil && isOfTestify(s.Callee(call))
+}
+
+func isOfTestify(obj types.Object) bool {
+	return obj.Pkg() != nil && strings.HasPrefix(obj.Pkg().Path(), "github.com/stretchr/testify/")
+}
+
+// staysInTestify requires that the receiver of a call, such as a suite, have nothing of its own under a new name.
+func staysInTestify(s *site.Site, call *ast.CallExpr, name string) {
+	if s.Callee(call).Signature().Recv() == nil {
+		return
+	}
+	receiver := site.Receiver(call)
+	member, _, _ := types.LookupFieldOrMethod(s.Info.TypeOf(receiver), true, nil, name)
+	s.Require(member == nil || isOfTestify(member), site.Names, "%s has its own %s", receiver, name)
 }
 
 // assert.True(t, ok, fmt.Sprintf(format, x))  =>  assert.True(t, ok, format, x), or Truef
@@ -70,11 +85,17 @@ func message(s *site.Site, call *ast.CallExpr) {
 	name := site.As[*ast.SelectorExpr](call.Fun).Sel
 	renamed := site.Span(name.Pos(), name.End(), "%sf", name.Name)
 	if s.Try(renamed) {
+		staysInTestify(s, call, name.Name+"f")
 		return
 	}
 	inner := s.Call(site.Last(call.Args), "fmt.Sprintf")
 	s.Require(len(inner.Args) > 1 && !inner.Ellipsis.IsValid(), site.Law, "testify formats a message only if it has arguments")
+	runsCallback := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return site.Is[*types.Signature](s.Underlying(arg)) })
+	for _, operand := range inner.Args {
+		s.Require(!runsCallback || site.Is[*types.Basic](s.Underlying(operand)), site.Steady, "%s would be formatted later, and may have changed", operand)
+	}
 	if spliced := site.Span(inner.Pos(), inner.End(), "%s", s.Args(inner)); !s.Try(spliced) {
+		staysInTestify(s, call, name.Name+"f")
 		s.Expect(renamed, spliced)
 	}
 }
