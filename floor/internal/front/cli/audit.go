@@ -145,7 +145,9 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 	}
 	switch opts.Format {
 	case "text":
-		_, err = fmt.Fprint(a.stdout, tallyText(doc.Tally))
+		if !doc.Interrupted || len(r.Decisions) > 0 {
+			_, err = fmt.Fprint(a.stdout, tallyText(doc.Tally))
+		}
 	case "json":
 		doc.Summary = r.Summary()
 		err = display.JSON(a.stdout, doc)

@@ -17,7 +17,7 @@ func branchOf(ctx context.Context, repo *git.Repo) string {
 // tipsOf returns the commit of each local branch, and of the latest stash.
 func tipsOf(ctx context.Context, repo *git.Repo) (map[string]string, error) {
 	tips := make(map[string]string)
-	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/stash")
+	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", latestStash)
 	for line := range strings.Lines(string(out)) {
 		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
 		tips[name] = id

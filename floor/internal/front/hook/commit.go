@@ -47,7 +47,7 @@ func (t *turn) ownCommits(ctx context.Context, rewrites bool) (commits, error) {
 		return own, nil
 	}
 	list := func(without ...string) ([]string, error) {
-		args := []string{"rev-list", "--ignore-missing", "--topo-order", "--parents", "--stdin", fmt.Sprint("--max-age=", t.Began.Unix()), "--branches", "--remotes", "HEAD"}
+		args := []string{"rev-list", "--ignore-missing", "--topo-order", "--parents", "--stdin", fmt.Sprint("--max-age=", t.Began.Unix()), "--branches", "--remotes", "--tags", "HEAD"}
 		var stdin strings.Builder
 		for _, id := range slices.Concat(t.Known, without) {
 			stdin.WriteString("^" + id + "\n")

@@ -21,6 +21,7 @@ type Event struct {
 	Name    string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Dir     string `json:"cwd"`
+	Source  string `json:"source"` // why a session starts
 	// The agent's last words, under the name that each gives them.
 	LastMessage string `json:"last_assistant_message"`
 	Response    string `json:"prompt_response"`
@@ -91,6 +92,8 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 			// running is still to be judged: its edits must not slip into the next
 			// one's base.
 			err = errors.Join(err, t.write())
+		case e.Name == sessionStart && e.Source == "clear" && t.unfinished() != nil:
+			err = errors.Join(err, t.takeOver(t.unfinished()))
 		case starts:
 			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
 		case t.yield():
@@ -171,7 +174,8 @@ func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err e
 	}
 	pieces, errWork := t.work(ctx, snapshot)
 	conflicted, errIndex := g.Repo.Conflicted(ctx)
-	if err := cmp.Or(errWork, errIndex); err != nil {
+	unapproved, errRecord := t.unapproved()
+	if err := cmp.Or(errWork, errIndex, errRecord); err != nil {
 		return "", nil, err
 	}
 	for _, p := range pieces {
@@ -182,7 +186,7 @@ func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err e
 		if err != nil {
 			return "", nil, err
 		}
-		diff.Merged, diff.Brought, diff.Own = p.merged, p.brought, p.own
+		diff.Merged, diff.Brought, diff.Own, diff.Unapproved = p.merged, p.brought, p.own, unapproved
 		if p.To == snapshot {
 			diff.Conflicted = conflicted
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -82,15 +83,45 @@ func decodeTurn(path string) *turn {
 	return t
 }
 
+// neighbours returns the turns of the other sessions that work in t's work tree.
+func (t *turn) neighbours() (others []*turn) {
+	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody does
+	for _, e := range paths {
+		if other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name())); other.path != t.path && other.Home {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+func (t *turn) isAtWork() bool {
+	const abandoned = 24 * time.Hour // as a turn is whose session was killed
+	return t.Open && time.Since(t.Began) < abandoned
+}
+
+// unfinished returns the latest turn that another session has left open here, or nil.
+func (t *turn) unfinished() (latest *turn) {
+	for _, other := range t.neighbours() {
+		if other.isAtWork() && (latest == nil || other.Began.After(latest.Began)) {
+			latest = other
+		}
+	}
+	return latest
+}
+
+// takeOver makes another session's turn t's. To clear a conversation starts a new session, and ends no turn.
+func (t *turn) takeOver(other *turn) error {
+	t.Base, t.start, t.Open, other.Open = other.Base, other.start, true, false
+	return errors.Join(t.write(), other.write())
+}
+
 // yield reports whether another session is at work here, so that there is no telling whose an edit is.
 // If one has only ended a turn here since t began, t takes up from there.
 func (t *turn) yield() bool {
-	const abandoned = 24 * time.Hour             // as a turn is whose session was killed
-	paths, _ := os.ReadDir(filepath.Dir(t.path)) // with none, nobody is
-	for _, e := range paths {
-		switch other := decodeTurn(filepath.Join(filepath.Dir(t.path), e.Name())); {
-		case t.Home || other.path == t.path || !other.Home:
-		case other.Open && time.Since(other.Began) < abandoned:
+	for _, other := range t.neighbours() {
+		switch {
+		case t.Home:
+		case other.isAtWork():
 			return true
 		case !other.Open && other.Began.After(t.Began):
 			t.Base, t.start = other.Base, other.start
@@ -142,6 +173,21 @@ func (t *turn) approvals() ([]record.Event, error) {
 	return slices.DeleteFunc(log.Events[min(t.Events, len(log.Events)):], func(e record.Event) bool {
 		return e.Origin != record.Gate || e.Kind != record.Accepted || e.Time.Before(t.Began.Truncate(time.Second))
 	}), nil
+}
+
+// unapproved returns the IDs of the edits that earlier turns left for a person, who has not approved them.
+func (t *turn) unapproved() (ids []string, err error) {
+	log, err := record.Read(t.gate.Repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range log.Events {
+		if e.Command == "hook" {
+			ids = append(ids, e.Edits...)
+		}
+	}
+	approved := log.Approved()
+	return slices.DeleteFunc(ids, func(id string) bool { return approved[id] }), nil
 }
 
 func (t *turn) write() error {

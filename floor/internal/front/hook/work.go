@@ -61,7 +61,10 @@ func (t *turn) work(ctx context.Context, snapshot string) ([]piece, error) {
 			return nil, err
 		}
 	}
-	pieces := append([]piece{p}, left...)
+	pieces, err := t.withStashed(ctx, append([]piece{p}, left...))
+	if err != nil {
+		return nil, err
+	}
 	pieces[0].own = t.dropped(ctx)
 	return pieces, t.bringOlder(ctx, pieces, rebasing)
 }

@@ -180,25 +180,30 @@ func (l *Log) Latest() map[string]*Event {
 }
 
 // Approved returns the IDs that a person accepted and that nobody took back. A diff
-// stands for its edits to checks, unless it was recorded without them.
+// stands for its edits to checks, unless it was recorded without them. To take one back
+// also takes its edits out of later diffs, which only carried them along.
 func (l *Log) Approved() map[string]bool {
-	accepted := make(map[string][]string)
+	var accepted []Finding
 	for _, e := range l.Events {
-		switch {
-		case e.Kind == Accepted && len(e.Edits) > 0:
-			accepted[e.ID] = append(accepted[e.ID], e.Edits...)
-		case e.Kind == Accepted:
-			accepted[e.ID] = append(accepted[e.ID], e.ID)
-		case e.Kind == Rejected, e.Kind == Undone:
-			delete(accepted, e.ID)
-			for diff, edits := range accepted { // it may be one edit of a diff
-				accepted[diff] = slices.DeleteFunc(edits, func(id string) bool { return id == e.ID })
+		switch e.Kind {
+		case Accepted:
+			if e.Edits = slices.Clone(e.Edits); len(e.Edits) == 0 {
+				e.Edits = []string{e.ID}
+			}
+			accepted = append(accepted, e.Finding)
+		case Rejected, Undone:
+			withdrawn := []string{e.ID} // it may be one edit of a diff
+			for i, f := range accepted {
+				if f.ID == e.ID {
+					withdrawn = append(withdrawn, f.Edits...)
+				}
+				accepted[i].Edits = slices.DeleteFunc(f.Edits, func(id string) bool { return slices.Contains(withdrawn, id) })
 			}
 		}
 	}
 	approved := make(map[string]bool)
-	for _, ids := range accepted {
-		for _, id := range ids {
+	for _, f := range accepted {
+		for _, id := range f.Edits {
 			approved[id] = true
 		}
 	}

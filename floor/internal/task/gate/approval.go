@@ -214,6 +214,11 @@ func (g *Gate) markEarlier(ctx context.Context, diff *Diff, d *verdict.Decision,
 			return err
 		}
 		approved.spend(&then)
+		for i, s := range d.Signals { // the base may have renamed its file since
+			d.Signals[i].Approved = s.Approved || slices.ContainsFunc(then.Signals, func(was verdict.Signal) bool {
+				return was.Approved && was.Before == s.Before && was.After == s.After && diff.base.Read(was.File) == nil && anyAbout([]verdict.Signal{was}, s)
+			})
+		}
 		if approved.mark(d); len(waiting(d.Signals)) == 0 {
 			break
 		}

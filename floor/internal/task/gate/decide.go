@@ -77,7 +77,9 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 		return d, err
 	}
 	if len(signals)+len(undone) > 0 {
-		a = a.Only(slices.DeleteFunc(slices.Concat(own, undone), func(s verdict.Signal) bool { return slices.Contains(diff.Conflicted, s.File) }))
+		a = a.Only(slices.DeleteFunc(slices.Concat(own, undone), func(s verdict.Signal) bool {
+			return slices.Contains(diff.Conflicted, s.File) || takesBack(s, diff.Unapproved)
+		}))
 	}
 	d = a.Decision()
 	if others := len(signals) - len(own); others > 0 {

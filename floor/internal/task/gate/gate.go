@@ -71,6 +71,8 @@ type Diff struct {
 	Merged, Brought []Span
 	// Own is the author's work, which may have come back among that: its edits are never left out.
 	Own []Span
+	// Unapproved has the IDs of the author's earlier edits that nobody approved. To take one back is no edit.
+	Unapproved []string
 	// Conflicted has the files that git has yet to be told how to merge. They are not judged.
 	Conflicted []string
 

@@ -60,11 +60,22 @@ func identify(changes []edit.Change, signals []verdict.Signal) []verdict.Signal 
 				s.In = strings.TrimPrefix(s.In+"/"+in.name, "/")
 			}
 		}
-		text := fmt.Sprintf("%q %q %q %q", s.File, s.In, s.Before, s.After)
-		s.ID = shortSum(fmt.Sprint(text, alike[text]))
-		alike[text]++
+		first := editID(*s, 0)
+		s.ID = editID(*s, alike[first])
+		alike[first]++
 	}
 	return signals
+}
+
+// editID returns the ID of a signal that comes after so many just like it.
+func editID(s verdict.Signal, alike int) string {
+	return shortSum(fmt.Sprintf("%q %q %q %q%d", s.File, s.In, s.Before, s.After, alike))
+}
+
+// takesBack reports whether s is the reverse of an edit with one of the IDs.
+func takesBack(s verdict.Signal, ids []string) bool {
+	s.Before, s.After = s.After, s.Before
+	return slices.Contains(ids, editID(s, 0))
 }
 
 // A scope is the lines of a declaration or of a subtest.

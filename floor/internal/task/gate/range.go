@@ -43,6 +43,10 @@ func (g *Gate) Range(ctx context.Context, r Range) (diff *Diff, err error) {
 		diff, err = g.staged(ctx, from)
 	default:
 		diff, err = g.workTree(ctx, from)
+		conflicted, _ := g.Repo.Conflicted(ctx) // the diff has failed too
+		for _, name := range conflicted {
+			g.Problems = append(g.Problems, verdict.Problem{Message: name + " has a merge conflict, and is judged as it stands: resolve it and stage the file"})
+		}
 	}
 	if err != nil {
 		return nil, err
