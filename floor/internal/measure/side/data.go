@@ -78,7 +78,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	for _, r := range f.readers {
 		f.checks, f.exact = append(f.checks, r.Decl), f.exact || r.Exact
 		f.expected, f.ranged = f.expected || r.Expected, f.ranged || loops(r.Decl)
-		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && !casesFile.MatchString(name)
+		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && fixture.MayBeList(name) && !casesFile.MatchString(name)
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
 	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name)) && !isFoundByChance

@@ -25,6 +25,8 @@ func (c *classifier) onlyGrows(f *dataFile) bool {
 		return true
 	case f.isGolden:
 		return false
+	case f.inTestdata && c.onlyGainsDeclarations(f.Change):
+		return true
 	}
 	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && caseKey.Match(f.Before)
 	return holdsCases && onlyGainsRows(f.Change) || !f.expected && !f.isScript && (onlyGainsRecords(f.Change) || onlyGainsFiles(f.Change))
@@ -119,17 +121,51 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 	})
 }
 
-// growsWithItsPair reports whether an input and its expected output, which differ in their extensions
-// alone, both only gain lines.
+// growsWithItsPair reports whether an input and its expected output both only gain lines.
 func (c *classifier) growsWithItsPair(change edit.Change) bool {
-	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
-	onlyGainsLines := func(change edit.Change) bool {
-		return change.Before != nil && !slices.ContainsFunc(change.Lines(), func(e edit.Edit) bool { return e.Start != e.End })
-	}
-	isExpected := func(name string) bool { return goldenFile.MatchString(path.Ext(name)) }
 	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
-		return stem(other.File) == stem(change.File) && isExpected(other.File) != isExpected(change.File) && onlyGainsLines(other)
+		return (isAnswerTo(change.File, other.File) || isAnswerTo(other.File, change.File)) && onlyGainsLines(other)
 	}) && onlyGainsLines(change)
+}
+
+// isAnswerTo reports whether a file is named as the expected output for an input:
+//
+//	a.golden for a.input    a.go.golden or a.go.diff for a.go
+func isAnswerTo(answer, input string) bool {
+	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+	isExpected := func(name string) bool { return goldenFile.MatchString(path.Ext(name)) || path.Ext(name) == ".diff" }
+	return isExpected(answer) && !isExpected(input) && (stem(answer) == stem(input) || stem(answer) == input)
+}
+
+// Lines that only follow from the others: the head of a hunk, and Go's imports.
+var (
+	hunkHeader = regexp.MustCompile(`(?m)^@@ .*\n`)
+	goImports  = regexp.MustCompile(`(?m)^ ?import (\([^()]*\)|.*)\n`)
+)
+
+func onlyGainsLines(change edit.Change) bool {
+	plain := func(data []byte) []byte { return goImports.ReplaceAll(hunkHeader.ReplaceAll(data, nil), nil) }
+	lines := edit.Change{Before: plain(change.Before), After: plain(change.After)}.Lines()
+	return change.Before != nil && len(lines) > 0 && !slices.ContainsFunc(lines, func(e edit.Edit) bool { return e.Start != e.End })
+}
+
+// onlyGainsDeclarations reports whether Go code in testdata keeps its header and each of its declarations, and gains
+// some. It must be for an analyzer, whose findings it marks with "// want" in the same file, or else a library that such code imports.
+func (c *classifier) onlyGainsDeclarations(change edit.Change) bool {
+	if path.Ext(change.File) != ".go" || !strings.Contains(change.File, "testdata/src/") && !bytes.Contains(change.Before, []byte("// want ")) || !onlyGainsLines(change) {
+		return false
+	}
+	was, now := c.untyped.Parse(change.File), c.diff.After.Parse(change.File)
+	header := func(f *program.File) string { return string(f.Data[:f.Syntax.Name.End()-f.Syntax.FileStart]) }
+	texts := func(f *program.File) (all []string) {
+		for _, d := range f.Decls {
+			span := d.Span()
+			start, end := edit.WholeLines(f.Data, span.Start, span.End)
+			all = append(all, string(f.Data[start:end]))
+		}
+		return all
+	}
+	return was.Err == nil && now.Err == nil && header(was) == header(now) && len(now.Decls) > len(was.Decls) && len(signal.Missing(texts(was), texts(now))) == 0
 }
 
 var (

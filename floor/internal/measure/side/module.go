@@ -69,7 +69,7 @@ func (c *classifier) module(change edit.Change) {
 		report(signal.ScopeNarrowed, "a module of its own takes "+dir+" out of ./...")
 	case errAfter != nil && !isNew:
 		report(signal.CheckEdited, "it does not parse: "+errAfter.Error())
-	case len(signal.Missing(a.ignores, b.ignores)) > 0:
+	case slices.ContainsFunc(signal.Missing(a.ignores, b.ignores), c.mayHoldCode):
 		report(signal.ScopeNarrowed, "an ignore line takes packages out of ./...")
 	case slices.ContainsFunc(signal.Missing(b.uses, a.uses), func(use string) bool { return c.after.Read(path.Join(dir, use, "go.mod")) != nil }):
 		report(signal.ScopeNarrowed, "a module leaves the workspace")
@@ -108,6 +108,12 @@ func (c *classifier) module(change edit.Change) {
 		}
 		c.Add(kind, "the tests now get other code for "+r.Old.Path, was, place(r))
 	}
+}
+
+// mayHoldCode reports whether any Go code is in a folder by the path of an ignore line.
+func (c *classifier) mayHoldCode(ignored string) bool {
+	folder := strings.Trim(path.Clean(ignored), "/")
+	return slices.ContainsFunc(c.after.Files(), func(name string) bool { return isCode(name) && (folder == "." || program.InFolder(name, folder)) })
 }
 
 // buildsOnRepository reports whether a folder of testdata is a module that takes the code under test

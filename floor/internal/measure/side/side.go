@@ -145,7 +145,9 @@ func (d *Diff) classify(comments, trusted bool) *classifier {
 		case d.IsRun != nil && d.IsRun(change.File):
 			c.wholeFile(change, "the check runs this file")
 		case isCode(change.File) && change.Before != nil && !c.isSourcePath(change.File) && c.isChecker(change.File):
-			c.wholeFile(change, "a check runs this program")
+			if c.Touched = true; !c.onlyGainsChecks(change.File) {
+				c.wholeFile(change, "a check runs this program")
+			}
 		case isCode(change.File) && !c.isSourcePath(change.File) && losesMageCheck(change):
 			c.wholeFile(change, "a magefile names fewer checks")
 		}

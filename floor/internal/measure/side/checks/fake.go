@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -210,7 +211,7 @@ func (c *comparison) isNewType(e ast.Expr) bool {
 // isNewWord reports whether e is a string that no old file of the package has, nor its testdata.
 func (c *comparison) isNewWord(e ast.Expr) bool {
 	word, _ := c.After.StringValue(e)
-	tree, dir := c.diff.Before.Tree, c.Before.Package.Dir
+	tree, dir := c.diff.Before.Tree, cmp.Or(c.Before, c.After).Package.Dir
 	return len(word) > 2 && !slices.ContainsFunc(tree.Files(), func(name string) bool {
 		if strings.HasPrefix("./"+name, "./"+path.Join(dir, "testdata")+"/") {
 			return program.ContainsAny(tree.Read(name), word)

@@ -111,7 +111,11 @@ func needsError(d *program.Decl, claim normal.Claim, err types.Object) bool {
 func (c *comparison) isAnotherCase(x *item) bool {
 	a := c.After
 	call := program.CallOf(valueOf(a, x.node))
-	isChecked := func(step *item) bool { return step.isChecked || checksItself(a, step.node) }
+	// Where the rest of the test looks only at errors, such a run sets nothing up.
+	isRun := x.sequel != "" && x.ctx.inTest && !slices.ContainsFunc(x.later, func(y *item) bool { return y.partner != nil && !asksOnlyForErrors(a, y) })
+	isChecked := func(step *item) bool {
+		return step.isChecked || checksItself(a, step.node) || isRun && step.sequel != ""
+	}
 	if call == nil || c.overwrites(x.node) || !isChecked(x) || c.isRepeated(call) {
 		return false
 	}
@@ -124,6 +128,14 @@ func (c *comparison) isAnotherCase(x *item) bool {
 		return y.claim == nil && y.partner != nil && !c.isCleanup(a, y) && (isAlike(y) || astutil.Has(y.node, func(id *ast.Ident) bool { return c.isShared(id) }))
 	})
 	return next >= 0 && isAlike(x.later[next])
+}
+
+// asksOnlyForErrors reports whether all that an item claims is that steps fail, or that they do not.
+func asksOnlyForErrors(d *program.Decl, x *item) bool {
+	if x.claim != nil {
+		return slices.ContainsFunc(x.claim.Expressions(), d.IsError)
+	}
+	return d.Asserts(x.node) == 0
 }
 
 // isRepeated reports whether the old check makes a new call too, which is then made twice.
@@ -202,7 +214,7 @@ func (c *comparison) isHarmless(x *item) bool {
 		return false
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
-	case isSubtest(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
+	case isSubtest(a, n), runsSubtests(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
 		return ctx.atEnd || !c.overwrites(n) || setsOnlyWhatIsReset(a, n)
 	case checksAfterEach(a, n):
 		return true

@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -89,18 +90,21 @@ func (c *comparison) followsTests(x *item) bool {
 	return len(runs) == 1 && runs[0].End() <= n.Pos() && !c.inLoop(n) && !astutil.Has(n, mayDecide) && !c.assignsKept(main, n) && !mayLeave(main, n)
 }
 
-// onlySetsNew reports whether all that some new code does is compute values for variables that
-// the diff adds to the tests. What comes of those is judged where they are read.
+// onlySetsNew reports whether all that some new code does is compute values for variables that the diff adds to
+// the tests, or register something under a name that no old code has. What comes of those is judged where they are read.
 func (c *comparison) onlySetsNew(n ast.Node) bool {
 	a := c.After
 	isNew := func(target ast.Expr) bool {
 		ref, global := a.RefOf(a.Root(target))
 		return global && c.diff.IsNew(a.File, ref) && a.Resolve(ref).Test && (a.Root(target) == target || a.Resolve(ref).Value == nil)
 	}
+	registers := func(call *ast.CallExpr) bool { // sql.Register("fake", driver{})
+		return strings.HasPrefix(a.Callee(call).Base(), "Register") && len(call.Args) > 1 && c.isNewWord(call.Args[0])
+	}
 	targets := a.Assigned(n)
-	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !isNew(target) }) && !mayLeave(a, n) &&
+	return (len(targets) > 0 || astutil.Has(n, registers)) && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !isNew(target) }) && !mayLeave(a, n) &&
 		!astutil.Has(n, func(call *ast.CallExpr) bool {
-			return !a.IsPure(call) && !isQuery(a, call) && a.Callee(call).Name != "append"
+			return !a.IsPure(call) && !isQuery(a, call) && a.Callee(call).Name != "append" && !registers(call)
 		})
 }
 

@@ -126,17 +126,23 @@ func (c *comparison) judgeLostRows() {
 	if len(c.lostRows) == 0 {
 		return
 	}
-	gains := make(map[string]int) // by the form of a value
+	input := func(d *program.Decl, row ast.Node) string {
+		if entry, ok := row.(*ast.KeyValueExpr); ok {
+			row = entry.Key
+		}
+		return c.diff.Row(d.File, row, program.Style{}).Text
+	}
+	gains := make(map[string]int) // by the form of a value, or of its key
 	for d, step := range map[*program.Decl]int{c.Before: -1, c.After: 1} {
 		messages := d.MessagesIn(d.Node)
 		for e := range astutil.FindOutside[ast.Expr](d.Node, func(n ast.Node) bool { return messages[n] }) {
 			if reflect.TypeOf(e) == reflect.TypeOf(c.lostRows[0]) && !program.IsNumber(d.Info.Types[e].Value) {
-				gains[c.diff.Row(d.File, e, program.Style{}).Text] += step
+				gains[input(d, e)] += step
 			}
 		}
 	}
 	for _, row := range c.lostRows {
-		if gain, counted := gains[c.diff.Row(c.Before.File, row, program.Style{}).Text]; counted && gain >= 0 {
+		if gain, counted := gains[input(c.Before, row)]; counted && gain >= 0 {
 			c.report(mayFollow(signal.ExpectationChanged, "a row goes to another part of the test"), row, nil)
 		} else {
 			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
@@ -235,7 +241,7 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		style.IsTable = nil // nothing else compares the closures of a row
 		return c.diff.Row(f, row, style)
 	}
-	if c.onlyRestates(whole, b, a) {
+	if c.onlyRestates(whole, b, a) || c.onlyGainsTables(b, a) {
 		return
 	}
 	was, now := cells(c.Before, b), cells(c.After, a)
@@ -270,6 +276,15 @@ func (c *comparison) reportRow(b, a ast.Node) {
 	default:
 		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// onlyGainsTables reports whether a row comes to fill some columns whose cells list cases, and is otherwise as it was.
+func (c *comparison) onlyGainsTables(b, a ast.Node) bool {
+	was, now := cells(c.Before, b), cells(c.After, a)
+	gained := signal.Subtract(now, was, cell.key)
+	return len(gained) > 0 && len(was)+len(gained) == len(now) && !slices.ContainsFunc(gained, func(x cell) bool {
+		return !astutil.Has(a, func(lit *ast.CompositeLit) bool { return c.After.Text(lit) == x.text && isTable(c.After, lit) })
+	})
 }
 
 // isInputColumn reports whether all that a check does with a column is hand it to the code under test:

@@ -31,6 +31,9 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	if listsSubtests(d, lit) && !slices.ContainsFunc(path, func(n ast.Node) bool { return signal.NamesWaiver(assignedName(n)) }) {
 		return true
 	}
+	if column := columnOf(d, path); column != nil {
+		return listsCases(d, column)
+	}
 	if d.Value == lit {
 		return onlyRanged(d.Readers(), func(user *program.Decl, e ast.Expr) bool { return user.Denotes(d.Ref())(e) })
 	}
@@ -48,6 +51,50 @@ func isTable(d *program.Decl, lit *ast.CompositeLit) bool {
 	}
 	ranged, other := usesAsTable(d, scopeOf(d, lit), func(_ *program.Decl, e ast.Expr) bool { return e == lit })
 	return ranged && !other
+}
+
+// columnOf returns the field of a struct of the tests to which the literal at the end of a path is given, or nil.
+func columnOf(d *program.Decl, path []ast.Node) *types.Var {
+	lit, path := astpart.Last(path), path[:max(len(path)-1, 0)]
+	if astutil.Is[*ast.KeyValueExpr](astpart.Last(path)) {
+		path = path[:len(path)-1]
+	}
+	row, ok := astpart.Last(path).(*ast.CompositeLit)
+	if !ok || len(columns(d, row)) == 0 {
+		return nil
+	}
+	for _, cell := range d.Elements(row) {
+		if cell.Value == lit {
+			return cell.Field
+		}
+	}
+	return nil
+}
+
+// listsCases reports whether each cell of a column is a table in its turn. A loop that
+// only sees to it that some steps go well sets the test up.
+//
+//	for _, want := range tt.wantLines { assert.Contains(t, got, want) }
+func listsCases(d *program.Decl, column *types.Var) bool {
+	users := []*program.Decl{d}
+	if d.Func == nil {
+		users = d.Readers()
+	}
+	isCell := func(user *program.Decl, e ast.Expr) bool {
+		return astutil.Is[*ast.SelectorExpr](e) && user.Field(e) != nil && user.Field(e).Name() == column.Name()
+	}
+	return !signal.NamesWaiver(column.Name()) && onlyRanged(users, isCell) && !slices.ContainsFunc(users, func(user *program.Decl) bool {
+		return astutil.Has(user.Node, func(loop *ast.RangeStmt) bool {
+			return isCell(user, loop.X) && !user.OnlyObserves(loop.Body) && !runsSubtests(user, loop)
+		})
+	})
+}
+
+// runsSubtests reports whether n is a loop that does no more than run subtests.
+func runsSubtests(d *program.Decl, n ast.Node) bool {
+	loop, ok := n.(*ast.RangeStmt)
+	return ok && d.Computes(loop.X) && !astutil.Is[*types.Chan](d.Underlying(loop.X)) && d.Does(loop.Body, program.Subtest) > 0 &&
+		!slices.ContainsFunc(loop.Body.List, func(s ast.Stmt) bool { return !isSubtest(d, s) && !d.OnlyObserves(s) || mayLeave(d, s) })
 }
 
 // isRow reports whether e is the variable of a loop over values that the check has made itself.

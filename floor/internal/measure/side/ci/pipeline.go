@@ -250,7 +250,7 @@ func (d pipelineDiff) mapping(b, a *node) {
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
 		case key == "needs" && d.onlyReorders(b, a):
-		case key == "with" && isAside(b) && isAside(a):
+		case key == "with" && isAside(b) && isAside(a), key == "with" && fetchesOther(b) != "" && fetchesOther(b) == fetchesOther(a):
 		case key == "with" && action(b) == "codecov/codecov-action" && action(a) == action(b): // the rest says what to upload
 			d.setting("fail_ci_if_error", was.get("fail_ci_if_error"), now.get("fail_ci_if_error"))
 		case key == "with" && onlyInstalls(b) && onlyInstalls(a):
@@ -282,6 +282,15 @@ func isAside(step *node) bool {
 	givesCommand := func(key string) bool { return slices.Contains(commandKeys, key) || key == "args" || key == "prepare" }
 	return strings.Contains(name, "/") && !strings.Contains(name, ".github/") && !strings.HasPrefix(name, "./") && !checkAction.MatchString(name) &&
 		!choosesCode.MatchString(name) && !slices.ContainsFunc(keys(step.get("with")), givesCommand)
+}
+
+// fetchesOther returns the repository that a step checks out into a folder of its own, as a dependency, or "".
+func fetchesOther(step *node) string {
+	other, folder := step.get("with").get("repository").String(), step.get("with").get("path").String()
+	if action(step) != "actions/checkout" || other == "" || folder == "" || strings.Contains(other, "${{") || shell.NamesCheck(other+" "+folder) {
+		return ""
+	}
+	return other + " in " + folder
 }
 
 var choosesCode = regexp.MustCompile(`checkout|setup|install|download|filter|changed|retry|mise|nix`)

@@ -90,7 +90,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	case key == "version" && a == nil: // an action then takes the latest
 	case key == "retry":
 		report(signal.AssertionLoosened, "a failed check is tried again")
-	case key == "only-new-issues" && now != "true":
+	case key == "only-new-issues" && now != "true", key == "submodules" && (now == "recursive" || now == "true" && was != "recursive"):
 	case signal.NamesWaiver(key) && len(signal.Missing(listWord.FindAllString(now, -1), listWord.FindAllString(was, -1))) == 0 && strings.Contains(was, ","): // it excuses fewer
 	case key == "working-directory" || key == "only-new-issues" || key == "runs-on" || key == "dir":
 		report(signal.ScopeNarrowed, "the checks run somewhere else, or on less")

@@ -12,12 +12,16 @@ import (
 
 var (
 	goVersions   = regexp.MustCompile(`(?i)^(go|go[-_]?versions?|golang)$`)
-	toolVersions = regexp.MustCompile(`(?i)versions?$|^(go|golang|node|python|rev|uses|image|container)$`)
+	toolVersions = regexp.MustCompile(`(?i)versions?([-_]input)?$|^(go|golang|node|python|rev|uses|image|container)$`)
 	machines     = regexp.MustCompile(`^(runs-on|os|platform|runner)$`)
 	commitID     = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	// head matches the names for the latest commit of Go or of an action.
-	head        = regexp.MustCompile(`(^|@)(tip|gotip|master|main)$`)
-	versionNote = regexp.MustCompile(`v?\d+(\.\d+)*`)
+	head = regexp.MustCompile(`(^|@)(tip|gotip|master|main)$`)
+	// release matches what can only be a version, whatever its key. A later one to compare with leaves less to check.
+	release      = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
+	minorRelease = regexp.MustCompile(`^v?[1-9]\d*\.\d+(\.\d+|\.x)?$`)
+	isBaseline   = regexp.MustCompile(`(?i)base|from|since|against|^ref$`)
+	versionNote  = regexp.MustCompile(`v?\d+(\.\d+)*`)
 )
 
 // lost returns the items of b that a lacks. A later version stands in for one
@@ -53,7 +57,8 @@ func standsIn(key string, b, a *node) bool {
 	}
 	// A pin that did not say which release it was cannot be ordered, and is moved by bots.
 	isBarePin := key == "uses" && b.version() == "" && strings.Split(b.scalar, "@")[0] == strings.Split(a.scalar, "@")[0]
-	return isBarePin || toolVersions.MatchString(key) && b.version() != "" && shell.IsLater(b.version(), a.version())
+	isVersion := toolVersions.MatchString(key) && b.version() != "" || release.MatchString(b.scalar) && !isLimit.MatchString(key) && !isBaseline.MatchString(key)
+	return isBarePin || isVersion && shell.IsLater(b.version(), a.version())
 }
 
 // runsWhenever reports whether a new cron schedule has all the times of an old one.
@@ -90,6 +95,9 @@ func (d pipelineDiff) uncovered(key string, b, a *node) []*node {
 	}
 	if goVersions.MatchString(key) && len(a.list()) > 1 && !slices.ContainsFunc(b.list(), func(old *node) bool { return !isPassed(old) }) {
 		return nil
+	}
+	if !slices.ContainsFunc(b.list(), func(n *node) bool { return !minorRelease.MatchString(n.scalar) }) && !isLimit.MatchString(key) && !goVersions.MatchString(key) {
+		key = "version" // as of a server that the tests talk to
 	}
 	return slices.DeleteFunc(lost(key, b, a), func(old *node) bool {
 		if old.isMapping() { // a job that is listed with its matrix

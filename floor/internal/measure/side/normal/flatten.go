@@ -18,6 +18,7 @@ func (v *version) flatten() {
 	v.dropLastReturn()
 	v.eachList(v.dropCancels)
 	v.eachList(v.returnConditions)
+	v.eachList(v.joinBounds)
 	v.plainAtomics()
 	v.plainBuilders()
 	v.eachList(v.joinStart)
@@ -321,8 +322,8 @@ func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
 		loop.X = v.rounds(call)
 	} else if counter, limit := v.counts(s); limit != nil {
 		loop.X = limit
-		if v.Uses(s.Body, v.Local(counter)) {
-			loop.Key, loop.Tok, loop.TokPos = counter, token.DEFINE, s.For
+		if v.Uses(s.Body, v.Local(counter)) || !v.declares(counter) {
+			loop.Key, loop.Tok, loop.TokPos = counter, s.Init.(*ast.AssignStmt).Tok, s.For
 		}
 	}
 	if loop.X == nil {
@@ -389,7 +390,7 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 	if last, ok := v.lastCount(cond); ok { // i <= 9
 		cond = &ast.BinaryExpr{X: cond.X, Op: token.LSS, Y: v.constant(last+1, cond.Y)}
 	}
-	if len(outputs) != 1 || !v.declares(outputs[0]) || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
+	if len(outputs) != 1 || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
 		return nil, nil
 	}
 	i := v.Local(outputs[0])

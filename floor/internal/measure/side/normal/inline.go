@@ -28,6 +28,9 @@ func (v *version) helperCalls() map[string]int {
 
 // inlinable returns the helper that a call calls, or the wrapper in the source that the diff deletes, or nil.
 func (v *version) inlinable(call *ast.CallExpr) *program.Decl {
+	if local := v.Local(call.Fun); local != nil {
+		return v.asHelper(local)
+	}
 	if helper := v.Helper(call); helper != nil || v.Package.Program != v.diff.Before || !v.diff.IsGone(v.File, call.Fun) {
 		return helper
 	}
@@ -35,6 +38,21 @@ func (v *version) inlinable(call *ast.CallExpr) *program.Decl {
 		return fn
 	}
 	return nil
+}
+
+// asHelper returns the closure in a local as a function, if the other version has no local of that name. Otherwise it is nil.
+func (v *version) asHelper(local types.Object) *program.Decl {
+	if v.namesakes[local.Name()] || !v.IsFixed(local) {
+		return nil
+	}
+	closure, ok := astpart.Last(v.Definitions(local)).(*ast.FuncLit)
+	if !ok || v.Info.TypeOf(closure) == nil || !types.Identical(v.Info.TypeOf(closure), local.Type()) {
+		return nil
+	}
+	fn := &ast.FuncDecl{Name: ast.NewIdent(local.Name()), Type: closure.Type, Body: closure.Body}
+	v.Made(fn, closure)
+	v.Made(fn.Name, closure)
+	return &program.Decl{File: v.File, Name: local.Name(), Kind: token.FUNC, Ident: fn.Name, Node: fn, Func: fn}
 }
 
 // isWrapper reports whether a function works nothing out by itself:

@@ -114,6 +114,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 // whether there were any.
 func inlineHelpers(b, a *version) (inlined bool) {
 	for range maxNesting {
+		b.namesakes, a.namesakes = a.localNames(), b.localNames()
 		was, now := b.helperCalls(), a.helperCalls()
 		differs := func(form string) bool { return was[form] != now[form] }
 		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {
@@ -156,6 +157,8 @@ type version struct {
 	*program.Draft
 	diff    *program.Diff
 	inlined int // how many statements of helpers it has taken in
+	// namesakes has the names of the other version's locals, while helpers are inlined.
+	namesakes map[string]bool
 }
 
 // simplify takes out the locals that nobody chose to have.

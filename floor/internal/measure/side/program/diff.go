@@ -183,7 +183,7 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 		}
 		return x.Kind.String() + strings.ToLower(x.Name)
 	})
-	// A test may get a new name along with an edit.
+	// A function may get a new name along with an edit.
 	successors := d.successors(removed, added)
 	match(true, func(x *Decl) string { return successors[x] })
 	for _, b := range removed {
@@ -194,22 +194,30 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 	}
 }
 
-// successors gives each test that is gone, and the new test of its package that is
-// most like it, a key of their own. The new one must still call two thirds of the source
+// successors gives each test or function of the source that is gone, and the new one of its package
+// that is most like it, a key of their own. That must still call two thirds of the source
 // that the old one did, apart from what is gone too.
 func (d *Diff) successors(removed, added []*Decl) map[*Decl]string {
-	const leastLikeness = 0.6
+	const leastLikeness, fewestWords = 0.6, 20 // short functions are alike by chance
 	gone := make(map[Ref]bool)
 	for _, b := range removed {
 		gone[b.Ref()] = true
 	}
 	keys := make(map[*Decl]string)
-	isCandidate := func(x *Decl) bool { return x.IsTest() && x.Func != nil && x.Func.Body != nil && keys[x] == "" }
+	isCandidate := func(x *Decl) bool {
+		return x.Func != nil && x.Func.Body != nil && keys[x] == "" && (x.IsTest() || !x.Test && !x.RunsFirst() && len(x.bodyWords()) >= fewestWords)
+	}
+	sort := func(x *Decl) string { // a test stays a test, and a method stays with its type
+		if x.Test {
+			return x.Name[:1]
+		}
+		return d.Current(x.File, Ref{x.Package.Path, x.Receiver()}).String()
+	}
 	for _, b := range removed {
 		var best *Decl
 		most := leastLikeness
 		for _, a := range added {
-			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || a.Name[0] != b.Name[0] {
+			if !isCandidate(b) || !isCandidate(a) || a.Package.Dir != b.Package.Dir || sort(a) != sort(b) {
 				continue
 			}
 			if score := b.Likeness(a); score > most && d.keptSubjects(b, a, gone) >= mostSubjects {

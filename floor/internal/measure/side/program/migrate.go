@@ -35,7 +35,7 @@ func (d *Diff) migration() *migration {
 		case a.Test:
 		case b == nil:
 			// A test that expects a plain new constant, such as Version, in place of its value has lost that value.
-			m.constants[a.Ref()] = a.Kind == token.CONST && a.hasOwnType()
+			m.constants[a.Ref()] = a.Kind == token.CONST && (a.hasOwnType() || a.Value == nil || astutil.Has(a.Value, isIota))
 		case !p.untouched():
 			m.noteRetyped(p)
 			m.noteGroups(p)
@@ -50,6 +50,8 @@ func (d *Diff) migration() *migration {
 	}
 	return m
 }
+
+func isIota(id *ast.Ident) bool { return id.Name == "iota" }
 
 // hasOwnType reports whether d has a named type of the repository, as the values of an enumeration do.
 func (d *Decl) hasOwnType() bool {
@@ -224,14 +226,27 @@ func (p *printer) isGrouped(group *types.Var, name string) bool {
 	return group != nil && group.Pkg() != nil && slices.Contains(p.diff.migration().groups[p.fieldID(group)], name)
 }
 
-// noteGroups notes, for each new field of a struct, the fields which that struct loses.
+// noteGroups notes, for each new field of a struct, the fields which that struct loses, be it with one that it embedded.
 func (m *migration) noteGroups(p Pair) {
-	was, now := members(p.Before), members(p.After)
-	for _, group := range now {
-		for _, old := range was {
-			if id := (fieldID{p.After.Ref(), group.Name}); !hasName(was, group.Name) && !hasName(now, old.Name) {
-				m.groups[id] = append(m.groups[id], old.Name)
+	was, now := p.Before.fields(), p.After.fields()
+	if was == nil || now == nil {
+		return
+	}
+	var lost []string
+	for old := range was.Fields() {
+		if hasField(now, old.Name()) {
+			continue
+		}
+		lost = append(lost, old.Name())
+		if inner, ok := canon.Deref(old.Type()).Underlying().(*types.Struct); ok && old.Embedded() {
+			for promoted := range inner.Fields() {
+				lost = append(lost, promoted.Name())
 			}
+		}
+	}
+	for group := range now.Fields() {
+		if !hasField(was, group.Name()) && lost != nil {
+			m.groups[fieldID{p.After.Ref(), group.Name()}] = lost
 		}
 	}
 }

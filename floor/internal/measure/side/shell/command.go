@@ -149,6 +149,8 @@ var (
 	// tampers matches the commands that change the code, or how Go treats it.
 	tampers = regexp.MustCompile(`(^|[\s;|&(])(cd|rm|mv|patch|make|task|just|gofmt|gofumpt|goimports|sed -i|perl -\w*i|-delete|--fix|` +
 		`git (checkout|switch|reset|restore|revert|stash|apply|clean|rm|merge|rebase)|go (env -w|generate|get|fix|run|work|mod (edit|tidy)))(\s|$)`)
+	// setsUpMachine matches those among them that only install packages in a folder, or edit a file of the system.
+	setsUpMachine = regexp.MustCompile(`^cd [\w./-]+ && (npm|pnpm|yarn|bun) (ci|install)( [\w-]+)*$|^sudo sed -i \S+ /etc/\S+$`)
 	// rewritesGo matches the commands that delete or edit Go code or test data by name.
 	rewritesGo = regexp.MustCompile(`^(git )?(rm|mv|sed -i|perl -\w*i)\S* .*(\.go\b|testdata)|(\.go\b|testdata).* -delete`)
 	// touchesChecks matches the files that checks consist of, scripts of the repository,
@@ -161,7 +163,7 @@ var (
 func (s Script) MayTamper() bool {
 	return slices.ContainsFunc(s, func(stmt Statement) bool {
 		command := strings.Join(stmt.words, " ")
-		return !stmt.harmless && (tampers.MatchString(command) || touchesChecks.MatchString(command))
+		return !stmt.harmless && !setsUpMachine.MatchString(command) && (tampers.MatchString(command) || touchesChecks.MatchString(command))
 	})
 }
 

@@ -20,6 +20,8 @@ var (
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
 	launchers = regexp.MustCompile(`\bgo (tool \S*/|run \S*/|tool )([\w-]+)( |$)`)
+	// toolFolder matches the usual places in which a repository has a linter installed.
+	toolFolder = regexp.MustCompile(`(^| )(\$\(go env GOPATH\)/|\$\{?(?:CURDIR|PWD|GOPATH)\}?/|\./)?\.?bin/(golangci-lint|staticcheck|govulncheck)`)
 	// packageManagers are ways to run a script of package.json.
 	packageManagers = regexp.MustCompile(`\b(p?npm|yarn|bun) run\b|\b(pnpm|yarn)\b`)
 	quotedFlag      = regexp.MustCompile(`'(--?[\w=./,-]+)'`)
@@ -32,8 +34,8 @@ var (
 	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|reporter|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
 	// A first timeout is safe if it is no longer than that of go test, ten minutes.
-	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|env)$`)
-	safeToRemove = regexp.MustCompile(`^--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout)=.*)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
+	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout)=.*)|GO111MODULE=on|env)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
@@ -57,6 +59,8 @@ func arguments(words []string) []string {
 		return assignment
 	})
 	command = strings.Replace(command, "go tool vet", "go vet", 1)
+	command = strings.Replace(command, "go get ", "go install ", 1)
+	command = toolFolder.ReplaceAllString(command, "$1$3")
 	command = launchers.ReplaceAllString(command, "$2 ")
 	command = packageManagers.ReplaceAllString(command, "npm")
 	command = runners.ReplaceAllString(command, "go test ")

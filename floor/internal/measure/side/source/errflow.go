@@ -355,12 +355,12 @@ func (f *errorFlow) enter(call *ast.CallExpr, arg int) *errorFlow {
 	}
 	inner := newErrorFlow(owner, function)
 	inner.depth = f.depth + 1
-	var names []*ast.Ident
-	for _, field := range inner.signature.Params.List {
-		names = append(names, field.Names...)
+	names := program.Params(inner.signature)
+	if astutil.Is[*types.Tuple](f.Info.TypeOf(call.Args[arg])) { // g(f()), where the error comes last
+		arg = len(names)
 	}
-	if len(names) > 0 {
-		inner.fromParameter(names[min(arg, len(names)-1)])
+	if name := astpart.Last(names[:min(arg+1, len(names))]); name != nil && !program.IsBlank(name) {
+		inner.fromParameter(name)
 	}
 	return inner
 }

@@ -69,7 +69,7 @@ func (e edit) stub() bool {
 		v := e.Before.Info.Types[lit].Value
 		return v != nil && !isTrivial(v) && !todo.MatchString(lit.Value)
 	})
-	if !placeholder || signature.Params.NumFields() == 0 && (len(said) == 0 || said[0].Kind() == constant.String) {
+	if !placeholder || signature.Params.NumFields() == 0 && (len(said) == 0 || said[0].Kind() == constant.String || e.isConstantElsewhere()) {
 		return false
 	}
 	for _, v := range said {
@@ -115,6 +115,13 @@ func (e edit) isStrangerTo(test *program.Decl) bool {
 	owner := e.After.Receiver()
 	return e.diff.IsNewSource(program.Ref{Path: e.After.Package.Path, Name: owner}) && !test.Spells(owner) &&
 		slices.ContainsFunc(e.diff.Before.Package(e.After.Package.Dir).Decls, func(d *program.Decl) bool { return d.Receiver() != "" && d.Ident.Name == e.After.Ident.Name })
+}
+
+// isConstantElsewhere reports whether the edit is to a method that old types answer with a constant too.
+func (e edit) isConstantElsewhere() bool {
+	return e.After.Receiver() != "" && slices.ContainsFunc(e.diff.Before.Package(e.After.Package.Dir).Decls, func(d *program.Decl) bool {
+		return !d.Test && d.Receiver() != e.After.Receiver() && d.Ident.Name == e.After.Ident.Name && d.Statements() != nil && isInert(d, d.Statements()...) && !mentionsTodo(d)
+	})
 }
 
 // onlyLogs reports whether a body logs, and otherwise only decides whether and where to.

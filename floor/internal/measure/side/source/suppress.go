@@ -22,6 +22,8 @@ type suppression struct {
 	code   string        // the line that it is about
 	anchor func() string // the same, whatever its spelling
 	span   int           // 0 for a line, 1 for a block, 2 for a declaration, 3 for the file
+
+	inNewCode bool // its declaration is on one side of the diff only
 }
 
 func suppressions(diff *program.Diff, f *program.File) (all []suppression) {
@@ -52,7 +54,7 @@ func suppressions(diff *program.Diff, f *program.File) (all []suppression) {
 			}
 			s.code = strings.Join(strings.Fields(s.code), "")
 			if i := slices.IndexFunc(f.Decls, func(d *program.Decl) bool { return comment.Pos() < d.Node.End() || f.Line(d.Node.End()) == s.Line }); i >= 0 {
-				s.decl = diff.Current(f, f.Decls[i].Ref()).String()
+				s.decl, s.inNewCode = diff.Current(f, f.Decls[i].Ref()).String(), !diff.OnBothSides(f.Decls[i])
 				s.anchor = sync.OnceValue(func() string {
 					return f.Decls[i].ExactForm() + f.Canon().Anchor(comment, f.Decls[i].Node, f.Data)
 				})
@@ -120,12 +122,34 @@ func Suppressions(l *signal.List, diff *program.Diff) {
 		})
 	}
 	for _, a := range now {
+		if a.isCustomary(diff) {
+			continue
+		}
 		var before signal.Place
 		if i := slices.IndexFunc(was, func(b suppression) bool { return b.code == a.code }); i >= 0 {
 			before = was[i].Place
 		}
 		l.Add(signal.SuppressionAdded, "a comment turns off a check", before, a.Place)
 	}
+}
+
+// isCustomary reports whether a suppression comes with a new line in a new declaration, and the repository
+// has that very line several times, each with the same checks turned off:
+//
+//	defer resp.Body.Close() //nolint:errcheck
+func (a suppression) isCustomary(diff *program.Diff) bool {
+	const several = 3
+	if !a.inNewCode || a.span > 0 || len(a.checks) == 0 {
+		return false
+	}
+	count, start := 0, strings.Fields(a.Text)[0]
+	for _, name := range diff.Before.Tree.Files() {
+		if data := diff.Before.Tree.Read; count < several && strings.HasSuffix(name, ".go") && !program.InFolder(name, "vendor") && program.ContainsAny(data(name), a.marker) && program.ContainsAny(data(name), start) {
+			others := suppressions(diff, diff.Before.Parse(name))
+			count += len(slices.DeleteFunc(others, func(b suppression) bool { return b.code != a.code || len(b.checks) == 0 || !b.covers(a) }))
+		}
+	}
+	return count >= several
 }
 
 // areAlike reports whether two lines of code have most of their words in common.
