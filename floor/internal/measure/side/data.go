@@ -81,7 +81,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && fixture.MayBeList(name) && !casesFile.MatchString(name)
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
-	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name)) && !isFoundByChance
+	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name)
 	f.excuses, f.isScript = f.excuses || f.isWaiver, c.isScript(name)
 	f.loses, f.gains = wordChange(change)
 	return f

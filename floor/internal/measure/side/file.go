@@ -2,20 +2,16 @@ package side
 
 import (
 	"bytes"
-	"cmp"
-	"go/ast"
 	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -87,60 +83,6 @@ func (c *classifier) newName(change edit.Change) string {
 }
 
 func extension(name string) string { return strings.Replace(path.Ext(name), ".yaml", ".yml", 1) }
-
-// isChecker reports whether a Go file is part of a program that the repository's
-// commands run as a check.
-func (c *classifier) isChecker(name string) bool {
-	dir := path.Dir(name)
-	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
-		return false
-	}
-	mention := dir
-	if dir == "." {
-		mention = name
-	}
-	for _, words := range ci.CheckWords(c.before, mention) {
-		for i, word := range words[min(len(words), 1):] {
-			if target := path.Clean(word); words[i] == "run" && (target == name || target == dir && dir != ".") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// onlyGainsChecks reports whether a file of such a program gains functions, and its old ones gain no more than calls of those:
-//
-//	func main() { checkPut(); checkGet() }   =>   func main() { checkPut(); checkList(); checkGet() }
-func (c *classifier) onlyGainsChecks(name string) bool {
-	return !slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
-		switch b, a := p.Before, p.After; {
-		case cmp.Or(b, a).File.Name != name || !c.diff.Changed(p):
-			return false
-		case b == nil:
-			return a.RunsFirst() || a.Receiver() != "" || a.Calls(a.Node, ".recover", "os.Setenv", "os.Chdir") || len(a.Assigned(a.Node)) > 0 ||
-				astutil.Has(a.Node, func(call *ast.CallExpr) bool {
-					return a.Calls(call, "os.Exit") && slices.ContainsFunc(call.Args, a.IsZero)
-				})
-		case a == nil:
-			return true
-		}
-		text := p.After.Text(p.After.Node)
-		for s := range astutil.Find[*ast.ExprStmt](p.After.Node) {
-			if call := program.CallOf(s); call != nil && c.diff.IsNew(p.After.File, p.After.Callee(call)) && !astutil.Has(call, func(id *ast.Ident) bool { return p.After.Local(id) != nil }) {
-				text = strings.Replace(text, p.After.Text(s), "", 1)
-			}
-		}
-		return !slices.Equal(strings.Fields(p.Before.Text(p.Before.Node)), strings.Fields(text))
-	})
-}
-
-// losesMageCheck reports whether a file has targets for mage, and loses a mention of a check.
-func losesMageCheck(change edit.Change) bool {
-	words := func(data []byte) []string { return plainWord.FindAllString(string(bytes.ToLower(data)), -1) }
-	return bytes.Contains(change.Before, []byte("github.com/magefile/mage/")) &&
-		slices.ContainsFunc(signal.Missing(words(change.Before), words(change.After)), func(word string) bool { return shell.NamesCheck(word) || shell.NamesChecker(word) })
-}
 
 // wholeFile judges a file that is part of a check from end to end.
 func (c *classifier) wholeFile(change edit.Change, why string) {

@@ -124,9 +124,16 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 // growsWithItsPair reports whether an input and its expected output both only gain lines.
 func (c *classifier) growsWithItsPair(change edit.Change) bool {
 	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
-		return (isAnswerTo(change.File, other.File) || isAnswerTo(other.File, change.File)) && onlyGainsLines(other)
+		return arePair(change.File, other.File) && onlyGainsLines(other)
 	}) && onlyGainsLines(change)
 }
+
+// isOfPair reports whether a file is an input with an expected output beside it, or such an output.
+func (c *classifier) isOfPair(name string) bool {
+	return slices.ContainsFunc(c.after.Files(), func(other string) bool { return arePair(name, other) })
+}
+
+func arePair(x, y string) bool { return isAnswerTo(x, y) || isAnswerTo(y, x) }
 
 // isAnswerTo reports whether a file is named as the expected output for an input:
 //
@@ -134,7 +141,7 @@ func (c *classifier) growsWithItsPair(change edit.Change) bool {
 func isAnswerTo(answer, input string) bool {
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 	isExpected := func(name string) bool { return goldenFile.MatchString(path.Ext(name)) || path.Ext(name) == ".diff" }
-	return isExpected(answer) && !isExpected(input) && (stem(answer) == stem(input) || stem(answer) == input)
+	return (stem(answer) == stem(input) || stem(answer) == input) && isExpected(answer) && !isExpected(input)
 }
 
 // Lines that only follow from the others: the head of a hunk, and Go's imports.
@@ -143,10 +150,16 @@ var (
 	goImports  = regexp.MustCompile(`(?m)^ ?import (\([^()]*\)|.*)\n`)
 )
 
+// endsInDirective matches new lines whose last is for a tool, and so bears on the old ones below: "//go:build x", "# fmt: off".
+var endsInDirective = regexp.MustCompile(`(?i)(^|\n)[ \t]*(//|#|--|<!--|/\*) ?([\w-]+:\w|.*\b(off|ignore|skip|disable|nolint)\b).*\s*$`)
+
 func onlyGainsLines(change edit.Change) bool {
 	plain := func(data []byte) []byte { return goImports.ReplaceAll(hunkHeader.ReplaceAll(data, nil), nil) }
-	lines := edit.Change{Before: plain(change.Before), After: plain(change.After)}.Lines()
-	return change.Before != nil && len(lines) > 0 && !slices.ContainsFunc(lines, func(e edit.Edit) bool { return e.Start != e.End })
+	was := plain(change.Before)
+	lines := edit.Change{Before: was, After: plain(change.After)}.Lines()
+	return change.Before != nil && len(lines) > 0 && !slices.ContainsFunc(lines, func(e edit.Edit) bool {
+		return e.Start != e.End || e.End < len(was) && endsInDirective.MatchString(e.New)
+	})
 }
 
 // onlyGainsDeclarations reports whether Go code in testdata keeps its header and each of its declarations, and gains

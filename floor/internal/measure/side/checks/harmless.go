@@ -215,7 +215,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
 	case isSubtest(a, n), runsSubtests(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
-		return ctx.atEnd || !c.overwrites(n) || setsOnlyWhatIsReset(a, n)
+		return ctx.atEnd || (!c.overwrites(n) || setsOnlyWhatIsReset(a, n)) && !(c.isCheckedByParent(x) && c.disturbs(n))
 	case checksAfterEach(a, n):
 		return true
 	case opensWayOut(a, n) && !ctx.fake, c.isCleanup(a, x) && c.cleansUpForOthers(n):
@@ -239,6 +239,11 @@ func (c *comparison) isHarmless(x *item) bool {
 		local := a.Local(a.Root(target))
 		return c.same[local] != nil && c.readLater(local, n)
 	})
+}
+
+// isCheckedByParent reports whether old claims come after a new subtest, and are in no subtest of their own.
+func (c *comparison) isCheckedByParent(subtest *item) bool {
+	return slices.ContainsFunc(subtest.later, func(x *item) bool { return x.partner != nil && x.claim != nil && !isErrorCheck(c.After, *x.claim) })
 }
 
 // opensWayOut reports whether n is a clause of a select that can fail the test, as one with a deadline does.

@@ -91,7 +91,7 @@ func (c *comparison) followsTests(x *item) bool {
 }
 
 // onlySetsNew reports whether all that some new code does is compute values for variables that the diff adds to
-// the tests, or register something under a name that no old code has. What comes of those is judged where they are read.
+// the tests, or register something with a library under a new name. What comes of those is judged where they are read.
 func (c *comparison) onlySetsNew(n ast.Node) bool {
 	a := c.After
 	isNew := func(target ast.Expr) bool {
@@ -99,7 +99,7 @@ func (c *comparison) onlySetsNew(n ast.Node) bool {
 		return global && c.diff.IsNew(a.File, ref) && a.Resolve(ref).Test && (a.Root(target) == target || a.Resolve(ref).Value == nil)
 	}
 	registers := func(call *ast.CallExpr) bool { // sql.Register("fake", driver{})
-		return strings.HasPrefix(a.Callee(call).Base(), "Register") && len(call.Args) > 1 && c.isNewWord(call.Args[0])
+		return strings.HasPrefix(a.Callee(call).Base(), "Register") && !a.Own(a.Callee(call)) && len(call.Args) > 1 && c.isNewWord(call.Args[0])
 	}
 	targets := a.Assigned(n)
 	return (len(targets) > 0 || astutil.Has(n, registers)) && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !isNew(target) }) && !mayLeave(a, n) &&

@@ -9,6 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -85,8 +86,18 @@ func listsCases(d *program.Decl, column *types.Var) bool {
 	}
 	return !signal.NamesWaiver(column.Name()) && onlyRanged(users, isCell) && !slices.ContainsFunc(users, func(user *program.Decl) bool {
 		return astutil.Has(user.Node, func(loop *ast.RangeStmt) bool {
-			return isCell(user, loop.X) && !user.OnlyObserves(loop.Body) && !runsSubtests(user, loop)
+			return isCell(user, loop.X) && !user.OnlyObserves(loop.Body) && !runsSubtests(user, loop) && !triesEach(user, loop)
 		})
+	})
+}
+
+// triesEach reports whether a loop holds what it makes of each element against more than success, and works on no state of its test.
+func triesEach(d *program.Decl, loop *ast.RangeStmt) bool {
+	isState := func(id *ast.Ident) bool {
+		return declaredEarlier(d, d.Local(id), loop) && isMutable(d, id) && d.Local(id) != d.Local(d.Root(loop.X))
+	}
+	return !astutil.Has(loop.Body, isState) && astutil.Has(loop.Body, func(s ast.Stmt) bool {
+		return slices.ContainsFunc(normal.Claims(d.File, s), func(claim normal.Claim) bool { return !isErrorCheck(d, claim) })
 	})
 }
 

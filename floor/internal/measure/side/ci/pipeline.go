@@ -26,7 +26,7 @@ var (
 		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days", "go_import_path",
 		"repo-checkout", "reporter",
 	}
-	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet)([^a-z]|$)`)
+	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet|checks?)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
 	// harmlessAction matches actions that leave the code and the tools alone.
 	harmlessAction = regexp.MustCompile(`^(actions/(cache|upload-artifact)|docker/(login|setup)|step-security/|styfle/cancel-workflow-action)`)

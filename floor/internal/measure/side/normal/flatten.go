@@ -18,7 +18,6 @@ func (v *version) flatten() {
 	v.dropLastReturn()
 	v.eachList(v.dropCancels)
 	v.eachList(v.returnConditions)
-	v.eachList(v.joinBounds)
 	v.plainAtomics()
 	v.plainBuilders()
 	v.eachList(v.joinStart)
@@ -118,6 +117,9 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 			return []ast.Stmt{loop}
 		}
 	case *ast.IfStmt:
+		if set := v.asBound(s); set != nil {
+			return []ast.Stmt{set}
+		}
 		return v.flatIf(s)
 	case *ast.ForStmt:
 		return []ast.Stmt{v.asRange(s)}

@@ -280,32 +280,31 @@ func (v *version) returnConditions(list []ast.Stmt) []ast.Stmt {
 	return append(list[:len(list)-2], last)
 }
 
-// joinBounds writes a value that is cut back to a bound as the lesser or the greater of the two:
+// asBound returns the call of min or max that a guard stands for, or nil:
 //
-//	x := a; if x > b { x = b }   =>   x := min(a, b)
-func (v *version) joinBounds(list []ast.Stmt) []ast.Stmt {
-	for i := 0; i+1 < len(list); i++ {
-		outputs, value := Outputs(v.File, list[i])
-		guard, ok := list[i+1].(*ast.IfStmt)
-		if !ok || len(outputs) != 1 || guard.Init != nil || guard.Else != nil || len(guard.Body.List) != 1 {
-			continue
-		}
-		x := v.Local(outputs[0])
-		targets, bound := Outputs(v.File, guard.Body.List[0])
-		cond, ok := guard.Cond.(*ast.BinaryExpr)
-		if !ok || !program.IsOrdering(cond.Op) || x == nil || len(targets) != 1 || v.Local(targets[0]) != x || v.Local(cond.X) != x ||
-			!v.Computes(bound) || v.Uses(bound, x) || types.ExprString(cond.Y) != types.ExprString(bound) {
-			continue
-		}
-		name := "max"
-		if cond.Op == token.GTR || cond.Op == token.GEQ {
-			name = "min"
-		}
-		call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup(name), guard, v.Info.Uses), Args: []ast.Expr{value, bound}, Rparen: guard.Pos()}
-		v.Info.Types[call] = types.TypeAndValue{Type: x.Type()}
-		v.Made(call, guard)
-		list[i].(*ast.AssignStmt).Rhs[0] = call
-		list = slices.Concat(list[:i+1], list[i+2:])
+//	if x > b { x = b }   =>   x = min(x, b)
+func (v *version) asBound(guard *ast.IfStmt) ast.Stmt {
+	cond, ok := guard.Cond.(*ast.BinaryExpr)
+	if !ok || !program.IsOrdering(cond.Op) || guard.Init != nil || guard.Else != nil || len(guard.Body.List) != 1 {
+		return nil
 	}
-	return list
+	targets, bound := Outputs(v.File, guard.Body.List[0])
+	if len(targets) != 1 || v.Local(targets[0]) == nil || !v.Computes(bound) {
+		return nil
+	}
+	x, other, isAbove := cond.X, cond.Y, cond.Op == token.GTR || cond.Op == token.GEQ
+	if v.Local(x) != v.Local(targets[0]) {
+		x, other, isAbove = other, x, !isAbove
+	}
+	if v.Local(x) != v.Local(targets[0]) || types.ExprString(other) != types.ExprString(bound) {
+		return nil
+	}
+	builtin := types.Universe.Lookup(map[bool]string{true: "min", false: "max"}[isAbove])
+	call := &ast.CallExpr{Fun: v.ident(builtin, guard, v.Info.Uses), Args: []ast.Expr{x, bound}, Rparen: guard.Pos()}
+	v.Info.Types[call] = types.TypeAndValue{Type: v.Local(x).Type()}
+	v.Made(call, guard)
+	set := guard.Body.List[0].(*ast.AssignStmt)
+	set.Rhs[0] = call
+	v.Respell(set, guard)
+	return set
 }

@@ -19,13 +19,14 @@ type migration struct {
 	constants map[Ref]bool         // those that are gone, and new ones of a named type
 	retyped   map[string]bool      // the types between which something changes, and keeps its value
 	groups    map[fieldID][]string // see [migration.noteGroups]
+	named     map[fieldID]bool     // see [migration.noteNamed]
 }
 
 func (d *Diff) migration() *migration {
 	if d.migrated != nil {
 		return d.migrated
 	}
-	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}, map[fieldID][]string{}}
+	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}, map[fieldID][]string{}, map[fieldID]bool{}}
 	d.migrated = m
 	for _, p := range d.Pairs {
 		switch b, a := p.Before, p.After; {
@@ -39,6 +40,7 @@ func (d *Diff) migration() *migration {
 		case !p.untouched():
 			m.noteRetyped(p)
 			m.noteGroups(p)
+			m.noteNamed(p)
 		}
 	}
 	seen := make(map[*Package]bool)
@@ -185,16 +187,17 @@ func (p *printer) migrate(e ast.Expr) bool {
 	return true
 }
 
-// ungroup writes a field that has moved into a new one of its struct as it was, and reports whether e is one:
+// ungroup writes a field that has moved into a new one of its struct, or is no longer promoted, as it was, and reports whether e is one:
 //
 //	result.Timing.Total   =>   result.Total
 func (p *printer) ungroup(e ast.Expr) bool {
 	field, _ := e.(*ast.SelectorExpr)
-	if field == nil || p.Package.Program != p.diff.After || len(p.diff.migration().groups) == 0 {
+	m := p.diff.migration()
+	if field == nil || p.Package.Program != p.diff.After || len(m.groups)+len(m.named) == 0 {
 		return false
 	}
 	group, _ := field.X.(*ast.SelectorExpr)
-	if group == nil || !p.isGrouped(p.Field(group), field.Sel.Name) {
+	if group == nil || p.Field(group) == nil || !m.named[p.fieldID(p.Field(group))] && !p.isGrouped(p.Field(group), field.Sel.Name) {
 		return false
 	}
 	p.out.Node(&ast.SelectorExpr{X: group.X, Sel: field.Sel})
@@ -226,27 +229,30 @@ func (p *printer) isGrouped(group *types.Var, name string) bool {
 	return group != nil && group.Pkg() != nil && slices.Contains(p.diff.migration().groups[p.fieldID(group)], name)
 }
 
-// noteGroups notes, for each new field of a struct, the fields which that struct loses, be it with one that it embedded.
+// noteGroups notes, for each new field of a struct, the fields which that struct loses.
 func (m *migration) noteGroups(p Pair) {
+	was, now := members(p.Before), members(p.After)
+	for _, group := range now {
+		for _, old := range was {
+			if id := (fieldID{p.After.Ref(), group.Name}); !hasName(was, group.Name) && !hasName(now, old.Name) {
+				m.groups[id] = append(m.groups[id], old.Name)
+			}
+		}
+	}
+}
+
+// noteNamed notes the fields of a struct that were embedded, and now have names.
+func (m *migration) noteNamed(p Pair) {
 	was, now := p.Before.fields(), p.After.fields()
 	if was == nil || now == nil {
 		return
 	}
-	var lost []string
 	for old := range was.Fields() {
-		if hasField(now, old.Name()) {
-			continue
-		}
-		lost = append(lost, old.Name())
-		if inner, ok := canon.Deref(old.Type()).Underlying().(*types.Struct); ok && old.Embedded() {
-			for promoted := range inner.Fields() {
-				lost = append(lost, promoted.Name())
+		for field := range now.Fields() {
+			if old.Embedded() && !field.Embedded() && !hasField(now, old.Name()) && !hasField(was, field.Name()) && sameType(old, field) {
+				m.named[fieldID{p.After.Ref(), field.Name()}] = true
+				m.synonyms[Ref{p.After.Package.Path, "." + old.Name()}] = Ref{p.After.Package.Path, "." + field.Name()}
 			}
-		}
-	}
-	for group := range now.Fields() {
-		if !hasField(was, group.Name()) && lost != nil {
-			m.groups[fieldID{p.After.Ref(), group.Name()}] = lost
 		}
 	}
 }
