@@ -94,7 +94,9 @@ func filesOf(d *verdict.Decision) []string {
 
 // editOf returns an edit to a check as the lines of a diff.
 func editOf(s verdict.Signal) (lines []diffLine) {
-	if s.Diff == "" {
+	if s.Diff == "" && s.Before == s.After && s.Before != "" {
+		return append(marked(contextLine, " ", s.After), diffLine{hunkLine, "@@ the same text: what it names, or what is around it, has changed"})
+	} else if s.Diff == "" {
 		return excerpt(s.Before, s.After)
 	}
 	kinds := map[byte]lineKind{'@': hunkLine, '-': removedLine, '+': addedLine}

@@ -168,6 +168,16 @@ func TestSignalsAreShown(t *testing.T) {
 	}
 }
 
+func TestSameTextIsShownOnce(t *testing.T) {
+	d := verdict.Decision{Finding: verdict.Finding{ID: "g", Rule: "gate"}, Act: floor.Propose, Status: verdict.Awaiting, Signals: []verdict.Signal{
+		{Kind: "threshold-relaxed", File: "a_test.go", Line: 9, Before: "wait(patience)", After: "wait(patience)"},
+	}}
+	out := render(t, Options{Format: Formats[0], Command: "gate"}, d)
+	if strings.Count(out, "wait(patience)") != 1 || !strings.Contains(out, "the same text") {
+		t.Errorf("want the line once, and why it is shown:\n%s", out)
+	}
+}
+
 func TestGateAppliesNothing(t *testing.T) {
 	for _, format := range []string{"markdown", "github"} {
 		out := render(t, Options{Format: format, Command: "gate"}, decide("1", "a.go", rule("gate"), oneFile))

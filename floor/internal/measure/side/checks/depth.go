@@ -59,13 +59,21 @@ func reshapings(pair program.Pair) []normal.Depth {
 // comparePart is like compareCode for two tests of which one may have a part of the other. They
 // are bound to differ, so it tries only one form.
 func comparePart(diff *program.Diff, before, after *program.Decl) []finding {
-	return compareForms(diff, normal.Flat(diff, program.Pair{Before: before, After: after}).Deepen(normal.Helpers))
+	return compareForms(diff, normal.Flat(diff, program.Pair{Before: before, After: after}).Deepen(depthOfParts(before)))
+}
+
+// depthOfParts returns the depth at which to compare a test with a part of it, which may have been a subtest.
+func depthOfParts(whole *program.Decl) normal.Depth {
+	if whole.Does(whole.Node, program.Subtest) > 0 {
+		return normal.Cases
+	}
+	return normal.Helpers
 }
 
 // isPartOf reports whether a test is no more than a part of an older one, whose other steps
 // have nothing to do with it.
 func isPartOf(diff *program.Diff, part, whole *program.Decl) bool {
-	c := newComparison(diff, normal.Flat(diff, program.Pair{Before: part, After: whole}).Deepen(normal.Helpers).Pair())
+	c := newComparison(diff, normal.Flat(diff, program.Pair{Before: part, After: whole}).Deepen(depthOfParts(whole)).Pair())
 	c.code()
 	return len(c.findings) == 0 && !slices.ContainsFunc(c.additions, func(x *item) bool {
 		return !x.ctx.atEnd && astutil.Has(x.node, func(id *ast.Ident) bool { return c.same[c.After.Local(id)] != nil && isMutable(c.After, id) })

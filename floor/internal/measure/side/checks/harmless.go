@@ -215,7 +215,7 @@ func (c *comparison) isHarmless(x *item) bool {
 	case c.leak(a, n, true) != harmless && !c.isCleanup(a, x) && !c.isolates(n):
 		return false
 	case isSubtest(a, n), runsSubtests(a, n), c.opensSubtest(n), hasRole(a, n, program.Skip) && !onlySkips(a, n): // or a new pending spec
-		return ctx.atEnd || (!c.overwrites(n) || setsOnlyWhatIsReset(a, n)) && !(c.isCheckedByParent(x) && c.disturbs(n))
+		return ctx.atEnd || (!c.overwrites(n) || setsOnlyWhatIsReset(a, n)) && (!c.isCheckedByParent(x) || !c.disturbs(n))
 	case checksAfterEach(a, n):
 		return true
 	case opensWayOut(a, n) && !ctx.fake, c.isCleanup(a, x) && c.cleansUpForOthers(n):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
@@ -87,9 +88,7 @@ func (c *comparison) isSplitAmong(tests []*program.Decl) bool {
 		if missing == nil {
 			missing = lacks
 		}
-		missing = slices.DeleteFunc(missing, func(f finding) bool {
-			return !slices.ContainsFunc(lacks, func(other finding) bool { return other.before == f.before })
-		})
+		missing = slices.DeleteFunc(missing, func(f finding) bool { return !slices.ContainsFunc(lacks, f.overlaps) })
 		if len(missing) == 0 {
 			return true
 		}
@@ -143,10 +142,19 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 		}
 		lacks := comparePart(c.diff, b, heir)
 		for i, f := range findings {
-			if isLoss(f) && !slices.ContainsFunc(lacks, func(other finding) bool { return other.before == f.before && !other.mayFollow }) {
+			if isLoss(f) && !slices.ContainsFunc(lacks, func(other finding) bool { return f.overlaps(other) && !other.mayFollow }) {
 				findings[i].edit = mayFollow(signal.CheckEdited, "an assertion moves to "+heir.Name)
 			}
 		}
 	}
 	return findings
+}
+
+// overlaps reports whether two findings are about the same old code. One form may lose
+// a subtest whole where another loses each of its statements.
+func (f finding) overlaps(other finding) bool {
+	holds := func(outer, inner signal.Place) bool {
+		return outer.File == inner.File && outer.Line <= inner.Line && inner.Line <= outer.Line+strings.Count(outer.Text, "\n") && strings.Contains(outer.Text, inner.Text)
+	}
+	return f.before == other.before || f.kind == signal.TestRemoved && holds(f.before, other.before) || other.kind == signal.TestRemoved && holds(other.before, f.before)
 }

@@ -75,7 +75,9 @@ func (v *version) asPlainType(counter types.Object) {
 		plain = types.Typ[types.Bool]
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		if names := v.declared(s); astutil.Is[*ast.DeclStmt](s) && len(names) == 1 && v.Local(names[0]) == counter && !astutil.Has(s, hasValue) {
+		_, value := Outputs(v.File, s)
+		isZero := astutil.Is[*ast.DeclStmt](s) && !astutil.Has(s, hasValue) || astutil.Is[*ast.CompositeLit](value) // atomic.Int32{}
+		if names := v.declared(s); isZero && len(names) == 1 && v.Local(names[0]) == counter {
 			definition := v.define(names[0], v.zero(plain, s), s)
 			v.Respell(definition, s)
 			return []ast.Stmt{definition}

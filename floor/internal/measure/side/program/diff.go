@@ -132,6 +132,12 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 		}
 		return ""
 	})
+	match(true, func(x *Decl) string { // a test may give up its name to another
+		if !x.IsTest() || x.Statements() == nil || x.Receiver() != "" {
+			return ""
+		}
+		return x.File.Name + x.Name[:1] + x.Text(x.Func.Body)
+	})
 	match(false, func(x *Decl) string { return name(x) + x.File.Name })
 	// One rename can bring the next to light.
 	for found := true; found; {

@@ -31,8 +31,8 @@ func (d *Diff) ChangesSource() bool { return len(d.sourceChange().edited) > 0 }
 // Shrinks reports whether the diff takes code out of a function that a check reached, and puts
 // next to none in its place. A feature may be no more than such a branch.
 func (d *Diff) Shrinks(check *Decl) bool {
-	c := d.sourceChange().shrinking
-	return len(c.edited) > 0 && memo(c.affected, d.Before.Package(check.Package.Dir).Lookup(check.Name), c.affects)
+	c, old := d.sourceChange().shrinking, d.Before.Package(check.Package.Dir).Lookup(check.Name) // nil for a new part of an old test
+	return len(c.edited) > 0 && old != nil && memo(c.affected, old, c.affects)
 }
 
 // onlyLosesCode reports whether a function has fewer statements, hardly any new words, and calls
