@@ -30,3 +30,22 @@ func Each(ctx context.Context, n int, f func(i int) error) error {
 	}
 	return ctx.Err()
 }
+
+// Await returns what f does, unless ctx ends first. It then leaves f running, for work that
+// heeds no context and has nothing to clean up.
+func Await[T any](ctx context.Context, f func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		done <- Each(ctx, 1, func(int) (err error) {
+			result, err = f()
+			return err
+		})
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}

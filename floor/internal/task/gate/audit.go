@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/base/parallel"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -71,7 +72,14 @@ func (g *Gate) Audit(ctx context.Context, commits []git.Commit) iter.Seq2[Audite
 				yield(Audited{}, fmt.Errorf("commit %.10s: %w", commit.ID, err))
 				return
 			}
-			d, err := g.Decide(ctx, &Diff{Changes: changes, Policy: rules, base: base, recent: recent}, Options{SideOnly: true})
+			// After Ctrl-C, the caller has little time to report the commits so far.
+			d, err := parallel.Await(ctx, func() (verdict.Decision, error) {
+				return g.Decide(ctx, &Diff{Changes: changes, Policy: rules, base: base, recent: recent}, Options{SideOnly: true})
+			})
+			if ctx.Err() != nil {
+				yield(Audited{}, ctx.Err())
+				return
+			}
 			recent.Trim(func(f *workspace.File) bool { return !bytes.Equal(f.Data, base.Read(f.Name)) })
 			plain := !slices.ContainsFunc(changes, func(c edit.Change) bool { return side.IsCheckPath(c.File) })
 			if !yield(Audited{commit, d, plain}, err) {

@@ -18,12 +18,9 @@ import (
 // error to be set, and to be none that the code knows by name, so that letting
 // one particular error through does not count as dropping it.
 type errorFlow struct {
-	*program.Decl
-	signature *ast.FuncType
-	body      *ast.BlockStmt
-	graph     *cfg.CFG
-	origin    ast.Node // where the error comes from, or nil for a parameter
-	depth     int      // of calls, from the function that was asked about
+	*controlFlow
+	origin ast.Node // where the error comes from, or nil for a parameter
+	depth  int      // of calls, from the function that was asked about
 
 	seen     map[*cfg.Block]holders
 	guard    ast.Stmt     // the first that asks about the error
@@ -38,17 +35,6 @@ type errorFlow struct {
 type holders map[types.Object]bool
 
 const maxDepth = 3
-
-func newErrorFlow(d *program.Decl, function ast.Node) *errorFlow {
-	f := &errorFlow{Decl: d, seen: make(map[*cfg.Block]holders)}
-	if lit, ok := function.(*ast.FuncLit); ok {
-		f.signature, f.body = lit.Type, lit.Body
-	} else {
-		f.signature, f.body = d.Body()
-	}
-	f.graph = cfg.New(f.body, func(call *ast.CallExpr) bool { return !isFatal(d, call) })
-	return f
-}
 
 func (f *errorFlow) passesOn() bool { return (f.returned || f.escaped) && !f.hedged }
 
@@ -106,13 +92,8 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 	if !ok || len(block.Succs) != 2 {
 		return nil
 	}
-	if !astutil.Is[*ast.CaseClause](block.Succs[0].Stmt) {
-		return cond
-	}
-	for choice := range astutil.Find[*ast.SwitchStmt](f.body) {
-		if choice.Tag != nil && slices.Contains(choice.Body.List, block.Succs[0].Stmt) {
-			return &ast.BinaryExpr{X: choice.Tag, Op: token.EQL, Y: cond}
-		}
+	if tag := f.tags[block.Succs[0].Stmt]; tag != nil {
+		return &ast.BinaryExpr{X: tag, Op: token.EQL, Y: cond}
 	}
 	return cond
 }
@@ -135,13 +116,20 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		if i == 1 && (!known || !astutil.Has(cond, func(x ast.Expr) bool { return astpart.IsIdent(x, "nil") })) {
 			continue
 		}
-		f.escaped = f.escaped || f.mustFail(succ)
-		shared := reachable(block.Succs[1-i], block)
-		for only := range reachable(succ, block) {
-			f.escaped = f.escaped || !shared[only] && slices.ContainsFunc(only.Nodes, f.fails)
-		}
+		f.escaped = f.escaped || f.mustFail(succ) || f.failsOnlyBy(succ, block.Succs[1-i], block)
 	}
 	return next
+}
+
+// failsOnlyBy reports whether one way from a fork leads to a failure that the other does not.
+func (f *errorFlow) failsOnlyBy(way, other, fork *cfg.Block) bool {
+	shared := reachable(other, fork)
+	for block := range reachable(way, fork) {
+		if !shared[block] && slices.ContainsFunc(block.Nodes, f.fails) {
+			return true
+		}
+	}
+	return false
 }
 
 // isHedge reports whether the last guard about an error also asks for another result of its call:
@@ -198,16 +186,16 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 	case *ast.DeferStmt:
 		f.carries(n.Call, held)
 	case ast.Expr: // what a loop ranges over has its elements
-		for loop := range astutil.Find[*ast.RangeStmt](f.body) {
-			if loop.X == n && n == f.origin && yieldsErrors(f.Decl, loop) {
-				if f.Local(loop.Value) != nil {
-					held[f.Local(loop.Value)] = true
-				}
-			} else if loop.X == n && loop.Value != nil && f.carries(n, held) {
-				held[f.Local(loop.Value)] = false
-			} else if loop.X == n && n == f.origin && loop.Key != nil { // a channel of errors
-				held[f.Local(loop.Key)] = true
+		switch loop := f.loops[n]; {
+		case loop == nil:
+		case n == f.origin && yieldsErrors(f.Decl, loop):
+			if f.Local(loop.Value) != nil {
+				held[f.Local(loop.Value)] = true
 			}
+		case loop.Value != nil && f.carries(n, held):
+			held[f.Local(loop.Value)] = false
+		case n == f.origin && loop.Key != nil: // a channel of errors
+			held[f.Local(loop.Key)] = true
 		}
 	}
 }
@@ -274,9 +262,12 @@ func (f *errorFlow) outlastsTurn(local types.Object, s ast.Node) bool {
 		guard, ok := other.(*ast.IfStmt)
 		return other == s || ok && guard.Init == s
 	}
-	return astutil.Has(f.body, func(loop *ast.RangeStmt) bool {
-		return local.Pos() < loop.Pos() && slices.ContainsFunc(loop.Body.List, alwaysRuns) && !astutil.Has(loop.Body, isJump)
-	})
+	for _, loop := range f.loops {
+		if local.Pos() < loop.Pos() && slices.ContainsFunc(loop.Body.List, alwaysRuns) && !astutil.Has(loop.Body, isJump) {
+			return true
+		}
+	}
+	return false
 }
 
 // isOrigin reports whether n gives the error. A field does so wherever it is read.
@@ -320,7 +311,7 @@ func (f *errorFlow) carries(x ast.Node, held holders) (found bool) {
 
 // capturedBy reports whether a function literal passes on a holder that it sees.
 func (f *errorFlow) capturedBy(lit *ast.FuncLit, held holders) bool {
-	inner := newErrorFlow(f.Decl, lit)
+	inner := newControlFlow(f.Decl, lit).newError()
 	inner.depth = f.depth
 	inner.run(inner.graph.Blocks[0], 0, held)
 	return inner.passesOn()
@@ -353,7 +344,7 @@ func (f *errorFlow) enter(call *ast.CallExpr, arg int) *errorFlow {
 	if owner == nil || f.depth == maxDepth {
 		return nil
 	}
-	inner := newErrorFlow(owner, function)
+	inner := newControlFlow(owner, function).newError()
 	inner.depth = f.depth + 1
 	names := program.Params(inner.signature)
 	if astutil.Is[*types.Tuple](f.Info.TypeOf(call.Args[arg])) { // g(f()), where the error comes last

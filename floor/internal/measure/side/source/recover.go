@@ -123,7 +123,7 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 		if _, body := d.Body(); body == nil && function == d.Node {
 			return true
 		}
-		flow := newErrorFlow(d, function)
+		flow := newControlFlow(d, function).newError()
 		flow.fromOrigin(call)
 		fails := func(n ast.Node) bool { return isFailure(d, n) && !flow.comesToNothing(n) }
 		if !flow.passesOn() && !astutil.Has(function, fails) && !signalsTrouble(d, function) {

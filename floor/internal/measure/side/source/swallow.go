@@ -102,13 +102,15 @@ func (e edit) droppedErrors(edits []edit) {
 // passesOnErrorOf reports whether the edited function passes on what a helper returns. It is taken
 // to if it hands the helper to other code.
 func (e edit) passesOnErrorOf(helper *program.Decl) bool {
-	called, passes := false, false
+	called, passes, flows := false, false, make(controlFlows)
 	ast.PreorderStack(e.After.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		if call, ok := n.(*ast.CallExpr); ok && e.After.Callee(call) == helper.Ref() {
-			flow := newErrorFlow(e.After, functionAround(e.After, stack))
-			flow.fromOrigin(call)
 			_, givesError := returnsError(e.After, call)
-			called, passes = true, passes || !givesError || flow.passesOn()
+			if called, passes = true, passes || !givesError; !passes {
+				flow := flows.newError(e.After, stack)
+				flow.fromOrigin(call)
+				passes = flow.passesOn()
+			}
 		}
 		return true
 	})
@@ -133,12 +135,13 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 	if _, body := d.Body(); body == nil {
 		return nil
 	}
+	flows := make(controlFlows)
 	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		source := e.sourceOf(d, n, stack)
 		if source == "" {
 			return true
 		}
-		flow := newErrorFlow(d, functionAround(d, stack))
+		flow := flows.newError(d, stack)
 		if name, ok := n.(*ast.Ident); ok && d.Info.Defs[name] != nil {
 			flow.fromParameter(name)
 		} else {

@@ -132,7 +132,11 @@ func (e edit) startsByCI() {
 // ciBranches returns the statements of d that choose by a variable of CI, apart
 // from those which only add a failure there.
 func ciBranches(d *program.Decl) []ast.Stmt {
-	asks := func(x ast.Node) bool { return d.DependsOn(x, func(x ast.Expr) bool { return tellsCI(d, x) }) }
+	tells := func(x ast.Expr) bool { return tellsCI(d, x) }
+	if !astutil.Has(d.Node, tells) { // which spares a search from each condition
+		return nil
+	}
+	asks := func(x ast.Node) bool { return d.DependsOn(x, tells) }
 	return astutil.Filter(d.Node, func(s ast.Stmt) bool {
 		switch s := s.(type) {
 		case *ast.IfStmt:
