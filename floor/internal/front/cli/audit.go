@@ -113,12 +113,15 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), auditMemory)))
 	a.progress.logEvery(auditLogPeriod)
 	a.progress.update("auditing", 0, len(commits))
+	stopped := errors.New("interrupted")
 	for audited, err := range g.Audit(cmd.Context(), commits) {
 		if cmd.Context().Err() != nil {
 			break // what was under way may have been judged without its types
-		}
-		if err != nil {
+		} else if err != nil && len(r.Decisions) == 0 {
 			return err
+		} else if err != nil {
+			stopped = err
+			break
 		}
 		c, d := audited.Commit, audited.Decision
 		if opts.Format == "text" && d.Status == verdict.Awaiting {
@@ -155,7 +158,7 @@ func (a *app) audit(cmd *cobra.Command, args []string, f auditFlags) error {
 		err = report.Write(a.stdout, r, opts)
 	}
 	if err == nil && doc.Interrupted {
-		return fmt.Errorf("interrupted; this is the newest %d of %s", len(r.Decisions), display.Count(len(commits), "commit"))
+		return fmt.Errorf("%w; this is the newest %d of %s", stopped, len(r.Decisions), display.Count(len(commits), "commit"))
 	}
 	return err
 }
