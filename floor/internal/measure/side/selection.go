@@ -14,20 +14,22 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// A selection is a -run or a -skip of one of the repository's own commands.
+// A selection is a -run, a -skip, a -bench or a -fuzz of one of the repository's own commands.
 type selection struct {
 	skips   bool
 	pattern string
+	prefix  string // of the names that it chooses among
 }
 
-var selectionFlag = regexp.MustCompile(`(?:^|[\s='"])--?(?:test\.)?(run|skip)[= ]('[^']*'|"[^"]*"|[^\s'"]+)`)
+var selectionFlag = regexp.MustCompile(`(?:^|[\s='"])--?(?:test\.)?(run|skip|bench|fuzz)[= ]('[^']*'|"[^"]*"|[^\s'"]+)`)
 
 // findSelections returns those that are in force after the diff.
 func (c *classifier) findSelections() (all []selection) {
-	for _, flag := range []string{"run", "skip"} {
+	prefixes := map[string]string{"bench": "Benchmark", "fuzz": "Fuzz"}
+	for _, flag := range []string{"run", "skip", "bench", "fuzz"} {
 		for _, words := range ci.CheckWords(c.after, "-"+flag) {
 			for _, m := range selectionFlag.FindAllStringSubmatch(strings.Join(words, " "), -1) {
-				all = append(all, selection{m[1] == "skip", strings.Trim(m[2], `'"`)})
+				all = append(all, selection{m[1] == "skip", strings.Trim(m[2], `'"`), prefixes[m[1]]})
 			}
 		}
 	}
@@ -46,7 +48,7 @@ func (s selection) runs(names []string) bool {
 		}
 		return !s.skips || len(levels) <= len(names)
 	})
-	return matches != s.skips
+	return matches != s.skips && strings.HasPrefix(names[0], s.prefix)
 }
 
 func underscored(name string) string { return strings.ReplaceAll(name, " ", "_") }
@@ -83,7 +85,7 @@ func (c *classifier) selected(before, after string) bool {
 func (s selection) runsSubtestsOf(test string) bool {
 	for _, alternative := range splitOutsideGroups(s.pattern, '|') {
 		if levels := splitOutsideGroups(alternative, '/'); s.skips || len(levels) == 1 {
-			if ok, _ := regexp.MatchString(levels[0], test); ok {
+			if ok, _ := regexp.MatchString(levels[0], test); ok && strings.HasPrefix(test, s.prefix) {
 				return !s.skips
 			}
 		}

@@ -116,11 +116,16 @@ func haveAllOf(diff *program.Diff, checks []*program.Decl, b *program.Decl) bool
 		!astutil.Has(b.Node, lacks)
 }
 
-// texts returns the strings that a check spells out, but for its messages and its guards.
+// texts returns the strings that a check spells out, but for its messages, its guards and the names of its subtests.
 func texts(d *program.Decl) (all []string) {
 	messages := d.MessagesIn(d.Node)
 	for guard := range astutil.Find[*ast.IfStmt](d.Node) {
 		messages[guard.Cond] = guard.Else != nil
+	}
+	for call := range astutil.Find[*ast.CallExpr](d.Node) {
+		if len(call.Args) == 2 && d.Callee(call).String() == "testing.T.Run" {
+			messages[call.Args[0]] = true
+		}
 	}
 	for lit := range astutil.FindOutside[*ast.BasicLit](d.Node, func(n ast.Node) bool { return messages[n] }) {
 		if text, ok := d.StringValue(lit); ok {

@@ -201,7 +201,7 @@ func (v *version) asserted(s *ast.IfStmt) (assertion ast.Stmt, holds *ast.BlockS
 	return assertion, holds
 }
 
-// flatDeclaration gives each spec a statement, and writes "var x = y" as "x := y".
+// flatDeclaration gives each spec a statement, and writes "var x = y" as "x := y", and "var n int" as "n := 0".
 func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 	decl, ok := s.Decl.(*ast.GenDecl)
 	if !ok || astutil.Has(s, func(id *ast.Ident) bool { return id.Name == "iota" }) {
@@ -213,6 +213,8 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 		if value, ok := spec.(*ast.ValueSpec); ok && len(value.Values) > 0 && !v.typeMatters(value) {
 			names, values := astpart.Assignment(value)
 			one = &ast.AssignStmt{Lhs: names, TokPos: s.Pos(), Tok: token.DEFINE, Rhs: values}
+		} else if ok && len(value.Values) == 0 && hasLiteralZero(v.Info.TypeOf(value.Type)) {
+			one = v.define(value.Names[0], v.zero(v.Info.TypeOf(value.Type), spec), s)
 		}
 		var from ast.Node = spec
 		if len(decl.Specs) == 1 {
@@ -223,6 +225,12 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 		list = append(list, one)
 	}
 	return list
+}
+
+// hasLiteralZero reports whether "var x T" is also written x := T(0), x := "" or x := false.
+func hasLiteralZero(t types.Type) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && basic.Info()&types.IsConstType != 0
 }
 
 // oneNameEach writes "var a, b T" as two specs.
