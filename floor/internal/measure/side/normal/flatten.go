@@ -1,9 +1,7 @@
 package normal
 
 import (
-	"cmp"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -17,6 +15,7 @@ import (
 func (v *version) flatten() {
 	v.dropLastReturn()
 	v.eachList(v.dropCancels)
+	v.eachList(v.dropReturnAfterSkip)
 	v.eachList(v.returnConditions)
 	v.plainAtomics()
 	v.plainBuilders()
@@ -39,6 +38,16 @@ func (v *version) dropLastReturn() {
 	if ret, ok := astpart.Last(v.Statements()).(*ast.ReturnStmt); ok && len(ret.Results) == 0 && v.Func.Type.Results == nil {
 		v.Func.Body.List = v.Func.Body.List[:len(v.Func.Body.List)-1]
 	}
+}
+
+// dropReturnAfterSkip drops the return that linters like to see after t.Skip, which never gets there.
+func (v *version) dropReturnAfterSkip(list []ast.Stmt) []ast.Stmt {
+	if last := len(list) - 1; last > 0 && astutil.Is[*ast.ReturnStmt](list[last]) && len(list[last].(*ast.ReturnStmt).Results) == 0 {
+		if call := program.CallOf(list[last-1]); call != nil && v.Role(call) == program.Skip && v.Callee(call).Path == "testing" {
+			return list[:last]
+		}
+	}
+	return list
 }
 
 // plainParameters gives each parameter of a closure a field and a name, so that it makes no difference
@@ -97,12 +106,7 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		}
 		return v.flatDefinition(s)
 	case *ast.RangeStmt:
-		if program.IsBlank(s.Value) { // for i, _ := range
-			s.Value = nil
-		}
-		v.overSlice(s)
-		v.overIndices(s)
-		v.overValues(s)
+		v.plainRange(s)
 	case *ast.SelectStmt:
 		for clause := range astutil.Find[*ast.CommClause](s) { // case _ = <-done:
 			if receive, ok := clause.Comm.(*ast.AssignStmt); ok && len(receive.Lhs) == 1 && program.IsBlank(receive.Lhs[0]) {
@@ -123,6 +127,12 @@ func (v *version) flat(s ast.Stmt) []ast.Stmt {
 		return v.flatIf(s)
 	case *ast.ForStmt:
 		return []ast.Stmt{v.asRange(s)}
+	case *ast.LabeledStmt:
+		if loop, ok := s.Stmt.(*ast.ForStmt); ok {
+			s.Stmt = v.asRange(loop)
+		} else if loop, ok := s.Stmt.(*ast.RangeStmt); ok {
+			v.plainRange(loop)
+		}
 	}
 	return append(v.hoistSteps(s), s)
 }
@@ -320,107 +330,4 @@ func (v *version) flatDefinition(s *ast.AssignStmt) (list []ast.Stmt) {
 func (v *version) declares(e ast.Expr) bool {
 	id, ok := e.(*ast.Ident)
 	return ok && v.Info.Defs[id] != nil
-}
-
-// asRange writes a counting loop as a range:
-//
-//	for i := 0; i < n; i++ {}   =>   for i := range n {}
-//	for b.Loop() {}             =>   for range b.N {}
-func (v *version) asRange(s *ast.ForStmt) ast.Stmt {
-	loop := &ast.RangeStmt{For: s.For, Body: s.Body}
-	if call, ok := s.Cond.(*ast.CallExpr); ok && s.Init == nil && s.Post == nil && v.Callee(call).String() == "testing.B.Loop" {
-		loop.X = v.rounds(call)
-	} else if counter, limit := v.counts(s); limit != nil {
-		loop.X = limit
-		if v.Uses(s.Body, v.Local(counter)) || !v.declares(counter) {
-			loop.Key, loop.Tok, loop.TokPos = counter, s.Init.(*ast.AssignStmt).Tok, s.For
-		}
-	}
-	if loop.X == nil {
-		return s
-	}
-	v.Respell(loop, s)
-	v.overIndices(loop)
-	v.overValues(loop)
-	return loop
-}
-
-// overIndices writes a range over the length of a slice as one over the slice:
-//
-//	for i := range len(s) {}   =>   for i := range s {}
-func (v *version) overIndices(loop *ast.RangeStmt) {
-	loop.X = cmp.Or(v.measured(loop.X), loop.X)
-}
-
-// overValues gives a range the element that its body starts by taking:
-//
-//	for i := range s { x := s[i]; ... }   =>   for i, x := range s { ... }
-func (v *version) overValues(loop *ast.RangeStmt) {
-	if loop.Value != nil || v.Local(loop.Key) == nil || len(loop.Body.List) == 0 || !astutil.Is[*types.Slice](v.Underlying(loop.X)) {
-		return
-	}
-	outputs, value := Outputs(v.File, loop.Body.List[0])
-	element, ok := value.(*ast.IndexExpr)
-	// Before Go 1.22 the copy is what gives each turn its own.
-	if ok && len(outputs) == 1 && v.declares(outputs[0]) && !v.SharesLoopVariables() &&
-		v.Local(element.Index) == v.Local(loop.Key) && isPath(loop.X) && types.ExprString(element.X) == types.ExprString(loop.X) {
-		loop.Value, loop.Body.List = outputs[0], loop.Body.List[1:]
-	}
-}
-
-// measured returns the s of len(s), if that is a slice, or else nil.
-func (v *version) measured(e ast.Expr) ast.Expr {
-	if call := program.CallOf(e); call != nil && v.Callee(call).String() == ".len" && len(call.Args) == 1 && astutil.Is[*types.Slice](v.Underlying(call.Args[0])) {
-		return call.Args[0]
-	}
-	return nil
-}
-
-// rounds returns b.N for b.Loop(), or nil.
-func (v *version) rounds(call *ast.CallExpr) ast.Expr {
-	method, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok {
-		return nil
-	}
-	field := &ast.SelectorExpr{X: method.X, Sel: &ast.Ident{NamePos: call.Pos(), Name: "N"}}
-	v.Made(field, call)
-	v.Made(field.Sel, call)
-	return field
-}
-
-// counts returns the i and the n of "for i := 0; i < n; i++", if the loop's body
-// assigns to neither.
-func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
-	outputs, start := Outputs(v.File, s.Init)
-	cond, _ := s.Cond.(*ast.BinaryExpr)
-	post, _ := s.Post.(*ast.IncDecStmt)
-	if call, ok := s.Cond.(*ast.CallExpr); ok && len(outputs) == 1 && v.Callee(call).String() == "testing.B.Loop" && v.rounds(call) != nil {
-		cond = &ast.BinaryExpr{X: outputs[0], Op: token.LSS, Y: v.rounds(call)}
-	}
-	if last, ok := v.lastCount(cond); ok { // i <= 9
-		cond = &ast.BinaryExpr{X: cond.X, Op: token.LSS, Y: v.constant(last+1, cond.Y)}
-	}
-	if len(outputs) != 1 || !v.IsZero(start) || cond == nil || cond.Op != token.LSS || post == nil || post.Tok != token.INC {
-		return nil, nil
-	}
-	i := v.Local(outputs[0])
-	if i == nil || v.Local(cond.X) != i || v.Local(post.X) != i || v.Uses(cond.Y, i) || !v.Computes(cond.Y) {
-		return nil, nil
-	}
-	for _, target := range v.Assigned(s.Body) {
-		// To set an element, or a part of one, leaves the length as it is.
-		if root := v.Local(v.Root(target)); v.Uses(cond, root) && (v.Local(target) != nil || root != v.Local(v.measured(cond.Y))) {
-			return nil, nil
-		}
-	}
-	return outputs[0], cond.Y
-}
-
-// lastCount returns the n of a condition "i <= n", which may be nil, if that is spelt out.
-func (v *version) lastCount(cond *ast.BinaryExpr) (int, bool) {
-	if cond == nil || cond.Op != token.LEQ || v.valueOf(cond.Y) == nil || v.Info.TypeOf(cond.X) != types.Typ[types.Int] {
-		return 0, false
-	}
-	last, exact := constant.Int64Val(constant.ToInt(v.valueOf(cond.Y)))
-	return int(last), exact
 }
