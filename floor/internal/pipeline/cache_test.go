@@ -248,15 +248,17 @@ func TestCacheOfATrustingRunHidesNoSignal(t *testing.T) {
 	const module = `-- a/a_test.go --
 package a
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
-func TestMax(t *testing.T) {
-	n := len(t.Name())
-	if n > 3 {
-		n = 3
-	}
-	if n != 3 {
-		t.Error(n)
+func TestCut(t *testing.T) {
+	name := t.Name()
+	if strings.HasPrefix(name, "Test") {
+		if rest := strings.TrimPrefix(name, "Test"); rest != "Cut" {
+			t.Error(rest)
+		}
 	}
 }
 `
