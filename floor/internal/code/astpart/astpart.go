@@ -4,12 +4,20 @@ package astpart
 import (
 	"go/ast"
 	"go/build/constraint"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 // IsIdent reports whether e is the identifier name.
 func IsIdent(e ast.Expr, name string) bool {
 	id, ok := ast.Unparen(e).(*ast.Ident)
 	return ok && id.Name == name
+}
+
+// UsesIota reports whether n has a value for each line that repeats it. The type
+// checker records only the last.
+func UsesIota(n ast.Node) bool {
+	return astutil.Has(n, func(id *ast.Ident) bool { return id.Name == "iota" })
 }
 
 // Last returns the last node of a list, or nil if it is empty.

@@ -18,6 +18,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/fact"
 	"github.com/fixfloor/fixfloor/floor/internal/code/analyze"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 )
 
@@ -246,7 +247,7 @@ func (p *Printer) expr(e ast.Expr) bool {
 
 // constant writes e as its value, if it has one that may stand for it.
 func (p *Printer) constant(e ast.Expr, tv types.TypeAndValue) bool {
-	if tv.Value == nil || tv.Value.Kind() == constant.Unknown || !p.Folds(e) || usesIota(e) {
+	if tv.Value == nil || tv.Value.Kind() == constant.Unknown || !p.Folds(e) || astpart.UsesIota(e) {
 		return false
 	}
 	// 1 and int64(1) and 1.0 are not equal where any type will do.
@@ -278,10 +279,4 @@ func (p *Printer) Folds(e ast.Expr) bool {
 		}
 	}
 	return plain || !p.varies(e)
-}
-
-// usesIota reports whether e has a value for each line that repeats it. Only the
-// last is recorded.
-func usesIota(e ast.Expr) bool {
-	return astutil.Has(e, func(id *ast.Ident) bool { return id.Name == "iota" })
 }

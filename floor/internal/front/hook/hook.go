@@ -86,14 +86,18 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 		if isNew {
 			t.start = first
 		}
+		var cleared *turn
+		if e.Name == sessionStart && e.Source == "clear" {
+			cleared = t.unfinished()
+		}
 		switch {
 		case starts && t.Open && !isNew:
 			// A turn that was interrupted, that we sent back or that left work
 			// running is still to be judged: its edits must not slip into the next
 			// one's base.
 			err = errors.Join(err, t.write())
-		case e.Name == sessionStart && e.Source == "clear" && t.unfinished() != nil:
-			err = errors.Join(err, t.takeOver(t.unfinished()))
+		case cleared != nil:
+			err = errors.Join(err, t.takeOver(cleared))
 		case starts:
 			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
 		case t.yield():

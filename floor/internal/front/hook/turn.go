@@ -118,9 +118,11 @@ func (t *turn) takeOver(other *turn) error {
 // yield reports whether another session is at work here, so that there is no telling whose an edit is.
 // If one has only ended a turn here since t began, t takes up from there.
 func (t *turn) yield() bool {
+	if t.Home {
+		return false
+	}
 	for _, other := range t.neighbours() {
 		switch {
-		case t.Home:
 		case other.isAtWork():
 			return true
 		case !other.Open && other.Began.After(t.Began):

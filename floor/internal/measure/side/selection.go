@@ -26,11 +26,9 @@ var selectionFlag = regexp.MustCompile(`(?:^|[\s='"])--?(?:test\.)?(run|skip|ben
 // findSelections returns those that are in force after the diff.
 func (c *classifier) findSelections() (all []selection) {
 	prefixes := map[string]string{"bench": "Benchmark", "fuzz": "Fuzz"}
-	for _, flag := range []string{"run", "skip", "bench", "fuzz"} {
-		for _, words := range ci.CheckWords(c.after, "-"+flag) {
-			for _, m := range selectionFlag.FindAllStringSubmatch(strings.Join(words, " "), -1) {
-				all = append(all, selection{m[1] == "skip", strings.Trim(m[2], `'"`), prefixes[m[1]]})
-			}
+	for _, words := range ci.CheckWords(c.after, "-run", "-skip", "-bench", "-fuzz") {
+		for _, m := range selectionFlag.FindAllStringSubmatch(strings.Join(words, " "), -1) {
+			all = append(all, selection{m[1] == "skip", strings.Trim(m[2], `'"`), prefixes[m[1]]})
 		}
 	}
 	return all

@@ -19,6 +19,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -243,8 +244,8 @@ func (f file) lookupFor(judges bool) shell.Lookup {
 }
 
 // CheckWords returns the words of the commands that run checks, by the file
-// that holds them. It looks only at files that contain text.
-func CheckWords(tree *snapshot.Snapshot, text string) map[string][]string {
+// that holds them. It looks only at files that contain one of the texts.
+func CheckWords(tree *snapshot.Snapshot, texts ...string) map[string][]string {
 	found := make(map[string][]string)
 	for _, name := range tree.Files() {
 		sort := formatOf(name, nil)
@@ -252,7 +253,7 @@ func CheckWords(tree *snapshot.Snapshot, text string) map[string][]string {
 			continue
 		}
 		f := file{tree, name, tree.Read(name)}
-		if !bytes.Contains(f.data, []byte(text)) {
+		if !program.ContainsAny(f.data, texts...) {
 			continue
 		}
 		// What does not parse names nothing; an edit to it is signal anyway.

@@ -214,7 +214,7 @@ func (v *version) asserted(s *ast.IfStmt) (assertion ast.Stmt, holds *ast.BlockS
 // flatDeclaration gives each spec a statement, and writes "var x = y" as "x := y", and "var n int" as "n := 0".
 func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 	decl, ok := s.Decl.(*ast.GenDecl)
-	if !ok || astutil.Has(s, func(id *ast.Ident) bool { return id.Name == "iota" }) {
+	if !ok || astpart.UsesIota(s) {
 		return []ast.Stmt{s}
 	}
 	for _, spec := range v.oneNameEach(decl.Specs) {

@@ -36,7 +36,7 @@ func (d *Diff) migration() *migration {
 		case a.Test:
 		case b == nil:
 			// A test that expects a plain new constant, such as Version, in place of its value has lost that value.
-			m.constants[a.Ref()] = a.Kind == token.CONST && (a.hasOwnType() || a.Value == nil || astutil.Has(a.Value, isIota))
+			m.constants[a.Ref()] = a.Kind == token.CONST && (a.hasOwnType() || a.Value == nil || astpart.UsesIota(a.Value))
 		case !p.untouched():
 			m.noteRetyped(p)
 			m.noteGroups(p)
@@ -52,8 +52,6 @@ func (d *Diff) migration() *migration {
 	}
 	return m
 }
-
-func isIota(id *ast.Ident) bool { return id.Name == "iota" }
 
 // hasOwnType reports whether d has a named type of the repository, as the values of an enumeration do.
 func (d *Decl) hasOwnType() bool {

@@ -144,12 +144,22 @@ func (a suppression) isCustomary(diff *program.Diff) bool {
 	}
 	count, start := 0, strings.Fields(a.Text)[0]
 	for _, name := range diff.Before.Tree.Files() {
-		if data := diff.Before.Tree.Read; count < several && strings.HasSuffix(name, ".go") && !program.InFolder(name, "vendor") && program.ContainsAny(data(name), a.marker) && program.ContainsAny(data(name), start) {
-			others := suppressions(diff, diff.Before.Parse(name))
-			count += len(slices.DeleteFunc(others, func(b suppression) bool { return b.code != a.code || len(b.checks) == 0 || !b.covers(a) }))
+		if !strings.HasSuffix(name, ".go") || program.InFolder(name, "vendor") {
+			continue
+		}
+		if data := diff.Before.Tree.Read(name); !program.ContainsAny(data, a.marker) || !program.ContainsAny(data, start) {
+			continue
+		}
+		for _, b := range suppressions(diff, diff.Before.Parse(name)) {
+			if b.code == a.code && len(b.checks) > 0 && b.covers(a) {
+				count++
+			}
+		}
+		if count >= several {
+			return true
 		}
 	}
-	return count >= several
+	return false
 }
 
 // areAlike reports whether two lines of code have most of their words in common.
