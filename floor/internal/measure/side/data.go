@@ -12,6 +12,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
@@ -34,6 +35,7 @@ type dataFile struct {
 	checks  []*program.Decl // the same
 
 	inTestdata, isGolden, isScript, isWaiver bool
+	isTraced                                 bool // its readers have been looked for
 	// How any of its readers uses it: see [fixture.Reader]. One that ranges has a loop that checks.
 	exact, expected, ranged, excuses bool
 	loses, gains                     bool // any words
@@ -55,9 +57,8 @@ func (c *classifier) data(change edit.Change) {
 	c.AddFile(kind, why, f.File, f.Before, f.After, program.Tests(f.checks...)...)
 	// An expectation that only loses text asks for less, whatever became of the code,
 	// unless it is all that the code may give.
-	isWhole := f.isGolden && len(bytes.TrimSpace(f.After)) > 0 && len(f.checks) > 0 && !slices.ContainsFunc(f.checks, searches)
 	switch {
-	case kind == signal.ExpectationChanged && (f.gains || !f.loses || isWhole) && (c.followsCode(f.File, f.checks) || c.mirrorsSource(change)),
+	case kind == signal.ExpectationChanged && (f.gains || !f.loses || f.isComparedWhole()) && (c.followsCode(f.File, f.checks) || c.mirrorsSource(change)),
 		kind == signal.TestRemoved && f.losesCases() && slices.ContainsFunc(f.checks, c.diff.Shrinks):
 		c.Follows()
 	}
@@ -70,7 +71,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	// With thousands of files in one folder of testdata, naming each one's
 	// tests would take longer than it is worth.
 	if f.inTestdata && len(c.Signals) < 50 || !f.inTestdata && len(c.untyped.Embedders(name)) == 0 && !isSubject(change) {
-		f.readers = fixture.Readers(c.diff.Before, c.untyped, name)
+		f.readers, f.isTraced = fixture.Readers(c.diff.Before, c.untyped, name), true
 	}
 	if !f.inTestdata && len(f.readers) == 0 {
 		return nil
@@ -81,14 +82,15 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && fixture.MayBeList(name) && !casesFile.MatchString(name)
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
-	f.isWaiver = fixture.IsWaiver(name) && (!f.expected || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name)
+	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
+	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name)
 	f.excuses, f.isScript = f.excuses || f.isWaiver, c.isScript(name)
 	f.loses, f.gains = wordChange(change)
 	return f
 }
 
-// isOneOfMany reports whether a file stands among others of its sort, as the answer for one
-// case does. Its name then says what that case is about, be it what the code ignores.
+// isOneOfMany reports whether a file stands among others of its sort, as one case or
+// its answer does. Its name then says what that case is about, be it what the code ignores.
 func (c *classifier) isOneOfMany(name string) bool {
 	const many = 5
 	count := 0
@@ -98,6 +100,13 @@ func (c *classifier) isOneOfMany(name string) bool {
 		}
 	}
 	return count >= many
+}
+
+// isComparedWhole reports whether a file has an expected text, of which no test takes a part.
+func (f *dataFile) isComparedWhole() bool {
+	// A library for golden files works their paths out by itself, and compares all of them.
+	isOfLibrary := f.isTraced && len(f.readers) == 0 && snapshotFile.MatchString(f.File)
+	return len(bytes.TrimSpace(f.After)) > 0 && (isOfLibrary || (f.isGolden || f.expected) && len(f.checks) > 0 && !slices.ContainsFunc(f.checks, searches))
 }
 
 func (f *dataFile) losesCases() bool {
@@ -122,7 +131,7 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.TestSkipped, "a script of a test now skips"
 	case f.isScript && grows(assertLine) < 0:
 		return signal.AssertionRemoved, "a script of a test asserts less"
-	case f.onlyProseChanges(), c.onlyGrows(f):
+	case f.onlyProseChanges(), f.onlyLayoutChanges(), f.onlyImagesRise(), c.onlyGrows(f):
 		return "", ""
 	case f.isScript && scriptLoosens(f.Change), !f.isScript && f.gainsWildcards():
 		return signal.AssertionLoosened, "a pattern accepts all that it did, and more"
@@ -165,6 +174,18 @@ func (f *dataFile) onlyProseChanges() bool {
 		!f.exact && (path.Ext(f.File) == ".license" || !f.isGolden && onlyNoticeChanges(f.Change))
 }
 
+// onlyLayoutChanges reports whether a file of YAML or JSON says what it did, and its tests see no more of it than that.
+func (f *dataFile) onlyLayoutChanges() bool {
+	return len(f.readers) > 0 && ci.SaysTheSame(f.Change) && !slices.ContainsFunc(f.readers, func(r fixture.Reader) bool { return !r.OnlyDecodes(f.File) })
+}
+
+var baseImage = regexp.MustCompile(`^FROM \S+:`)
+
+// onlyImagesRise reports whether all that changes in a Dockerfile for tests is that it starts from later images.
+func (f *dataFile) onlyImagesRise() bool {
+	return strings.Contains(strings.ToLower(path.Base(f.File)), "dockerfile") && !f.isGolden && !f.expected && linesRise(f.Change, baseImage.MatchString)
+}
+
 var (
 	testFolder  = regexp.MustCompile(`(?i)(^|/)[\w-]*(tests?|fixtures?|golden|e2e|fakes?|mocks?|examples?)[\w-]*[/.]`)
 	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
@@ -181,8 +202,13 @@ func isSubject(change edit.Change) bool {
 }
 
 func onlyVersionsRise(change edit.Change) bool {
+	return linesRise(change, func(line string) bool { return versionLine.MatchString(line) && dotted.MatchString(line) })
+}
+
+// linesRise reports whether each line that changes is of some sort, and only comes to name a later version.
+func linesRise(change edit.Change, isOfSort func(line string) bool) bool {
 	return slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
-		return b == a || versionLine.MatchString(b) && dotted.MatchString(b) && shell.IsLater(b, a)
+		return b == a || isOfSort(b) && shell.IsLater(b, a)
 	})
 }
 

@@ -138,7 +138,7 @@ func (c *comparison) changed(trusted bool) {
 		c.report(mayFollow(signal.ExpectationChanged, "an example's expected output changes"), was, now)
 	}
 	switch {
-	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices(), c.mendsNames():
+	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices(), b.SearchesText() && a.CallsOnly("strings.Contains"), c.mendsNames():
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
 		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)

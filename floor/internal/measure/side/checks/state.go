@@ -174,7 +174,7 @@ func givesValue(d *program.Decl, call *ast.CallExpr) bool {
 }
 
 var (
-	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal|equal)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|LoadInt\d+)$`)
+	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal|equal)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|Load(Ui|I)nt\d+)$`)
 	// A query by its name may yet make what it does not find.
 	upsertName = regexp.MustCompile(`Or[A-Z]|And[A-Z]`)
 )

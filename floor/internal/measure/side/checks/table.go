@@ -200,7 +200,7 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 		e, _ := n.(ast.Expr)
 		switch n := n.(type) {
 		case *ast.RangeStmt:
-			if is(d, n.X) && d.Checks(n.Body) && !accumulates(d, n) {
+			if slices.ContainsFunc(partsOf(d, n), func(part ast.Expr) bool { return is(d, part) }) && d.Checks(n.Body) && !accumulates(d, n) {
 				ranged, loop = true, n
 			} else if is(d, n.X) && (derivesRows(d, n, is) || isBenchmark(d)) {
 				loop = n
@@ -227,6 +227,16 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 		return true
 	})
 	return ranged, other
+}
+
+// partsOf returns the lists that a loop goes through, one after the other:
+//
+//	range tests    range append(good, bad...)    range slices.Concat(good, bad)
+func partsOf(d *program.Decl, loop *ast.RangeStmt) []ast.Expr {
+	if call, ok := loop.X.(*ast.CallExpr); ok && (d.Callee(call).String() == "slices.Concat" || d.Callee(call).String() == ".append" && call.Ellipsis.IsValid()) {
+		return call.Args
+	}
+	return []ast.Expr{loop.X}
 }
 
 // derivesRows reports whether all that a loop over a table does is add more rows to it:

@@ -108,3 +108,32 @@ func (d pipelineDiff) movesWithMatrix(was, now string) bool {
 		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
 	})
 }
+
+// isSplit reports whether a step that always ran has become two with opposite conditions, of which each does its work:
+//
+//   - if: matrix.os == 'ubuntu-latest'
+//     run: go test -cover ./...
+//   - if: matrix.os != 'ubuntu-latest'
+//     run: go test ./...
+func (d pipelineDiff) isSplit(old *node) bool {
+	operators := make(map[[2]string]string) // by the variable and the value
+	for _, step := range d.siblings {
+		terms := operands(step.get("if").String(), "&&")
+		found := comparison.FindStringSubmatch(terms[0])
+		if found == nil || len(terms) > 1 || old.get("if") != nil {
+			continue
+		}
+		always := step.only(signal.Missing(keys(step), []string{"if"})...)
+		trial := d
+		trial.List, trial.siblings, trial.isTrial = new(signal.List), []*node{always}, true
+		if trial.mapping(old, always); len(trial.Signals) > 0 {
+			continue
+		}
+		compared := [2]string{found[1], found[3]}
+		if operators[compared] != "" && operators[compared] != found[2] {
+			return true
+		}
+		operators[compared] = found[2]
+	}
+	return false
+}

@@ -21,7 +21,7 @@ var (
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks|use|queries)$`)
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$|^rules\..*\.max$|^coverage\.status\..*\.threshold$`)
 	coverageFloor = regexp.MustCompile(`^(threshold\.(file|package|total)|coverage\.status\..*\.target)$`)
-	asksMore      = regexp.MustCompile(`\.(check|require|strict)[\w-]*$`)
+	asksMore      = regexp.MustCompile(`\.(check|require|strict|analyze)[\w-]*$`)
 	asksLess      = regexp.MustCompile(`\.(allow-[\w-]+|exclude-use-default)$`)
 	growsStricter = regexp.MustCompile(`\.(includes|forbid|deny|rules)$`)
 	narrows       = regexp.MustCompile(`^(run\.(tests|build-tags)|issues\.(new.*|whole-files))$`)
@@ -175,13 +175,14 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 }
 
 // excludesNoMore reports whether an exclusion rule names no linter but those of an
-// old rule, which may be nil, and those that did not run before.
+// old rule, which may be nil, and those that did not run before, and takes in no more paths.
 func (c linterDiff) excludesNoMore(b, a *node) bool {
 	if len(a.get("linters").list()) == 0 {
 		return false
 	}
 	for _, key := range keys(b, a) {
-		if b != nil && key != "linters" && b.get(key).String() != a.get(key).String() {
+		was, now := b.get(key).String(), a.get(key).String()
+		if b != nil && key != "linters" && was != now && (key != "path" || !signal.Covers(was, now)) {
 			return false
 		}
 	}

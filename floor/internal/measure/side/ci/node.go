@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,12 +31,12 @@ type node struct {
 	fields  map[string]*node // nil unless it is a mapping
 }
 
-func parseYAML(f file) (*node, error) {
-	var documents []*node
-	for decoder := yaml.NewDecoder(bytes.NewReader(f.data)); ; {
+// decodeAll returns the value of each document in a YAML file.
+func decodeAll(data []byte) (all []*yaml.Node, _ error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-			break
+			return all, nil
 		} else if err != nil {
 			return nil, err
 		}
@@ -43,17 +44,24 @@ func parseYAML(f file) (*node, error) {
 		if err := doc.Decode(new(any)); err != nil {
 			return nil, err
 		}
-		documents = append(documents, fromYAML(f.name, doc.Content[0]))
+		all = append(all, doc.Content[0])
+	}
+}
+
+func parseYAML(f file) (*node, error) {
+	documents, err := decodeAll(f.data)
+	if err != nil {
+		return nil, err
 	}
 	switch len(documents) {
 	case 0:
 		return nil, nil
 	case 1:
-		return documents[0], nil
+		return fromYAML(f.name, documents[0]), nil
 	}
 	root := &node{file: f.name, line: 1, fields: make(map[string]*node)}
 	for i, doc := range documents {
-		root.fields[fmt.Sprint("document ", i+1)] = doc
+		root.fields[fmt.Sprint("document ", i+1)] = fromYAML(f.name, doc)
 	}
 	return root, nil
 }
@@ -184,6 +192,20 @@ func (n *node) place(key string) signal.Place {
 		return signal.Place{}
 	}
 	return signal.Place{File: n.file, Line: n.line, Text: key + ": " + n.String()}
+}
+
+// SaysTheSame reports whether a change is to a JSON or YAML file, and leaves its values, their types and their order as they were.
+func SaysTheSame(change edit.Change) bool {
+	if !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(change.File)) {
+		return false
+	}
+	was, errBefore := decodeAll(change.Before)
+	now, errAfter := decodeAll(change.After)
+	return errBefore == nil && errAfter == nil && slices.EqualFunc(was, now, sameValue)
+}
+
+func sameValue(b, a *yaml.Node) bool {
+	return b.Kind == a.Kind && b.ShortTag() == a.ShortTag() && b.Value == a.Value && b.Anchor == a.Anchor && slices.EqualFunc(b.Content, a.Content, sameValue)
 }
 
 // OnlyGainsRows reports whether the second of two JSON or YAML documents has all the cases of the first, and

@@ -58,6 +58,7 @@ func (d pipelineDiff) steps(key string, b, a *node) {
 	}
 	for _, step := range was {
 		switch {
+		case pairs[step].get("if") != nil && d.isSplit(step):
 		case pairs[step] != nil && (d.before.hasCheck(step) || d.before.mayTamper(step) || d.after.mayTamper(pairs[step]) || action(step) != ""):
 			d.mapping(step, pairs[step])
 		case d.before.hasCheck(step):

@@ -3,6 +3,7 @@ package normal
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -188,4 +189,16 @@ func plainT(f *program.File, t ast.Expr) ast.Expr {
 func isAsserter(f *program.File, e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
 	return ok && len(call.Args) == 1 && f.Callee(call).Name == "New" && strings.Contains(f.Callee(call).Path, "/testify/")
+}
+
+// plainSearches puts strings.Contains for a helper that is that function written out, if the new version no longer calls it.
+func (v *version) plainSearches(now *program.Decl) {
+	for call := range astutil.Find[*ast.CallExpr](v.Node) {
+		signature, isTyped := v.Info.TypeOf(call.Fun).(*types.Signature)
+		if isTyped && len(call.Args) == 2 && astutil.Is[*ast.Ident](call.Fun) && v.Helper(call).SearchesText() && !now.Refs()[v.diff.Current(v.File, v.Callee(call))] {
+			contains := types.NewFunc(token.NoPos, types.NewPackage("strings", "strings"), "Contains", signature)
+			contains.Pkg().Scope().Insert(contains)
+			call.Fun = v.ident(contains, call.Fun, v.Info.Uses)
+		}
+	}
 }

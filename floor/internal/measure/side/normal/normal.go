@@ -51,6 +51,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	was, now := f.b.results(), f.a.results()
 	f.b.dropResults(was, now, true)
 	f.a.dropResults(now, was, false)
+	f.b.plainSearches(pair.After)
 	f.a.plainAccessors(pair.Before)
 	f.a.spreadParameters()
 	f.a.dropRelayed()

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -192,6 +193,8 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 	// A function may get a new name along with an edit.
 	successors := d.successors(removed, added)
 	match(true, func(x *Decl) string { return successors[x] })
+	// However much it changes, it is known by its place in the source: all that used it uses the new one.
+	match(true, d.usersKey)
 	for _, b := range removed {
 		d.Pairs = append(d.Pairs, Pair{Before: b})
 	}
@@ -235,6 +238,29 @@ func (d *Diff) successors(removed, added []*Decl) map[*Decl]string {
 		}
 	}
 	return keys
+}
+
+// usersKey returns the same for two functions or variables of the source, on either side, if the same
+// edited declarations of the source name them. It is empty if none does.
+func (d *Diff) usersKey(x *Decl) string {
+	if x.Test || x.RunsFirst() || x.Func == nil && x.Kind != token.VAR {
+		return ""
+	}
+	var users []int
+	for i, p := range d.Pairs {
+		user := p.Before
+		if x.Package.Program == d.After {
+			user = p.After
+		}
+		if !user.Test && user.Spells(x.Ident.Name) && user.Refs()[x.Ref()] {
+			users = append(users, i)
+		}
+	}
+	if users == nil {
+		return ""
+	}
+	owner := d.Current(x.File, Ref{x.Package.Path, x.Receiver()})
+	return fmt.Sprint(owner, x.Kind, users)
 }
 
 // KeepsSubjects reports whether a check still calls all the source that it did, unless

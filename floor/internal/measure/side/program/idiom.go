@@ -3,6 +3,7 @@ package program
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -90,8 +91,8 @@ func (d *Decl) ComparesSlices() bool {
 	if d == nil || len(d.Statements()) == 0 || d.Receiver() != "" || d.Func.Type.Params.NumFields() != 2 || slices.Contains(Params(d.Func.Type), nil) {
 		return false
 	}
-	if call := d.forwardedCall(d.Func.Type, d.Func.Body); call != nil {
-		return d.Callee(call).String() == "slices.Equal"
+	if d.CallsOnly("slices.Equal") {
+		return true
 	}
 	list, x, y := d.Statements(), Params(d.Func.Type)[0].Name, Params(d.Func.Type)[1].Name
 	if len(list) != 3 || !astpart.IsIdent(Returned(list[2]), "true") || !deniesIfUnequal(list[0], "len("+x+")", "len("+y+")") {
@@ -110,4 +111,41 @@ func deniesIfUnequal(s ast.Stmt, x, y string) bool {
 	guard, ok := s.(*ast.IfStmt)
 	return ok && guard.Init == nil && guard.Else == nil && len(guard.Body.List) == 1 && astpart.IsIdent(Returned(guard.Body.List[0]), "false") &&
 		slices.Contains([]string{x + " != " + y, y + " != " + x}, types.ExprString(guard.Cond))
+}
+
+// SearchesText reports whether d, which may be nil, looks like strings.Contains written out. It only measures,
+// cuts and compares its two strings, and somewhere it has
+//
+//	s[i:i+len(part)] == part
+//
+// That is no proof, so it speaks only for putting the library in its place, and never the other way round.
+func (d *Decl) SearchesText() bool {
+	if d == nil || !d.Test || d.Func == nil || d.Receiver() != "" || !strings.Contains(strings.ToLower(d.Name), "contain") || d.Func.Type.Params.NumFields() != 2 {
+		return false
+	}
+	parts := WithHelpers(d)
+	comparesWindow := func(part *Decl) bool {
+		return astutil.Has(part.Node, func(x *ast.BinaryExpr) bool {
+			window, ok := x.X.(*ast.SliceExpr)
+			return ok && x.Op == token.EQL && window.Low != nil && window.High != nil && isString(part.Info.TypeOf(window))
+		})
+	}
+	doesMore := func(part *Decl) bool {
+		return astutil.Has(part.Node, func(e ast.Expr) bool {
+			call, isCall := e.(*ast.CallExpr)
+			lit, isLiteral := e.(*ast.BasicLit)
+			return isCall && part.Callee(call).String() != ".len" && part.Helper(call) == nil || isLiteral && !slices.Contains([]string{"0", "1", `""`}, lit.Value) ||
+				astutil.Is[*ast.IndexExpr](e)
+		})
+	}
+	return slices.ContainsFunc(parts, comparesWindow) && !slices.ContainsFunc(parts, doesMore)
+}
+
+// CallsOnly reports whether all that d does is hand its parameters to the named function, such as "strings.Contains".
+func (d *Decl) CallsOnly(name string) bool {
+	if d.Func == nil {
+		return false
+	}
+	call := d.forwardedCall(d.Func.Type, d.Func.Body)
+	return call != nil && d.Callee(call).String() == name
 }

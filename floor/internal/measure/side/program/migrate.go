@@ -165,12 +165,14 @@ func (p *printer) isRetyped(t types.Type) bool {
 	return t != nil && (p.isDraft() || p.shallow()) && len(p.diff.migration().retyped) > 0 && p.diff.migration().retyped[t.String()]
 }
 
-// migrate writes e without an &, a conversion or a step that the diff may have added, and reports whether it has one.
+// migrate writes e without an &, a *, a conversion or a step that the diff may have added, and reports whether it has one.
 func (p *printer) migrate(e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
 	switch address, isAddress := e.(*ast.UnaryExpr); {
 	case isAddress && astutil.Is[*ast.CompositeLit](address.X) && p.isRetyped(p.Info.TypeOf(e)):
 		p.out.Node(address.X)
+	case astutil.Is[*ast.StarExpr](e) && p.Field(e.(*ast.StarExpr).X) != nil && p.isRetyped(p.Info.TypeOf(e.(*ast.StarExpr).X)):
+		p.out.Node(e.(*ast.StarExpr).X)
 	case !ok:
 		return p.ungroup(e)
 	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):

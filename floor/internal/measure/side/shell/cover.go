@@ -182,9 +182,9 @@ func widens(was, now string, tags Tags) bool {
 	}
 	switch flag := strings.TrimLeft(name, "-"); {
 	case flag == "run":
-		return hasAlternatives(a, b)
+		return signal.Covers(a, b)
 	case flag == "skip":
-		return hasAlternatives(b, a)
+		return signal.Covers(b, a)
 	case flag == "cpu", flag == "enable", flag == "enable-only":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0
 	case flag == "tags" || flag == "build-tags":
@@ -213,34 +213,6 @@ func IsAtLeast(a, b string) bool {
 	return errA == nil && errB == nil && x >= y
 }
 
-var (
-	group       = regexp.MustCompile(`^([^()|]*)\(([^()]*)\)([^()|]*)$`)
-	plainName   = regexp.MustCompile(`^\^?\w+$`)
-	alternation = regexp.MustCompile(`\\?\|`)
-)
-
-// hasAlternatives reports whether a regular expression has every alternative of
-// another, as a|b has those of a.
-func hasAlternatives(outer, inner string) bool {
-	expand := func(pattern string) []string {
-		m := group.FindStringSubmatch(pattern)
-		if m == nil {
-			m = []string{"", "", pattern, ""}
-		}
-		all := alternation.Split(m[2], -1)
-		for i := range all {
-			all[i] = m[1] + all[i] + m[3]
-		}
-		return all
-	}
-	// A plain name also matches all that start with it.
-	return !slices.ContainsFunc(expand(inner), func(old string) bool {
-		return !slices.ContainsFunc(expand(outer), func(now string) bool {
-			return now == old || plainName.MatchString(now) && plainName.MatchString(old) && strings.HasPrefix(old, now)
-		})
-	})
-}
-
 var invertsMatch = regexp.MustCompile(`^(-\w*v\w*|--invert-match)$`)
 
 // widensFilter reports whether the pattern in "go list ... | grep PATTERN" lets
@@ -263,7 +235,7 @@ func widensFilter(before []string, was, now string) bool {
 	if slices.ContainsFunc(before[start:], invertsMatch.MatchString) {
 		was, now = now, was
 	}
-	return hasAlternatives(pattern(now), pattern(was))
+	return signal.Covers(pattern(now), pattern(was))
 }
 
 var lastRound = regexp.MustCompile(`(\bseq (?:1 )?|\{1\.\.|<=? ?)(\d+)`)
