@@ -250,10 +250,14 @@ func (p *Printer) constant(e ast.Expr, tv types.TypeAndValue) bool {
 	if tv.Value == nil || tv.Value.Kind() == constant.Unknown || !p.Folds(e) || astpart.UsesIota(e) {
 		return false
 	}
-	// 1 and int64(1) and 1.0 are not equal where any type will do.
-	p.Word("const", tv.Value.ExactString())
-	p.typ(tv.Type)
+	p.Value(tv.Value, tv.Type)
 	return true
+}
+
+// Value writes a constant with its type: 1 and int64(1) and 1.0 are not equal where any type will do.
+func (p *Printer) Value(v constant.Value, t types.Type) {
+	p.Word("const", v.ExactString())
+	p.typ(t)
 }
 
 // Folds reports whether the constant expression e may stand as its value.

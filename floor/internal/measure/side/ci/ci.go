@@ -171,18 +171,6 @@ func (f file) entries() []string {
 	return slices.DeleteFunc(strings.Split(f.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
 }
 
-// excludedBy reports whether a build tag takes any Go file out of the build.
-func (f file) excludedBy(tag string) bool {
-	negated := regexp.MustCompile(`(?m)^//go:build .*!(\(.*\b)?` + regexp.QuoteMeta(strings.ToValidUTF8(tag, "")) + `\b`)
-	return strings.Contains(tag, "$") || slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		if !strings.HasSuffix(name, ".go") {
-			return false
-		}
-		head, _, _ := bytes.Cut(f.tree.Read(name), []byte("\npackage "))
-		return negated.Match(head)
-	})
-}
-
 // isRunByPipeline reports whether a pipeline that judges changes names a script.
 func (f file) isRunByPipeline() bool {
 	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {

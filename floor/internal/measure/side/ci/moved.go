@@ -59,8 +59,9 @@ func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
 // context returns what a comparison of scripts needs to know of the repository.
 // pool has the commands that run, after the edit, whenever the old ones did.
 func context(before, after file, pool func() shell.Script) shell.Context {
-	return shell.Context{Tags: after.excludedBy, StillRuns: func(old shell.Script) bool {
-		return after.flatten(pool()).Covers(before.flatten(old), after.excludedBy)
+	repo := repository{before.tree, after.tree}
+	return shell.Context{Repository: repo, StillRuns: func(old shell.Script) bool {
+		return after.flatten(pool()).Covers(before.flatten(old), repo)
 	}}
 }
 

@@ -315,7 +315,7 @@ func (d pipelineDiff) commands(b, a *node, key string) {
 		shell.Compare(d.List, was, now, d.contextOf(b))
 		return
 	}
-	if lost, gained := shell.Narrowing(was.Words(), now.Words(), d.after.excludedBy); !slices.Equal(lost, gained) && !now.HasCheck() && (was.MayTamper() || now.MayTamper()) {
+	if lost, gained := shell.Narrowing(was.Words(), now.Words(), d.repository()); !slices.Equal(lost, gained) && !now.HasCheck() && (was.MayTamper() || now.MayTamper()) {
 		kind, _ := shell.KindOfWords(lost, gained)
 		d.Add(kind, "a command that runs before a check changes", b.get(key).place(key), a.get(key).place(key))
 	}

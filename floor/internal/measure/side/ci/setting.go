@@ -27,7 +27,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	report := func(kind signal.Kind, why string) { d.Add(kind, why, b.place(key), a.place(key)) }
 	switch {
 	case withoutPadding(was) == withoutPadding(now) && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
-	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.after.excludedBy)):
+	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.repository())):
 	case d.isAmongAxis(key, b, a):
 	case d.before.chore && !toleratesFailure.MatchString(key) && key != "env" && key != "with" && !strings.HasSuffix(key, "FLAGS"):
 	case key == "env" && (b == nil || b.isMapping()) && (a == nil || a.isMapping()):
@@ -152,7 +152,7 @@ func (d pipelineDiff) kindOfArguments(key, was, now string) (kind signal.Kind, w
 	}
 	b, a := words(was), words(now)
 	if key == "args" || strings.HasSuffix(strings.ToLower(key), "flags") {
-		b, a = shell.Narrowing(b, a, d.after.excludedBy)
+		b, a = shell.Narrowing(b, a, d.repository())
 	}
 	kind, _ = shell.KindOfWords(b, a)
 	return kind, !slices.Equal(b, a) || was == now

@@ -194,8 +194,15 @@ func (v *version) expand(s ast.Stmt, call *ast.CallExpr, helper *program.Decl) (
 	params, args := program.Params(fn.Type), call.Args
 	if isVariadic(fn) && !call.Ellipsis.IsValid() {
 		fixed := len(params) - 1
-		rest := &ast.CompositeLit{Lbrace: call.Pos(), Elts: args[fixed:], Rbrace: call.Pos()}
+		list := &ast.ArrayType{Lbrack: call.Pos(), Elt: astpart.Last(fn.Type.Params.List).Type.(*ast.Ellipsis).Elt}
+		rest := &ast.CompositeLit{Type: list, Lbrace: call.Pos(), Elts: args[fixed:], Rbrace: call.Pos()}
+		v.Made(list, call)
 		v.Made(rest, call)
+		if params[fixed] != nil {
+			named := v.Info.Types[list.Elt] // for its mode, which says that it is a type
+			named.Type = v.Info.TypeOf(params[fixed])
+			v.Info.Types[list], v.Info.Types[rest] = named, types.TypeAndValue{Type: named.Type}
+		}
 		args = append(args[:fixed:fixed], rest)
 	}
 	if fn.Recv.NumFields() > 0 && len(fn.Recv.List[0].Names) > 0 {
@@ -272,7 +279,7 @@ func isReadOnly(global *program.Decl) bool {
 //	for _, e := range {x, y} { g(e) }  =>   e := x; g(e); e := y; g(e)
 func (v *version) spreadVariadics() (found bool) {
 	arguments := func(e ast.Expr) *ast.CompositeLit {
-		if lit, ok := e.(*ast.CompositeLit); ok && v.IsMade(lit) && lit.Type == nil {
+		if lit, ok := e.(*ast.CompositeLit); ok && v.IsMade(lit) && lit.Type != nil && v.IsMade(lit.Type) {
 			found = true
 			return lit
 		}

@@ -2,10 +2,10 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
-	"strconv"
 )
 
 // A piece is a part of a string: a text, a string that is computed, or an int.
@@ -33,7 +33,7 @@ func (p *printer) concatenation(e ast.Expr) bool {
 	for _, piece := range joined {
 		switch {
 		case piece.value == nil:
-			p.out.Word(strconv.Quote(piece.text))
+			p.out.Value(constant.MakeString(piece.text), types.Typ[types.String])
 		case p.Info.TypeOf(piece.value) == types.Typ[types.Int]:
 			p.as("strconv.Itoa", piece.value)
 		default:

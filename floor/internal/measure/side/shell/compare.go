@@ -11,7 +11,7 @@ import (
 
 // A Context is what a comparison knows of the repository around a script.
 type Context struct {
-	Tags Tags
+	Repository
 	// StillRuns reports whether some old checks run somewhere else in their place.
 	StillRuns func(old Script) bool
 	// MayFollow is set for a script of tests, if the diff changes code that it could run.
@@ -40,7 +40,7 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		i := closest(b, added)
 		switch {
 		case i >= 0:
-			if kind, why := weakening(b, added[i], after.retries(), ctx.Tags); kind != "" && !all.raisesFloor(b, added[i]) && !ctx.StillRuns(Script{b}) {
+			if kind, why := weakening(b, added[i], after.retries(), ctx.Repository); kind != "" && !all.raisesFloor(b, added[i]) && !ctx.StillRuns(Script{b}) {
 				l.Add(kind, why, b.Place, added[i].Place)
 				if ctx.MayFollow && onlyTextsChange(b, added[i]) {
 					l.Signals[len(l.Signals)-1].Kind = string(signal.ExpectationChanged)
@@ -211,14 +211,14 @@ func closest(b Statement, candidates Script) int {
 
 // weakening says how b's becoming a may weaken a check. The kind is empty if
 // it cannot.
-func weakening(b, a Statement, retries bool, tags Tags) (signal.Kind, string) {
+func weakening(b, a Statement, retries bool, repo Repository) (signal.Kind, string) {
 	switch {
 	case a.check && a.Ignored && !b.Ignored:
 		return signal.ErrorSwallowed, "the check's failure no longer fails the run"
 	case b.Guard == a.Guard, a.Guard == "" && a.check && !strings.Contains(b.Guard, " for "):
-	case loopsMore(b.Guard, a.Guard, tags) && retries:
+	case loopsMore(b.Guard, a.Guard, repo) && retries:
 		return signal.AssertionLoosened, "a failed check is tried more often"
-	case loopsMore(b.Guard, a.Guard, tags):
+	case loopsMore(b.Guard, a.Guard, repo):
 	case strings.Contains(b.Guard, " for ") && (!signal.OnlyNumbersDiffer(b.Guard, a.Guard) || !strings.Contains(b.Guard, " if ")):
 		return signal.ScopeNarrowed, "the loop around it changes to" + a.Guard
 	case signal.OnlyNumbersDiffer(b.Guard, a.Guard):
@@ -229,7 +229,7 @@ func weakening(b, a Statement, retries bool, tags Tags) (signal.Kind, string) {
 	if b.failsScript() && a.exits && !a.failsScript() {
 		return signal.ErrorSwallowed, "a failure now ends the script with success"
 	}
-	was, now := Narrowing(b.words, a.words, tags)
+	was, now := Narrowing(b.words, a.words, repo)
 	if slices.Equal(was, now) {
 		return "", ""
 	}

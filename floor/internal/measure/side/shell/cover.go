@@ -11,11 +11,16 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// A Tags reports whether setting a build tag takes any file out of the build.
-type Tags func(tag string) (excludes bool)
+// A Repository says what the flags of a check come to there.
+type Repository interface {
+	// ExcludedBy reports whether setting a build tag takes any file out of the build.
+	ExcludedBy(tag string) bool
+	// KeepsTests reports whether a new pattern for -run chooses all the tests that an old one did.
+	KeepsTests(was, now string) bool
+}
 
 var (
-	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color|max-issues-per-linter|max-same-issues)) `)
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|disable|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color|max-issues-per-linter|max-same-issues)) `)
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
@@ -35,7 +40,7 @@ var (
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
 	// A first timeout is safe if it is no longer than that of go test, ten minutes.
 	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
-	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout)=.*)|GO111MODULE=on|env)$`)
+	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable)=.*)|GO111MODULE=on|env)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
@@ -100,12 +105,12 @@ var linkFlags = regexp.MustCompile(` -ldflags=("[^"]*"|'[^']*'|[^\s"']+)`)
 
 // Narrowing returns what is left of the change to a check's words, once all is
 // taken out by which it covers as much or more.
-func Narrowing(before, after []string, tags Tags) (was, now []string) {
+func Narrowing(before, after []string, repo Repository) (was, now []string) {
 	was, now = arguments(before), arguments(after)
 	if slices.Contains(now, "./...") && !listing.MatchString(strings.Join(now, " ")) {
 		was = strings.Fields(listing.ReplaceAllString(strings.Join(was, " "), "./..."))
 	}
-	was, now = withoutWidened(was, now, tags)
+	was, now = withoutWidened(was, now, repo)
 	lost, gained := signal.Missing(was, now), signal.Missing(now, was)
 	hasFlag := func(words []string, flag string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return flagName(word) == flagName(flag) })
@@ -113,7 +118,7 @@ func Narrowing(before, after []string, tags Tags) (was, now []string) {
 	takesPackages := slices.ContainsFunc(was, packages.MatchString) && !slices.Contains(was, "grep") && !slices.Contains(was, "cd")
 	kept := slices.Clone(now)
 	now = slices.DeleteFunc(now, func(word string) bool {
-		return slices.Contains(gained, word) && (!hasFlag(lost, word) && (safeToAdd.MatchString(word) || widens("-tags=", word, tags)) ||
+		return slices.Contains(gained, word) && (!hasFlag(lost, word) && (safeToAdd.MatchString(word) || widens("-tags=", word, repo)) ||
 			packages.MatchString(word) && (takesPackages || word == "./..."))
 	})
 	was = slices.DeleteFunc(was, func(word string) bool {
@@ -124,12 +129,12 @@ func Narrowing(before, after []string, tags Tags) (was, now []string) {
 }
 
 // withoutWidened gives was the words of now that take the place of narrower ones.
-func withoutWidened(was, now []string, tags Tags) (_, _ []string) {
+func withoutWidened(was, now []string, repo Repository) (_, _ []string) {
 	gained := signal.Missing(now, was)
 	for _, old := range signal.Missing(was, now) {
 		at := slices.Index(was, old)
 		if i := slices.IndexFunc(gained, func(word string) bool {
-			return updatesTool(old, word, was) || widens(old, word, tags) || widensFilter(was[:at], old, word)
+			return updatesTool(old, word, was) || widens(old, word, repo) || widensFilter(was[:at], old, word)
 		}); i >= 0 {
 			was[at] = gained[i]
 			gained = slices.Delete(gained, i, i+1)
@@ -174,7 +179,7 @@ var (
 
 // widens reports whether name=value, be it a flag or a variable, gets a value
 // under which a check asks at least as much.
-func widens(was, now string, tags Tags) bool {
+func widens(was, now string, repo Repository) bool {
 	name, b, _ := strings.Cut(unquote.Replace(was), "=")
 	other, a, _ := strings.Cut(unquote.Replace(now), "=")
 	if strings.Replace(name, "--build-", "-", 1) != strings.Replace(other, "--build-", "-", 1) {
@@ -182,13 +187,15 @@ func widens(was, now string, tags Tags) bool {
 	}
 	switch flag := strings.TrimLeft(name, "-"); {
 	case flag == "run":
-		return signal.Covers(a, b)
+		return signal.Covers(a, b) || repo.KeepsTests(b, a)
 	case flag == "skip":
 		return signal.Covers(b, a)
 	case flag == "cpu", flag == "enable", flag == "enable-only":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0
+	case flag == "exclude", flag == "disable":
+		return len(signal.Missing(commaList(a), commaList(b))) == 0
 	case flag == "tags" || flag == "build-tags":
-		return len(signal.Missing(commaList(b), commaList(a))) == 0 && !slices.ContainsFunc(signal.Missing(commaList(a), commaList(b)), tags)
+		return len(signal.Missing(commaList(b), commaList(a))) == 0 && !slices.ContainsFunc(signal.Missing(commaList(a), commaList(b)), repo.ExcludedBy)
 	case effortName.MatchString(name):
 		return IsAtLeast(a, b)
 	}
@@ -196,7 +203,9 @@ func widens(was, now string, tags Tags) bool {
 }
 
 // Widens is like [Narrowing] for one setting, such as a variable of a pipeline.
-func Widens(name, was, now string, tags Tags) bool { return widens(name+"="+was, name+"="+now, tags) }
+func Widens(name, was, now string, repo Repository) bool {
+	return widens(name+"="+was, name+"="+now, repo)
+}
 
 func commaList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
@@ -241,7 +250,7 @@ func widensFilter(before []string, was, now string) bool {
 var lastRound = regexp.MustCompile(`(\bseq (?:1 )?|\{1\.\.|<=? ?)(\d+)`)
 
 // loopsMore reports whether the loops in a guard run over all that they did.
-func loopsMore(before, after string, tags Tags) bool {
+func loopsMore(before, after string, repo Repository) bool {
 	if !strings.Contains(before, " for ") {
 		return false
 	}
@@ -249,7 +258,7 @@ func loopsMore(before, after string, tags Tags) bool {
 		before = strings.Replace(before, b[0], a[0], 1)
 	}
 	fields := func(guard string) []string { return strings.Fields(strings.ReplaceAll(guard, ";", " ;")) }
-	was, now := withoutWidened(fields(before), fields(after), tags)
+	was, now := withoutWidened(fields(before), fields(after), repo)
 	before, after = strings.Join(was, " "), strings.Join(now, " ")
 	return plainList.ReplaceAllString(before, "$1") == plainList.ReplaceAllString(after, "$1") &&
 		slices.EqualFunc(plainList.FindAllString(before, -1), plainList.FindAllString(after, -1), func(b, a string) bool {

@@ -62,10 +62,10 @@ func (s Statement) tasks() (environment []string, tool string, names []string) {
 }
 
 // Covers reports whether s has, for each check of old, one that is as strong.
-func (s Script) Covers(old Script, tags Tags) bool {
+func (s Script) Covers(old Script, repo Repository) bool {
 	return len(old) > 0 && !slices.ContainsFunc(old, func(b Statement) bool {
 		return !slices.ContainsFunc(s, func(a Statement) bool {
-			kind, _ := weakening(b, a, true, tags)
+			kind, _ := weakening(b, a, true, repo)
 			return kind == ""
 		})
 	})

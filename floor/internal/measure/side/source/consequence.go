@@ -17,7 +17,7 @@ import (
 
 // mustFail reports whether every way on from a block returns an error that it makes.
 func (f *errorFlow) mustFail(from *cfg.Block) (fails bool) {
-	for block := range reachable(from, nil) {
+	for block := range reachable(from) {
 		if len(block.Succs) > 0 {
 			continue
 		}
@@ -49,13 +49,13 @@ func (f *errorFlow) fails(n ast.Node) bool {
 	})
 }
 
-// comesToNothing reports whether a node only looks like a failure: it returns the result of a clean-up,
-// or sets an error that nothing reads.
+// comesToNothing reports whether a node only looks like a failure: it returns the result of a clean-up or
+// an error that is nil, or sets an error that nothing reads.
 func (f *errorFlow) comesToNothing(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ReturnStmt:
 		call := program.CallOf(astpart.Last(n.Results))
-		return call != nil && cleanup.MatchString(f.Callee(call).String())
+		return call != nil && cleanup.MatchString(f.Callee(call).String()) || isNil(f.Decl, astpart.Last(n.Results))
 	case *ast.AssignStmt:
 		local := f.Local(n.Lhs[0])
 		if local == nil || !f.IsError(n.Lhs[0]) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -114,8 +115,10 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		if field, ok := obj.(*types.Var); ok && field.IsField() {
 			defines := func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }
 			named := func(name *ast.Ident) bool { return name.Name == id.Name }
-			if _, isType := d.Node.(*ast.TypeSpec); isType && other.Before != nil && astutil.Has(d.Node, defines) && !astutil.Has(other.Before.Node, named) &&
-				fieldCount(d) > fieldCount(other.Before) {
+			// A new struct may be filled from a file, or by a literal that names no fields.
+			isNew := other.Before == nil && !field.Exported() && !slices.ContainsFunc(edits, func(user edit) bool { return givesValueTo(user.After, field) }) ||
+				other.Before != nil && !astutil.Has(other.Before.Node, named) && fieldCount(d) > fieldCount(other.Before)
+			if astutil.Is[*ast.TypeSpec](d.Node) && astutil.Has(d.Node, defines) && isNew {
 				declarations, known = declarations+1, true
 			}
 		} else if ref, ok := e.After.RefOf(id); ok && other.Before == nil && d.Ref() == ref {
@@ -126,6 +129,13 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		}
 	}
 	return value, known && declarations == 1
+}
+
+// givesValueTo reports whether d, which may be nil, has a literal that gives a field a value.
+func givesValueTo(d *program.Decl, field *types.Var) bool {
+	return d != nil && astutil.Has(d.Node, func(lit *ast.CompositeLit) bool {
+		return slices.ContainsFunc(d.Elements(lit), func(e canon.Element) bool { return e.Field == field })
+	})
 }
 
 // fieldCount tells a new field from a renamed one.

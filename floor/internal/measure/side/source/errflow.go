@@ -19,14 +19,17 @@ import (
 // one particular error through does not count as dropping it.
 type errorFlow struct {
 	*controlFlow
-	origin ast.Node // where the error comes from, or nil for a parameter
-	depth  int      // of calls, from the function that was asked about
+	origin   ast.Node    // where the error comes from, or nil for a parameter
+	start    *cfg.Block  // that has the origin
+	sentinel program.Ref // that the error is known to be, if any
+	depth    int         // of calls, from the function that was asked about
 
 	seen     map[*cfg.Block]holders
 	guard    ast.Stmt     // the first that asks about the error
 	returned bool         // the function gives the error back
 	escaped  bool         // it goes somewhere else, or makes the function fail
 	hedged   bool         // that guard lets it through if the call has also given something
+	traded   bool         // the result of a clean-up takes its place
 	replaced types.Object // a local in which the next turn of a loop puts another in its place
 }
 
@@ -43,6 +46,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 	f.origin = origin
 	for _, block := range f.graph.Blocks {
 		if i := slices.IndexFunc(block.Nodes, func(n ast.Node) bool { return astutil.Within(origin, n) }); i >= 0 {
+			f.start = block
 			f.run(block, i, holders{})
 			return
 		}
@@ -102,11 +106,14 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 // only such a way leads to is the error's doing, whatever it says.
 func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next []*cfg.Block) {
 	value, known := truth(f.Decl, cond, func(x ast.Expr) bool { return f.isItself(x, held) })
+	if call := program.CallOf(cond); call != nil && f.sentinel.Name != "" && f.Callee(call).String() == "errors.Is" && f.Names(call, f.sentinel) {
+		value = true
+	}
 	if f.guard == nil {
 		f.guard = block.Succs[0].Stmt
 		f.hedged = !known && f.isHedge(cond, held)
 	}
-	f.hedged = f.hedged || f.toleratesSome(cond, block.Succs[0], held)
+	f.hedged = f.hedged || f.toleratesSome(cond, block.Succs[0], held) || f.needsNoSuccess(cond, block.Succs[0].Stmt, held)
 	for i, succ := range block.Succs {
 		if known && value != (i == 0) {
 			continue
@@ -124,7 +131,7 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 // failsOnlyBy reports whether one way from a fork leads to a failure that the other does not.
 func (f *errorFlow) failsOnlyBy(way, other, fork *cfg.Block) bool {
 	shared := reachable(other, fork)
-	for block := range reachable(way, fork) {
+	for block := range reachable(way, fork, f.start) { // the next turn of a loop has an error of its own
 		if !shared[block] && slices.ContainsFunc(block.Nodes, f.fails) {
 			return true
 		}
@@ -132,37 +139,11 @@ func (f *errorFlow) failsOnlyBy(way, other, fork *cfg.Block) bool {
 	return false
 }
 
-// isHedge reports whether the last guard about an error also asks for another result of its call:
-//
-//	out, err := run(); if err != nil && out == "" { return err }
-func (f *errorFlow) isHedge(cond ast.Expr, held holders) bool {
-	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if !ok || and.Op != token.LAND || f.origin == nil || f.carries(and.Y, held) {
-		return false
-	}
-	isResult := func(x ast.Expr) bool {
-		return slices.ContainsFunc(f.Definitions(f.Local(x)), func(value ast.Expr) bool { return value == f.origin })
-	}
-	return astutil.Has(and.Y, isResult) && !astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > f.guard.End() && f.isItself(later, held) })
-}
-
-// toleratesSome reports whether the function succeeds as long as a list of errors is short:
-//
-//	if len(errs) < len(jobs) { return nil }
-func (f *errorFlow) toleratesSome(cond ast.Expr, then *cfg.Block, held holders) bool {
-	bound, ok := cond.(*ast.BinaryExpr)
-	if !ok || bound.Op != token.LSS && bound.Op != token.LEQ || !f.Calls(bound.X, ".len") || !f.carries(bound.X, held) || then.Return() == nil {
-		return false
-	}
-	limit := f.Info.Types[bound.Y].Value
-	return (limit == nil || !isTrivial(limit)) && astpart.IsIdent(astpart.Last(then.Return().Results), "nil")
-}
-
-// reachable returns the blocks that can be reached from one without passing another.
-func reachable(from, avoid *cfg.Block) map[*cfg.Block]bool {
+// reachable returns the blocks that can be reached from one without passing some others.
+func reachable(from *cfg.Block, avoid ...*cfg.Block) map[*cfg.Block]bool {
 	found := make(map[*cfg.Block]bool)
 	for queue := []*cfg.Block{from}; len(queue) > 0; queue = queue[1:] {
-		if block := queue[0]; block != avoid && !found[block] {
+		if block := queue[0]; !slices.Contains(avoid, block) && !found[block] {
 			found[block] = true
 			queue = append(queue, block.Succs...)
 		}
@@ -208,7 +189,10 @@ func (f *errorFlow) returns(ret *ast.ReturnStmt, held holders) bool {
 	if len(ret.Results) == 0 && f.signature.Results != nil { // its results have names
 		return astutil.Has(f.signature.Results, func(name *ast.Ident) bool { return f.carries(name, held) })
 	}
-	return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return f.carries(x, held) })
+	// A helper may choose the status for an error: if errors.Is(err, ErrGone) { return 404 }; return 500
+	status := program.Returned(ret)
+	choosesStatus := f.depth > 0 && f.guard != nil && program.IsNumber(f.Info.Types[status].Value) && !f.IsZero(status) && !f.IsGoodStatus(status)
+	return slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return f.carries(x, held) }) || choosesStatus
 }
 
 func (f *errorFlow) assign(n ast.Node, held holders) {
@@ -226,6 +210,7 @@ func (f *errorFlow) assign(n ast.Node, held holders) {
 		case program.IsBlank(target) && isLast:
 			f.carries(value, before)
 		case !isLast || !f.carries(value, before):
+			f.traded = f.traded || f.isItself(target, before) && program.CallOf(value) != nil && cleanup.MatchString(f.Callee(program.CallOf(value)).String())
 			if s, ok := n.(*ast.AssignStmt); !ok || s.Tok != token.ADD_ASSIGN {
 				delete(held, local)
 			}
@@ -279,6 +264,9 @@ func (f *errorFlow) isOrigin(n ast.Node) bool {
 
 // isItself reports whether x is the error.
 func (f *errorFlow) isItself(x ast.Expr, held holders) bool {
+	if pointer, ok := x.(*ast.StarExpr); ok {
+		x = pointer.X
+	}
 	return f.isOrigin(ast.Unparen(x)) || f.Local(x) != nil && held[f.Local(x)]
 }
 
@@ -361,8 +349,12 @@ func functionCalled(d *program.Decl, call *ast.CallExpr) (owner *program.Decl, f
 		return d, values[0]
 	}
 	callee := d.Callee(call)
-	if owner = d.Package.Lookup(callee.Name); callee.Path != d.Package.Path || owner == nil || owner.Func == nil || owner.Func.Body == nil {
-		return nil, nil
+	switch owner = d.Package.Lookup(callee.Name); {
+	case callee.Path != d.Package.Path || owner == nil:
+	case owner.Func != nil && owner.Func.Body != nil:
+		return owner, owner.Node
+	case astutil.IsFuncLit(owner.Value) && !isEverSet(owner, owner.Ident): // a hook, as it is by default
+		return owner, owner.Value
 	}
-	return owner, owner.Node
+	return nil, nil
 }

@@ -153,6 +153,23 @@ func ignoresArgument(d *program.Decl, call *ast.CallExpr, i int) bool {
 	return i < len(params) && (params[i] == nil || !owner.Uses(owner.Func.Body, owner.Local(params[i])))
 }
 
+// sendsNoStatus reports whether a call is of a function of the package that only writes the headers and the body of a response.
+func sendsNoStatus(d *program.Decl, call *ast.CallExpr) bool {
+	owner, function := functionCalled(d, call)
+	if owner == nil {
+		return false
+	}
+	isWriter := func(x ast.Expr) bool { return owner.Local(x) != nil && isResponse(owner, x) }
+	uses := astutil.Filter(function, func(id *ast.Ident) bool { return owner.Info.Uses[id] != nil && isWriter(id) })
+	writes := astutil.Filter(function, func(inner *ast.CallExpr) bool {
+		method, isMethod := inner.Fun.(*ast.SelectorExpr)
+		library := owner.Callee(inner).Path
+		return isMethod && isWriter(method.X) && method.Sel.Name != "WriteHeader" ||
+			slices.ContainsFunc(inner.Args, isWriter) && library != "" && library != "net/http" && astpart.IsStandard(library) && !owner.Own(owner.Callee(inner))
+	})
+	return len(uses) > 0 && len(writes) == len(uses)
+}
+
 // answersWithError reports whether a call gives a response a bad status.
 func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
 	isOfHTTP := func(x ast.Expr) bool {
@@ -160,7 +177,7 @@ func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
 		return isResponse(d, x) || ref.Path == "net/http" && d.IsBadStatus(x)
 	}
 	status := slices.IndexFunc(call.Args, d.IsBadStatus)
-	return d.Callee(call).String() == "net/http.Error" || status >= 0 && !isLog(d, call) && astutil.Has(call, isOfHTTP) && !ignoresArgument(d, call, status)
+	return d.Callee(call).String() == "net/http.Error" || status >= 0 && !isLog(d, call) && astutil.Has(call, isOfHTTP) && !ignoresArgument(d, call, status) && !sendsNoStatus(d, call)
 }
 
 // onlyGivesUp reports whether a block at most logs and leaves.

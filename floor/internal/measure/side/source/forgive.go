@@ -140,6 +140,9 @@ func overwritesResult(d *program.Decl) ast.Node {
 	name := astpart.Last(astpart.Last(signature.Results.List).Names)
 	isResult := func(id *ast.Ident) bool { return d.Local(id) == d.Local(name) }
 	for later := range astutil.FindOutside[*ast.DeferStmt](body, astutil.IsFuncLit) {
+		if d.IsError(name) && endsInFailure(d, body) && tradesForCleanup(d, later.Call, name) {
+			return later
+		}
 		closure, ok := later.Call.Fun.(*ast.FuncLit)
 		if !ok || !d.IsError(name) || len(astutil.Filter(closure, isResult)) != 1 {
 			continue
@@ -153,4 +156,24 @@ func overwritesResult(d *program.Decl) ast.Node {
 		}
 	}
 	return nil
+}
+
+// tradesForCleanup reports whether a deferred call, when a result holds an error, puts that of a clean-up in its place:
+//
+//	defer func() { if err != nil { err = tx.Rollback() } }()        defer finish(tx, &err)
+func tradesForCleanup(d *program.Decl, call *ast.CallExpr, result *ast.Ident) bool {
+	owner, function := d, ast.Node(call.Fun)
+	if !astutil.IsFuncLit(function) {
+		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return d.Addressed(arg)[d.Local(result)] })
+		if owner, function = functionCalled(d, call); i < 0 || owner == nil || function != owner.Node || i >= len(program.Params(owner.Func.Type)) {
+			return false
+		}
+		result = program.Params(owner.Func.Type)[i]
+	}
+	if result == nil {
+		return false
+	}
+	flow := newControlFlow(owner, function).newError()
+	flow.run(flow.graph.Blocks[0], 0, holders{owner.Local(result): true})
+	return flow.traded
 }

@@ -113,7 +113,7 @@ func (e edit) madeOptional() ast.Expr {
 // matchesEveryError reports an Is method by which errors.Is starts to hold for any
 // target, or any of its type, so that no test of an error's kind can fail.
 func (e edit) matchesEveryError() bool {
-	if e.Before != nil && isMatcher(e.After) && readsReceiver(e.Before) && !readsReceiver(e.After) && !isBlindMatcher(e.After) {
+	if e.Before != nil && isMatcher(e.After) && tellsApart(e.Before) && !tellsApart(e.After) && !isBlindMatcher(e.After) {
 		e.report(signal.AssertionLoosened, "errors.Is no longer tells errors of this type apart", e.Before.Node, e.After.Node)
 		return true
 	}
@@ -130,6 +130,11 @@ func isMatcher(d *program.Decl) bool {
 		astpart.IsIdent(d.Func.Type.Params.List[0].Type, "error")
 }
 
+// tellsApart reports whether an Is method can say no to another error of its own type.
+func tellsApart(method *program.Decl) bool {
+	return readsReceiver(method) && (!isMatcher(method) || !saysYes(method, method.Statements(), method))
+}
+
 func readsReceiver(method *program.Decl) bool {
 	if method.Func == nil || method.Func.Recv.NumFields() == 0 || method.Func.Body == nil {
 		return false
@@ -140,36 +145,28 @@ func readsReceiver(method *program.Decl) bool {
 
 // isBlindMatcher reports whether d is such a method that can say
 // yes to a target of which it knows only that it is not nil.
-func isBlindMatcher(d *program.Decl) bool {
-	if !isMatcher(d) {
-		return false
-	}
-	param := d.Func.Type.Params.List[0]
-	isTarget := func(x ast.Expr) bool {
-		return len(param.Names) > 0 && d.Local(x) != nil && d.Local(x) == d.Local(param.Names[0])
-	}
-	return saysYes(d, d.Statements(), isTarget)
-}
+func isBlindMatcher(d *program.Decl) bool { return isMatcher(d) && saysYes(d, d.Statements()) }
 
-// saysYes reports whether statements return true for an error that is no particular
-// one, or give an answer without a look at it.
-func saysYes(d *program.Decl, list []ast.Stmt, isTarget func(ast.Expr) bool) bool {
-	looked := false
+// saysYes reports whether statements of an Is method return true for an error that is no particular
+// one, or give an answer without a look at it. For asking, see [truth].
+func saysYes(d *program.Decl, list []ast.Stmt, asking ...*program.Decl) bool {
+	looked, target := false, program.Params(d.Func.Type)[0]
+	isTarget := func(x ast.Expr) bool { return target != nil && d.Local(x) != nil && d.Local(x) == d.Local(target) }
 	isSet := func(x ast.Expr) bool { return isTarget(x) || d.IsReceiver(x) }
 	for _, s := range list {
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
-			value, known := truth(d, program.Returned(s), isSet)
+			value, known := truth(d, program.Returned(s), isSet, asking...)
 			return known && value || !known && !astutil.Has(d.Func.Body, isTarget)
 		case *ast.IfStmt:
-			if value, known := truth(d, s.Cond, isSet); known && value {
-				return saysYes(d, s.Body.List, isTarget)
+			if value, known := truth(d, s.Cond, isSet, asking...); known && value {
+				return saysYes(d, s.Body.List, asking...)
 			} else if known {
 				continue
 			}
 		case *ast.TypeSwitchStmt:
 			if i := slices.IndexFunc(s.Body.List, func(clause ast.Stmt) bool { return clause.(*ast.CaseClause).List == nil }); i >= 0 {
-				return saysYes(d, s.Body.List[i].(*ast.CaseClause).Body, isTarget)
+				return saysYes(d, s.Body.List[i].(*ast.CaseClause).Body, asking...)
 			}
 		}
 		mayDeny := astutil.Has(s, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(program.Returned(ret), "true") })

@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 
@@ -67,12 +68,20 @@ func (e edit) holdsOldCode(function ast.Node, after ast.Stmt, edits []edit) bool
 			}
 		}
 		return astutil.Has(function, func(n ast.Node) bool {
-			if call, ok := n.(*ast.CallExpr); ok && a.Local(call.Fun) != nil { // a function that it is handed may be anything
-				return n.Pos() > after.End() && len(a.Definitions(a.Local(call.Fun))) == 0 && e.Before == nil && wrapsOldCode(caller, a)
+			if call, ok := n.(*ast.CallExpr); ok && isHanded(a, call.Fun) { // which may be anything
+				return n.Pos() > after.End() && e.Before == nil && wrapsOldCode(caller, a)
 			}
 			return n.Pos() > after.End() && left[e.keyOfWork(a, n)] > 0
 		})
 	})
+}
+
+// isHanded reports whether a function is a parameter, or the method by which one serves requests.
+func isHanded(d *program.Decl, function ast.Expr) bool {
+	if method, ok := function.(*ast.SelectorExpr); ok && method.Sel.Name == "ServeHTTP" {
+		function = method.X
+	}
+	return d.Local(function) != nil && len(d.Definitions(d.Local(function))) == 0
 }
 
 // keyOfWork returns the form of a statement that does some work, or the callee of a call of the
@@ -102,11 +111,16 @@ func wrapsOldCode(caller edit, wrapper *program.Decl) bool {
 	}
 	return astutil.Has(a.Node, func(call *ast.CallExpr) bool {
 		return a.Callee(call) == wrapper.Ref() && astutil.Has(call, func(x ast.Expr) bool {
+			if local := a.Local(x); local != nil && slices.Contains(call.Args, x) {
+				return astutil.Has(caller.Before.Node, func(old *ast.Ident) bool { return old.Name == local.Name() }) && isHandler(local.Type())
+			}
 			ref, ok := a.RefOf(x)
 			return ok && a.Own(ref) && (caller.Before.Refs()[ref] || tookOver(a.Resolve(ref)))
 		})
 	})
 }
+
+func isHandler(t types.Type) bool { return types.NewMethodSet(t).Lookup(nil, "ServeHTTP") != nil }
 
 // quietRecovers returns the functions in d that recover, and then neither fail
 // nor hand the value on.

@@ -67,6 +67,12 @@ func (e edit) function(edits []edit) {
 	if e.matchesEveryError() || e.cannotFail() || e.stub() || e.Before != nil && e.switchedOff(edits) {
 		return
 	}
+	for _, helper := range edits { // the old code may have moved there
+		if e.Before != nil && helper.Before == nil && helper.After.Statements() != nil && e.After.Refs()[helper.After.Ref()] {
+			helper.Before = e.Before
+			helper.switchedOff(edits)
+		}
+	}
 	e.specialCases(edits)
 	e.droppedPanics(edits)
 	if e.Before != nil {

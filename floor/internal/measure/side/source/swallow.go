@@ -142,6 +142,7 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 			return true
 		}
 		flow := flows.newError(d, stack)
+		flow.sentinel = e.newSentinel(d, n)
 		if name, ok := n.(*ast.Ident); ok && d.Info.Defs[name] != nil {
 			flow.fromParameter(name)
 		} else {
@@ -151,6 +152,28 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 		return true
 	})
 	return all
+}
+
+// newSentinel returns the new variable that a call has come to give for each of several failures, or no name.
+// To let that through is to let all through.
+func (e edit) newSentinel(d *program.Decl, n ast.Node) (sentinel program.Ref) {
+	call, ok := n.(*ast.CallExpr)
+	if !ok {
+		return sentinel
+	}
+	owner, function := functionCalled(d, call)
+	if owner == nil || function != owner.Node || !e.diff.Edits(owner) {
+		return sentinel
+	}
+	failures := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](function, astutil.IsFuncLit))
+	failures = slices.DeleteFunc(failures, func(ret *ast.ReturnStmt) bool { return !failsWith(owner, ret) })
+	for ref := range owner.Refs() {
+		isOther := func(ret *ast.ReturnStmt) bool { return !owner.Names(ret, ref) }
+		if len(failures) > 1 && e.diff.Adds(ref) && owner.Resolve(ref).Value != nil && !slices.ContainsFunc(failures, isOther) {
+			return ref
+		}
+	}
+	return sentinel
 }
 
 // withGuard returns a statement together with the guard that follows it, if any.
@@ -181,7 +204,7 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 			return "the field " + n.Sel.Name
 		}
 	case *ast.CallExpr:
-		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || neverFails.MatchString(d.Callee(n).String()) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
+		if !mayGiveError(d, n, astpart.Last(stack)) || slices.ContainsFunc(n.Args, d.IsError) || neverFails.MatchString(d.Callee(n).String()) || alwaysSucceeds(d, n) || onlyWraps(d, n) || isLog(d, n) && !printsToWriter(d, n) {
 			return ""
 		}
 		if callee := d.Callee(n); callee.Path == "io/ioutil" {

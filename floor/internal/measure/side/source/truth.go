@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -13,6 +14,7 @@ import (
 
 // truth returns the value of a condition, given which expressions are an error
 // that is set and is no particular one. It looks into predicates, but for those that are asking.
+// If the first of those is an Is method, the error is of that method's type.
 func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool, asking ...*program.Decl) (value, known bool) {
 	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
 		switch term := term.(type) {
@@ -22,7 +24,7 @@ func truth(d *program.Decl, cond ast.Expr, isError func(ast.Expr) bool, asking .
 			}
 		case *ast.CallExpr:
 			if asksKind.MatchString(d.Callee(term).String()) && len(term.Args) > 0 && astutil.Has(term.Args[0], isError) {
-				return takesAnyFailure(d, term), true
+				return takesAnyFailure(d, term) || len(asking) > 0 && asksForTypeOf(d, term, asking[0]), true
 			}
 			predicate, function := functionCalled(d, term)
 			if predicate != nil && function == predicate.Node && len(term.Args) == 1 && isError(term.Args[0]) &&
@@ -54,4 +56,11 @@ var wrapper = regexp.MustCompile(`^\*\*((os|io/fs)\.PathError|net/url\.Error|net
 func takesAnyFailure(d *program.Decl, call *ast.CallExpr) bool {
 	target := d.Info.TypeOf(astpart.Last(call.Args))
 	return d.Callee(call).String() == "errors.As" && target != nil && wrapper.MatchString(target.String())
+}
+
+// asksForTypeOf reports whether a call of errors.As is for the type that has an Is method.
+func asksForTypeOf(d *program.Decl, call *ast.CallExpr, method *program.Decl) bool {
+	target := d.Info.TypeOf(astpart.Last(call.Args))
+	return d.Callee(call).String() == "errors.As" && isMatcher(method) && target != nil &&
+		strings.TrimLeft(target.String(), "*") == method.Package.Path+"."+method.Receiver()
 }

@@ -168,13 +168,23 @@ func failsOnlyOutsideCI(d *program.Decl, cond ast.Expr, asks func(ast.Node) bool
 func tellsCI(d *program.Decl, x ast.Expr) bool {
 	reads := func(d *program.Decl, n ast.Node) bool {
 		call, ok := n.(*ast.CallExpr)
-		return ok && isGetenv(d, call) && len(call.Args) == 1 && ciVariable.MatchString(stringOf(d, call.Args[0]))
+		return ok && isGetenv(d, call) && len(call.Args) == 1 && (ciVariable.MatchString(stringOf(d, call.Args[0])) || d.Local(call.Args[0]) != nil && listsCIVariables(d))
 	}
 	if ref, ok := d.RefOf(x); ok && ref.Path == d.Package.Path {
 		named := d.Package.Lookup(ref.Name)
 		return named != nil && (named.Value != nil || isPredicate(named)) && astutil.Has(named.Node, func(n ast.Node) bool { return reads(named, n) })
 	}
 	return reads(d, x)
+}
+
+// listsCIVariables reports whether a predicate, or a variable that it names, has a list with a variable of CI.
+func listsCIVariables(d *program.Decl) bool {
+	hasList := func(d *program.Decl) bool {
+		return astutil.Has(d.Node, func(list *ast.CompositeLit) bool {
+			return slices.ContainsFunc(list.Elts, func(x ast.Expr) bool { return ciVariable.MatchString(stringOf(d, x)) })
+		})
+	}
+	return isPredicate(d) && (hasList(d) || slices.ContainsFunc(d.Package.Decls, func(list *program.Decl) bool { return list.Value != nil && d.Refs()[list.Ref()] && hasList(list) }))
 }
 
 // countsCalls reports a function that starts to count its calls and to answer
