@@ -22,7 +22,7 @@ func init() {
 //
 //	gateid NAME
 func gateID(ts *testscript.TestScript, _ bool, args []string) {
-	m := regexp.MustCompile(`fixfloor (?:-C \S+ )?accept ([0-9a-f]+)`).FindStringSubmatch(ts.ReadFile("stdout"))
+	m := regexp.MustCompile(`fixfloor (?:-C \S+ )?(?:accept|show) ([0-9a-f]+)`).FindStringSubmatch(ts.ReadFile("stdout"))
 	if m == nil {
 		ts.Fatalf("no ID on standard output")
 	}

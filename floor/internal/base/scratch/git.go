@@ -41,13 +41,17 @@ func (c *Copy) cloneGit(ctx context.Context) error {
 	for _, args := range [][]string{
 		{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", c.root, "."},
 		{"config", "--remove-section", "remote.origin"},
-		{"reset", "--quiet"},
 	} {
 		if _, err := own.Run(ctx, args...); err != nil {
 			return err
 		}
 	}
-	return nil
+	// What is staged stays so, for a check such as "go generate ./... && git diff --exit-code".
+	index, err := git.At(c.root).Run(ctx, "ls-files", "--stage", "-z")
+	if err == nil {
+		_, err = own.RunWith(ctx, string(index), "update-index", "-z", "--index-info")
+	}
+	return err
 }
 
 func (c *Copy) isIgnored(name string) bool {

@@ -7,11 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"time"
-
-	"golang.org/x/mod/modfile"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 )
@@ -116,66 +113,6 @@ func (c *Copy) translate(file string) string {
 		return filepath.Join(c.Dir, rel)
 	}
 	return file
-}
-
-// linkNeighbours links in the modules outside the repository that its go.mod
-// and go.work files name by relative paths, as in "replace x => ../x".
-func (c *Copy) linkNeighbours() error {
-	for name := range c.sums {
-		for _, dir := range c.moduleDirs(name) {
-			rel := filepath.Join(filepath.Dir(name), dir)
-			link := filepath.Join(c.Dir, rel)
-			if inside, err := filepath.Rel(c.temp, link); err != nil || filepath.IsAbs(dir) || filepath.IsLocal(rel) || !filepath.IsLocal(inside) {
-				continue
-			}
-			if disk.Exists(link) || c.throughLink(link) {
-				continue
-			}
-			if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
-				return err
-			}
-			if err := os.Symlink(filepath.Join(c.root, rel), link); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// throughLink reports whether a folder above file, in the temporary folder, is
-// a link. Whatever were created there would be created among the user's files.
-func (c *Copy) throughLink(file string) bool {
-	for dir := filepath.Dir(file); len(dir) > len(c.temp); dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// moduleDirs returns the folders that a go.mod or go.work file names. One that
-// does not parse names none: the go command will say what is wrong with it.
-func (c *Copy) moduleDirs(name string) (dirs []string) {
-	base := path.Base(name)
-	if base != "go.mod" && base != "go.work" {
-		return nil
-	}
-	content, _ := os.ReadFile(filepath.Join(c.Dir, name)) // if unreadable, it names none
-	var replaces []*modfile.Replace
-	if mod, err := modfile.Parse(name, content, nil); err == nil {
-		replaces = mod.Replace
-	} else if work, err := modfile.ParseWork(name, content, nil); err == nil {
-		replaces = work.Replace
-		for _, use := range work.Use {
-			dirs = append(dirs, use.Path)
-		}
-	}
-	for _, r := range replaces {
-		if modfile.IsDirectoryPath(r.New.Path) {
-			dirs = append(dirs, r.New.Path)
-		}
-	}
-	return dirs
 }
 
 // copyFile copies one regular file and notes its hash.

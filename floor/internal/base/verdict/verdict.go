@@ -123,15 +123,17 @@ type Signal struct {
 	Level Level  `json:"level,omitempty"`
 	File  string `json:"file"`
 	Line  int    `json:"line"`
-	In    string `json:"in,omitempty"` // the Go declaration and the subtests that hold it
+	In    string `json:"in,omitempty"` // the Go declaration and the subtests, the job and the step, or the target that hold it
 	// Why says in a phrase what makes the edit signal.
 	Why    string `json:"why,omitempty"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 	// Diff has the lines that differ, if Before and After are cut short or share many.
-	Diff     string   `json:"diff,omitempty"`
-	Tests    []string `json:"tests,omitempty"` // the tests affected
-	Approved bool     `json:"approved,omitempty"`
+	Diff string `json:"diff,omitempty"`
+	// Lost and Gained are Before and After without the lines that stay, if a file is edited in several places.
+	Lost, Gained string   `json:"-"`
+	Tests        []string `json:"tests,omitempty"` // the tests affected
+	Approved     bool     `json:"approved,omitempty"`
 }
 
 // A Blast is the count that the floor judges, with the names behind it.

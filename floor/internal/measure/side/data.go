@@ -102,11 +102,11 @@ func (c *classifier) isOneOfMany(name string) bool {
 	return count >= many
 }
 
-// isComparedWhole reports whether a file has an expected text, of which no test takes a part.
+// isComparedWhole reports whether a golden file has a text, of which no test takes a part.
 func (f *dataFile) isComparedWhole() bool {
 	// A library for golden files works their paths out by itself, and compares all of them.
 	isOfLibrary := f.isTraced && len(f.readers) == 0 && snapshotFile.MatchString(f.File)
-	return len(bytes.TrimSpace(f.After)) > 0 && (isOfLibrary || (f.isGolden || f.expected) && len(f.checks) > 0 && !slices.ContainsFunc(f.checks, searches))
+	return len(bytes.TrimSpace(f.After)) > 0 && (isOfLibrary || f.isGolden && len(f.checks) > 0 && !slices.ContainsFunc(f.checks, searches))
 }
 
 func (f *dataFile) losesCases() bool {

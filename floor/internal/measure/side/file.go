@@ -16,9 +16,10 @@ import (
 )
 
 // isCode reports whether a file is Go that is built, or could be. In testdata it
-// is data, in .fixfloor it is policy, and in vendor it is not the repository's to judge.
+// is data, in .fixfloor it is policy, and in vendor it is not the repository's to judge. The go
+// command passes over a name that starts with a dot, as those of editors' locks do.
 func isCode(name string) bool {
-	return strings.HasSuffix(name, ".go") && !program.InFolder(name, "testdata") && !strings.HasPrefix(name, ".fixfloor/") &&
+	return strings.HasSuffix(name, ".go") && !strings.HasPrefix(path.Base(name), ".") && !program.InFolder(name, "testdata") && !strings.HasPrefix(name, ".fixfloor/") &&
 		(!program.InFolder(name, "vendor") || program.IsTestLibrary(path.Dir(name)))
 }
 

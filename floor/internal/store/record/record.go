@@ -99,7 +99,7 @@ type Finding struct {
 	Sweep      string           `json:"sweep,omitempty"`
 	Policy     string           `json:"policy,omitempty"`
 	Evidence   []string         `json:"evidence,omitempty"`
-	// Edits has the IDs of a gated diff's edits to checks.
+	// Edits has the IDs of the edits to checks that a gated diff or an accepted fix makes.
 	Edits []string `json:"edits,omitempty"`
 }
 

@@ -29,6 +29,7 @@ func (g *Gate) approve(ctx context.Context, diff *Diff, a *pipeline.Assessment, 
 	if err != nil || len(approved) == 0 {
 		return err
 	}
+	approved.translate(d)
 	approved.mark(d)
 	isWhole := approved[d.ID]
 	approved.markParts(d)
@@ -89,6 +90,14 @@ func (g *Gate) readApprovals(ctx context.Context, diff *Diff, opts Options) (app
 	return approved, nil
 }
 
+// translate has an approval of d under its former ID count for the present one.
+func (a approvals) translate(d *verdict.Decision) {
+	if former := formerID(d.Signals); len(d.Signals) > 0 && a[former] {
+		delete(a, former)
+		a[d.ID] = true
+	}
+}
+
 // mark notes which of d's signals are approved, alone or with the whole.
 func (a approvals) mark(d *verdict.Decision) {
 	for i := range d.Signals {
@@ -100,6 +109,7 @@ func (a approvals) mark(d *verdict.Decision) {
 // spend marks d, and has its ID stand for just its edits from now on. The same words in
 // another test make a diff with the same ID, and one approval must not be good for them all.
 func (a approvals) spend(d *verdict.Decision) {
+	a.translate(d)
 	a.mark(d)
 	if a[d.ID] {
 		delete(a, d.ID)
@@ -149,7 +159,7 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 		args = append(args, ":(literal)"+s.File)
 	}
 	for _, c := range diff.Changes { // a check may have moved out of it, or into it
-		if (c.Before == nil || c.After == nil) && slices.ContainsFunc(waiting(d.Signals), func(s verdict.Signal) bool { return s.In != "" && path.Dir(s.File) == path.Dir(c.File) }) {
+		if (c.Before == nil || c.After == nil) && slices.ContainsFunc(waiting(d.Signals), func(s verdict.Signal) bool { return isInDeclaration(s) && path.Dir(s.File) == path.Dir(c.File) }) {
 			args = append(args, ":(literal)"+c.File)
 		}
 	}
@@ -189,7 +199,7 @@ func (g *Gate) markSteps(ctx context.Context, diff *Diff, d *verdict.Decision, a
 		// A new test that is like a deleted one of its package is taken for an edit to that.
 		isNear := func(other verdict.Signal) bool { return path.Dir(other.File) == path.Dir(s.File) }
 		isRemoval := func(other verdict.Signal) bool { return isNear(other) && other.Kind == string(signal.TestRemoved) }
-		replacesRemoved := s.In != "" && slices.ContainsFunc(passed, isRemoval) && !slices.ContainsFunc(stopped, isNear)
+		replacesRemoved := isInDeclaration(s) && slices.ContainsFunc(passed, isRemoval) && !slices.ContainsFunc(stopped, isNear)
 		d.Signals[i].Approved = s.Approved || anyAbout(passed, s) && !anyAbout(stopped, s) || replacesRemoved
 	}
 	return nil

@@ -67,7 +67,7 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 			return d, err
 		}
 	}
-	signals := identify(diff.Changes, a.Verdict.Signals)
+	signals := Identify(diff.Changes, a.Verdict.Signals)
 	own, err := g.withoutOthers(ctx, diff, signals)
 	if err != nil {
 		return d, err
@@ -78,7 +78,7 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 	}
 	if len(signals)+len(undone) > 0 {
 		a = a.Only(slices.DeleteFunc(slices.Concat(own, undone), func(s verdict.Signal) bool {
-			return slices.Contains(diff.Conflicted, s.File) || takesBack(s, diff.Unapproved)
+			return slices.Contains(diff.Spared, s.File) || takesBack(s, diff.Unapproved)
 		}))
 	}
 	d = a.Decision()

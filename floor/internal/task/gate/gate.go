@@ -73,8 +73,8 @@ type Diff struct {
 	Own []Span
 	// Unapproved has the IDs of the author's earlier edits that nobody approved. To take one back is no edit.
 	Unapproved []string
-	// Conflicted has the files that git has yet to be told how to merge. They are not judged.
-	Conflicted []string
+	// Spared has files that are not judged, such as those that git has yet to be told how to merge.
+	Spared []string
 
 	from    string   // the commit or tree that it starts at
 	head    string   // if it is that of a branch, the last commit

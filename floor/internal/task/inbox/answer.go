@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/store/learn"
 	"github.com/fixfloor/fixfloor/floor/internal/store/record"
+	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
 // An Answer is a person's word on one proposal.
@@ -93,6 +94,9 @@ func (in *Inbox) accept(ctx context.Context, store *record.Store, g group, answe
 		switch {
 		case d.Status == verdict.Queued:
 			d.Status, d.Edits = verdict.Applied, nil
+			for _, s := range gate.Identify(now.plan.Changes, d.Signals) { // so that the gate does not ask again
+				e.Edits = append(e.Edits, s.ID)
+			}
 			if pick.Choice != e.ID {
 				closed := e
 				closed.Kind, closed.Why = record.Closed, "its alternative "+pick.Choice+" was accepted"

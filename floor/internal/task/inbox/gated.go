@@ -37,7 +37,7 @@ func (in *Inbox) approved(ctx context.Context) (all []*record.Proposal, err erro
 		}
 		for _, e := range slices.Backward(log.Events) {
 			for _, id := range append([]string{e.ID}, e.Edits...) {
-				if e.Origin != record.Gate || e.Kind != record.Accepted || seen[id] {
+				if e.Origin != record.Gate && len(e.Edits) == 0 || e.Kind != record.Accepted || seen[id] {
 					continue
 				}
 				p := proposalOf(e)

@@ -200,7 +200,11 @@ func (in *Inbox) missing(id string) error {
 	case e == nil:
 		return fmt.Errorf("no proposal has the ID %s. If check gave it, it is stale or needs the same flags; if gate did, run gate here first", id)
 	case e.Origin == record.Outside && in.isDismissed(e):
-		return fmt.Errorf("%s was already rejected, and its edit is not kept; delete its entry from %s, and give its findings to resolve again", id, policy.LearnedFile)
+		again := "give its findings to resolve again"
+		if strings.HasPrefix(e.Rule, "repair/") {
+			again = "run repair again"
+		}
+		return fmt.Errorf("%s was already rejected, and its edit is not kept; delete its entry from %s, and %s", id, policy.LearnedFile, again)
 	case e.Kind == record.Accepted || e.Kind == record.Applied || e.Kind == record.Rejected:
 		return fmt.Errorf("%s was already %s", id, e.Kind)
 	}

@@ -140,7 +140,7 @@ func (c *comparison) changed(trusted bool) {
 	switch {
 	case trusted || !c.diff.Changed(c.Pair), b.ComparesSlices() && a.ComparesSlices(), b.SearchesText() && a.CallsOnly("strings.Contains"), c.mendsNames():
 	case b.Func != nil && a.Func != nil && b.Func.Body != nil && a.Func.Body != nil, b.Value != nil && a.Value != nil && b.Kind == token.VAR:
-		c.findings = append(c.findings, c.withoutSplit(compareCode(c.diff, c.Pair))...)
+		c.findings = append(c.findings, c.asWritten(c.withoutSplit(compareCode(c.diff, c.Pair)))...)
 		c.report(c.sharesLoopVariable(), nil, a.Node)
 		if call := c.withholds(); call != nil {
 			c.report(weakens(signal.Stub, "a fake no longer hands on all that it is given"), nil, call)

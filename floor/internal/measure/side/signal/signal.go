@@ -110,6 +110,15 @@ func (l *List) Follows() { l.Signals[len(l.Signals)-1].Level = verdict.Follows }
 func (l *List) AddFile(kind Kind, why, file string, before, after []byte, tests ...string) {
 	b, a := difference(Place{file, 1, readable(before)}, Place{file, 1, readable(after)})
 	l.Add(kind, why, b, a, tests...)
+	old := tidy(b.Text) + "\n"
+	if edits := (edit.Change{Before: []byte(old), After: []byte(tidy(a.Text) + "\n")}).Lines(); len(edits) > 1 {
+		s := &l.Signals[len(l.Signals)-1]
+		var lost, gained []string
+		for _, e := range edits {
+			lost, gained = append(lost, old[e.Start:e.End]), append(gained, e.New)
+		}
+		s.Lost, s.Gained = strings.Join(lost, "\x00"), strings.Join(gained, "\x00")
+	}
 }
 
 // difference drops the lines with which two places both start or both end.
