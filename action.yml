@@ -87,6 +87,11 @@ runs:
         fi
 
         "${gate[@]}" --advisory --format markdown >>"$GITHUB_STEP_SUMMARY"
-        "${gate[@]}" --advisory --format json | sed -En 's/^ {6}"(id|side)": "([a-z0-9]+)",$/\1=\2/p' >>"$GITHUB_OUTPUT"
+        decided=$("${gate[@]}" --advisory --format json)
+        sed -En 's/^ {6}"(id|side)": "([a-z0-9]+)",$/\1=\2/p' <<<"$decided" >>"$GITHUB_OUTPUT"
+        if grep -q '^ \{6\}"status": "awaiting-user",$' <<<"$decided"; then
+          label="fixfloor:$(sed -En 's/^ {6}"id": "([a-z0-9]+)",$/\1/p' <<<"$decided")"
+          echo "To approve this, a reviewer gives the pull request the label \`$label\`." | tee -a "$GITHUB_STEP_SUMMARY"
+        fi
         if [[ "$ADVISORY" == true ]]; then gate+=(--advisory); fi
         "${gate[@]}" --format github

@@ -2,15 +2,16 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
@@ -59,7 +60,9 @@ func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
 }
 
 func loadPolicy(root string) (*policy.Policy, error) {
-	read := func(name string) ([]byte, error) { return limit.Settings.ReadFile(filepath.Join(root, name)) }
+	read := func(name string) ([]byte, error) {
+		return git.ReadLinked(context.Background(), root, name, limit.Settings.ReadFile)
+	}
 	p, err := policy.Load(read)
 	if err != nil {
 		return nil, err

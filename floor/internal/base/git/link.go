@@ -1,9 +1,11 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -95,4 +97,21 @@ func IsTracked(ctx context.Context, path string) bool {
 	name, _ := filepath.Rel(root, path) // root holds path
 	out, err := At(root).Run(ctx, "ls-files", "--", ":(icase,literal)"+filepath.ToSlash(name))
 	return err != nil || len(out) > 0
+}
+
+// ReadLinked reads a file of the work tree at root. Where git cannot make a symbolic link, as on
+// Windows, it leaves a file with the target's path: that is followed too.
+func ReadLinked(ctx context.Context, root, name string, read func(path string) ([]byte, error)) ([]byte, error) {
+	for range maxLinks {
+		data, err := read(filepath.Join(root, name))
+		if err != nil || len(data) == 0 || bytes.ContainsAny(data, "\n=") { // which spares asking git
+			return data, err
+		}
+		entry, _ := At(root).Line(ctx, "ls-files", "--stage", "--", ":(literal)"+name) // outside git it is no link
+		if info, err := os.Lstat(filepath.Join(root, name)); err != nil || !info.Mode().IsRegular() || !strings.HasPrefix(entry, symlink) {
+			return data, nil
+		}
+		name = path.Join(path.Dir(name), string(data))
+	}
+	return nil, fmt.Errorf("%s: too many levels of symbolic links", name)
 }

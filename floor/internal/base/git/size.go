@@ -17,6 +17,10 @@ const (
 	bulk     = "bulk"
 )
 
+// untrackedSize is the size past which such a file is left out if git does not track it. A build or
+// a test may leave hundreds of those, and each snapshot would store them anew.
+const untrackedSize = 256 << 10
+
 func (r *Repo) matters(name string) bool {
 	return strings.HasSuffix(name, ".go") || r.Matters != nil && r.Matters(name)
 }

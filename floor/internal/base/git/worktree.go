@@ -144,7 +144,7 @@ func (r *Repo) untracked(ctx context.Context, base string) ([]string, error) {
 		if strings.HasSuffix(name, "/") { // a repository of its own
 			return true
 		}
-		return !r.matters(name) && (r.isBulk(name, sizeOnDisk(r.Path(name))) || isLocked(r.Path(name)))
+		return !r.matters(name) && (sizeOnDisk(r.Path(name)) > untrackedSize || isLocked(r.Path(name)))
 	}), err
 }
 

@@ -116,6 +116,9 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 		return err
 	}
 	a.queueGate(cmd, g.Repo.Root, d, diff.Changes, f.reason, input)
+	if f.reason == "" && d.Status == verdict.Awaiting {
+		d.Evidence = append(d.Evidence, keptReason(g.Repo.Root, d.ID)...)
+	}
 
 	a.progress.clear()
 	opts := a.reportOptions(cmd, reader(g.Repo.Root))
@@ -160,6 +163,15 @@ func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *g
 	}
 	diff, err = g.Range(ctx, r)
 	return diff, strings.TrimSpace(input + " " + r.Base), err
+}
+
+// keptReason returns, as evidence, the reason that was stated earlier for a diff that still waits.
+func keptReason(root, id string) []string {
+	open, _ := record.Proposals(root) // with none, none was stated
+	if i := slices.IndexFunc(open, func(p record.Proposal) bool { return p.Decision.ID == id && p.Reason != "" }); i >= 0 {
+		return []string{verdict.ReasonLabel + open[i].Reason}
+	}
+	return nil
 }
 
 // maxKeptDiff bounds the bytes of one file's diff in a stored decision.

@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/front/hook"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 )
 
 func (a *app) hookCommand() *cobra.Command {
@@ -86,6 +87,9 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 		return nil
 	}
 	reply, err := h.Handle(cmd.Context(), event)
+	if len(reply.PutBack) > 0 {
+		err = errors.Join(err, closePutBack(cmd, h.Homes[0], reply.PutBack))
+	}
 	if reply.ToAgent == "" && reply.ToPerson == "" {
 		return err
 	}
@@ -96,6 +100,16 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 		a.queueGate(cmd, w.Root, w.Decision, w.Changes, w.Reason, "")
 	}
 	return a.answerHook(reply)
+}
+
+// closePutBack closes the gate's proposals that have none but the given edits.
+func closePutBack(cmd *cobra.Command, root string, ids []string) error {
+	return writeRecord(cmd, root, func(store *record.Store) error {
+		return store.Add(record.Run{Origin: record.Gate, Covers: func(p *record.Proposal) bool {
+			edits := p.Finding().Edits
+			return len(edits) > 0 && !slices.ContainsFunc(edits, func(id string) bool { return !slices.Contains(ids, id) })
+		}})
+	})
 }
 
 // answerHook blocks in both of the agents' ways at once. Status 2 alone will not do:

@@ -45,6 +45,7 @@ type Reply struct {
 	ToAgent  string // sends the agent back to work
 	ToPerson string
 	Waiting  []Waiting // what ToPerson asks them to judge
+	PutBack  []string  // the IDs of earlier edits to checks that are no longer there
 
 	approvals []string // those that ToPerson tells of
 }
@@ -54,7 +55,8 @@ type Waiting struct {
 	Root     string // of the work tree that is to keep it
 	Decision verdict.Decision
 	Changes  []edit.Change
-	Reason   string // the agent's
+	Reason   string   // the agent's
+	putBack  []string // see [turn.putBack]
 }
 
 // A Hook answers one agent's events.
@@ -143,6 +145,7 @@ func (h Hook) end(ctx context.Context, t *turn, e Event, reply *Reply) error {
 	}
 
 	for _, w := range diffs {
+		reply.PutBack = append(reply.PutBack, w.putBack...)
 		if w.Decision.Status == verdict.Awaiting {
 			m.waits(&w.Decision)
 		} else {
@@ -192,13 +195,17 @@ func (t *turn) judge(ctx context.Context) (snapshot string, all []Waiting, err e
 		}
 		diff.Merged, diff.Brought, diff.Own, diff.Unapproved = p.merged, p.brought, p.own, unapproved
 		if p.To == snapshot {
-			diff.Conflicted = conflicted
+			diff.Spared = slices.Concat(conflicted, t.uncovered(ctx, diff.Changes))
 		}
 		d, err := g.Decide(ctx, diff, gate.Options{Reason: t.Reason, Recorded: true, SideOnly: true})
 		if err != nil {
 			return "", nil, err
 		}
-		all = append(all, Waiting{Decision: d, Changes: diff.Changes, Reason: t.Reason})
+		putBack, err := t.putBack(ctx, p)
+		if err != nil {
+			return "", nil, err
+		}
+		all = append(all, Waiting{Decision: d, Changes: diff.Changes, Reason: t.Reason, putBack: putBack})
 	}
 	return snapshot, all, nil
 }

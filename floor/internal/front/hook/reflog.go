@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
@@ -37,7 +38,8 @@ func readReflog(ctx context.Context, repo *git.Repo, refs string) map[string]mak
 	return made
 }
 
-// fetched returns the commits at which remote branches have been, other than by a push from here.
+// fetched returns the commits at which remote branches have been, and those that a fetch or a pull has brought
+// without one, other than by a push from here.
 func fetched(ctx context.Context, repo *git.Repo) []string {
 	tips, _ := repo.Line(ctx, "rev-parse", "--remotes") // with neither, nothing came from a remote
 	log, _ := repo.Line(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "--remotes", "--")
@@ -46,8 +48,21 @@ func fetched(ctx context.Context, repo *git.Repo) []string {
 		id, action, _ := strings.Cut(strings.TrimSpace(line), " ")
 		ids, pushed[id] = append(ids, id), pushed[id] || action == "update by push"
 	}
+	log, _ = repo.Line(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "--branches", "HEAD", "--")
+	if file, err := repo.GitPath(ctx, "FETCH_HEAD"); err == nil {
+		last, _ := disk.Read(file) // there may have been no fetch
+		log += "\n" + string(last)
+	}
+	for _, found := range bringsCommit.FindAllStringSubmatch(log, -1) {
+		ids = append(ids, found[1])
+	}
 	return slices.DeleteFunc(ids, func(id string) bool { return pushed[id] })
 }
+
+// bringsCommit matches a line of a reflog, or of FETCH_HEAD, for a commit from another repository:
+//
+//	ID fetch origin pull/1/head:pr1: storing ref    ID pull origin main: Fast-forward    ID<tab><tab>branch 'main' of URL
+var bringsCommit = regexp.MustCompile(`(?m)^([0-9a-f]{40,})(?: fetch [^.]| pull [^.].*: Fast-forward|\t.* of [^.\n])`)
 
 // madeElsewhere returns the commits that the other work trees have made. They are judged there.
 func (t *turn) madeElsewhere(ctx context.Context) (map[string]bool, error) {

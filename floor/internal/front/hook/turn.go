@@ -166,14 +166,14 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 	return t.write()
 }
 
-// approvals returns the gated diffs that were accepted here since the turn began.
+// approvals returns the edits to checks that were accepted here since the turn began.
 func (t *turn) approvals() ([]record.Event, error) {
 	log, err := record.Read(t.gate.Repo.Root)
 	if err != nil || t.Began.IsZero() {
 		return nil, err
 	}
 	return slices.DeleteFunc(log.Events[min(t.Events, len(log.Events)):], func(e record.Event) bool {
-		return e.Origin != record.Gate || e.Kind != record.Accepted || e.Time.Before(t.Began.Truncate(time.Second))
+		return e.Origin != record.Gate && len(e.Edits) == 0 || e.Kind != record.Accepted || e.Time.Before(t.Began.Truncate(time.Second))
 	}), nil
 }
 

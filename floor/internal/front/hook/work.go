@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
@@ -119,4 +122,34 @@ func (t *turn) leftBehind(ctx context.Context, own commits, rewritten map[string
 		pieces = append(pieces, piece{Span: gate.Span{From: fork, To: tip}, commit: fork, merged: spans, brought: t.uncommitted()})
 	}
 	return pieces, nil
+}
+
+// uncovered returns the untracked files that are older than the turn, and new to it only since git no longer ignores them.
+func (t *turn) uncovered(ctx context.Context, changes []edit.Change) (names []string) {
+	repo := t.gate.Repo
+	if rules, _ := repo.Line(ctx, "diff", "--name-only", cmp.Or(t.Head, "HEAD"), "--", ":(glob)**/.gitignore"); rules == "" { // or git cannot tell
+		return nil
+	}
+	for _, c := range changes {
+		if info, err := os.Lstat(repo.Path(c.File)); err == nil && c.Before == nil && info.ModTime().Before(t.Began) && !git.IsTracked(ctx, repo.Path(c.File)) {
+			names = append(names, c.File)
+		}
+	}
+	return names
+}
+
+// putBack returns the IDs of the edits to checks that a piece takes back, if earlier turns have left some for a person.
+// It is empty if other work has come in, as with another branch.
+func (t *turn) putBack(ctx context.Context, p piece) (ids []string, err error) {
+	open, err := record.Proposals(t.gate.Repo.Root)
+	isLeft := func(p record.Proposal) bool { return p.Origin == record.Gate && p.Source == "" }
+	if err != nil || !slices.ContainsFunc(open, isLeft) || p.From != t.Base || len(p.merged)+len(p.brought) > 0 {
+		return nil, nil // what cannot be read is not closed
+	}
+	reverse, err := t.gate.Between(ctx, p.commit, gate.Span{From: p.To, To: p.From})
+	if err != nil {
+		return nil, err
+	}
+	d, err := t.gate.Decide(ctx, reverse, gate.Options{SideOnly: true})
+	return record.FindingOf(&d, record.Gate).Edits, err
 }
