@@ -140,10 +140,12 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 		return x.File.Name + x.Name[:1] + x.Text(x.Func.Body)
 	})
 	match(false, func(x *Decl) string { return name(x) + x.File.Name })
+	names := groupBy(slices.Concat(removed, added), func(x *Decl) string { return strings.ToLower(x.Ident.Name) })
 	// One rename can bring the next to light.
 	for found := true; found; {
 		found = match(false, name) ||
 			match(false, func(x *Decl) string { return d.shape(x, true) }) ||
+			match(true, func(x *Decl) string { return d.usersKey(x, names) }) ||
 			match(true, func(x *Decl) string { return d.shape(x, false) })
 	}
 	// A type may get another name along with its members, or as they are exported.
@@ -193,8 +195,6 @@ func (d *Diff) pairAll(removed, added []*Decl) {
 	// A function may get a new name along with an edit.
 	successors := d.successors(removed, added)
 	match(true, func(x *Decl) string { return successors[x] })
-	// However much it changes, it is known by its place in the source: all that used it uses the new one.
-	match(true, d.usersKey)
 	for _, b := range removed {
 		d.Pairs = append(d.Pairs, Pair{Before: b})
 	}
@@ -241,9 +241,13 @@ func (d *Diff) successors(removed, added []*Decl) map[*Decl]string {
 }
 
 // usersKey returns the same for two functions or variables of the source, on either side, if the same
-// edited declarations of the source name them. It is empty if none does.
-func (d *Diff) usersKey(x *Decl) string {
-	if x.Test || x.RunsFirst() || x.Func == nil && x.Kind != token.VAR {
+// edited declarations of the source name them. However much one changes, that shows its place. The key is empty
+// if none does, or if it has a namesake elsewhere on the other side, which is more likely what it has become.
+func (d *Diff) usersKey(x *Decl, byName map[string][]*Decl) string {
+	hasMoved := slices.ContainsFunc(byName[strings.ToLower(x.Ident.Name)], func(y *Decl) bool {
+		return y.Package.Program != x.Package.Program && (y.Package.Dir != x.Package.Dir || y.Receiver() != x.Receiver())
+	})
+	if x.Test || x.RunsFirst() || x.Func == nil && x.Kind != token.VAR || hasMoved {
 		return ""
 	}
 	var users []int
