@@ -123,7 +123,8 @@ var statuses = map[floor.Act]verdict.Status{floor.Apply: verdict.Queued, floor.P
 // analyzer's fix releases the same edit from any source, and a hold under any name
 // is a hold on it.
 func rule(c, twin *candidate.Candidate, change floor.Change, p *policy.Policy) policy.Ruling {
-	ruling := p.Decide(c.ID, c.Rule, change)
+	id, _, _ := dismissal(c, p)
+	ruling := p.Decide(cmp.Or(id, c.ID), c.Rule, change)
 	var others []policy.Ruling
 	for _, alias := range c.Aliases {
 		others = append(others, p.Decide(c.ID, alias, change))

@@ -55,6 +55,14 @@ func (c Change) Edits() []Edit {
 	return edits
 }
 
+// Split returns edits of only the characters of src that e changes.
+func (e Edit) Split(src []byte) (edits []Edit) {
+	for _, part := range udiff.Strings(string(src[e.Start:e.End]), e.New) {
+		edits = append(edits, Edit{File: e.File, Start: e.Start + part.Start, End: e.Start + part.End, New: part.New})
+	}
+	return edits
+}
+
 // WholeLines widens a range of text to the start of its first line and past the
 // end of its last.
 func WholeLines(text []byte, start, end int) (int, int) {

@@ -356,11 +356,5 @@ func (f *File) Head() int {
 	if f.syntax == nil {
 		return 0
 	}
-	end := len(f.head())
-	for _, offset := range f.dropped {
-		if offset < end {
-			end++
-		}
-	}
-	return min(end, len(f.data))
+	return f.dataLength(len(f.head()))
 }

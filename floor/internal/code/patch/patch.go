@@ -173,6 +173,16 @@ func (f *File) plain(edits []edit.Edit) []edit.Edit {
 	return out
 }
 
+// dataLength returns how much of f's data the first n bytes of its text stand for.
+func (f *File) dataLength(n int) int {
+	for _, offset := range f.dropped {
+		if offset < n {
+			n++
+		}
+	}
+	return min(n, len(f.data))
+}
+
 // restore gives an edited text the BOM and line ends of f's data. Lines that
 // did not change keep their own.
 func (f *File) restore(text []byte) []byte {

@@ -46,6 +46,9 @@ type Candidate struct {
 	// Likeness is the same for those whose IDs differ only by their order. It
 	// is zero if the source gave the ID.
 	Likeness uint64
+	// SharedID is set in a module that has the path of an earlier one. It is the ID that the
+	// same fix has there, and under which people may have stored this one.
+	SharedID string
 
 	Patches []patch.Patch // one for each file
 	Diff    string

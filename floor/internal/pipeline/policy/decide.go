@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,6 +28,15 @@ func (p *Policy) Dismissal(id, rule string) (r Ruling, ok bool) {
 	r.Act, r.Why, r.Cause = floor.Skip, withEvidence("dismissed", e), cite(e)
 	return r, true
 }
+
+// Dismissals returns the dismiss entries that are in force.
+func (p *Policy) Dismissals() []Entry {
+	entries := slices.SortedFunc(maps.Values(p.dismissed), Entry.Compare)
+	return slices.DeleteFunc(entries, func(e Entry) bool { return p.rules[e.Rule].noLearning })
+}
+
+// DismissedIn returns the file in which a finding was when it was dismissed, or "".
+func (p *Policy) DismissedIn(id string) string { return p.dismissed[id].File }
 
 // Decide rules on the change that a rule's finding with the given ID would make.
 //

@@ -34,7 +34,7 @@ type Entry struct {
 	Kind         EntryKind `toml:"kind" json:"kind"`
 	Rule         string    `toml:"rule" json:"rule"`
 	ID           string    `toml:"id,omitempty" json:"id,omitempty"`                     // dismiss: the finding
-	File         string    `toml:"file,omitempty" json:"file,omitempty"`                 // dismiss: where it was, for the reader
+	File         string    `toml:"file,omitempty" json:"file,omitempty"`                 // dismiss: where it was
 	Precondition string    `toml:"precondition,omitempty" json:"precondition,omitempty"` // promote
 	Blast        float64   `toml:"blast,omitempty" json:"blast,omitempty"`               // widen
 	// Evidence says in a phrase what the entry was learned from.
