@@ -123,9 +123,15 @@ var statuses = map[floor.Act]verdict.Status{floor.Apply: verdict.Queued, floor.P
 // analyzer's fix releases the same edit from any source, and a hold under any name
 // is a hold on it.
 func rule(c, twin *candidate.Candidate, change floor.Change, p *policy.Policy) policy.Ruling {
-	id, _, _ := dismissal(c, p)
-	ruling := p.Decide(cmp.Or(id, c.ID), c.Rule, change)
+	ruling := p.Decide(c.ID, c.Rule, change)
+	if _, dismissed, ok := dismissal(c, p); ok {
+		dismissed.Derivation = ruling.Derivation
+		return dismissed
+	}
 	var others []policy.Ruling
+	for _, name := range cmp.Or(twin, c).Twins {
+		others = append(others, p.Decide(name.ID, name.Rule, change))
+	}
 	for _, alias := range c.Aliases {
 		others = append(others, p.Decide(c.ID, alias, change))
 	}

@@ -10,10 +10,15 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 )
 
-// dismissal returns the ruling on c if a person rejected it, and the ID under which they did.
+// dismissal returns the ruling on c if a person rejected its edit, and the ID under which they did.
 func dismissal(c *candidate.Candidate, p *policy.Policy) (id string, r policy.Ruling, ok bool) {
 	if r, ok := p.Dismissal(c.ID, c.Rule); ok {
 		return c.ID, r, true
+	}
+	for _, twin := range c.Twins {
+		if r, ok := p.Dismissal(twin.ID, twin.Rule); ok {
+			return twin.ID, r, true
+		}
 	}
 	if r, ok := p.Dismissal(c.SharedID, c.Rule); ok && p.DismissedIn(c.SharedID) == c.File {
 		return c.SharedID, r, true

@@ -255,7 +255,7 @@ func (s *Session) planKey(opts Options, packages []*workspace.Package) (key cach
 	h := cache.NewHash("plan").Keys(s.Workspace.Fingerprint()).String(s.Policy.Fingerprint())
 	h.String(s.Workspace.OmittedModules(opts.Patterns)...)
 	h.Bool(opts.AllBuilds).Bool(opts.Wide).Bool(opts.Names).Bool(opts.NeverRun).Bool(opts.Write)
-	h.String(Names(s.Enabled)...)
+	h.String(Names(s.Enabled)...).String(s.restraints()...)
 	for _, pkg := range packages {
 		h.String(pkg.Path)
 	}

@@ -56,6 +56,7 @@ func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
 		}
 	}
 	cfg.Enabled, err = s.Selection.Choose(suite, p)
+	p.Disable = slices.Concat(p.Disable, s.Selection.Disable) // so that no other rule makes their edits
 	return cfg, err
 }
 

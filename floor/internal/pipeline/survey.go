@@ -33,7 +33,7 @@ type survey struct {
 // surveyAll returns the surveys of units by the analyzers that run no generator.
 func (s *Session) surveyAll(ctx context.Context, stage string, snap *snapshot.Snapshot, units []*workspace.Unit) ([]*survey, error) {
 	analyzers := slices.DeleteFunc(slices.Clone(s.Enabled), generates)
-	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.Policy.SidePaths(), fmt.Sprintf("%s", s.Policy.Rewrites)).Key()
+	setting := cache.NewHash("survey").String(Names(analyzers)...).String(s.restraints()...).String(s.Policy.SidePaths(), fmt.Sprintf("%s", s.Policy.Rewrites)).Key()
 	environment := sync.OnceValue(func() cache.Key { return snap.Workspace().Environment() })
 	surveys := make([]*survey, len(units))
 	return surveys, s.each(ctx, stage, len(units), func(i int) error {
@@ -79,8 +79,11 @@ func (s *Session) survey(snap *snapshot.Snapshot, u *workspace.Unit, analyzers [
 	}
 
 	snap = snap.Watch()
-	findings := candidate.FromDiagnostics(c, inAddedFiles(c, result.Diagnostics), s.Suite)
-	measured := measure.Measure(snap, checker, slices.Concat(findings...), s.measureOptions())
+	diagnostics := inAddedFiles(c, result.Diagnostics)
+	findings := candidate.FromDiagnostics(c, diagnostics, s.Suite)
+	fixes := slices.Concat(findings...)
+	result.Read = append(result.Read, s.pair(c, diagnostics, fixes)...)
+	measured := measure.Measure(snap, checker, fixes, s.measureOptions())
 	for _, m := range measured {
 		result.Read = append(result.Read, m.Files()...)
 		found.Trusted = found.Trusted || m.Trusted

@@ -104,6 +104,13 @@ func (s *Set) Find(a *analysis.Analyzer, pos token.Pos) string {
 	return ""
 }
 
+// Names reports whether a comment suppresses a at pos by one of its names, and not with all rules.
+func (s *Set) Names(a *analysis.Analyzer, pos token.Pos) bool {
+	return slices.ContainsFunc(s.list, func(one suppression) bool {
+		return one.pos <= pos && pos <= one.end && covers(one.rules, a) && !covers(one.rules, new(analysis.Analyzer))
+	})
+}
+
 var staticcheck = regexp.MustCompile(`^(S|SA|ST|QF)\d{4}$`)
 
 // twins are the other linters that report what one of ours does.

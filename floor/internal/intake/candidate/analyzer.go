@@ -69,7 +69,7 @@ func (r *reader) read(diag analyze.Diagnostic) (choices []*Candidate) {
 	if len(choices) == 0 {
 		finding.skip("no fix is offered: " + diag.Message)
 		if comment := r.suppressions.Find(diag.Analyzer, diag.Pos); comment != "" {
-			finding.skip("suppressed: " + comment)
+			finding.skip(suppressed + comment)
 		}
 		return []*Candidate{&finding}
 	}
@@ -122,7 +122,7 @@ func (r *reader) readFix(c Candidate, diag analyze.Diagnostic, suggested analysi
 	}
 	r.prepare(&c, edits, c.Derivation.Kind == floor.Codegen)
 	if comment != "" {
-		c.skip("suppressed: " + comment)
+		c.skip(suppressed + comment)
 	}
 	return &c
 }

@@ -49,6 +49,8 @@ type Candidate struct {
 	// SharedID is set in a module that has the path of an earlier one. It is the ID that the
 	// same fix has there, and under which people may have stored this one.
 	SharedID string
+	// Twins are the fixes of our other rules that make the same edit: see [Pair].
+	Twins []Name
 
 	Patches []patch.Patch // one for each file
 	Diff    string

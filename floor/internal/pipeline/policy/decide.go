@@ -114,6 +114,17 @@ func (p *Policy) entriesFor(rule string) []Entry {
 	return p.learned[rule]
 }
 
+// Disables reports whether a rule is switched off by its name. A later choice may switch it on again.
+func (p *Policy) Disables(rule string) bool {
+	return slices.ContainsFunc(p.Disable, func(name string) bool { return strings.EqualFold(name, rule) })
+}
+
+// Restrains reports whether the policy may withhold, by a rule's name, an edit that the floor allows.
+func (p *Policy) Restrains(rule string) bool {
+	why, _ := p.held(rule)
+	return why != "" || p.Disables(rule) || p.rules[rule].blast != nil || p.dismisses[rule]
+}
+
 // held returns why all of a rule's fixes are proposed, and what says so.
 func (p *Policy) held(rule string) (why, cause string) {
 	hold := p.rules[rule].hold

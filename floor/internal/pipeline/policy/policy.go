@@ -81,6 +81,7 @@ type Policy struct {
 	patterns                  []pattern
 
 	dismissed map[string]Entry   // by finding ID
+	dismisses map[string]bool    // the rules of those
 	learned   map[string][]Entry // all other entries, by rule
 }
 
@@ -118,10 +119,10 @@ func (p *Policy) Fingerprint() string {
 // WithLearned returns p with entries in place of its own learned ones.
 func (p *Policy) WithLearned(entries []Entry) *Policy {
 	q := *p
-	q.dismissed, q.learned = make(map[string]Entry), make(map[string][]Entry)
+	q.dismissed, q.dismisses, q.learned = make(map[string]Entry), make(map[string]bool), make(map[string][]Entry)
 	for _, e := range entries {
 		if e.Kind == Dismiss {
-			q.dismissed[e.ID] = e
+			q.dismissed[e.ID], q.dismisses[e.Rule] = e, true
 		} else {
 			q.learned[e.Rule] = append(q.learned[e.Rule], e)
 		}
