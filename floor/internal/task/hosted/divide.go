@@ -16,6 +16,7 @@ type batch struct {
 	files       []string // those of the findings and of the edits, sorted
 	first, last int      // the rounds of its fixes
 	deep        bool     // it changes what other declarations can see
+	follows     []*batch // the deep ones that it waits for
 	withheld    string   // why it is not handed over
 }
 

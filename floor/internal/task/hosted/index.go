@@ -81,7 +81,8 @@ func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granu
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.Plan(ctx, pipeline.Options{Patterns: patterns, Wide: true, NeverRun: true})
+	opts := pipeline.Options{Patterns: patterns, Wide: true, NeverRun: true}
+	plan, err := s.Plan(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -102,17 +103,19 @@ func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granu
 		}
 	}
 
-	batches, batchOf := divide(ws, plan)
-	for _, b := range batches {
-		unit := unitOf[b.files[0]]
-		switch {
-		case unit == nil || slices.ContainsFunc(b.files, func(name string) bool { return unitOf[name] != unit }):
-			b.withheld = "it edits more than this package"
-		case len(b.files) > 1 && granularity == OneFile:
-			b.withheld = "it edits several files"
+	batchOf, err := handOver(ctx, s, plan, opts, func(batches []*batch) error {
+		for _, b := range batches {
+			unit := unitOf[b.files[0]]
+			switch {
+			case unit == nil || slices.ContainsFunc(b.files, func(name string) bool { return unitOf[name] != unit }):
+				b.withheld = "it edits more than this package"
+			case len(b.files) > 1 && granularity == OneFile:
+				b.withheld = "it edits several files"
+			}
 		}
-	}
-	if err := verify(ctx, s, batches, granularity); err != nil {
+		return verify(ctx, s, batches, granularity)
+	})
+	if err != nil {
 		return nil, err
 	}
 	for i := range plan.Report.Decisions {

@@ -35,8 +35,11 @@ func verify(ctx context.Context, s *pipeline.Session, batches []*batch, granular
 		for earlier, folders := range seenBy {
 			// Its preconditions were checked with the other in place.
 			if b.withheld == "" && earlier != b && earlier.first < b.last && folders[b.folder()] {
-				b.withheld = "it follows a change to a value or a type"
+				b.follows = append(b.follows, earlier)
 			}
+		}
+		if b.follows != nil {
+			b.withheld = followsDeep
 		}
 	}
 
@@ -75,7 +78,10 @@ func verify(ctx context.Context, s *pipeline.Session, batches []*batch, granular
 	return err
 }
 
-const needsOthers = "it compiles only with other fixes"
+const (
+	needsOthers = "it compiles only with other fixes"
+	followsDeep = "it follows a change to a value or a type"
+)
 
 // verifyShallow checks together the batches that are not deep and have the same key.
 func verifyShallow(ctx context.Context, s *pipeline.Session, batches []*batch, key func(*batch) string) error {
