@@ -68,7 +68,8 @@ func Wrap(analyzers ...*analysis.Analyzer) *analysis.Analyzer {
 
 // Open is like [Wrap], but takes options and indexes the workspace at once, for
 // one run. The key is a word of letters and digits that changes whenever a
-// verdict does. An error is a fault in the analyzers, the options or the config.
+// verdict does. An error is a fault in the analyzers, the options, the config or
+// the rewrite rules.
 func Open(ctx context.Context, opts Options, analyzers ...*analysis.Analyzer) (a *analysis.Analyzer, key string, err error) {
 	w, err := open(ctx, opts, analyzers)
 	if err != nil {
@@ -95,7 +96,11 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	if err != nil {
 		return nil, err
 	}
-	return &workspace{cfg, hosted.IndexAll(ctx, cfg, hosted.OneFile)}, ctx.Err()
+	index := hosted.IndexAll(ctx, cfg, hosted.OneFile)
+	if index.Fault != "" {
+		return nil, errors.New(index.Fault)
+	}
+	return &workspace{cfg, index}, ctx.Err()
 }
 
 func newAnalyzer(workspaceOf func(*analysis.Pass) (*workspace, error)) *analysis.Analyzer {

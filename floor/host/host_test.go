@@ -73,4 +73,9 @@ func TestWrap(t *testing.T) {
 	if key() == before {
 		t.Error("the key is the same though a verdict changed")
 	}
+
+	write(".fixfloor/rules/r.go", "package rules\n\nfunc twiceBefore(n int) int { return n * 2 }\nfunc twiceAfter(n int) int { return n + \"n\" }\n")
+	if _, _, err := host.Open(t.Context(), host.Options{Dir: dir}, constsync.Analyzer); err == nil || !strings.Contains(err.Error(), "r.go:4:") {
+		t.Errorf("a rule that does not compile gives the error %v", err)
+	}
 }

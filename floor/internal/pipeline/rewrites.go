@@ -39,6 +39,9 @@ func WithRewrites(suite []*analysis.Analyzer, p *policy.Policy) ([]*analysis.Ana
 	return suite, nil
 }
 
+// A RuleError is a fault that type-checking finds in the policy's rewrite rules.
+type RuleError struct{ error }
+
 // checkRewrites type-checks the policy's rules as a package of the workspace. Where
 // there are several modules, it is enough that they compile in one.
 func checkRewrites(ws *workspace.Workspace, p *policy.Policy) (first error) {
@@ -64,7 +67,7 @@ func checkRewrites(ws *workspace.Workspace, p *policy.Policy) (first error) {
 			return nil
 		}
 		errs[0].File = path.Join(policy.RulesDir, path.Base(errs[0].File))
-		first = cmp.Or(first, error(errs[0]))
+		first = cmp.Or(first, error(RuleError{errs[0]}))
 	}
 	return first
 }

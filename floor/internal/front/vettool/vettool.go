@@ -150,6 +150,9 @@ func (t *tool) analyse(setup pipeline.Config, shared workFolder) (*hosted.Unit, 
 		if err != nil {
 			return nil, err
 		}
+		if index.Fault != "" {
+			return new(hosted.Unit), shared.once(errors.New(index.Fault))
+		}
 		var unit *hosted.Unit
 		if unit, why = index.Lookup(t.cfg.ImportPath, t.files); why == nil {
 			return unit, nil

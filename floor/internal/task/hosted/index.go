@@ -31,6 +31,7 @@ type Index struct {
 	Root    string
 	Units   map[string]*Unit // by path
 	Missing string           // why there is no plan at all
+	Fault   string           // the same, if that is the user's to correct and must stop the host
 }
 
 // A Unit is a package with its own tests, or its external tests.
@@ -62,7 +63,9 @@ func Open(ctx context.Context, cfg pipeline.Config) (*pipeline.Session, error) {
 // the reason to each package that asks.
 func IndexAll(ctx context.Context, cfg pipeline.Config, granularity Granularity) *Index {
 	s, err := Open(ctx, cfg)
-	if err != nil {
+	if errors.As(err, new(pipeline.RuleError)) {
+		return &Index{Missing: err.Error(), Fault: err.Error()}
+	} else if err != nil {
 		return &Index{Missing: err.Error()}
 	}
 	defer s.Cache.Trim()
