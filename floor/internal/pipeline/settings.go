@@ -60,6 +60,19 @@ func (s Settings) Config(suite []*analysis.Analyzer) (Config, error) {
 	return cfg, err
 }
 
+// SuiteIn returns suite with the rewrite rules of the repository that holds dir. If those cannot
+// be read it returns suite alone, and [Settings.Config] will say why.
+func SuiteIn(dir string, suite []*analysis.Analyzer) []*analysis.Analyzer {
+	if root, err := workspace.FindRoot(dir); err == nil {
+		if p, err := loadPolicy(root); err == nil {
+			if all, err := WithRewrites(suite, p); err == nil {
+				return all
+			}
+		}
+	}
+	return suite
+}
+
 func loadPolicy(root string) (*policy.Policy, error) {
 	read := func(name string) ([]byte, error) {
 		return git.ReadLinked(context.Background(), root, name, limit.Settings.ReadFile)

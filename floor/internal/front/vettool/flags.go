@@ -5,13 +5,20 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline"
 )
 
-func (t *tool) flagSet() *flag.FlagSet {
+// goFlags are those of the go command that a rule could be named like. It would pass such a flag
+// on to us, and -race would then run only the rule race.
+var goFlags = strings.Fields(`a asan asmflags buildmode buildvcs c C compiler cover covermode coverpkg fixtool flags gccgoflags gcflags
+	h help installsuffix ldflags linkshared mod modcacherw msan n p pgo pkgdir race toolexec trimpath v V vettool work x`)
+
+// flagSet returns the flags, with one for each rule that the repository around dir has.
+func (t *tool) flagSet(dir string) *flag.FlagSet {
 	set := flag.NewFlagSet("fixfloor", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	set.BoolVar(&t.json, "json", false, "print diagnostics and fixes as JSON")
@@ -44,8 +51,8 @@ func (t *tool) flagSet() *flag.FlagSet {
 	set.Func("enable", "also run these rules, or all", list(&s.Selection.Enable))
 	set.Func("disable", "do not run these rules", list(&s.Selection.Disable))
 	set.Func("only", "run only these rules", list(&s.Selection.Only))
-	for _, a := range t.suite { // as with the go command's own tools
-		if set.Lookup(a.Name) != nil {
+	for _, a := range pipeline.SuiteIn(dir, t.suite) { // as with the go command's own tools
+		if set.Lookup(a.Name) != nil || slices.Contains(goFlags, a.Name) {
 			continue
 		}
 		set.BoolFunc(a.Name, "run only this rule and others so named; if false, do not run it", func(text string) error {
@@ -86,7 +93,8 @@ func (t *tool) describeFlags() error {
 		Bool        bool
 	}
 	var all []description
-	t.flagSet().VisitAll(func(f *flag.Flag) {
+	// The go command asks on each run, in its own folder.
+	t.flagSet(".").VisitAll(func(f *flag.Flag) {
 		b, ok := f.Value.(interface{ IsBoolFlag() bool })
 		all = append(all, description{f.Name, f.Usage, ok && b.IsBoolFlag()})
 	})
@@ -95,7 +103,7 @@ func (t *tool) describeFlags() error {
 
 // resolve lays the flags over the config of the unit's repository.
 func (t *tool) resolve(flags []string) (pipeline.Config, error) {
-	if err := t.flagSet().Parse(flags); err != nil {
+	if err := t.flagSet(t.cfg.Dir).Parse(flags); err != nil {
 		return pipeline.Config{}, err
 	}
 	t.settings.Dir = t.cfg.Dir
