@@ -20,6 +20,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -145,9 +146,13 @@ func (w *workspace) report(pass *analysis.Pass) error {
 		tf := pass.Fset.File(file.FileStart)
 		files[tf.Name()] = tf
 	}
-	unit, why := w.lookup(pass)
+	var unit *hosted.Unit
+	view, why := viewOf(pass)
+	if why == nil {
+		unit, why = w.index.Lookup(pass.Pkg.Path(), view)
+	}
 	if why != nil {
-		unit = hosted.Unindexed(w.config, pass, why)
+		unit = w.index.Unindexed(w.config, pass, view, why)
 	}
 	if len(unit.Problems) > 0 {
 		return errors.New(strings.Join(unit.Problems, "; "))
@@ -166,24 +171,26 @@ func (w *workspace) report(pass *analysis.Pass) error {
 	return nil
 }
 
-func (w *workspace) lookup(pass *analysis.Pass) (*hosted.Unit, error) {
+// viewOf returns the text of those of a package's files for which it is known, and why
+// it is not for the first of the others.
+func viewOf(pass *analysis.Pass) (view map[string][]byte, why error) {
 	read := pass.ReadFile
 	if read == nil {
 		read = os.ReadFile
 	}
-	view := make(map[string][]byte)
+	view = make(map[string][]byte)
 	for _, file := range pass.Files {
 		name := pass.Fset.File(file.FileStart).Name()
-		data, err := read(name)
-		if err != nil {
-			return nil, err
-		}
-		view[name] = data
-		if !parsedFrom(file, data) {
-			return nil, fmt.Errorf("the driver has another text of %s", filepath.Base(name))
+		switch data, err := read(name); {
+		case err != nil:
+			why = cmp.Or(why, err)
+		case !parsedFrom(file, data):
+			why = cmp.Or(why, fmt.Errorf("the driver has another text of %s", filepath.Base(name)))
+		default:
+			view[name] = data
 		}
 	}
-	return w.index.Lookup(pass.Pkg.Path(), view)
+	return view, why
 }
 
 // parsedFrom reports whether data has the size of file, and its names, literals

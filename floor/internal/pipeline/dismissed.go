@@ -26,6 +26,12 @@ func dismissal(c *candidate.Candidate, p *policy.Policy) (id string, r policy.Ru
 	return "", r, false
 }
 
+// Dismissed reports whether a person rejected c's edit.
+func (s *Session) Dismissed(c *candidate.Candidate) bool {
+	_, _, ok := dismissal(c, s.Policy)
+	return ok
+}
+
 // keepDismissals holds the fixes that would give a rejected one another ID, under which it would be
 // applied after all. An ID covers the text of the lines that its fix edits, and its order among like fixes.
 func (r *round) keepDismissals(all []*Assessment) {

@@ -132,6 +132,9 @@ func (h *history) place(snap *snapshot.Snapshot, d verdict.Decision) verdict.Dec
 	return d
 }
 
+// Superseded is the reason for skipping a finding that another's fix did away with.
+const Superseded = "superseded by a fix that was applied"
+
 // plan returns the outcome of all rounds.
 func (h *history) plan() *Plan {
 	first := make(map[string]*verdict.Decision, len(h.first))
@@ -172,7 +175,7 @@ func (h *history) plan() *Plan {
 			continue
 		}
 		if d.Status != verdict.Failed && d.Status != verdict.Skipped {
-			d.Act, d.Status, d.Why, d.Sweep = floor.Skip, verdict.Skipped, "superseded by a fix that was applied", ""
+			d.Act, d.Status, d.Why, d.Sweep = floor.Skip, verdict.Skipped, Superseded, ""
 		}
 		if h.opts.Write {
 			d.Edits, d.Alternatives = nil, nil

@@ -138,18 +138,23 @@ func (t *tool) analyse(setup pipeline.Config, shared workFolder) (*hosted.Unit, 
 		}
 	}
 	var why error
+	outside := t.cfg.ModuleVersion != "" || immutable(&t.cfg) // only a main module has no version
 	switch {
 	case t.overlay != "":
 		why = errors.New("the index does not follow -overlay")
 	case t.modfile != "":
 		why = errors.New("the index does not follow -modfile")
-	case t.cfg.ModuleVersion != "" || immutable(&t.cfg): // only a main module has no version
+	case outside:
 		why = errors.New("the package is not in the workspace")
-	default:
-		index, err := shared.index(func() *hosted.Index { return hosted.IndexAll(context.Background(), setup, hosted.OneUnit) })
-		if err != nil {
+	}
+	index := new(hosted.Index)
+	if why == nil || !outside && len(setup.Policy.Dismissals()) > 0 { // it still knows where those are
+		var err error
+		if index, err = shared.index(func() *hosted.Index { return hosted.IndexAll(context.Background(), setup, hosted.OneUnit) }); err != nil {
 			return nil, err
 		}
+	}
+	if why == nil {
 		if index.Fault != "" {
 			return new(hosted.Unit), shared.once(errors.New(index.Fault))
 		}
@@ -162,7 +167,7 @@ func (t *tool) analyse(setup pipeline.Config, shared workFolder) (*hosted.Unit, 
 	if err != nil {
 		return nil, err
 	}
-	return hosted.Unindexed(setup, pass, why), nil
+	return index.Unindexed(setup, pass, t.files, why), nil
 }
 
 // read returns a file, and the same text each time.

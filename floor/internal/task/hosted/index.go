@@ -30,6 +30,7 @@ const (
 type Index struct {
 	Root    string
 	Units   map[string]*Unit // by path
+	Quiet   map[string]Quiet // by file
 	Missing string           // why there is no plan at all
 	Fault   string           // the same, if that is the user's to correct and must stop the host
 }
@@ -70,6 +71,9 @@ func IndexAll(ctx context.Context, cfg pipeline.Config, granularity Granularity)
 	}
 	defer s.Cache.Trim()
 	x, err := NewIndex(ctx, s, []string{"all"}, granularity)
+	if err == nil {
+		err = x.addOtherBuilds(ctx, s)
+	}
 	if err != nil {
 		return &Index{Missing: err.Error()}
 	}
@@ -89,7 +93,7 @@ func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granu
 	if err != nil {
 		return nil, err
 	}
-	x := &Index{Root: ws.Root, Units: make(map[string]*Unit)}
+	x := &Index{Root: ws.Root, Units: make(map[string]*Unit), Quiet: make(map[string]Quiet)}
 	unitOf := make(map[string]*Unit)
 	for _, pkg := range packages {
 		for _, u := range ws.Units(pkg) {
@@ -124,7 +128,13 @@ func NewIndex(ctx context.Context, s *pipeline.Session, patterns []string, granu
 	for i := range plan.Report.Decisions {
 		d := &plan.Report.Decisions[i]
 		unit := unitOf[d.File]
-		if unit == nil || !shown(d) || ws.File(d.File).Generated {
+		if unit == nil || ws.File(d.File).Generated {
+			continue
+		}
+		if !shown(d) {
+			if d.Why != pipeline.Superseded { // it stands where no fix is made
+				x.addQuiet(ws, d.Finding)
+			}
 			continue
 		}
 		f := newFinding(d, ws.File(d.File).Data)
@@ -151,6 +161,11 @@ func (x *Index) Key() cache.Key {
 					h.Uint(uint64(e.End - e.Start)).String(e.New)
 				}
 			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(x.Quiet)) {
+		for _, f := range x.Quiet[name].Findings {
+			h.String(name, f.ID)
 		}
 	}
 	return h.Key()

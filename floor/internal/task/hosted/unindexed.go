@@ -22,8 +22,9 @@ import (
 
 // Unindexed analyses a package as the host sees it, because the index cannot
 // speak for it. Nothing is known of its importers, so every fix is a proposal.
-// Analyzers get no facts about other packages.
-func Unindexed(cfg pipeline.Config, pass *analysis.Pass, why error) *Unit {
+// Analyzers get no facts about other packages. The view has the host's text of
+// the files, by which what is quiet in the index stays so.
+func (x *Index) Unindexed(cfg pipeline.Config, pass *analysis.Pass, view map[string][]byte, why error) *Unit {
 	c := &workspace.Checked{Module: new(workspace.Module), Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Sizes: pass.TypesSizes}
 	if m := pass.Module; m != nil {
 		c.Module = &workspace.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
@@ -59,6 +60,7 @@ func Unindexed(cfg pipeline.Config, pass *analysis.Pass, why error) *Unit {
 			Rule: d.Rule, Message: diag.Message, Act: d.Act, Verdict: Verdict(&d),
 		})
 	}
+	unit.Findings = x.withoutQuiet(unit.Findings, view)
 	slices.SortStableFunc(unit.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Start-b.Start) })
 	return unit
 }
