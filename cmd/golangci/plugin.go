@@ -27,8 +27,8 @@ type plugin struct {
 	Enable     []string `json:"enable"`
 	Disable    []string `json:"disable"`
 	Only       []string `json:"only"`
-	Tests      bool     `json:"tests"`
-	Linters    bool     `json:"linters"`
+	Tests      *bool    `json:"tests"`
+	Linters    *bool    `json:"linters"`
 	// Tags must repeat run.build-tags, which plugins are not shown.
 	Tags []string `json:"tags"`
 }
@@ -44,7 +44,8 @@ func (p plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 		return []*analysis.Analyzer{host.Wrap(analyzers.Suite...)}, nil
 	}
 	floor, key, err := host.Open(context.Background(), host.Options{
-		Confidence: p.Confidence, Blast: p.Blast, Tests: p.Tests, Linters: p.Linters, Tags: p.Tags,
+		Confidence: p.Confidence, Blast: p.Blast, Tags: p.Tags,
+		Tests: is(p.Tests, true), NoTests: is(p.Tests, false), Linters: is(p.Linters, true), NoLinters: is(p.Linters, false),
 		Enable: p.Enable, Disable: p.Disable, Only: p.Only,
 	}, analyzers.Suite...)
 	if err != nil {
@@ -57,3 +58,6 @@ func (p plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 	}
 	return []*analysis.Analyzer{floor, salt}, nil
 }
+
+// is reports whether a setting is given, and has that value.
+func is(setting *bool, value bool) bool { return setting != nil && *setting == value }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/golangci/plugin-module-register/register"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -22,6 +23,57 @@ func TestSettings(t *testing.T) {
 	}
 	if _, err := newPlugin(map[string]float64{"blats": 0}); err == nil || !strings.Contains(err.Error(), "blats") {
 		t.Errorf("an unknown setting gives the error %v", err)
+	}
+}
+
+const fixableTest = `package m
+
+import "testing"
+
+func TestF(t *testing.T) {
+	want := F(3) - F(1)
+	if want < 0 {
+		want = 0
+	}
+	if F(2) != want {
+		t.Error("wrong")
+	}
+}
+`
+
+// A setting of false overrides the config, and one that is left out does not.
+func TestFalseOverridesConfig(t *testing.T) {
+	t.Setenv("FIXFLOOR_CACHE", "off")
+	t.Chdir(t.TempDir())
+	err := os.CopyFS(".", fstest.MapFS{
+		"go.mod":                {Data: []byte("module m\n\ngo 1.25\n")},
+		".fixfloor/config.toml": {Data: []byte("tests = true\nlinters = true\n")},
+		".golangci.yml":         {Data: []byte("version: \"2\"\nlinters:\n  enable: [misspell]\n")},
+		"m.go":                  {Data: []byte("package m\n\n// F will rec" + "ieve n.\nfunc F(n int) int { return n }\n")},
+		"m_test.go":             {Data: []byte(fixableTest)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	args := os.Args
+	t.Cleanup(func() { os.Args = args })
+	os.Args = []string{"golangci-lint", "run"}
+
+	verdicts := func(p plugin) string { // the second analyzer is named after them
+		built, err := p.BuildAnalyzers()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return built[1].Name
+	}
+	configured := verdicts(plugin{})
+	if verdicts(plugin{Tests: new(true), Linters: new(true)}) != configured {
+		t.Error("settings that are left out do not follow the config")
+	}
+	for name, p := range map[string]plugin{"tests": {Tests: new(false)}, "linters": {Linters: new(false)}} {
+		if verdicts(p) == configured {
+			t.Errorf("%s: false changes no verdict", name)
+		}
 	}
 }
 

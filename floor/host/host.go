@@ -44,7 +44,8 @@ type Options struct {
 	Tags                  []string // the driver's build tags
 	Enable, Disable, Only []string
 	Confidence, Blast     *float64
-	Tests, Linters        bool
+	Tests, Linters        bool // true switches it on, and false leaves it to the config
+	NoTests, NoLinters    bool // true switches it off, whatever else is set
 }
 
 // Wrap returns the analyzer that runs analyzers under the floor. It indexes the
@@ -85,13 +86,8 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 	}
 	settings := pipeline.Settings{
 		Dir: opts.Dir, Tags: opts.Tags, Confidence: opts.Confidence, Blast: opts.Blast,
+		Tests: choice(opts.Tests, opts.NoTests), Linters: choice(opts.Linters, opts.NoLinters),
 		Selection: pipeline.Selection{Enable: opts.Enable, Disable: opts.Disable, Only: opts.Only},
-	}
-	if opts.Tests { // false leaves it to the config
-		settings.Tests = &opts.Tests
-	}
-	if opts.Linters {
-		settings.Linters = &opts.Linters
 	}
 	cfg, err := settings.Config(analyzers)
 	if err != nil {
@@ -102,6 +98,14 @@ func open(ctx context.Context, opts Options, analyzers []*analysis.Analyzer) (*w
 		return nil, errors.New(index.Fault)
 	}
 	return &workspace{cfg, index}, ctx.Err()
+}
+
+// choice returns what two options say of a setting, or nil if they leave it to the config.
+func choice(on, off bool) *bool {
+	if !on && !off {
+		return nil
+	}
+	return new(!off)
 }
 
 func newAnalyzer(workspaceOf func(*analysis.Pass) (*workspace, error)) *analysis.Analyzer {
