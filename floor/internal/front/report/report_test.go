@@ -287,8 +287,12 @@ func TestSARIFForCodeScanning(t *testing.T) {
 	applied, nowhere := decide("1", "a.go", rule("r"), oneFile), decide("2", "", pattern("r", ""), oneFile)
 	nowhere.Line = 0
 	for _, o := range []Options{{Command: "gate"}, {Command: "resolve"}, {Rules: map[string]string{"r": strings.Repeat("é", 2000)}, Docs: map[string]string{"r": "doc"}}} {
-		run := parse(o, applied, nowhere)
-		same(t, 1, len(run.Results))
+		run := parse(o, nowhere, applied)
+		var kinds []string // a fix that was written is a result, and a diff that passed is none
+		for _, result := range run.Results[1:] {
+			kinds = append(kinds, result.Kind)
+		}
+		same(t, map[bool][]string{false: {"pass"}}[o.Command == "gate"], kinds)
 		where, rule := run.Results[0].Locations[0].PhysicalLocation, run.Tool.Driver.Rules[0]
 		same(t, []any{".", 1}, []any{*where.ArtifactLocation.URI, *where.Region.StartLine})
 		for _, text := range []*sarif.MultiformatMessageString{rule.ShortDescription, rule.FullDescription, rule.Help} {

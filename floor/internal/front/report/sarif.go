@@ -59,8 +59,11 @@ func sarifNotes(notes []note, o Options) (_ []note, left int) {
 		return notes, 0
 	}
 	// Code scanning raises an alert for any result, even one that passed or is
-	// suppressed.
-	notes = slices.DeleteFunc(notes, func(n note) bool { return !n.open(o) })
+	// suppressed. Those of fixes that were written stay, since programs read them.
+	notes = slices.DeleteFunc(notes, func(n note) bool {
+		written := n.decision.Status == verdict.Applied && !judgesDiffs(o.Command)
+		return !n.open(o) && !written
+	})
 	if len(notes) <= maxResults {
 		return notes, 0
 	}
