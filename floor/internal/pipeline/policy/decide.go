@@ -22,7 +22,7 @@ type Ruling struct {
 // Dismissal returns the ruling on a finding that was dismissed, if this one was.
 func (p *Policy) Dismissal(id, rule string) (r Ruling, ok bool) {
 	e, ok := p.dismissed[id]
-	if !ok || e.Rule != rule || p.rules[rule].noLearning {
+	if !ok || !strings.EqualFold(e.Rule, rule) || p.rules[rule].noLearning {
 		return r, false
 	}
 	r.Act, r.Why, r.Cause = floor.Skip, withEvidence("dismissed", e), cite(e)
@@ -111,7 +111,7 @@ func (p *Policy) entriesFor(rule string) []Entry {
 	if p.rules[rule].noLearning {
 		return nil
 	}
-	return p.learned[rule]
+	return p.learned[strings.ToLower(rule)]
 }
 
 // Disables reports whether a rule is switched off by its name. A later choice may switch it on again.
@@ -122,7 +122,7 @@ func (p *Policy) Disables(rule string) bool {
 // Restrains reports whether the policy may withhold, by a rule's name, an edit that the floor allows.
 func (p *Policy) Restrains(rule string) bool {
 	why, _ := p.held(rule)
-	return why != "" || p.Disables(rule) || p.rules[rule].blast != nil || p.dismisses[rule]
+	return why != "" || p.Disables(rule) || p.rules[rule].blast != nil || p.dismisses[strings.ToLower(rule)]
 }
 
 // held returns why all of a rule's fixes are proposed, and what says so.
@@ -149,6 +149,7 @@ func (p *Policy) relax(rule string, c floor.Change) (floor.Floor, []Entry) {
 	var used []Entry
 	for _, e := range p.entriesFor(rule) {
 		switch {
+		case e.Rule != rule: // in another case, no rejection in the record would take it back
 		case e.Kind == Promote && promotable(c.Derivation) && e.Precondition == c.Derivation.Failed &&
 			config.derivation == "" && f.Confidence > floor.Pattern.Confidence() && f.Confidence <= standard.Confidence:
 			f.Confidence = floor.Pattern.Confidence()

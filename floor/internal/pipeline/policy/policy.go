@@ -81,8 +81,8 @@ type Policy struct {
 	patterns                  []pattern
 
 	dismissed map[string]Entry   // by finding ID
-	dismisses map[string]bool    // the rules of those
-	learned   map[string][]Entry // all other entries, by rule
+	dismisses map[string]bool    // the rules of those, in lower case
+	learned   map[string][]Entry // all other entries, by rule in lower case
 }
 
 // Default returns the policy of a repository that has no policy files.
@@ -121,10 +121,11 @@ func (p *Policy) WithLearned(entries []Entry) *Policy {
 	q := *p
 	q.dismissed, q.dismisses, q.learned = make(map[string]Entry), make(map[string]bool), make(map[string][]Entry)
 	for _, e := range entries {
-		if e.Kind == Dismiss {
-			q.dismissed[e.ID], q.dismisses[e.Rule] = e, true
+		// People write entries too, and nothing checks the names in those.
+		if rule := strings.ToLower(e.Rule); e.Kind == Dismiss {
+			q.dismissed[e.ID], q.dismisses[rule] = e, true
 		} else {
-			q.learned[e.Rule] = append(q.learned[e.Rule], e)
+			q.learned[rule] = append(q.learned[rule], e)
 		}
 	}
 	return &q
