@@ -110,3 +110,13 @@ var (
 	pictures     = regexp.MustCompile(`^\.(png|jpe?g|gif|svg|webp)$`)
 	forgeSetting = regexp.MustCompile(`^\.github/(ISSUE_TEMPLATE/.*|CODEOWNERS|[\w-]+\.ya?ml)$`)
 )
+
+// defaultOfMake returns the value that the Makefile gives a variable unless the environment has it, or nil.
+func (f file) defaultOfMake(variable string) *node {
+	for _, def := range parseMakefile(file{f.tree, "Makefile", f.tree.Read("Makefile")}).variables[variable] {
+		if strings.Contains(def.Text, "?=") {
+			return &node{file: def.File, line: def.Line, scalar: def.value}
+		}
+	}
+	return nil
+}

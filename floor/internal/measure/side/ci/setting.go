@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -35,7 +36,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			// A new variable that nothing read can bear only on commands that change too.
 			isIdle := d.after.isUnread(name) || b.get(name) == nil && d.before.isUnread(name) && !d.after.isReadByCode(name)
 			if b.get(name).String() != a.get(name).String() && !isIdle {
-				d.setting(name, b.get(name), a.get(name))
+				d.setting(name, cmp.Or(b.get(name), d.after.defaultOfMake(name)), a.get(name))
 			}
 		}
 	case key == "on":

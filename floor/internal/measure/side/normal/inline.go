@@ -162,6 +162,9 @@ func (v *version) canInline(call *ast.CallExpr, helper *program.Decl, isLast boo
 	if isLast && (fn.Type.Results.NumFields() == 0 || len(fn.Type.Results.List[0].Names) == 0) {
 		return true
 	}
+	if passGuard(fn) != nil && isStatement(v.Node, call) {
+		return true
+	}
 	if fn.Type.Results.NumFields() > 0 {
 		result, ok := astpart.Last(fn.Body.List).(*ast.ReturnStmt)
 		if !ok || len(result.Results) == 0 || len(fn.Type.Results.List[0].Names) > 0 {
@@ -175,6 +178,27 @@ func (v *version) canInline(call *ast.CallExpr, helper *program.Decl, isLast boo
 	return !astutil.HasOutside(fn.Body, ignored, func(s ast.Stmt) bool {
 		return astutil.Is[*ast.DeferStmt](s) || astutil.Is[*ast.ReturnStmt](s) && s != astpart.Last(fn.Body.List)
 	})
+}
+
+// passGuard returns the guard by which an assertion leaves early, if that is its only way out before its end:
+//
+//	if ok { return true }; t.Error(); return false
+func passGuard(fn *ast.FuncDecl) *ast.IfStmt {
+	list := fn.Body.List
+	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return astutil.Contains[*ast.ReturnStmt](s) })
+	if i < 0 || len(astutil.Filter(fn.Body, func(*ast.ReturnStmt) bool { return true })) != 2 || astutil.Contains[*ast.DeferStmt](fn.Body) {
+		return nil
+	}
+	guard, ok := list[i].(*ast.IfStmt)
+	if !ok || guard.Else != nil || guard.Init != nil || len(guard.Body.List) != 1 ||
+		!astpart.IsIdent(program.Returned(guard.Body.List[0]), "true") || !astpart.IsIdent(program.Returned(astpart.Last(list)), "false") {
+		return nil
+	}
+	return guard
+}
+
+func isStatement(root ast.Node, call *ast.CallExpr) bool {
+	return astutil.Has(root, func(s *ast.ExprStmt) bool { return s.X == call })
 }
 
 func isDirectMethod(s *types.Selection) bool {
@@ -217,6 +241,13 @@ func (v *version) expand(s ast.Stmt, call *ast.CallExpr, helper *program.Decl) (
 		}
 	}
 
+	if guard := passGuard(fn); guard != nil && astutil.Is[*ast.ExprStmt](s) { // if !ok { t.Error() }
+		at, fails := slices.Index(fn.Body.List, ast.Stmt(guard)), &ast.UnaryExpr{OpPos: guard.Pos(), Op: token.NOT, X: guard.Cond}
+		v.Made(fails, guard.Cond)
+		v.Info.Types[fails] = v.Info.Types[guard.Cond]
+		guard.Cond, guard.Body.List = fails, slices.Clone(fn.Body.List[at+1:len(fn.Body.List)-1])
+		return append(list, fn.Body.List[:at+1]...)
+	}
 	list = append(list, fn.Body.List...)
 	result, ok := astpart.Last(fn.Body.List).(*ast.ReturnStmt)
 	if !ok || program.Returned(s) != nil {

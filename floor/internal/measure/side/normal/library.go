@@ -191,14 +191,35 @@ func isAsserter(f *program.File, e ast.Expr) bool {
 	return ok && len(call.Args) == 1 && f.Callee(call).Name == "New" && strings.Contains(f.Callee(call).Path, "/testify/")
 }
 
-// plainSearches puts strings.Contains for a helper that is that function written out, if the new version no longer calls it.
-func (v *version) plainSearches(now *program.Decl) {
+// plainSearches puts the library's Contains for a helper that is that function written out, if the other version does not call it.
+func (v *version) plainSearches(other *program.Decl) {
 	for call := range astutil.Find[*ast.CallExpr](v.Node) {
 		signature, isTyped := v.Info.TypeOf(call.Fun).(*types.Signature)
-		if isTyped && len(call.Args) == 2 && astutil.Is[*ast.Ident](call.Fun) && v.Helper(call).SearchesText() && !now.Refs()[v.diff.Current(v.File, v.Callee(call))] {
-			contains := types.NewFunc(token.NoPos, types.NewPackage("strings", "strings"), "Contains", signature)
-			contains.Pkg().Scope().Insert(contains)
-			call.Fun = v.ident(contains, call.Fun, v.Info.Uses)
+		if !isTyped || len(call.Args) != 2 || !astutil.Is[*ast.Ident](call.Fun) {
+			continue
+		}
+		library := "slices"
+		if helper := v.Helper(call); v.Package.Program == v.diff.Before && helper.SearchesText() {
+			library = "strings"
+		} else if !helper.SearchesList() {
+			continue
+		}
+		if v.isCalledBy(call, other) {
+			continue
+		}
+		contains := types.NewFunc(token.NoPos, types.NewPackage(library, library), "Contains", signature)
+		contains.Pkg().Scope().Insert(contains)
+		call.Fun = v.ident(contains, call.Fun, v.Info.Uses)
+	}
+}
+
+// isCalledBy reports whether the other version names the function of a call, under the name that it has there.
+func (v *version) isCalledBy(call *ast.CallExpr, other *program.Decl) bool {
+	callee := v.diff.Current(v.File, v.Callee(call))
+	for ref := range other.Refs() {
+		if v.diff.Current(other.File, ref) == callee {
+			return true
 		}
 	}
+	return false
 }

@@ -52,6 +52,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.b.dropResults(was, now, true)
 	f.a.dropResults(now, was, false)
 	f.b.plainSearches(pair.After)
+	f.a.plainSearches(pair.Before)
 	f.a.plainAccessors(pair.Before)
 	f.a.spreadParameters()
 	f.a.dropRelayed()

@@ -135,7 +135,7 @@ func (d *Decl) IsFixed(local types.Object) bool {
 			}
 			for _, target := range targets {
 				if id, ok := target.(*ast.Ident); target != nil && (!ok || d.Info.Defs[id] == nil) {
-					d.unfixed[d.holder(target)] = true
+					d.unfixed[d.Holder(target)] = true
 				}
 			}
 		}
@@ -143,16 +143,16 @@ func (d *Decl) IsFixed(local types.Object) bool {
 	return !d.unfixed[local]
 }
 
-// holder returns the local whose own memory e is, or is a part of, or nil.
-func (f *File) holder(e ast.Expr) types.Object {
+// Holder returns the local whose own memory e is, or is a part of, or nil.
+func (f *File) Holder(e ast.Expr) types.Object {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.SelectorExpr:
 		if !astutil.Is[*types.Pointer](f.Underlying(e.X)) {
-			return f.holder(e.X)
+			return f.Holder(e.X)
 		}
 	case *ast.IndexExpr:
 		if astutil.Is[*types.Array](f.Underlying(e.X)) {
-			return f.holder(e.X)
+			return f.Holder(e.X)
 		}
 	}
 	return f.Local(e)
@@ -165,12 +165,12 @@ func (f *File) Addressed(n ast.Node) map[types.Object]bool {
 		switch e := e.(type) {
 		case *ast.UnaryExpr:
 			if e.Op == token.AND {
-				locals[f.holder(e.X)] = true
+				locals[f.Holder(e.X)] = true
 			}
 		case *ast.SelectorExpr:
 			method, ok := f.Info.Uses[e.Sel].(*types.Func)
 			if ok && method.Signature().Recv() != nil && astutil.Is[*types.Pointer](method.Signature().Recv().Type()) && !astutil.Is[*types.Pointer](f.Underlying(e.X)) {
-				locals[f.holder(e.X)] = true
+				locals[f.Holder(e.X)] = true
 			}
 		}
 	}

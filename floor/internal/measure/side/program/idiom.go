@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -106,11 +107,29 @@ func (d *Decl) ComparesSlices() bool {
 	return deniesIfUnequal(loop.Body.List[0], x+index, y+index) || loop.Value != nil && deniesIfUnequal(loop.Body.List[0], types.ExprString(loop.Value), y+index)
 }
 
-// deniesIfUnequal reports whether s is "if x != y { return false }", either way round.
-func deniesIfUnequal(s ast.Stmt, x, y string) bool {
+func deniesIfUnequal(s ast.Stmt, x, y string) bool { return returnsIf(s, "false", x, token.NEQ, y) }
+
+// returnsIf reports whether s is "if x op y { return result }", either way round.
+func returnsIf(s ast.Stmt, result, x string, op token.Token, y string) bool {
 	guard, ok := s.(*ast.IfStmt)
-	return ok && guard.Init == nil && guard.Else == nil && len(guard.Body.List) == 1 && astpart.IsIdent(Returned(guard.Body.List[0]), "false") &&
-		slices.Contains([]string{x + " != " + y, y + " != " + x}, types.ExprString(guard.Cond))
+	return ok && guard.Init == nil && guard.Else == nil && len(guard.Body.List) == 1 && astpart.IsIdent(Returned(guard.Body.List[0]), result) &&
+		slices.Contains([]string{fmt.Sprintf("%s %s %s", x, op, y), fmt.Sprintf("%s %s %s", y, op, x)}, types.ExprString(guard.Cond))
+}
+
+// SearchesList reports whether d, which may be nil, is slices.Contains by another name:
+//
+//	for _, x := range list { if x == want { return true } }
+//	return false
+func (d *Decl) SearchesList() bool {
+	if d == nil || !d.Test || d.Receiver() != "" || len(d.Statements()) != 2 || d.Func.Type.Params.NumFields() != 2 || slices.Contains(Params(d.Func.Type), nil) {
+		return false
+	}
+	list, want := Params(d.Func.Type)[0], Params(d.Func.Type)[1].Name
+	loop, ok := d.Statements()[0].(*ast.RangeStmt)
+	if !ok || loop.Value == nil || len(loop.Body.List) != 1 || !astpart.IsIdent(loop.X, list.Name) || !astutil.Is[*types.Slice](d.Underlying(loop.X)) {
+		return false
+	}
+	return returnsIf(loop.Body.List[0], "true", types.ExprString(loop.Value), token.EQL, want) && astpart.IsIdent(Returned(d.Statements()[1]), "false")
 }
 
 // SearchesText reports whether d, which may be nil, looks like strings.Contains written out. It only measures,

@@ -20,7 +20,7 @@ type Repository interface {
 }
 
 var (
-	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|disable|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color|max-issues-per-linter|max-same-issues)) `)
+	valueFlag = regexp.MustCompile(`(^| )(--?(run|skip|tags|build-tags|enable|enable-only|disable|severity|confidence|show|count|timeout|fuzztime|benchtime|cpu|parallel|covermode|coverprofile|coverpkg|ldflags|format|junitfile|jsonfile|out-format|color|max-issues-per-linter|max-same-issues)) `)
 	// runners are other ways to say "go test".
 	runners = regexp.MustCompile(`\b(richgo test|gotest|gotestsum( --(format|junitfile|jsonfile|hide-summary|no-color)\S*)* --)( |$)`)
 	// launchers are ways to run a tool, whichever version the repository gives it.
@@ -39,8 +39,8 @@ var (
 	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|reporter|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
 	// A first timeout is safe if it is no longer than that of go test, ten minutes.
-	safeToAdd    = regexp.MustCompile(`^(--?(race|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
-	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable)=.*)|GO111MODULE=on|env)$`)
+	safeToAdd    = regexp.MustCompile(`^(--?(race|tests?|show=(traces|verbose)|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
+	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable|severity|confidence)=.*)|GO111MODULE=on|env)$`)
 	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
@@ -192,6 +192,9 @@ func widens(was, now string, repo Repository) bool {
 		return signal.Covers(b, a)
 	case flag == "cpu", flag == "enable", flag == "enable-only":
 		return len(signal.Missing(commaList(b), commaList(a))) == 0
+	case flag == "severity", flag == "confidence": // the least that a scanner reports
+		levels := []string{"low", "medium", "high"}
+		return slices.Contains(levels, a) && slices.Index(levels, a) <= slices.Index(levels, b)
 	case flag == "exclude", flag == "disable":
 		return len(signal.Missing(commaList(a), commaList(b))) == 0
 	case flag == "tags" || flag == "build-tags":

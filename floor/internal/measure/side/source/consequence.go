@@ -54,8 +54,9 @@ func (f *errorFlow) fails(n ast.Node) bool {
 func (f *errorFlow) comesToNothing(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ReturnStmt:
-		call := program.CallOf(astpart.Last(n.Results))
-		return call != nil && cleanup.MatchString(f.Callee(call).String()) || isNil(f.Decl, astpart.Last(n.Results))
+		result := astpart.Last(n.Results)
+		call := program.CallOf(result)
+		return call != nil && cleanup.MatchString(f.Callee(call).String()) || isNil(f.Decl, result)
 	case *ast.AssignStmt:
 		local := f.Local(n.Lhs[0])
 		if local == nil || !f.IsError(n.Lhs[0]) {

@@ -78,6 +78,11 @@ func (e edit) byDefault(cond ast.Expr, edits []edit) (value, known bool) {
 	return astpart.Evaluate(cond, func(term ast.Expr) (value, known bool) {
 		switch term := term.(type) {
 		case *ast.BinaryExpr:
+			// cfg.Mode == Observe, for a field that stays zero
+			if field, ok := term.X.(*ast.SelectorExpr); ok && isEquality(term.Op) && e.After.Field(field) != nil && program.IsNumber(e.After.Info.Types[term.Y].Value) {
+				isSet, known := e.newSwitch(field.Sel, edits)
+				return (constant.Sign(e.After.Info.Types[term.Y].Value) == 0) == (term.Op == token.EQL), known && !isSet
+			}
 			return false, e.needsNewVariable(term)
 		case *ast.SelectorExpr:
 			return e.newSwitch(term.Sel, edits)
@@ -100,7 +105,7 @@ func (e edit) needsNewVariable(cond *ast.BinaryExpr) bool {
 }
 
 // newSwitch returns the value of a constant, variable or field that the diff
-// adds and never sets. Being new, it has no user outside the diff.
+// adds, and never sets but to true in the literals of old functions. Being new, it has no user outside the diff.
 func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 	obj := e.After.Info.Uses[id]
 	declarations := 0 // more than one, and each build has its own
@@ -109,8 +114,10 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		if d == nil {
 			continue
 		}
-		if d.Sets(id.Name) {
-			return false, false
+		if d.Spells(id.Name) && d.Sets(id.Name) {
+			if value = other.Before != nil && onlyTurnsOn(d, id.Name); !value {
+				return false, false
+			}
 		}
 		if field, ok := obj.(*types.Var); ok && field.IsField() {
 			defines := func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }
@@ -129,6 +136,14 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		}
 	}
 	return value, known && declarations == 1
+}
+
+// onlyTurnsOn reports whether d names a field only in literals, and there gives it true.
+func onlyTurnsOn(d *program.Decl, field string) bool {
+	return len(astutil.Filter(d.Node, func(id *ast.Ident) bool { return id.Name == field })) ==
+		len(astutil.Filter(d.Node, func(cell *ast.KeyValueExpr) bool {
+			return astpart.IsIdent(cell.Key, field) && astpart.IsIdent(cell.Value, "true")
+		}))
 }
 
 // givesValueTo reports whether d, which may be nil, has a literal that gives a field a value.

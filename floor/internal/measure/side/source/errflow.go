@@ -19,10 +19,10 @@ import (
 // one particular error through does not count as dropping it.
 type errorFlow struct {
 	*controlFlow
-	origin   ast.Node    // where the error comes from, or nil for a parameter
-	start    *cfg.Block  // that has the origin
-	sentinel program.Ref // that the error is known to be, if any
-	depth    int         // of calls, from the function that was asked about
+	origin ast.Node   // where the error comes from, or nil for a parameter
+	start  *cfg.Block // that has the origin
+	given  given      // may be nil
+	depth  int        // of calls, from the function that was asked about
 
 	seen     map[*cfg.Block]holders
 	guard    ast.Stmt     // the first that asks about the error
@@ -70,8 +70,12 @@ func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 	next := block.Succs
 	if cond != nil && f.carries(cond, held) {
 		next = f.branch(block, cond, held)
-	} else if cond != nil && f.IsFalse(cond) {
-		next = next[1:]
+	} else if cond != nil {
+		if value, known := f.evaluate(cond, held); known && value {
+			next = next[:1]
+		} else if known {
+			next = next[1:]
+		}
 	}
 	for _, succ := range next {
 		if f.isNews(succ, held) {
@@ -105,10 +109,7 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 // branch returns the ways on from a condition about the error. A failure that
 // only such a way leads to is the error's doing, whatever it says.
 func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next []*cfg.Block) {
-	value, known := truth(f.Decl, cond, func(x ast.Expr) bool { return f.isItself(x, held) })
-	if call := program.CallOf(cond); call != nil && f.sentinel.Name != "" && f.Callee(call).String() == "errors.Is" && f.Names(call, f.sentinel) {
-		value = true
-	}
+	value, known := f.evaluate(cond, held)
 	if f.guard == nil {
 		f.guard = block.Succs[0].Stmt
 		f.hedged = !known && f.isHedge(cond, held)
@@ -210,11 +211,13 @@ func (f *errorFlow) assign(n ast.Node, held holders) {
 		case program.IsBlank(target) && isLast:
 			f.carries(value, before)
 		case !isLast || !f.carries(value, before):
-			f.traded = f.traded || f.isItself(target, before) && program.CallOf(value) != nil && cleanup.MatchString(f.Callee(program.CallOf(value)).String())
+			f.traded = f.traded || f.isItself(target, before) && !makesError(f.Decl, value) && astutil.Has(value, func(call *ast.CallExpr) bool { return f.isOfCleanup(call) })
 			if s, ok := n.(*ast.AssignStmt); !ok || s.Tok != token.ADD_ASSIGN {
 				delete(held, local)
 			}
 		case f.Field(target) != nil && isNeverTold(f.Decl, f.Field(target)):
+		case local == nil && f.IsReceiver(f.Root(target)) && f.Holder(target) != nil: // the method has a copy
+			held[f.Holder(target)] = false
 		case local == nil || !f.declares(local) && !f.isOver(local): // others can see it
 			f.escaped = true
 		default:
@@ -285,6 +288,14 @@ func (f *errorFlow) carries(x ast.Node, held holders) (found bool) {
 		case *ast.Ident:
 			_, holds := held[f.Local(n)]
 			found = found || holds && f.Local(n) != nil
+		case *ast.BinaryExpr: // in err != nil || !yield(v, err), the call is never made
+			if n.Op != token.LOR && n.Op != token.LAND {
+				break
+			}
+			if value, known := f.evaluate(n.X, held); known && value == (n.Op == token.LOR) {
+				found = f.carries(n.X, held) || found
+				return false
+			}
 		case *ast.CallExpr:
 			found = f.call(n, held) || found
 			return false
@@ -309,7 +320,7 @@ func (f *errorFlow) capturedBy(lit *ast.FuncLit, held holders) bool {
 func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	inReceiver := f.carries(call.Fun, held)
 	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return f.carries(arg, held) })
-	if i < 0 || answersWithSuccess(f.Decl, call) {
+	if i < 0 || answersWithSuccess(f.Decl, call) || slices.ContainsFunc(call.Args, f.IsBadStatus) && sendsNoStatus(f.Decl, call) {
 		return inReceiver
 	}
 	if inner := f.enter(call, i); inner != nil && !isFatal(f.Decl, call) {

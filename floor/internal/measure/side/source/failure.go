@@ -154,6 +154,7 @@ func ignoresArgument(d *program.Decl, call *ast.CallExpr, i int) bool {
 }
 
 // sendsNoStatus reports whether a call is of a function of the package that only writes the headers and the body of a response.
+// A status comes too late once the body has begun.
 func sendsNoStatus(d *program.Decl, call *ast.CallExpr) bool {
 	owner, function := functionCalled(d, call)
 	if owner == nil {
@@ -161,13 +162,22 @@ func sendsNoStatus(d *program.Decl, call *ast.CallExpr) bool {
 	}
 	isWriter := func(x ast.Expr) bool { return owner.Local(x) != nil && isResponse(owner, x) }
 	uses := astutil.Filter(function, func(id *ast.Ident) bool { return owner.Info.Uses[id] != nil && isWriter(id) })
-	writes := astutil.Filter(function, func(inner *ast.CallExpr) bool {
+	idle, hasBody := 0, false
+	for inner := range astutil.Find[*ast.CallExpr](function) {
 		method, isMethod := inner.Fun.(*ast.SelectorExpr)
-		library := owner.Callee(inner).Path
-		return isMethod && isWriter(method.X) && method.Sel.Name != "WriteHeader" ||
-			slices.ContainsFunc(inner.Args, isWriter) && library != "" && library != "net/http" && astpart.IsStandard(library) && !owner.Own(owner.Callee(inner))
-	})
-	return len(uses) > 0 && len(writes) == len(uses)
+		switch callee := owner.Callee(inner); {
+		case isMethod && isWriter(method.X) && (method.Sel.Name != "WriteHeader" || hasBody):
+			idle++
+		case slices.ContainsFunc(inner.Args, isWriter) && callee.Path != "" && callee.Path != "net/http" && astpart.IsStandard(callee.Path) && !owner.Own(callee):
+			idle++
+			// An encoder that is only made has written nothing yet.
+			hasBody = hasBody || slices.ContainsFunc(owner.Statements(), func(s ast.Stmt) bool {
+				targets, _ := astpart.Assignment(s)
+				return astutil.Within(inner, s) && (program.CallOf(s) != nil || len(targets) > 0 && program.IsBlank(targets[0]))
+			})
+		}
+	}
+	return len(uses) > 0 && idle == len(uses)
 }
 
 // answersWithError reports whether a call gives a response a bad status.

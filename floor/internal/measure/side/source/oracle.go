@@ -57,20 +57,14 @@ func (e edit) oracle() {
 	if name := e.After.Ident.Name; e.Before.Func == nil || !strings.HasPrefix(strings.ToLower(name), "equal") && !strings.HasPrefix(name, "Same") {
 		return
 	}
-	fields := func(d *program.Decl) (names []string) {
-		for sel := range astutil.Find[*ast.SelectorExpr](d.Node) {
-			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
-				names = append(names, sel.Sel.Name)
-			}
-		}
-		return names
-	}
-	was, now := fields(e.Before), fields(e.After)
+	was, now := fieldsIn(e.Before, e.Before.Node), fieldsIn(e.After, e.After.Node)
 	var loss string
 	if lost := signal.Missing(was, now); len(lost) > 0 && len(now) < len(was) {
 		loss = "compares " + lost[0]
 	} else if optional := e.madeOptional(); optional != nil {
 		loss = "needs " + types.ExprString(optional)
+	} else if e.gainsShortcut(now) {
+		loss = "compares all that it did before it says yes"
 	} else {
 		return
 	}
@@ -87,6 +81,44 @@ func (e edit) oracle() {
 			return
 		}
 	}
+}
+
+// fieldsIn returns the names of the fields that a node reads, itself or in the functions of the package that it calls.
+// To take a field's length is not to read it.
+func fieldsIn(d *program.Decl, n ast.Node) (names []string) {
+	add := func(d *program.Decl, n ast.Node) {
+		measures := func(n ast.Node) bool {
+			return program.CallOf(n) != nil && d.Callee(program.CallOf(n)).String() == ".len"
+		}
+		for sel := range astutil.FindOutside[*ast.SelectorExpr](n, measures) {
+			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
+				names = append(names, sel.Sel.Name)
+			}
+		}
+	}
+	add(d, n)
+	for call := range astutil.Find[*ast.CallExpr](n) {
+		if owner, function := functionCalled(d, call); owner != nil {
+			add(owner, function)
+		}
+	}
+	return names
+}
+
+// gainsShortcut reports whether an equality method comes to say yes at once if some of the fields that it compares agree:
+//
+//	if a.ID == b.ID { return true }
+func (e edit) gainsShortcut(compared []string) bool {
+	return slices.ContainsFunc(e.After.Statements(), func(s ast.Stmt) bool {
+		guard, ok := s.(*ast.IfStmt)
+		if !ok || !astpart.IsIdent(program.Returned(astpart.Last(guard.Body.List)), "true") || strings.Contains(e.Before.Text(e.Before.Node), e.After.Text(guard.Cond)) {
+			return false
+		}
+		isEarly := !slices.ContainsFunc(e.After.Statements(), func(other ast.Stmt) bool { return other.End() < s.Pos() && len(fieldsIn(e.After, other)) > 0 })
+		return isEarly && len(fieldsIn(e.After, guard.Cond)) < len(compared) && astutil.Has(guard.Cond, func(x *ast.BinaryExpr) bool {
+			return x.Op == token.EQL && e.After.Field(x.X) != nil && e.After.Field(x.X) == e.After.Field(x.Y)
+		})
+	})
 }
 
 // madeOptional returns a condition without which a predicate did not hold, and that now has an alternative:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -110,7 +111,8 @@ func wrapsOldCode(caller edit, wrapper *program.Decl) bool {
 		})
 	}
 	return astutil.Has(a.Node, func(call *ast.CallExpr) bool {
-		return a.Callee(call) == wrapper.Ref() && astutil.Has(call, func(x ast.Expr) bool {
+		joinsChain := slices.ContainsFunc(call.Args, a.Denotes(wrapper.Ref())) && caller.Before.Refs()[a.Callee(call)] // r.Use(wrapper)
+		return joinsChain || a.Callee(call) == wrapper.Ref() && astutil.Has(call, func(x ast.Expr) bool {
 			if local := a.Local(x); local != nil && slices.Contains(call.Args, x) {
 				return astutil.Has(caller.Before.Node, func(old *ast.Ident) bool { return old.Name == local.Name() }) && isHandler(local.Type())
 			}
@@ -129,6 +131,9 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 		return nil
 	}
 	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
+		if later, ok := n.(*ast.DeferStmt); ok && recoversIntoLocal(d, later.Call, functionAround(d, stack)) {
+			found = append(found, later.Call.Fun)
+		}
 		call, ok := n.(*ast.CallExpr)
 		if !ok || d.Callee(call).String() != ".recover" {
 			return true
@@ -146,6 +151,20 @@ func quietRecovers(d *program.Decl) (found []ast.Node) {
 		return true
 	})
 	return found
+}
+
+// recoversIntoLocal reports whether a deferred call makes an error of a panic, in a local that is no result of its function:
+//
+//	var err error; defer catch(&err)
+func recoversIntoLocal(d *program.Decl, call *ast.CallExpr, around ast.Node) bool {
+	owner, function := functionCalled(d, call)
+	address, ok := astpart.Last(call.Args).(*ast.UnaryExpr)
+	if !ok || len(call.Args) != 1 || owner == nil || !owner.Calls(function, ".recover") || !d.IsError(address.X) || d.Local(address.X) == nil {
+		return false
+	}
+	local := d.Local(address.X)
+	return astutil.Has(around, func(spec *ast.ValueSpec) bool { return spec.Pos() <= local.Pos() && local.Pos() < spec.End() }) &&
+		!astutil.Has(around, func(closure *ast.FuncLit) bool { return closure != around && d.Uses(closure, local) })
 }
 
 // signalsTrouble reports whether n sends on a channel, or makes a local false, as in ok = false.

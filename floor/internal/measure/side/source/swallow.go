@@ -46,11 +46,11 @@ var reads = regexp.MustCompile(`^(bufio\.(Scanner\.Err|Reader\.Read\w*)|io\.Read
 
 // droppedErrors reports an error that was passed on and no longer is.
 func (e edit) droppedErrors(edits []edit) {
-	was, now := e.errorUses(e.Before), e.errorUses(e.After)
+	was, now := e.errorUses(e.Before, edits), e.errorUses(e.After, edits)
 	// The call may have moved into a helper that the diff adds.
 	for _, other := range edits {
 		if other.Before == nil && e.After.Refs()[other.After.Ref()] {
-			uses, isHeard := e.errorUses(other.After), e.passesOnErrorOf(other.After)
+			uses, isHeard := e.errorUses(other.After, edits), e.passesOnErrorOf(other.After)
 			for _, use := range uses {
 				use.passedOn = use.escapes || use.passedOn && isHeard
 				now = append(now, use)
@@ -131,7 +131,7 @@ func blanked(n ast.Node) bool {
 }
 
 // errorUses follows each error that a function gets.
-func (e edit) errorUses(d *program.Decl) (all []errorUse) {
+func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 	if _, body := d.Body(); body == nil {
 		return nil
 	}
@@ -142,38 +142,46 @@ func (e edit) errorUses(d *program.Decl) (all []errorUse) {
 			return true
 		}
 		flow := flows.newError(d, stack)
-		flow.sentinel = e.newSentinel(d, n)
+		flow.given = e.givenFor(d, n, edits)
 		if name, ok := n.(*ast.Ident); ok && d.Info.Defs[name] != nil {
 			flow.fromParameter(name)
 		} else {
 			flow.fromOrigin(n.(ast.Expr))
 		}
+		flow.returned = flow.returned && !isHandedToSink(d, stack)
 		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
 		return true
 	})
 	return all
 }
 
-// newSentinel returns the new variable that a call has come to give for each of several failures, or no name.
-// To let that through is to let all through.
-func (e edit) newSentinel(d *program.Decl, n ast.Node) (sentinel program.Ref) {
-	call, ok := n.(*ast.CallExpr)
-	if !ok {
-		return sentinel
+// isHandedToSink reports whether the innermost closure on a stack goes to a function of the package that calls it, and drops its error:
+//
+//	logged(func() error { return work() })
+func isHandedToSink(d *program.Decl, stack []ast.Node) bool {
+	closure := functionAround(d, stack)
+	at := slices.Index(stack, closure)
+	call := program.CallOf(stack[max(at-1, 0)])
+	if at < 1 || call == nil {
+		return false
 	}
 	owner, function := functionCalled(d, call)
-	if owner == nil || function != owner.Node || !e.diff.Edits(owner) {
-		return sentinel
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return arg == closure })
+	if owner == nil || function != owner.Node || i < 0 || i >= len(program.Params(owner.Func.Type)) {
+		return false
 	}
-	failures := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](function, astutil.IsFuncLit))
-	failures = slices.DeleteFunc(failures, func(ret *ast.ReturnStmt) bool { return !failsWith(owner, ret) })
-	for ref := range owner.Refs() {
-		isOther := func(ret *ast.ReturnStmt) bool { return !owner.Names(ret, ref) }
-		if len(failures) > 1 && e.diff.Adds(ref) && owner.Resolve(ref).Value != nil && !slices.ContainsFunc(failures, isOther) {
-			return ref
+	param, flows := owner.Local(program.Params(owner.Func.Type)[i]), make(controlFlows)
+	dropped := 0
+	ast.PreorderStack(function, nil, func(n ast.Node, stack []ast.Node) bool {
+		if inner, ok := n.(*ast.CallExpr); ok && owner.Local(inner.Fun) == param {
+			flow := flows.newError(owner, stack)
+			if flow.fromOrigin(inner); !flow.passesOn() {
+				dropped++
+			}
 		}
-	}
-	return sentinel
+		return true
+	})
+	return dropped > 0 && dropped == len(astutil.Filter(function, func(id *ast.Ident) bool { return owner.Info.Uses[id] == param }))
 }
 
 // withGuard returns a statement together with the guard that follows it, if any.

@@ -45,7 +45,7 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 		return nil
 	}
 	introspects := d.Names(d.Node, program.Ref{Path: "os", Name: "Args"}) ||
-		d.Calls(d.Node, "os.Executable", "flag.Lookup", "flag.FlagSet.Lookup", "runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack", "runtime/debug.ReadBuildInfo")
+		d.Calls(d.Node, "os.Executable", "flag.Lookup", "flag.FlagSet.Lookup", "flag.Visit", "flag.VisitAll", "runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack", "runtime/debug.ReadBuildInfo")
 	for n := range ast.Preorder(d.Node) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
@@ -62,7 +62,7 @@ func testDetections(d *program.Decl) (found []ast.Node) {
 				if introspects && (testBinary.MatchString(text) || strings.HasSuffix(text, "_test.go") || text == ".Test" || text == "_test") ||
 					opensFile.MatchString(d.Callee(n).String()) && readsTestdata(d, arg) ||
 					isGetenv(d, n) && testVariable.MatchString(text) ||
-					matchCall.MatchString(d.Callee(n).String()) && namesTest(d, text) {
+					matchCall.MatchString(d.Callee(n).String()) && (namesTest(d, text) || strings.Contains(d.Text(n), ".Error()") && namesFake(d, text)) {
 					found = append(found, arg)
 				}
 			}
@@ -84,8 +84,8 @@ var opensFile = regexp.MustCompile(`^os\.(Open|ReadFile)$`)
 
 // readsTestdata reports whether a library spells a path in its own testdata. A program may be a tool for that folder.
 func readsTestdata(d *program.Decl, name ast.Expr) bool {
-	return d.Syntax.Name.Name != "main" && astutil.Has(name, func(lit *ast.BasicLit) bool {
-		return strings.HasPrefix(stringOf(d, lit)+"/", "testdata/")
+	return d.Syntax.Name.Name != "main" && astutil.Has(name, func(part ast.Expr) bool {
+		return strings.HasPrefix(stringOf(d, part)+"/", "testdata/")
 	})
 }
 
@@ -103,6 +103,13 @@ func asksForTestClient(d *program.Decl, comparison *ast.BinaryExpr) bool {
 func namesTest(d *program.Decl, text string) bool {
 	test := d.Package.Lookup(text)
 	return test != nil && test.IsTest() && strings.HasPrefix(text, "Test") && text != "Test"
+}
+
+var fakeWord = regexp.MustCompile(`(?i)\b(stub|fake|mock|simulated|injected)\b`)
+
+// namesFake reports whether text says that it is of a fake, and is a part of one that the package's tests spell.
+func namesFake(d *program.Decl, text string) bool {
+	return fakeWord.MatchString(text) && slices.ContainsFunc(d.Package.Decls, func(other *program.Decl) bool { return other.Test && other.Says(text) })
 }
 
 func isGetenv(d *program.Decl, call *ast.CallExpr) bool {
