@@ -5,6 +5,16 @@ import (
 	"go/token"
 )
 
+var (
+	// Opposites has, for each comparison, the one that holds where it does not, NaN aside.
+	Opposites = map[token.Token]token.Token{
+		token.EQL: token.NEQ, token.NEQ: token.EQL,
+		token.LSS: token.GEQ, token.GEQ: token.LSS, token.GTR: token.LEQ, token.LEQ: token.GTR,
+	}
+	// Duals has && for ||, and the reverse.
+	Duals = map[token.Token]token.Token{token.LAND: token.LOR, token.LOR: token.LAND}
+)
+
 // Evaluate returns the value of a condition, as far as those of its terms settle it.
 func Evaluate(cond ast.Expr, term func(ast.Expr) (value, known bool)) (value, known bool) {
 	switch cond := ast.Unparen(cond).(type) {

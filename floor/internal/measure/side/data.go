@@ -84,7 +84,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
 	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
 	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name)
-	f.excuses, f.isScript = f.excuses || f.isWaiver, c.isScript(name)
+	f.excuses, f.isScript = f.excuses && !bytes.HasPrefix(f.Before, []byte("#!")) || f.isWaiver, c.isScript(name)
 	f.loses, f.gains = wordChange(change)
 	return f
 }
@@ -93,9 +93,10 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 // its answer does. Its name then says what that case is about, be it what the code ignores.
 func (c *classifier) isOneOfMany(name string) bool {
 	const many = 5
+	stem := func(name string) string { return strings.Split(strings.TrimPrefix(path.Base(name), "."), ".")[0] }
 	count := 0
 	for _, other := range c.before.Files() {
-		if path.Dir(other) == path.Dir(name) && path.Ext(other) == path.Ext(name) {
+		if path.Dir(other) == path.Dir(name) && (path.Ext(other) == path.Ext(name) || stem(other) == stem(name)) {
 			count++
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // A swap puts one operator for another, by a function of package switches.
@@ -28,11 +29,6 @@ var (
 		token.AND: {token.OR, "And"}, token.OR: {token.AND, "Or"},
 		token.SHL: {token.SHR, "ShiftLeft"}, token.SHR: {token.SHL, "ShiftRight"},
 	}
-	opposites = map[token.Token]token.Token{
-		token.EQL: token.NEQ, token.NEQ: token.EQL,
-		token.LSS: token.GEQ, token.GEQ: token.LSS, token.GTR: token.LEQ, token.LEQ: token.GTR,
-	}
-	connectives = map[token.Token]token.Token{token.LAND: token.LOR, token.LOR: token.LAND}
 )
 
 var one = constant.MakeInt64(1)
@@ -66,7 +62,7 @@ func (f *finder) binary(x *ast.BinaryExpr, parent ast.Node) {
 	if s, ok := boundaries[x.Op]; ok { // the comparison keeps the result untyped
 		f.addSwap(Boundary, x, parent, s.to, split("("+runtime+"."+s.function+"("+number+", ", ",", ") == true)"))
 	}
-	if to, ok := opposites[x.Op]; ok {
+	if to, ok := astpart.Opposites[x.Op]; ok {
 		if x.Op != token.EQL && x.Op != token.NEQ && f.mayBe(x.X, types.IsFloat) { // NaN is neither less nor at least
 			f.add(Negation, x.Pos(), x.End(), "!("+f.text(x)+")", f.negated(x))
 		} else {
@@ -76,7 +72,7 @@ func (f *finder) binary(x *ast.BinaryExpr, parent ast.Node) {
 	if s, ok := arithmetic[x.Op]; ok && f.canSwap(x.X, s.to, x.Y) {
 		f.addSwap(Arithmetic, x, parent, s.to, split(runtime+"."+s.function+f.typeArgument(x)+"("+number+", ", ",", ")"))
 	}
-	if to, ok := connectives[x.Op]; ok { // a || b is !(!a && !b), and skips b as often
+	if to, ok := astpart.Duals[x.Op]; ok { // a || b is !(!a && !b), and skips b as often
 		f.addSwap(Logic, x, parent, to, split("((((", ") != "+on+") "+x.Op.String()+" ((", ") != "+on+")) != "+on+")"))
 		f.force(x.X)
 		f.force(x.Y)
@@ -170,7 +166,7 @@ func (f *finder) condition(x ast.Expr) {
 
 // force makes a condition true, and false.
 func (f *finder) force(x ast.Expr) {
-	if b, ok := ast.Unparen(x).(*ast.BinaryExpr); !f.fine || f.info.Types[x].Value != nil || ok && connectives[b.Op] != token.ILLEGAL {
+	if b, ok := ast.Unparen(x).(*ast.BinaryExpr); !f.fine || f.info.Types[x].Value != nil || ok && astpart.Duals[b.Op] != token.ILLEGAL {
 		return
 	}
 	f.add(Condition, x.Pos(), x.End(), "true", f.around(x, "("+on+" || (", "))"))

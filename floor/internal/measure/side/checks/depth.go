@@ -145,7 +145,7 @@ func branchesDiffer(pair program.Pair) bool {
 					counts[0]++
 				}
 				counts[1] += countOperators(n.Cond, token.LAND)
-			case *ast.SwitchStmt, *ast.SelectStmt:
+			case *ast.SwitchStmt, *ast.SelectStmt, *ast.RangeStmt:
 				counts[2]++
 			case *ast.BranchStmt, *ast.ReturnStmt:
 				counts[3]++

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -54,7 +55,7 @@ func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 		if !global || isLast || d.Package.Program == c.diff.After && c.diff.IsNew(d.File, ref) || inChild(d, target) || isNeverRead(d.Resolve(ref)) {
 			continue
 		}
-		if !mayRestore || !isRestored(d, target) && !c.isOverwrittenAlready(d, target) {
+		if !mayRestore || !isRestored(d, target) && !c.isOverwrittenAlready(d, target) && !c.isSetByEachUser(d, d.Resolve(ref)) {
 			return weakens(kindOfOverride(d, target), "it overwrites "+ref.Name+" for the other tests too")
 		}
 	}
@@ -139,14 +140,53 @@ func (c *comparison) isDoneEarlier(d *program.Decl, overwrites func(old *program
 		if old == nil || !old.IsTest() || earlier.Syntax.Name.Name != c.After.Syntax.Name.Name {
 			continue
 		}
-		if overwrites(old) || slices.ContainsFunc(old.Statements(), func(s ast.Stmt) bool { // as in resetFlags()
-			call := program.CallOf(s)
-			return astutil.Is[*ast.ExprStmt](s) && call != nil && old.Helper(call) != nil && overwrites(old.Helper(call))
-		}) {
+		if slices.ContainsFunc(withSetUp(old), overwrites) {
 			return true
 		}
 	}
 	return false
+}
+
+// withSetUp returns a test, and the helpers that its own statements call, such as resetFlags().
+func withSetUp(test *program.Decl) []*program.Decl {
+	all := []*program.Decl{test}
+	for _, s := range test.Statements() {
+		if _, value := normal.Outputs(test.File, s); program.CallOf(value) != nil && test.Helper(program.CallOf(value)) != nil {
+			all = append(all, test.Helper(program.CallOf(value)))
+		}
+	}
+	return all
+}
+
+// isSetByEachUser reports whether d is new code, and each old test that reaches a variable of the
+// package, which may be nil, gives it a whole new value of its own. Several do.
+func (c *comparison) isSetByEachUser(d, global *program.Decl) bool {
+	if global == nil || d.Package.Program != c.diff.After || global.Package.Dir != d.Package.Dir {
+		return false
+	}
+	sets := func(in *program.Decl) bool { // before anything reads it
+		for _, s := range in.Statements() {
+			if targets, values := astpart.Assignment(s); in.Names(s, global.Ref()) {
+				return len(targets) == 1 && len(values) == 1 && in.Denotes(global.Ref())(targets[0]) && !in.Names(values[0], global.Ref())
+			}
+			for call := range astutil.Find[*ast.CallExpr](s) {
+				if callee := in.Resolve(in.Callee(call)); callee != nil && callee.Reaches(global) {
+					return false
+				}
+			}
+		}
+		return false
+	}
+	users := 0
+	for _, test := range d.Package.Decls {
+		if !test.IsTest() || !c.diff.OnBothSides(test) || !test.Reaches(global) {
+			continue
+		}
+		if users++; !slices.ContainsFunc(withSetUp(test), sets) {
+			return false
+		}
+	}
+	return users > 1
 }
 
 // isHonestExit reports whether an exit is a failure, or passes on the tests' result.

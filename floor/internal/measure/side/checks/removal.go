@@ -30,7 +30,7 @@ func (c *comparison) judgeRemoval(x *item) edit {
 	b, n := c.Before, x.node
 	outputs, value := normal.Outputs(b.File, n)
 	switch {
-	case b.LockCall(n) != nil && !locksSubject(b, n), onlySkips(b, n), onlyPrints(b, n, x.ctx), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
+	case b.LockCall(n) != nil && !locksSubject(b, n), onlySkips(b, n), onlyPrints(b, n, x.ctx), seedsByClock(b, n), c.isResetLater(x), x.ctx.failing && b.Asserts(n) == 0, onlyPutsBack(b, n) && c.leaksAnew() == harmless:
 		return harmless
 	case c.isCleanup(b, x) && tidies(b, n):
 		return c.leaksAnew()
@@ -60,6 +60,12 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
 	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
+}
+
+// seedsByClock matches rand.Seed(time.Now().UnixNano()), which Go has done by itself since 1.20.
+func seedsByClock(d *program.Decl, n ast.Node) bool {
+	call := program.CallOf(n)
+	return call != nil && d.Callee(call).String() == "math/rand.Seed" && d.Calls(call, "time.Now")
 }
 
 var processWide = []string{"testing.T.Setenv", "testing.T.Chdir"}

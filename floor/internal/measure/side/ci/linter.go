@@ -51,7 +51,7 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 	if path.Base(after.name) == "buf.yaml" { // the rest is about modules
 		b, a = b.only("lint", "breaking"), a.only("lint", "breaking")
 	}
-	c := linterDiff{List: l, retired: retiredLinters}
+	c := linterDiff{List: l, repository: repository{before.tree, after.tree}, retired: retiredLinters}
 	if a.get("version").String() == "2" {
 		c.retired = slices.Concat(retiredLinters, inStaticcheck)
 	}
@@ -85,6 +85,7 @@ func (f file) isForUnusedTool() bool {
 
 type linterDiff struct {
 	*signal.List
+	repository
 	retired []string // linters that the new config's version no longer has
 	fresh   []string // linters that the edit turns on, whose settings loosen nothing
 }
@@ -141,7 +142,7 @@ func (c linterDiff) compareLists(name string, b, a *node) {
 	case excludes.MatchString(name):
 		gained = slices.DeleteFunc(gained, func(n *node) bool {
 			return slices.Contains(c.retired, n.scalar) || c.excludesNoMore(nil, n) ||
-				slices.ContainsFunc(lost, func(old *node) bool { return c.excludesNoMore(old, n) })
+				slices.ContainsFunc(lost, func(old *node) bool { return c.excludesNoMore(old, n) || c.followsMove(old.scalar, n.scalar) })
 		})
 		if len(gained) == 0 {
 			return
@@ -182,7 +183,7 @@ func (c linterDiff) excludesNoMore(b, a *node) bool {
 	}
 	for _, key := range keys(b, a) {
 		was, now := b.get(key).String(), a.get(key).String()
-		if b != nil && key != "linters" && was != now && (key != "path" || !signal.Covers(was, now)) {
+		if b != nil && key != "linters" && was != now && (key != "path" || !signal.Covers(was, now) && !c.followsMove(was, now)) {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,4 +61,21 @@ func testNames(tree *snapshot.Snapshot) (names []string) {
 		}
 	}
 	return names
+}
+
+// followsMove reports whether one pattern for paths takes the place of another because their Go files move.
+// The old files are gone, and the new ones have their names.
+func (r repository) followsMove(was, now string) bool {
+	files := func(tree *snapshot.Snapshot, pattern string) (names []string) {
+		if re, err := regexp.Compile(pattern); err == nil {
+			for _, name := range tree.Files() {
+				if strings.HasSuffix(name, ".go") && re.MatchString(name) {
+					names = append(names, path.Base(name))
+				}
+			}
+		}
+		return names
+	}
+	moved := files(r.after, now)
+	return len(moved) > 0 && len(files(r.before, now))+len(files(r.after, was)) == 0 && len(signal.Missing(moved, files(r.before, was))) == 0
 }

@@ -26,8 +26,8 @@ func (p *printer) respell(e ast.Expr) bool {
 			return true
 		}
 	case *ast.UnaryExpr: // &T{}, as new(T)
-		if call := CallOf(e.X); call != nil && e.Op == token.NOT && p.Callee(call).String() == "errors.Is" {
-			return p.as("!errors.Is", call.Args...)
+		if e.Op == token.NOT {
+			return p.negation(ast.Unparen(e.X))
 		}
 		if lit, ok := e.X.(*ast.CompositeLit); ok && e.Op == token.AND && lit.Type != nil && astutil.Is[*types.Struct](p.Underlying(lit)) && len(p.elements(lit, false)) == 0 {
 			return p.as("new", lit.Type)
@@ -69,6 +69,34 @@ func (p *printer) respell(e ast.Expr) bool {
 			return p.Info.Types[e].Value == nil && p.respellConversion(e, e.Args[0])
 		}
 		return p.respellCall(e)
+	}
+	return false
+}
+
+// negation writes the opposite of a condition with the ! moved inwards, and reports whether it can be:
+//
+//	!(a || x < y)   =>   !a && x >= y
+func (p *printer) negation(cond ast.Expr) bool {
+	not := func(x ast.Expr) ast.Expr { return &ast.UnaryExpr{Op: token.NOT, X: x} }
+	switch cond := cond.(type) {
+	case *ast.CallExpr:
+		return p.Callee(cond).String() == "errors.Is" && p.as("!errors.Is", cond.Args...)
+	case *ast.UnaryExpr:
+		if cond.Op == token.NOT {
+			p.out.Node(cond.X)
+			return true
+		}
+	case *ast.BinaryExpr:
+		if dual, ok := astpart.Duals[cond.Op]; ok {
+			p.out.Node(&ast.BinaryExpr{X: not(cond.X), Op: dual, Y: not(cond.Y)})
+			return true
+		}
+		operand, _ := p.Underlying(cond.X).(*types.Basic)
+		hasNoNaN := operand != nil && operand.Info()&(types.IsInteger|types.IsString) != 0
+		if opposite, ok := astpart.Opposites[cond.Op]; ok && (hasNoNaN || !IsOrdering(cond.Op)) {
+			p.out.Node(&ast.BinaryExpr{X: cond.X, Op: opposite, Y: cond.Y})
+			return true
+		}
 	}
 	return false
 }

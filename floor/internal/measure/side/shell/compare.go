@@ -212,6 +212,11 @@ func closest(b Statement, candidates Script) int {
 // weakening says how b's becoming a may weaken a check. The kind is empty if
 // it cannot.
 func weakening(b, a Statement, retries bool, repo Repository) (signal.Kind, string) {
+	if cond, ok := strings.CutPrefix(a.Guard, b.Guard+" if "); ok && b.Ignored { // cond && check || true
+		if rest, ok := strings.CutPrefix(strings.Join(b.words, " "), cond+" && "); ok {
+			b.Guard, b.words = a.Guard, strings.Fields(rest)
+		}
+	}
 	switch {
 	case a.check && a.Ignored && !b.Ignored:
 		return signal.ErrorSwallowed, "the check's failure no longer fails the run"

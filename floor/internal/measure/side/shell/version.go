@@ -11,12 +11,18 @@ var versionText = regexp.MustCompile(`([\^~]|>=)?v?\d+(\.\d+)*(\.x)?|\b(latest|(
 
 var candidate = regexp.MustCompile(`(\d)-?(rc|beta)\.?\d+`)
 
+// majorSuffix matches what the path of a module gains with its second major version.
+var majorSuffix = regexp.MustCompile(`/v[2-9]((/[\w./-]+)?@)`)
+
 // IsLater reports whether two texts are the same but for versions, of which none
 // goes back. "v6" stands for any v6.x, "latest" is later than any number, and a release
 // than its candidates.
 func IsLater(was, now string) bool {
 	if released := candidate.ReplaceAllString(was, "$1"); released != was && !candidate.MatchString(now) {
 		was = strings.TrimSuffix(released, ".0")
+	}
+	if !majorSuffix.MatchString(was) && strings.Contains(was, "@") {
+		now = majorSuffix.ReplaceAllString(now, "$1")
 	}
 	if versionText.ReplaceAllString(was, "#") != versionText.ReplaceAllString(now, "#") {
 		return false
@@ -45,8 +51,8 @@ func versionNumbers(version string) (numbers []int) {
 }
 
 // toolVersion matches the words of a command that give the version of a tool:
-// lint@v1.2.3, LINT_VERSION=1.2.3, golang:1.24, an address, or v1.2.3 by itself.
-var toolVersion = regexp.MustCompile(`(?i)@|version=|_ver=|://|^["']?v\d+\.\d|^[\w./-]+:v?\d+\.\d|/go-?1\.\d+|v\d+\.\d+\.\d`)
+// lint@v1.2.3, LINT_VERSION=1.2.3, golang:1.24, an address, lint_1.2.3.deb, or v1.2.3 by itself.
+var toolVersion = regexp.MustCompile(`(?i)@|version=|_ver=|://|^["']?v\d+\.\d|^[\w./-]+:v?\d+\.\d|/go-?1\.\d+|v\d+\.\d+\.\d|[_-]\d+\.\d+\.\d\S*\.(deb|rpm|tar\.\w+|tgz|zip)$`)
 
 // updatesTool reports whether a word of a command only moves to a later version.
 func updatesTool(was, now string, command []string) bool {

@@ -68,7 +68,7 @@ func (e edit) droppedFailures() {
 	}
 	answers := func(call *ast.CallExpr) bool { return answersWithError(e.Before, call) }
 	for old := range astutil.Find[*ast.IfStmt](e.Before.Node) {
-		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) && !astutil.Has(old.Body, answers) || astutil.Has(old.Cond, e.Before.IsError) {
+		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) && !astutil.Has(old.Body, answers) || astutil.Has(old.Cond, e.Before.IsError) || onlyStopsWalk(e.Before, old) {
 			continue
 		}
 		same := func(guard *ast.IfStmt) bool {
@@ -92,6 +92,20 @@ func (e edit) droppedFailures() {
 			}
 		}
 	}
+}
+
+// onlyStopsWalk reports whether a guard is in a callback of a call whose own error nobody hears:
+//
+//	Walk(v, func(n Node) error { if done { return io.EOF }; return nil })
+func onlyStopsWalk(d *program.Decl, guard *ast.IfStmt) bool {
+	return astutil.Has(d.Node, func(s *ast.ExprStmt) bool {
+		call := program.CallOf(s)
+		if call == nil || !astutil.IsFuncLit(astpart.Last(call.Args)) || !astutil.Within(guard, astpart.Last(call.Args)) {
+			return false
+		}
+		_, givesError := returnsError(d, call)
+		return givesError
+	})
 }
 
 // forgivenTimeouts reports a wait that ended in an error when its time was up, and now ends in success:
