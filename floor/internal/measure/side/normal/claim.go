@@ -177,13 +177,13 @@ func (r reader) binary(e *ast.BinaryExpr, negated bool) []Claim {
 		}
 		return r.equality(x, y, negated)
 	case token.LSS:
-		return ordering(x, y, negated)
+		return r.ordering(x, y, negated)
 	case token.GTR:
-		return ordering(y, x, negated)
+		return r.ordering(y, x, negated)
 	case token.LEQ:
-		return ordering(y, x, !negated)
+		return r.ordering(y, x, !negated)
 	case token.GEQ:
-		return ordering(x, y, !negated)
+		return r.ordering(x, y, !negated)
 	}
 	return r.relation(Holds, negated, e)
 }
@@ -241,9 +241,14 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 		x, y = y, x
 	}
 	value := y.Value(r.File)
+	if data, other := r.bytesOf(x), r.bytesOf(y); data != x && (other != y || value != nil && r.IsZero(y.Expr)) {
+		if x, y = data, other; value != nil {
+			x, y = Operand{"len", data.Expr}, Zero
+		}
+	}
 	switch {
 	case value == nil && y != Nil && x.Of == "" && y.Of == "" && r.IsError(x.Expr) && r.IsError(y.Expr):
-		if r.Local(x.Expr) == nil && r.Local(y.Expr) != nil {
+		if r.Local(x.Expr) == nil && r.Local(y.Expr) != nil && !strings.HasPrefix(r.Local(y.Expr).Name(), "want") {
 			x, y = y, x
 		}
 		return []Claim{{Relation: Is, Negated: negated, Operands: []Operand{x, y}}}
@@ -261,15 +266,31 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 	return []Claim{{Relation: Equal, Negated: negated, Operands: []Operand{x, y}}}
 }
 
+// bytesOf returns b for string(b), if that is a slice, and otherwise x.
+func (r reader) bytesOf(x Operand) Operand {
+	if call := program.CallOf(x.Expr); x.Of == "" && call != nil && astpart.IsIdent(call.Fun, "string") && len(call.Args) == 1 && astutil.Is[*types.Slice](r.Underlying(call.Args[0])) {
+		return Operand{Expr: call.Args[0]}
+	}
+	return x
+}
+
 // ordering returns the claim that x < y or, if negated, that y <= x.
-func ordering(x, y Operand, negated bool) []Claim {
-	if literal, ok := x.Expr.(*ast.BasicLit); ok && literal.Value == "0" && y.Of == "len" {
+func (r reader) ordering(x, y Operand, negated bool) []Claim {
+	if x, y = r.orZero(x), r.orZero(y); x == Zero && y.Of == "len" {
 		return []Claim{{Relation: Equal, Negated: !negated, Operands: []Operand{y, Zero}}}
 	}
 	if negated {
 		return []Claim{{Relation: AtMost, Operands: []Operand{y, x}}}
 	}
 	return []Claim{{Relation: Less, Operands: []Operand{x, y}}}
+}
+
+// orZero returns [Zero] for 0 and for T(0), and otherwise x.
+func (r reader) orZero(x Operand) Operand {
+	if x.Of == "" && program.IsNumber(x.Value(r.File)) && r.IsZero(x.Expr) && astutil.Contains[*ast.BasicLit](x.Expr) {
+		return Zero
+	}
+	return x
 }
 
 // assertion returns the claims of an [assertion].
@@ -281,6 +302,14 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 			return r.condition(args[0], plain == "False")
 		case "NoError", "Error", "Nil":
 			return r.equality(x, Nil, negated || plain == "Error")
+		case "Positive":
+			return r.ordering(Zero, x, false)
+		case "Negative":
+			return r.ordering(x, Zero, false)
+		case "Zero":
+			if x.Of == "len" {
+				return r.equality(x, Zero, negated)
+			}
 		case "Empty":
 			if isDiff(r.File, args[0]) {
 				return r.relation(Equal, negated, program.CallOf(args[0]).Args...)
@@ -304,9 +333,9 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 		case "ErrorContains":
 			return append(r.equality(x, Nil, true), Claim{Relation: Contains, Operands: []Operand{text, y}})
 		case "Less", "GreaterOrEqual":
-			return ordering(x, y, plain != "Less")
+			return r.ordering(x, y, plain != "Less")
 		case "Greater", "LessOrEqual":
-			return ordering(y, x, plain != "Greater")
+			return r.ordering(y, x, plain != "Greater")
 		}
 	}
 	if relation, ok := map[string]Relation{"Contains": Contains, "ErrorIs": Is, "Same": Identical}[plain]; ok {

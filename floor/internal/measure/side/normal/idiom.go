@@ -206,11 +206,11 @@ func (v *version) assertErrorTypes(list []ast.Stmt) []ast.Stmt {
 		case name == "errors.AsType" && len(call.Args) == 1 && astutil.Is[*ast.IndexExpr](call.Fun):
 			wanted = call.Fun.(*ast.IndexExpr).Index
 		case name == "errors.As" && len(call.Args) == 2 && s.Tok == token.DEFINE:
-			at, spec := v.unusedTarget(list[:i], call.Args[1])
-			if spec == nil {
+			at, target, typ := v.unusedTarget(list[:i], call.Args[1])
+			if target == nil {
 				continue
 			}
-			wanted, s.Lhs = spec.Type, []ast.Expr{spec.Names[0], s.Lhs[0]}
+			wanted, s.Lhs = typ, []ast.Expr{target, s.Lhs[0]}
 			list, i = slices.Concat(list[:at], list[at+1:]), i-1
 		default:
 			continue
@@ -221,12 +221,12 @@ func (v *version) assertErrorTypes(list []ast.Stmt) []ast.Stmt {
 	return list
 }
 
-// unusedTarget returns the "var target T" in a list, and its index, given &target. The rest of
-// the list must not use it.
-func (v *version) unusedTarget(list []ast.Stmt, pointer ast.Expr) (int, *ast.ValueSpec) {
+// unusedTarget returns the index of "var target T" or "target := &E{}" in a list, with its name and
+// type, given &target. The rest of the list must not use it.
+func (v *version) unusedTarget(list []ast.Stmt, pointer ast.Expr) (at int, name, typ ast.Expr) {
 	address, ok := pointer.(*ast.UnaryExpr)
 	if !ok {
-		return 0, nil
+		return 0, nil, nil
 	}
 	target := v.Local(address.X)
 	for i, s := range slices.Backward(list) {
@@ -235,11 +235,20 @@ func (v *version) unusedTarget(list []ast.Stmt, pointer ast.Expr) (int, *ast.Val
 		}
 		for spec := range astutil.FindOutside[*ast.ValueSpec](s, astutil.IsFuncLit) {
 			if astutil.Is[*ast.DeclStmt](s) && len(spec.Names) == 1 && v.Local(spec.Names[0]) == target && len(spec.Values) == 0 {
-				return i, spec
+				return i, spec.Names[0], spec.Type
 			}
 		}
+		outputs, value := Outputs(v.File, s)
+		if fresh, ok := value.(*ast.UnaryExpr); ok && len(outputs) == 1 && v.Local(outputs[0]) == target && astutil.Is[*ast.CompositeLit](fresh.X) {
+			star := &ast.StarExpr{Star: fresh.Pos(), X: fresh.X.(*ast.CompositeLit).Type}
+			v.Made(star, fresh)
+			pointerType := v.Info.Types[star.X]
+			pointerType.Type = v.Info.TypeOf(fresh)
+			v.Info.Types[star] = pointerType
+			return i, outputs[0], star
+		}
 	}
-	return 0, nil
+	return 0, nil, nil
 }
 
 // dropCancels writes a context that lasts as long as its function as the one that it is made of:

@@ -1,11 +1,17 @@
 package program
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 )
 
 // A piece is a part of a string: a text, a string that is computed, or an int.
@@ -77,4 +83,74 @@ func (p *printer) formatted(call *ast.CallExpr) (all []piece) {
 		all = append(append(all, piece{text: texts[i]}), p.pieces(arg)...)
 	}
 	return append(all, piece{text: texts[len(verbs)]})
+}
+
+// printed returns the integer or the bool of which a call gives the usual text, or nil:
+//
+//	fmt.Sprint(n)    fmt.Sprintf("%d", n)    strconv.FormatInt(int64(n), 10)    strconv.FormatBool(ok)
+func (p *printer) printed(call *ast.CallExpr) (x ast.Expr) {
+	switch name, args := p.Callee(call).String(), call.Args; {
+	case len(args) == 1 && (name == "strconv.Itoa" || name == "strconv.FormatBool" || name == "fmt.Sprint"):
+		x = args[0]
+	case len(args) == 2 && name == "fmt.Sprintf" && slices.Contains([]string{`"%d"`, `"%t"`, `"%v"`}, types.ExprString(args[0])):
+		x = args[1]
+	case len(args) == 2 && (name == "strconv.FormatInt" || name == "strconv.FormatUint") && types.ExprString(args[1]) == "10":
+		x = args[0]
+	default:
+		return nil
+	}
+	plain := func(e ast.Expr) types.BasicInfo { // a named type may have a String method
+		if t, ok := p.Info.TypeOf(e).(*types.Basic); ok {
+			return t.Info() & (types.IsInteger | types.IsUnsigned | types.IsBoolean)
+		}
+		return 0
+	}
+	if wide := CallOf(x); wide != nil && len(wide.Args) == 1 && (astpart.IsIdent(wide.Fun, "int64") || astpart.IsIdent(wide.Fun, "uint64")) && plain(wide) == plain(wide.Args[0]) {
+		x = wide.Args[0]
+	}
+	if plain(x) == 0 && p.Callee(call).Path == "fmt" {
+		return nil
+	}
+	return x
+}
+
+// respellWrite writes a call that hands a text to a writer, and reports whether it is one. Methods count only if
+// they are of the standard library, since a test of another writer may be about one of them.
+//
+//	fmt.Fprintf(&b, f, x)    b.WriteString(fmt.Sprintf(f, x))    io.WriteString(w, s)    w.Write([]byte(s))
+func (p *printer) respellWrite(write *ast.CallExpr) bool {
+	call, callee, args := write, p.Callee(write), write.Args
+	var to, text ast.Expr
+	switch name := callee.String(); {
+	case name == "fmt.Fprintf" && len(args) > 1:
+		to, text, args = args[0], nil, args[1:]
+	case (name == "io.WriteString" || name == "fmt.Fprint") && len(args) == 2 && isString(p.Info.TypeOf(args[1])):
+		to, text = args[0], args[1]
+	case len(args) != 1 || !astpart.IsStandard(callee.Path) || p.Own(callee) || call.Ellipsis.IsValid():
+		return false
+	case strings.HasSuffix(name, ".WriteString"):
+		to, text = receiverOf(call), args[0]
+	case strings.HasSuffix(name, ".Write") && CallOf(args[0]) != nil && types.ExprString(CallOf(args[0]).Fun) == "[]byte" && len(CallOf(args[0]).Args) == 1:
+		to, text = receiverOf(call), CallOf(args[0]).Args[0]
+	case strings.HasSuffix(name, ".Write") && p.appendsToNil(CallOf(args[0])):
+		call = CallOf(args[0])
+		to, args = receiverOf(write), call.Args[1:]
+	default:
+		return false
+	}
+	if address, ok := to.(*ast.UnaryExpr); ok && address.Op == token.AND {
+		to = address.X
+	}
+	if inner := CallOf(text); inner != nil && p.Callee(inner).String() == "fmt.Sprintf" && len(inner.Args) > 0 {
+		call, text, args = inner, nil, inner.Args
+	}
+	if text == nil && (len(args) > 1 || !p.hasNoVerb(args[0])) {
+		return p.as("fmt.Fprintf"+strconv.FormatBool(call.Ellipsis.IsValid()), slices.Concat([]ast.Expr{to}, args)...)
+	}
+	return p.as("io.WriteString", to, cmp.Or(text, args[0]))
+}
+
+// appendsToNil reports whether a call, which may be nil, is fmt.Appendf(nil, format, ...).
+func (p *printer) appendsToNil(call *ast.CallExpr) bool {
+	return call != nil && p.Callee(call).String() == "fmt.Appendf" && len(call.Args) > 1 && astpart.IsIdent(call.Args[0], "nil")
 }

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"net/textproto"
 	"slices"
 	"strings"
 
@@ -48,6 +49,9 @@ func (p *printer) respell(e ast.Expr) bool {
 				p.out.Node(e.X)
 			}
 			return true
+		}
+		if call := CallOf(e.X); call != nil && p.Callee(call).String() == "bytes.Compare" && p.IsZero(e.Y) && e.Op == token.EQL {
+			return p.as("bytes.Equal", call.Args...)
 		}
 		if _, isNamed := p.RefOf(e.Y); isNamed && e.Op.Precedence() == token.EQL.Precedence() && p.IsError(e.X) && p.IsError(e.Y) { // err == io.EOF
 			return p.as(map[token.Token]string{token.EQL: "errors.Is", token.NEQ: "!errors.Is"}[e.Op], e.X, e.Y)
@@ -145,9 +149,14 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	switch name := p.Callee(call).String(); {
 	case withContext[name] != "" && len(args) > 0 && CallOf(args[0]) != nil && p.Idiom(CallOf(args[0])) == "context.Background()":
 		return p.as(withContext[name], p.operands(call, args[1:])...)
-	case slices.Contains(withoutContext, name):
+	case withContext[name] != "", slices.Contains(withoutContext, name):
 		return p.as(name, p.operands(call, args)...)
+	case p.respellWrite(call):
+		return true
 	case call.Ellipsis.IsValid():
+	case strings.HasPrefix(name, "net/http.Header.") && len(args) > 0 && astutil.Is[*ast.BasicLit](args[0]) && name != "net/http.Header.Write":
+		key, _ := p.StringValue(args[0])
+		return p.as(name+" "+textproto.CanonicalMIMEHeaderKey(key), slices.Concat([]ast.Expr{receiverOf(call)}, args[1:])...)
 	case name == ".make" && astutil.Is[*types.Chan](p.Underlying(call)) && (len(args) == 1 || p.IsZero(args[1]) || isForSignals(p.Underlying(call))):
 		return p.as("make", args[0])
 	case p.Callee(call).Path == "sort" || p.Callee(call).Path == "slices":
@@ -155,17 +164,17 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return ok && p.as("slices.Sort"+key, args[0])
 	case name == "bytes.Buffer.String":
 		return p.as(name, receiverOf(call))
-	case name == "fmt.Appendf" && len(args) > 1 && astpart.IsIdent(args[0], "nil"):
+	case p.appendsToNil(call):
 		return p.as(name, args[1:]...)
 	case p.Callee(call).Path == "sync/atomic":
 		operation, variable, args := p.AtomicCall(call)
 		return variable != nil && p.as("atomic."+operation, append([]ast.Expr{variable}, args...)...)
-	case name == "time.Since", name == "errors.Is", name == "strings.ReplaceAll":
+	case name == "time.Since", name == "errors.Is", name == "strings.ReplaceAll", name == "bytes.ReplaceAll", name == "bytes.Equal":
 		return p.as(name, args...)
 	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":
 		return p.as("time.Since", args...)
-	case name == "strings.Replace" && len(args) == 4 && p.Info.Types[args[3]].Value != nil && p.Info.Types[args[3]].Value.ExactString() == "-1":
-		return p.as("strings.ReplaceAll", args[:3]...)
+	case (name == "strings.Replace" || name == "bytes.Replace") && len(args) == 4 && p.Info.Types[args[3]].Value != nil && p.Info.Types[args[3]].Value.ExactString() == "-1":
+		return p.as(name+"All", args[:3]...)
 	case name == "errors.New", name == "fmt.Errorf" && len(args) == 1 && p.hasNoVerb(args[0]):
 		return p.as("errors.New", args...)
 	case name == "fmt.Sprintf" && len(args) == 1 && (p.hasNoVerb(args[0]) || p.Info.Types[args[0]].Value == nil): // as go vet asks
@@ -173,8 +182,8 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 		return true
 	case name == "fmt.Sprintf" && p.formatted(call) != nil:
 		return p.concatenation(call)
-	case name == "strconv.Itoa", name == "fmt.Sprint" && len(args) == 1 && p.Info.TypeOf(args[0]) == types.Typ[types.Int]:
-		return p.as("strconv.Itoa", args...)
+	case p.printed(call) != nil:
+		return p.as("strconv.Itoa", p.printed(call))
 	case p.pointsTo(call) != nil:
 		return p.as("new", p.pointsTo(call))
 	case p.reflected(call) != nil:
