@@ -19,6 +19,7 @@ func (v *version) plainBranches() {
 	for n := range ast.Preorder(v.Node) {
 		switch n := n.(type) {
 		case *ast.RangeStmt:
+			v.elementFirst(n)
 			n.Body.List = v.nest(n.Body.List, isContinue)
 		case *ast.FuncLit:
 			n.Body.List = v.nest(n.Body.List, isBareReturn)
@@ -30,6 +31,19 @@ func (v *version) plainBranches() {
 		}
 	}
 	v.Settle()
+}
+
+// elementFirst puts the element first in a search, as [version.spellSearch] does:
+//
+//	for _, e := range s { if x == e {...} }   =>   for _, e := range s { if e == x {...} }
+func (v *version) elementFirst(loop *ast.RangeStmt) {
+	guard, ok := astpart.Last(loop.Body.List).(*ast.IfStmt)
+	if !ok || guard.Else == nil || v.Local(loop.Value) == nil {
+		return
+	}
+	if cond, ok := guard.Cond.(*ast.BinaryExpr); ok && cond.Op == token.EQL && v.Local(cond.Y) == v.Local(loop.Value) {
+		cond.X, cond.Y = cond.Y, cond.X
+	}
 }
 
 func isContinue(s ast.Stmt) bool {

@@ -31,8 +31,12 @@ func (v *version) plainBuilders() {
 		return
 	}
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
-		if text := v.builderOf(program.CallOf(s), "WriteString"); text != nil && texts[v.Local(text)] {
-			plain := &ast.AssignStmt{Lhs: []ast.Expr{v.asText(text)}, TokPos: s.Pos(), Tok: token.ADD_ASSIGN, Rhs: program.CallOf(s).Args}
+		if call := program.CallOf(s); texts[v.Local(v.writtenBy(call))] {
+			more := call.Args[0]
+			if v.Callee(call).Path == "fmt" {
+				more = v.standardCall("fmt", "Sprintf", call.Args[1:], types.String, call)
+			}
+			plain := &ast.AssignStmt{Lhs: []ast.Expr{v.asText(v.writtenBy(call))}, TokPos: s.Pos(), Tok: token.ADD_ASSIGN, Rhs: []ast.Expr{more}}
 			v.Respell(plain, s)
 			s = plain
 		}
@@ -60,7 +64,7 @@ func (v *version) emptyText(s ast.Stmt) *ast.Ident {
 		}
 	case "strings.Builder":
 		plain := astutil.Filter(v.Node, func(n ast.Node) bool {
-			return astutil.Is[*ast.ExprStmt](n) && v.Local(v.builderOf(program.CallOf(n), "WriteString")) == local ||
+			return astutil.Is[*ast.ExprStmt](n) && v.Local(v.writtenBy(program.CallOf(n))) == local ||
 				astutil.Is[*ast.CallExpr](n) && v.Local(v.builderOf(program.CallOf(n), "String")) == local
 		})
 		if len(plain) == len(astutil.Filter(v.Node, func(id *ast.Ident) bool { return v.Info.Uses[id] == local })) {
@@ -68,6 +72,17 @@ func (v *version) emptyText(s ast.Stmt) *ast.Ident {
 		}
 	}
 	return nil
+}
+
+// writtenBy returns b for b.WriteString(s) and for fmt.Fprintf(&b, ...). For any other call, or nil, it returns nil.
+func (v *version) writtenBy(call *ast.CallExpr) ast.Expr {
+	if call == nil || len(call.Args) == 0 {
+		return nil
+	}
+	if address, ok := call.Args[0].(*ast.UnaryExpr); ok && len(call.Args) > 1 && v.Callee(call).String() == "fmt.Fprintf" {
+		return address.X
+	}
+	return v.builderOf(call, "WriteString")
 }
 
 // builderOf returns the receiver of a call, which may be nil, if it is of that method of strings.Builder.

@@ -207,9 +207,45 @@ func (v *version) plainSearches(other *program.Decl) {
 		if v.isCalledBy(call, other) {
 			continue
 		}
-		contains := types.NewFunc(token.NoPos, types.NewPackage(library, library), "Contains", signature)
-		contains.Pkg().Scope().Insert(contains)
-		call.Fun = v.ident(contains, call.Fun, v.Info.Uses)
+		call.Fun = v.standard(library, "Contains", signature, call.Fun)
+	}
+}
+
+// standard returns a name for a function of the standard library, to stand for from.
+func (v *version) standard(path, name string, signature *types.Signature, from ast.Node) *ast.Ident {
+	function := types.NewFunc(token.NoPos, types.NewPackage(path, path), name, signature)
+	function.Pkg().Scope().Insert(function)
+	return v.ident(function, from, v.Info.Uses)
+}
+
+// standardCall returns a call of such a function, which has one result.
+func (v *version) standardCall(path, name string, args []ast.Expr, result types.BasicKind, from *ast.CallExpr) *ast.CallExpr {
+	call := &ast.CallExpr{Fun: v.standard(path, name, new(types.Signature), from), Lparen: from.Lparen, Args: args, Ellipsis: from.Ellipsis, Rparen: from.Rparen}
+	v.Made(call, from)
+	v.Info.Types[call] = types.TypeAndValue{Type: types.Typ[result]}
+	return call
+}
+
+// spellErrorAs writes an assertion of testify that also sets a variable as the call which does that:
+//
+//	require.ErrorAs(t, err, &target)   =>   require.True(t, errors.As(err, &target))
+func (v *version) spellErrorAs() {
+	for _, call := range astutil.Filter(v.Node, func(call *ast.CallExpr) bool { return reader{v.File}.assertionOf(call).name == "ErrorAs" }) {
+		args, method := reader{v.File}.assertionOf(call).args, call.Fun.(*ast.SelectorExpr).Sel
+		if len(args) != 2 || method.Name != "ErrorAs" {
+			continue
+		}
+		if old, ok := v.Info.Uses[method].(*types.Func); ok {
+			other := old.Pkg().Scope().Lookup("True")
+			if receiver := old.Signature().Recv(); receiver != nil {
+				other, _, _ = types.LookupFieldOrMethod(receiver.Type(), true, nil, "True")
+			}
+			if other == nil {
+				continue
+			}
+			v.Info.Uses[method] = other
+		}
+		method.Name, call.Args = "True", append(slices.Clone(call.Args[:slices.Index(call.Args, args[0])]), v.standardCall("errors", "As", args, types.Bool, call))
 	}
 }
 

@@ -53,6 +53,10 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.a.dropResults(now, was, false)
 	f.b.plainSearches(pair.After)
 	f.a.plainSearches(pair.Before)
+	if f.b.Calls(f.b.Node, "errors.As") || f.a.Calls(f.a.Node, "errors.As") {
+		f.b.spellErrorAs()
+		f.a.spellErrorAs()
+	}
 	f.a.plainAccessors(pair.Before)
 	f.a.spreadParameters()
 	f.a.dropRelayed()
