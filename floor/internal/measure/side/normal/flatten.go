@@ -14,6 +14,7 @@ import (
 // flatten gives each statement one job, and one of its several spellings.
 func (v *version) flatten() {
 	v.dropLastReturn()
+	v.returnNew()
 	v.eachList(v.dropCancels)
 	v.eachList(v.dropReturnAfterSkip)
 	v.eachList(v.returnConditions)
@@ -37,6 +38,19 @@ func (v *version) flatten() {
 func (v *version) dropLastReturn() {
 	if ret, ok := astpart.Last(v.Statements()).(*ast.ReturnStmt); ok && len(ret.Results) == 0 && v.Func.Type.Results == nil {
 		v.Func.Body.List = v.Func.Body.List[:len(v.Func.Body.List)-1]
+	}
+}
+
+// returnNew has a helper that only points to its parameter do so in the newer way:
+//
+//	func ptr(x T) *T { return &x }   =>   func ptr(x T) *T { return new(x) }
+func (v *version) returnNew() {
+	if list := v.Statements(); len(list) == 1 {
+		if address, ok := program.Returned(list[0]).(*ast.UnaryExpr); ok && address.Op == token.AND && v.Local(address.X) != nil {
+			call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup("new"), address, v.Info.Uses), Args: []ast.Expr{address.X}, Rparen: address.Pos()}
+			v.Made(call, address)
+			v.Info.Types[call], list[0].(*ast.ReturnStmt).Results[0] = v.Info.Types[address], call
+		}
 	}
 }
 
@@ -232,7 +246,11 @@ func (v *version) flatDeclaration(s *ast.DeclStmt) (list []ast.Stmt) {
 		}
 		v.Made(alone, from)
 		v.Respell(one, from)
-		list = append(list, one)
+		if definition, ok := one.(*ast.AssignStmt); ok {
+			list = append(list, v.flatDefinition(definition)...)
+		} else {
+			list = append(list, one)
+		}
 	}
 	return list
 }

@@ -62,6 +62,10 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.a.dropRelayed()
 	f.b.flatten()
 	f.a.flatten()
+	if f.a.Calls(f.a.Node, "strings.Cut") && !f.a.Calls(f.a.Node, "strings.Index") {
+		f.b.eachStatement(f.b.asCut)
+		f.b.Settle()
+	}
 	return f
 }
 

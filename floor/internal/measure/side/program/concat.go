@@ -151,6 +151,6 @@ func (p *printer) respellWrite(write *ast.CallExpr) bool {
 }
 
 // appendsToNil reports whether a call, which may be nil, is fmt.Appendf(nil, format, ...).
-func (p *printer) appendsToNil(call *ast.CallExpr) bool {
-	return call != nil && p.Callee(call).String() == "fmt.Appendf" && len(call.Args) > 1 && astpart.IsIdent(call.Args[0], "nil")
+func (f *File) appendsToNil(call *ast.CallExpr) bool {
+	return call != nil && f.Callee(call).String() == "fmt.Appendf" && len(call.Args) > 1 && astpart.IsIdent(call.Args[0], "nil")
 }

@@ -30,7 +30,7 @@ func (f *File) IsPure(call *ast.CallExpr) bool {
 		return method.Sel.Name == "Error"
 	}
 	return f.Info.Types[call.Fun].IsType() || comparing.MatchString(callee.String()) ||
-		len(call.Args) == 0 && getter.MatchString(callee.Name) ||
+		f.appendsToNil(call) || len(call.Args) == 0 && getter.MatchString(callee.Name) ||
 		fact.EffectOfFunc(callee.Path, callee.Name) <= fact.Delegates && callee != Ref{Name: "panic"}
 }
 

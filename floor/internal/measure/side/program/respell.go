@@ -154,7 +154,7 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case p.respellWrite(call):
 		return true
 	case call.Ellipsis.IsValid():
-	case strings.HasPrefix(name, "net/http.Header.") && len(args) > 0 && astutil.Is[*ast.BasicLit](args[0]) && name != "net/http.Header.Write":
+	case strings.HasPrefix(name, "net/http.Header.") && len(args) > 0 && p.isValue(args[0]):
 		key, _ := p.StringValue(args[0])
 		return p.as(name+" "+textproto.CanonicalMIMEHeaderKey(key), slices.Concat([]ast.Expr{receiverOf(call)}, args[1:])...)
 	case name == ".make" && astutil.Is[*types.Chan](p.Underlying(call)) && (len(args) == 1 || p.IsZero(args[1]) || isForSignals(p.Underlying(call))):
@@ -322,6 +322,9 @@ func (f *File) IsPointerHelper(fun ast.Expr) bool {
 	}
 	ref, _ := f.RefOf(astpart.Uninstantiated(fun))
 	helper := f.Resolve(ref)
+	if helper == nil && !f.Own(ref) { // proto.String, aws.Int64, ptr.To
+		return ref.Name == "To" || ref.Name == "Ptr" || strings.EqualFold(ref.Name, signature.Params().At(0).Type().String())
+	}
 	if helper == nil || len(helper.Statements()) != 1 {
 		return false
 	}
