@@ -177,13 +177,13 @@ func (r reader) binary(e *ast.BinaryExpr, negated bool) []Claim {
 		}
 		return r.equality(x, y, negated)
 	case token.LSS:
-		return r.ordering(x, y, negated)
+		return ordering(x, y, negated)
 	case token.GTR:
-		return r.ordering(y, x, negated)
+		return ordering(y, x, negated)
 	case token.LEQ:
-		return r.ordering(y, x, !negated)
+		return ordering(y, x, !negated)
 	case token.GEQ:
-		return r.ordering(x, y, !negated)
+		return ordering(x, y, !negated)
 	}
 	return r.relation(Holds, negated, e)
 }
@@ -275,22 +275,14 @@ func (r reader) bytesOf(x Operand) Operand {
 }
 
 // ordering returns the claim that x < y or, if negated, that y <= x.
-func (r reader) ordering(x, y Operand, negated bool) []Claim {
-	if x, y = r.orZero(x), r.orZero(y); x == Zero && y.Of == "len" {
+func ordering(x, y Operand, negated bool) []Claim {
+	if literal, ok := x.Expr.(*ast.BasicLit); (x == Zero || ok && literal.Value == "0") && y.Of == "len" {
 		return []Claim{{Relation: Equal, Negated: !negated, Operands: []Operand{y, Zero}}}
 	}
 	if negated {
 		return []Claim{{Relation: AtMost, Operands: []Operand{y, x}}}
 	}
 	return []Claim{{Relation: Less, Operands: []Operand{x, y}}}
-}
-
-// orZero returns [Zero] for 0 and for T(0), and otherwise x.
-func (r reader) orZero(x Operand) Operand {
-	if x.Of == "" && program.IsNumber(x.Value(r.File)) && r.IsZero(x.Expr) && astutil.Contains[*ast.BasicLit](x.Expr) {
-		return Zero
-	}
-	return x
 }
 
 // assertion returns the claims of an [assertion].
@@ -303,9 +295,9 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 		case "NoError", "Error", "Nil":
 			return r.equality(x, Nil, negated || plain == "Error")
 		case "Positive":
-			return r.ordering(Zero, x, false)
+			return ordering(Zero, x, false)
 		case "Negative":
-			return r.ordering(x, Zero, false)
+			return ordering(x, Zero, false)
 		case "Zero":
 			if x.Of == "len" {
 				return r.equality(x, Zero, negated)
@@ -333,9 +325,9 @@ func (r reader) assertion(name string, args []ast.Expr) []Claim {
 		case "ErrorContains":
 			return append(r.equality(x, Nil, true), Claim{Relation: Contains, Operands: []Operand{text, y}})
 		case "Less", "GreaterOrEqual":
-			return r.ordering(x, y, plain != "Less")
+			return ordering(x, y, plain != "Less")
 		case "Greater", "LessOrEqual":
-			return r.ordering(y, x, plain != "Greater")
+			return ordering(y, x, plain != "Greater")
 		}
 	}
 	if relation, ok := map[string]Relation{"Contains": Contains, "ErrorIs": Is, "Same": Identical}[plain]; ok {
