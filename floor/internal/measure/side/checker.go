@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"go/ast"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,9 +85,11 @@ func (c *classifier) withoutNewCalls(d *program.Decl) string {
 	return text
 }
 
+var importsMage = regexp.MustCompile(`(?m)^\s*(import )?([\w.]+ )?"github\.com/magefile/mage/`)
+
 // losesMageCheck reports whether a file has targets for mage, and loses a mention of a check.
 func losesMageCheck(change edit.Change) bool {
 	words := func(data []byte) []string { return plainWord.FindAllString(string(bytes.ToLower(data)), -1) }
-	return bytes.Contains(change.Before, []byte("github.com/magefile/mage/")) &&
+	return importsMage.Match(change.Before) &&
 		slices.ContainsFunc(signal.Missing(words(change.Before), words(change.After)), func(word string) bool { return shell.NamesCheck(word) || shell.NamesChecker(word) })
 }
