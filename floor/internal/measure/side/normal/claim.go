@@ -241,10 +241,8 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 		x, y = y, x
 	}
 	value := y.Value(r.File)
-	if data, other := r.bytesOf(x), r.bytesOf(y); data != x && (other != y || value != nil && r.IsZero(y.Expr)) {
-		if x, y = data, other; value != nil {
-			x, y = Operand{"len", data.Expr}, Zero
-		}
+	if r.bytesOf(x) != x && r.bytesOf(y) != y {
+		x, y = r.bytesOf(x), r.bytesOf(y)
 	}
 	switch {
 	case value == nil && y != Nil && x.Of == "" && y.Of == "" && r.IsError(x.Expr) && r.IsError(y.Expr):
@@ -262,6 +260,9 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 		x, y = Operand{"len", x.Expr}, Zero
 	case x.Of == "len":
 		y = Zero
+	}
+	if x.Of == "len" {
+		x.Expr = r.bytesOf(Operand{Expr: x.Expr}).Expr
 	}
 	return []Claim{{Relation: Equal, Negated: negated, Operands: []Operand{x, y}}}
 }

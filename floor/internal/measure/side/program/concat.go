@@ -1,14 +1,12 @@
 package program
 
 import (
-	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -114,40 +112,49 @@ func (p *printer) printed(call *ast.CallExpr) (x ast.Expr) {
 	return x
 }
 
-// respellWrite writes a call that hands a text to a writer, and reports whether it is one. Methods count only if
-// they are of the standard library, since a test of another writer may be about one of them.
-//
-//	fmt.Fprintf(&b, f, x)    b.WriteString(fmt.Sprintf(f, x))    io.WriteString(w, s)    w.Write([]byte(s))
-func (p *printer) respellWrite(write *ast.CallExpr) bool {
-	call, callee, args := write, p.Callee(write), write.Args
-	var to, text ast.Expr
-	switch name := callee.String(); {
-	case name == "fmt.Fprintf" && len(args) > 1:
-		to, text, args = args[0], nil, args[1:]
-	case (name == "io.WriteString" || name == "fmt.Fprint") && len(args) == 2 && isString(p.Info.TypeOf(args[1])):
-		to, text = args[0], args[1]
-	case len(args) != 1 || !astpart.IsStandard(callee.Path) || p.Own(callee) || call.Ellipsis.IsValid():
-		return false
-	case strings.HasSuffix(name, ".WriteString"):
-		to, text = receiverOf(call), args[0]
-	case strings.HasSuffix(name, ".Write") && CallOf(args[0]) != nil && types.ExprString(CallOf(args[0]).Fun) == "[]byte" && len(CallOf(args[0]).Args) == 1:
-		to, text = receiverOf(call), CallOf(args[0]).Args[0]
-	case strings.HasSuffix(name, ".Write") && p.appendsToNil(CallOf(args[0])):
-		call = CallOf(args[0])
-		to, args = receiverOf(write), call.Args[1:]
-	default:
+// respellWrite writes a call that hands a text to a writer, and reports whether it is one.
+func (p *printer) respellWrite(call *ast.CallExpr) bool {
+	to, text := p.written(call)
+	if to == nil {
 		return false
 	}
 	if address, ok := to.(*ast.UnaryExpr); ok && address.Op == token.AND {
 		to = address.X
 	}
-	if inner := CallOf(text); inner != nil && p.Callee(inner).String() == "fmt.Sprintf" && len(inner.Args) > 0 {
-		call, text, args = inner, nil, inner.Args
+	format := CallOf(text)
+	if format == nil || len(format.Args) == 0 || !slices.Contains([]string{"fmt.Sprintf", "fmt.Fprintf", "fmt.Appendf"}, p.Callee(format).String()) {
+		return p.as("io.WriteString", to, text)
 	}
-	if text == nil && (len(args) > 1 || !p.hasNoVerb(args[0])) {
-		return p.as("fmt.Fprintf"+strconv.FormatBool(call.Ellipsis.IsValid()), slices.Concat([]ast.Expr{to}, args)...)
+	args := format.Args
+	if p.Callee(format).Name != "Sprintf" {
+		args = args[1:]
 	}
-	return p.as("io.WriteString", to, cmp.Or(text, args[0]))
+	if len(args) == 1 && p.hasNoVerb(args[0]) {
+		return p.as("io.WriteString", to, args[0])
+	}
+	return p.as("fmt.Fprintf", slices.Concat([]ast.Expr{to}, p.operands(format, args))...)
+}
+
+// written returns the writer of a call and what gives its text, or nil. Methods count only if they are
+// of the standard library, since a test of another writer may be about one of them.
+//
+//	fmt.Fprintf(&b, f, x)    b.WriteString(fmt.Sprintf(f, x))    io.WriteString(w, s)    w.Write([]byte(s))
+func (p *printer) written(call *ast.CallExpr) (to, text ast.Expr) {
+	callee, args := p.Callee(call), call.Args
+	switch name := callee.String(); {
+	case name == "fmt.Fprintf" && len(args) > 1:
+		return args[0], call
+	case (name == "io.WriteString" || name == "fmt.Fprint") && len(args) == 2 && isString(p.Info.TypeOf(args[1])):
+		return args[0], args[1]
+	case len(args) != 1 || !astpart.IsStandard(callee.Path) || p.Own(callee):
+	case strings.HasSuffix(name, ".WriteString"), strings.HasSuffix(name, ".Write") && p.appendsToNil(CallOf(args[0])):
+		return receiverOf(call), args[0]
+	case strings.HasSuffix(name, ".Write"):
+		if data := CallOf(args[0]); data != nil && types.ExprString(data.Fun) == "[]byte" && len(data.Args) == 1 {
+			return receiverOf(call), data.Args[0]
+		}
+	}
+	return nil, nil
 }
 
 // appendsToNil reports whether a call, which may be nil, is fmt.Appendf(nil, format, ...).
