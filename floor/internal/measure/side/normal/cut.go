@@ -18,8 +18,7 @@ import (
 func (v *version) asCut(s ast.Stmt) []ast.Stmt {
 	outputs, value := Outputs(v.File, s)
 	search := program.CallOf(value)
-	mayChange := func(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }
-	if search == nil || v.Callee(search).String() != "strings.Index" || len(outputs) != 1 || len(search.Args) != 2 || astutil.Has(s, mayChange) || !v.Computes(search) {
+	if search == nil || v.Callee(search).String() != "strings.Index" || len(outputs) != 1 || len(search.Args) != 2 || astutil.Has(s, v.mayChange) || !v.Computes(search) {
 		return []ast.Stmt{s}
 	}
 	index := v.Local(outputs[0])
@@ -43,12 +42,10 @@ func (v *version) asCut(s ast.Stmt) []ast.Stmt {
 			targets[at] = v.ident(v.NewLocal(name, types.Default(v.Info.TypeOf(e))), s, v.Info.Defs)
 		}
 		result := v.ident(v.Local(targets[at]), e, v.Info.Uses)
-		if !negated {
-			return result
+		if negated {
+			return v.not(result, e)
 		}
-		not := &ast.UnaryExpr{OpPos: e.Pos(), Op: token.NOT, X: result}
-		v.Made(not, e)
-		return not
+		return result
 	})
 	search.Fun = v.standard("strings", "Cut", new(types.Signature), search.Fun)
 	s.(*ast.AssignStmt).Lhs = targets

@@ -194,9 +194,7 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 		return slices.Concat(list, v.flat(assertion), v.flatAll(holds.List))
 	}
 	if failure(v.File, other) != nil && failure(v.File, s.Body) == nil {
-		not := &ast.UnaryExpr{OpPos: s.Pos(), Op: token.NOT, X: s.Cond}
-		v.Made(not, s.Cond)
-		s.Cond, s.Body, other = not, other, s.Body
+		s.Cond, s.Body, other = v.not(s.Cond, s.Cond), other, s.Body
 	}
 	if failure(v.File, s.Body) == nil {
 		isWhole := func(call *ast.CallExpr) bool { return call == s.Cond && v.Callee(call).String() == "errors.As" }

@@ -139,8 +139,7 @@ func (v *version) startClosure(s *ast.GoStmt) {
 		address, ok := n.(*ast.UnaryExpr)
 		return ok && address.Op == token.AND && v.Local(address.X) != nil
 	}
-	mayChange := func(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }
-	if astutil.Contains[*ast.FuncLit](s) || astutil.HasOutside(s, isAddress, mayChange) {
+	if astutil.Contains[*ast.FuncLit](s) || astutil.HasOutside(s, isAddress, v.mayChange) {
 		return
 	}
 	step, signature := &ast.ExprStmt{X: s.Call}, &ast.FuncType{Func: s.Pos(), Params: new(ast.FieldList)}

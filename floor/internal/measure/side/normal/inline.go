@@ -242,8 +242,7 @@ func (v *version) expand(s ast.Stmt, call *ast.CallExpr, helper *program.Decl) (
 	}
 
 	if guard := passGuard(fn); guard != nil && astutil.Is[*ast.ExprStmt](s) { // if !ok { t.Error() }
-		at, fails := slices.Index(fn.Body.List, ast.Stmt(guard)), &ast.UnaryExpr{OpPos: guard.Pos(), Op: token.NOT, X: guard.Cond}
-		v.Made(fails, guard.Cond)
+		at, fails := slices.Index(fn.Body.List, ast.Stmt(guard)), v.not(guard.Cond, guard.Cond)
 		v.Info.Types[fails] = v.Info.Types[guard.Cond]
 		guard.Cond, guard.Body.List = fails, slices.Clone(fn.Body.List[at+1:len(fn.Body.List)-1])
 		return append(list, fn.Body.List[:at+1]...)

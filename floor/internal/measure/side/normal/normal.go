@@ -231,6 +231,16 @@ func (v *version) define(target, value ast.Expr, from ast.Node) *ast.AssignStmt 
 	return s
 }
 
+// not returns "!cond", to stand for from.
+func (v *version) not(cond ast.Expr, from ast.Node) *ast.UnaryExpr {
+	not := &ast.UnaryExpr{OpPos: from.Pos(), Op: token.NOT, X: cond}
+	v.Made(not, from)
+	return not
+}
+
+// mayChange reports whether id names a local that may be given another value.
+func (v *version) mayChange(id *ast.Ident) bool { return v.Local(id) != nil && !v.IsFixed(v.Local(id)) }
+
 // ident returns an identifier for a local, to stand for from. It is noted in
 // either the Defs or the Uses of v.
 func (v *version) ident(local types.Object, from ast.Node, table map[*ast.Ident]types.Object) *ast.Ident {

@@ -16,7 +16,7 @@ import (
 // A given returns the value of a term of a condition, if that is taken to be known.
 type given func(term ast.Expr) (value, known bool)
 
-// givenFor returns what is given for the error that a node of d gives, on either side: new switches are as
+// givenFor returns what is given for the error that a node of d gives, or nil in old code: new switches are as
 // the diff leaves them, and the error is the sentinel that its function has come to make of any failure.
 func (e edit) givenFor(d *program.Decl, origin ast.Node, edits []edit) given {
 	if d.Package.Program != e.diff.After {
