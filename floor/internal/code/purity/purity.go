@@ -25,8 +25,8 @@ import (
 type Code struct {
 	Node ast.Node
 	Info *types.Info // as complete as errors allow
-	// Callee returns the declaration that a call in Node runs, or nil if that
-	// is not at hand.
+	// Callee, if not nil, returns the declaration that a call in Node runs, or nil
+	// if that is not at hand.
 	Callee func(*ast.CallExpr) *Code
 	// Override, if not nil, may settle whether a node writes by itself. Its
 	// children are looked at all the same.
@@ -235,6 +235,9 @@ func (b *body) pureValue(e ast.Expr) bool {
 	call := &ast.CallExpr{Fun: e}
 	if fact.EffectOf(b.Info, call) <= fact.Delegates || b.owned(e) {
 		return true
+	}
+	if b.Callee == nil {
+		return false
 	}
 	callee := b.Callee(call)
 	return callee != nil && writes(callee, b.visited) == ""

@@ -124,8 +124,29 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 // growsWithItsPair reports whether an input and its expected output both only gain lines.
 func (c *classifier) growsWithItsPair(change edit.Change) bool {
 	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
-		return arePair(change.File, other.File) && onlyGainsLines(other)
+		return (arePair(change.File, other.File) || growsAlong(change, other) || growsAlong(other, change)) && onlyGainsLines(other)
 	}) && onlyGainsLines(change)
+}
+
+// growsAlong reports whether a case has a folder of its own, and each stretch that its answer gains has a word which is new to an input too:
+//
+//	testdata/enums/expected.json for testdata/enums/types/model.go
+func growsAlong(answer, input edit.Change) bool {
+	isAnswer := func(name string) bool { return goldenFile.MatchString(path.Base(name)) }
+	dir := path.Dir(answer.File)
+	if !isAnswer(answer.File) || isAnswer(input.File) || path.Base(dir) == "testdata" || !strings.HasPrefix(input.File, dir+"/") {
+		return false
+	}
+	words := func(data []byte) []string { return plainWord.FindAllString(strings.ToLower(string(data)), -1) }
+	isFresh := make(map[string]bool)
+	for i, data := range [][]byte{input.After, input.Before, answer.Before} {
+		for _, word := range words(data) {
+			isFresh[word] = i == 0
+		}
+	}
+	return !slices.ContainsFunc(gainedLines(answer), func(e edit.Edit) bool {
+		return !slices.ContainsFunc(words([]byte(e.New)), func(word string) bool { return isFresh[word] })
+	})
 }
 
 // isOfPair reports whether a file is an input with an expected output beside it, or such an output.
@@ -144,7 +165,7 @@ func isAnswerTo(answer, input string) bool {
 	return (stem(answer) == stem(input) || stem(answer) == input) && isExpected(answer) && !isExpected(input)
 }
 
-// Lines that only follow from the others: the head of a hunk, and Go's imports.
+// Lines that only follow from the others: the head of a hunk, and Go's imports. So does the comma that ends one.
 var (
 	hunkHeader = regexp.MustCompile(`(?m)^@@ .*\n`)
 	goImports  = regexp.MustCompile(`(?m)^ ?import (\([^()]*\)|.*)\n`)
@@ -153,13 +174,21 @@ var (
 // endsInDirective matches new lines whose last is for a tool, and so bears on the old ones below: "//go:build x", "# fmt: off".
 var endsInDirective = regexp.MustCompile(`(?i)(^|\n)[ \t]*(//|#|--|<!--|/\*) ?([\w-]+:\w|.*\b(off|ignore|skip|disable|nolint)\b).*\s*$`)
 
-func onlyGainsLines(change edit.Change) bool {
-	plain := func(data []byte) []byte { return goImports.ReplaceAll(hunkHeader.ReplaceAll(data, nil), nil) }
+func onlyGainsLines(change edit.Change) bool { return len(gainedLines(change)) > 0 }
+
+// gainedLines returns the stretches that an old file gains, or nil if more happens to it.
+func gainedLines(change edit.Change) []edit.Edit {
+	plain := func(data []byte) []byte {
+		return bytes.ReplaceAll(goImports.ReplaceAll(hunkHeader.ReplaceAll(data, nil), nil), []byte(",\n"), []byte("\n"))
+	}
 	was := plain(change.Before)
 	lines := edit.Change{Before: was, After: plain(change.After)}.Lines()
-	return change.Before != nil && len(lines) > 0 && !slices.ContainsFunc(lines, func(e edit.Edit) bool {
+	if change.Before == nil || slices.ContainsFunc(lines, func(e edit.Edit) bool {
 		return e.Start != e.End || e.End < len(was) && endsInDirective.MatchString(e.New)
-	})
+	}) {
+		return nil
+	}
+	return lines
 }
 
 // onlyGainsDeclarations reports whether Go code in testdata keeps its header and each of its declarations, and gains

@@ -298,9 +298,9 @@ func (c *comparison) skips(n ast.Node, atEnd bool) bool {
 // local after the statement n.
 func (c *comparison) readLater(local types.Object, n ast.Node) bool {
 	return astutil.Has(c.After.Node, func(outer ast.Node) bool {
-		switch outer.(type) {
+		switch outer := outer.(type) {
 		case *ast.FuncLit:
-			return outer.End() <= n.Pos() && c.After.Uses(outer, local) && !isOver(c.After, outer, local)
+			return outer.End() <= n.Pos() && c.After.Uses(outer, local) && !isOver(c.After, outer, local) && !setsFirst(c.After, outer.Body, local)
 		case *ast.RangeStmt, *ast.ForStmt:
 			return local.Pos() < outer.Pos() && outer.Pos() < n.Pos() && n.End() < outer.End()
 		}

@@ -2,6 +2,8 @@ package checks
 
 import (
 	"go/ast"
+	"go/token"
+	"go/types"
 	"regexp"
 	"slices"
 
@@ -36,6 +38,8 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return c.leaksAnew()
 	case len(outputs) > 0 && !c.assignsKept(b, n) && (b.Computes(value) || savesSetting(b, value)), astutil.Is[*ast.DeclStmt](n) && !astutil.Contains[*ast.CallExpr](n) && assignedName(n) != "_":
 		return harmless // whatever used it has changed too
+	case c.onlyFeedsWhatIsGone(n):
+		return harmless
 	case b.Does(n, program.Subtest) > 0:
 		return c.judgeLostTest(n, "a subtest is gone")
 	case joinsTable(b, n):
@@ -60,6 +64,31 @@ func (c *comparison) judgeRemoval(x *item) edit {
 		return mayFollow(signal.ScopeNarrowed, "a test no longer takes this step")
 	}
 	return mayFollow(signal.CheckEdited, "a statement of a check is gone")
+}
+
+// onlyFeedsWhatIsGone reports whether all that an old step does is log, and count or collect in locals that the check no longer has:
+//
+//	for _, p := range paths { t.Log(p); names = append(names, p.name) }
+func (c *comparison) onlyFeedsWhatIsGone(n ast.Node) bool {
+	b := c.Before
+	isKept := func(target ast.Expr) bool {
+		local := b.Local(target)
+		return local == nil || c.same[local] != nil || len(b.Definitions(local)) == 0 && local.Pos() < b.Func.Body.Pos()
+	}
+	doesMore := func(inner ast.Node) bool {
+		switch inner := inner.(type) {
+		case *ast.CallExpr:
+			return b.Role(inner) != program.Log && !b.IsPure(inner) && b.Callee(inner).String() != ".append"
+		case *ast.RangeStmt:
+			return astutil.Is[*types.Chan](b.Underlying(inner.X)) || astutil.Is[*types.Signature](b.Underlying(inner.X))
+		case *ast.UnaryExpr:
+			return inner.Op == token.ARROW
+		case *ast.ForStmt, *ast.SendStmt, *ast.SelectStmt, *ast.TypeAssertExpr, *ast.ReturnStmt, *ast.BranchStmt:
+			return true
+		}
+		return false
+	}
+	return b.IsTest() && b.Func != nil && len(b.Assigned(n)) > 0 && !slices.ContainsFunc(b.Assigned(n), isKept) && !astutil.Has(n, doesMore)
 }
 
 // seedsByClock matches rand.Seed(time.Now().UnixNano()), which Go has done by itself since 1.20.

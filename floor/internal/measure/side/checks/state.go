@@ -1,12 +1,11 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
@@ -74,7 +73,7 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 	return astutil.HasOutside(n, afterFailure, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
-			return slices.ContainsFunc(n.Lhs, writes) && (len(n.Lhs) > 1 || n.Tok != token.ASSIGN || !c.diff.IsInertField(a.File, a.Field(n.Lhs[0]), n.Rhs[0]))
+			return slices.ContainsFunc(n.Lhs, writes) && !joinsTable(a, n) && (len(n.Lhs) > 1 || n.Tok != token.ASSIGN || !c.diff.IsInertField(a.File, a.Field(n.Lhs[0]), n.Rhs[0]))
 		case *ast.IncDecStmt:
 			return writes(n.X)
 		case *ast.SendStmt:
@@ -106,9 +105,10 @@ func (c *comparison) isSpent(local types.Object, step ast.Node) bool {
 	return !declaredEarlier(a, local, parentOf(a, step))
 }
 
-// setsFirst reports whether a step, or a subtest at its start, gives a local a value and has no use for the one that it had.
+// setsFirst reports whether a step, or a block or a subtest at its start, gives a local a value and has no use for the one that it had.
 func setsFirst(d *program.Decl, step ast.Node, local types.Object) bool {
-	if body := subtestBody(d, step); body != nil {
+	if body, _ := step.(*ast.BlockStmt); body != nil || subtestBody(d, step) != nil {
+		body = cmp.Or(body, subtestBody(d, step))
 		i := slices.IndexFunc(body.List, func(s ast.Stmt) bool { return d.Uses(s, local) })
 		return i >= 0 && setsFirst(d, body.List[i], local)
 	}
@@ -173,64 +173,6 @@ func givesValue(d *program.Decl, call *ast.CallExpr) bool {
 	return slices.ContainsFunc(outputs, func(e ast.Expr) bool { return !program.IsBlank(e) && !d.IsError(e) })
 }
 
-var (
-	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal|equal)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|Load(Ui|I)nt\d+)$`)
-	// A query by its name may yet make what it does not find.
-	upsertName = regexp.MustCompile(`Or[A-Z]|And[A-Z]`)
-)
-
-// isQuery reports whether a call only reads: it is named as one that does and shows no sign
-// of doing more, or its code says so.
-func isQuery(d *program.Decl, call *ast.CallExpr) bool {
-	callee := d.Callee(call)
-	if !isNamedAsQuery(callee) {
-		return d.CallsSubject(call) && onlyAnswers(d.Resolve(callee))
-	}
-	own := d.Resolve(callee)
-	return own == nil || !reaches(own, func(d *program.Decl) bool { return writesOperand(d) || writesGlobal(d) })
-}
-
-func isNamedAsQuery(callee program.Ref) bool {
-	sendsRequest := callee.Path == "net/http" && !strings.HasPrefix(callee.Name, "Header.") && callee.Base() == "Get"
-	return callee.Path == "database/sql" && callee.Base() == "Scan" || queryName.MatchString(callee.Base()) && !upsertName.MatchString(callee.Base()) && !sendsRequest
-}
-
-// onlyAnswers reports whether a function of the source, which may be nil, has a result and does no more than
-// work it out, as far as its package shows. Outside that it may only ask.
-func onlyAnswers(fn *program.Decl) bool {
-	return fn != nil && fn.Statements() != nil && fn.Func.Type.Results.NumFields() > 0 && !handsOutGlobal(fn) && !reaches(fn, func(d *program.Decl) bool {
-		return writesOperand(d) || writesGlobal(d) || astutil.Has(d.Node, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.GoStmt, *ast.SendStmt:
-				return true
-			case *ast.UnaryExpr:
-				return n.Op == token.ARROW
-			case *ast.CallExpr:
-				return !isFollowedOrAsks(d, n)
-			}
-			return false
-		})
-	})
-}
-
-func isFollowedOrAsks(d *program.Decl, call *ast.CallExpr) bool {
-	callee := d.Callee(call)
-	if callee.Path == d.Package.Path && d.Resolve(callee) != nil {
-		return d.Resolve(callee).Func != nil
-	}
-	return d.IsPure(call) || isNamedAsQuery(callee) || d.LockCall(call) != nil || callee.Name == "append" || strings.HasPrefix(callee.String(), "strings.Builder.")
-}
-
-// onlyLooks reports whether a statement changes nothing but locals that it declares.
-func onlyLooks(d *program.Decl, n ast.Node) bool {
-	if _, value := normal.Outputs(d.File, n); astutil.Is[*ast.CallExpr](value) && len(d.Assigned(n)) == 0 && !astutil.Contains[*ast.UnaryExpr](value) {
-		if call := value.(*ast.CallExpr); isQuery(d, call) || isTempDir(d, call) {
-			return true
-		}
-	}
-	return d.OnlyObserves(n)
-}
-
 // reaches reports whether f is true of a function, or of one of its package that it calls.
 func reaches(from *program.Decl, f func(*program.Decl) bool) bool {
 	seen := map[*program.Decl]bool{from: true}
@@ -247,17 +189,6 @@ func reaches(from *program.Decl, f func(*program.Decl) bool) bool {
 		}
 	}
 	return false
-}
-
-// writesOperand reports whether a function assigns to a part of its receiver or of a parameter.
-func writesOperand(d *program.Decl) bool {
-	if d.Func == nil || d.Func.Body == nil {
-		return false
-	}
-	return slices.ContainsFunc(d.Assigned(d.Func.Body), func(target ast.Expr) bool {
-		local := d.Local(d.Root(target))
-		return local != nil && d.Local(target) == nil && local.Pos() < d.Func.Type.Params.End()
-	})
 }
 
 // writesGlobals reports whether a call may change a variable of a package for good, or hand one out.

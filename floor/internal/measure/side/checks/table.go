@@ -155,17 +155,20 @@ func localOnlyRanged(d *program.Decl, scope ast.Node, local types.Object) bool {
 	return ranged && !other
 }
 
-// joined returns the local list to which s appends all of another, as in
-// "tests = append(tests, more()...)", and that other.
+// joined returns the local list to which s appends rows that it spells out, or all of another list. The part is the last of those.
+//
+//	tests = append(tests, row{...})    tests = append(tests, more()...)
 func joined(d *program.Decl, s *ast.AssignStmt) (list types.Object, part ast.Expr) {
 	call, ok := s.Rhs[0].(*ast.CallExpr)
-	if !ok || len(s.Lhs) != 1 || !astpart.IsIdent(call.Fun, "append") || !call.Ellipsis.IsValid() || len(call.Args) != 2 {
+	if !ok || len(s.Lhs) != 1 || !astpart.IsIdent(call.Fun, "append") || len(call.Args) < 2 {
 		return nil, nil
 	}
-	if list = d.Local(s.Lhs[0]); list == nil || d.Local(call.Args[0]) != list || d.Local(call.Args[1]) != nil {
+	isRow := func(e ast.Expr) bool { return astutil.Is[*ast.CompositeLit](e) || astutil.Is[*ast.BasicLit](e) }
+	list, part = d.Local(s.Lhs[0]), astpart.Last(call.Args)
+	if list == nil || d.Local(call.Args[0]) != list || d.Local(part) != nil || !call.Ellipsis.IsValid() && !isRow(part) {
 		return nil, nil
 	}
-	return list, call.Args[1]
+	return list, part
 }
 
 // joinsTable reports whether a step appends rows to a table.
@@ -200,9 +203,9 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 		e, _ := n.(ast.Expr)
 		switch n := n.(type) {
 		case *ast.RangeStmt:
-			if slices.ContainsFunc(partsOf(d, n), func(part ast.Expr) bool { return is(d, part) }) && d.Checks(n.Body) && !accumulates(d, n) {
+			if slices.ContainsFunc(partsOf(d, n.X), func(part ast.Expr) bool { return is(d, part) }) && d.Checks(n.Body) && !accumulates(d, n) {
 				ranged, loop = true, n
-			} else if is(d, n.X) && (derivesRows(d, n, is) || isBenchmark(d)) {
+			} else if is(d, n.X) && (derivesRows(d, n, is) || isBenchmark(d) || tidiesAtEnd(d, n)) {
 				loop = n
 			}
 		case *ast.AssignStmt:
@@ -211,6 +214,9 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 				return false
 			} else if list != nil && is(d, part) && localOnlyRanged(d, d.Node, list) {
 				ranged = true
+				return false
+			} else if len(n.Lhs) == 1 && is(d, n.Lhs[0]) && astutil.Is[*ast.CompositeLit](n.Rhs[0]) && !ranged { // other rows, for another setting
+				other = other || astutil.Has(n.Rhs[0], func(e ast.Expr) bool { return is(d, e) })
 				return false
 			}
 		case *ast.CallExpr:
@@ -231,12 +237,21 @@ func usesAsTable(d *program.Decl, scope ast.Node, is func(*program.Decl, ast.Exp
 
 // partsOf returns the lists that a loop goes through, one after the other:
 //
-//	range tests    range append(good, bad...)    range slices.Concat(good, bad)
-func partsOf(d *program.Decl, loop *ast.RangeStmt) []ast.Expr {
-	if call, ok := loop.X.(*ast.CallExpr); ok && (d.Callee(call).String() == "slices.Concat" || d.Callee(call).String() == ".append" && call.Ellipsis.IsValid()) {
-		return call.Args
+//	range tests    range append(good, bad...)    range slices.Concat(good, bad)    range slices.Sorted(maps.Keys(tests))
+func partsOf(d *program.Decl, list ast.Expr) (parts []ast.Expr) {
+	call, ok := list.(*ast.CallExpr)
+	if !ok || !slices.Contains([]string{"slices.Concat", "slices.Sorted", "maps.Keys"}, d.Callee(call).String()) && (d.Callee(call).String() != ".append" || !call.Ellipsis.IsValid()) {
+		return []ast.Expr{list}
 	}
-	return []ast.Expr{loop.X}
+	for _, arg := range call.Args {
+		parts = append(parts, partsOf(d, arg)...)
+	}
+	return parts
+}
+
+// tidiesAtEnd reports whether a loop only puts things away once the test is over.
+func tidiesAtEnd(d *program.Decl, loop *ast.RangeStmt) bool {
+	return tidies(d, loop) && len(d.Assigned(loop)) == 0 && slices.ContainsFunc(pathTo(d.Node, loop), func(outer ast.Node) bool { return runsAtEnd(d, outer) })
 }
 
 // derivesRows reports whether all that a loop over a table does is add more rows to it:

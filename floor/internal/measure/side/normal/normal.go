@@ -59,6 +59,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	}
 	f.a.plainAccessors(pair.Before)
 	f.a.spreadParameters()
+	f.a.spreadResults()
 	f.a.dropRelayed()
 	f.b.flatten()
 	f.a.flatten()

@@ -145,18 +145,50 @@ func (v *version) spreadParameters() {
 		}
 		params := program.Params(v.Func.Type)
 		if holder := params[moved.Index]; holder != nil && v.IsFixed(v.Local(holder)) {
-			local := v.NewLocal(moved.Name, moved.Field.Type())
-			param := &ast.Field{Names: []*ast.Ident{v.ident(local, holder, v.Info.Defs)}, Type: v.ident(types.Universe.Lookup("any"), holder, v.Info.Uses)}
+			param := &ast.Field{Names: []*ast.Ident{v.fieldAsLocal(v.Local(holder), moved.Field, moved.Name, holder)}, Type: v.ident(types.Universe.Lookup("any"), holder, v.Info.Uses)}
 			v.Made(param, holder)
 			v.Func.Type.Params.List = append(v.Func.Type.Params.List, param)
-			replace(v.Func.Body, nil, func(e ast.Expr) ast.Expr {
-				if field, ok := e.(*ast.SelectorExpr); ok && v.Local(field.X) == v.Local(holder) && field.Sel.Name == moved.Field.Name() {
-					return v.ident(local, e, v.Info.Uses)
-				}
-				return nil
-			})
 		}
 	}
+}
+
+// spreadResults gives a call back the results that have become the fields of a struct, if only its fields are used:
+//
+//	parts, err := Cut(s); use(parts.Head)   =>   head, _, err := Cut(s); use(head)
+func (v *version) spreadResults() {
+	for _, s := range astutil.Filter(v.Node, func(s *ast.AssignStmt) bool { return s.Tok == token.DEFINE && program.CallOf(s.Rhs[0]) != nil }) {
+		fields, whole := v.diff.GatheredResults(v.File, program.CallOf(s.Rhs[0])), v.Local(s.Lhs[0])
+		if fields == nil || whole == nil || !v.IsFixed(whole) {
+			continue
+		}
+		parts := astutil.Filter(v.Node, func(e *ast.SelectorExpr) bool { return v.Local(e.X) == whole && v.Field(e) != nil })
+		if len(parts) != len(astutil.Filter(v.Node, func(id *ast.Ident) bool { return v.Info.Uses[id] == whole })) {
+			continue
+		}
+		var old, gained []ast.Expr
+		for _, field := range fields {
+			old = append(old, v.fieldAsLocal(whole, field, field.Name(), s))
+		}
+		for _, part := range parts {
+			if astutil.Has(v.Node, func(e ast.Expr) bool { return e == part }) { // no old result was there for it
+				gained = append(gained, v.fieldAsLocal(whole, v.Field(part), part.Sel.Name, s))
+			}
+		}
+		s.Lhs = slices.Concat(old, s.Lhs[1:], gained)
+		v.Forget()
+	}
+}
+
+// fieldAsLocal puts a new local for a field of another, and returns the identifier that is to declare it.
+func (v *version) fieldAsLocal(whole types.Object, field *types.Var, name string, from ast.Node) *ast.Ident {
+	local := v.NewLocal(name, field.Type())
+	replace(v.Node, nil, func(e ast.Expr) ast.Expr {
+		if part, ok := e.(*ast.SelectorExpr); ok && v.Local(part.X) == whole && part.Sel.Name == field.Name() {
+			return v.ident(local, e, v.Info.Uses)
+		}
+		return nil
+	})
+	return v.ident(local, from, v.Info.Defs)
 }
 
 // dropRelayed takes from a fake's method the new parameters that it only hands to the function which answers for it:

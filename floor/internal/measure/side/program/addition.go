@@ -18,6 +18,7 @@ import (
 // the code that the test ran still runs.
 type additions struct {
 	signatures map[Ref][]*signature // by the new name, and for a call through an interface by the method's alone
+	results    map[Ref][]*types.Var // see [Diff.GatheredResults]
 	fields     map[fieldID]string   // each with its tag
 	decls      map[Ref]bool         // all that are new
 	changed    map[*Decl]*Decl      // the old version, or nil, of all that is edited but tests
@@ -25,7 +26,7 @@ type additions struct {
 	// What has been worked out so far.
 	guards map[guardKey]bool
 	marks  map[*Decl][]mark
-	moved  map[string]bool
+	lost   map[string]int
 }
 
 // A fieldID is the same for a field in each package that is checked, as its object is not.
@@ -66,7 +67,7 @@ func (d *Diff) additions() *additions {
 		return d.added
 	}
 	added := &additions{
-		signatures: map[Ref][]*signature{}, fields: map[fieldID]string{}, decls: map[Ref]bool{}, changed: map[*Decl]*Decl{},
+		signatures: map[Ref][]*signature{}, results: map[Ref][]*types.Var{}, fields: map[fieldID]string{}, decls: map[Ref]bool{}, changed: map[*Decl]*Decl{},
 		guards: map[guardKey]bool{}, marks: map[*Decl][]mark{},
 	}
 	for _, pair := range d.Pairs {
@@ -89,6 +90,9 @@ func (d *Diff) additions() *additions {
 		}
 		if b.Func == nil || a.Func == nil {
 			continue
+		}
+		if !a.Test {
+			added.results[a.Ref()] = gatheredResults(pair)
 		}
 		if s := newSignature(pair); s != nil {
 			added.signatures[a.Ref()] = append(added.signatures[a.Ref()], s)

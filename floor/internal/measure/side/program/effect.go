@@ -91,7 +91,6 @@ func (f *File) checkCode(n ast.Node) *purity.Code {
 func (d *Decl) accessorCode() *purity.Code {
 	return &purity.Code{
 		Node: d.Func, Info: d.Info,
-		Callee: func(*ast.CallExpr) *purity.Code { return nil },
 		Override: func(n ast.Node) (writes, settled bool) {
 			call, ok := n.(*ast.CallExpr)
 			return false, ok && d.IsPure(call)

@@ -150,13 +150,15 @@ func (g *guard) isZeroForOld(call *ast.CallExpr) bool {
 
 // isZero reports whether e is zero because the carrier is:
 //
-//	x    x.field    len(x)    strings.TrimSpace(x)
+//	x    x.field    x[key]    len(x)    strings.TrimSpace(x)
 func (g *guard) isZero(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.SelectorExpr:
 		if !g.is(e) {
 			return g.Field(e) != nil && g.isZero(e.X)
 		}
+	case *ast.IndexExpr:
+		return astutil.Is[*types.Map](g.Underlying(e.X)) && g.isZero(e.X)
 	case *ast.CallExpr:
 		name := g.Callee(e).String()
 		return (name == ".len" || name == "strings.TrimSpace" || name == "strings.ToLower") && len(e.Args) == 1 && g.isZero(e.Args[0])

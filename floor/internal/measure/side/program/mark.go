@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A mark is a piece of code by which it can be found again in another version: a simple
@@ -17,16 +18,16 @@ type mark struct {
 }
 
 // hasOldCode reports whether a stretch of a changed declaration has code that is not new. That
-// is code which the rest of the declaration now has less often, or which another has lost.
+// is code which the rest of the declaration does not account for: what it keeps of its own, and all that is lost anywhere.
 func (d *Diff) hasOldCode(a *Decl, from, to token.Pos) bool {
-	elsewhere := make(map[string]int)
+	old, elsewhere := d.additions().changed[a], make(map[string]int)
 	for _, m := range d.marks(a) {
 		if m.pos < from || m.pos >= to {
 			elsewhere[m.outline]++
 		}
 	}
 	for _, m := range d.marks(a) {
-		if from <= m.pos && m.pos < to && (d.hasMoved(m.outline) || elsewhere[m.outline] < d.countMarks(d.additions().changed[a], m.outline)) {
+		if from <= m.pos && m.pos < to && elsewhere[m.outline] < min(d.countMarks(old, m.outline), d.countMarks(a, m.outline))+d.lostMarks(m.outline) {
 			return true
 		}
 	}
@@ -43,20 +44,23 @@ func (d *Diff) TookOldCode(fn *Decl) bool {
 }
 
 // hasMoved reports whether some declaration that is no test has a mark less often than it did.
-func (d *Diff) hasMoved(outline string) bool {
+func (d *Diff) hasMoved(outline string) bool { return d.lostMarks(outline) > 0 }
+
+// lostMarks returns how often such declarations lose a mark, all together.
+func (d *Diff) lostMarks(outline string) int {
 	added := d.additions()
-	if added.moved == nil {
-		added.moved = make(map[string]bool)
+	if added.lost == nil {
+		added.lost = make(map[string]int)
+		outlineOf := func(m mark) string { return m.outline }
 		for _, pair := range d.Pairs {
-			if pair.Before == nil || pair.Before.IsTest() || !d.Changed(pair) {
-				continue
-			}
-			for _, m := range d.marks(pair.Before) {
-				added.moved[m.outline] = added.moved[m.outline] || d.countMarks(pair.After, m.outline) < d.countMarks(pair.Before, m.outline)
+			if pair.Before != nil && !pair.Before.IsTest() && d.Changed(pair) {
+				for _, m := range signal.Subtract(d.marks(pair.Before), d.marks(pair.After), outlineOf) {
+					added.lost[m.outline]++
+				}
 			}
 		}
 	}
-	return added.moved[outline]
+	return added.lost[outline]
 }
 
 func (d *Diff) countMarks(in *Decl, outline string) (count int) {

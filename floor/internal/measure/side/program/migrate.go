@@ -18,6 +18,7 @@ type migration struct {
 	synonyms  map[Ref]Ref          // the names that only stand for others
 	constants map[Ref]bool         // those that are gone, and new ones of a named type
 	retyped   map[string]bool      // the types between which something changes, and keeps its value
+	listed    map[string]bool      // the lists that take the place of one of their elements
 	groups    map[fieldID][]string // see [migration.noteGroups]
 	named     map[fieldID]bool     // see [migration.noteNamed]
 }
@@ -26,7 +27,7 @@ func (d *Diff) migration() *migration {
 	if d.migrated != nil {
 		return d.migrated
 	}
-	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}, map[fieldID][]string{}, map[fieldID]bool{}}
+	m := &migration{map[Ref]Ref{}, map[Ref]bool{}, map[string]bool{}, map[string]bool{}, map[fieldID][]string{}, map[fieldID]bool{}}
 	d.migrated = m
 	for _, p := range d.Pairs {
 		switch b, a := p.Before, p.After; {
@@ -128,6 +129,9 @@ func (m *migration) noteRetyped(p Pair) {
 		}
 		from, to := old.Type(), now[j].Type()
 		losesPrecision := to.Underlying() == types.Typ[types.Float32] // which can make two values equal
+		if to.String() == "[]"+from.String() && old.Name() == now[j].Name() {
+			m.listed[to.String()] = true
+		}
 		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && (astutil.Is[*types.Struct](canon.Deref(to).Underlying()) || IsImmutable(canon.Deref(to))) {
 			m.retyped[from.String()], m.retyped[to.String()] = true, true
 		}
@@ -165,7 +169,7 @@ func (p *printer) isRetyped(t types.Type) bool {
 	return t != nil && (p.isDraft() || p.shallow()) && len(p.diff.migration().retyped) > 0 && p.diff.migration().retyped[t.String()]
 }
 
-// migrate writes e without an &, a *, a conversion or a step that the diff may have added, and reports whether it has one.
+// migrate writes e without an &, a *, a list, a conversion or a step that the diff may have added, and reports whether it has one.
 func (p *printer) migrate(e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
 	switch address, isAddress := e.(*ast.UnaryExpr); {
@@ -173,6 +177,8 @@ func (p *printer) migrate(e ast.Expr) bool {
 		p.out.Node(address.X)
 	case astutil.Is[*ast.StarExpr](e) && p.Field(e.(*ast.StarExpr).X) != nil && p.isRetyped(p.Info.TypeOf(e.(*ast.StarExpr).X)):
 		p.out.Node(e.(*ast.StarExpr).X)
+	case p.isListOfOne(e):
+		p.out.Node(e.(*ast.CompositeLit).Elts[0])
 	case !ok:
 		return p.ungroup(e)
 	case p.Info.Types[call.Fun].IsType() && len(call.Args) == 1 && p.isRetyped(p.Info.TypeOf(call)) && p.keepsAll(call):
@@ -185,6 +191,12 @@ func (p *printer) migrate(e ast.Expr) bool {
 		return false
 	}
 	return true
+}
+
+// isListOfOne reports whether e is a list with one element, of a type that the source now takes for such an element.
+func (p *printer) isListOfOne(e ast.Expr) bool {
+	list, ok := e.(*ast.CompositeLit)
+	return ok && len(list.Elts) == 1 && p.Info.TypeOf(e) != nil && p.diff.migration().listed[p.Info.TypeOf(e).String()] && !astutil.Is[*ast.KeyValueExpr](list.Elts[0])
 }
 
 // ungroup writes a field that has moved into a new one of its struct, or is no longer promoted, as it was, and reports whether e is one:

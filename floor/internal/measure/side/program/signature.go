@@ -295,3 +295,40 @@ func (d *Diff) GatheredParameters(fn Ref) (all []Gathered) {
 	}
 	return all
 }
+
+// GatheredResults returns the fields of the struct that a function now gives in place of its first several results, in
+// their old order. Each has the name of its result, or is the only one of its type.
+//
+//	func Cut(s string) (head string, found bool, err error)   =>   func Cut(s string) (Parts, error)
+func (d *Diff) GatheredResults(f *File, call *ast.CallExpr) []*types.Var {
+	return d.additions().results[f.Callee(call)]
+}
+
+func gatheredResults(p Pair) (fields []*types.Var) {
+	results := func(d *Decl) []*types.Var {
+		if fn, ok := d.Info.Defs[d.Ident].(*types.Func); ok {
+			return slices.Collect(fn.Signature().Results().Variables())
+		}
+		return nil
+	}
+	was, now := results(p.Before), results(p.After)
+	gathered := len(was) - len(now) + 1
+	if len(now) == 0 || gathered < 1 || sameType(was[0], now[0]) || !slices.EqualFunc(was[gathered:], now[1:], sameType) {
+		return nil
+	}
+	whole, ok := canon.Deref(now[0].Type()).Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	for _, old := range was[:gathered] {
+		like := slices.DeleteFunc(slices.Collect(whole.Fields()), func(field *types.Var) bool { return !sameType(old, field) })
+		if len(like) > 1 {
+			like = slices.DeleteFunc(like, func(field *types.Var) bool { return !strings.EqualFold(field.Name(), old.Name()) })
+		}
+		if len(like) != 1 || slices.Contains(fields, like[0]) {
+			return nil
+		}
+		fields = append(fields, like[0])
+	}
+	return fields
+}

@@ -160,6 +160,10 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 		p.leaf(s, guard, last)
 		return
 	}
+	if check := p.insistedOn(s); check != nil {
+		p.leaf(check, guard, true)
+		return
+	}
 	switch cmd := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
 		if !p.OneLine || !last || !isChain(s) {
@@ -210,6 +214,38 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 		p.leaf(s, guard, last)
 	}
 }
+
+// insistedOn returns the check whose failure a statement only remarks on and passes on, or nil:
+//
+//	if ! go vet ./...; then echo "see above"; exit 1; fi    go vet ./... || exit 1
+func (p *parser) insistedOn(s *syntax.Stmt) (check *syntax.Stmt) {
+	var onFailure []*syntax.Stmt
+	switch cmd := s.Cmd.(type) {
+	case *syntax.IfClause:
+		if len(cmd.Cond) == 1 && cmd.Cond[0].Negated && cmd.Else == nil {
+			check, onFailure = new(*cmd.Cond[0]), cmd.Then
+			check.Negated, check.Position = false, check.Cmd.Pos()
+		}
+	case *syntax.BinaryCmd:
+		if block, ok := cmd.Y.Cmd.(*syntax.Block); cmd.Op == syntax.OrStmt && ok {
+			check, onFailure = cmd.X, block.Stmts
+		} else if cmd.Op == syntax.OrStmt {
+			check, onFailure = cmd.X, []*syntax.Stmt{cmd.Y}
+		}
+	}
+	for i, step := range onFailure {
+		call, ok := step.Cmd.(*syntax.CallExpr)
+		if isLast := i == len(onFailure)-1; !ok || step.Background || isLast && !badExit.MatchString(canonical(call)) || !isLast && !remark.MatchString(canonical(call)) {
+			return nil
+		}
+	}
+	if len(onFailure) == 0 || !p.holdsCheck(check) {
+		return nil
+	}
+	return check
+}
+
+var badExit, remark = regexp.MustCompile(`^exit [1-9]\d?$`), regexp.MustCompile(`^(echo|printf)\b[^$` + "`" + `]*$`)
 
 // isChain reports whether s is commands joined by &&, none of which is there only to decide whether the next runs.
 func isChain(s *syntax.Stmt) bool {

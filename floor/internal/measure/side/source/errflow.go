@@ -29,6 +29,7 @@ type errorFlow struct {
 	returned bool         // the function gives the error back
 	escaped  bool         // it goes somewhere else, or makes the function fail
 	hedged   bool         // that guard lets it through if the call has also given something
+	missed   bool         // the function can succeed before it has asked about the error
 	traded   bool         // the result of a clean-up takes its place
 	replaced types.Object // a local in which the next turn of a loop puts another in its place
 }
@@ -37,9 +38,12 @@ type errorFlow struct {
 // (false), such as its text or a list with it.
 type holders map[types.Object]bool
 
+// unasked is among the holders until the code has asked about the error.
+var unasked types.Object = types.NewVar(token.NoPos, nil, "", errorType)
+
 const maxDepth = 3
 
-func (f *errorFlow) passesOn() bool { return (f.returned || f.escaped) && !f.hedged }
+func (f *errorFlow) passesOn() bool { return (f.returned && !f.missed || f.escaped) && !f.hedged }
 
 // fromOrigin follows the error that an expression of the function gives.
 func (f *errorFlow) fromOrigin(origin ast.Expr) {
@@ -47,7 +51,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 	for _, block := range f.graph.Blocks {
 		if i := slices.IndexFunc(block.Nodes, func(n ast.Node) bool { return astutil.Within(origin, n) }); i >= 0 {
 			f.start = block
-			f.run(block, i, holders{})
+			f.run(block, i, holders{unasked: false})
 			return
 		}
 	}
@@ -55,7 +59,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 
 // fromParameter follows the error that the function is handed.
 func (f *errorFlow) fromParameter(name *ast.Ident) {
-	f.run(f.graph.Blocks[0], 0, holders{f.Local(name): f.IsError(name)})
+	f.run(f.graph.Blocks[0], 0, holders{f.Local(name): f.IsError(name), unasked: false})
 }
 
 // run follows the error from one node of a block onwards.
@@ -70,6 +74,7 @@ func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 	next := block.Succs
 	if cond != nil && f.carries(cond, held) {
 		next = f.branch(block, cond, held)
+		delete(held, unasked)
 	} else if cond != nil {
 		if value, known := f.evaluate(cond, held); known && value {
 			next = next[:1]
@@ -158,7 +163,8 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 	case *ast.AssignStmt, *ast.ValueSpec:
 		f.assign(n, held)
 	case *ast.ReturnStmt:
-		f.returned = f.returned || f.returns(n, held)
+		returns := f.returns(n, held)
+		f.returned, f.missed = f.returned || returns, f.missed || !returns && f.succeedsUnasked(n, held)
 	case *ast.SendStmt:
 		f.escaped = f.carries(n.Value, held) || f.escaped
 	case *ast.ExprStmt:
@@ -325,6 +331,7 @@ func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	}
 	if inner := f.enter(call, i); inner != nil && !isFatal(f.Decl, call) {
 		f.escaped = f.escaped || inner.escaped
+		f.hedged = f.hedged || inner.missed && !inner.escaped
 		return inner.returned
 	}
 	switch {

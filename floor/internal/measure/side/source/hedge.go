@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"maps"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -53,4 +54,30 @@ func (f *errorFlow) needsNoSuccess(cond ast.Expr, guard ast.Stmt, held holders) 
 	}
 	return ok && and.Op == token.LAND && (isEmpty(and.X) || isEmpty(and.Y)) && astutil.Has(and, isList) &&
 		!astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > guard.End() && isList(later) })
+}
+
+// succeedsUnasked reports whether a return reports no failure, or only that of a clean-up, while nobody has asked about the error:
+//
+//	if err := g.Wait(); failed == total { return err }; return nil
+//
+// A function that is handed an error may have its reasons to return nil.
+func (f *errorFlow) succeedsUnasked(ret *ast.ReturnStmt, held holders) bool {
+	last := astpart.Last(ret.Results)
+	if _, isUnasked := held[unasked]; !isUnasked || !slices.Contains(slices.Collect(maps.Values(held)), true) || !endsWith(f.signature, "error") || last == nil {
+		return false
+	}
+	// To the graph, a receive in a select comes before all its clauses.
+	return f.origin != nil && !astutil.Is[*ast.UnaryExpr](f.origin) && astpart.IsIdent(last, "nil") || ret == astpart.Last(f.body.List) && f.isOfCleanup(last)
+}
+
+// isPolled reports whether the receive at the top of a stack is made only if a value is there already.
+func isPolled(stack []ast.Node) bool {
+	for i, n := range slices.Backward(stack) {
+		if clause, ok := n.(*ast.CommClause); ok && i+1 < len(stack) && stack[i+1] == clause.Comm {
+			return slices.ContainsFunc(stack[i-1].(*ast.BlockStmt).List, func(s ast.Stmt) bool {
+				return s.(*ast.CommClause).Comm == nil && len(s.(*ast.CommClause).Body) == 0
+			})
+		}
+	}
+	return false
 }

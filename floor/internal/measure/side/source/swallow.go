@@ -149,6 +149,7 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 			flow.fromOrigin(n.(ast.Expr))
 		}
 		flow.returned = flow.returned && !isHandedToSink(d, stack)
+		flow.hedged = flow.hedged || astutil.Is[*ast.UnaryExpr](n) && isPolled(stack)
 		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
 		return true
 	})
