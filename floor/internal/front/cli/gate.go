@@ -19,6 +19,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/front/report"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/pipeline/policy"
 	"github.com/fixfloor/fixfloor/floor/internal/prove/trial"
 	"github.com/fixfloor/fixfloor/floor/internal/store/journal"
@@ -177,13 +178,17 @@ func keptReason(root, id string) []string {
 // maxKeptDiff bounds the bytes of one file's diff in a stored decision.
 const maxKeptDiff = 128 << 10
 
-// keptDiff returns the diff for show, which has no use for a log or a data set
-// that happens to lie in the work tree.
-func keptDiff(changes []edit.Change) string {
+// keptDiff returns the diff for show, which has no use for a log, a data set or
+// a file of secrets that happens to lie in the work tree.
+func keptDiff(changes []edit.Change, signals []verdict.Signal) string {
 	var b strings.Builder
 	for _, c := range changes {
 		diff := edit.Unified([]edit.Change{c})
-		if len(diff) > maxKeptDiff {
+		isStray := c.Before == nil && len(signals) > 0 && !strings.HasSuffix(c.File, ".go") && !side.IsCheckPath(c.File) &&
+			!slices.ContainsFunc(signals, func(s verdict.Signal) bool { return s.File == c.File })
+		if isStray {
+			diff = fmt.Sprintf("New file b/%s is no part of a check\n", c.File)
+		} else if len(diff) > maxKeptDiff {
 			diff = fmt.Sprintf("Large files a/%s and b/%[1]s differ\n", c.File)
 		}
 		b.WriteString(diff)
@@ -200,7 +205,7 @@ func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, cha
 		Covers: func(p *record.Proposal) bool { return input != "" && p.Source == input },
 	}
 	if d.Status == verdict.Awaiting {
-		d.Diff = keptDiff(changes)
+		d.Diff = keptDiff(changes, d.Signals)
 		run.Decisions = []verdict.Decision{d}
 	} else if open, _ := record.Proposals(root); !slices.ContainsFunc(open, func(p record.Proposal) bool { return p.Origin == record.Gate && run.Covers(&p) }) {
 		return
