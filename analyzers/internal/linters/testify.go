@@ -93,6 +93,11 @@ func message(s *site.Site, call *ast.CallExpr) {
 	runsCallback := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return site.Is[*types.Signature](s.Underlying(arg)) })
 	for _, operand := range inner.Args {
 		s.Require(!runsCallback || site.Is[*types.Basic](s.Underlying(operand)), site.Steady, "%s would be formatted later, and may have changed", operand)
+		// Only a failure would call it. That of a library is trusted to do no more than word its value.
+		for _, name := range []string{"String", "Error", "Format", "GoString"} {
+			method, _, _ := types.LookupFieldOrMethod(s.Info.TypeOf(operand), false, nil, name)
+			s.Require(!site.Is[*types.Func](method) || method.Pkg() != s.Pass.Pkg, site.Steady, "the method %s of %s would no longer be called", name, operand)
+		}
 	}
 	if spliced := site.Span(inner.Pos(), inner.End(), "%s", s.Args(inner)); !s.Try(spliced) {
 		staysInTestify(s, call, name.Name+"f")

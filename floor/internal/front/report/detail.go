@@ -172,7 +172,10 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 	if len(d.Signals) > 0 || o.Diff {
 		t.printf("\n")
 	}
-	reason := "none stated; give one with --reason"
+	var reason string
+	if d.Status == verdict.Awaiting {
+		reason = "none stated; give one with --reason"
+	}
 	for _, item := range d.Evidence {
 		if stated, ok := strings.CutPrefix(item, verdict.ReasonLabel); ok {
 			reason = stated
@@ -185,7 +188,7 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 			t.fact(f.Label, f.Value)
 		}
 	}
-	if d.Side == floor.Signal {
+	if d.Side == floor.Signal && reason != "" {
 		t.fact("reason", display.Line(reason))
 	}
 	switch {

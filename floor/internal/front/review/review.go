@@ -170,7 +170,11 @@ func (s *session) accept(n int, choice string) {
 }
 
 func (s *session) reject(n int) {
-	reason := s.prompt("Why not? (kept in learned.toml; may be empty) ")
+	keeper := "learned.toml"
+	if s.todo[0][0].Origin == record.Gate { // nothing is learned of an edit to a check
+		keeper = "the record"
+	}
+	reason := s.prompt("Why not? (kept in " + keeper + "; may be empty) ")
 	if s.err != nil {
 		return
 	}

@@ -46,8 +46,8 @@ type Candidate struct {
 	// Likeness is the same for those whose IDs differ only by their order. It
 	// is zero if the source gave the ID.
 	Likeness uint64
-	// SharedID is set in a module that has the path of an earlier one. It is the ID that the
-	// same fix has there, and under which people may have stored this one.
+	// SharedID is set in a module that has the path of an earlier one, and for a fix that deletes a file. It is
+	// the ID that the same fix has there, or without the deletion, and under which people may have stored this one.
 	SharedID string
 	// Twins are the fixes of our other rules that make the same edit: see [Pair].
 	Twins []Name

@@ -2,6 +2,7 @@ package candidate
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,6 +23,11 @@ func (p *Patcher) identify(c *Candidate) {
 	key := h.Key()
 	c.Likeness = key.Short()
 	c.ID = ShortID(h.Uint(p.alike[key]))
+	for _, one := range c.Patches {
+		if one.Delete {
+			c.SharedID, c.ID = cmp.Or(c.SharedID, c.ID), ShortID(h.String(one.File))
+		}
+	}
 	if namesake {
 		c.SharedID = ShortID(p.fingerprint(c, false, nil).Uint(p.alike[key]))
 	}

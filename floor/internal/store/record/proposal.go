@@ -45,6 +45,11 @@ func (p *Proposal) Finding() Finding {
 	return f
 }
 
+// IsAmong reports whether f has edits to checks, and a set has the ID of each.
+func (f Finding) IsAmong(ids map[string]bool) bool {
+	return len(f.Edits) > 0 && !slices.ContainsFunc(f.Edits, func(id string) bool { return !ids[id] })
+}
+
 // join adds the edits of an earlier gated diff that still waits. The same words in
 // another test of one file make a diff with the same ID.
 func (p *Proposal) join(old *Proposal) {

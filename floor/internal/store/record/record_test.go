@@ -106,6 +106,20 @@ func TestGateKeepsItsLatestAndApprovalsLast(t *testing.T) {
 	})
 }
 
+func TestGatedDiffLeavesWithItsLastEdit(t *testing.T) {
+	root := t.TempDir()
+	diff := decided(verdict.Awaiting, "g")
+	diff[0].Signals = []verdict.Signal{{ID: "e1"}, {ID: "e2"}}
+	add(t, root, Run{Origin: Gate, Decisions: diff})
+	accept := func(id string) {
+		with(t, root, func(s *Store) error { return s.NoteEvents([]Event{{Kind: Accepted, Finding: Finding{ID: id}}}) })
+	}
+	accept("e1")
+	wantState(t, root, "proposed:g accepted:e1", "g")
+	accept("e2")
+	wantState(t, root, "proposed:g accepted:e1 accepted:e2", "")
+}
+
 func TestTornAtEveryByte(t *testing.T) {
 	root := t.TempDir()
 	add(t, root, Run{Decisions: decided(verdict.Applied, "a", "b")})

@@ -179,8 +179,8 @@ func (s *Store) read(name string) ([]byte, error) {
 	return limit.ReadFile(filepath.Join(s.root, filepath.FromSlash(name)))
 }
 
-// NoteEvents records what happened to findings, and closes their proposals. The
-// events that have no batch share a new one.
+// NoteEvents records what happened to findings, and closes their proposals, and those of the gate
+// that have no edit left to approve. The events that have no batch share a new one.
 func (s *Store) NoteEvents(events []Event) error {
 	if err := s.append(events); err != nil {
 		return err
@@ -189,7 +189,10 @@ func (s *Store) NoteEvents(events []Event) error {
 	for i := range events {
 		ids[events[i].ID] = true
 	}
-	open := slices.DeleteFunc(slices.Clone(s.Proposals), func(p Proposal) bool { return ids[p.Decision.ID] })
+	approved := s.Log.Approved()
+	open := slices.DeleteFunc(slices.Clone(s.Proposals), func(p Proposal) bool {
+		return ids[p.Decision.ID] || p.Origin == Gate && p.Finding().IsAmong(approved)
+	})
 	if len(open) == len(s.Proposals) {
 		return nil
 	}

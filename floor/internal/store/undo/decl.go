@@ -89,6 +89,18 @@ func following(was outline, base, now []byte) outline {
 	return found
 }
 
+// renames returns the name in now for each declaration of base that [following] finds.
+func renames(base, now []byte) map[string]string {
+	names, byPlace := make(map[string]string), make(map[span]string)
+	for name, at := range outlineOf(now) {
+		byPlace[at] = name
+	}
+	for was, at := range following(outlineOf(base), base, now) {
+		names[was] = byPlace[at]
+	}
+	return names
+}
+
 // touched returns the declarations that edits touch, sorted.
 func (o outline) touched(edits []edit.Edit) (names []string) {
 	for name, s := range o {

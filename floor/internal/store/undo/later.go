@@ -82,6 +82,11 @@ func (u *Undo) checkLater(c edit.Change, now []byte, nameOf func(string) string)
 	}
 	for _, later := range u.later {
 		if i := slices.IndexFunc(later.Run.Changes, func(other edit.Change) bool { return other.File == c.File }); i >= 0 && !edit.Same(now, later.Run.Changes[i].Before) {
+			for was, name := range renames(c.After, later.Run.Changes[i].Before) {
+				if round, isUndone := earliest[was]; isUndone {
+					earliest[name] = round
+				}
+			}
 			for _, fix := range slices.Backward(place(later.Run.Changes[i], later.Run.Fixes, nameOf)) {
 				if later.staying[fix.ID] && onTop(fix, false) {
 					return errOnTop(c.File, fix.Fix)

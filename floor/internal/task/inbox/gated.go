@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,11 +17,17 @@ import (
 // stored, but a person may be answering a message about an earlier one.
 func (in *Inbox) gated() []*record.Proposal {
 	var all []*record.Proposal
-	seen := make(map[string]bool)
+	seen, approvals, latest := make(map[string]bool), in.Log.Approved(), in.Log.Latest()
 	for _, e := range slices.Backward(in.Log.Events) {
-		if e.Origin == record.Gate && e.Kind == record.Proposed && !seen[e.ID] {
-			seen[e.ID], all = true, append(all, proposalOf(e))
+		if e.Origin != record.Gate || e.Kind != record.Proposed || seen[e.ID] {
+			continue
 		}
+		p := proposalOf(e)
+		if d := &p.Decision; e.IsAmong(approvals) {
+			d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved
+			d.Evidence, p.Reason = append(slices.Clone(d.Evidence), "approved by a person"), cmp.Or(latest[e.ID].Reason, p.Reason)
+		}
+		seen[e.ID], all = true, append(all, p)
 	}
 	return all
 }

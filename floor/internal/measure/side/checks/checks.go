@@ -224,7 +224,7 @@ func (c *comparison) removed() {
 		c.report(c.judgeLostTest(b.Node, "a check by the compiler is gone"), b.Node, nil)
 	case b.Receiver() != "" && c.diff.After.Package(b.Package.Dir).Lookup(b.Receiver()) != nil && program.IsCalledUnseen(b.Ident.Name):
 		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
-	case b.Receiver() != "" && b.Asserts(b.Node) > 0 && c.isStillCalled():
+	case b.Receiver() != "" && (b.Asserts(b.Node) > 0 || writesOperand(b)) && c.isStillCalled():
 		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
 	}
 }

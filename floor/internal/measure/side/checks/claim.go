@@ -92,7 +92,7 @@ func (c *comparison) sameOperands(b, a normal.Claim) bool {
 	if slices.EqualFunc(b.Operands, a.Operands, c.sameOperand) {
 		return true
 	}
-	symmetric := slices.Contains([]normal.Relation{normal.Equal, normal.Identical, "EqualValues", "Exactly", "ElementsMatch", "JSONEq", "YAMLEq"}, b.Relation)
+	symmetric := b.IsMutual || a.IsMutual || slices.Contains([]normal.Relation{normal.Equal, normal.Identical, "EqualValues", "Exactly", "ElementsMatch", "JSONEq", "YAMLEq"}, b.Relation)
 	return symmetric && len(b.Operands) == 2 && len(a.Operands) == 2 &&
 		c.sameOperand(b.Operands[0], a.Operands[1]) && c.sameOperand(b.Operands[1], a.Operands[0])
 }

@@ -28,8 +28,9 @@ var (
 func isQuery(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
 	if isNamedAsQuery(callee) {
-		own := d.Resolve(callee)
-		return own == nil || !reaches(own, func(d *program.Decl) bool { return writesOperand(d) || writesGlobal(d) })
+		return !slices.ContainsFunc(targetsOf(d, call), func(fn *program.Decl) bool {
+			return reaches(fn, func(d *program.Decl) bool { return writesOperand(d) || writesGlobal(d) })
+		})
 	}
 	if !d.CallsSubject(call) {
 		return isGetter(d, call)
@@ -88,7 +89,17 @@ func mayWrite(fn *program.Decl, seen map[*program.Decl]bool) bool {
 		return false
 	}
 	seen[fn] = true
-	return purity.Writes(&purity.Code{Node: fn.Func, Info: fn.Info, Override: func(n ast.Node) (writes, settled bool) {
+	return purity.Writes(readerCode(fn, seen)) != ""
+}
+
+func readerCode(fn *program.Decl, seen map[*program.Decl]bool) *purity.Code {
+	handed := func(call *ast.CallExpr) *purity.Code { // to a library, as an order is to a sort
+		if targets := targetsOf(fn, call); len(targets) == 1 {
+			return readerCode(targets[0], seen)
+		}
+		return nil
+	}
+	return &purity.Code{Node: fn.Func, Info: fn.Info, Callee: handed, Override: func(n ast.Node) (writes, settled bool) {
 		call, ok := n.(*ast.CallExpr)
 		if !ok {
 			return false, false
@@ -101,7 +112,7 @@ func mayWrite(fn *program.Decl, seen map[*program.Decl]bool) bool {
 		}
 		return false, fn.IsPure(call) || isNamedAsQuery(callee) || isGetter(fn, call) || fn.LockCall(call) != nil ||
 			callee.Name == "append" || callee.Name == "panic" || strings.HasPrefix(callee.String(), "strings.Builder.")
-	}}) != ""
+	}}
 }
 
 // onlyLooks reports whether a statement changes nothing but locals that it declares.
@@ -114,12 +125,18 @@ func onlyLooks(d *program.Decl, n ast.Node) bool {
 	return d.OnlyObserves(n)
 }
 
-// writesOperand reports whether a function assigns to a part of its receiver or of a parameter.
+// writesOperand reports whether a function assigns to a part of its receiver or of a parameter, or has a library act on one.
 func writesOperand(d *program.Decl) bool {
 	if d.Func == nil || d.Func.Body == nil {
 		return false
 	}
-	return slices.ContainsFunc(d.Assigned(d.Func.Body), func(target ast.Expr) bool {
+	targets := d.Assigned(d.Func.Body)
+	for s := range astutil.Find[*ast.ExprStmt](d.Func.Body) { // j.buffer.Flush()
+		if call := program.CallOf(s); call != nil && d.LockCall(s) == nil && !d.Own(d.Callee(call)) && actionName.MatchString(d.Callee(call).Base()) && astutil.Is[*ast.SelectorExpr](call.Fun) {
+			targets = append(targets, call.Fun.(*ast.SelectorExpr).X)
+		}
+	}
+	return slices.ContainsFunc(targets, func(target ast.Expr) bool {
 		local := d.Local(d.Root(target))
 		return local != nil && d.Local(target) == nil && local.Pos() < d.Func.Type.Params.End()
 	})

@@ -78,7 +78,7 @@ func (c *comparison) onlyFeedsWhatIsGone(n ast.Node) bool {
 	doesMore := func(inner ast.Node) bool {
 		switch inner := inner.(type) {
 		case *ast.CallExpr:
-			return b.Role(inner) != program.Log && !b.IsPure(inner) && b.Callee(inner).String() != ".append"
+			return b.Role(inner) != program.Log && !b.IsPure(inner) && b.Callee(inner).String() != ".append" && !isQuery(b, inner)
 		case *ast.RangeStmt:
 			return astutil.Is[*types.Chan](b.Underlying(inner.X)) || astutil.Is[*types.Signature](b.Underlying(inner.X))
 		case *ast.UnaryExpr:
@@ -88,7 +88,7 @@ func (c *comparison) onlyFeedsWhatIsGone(n ast.Node) bool {
 		}
 		return false
 	}
-	return b.IsTest() && b.Func != nil && len(b.Assigned(n)) > 0 && !slices.ContainsFunc(b.Assigned(n), isKept) && !astutil.Has(n, doesMore)
+	return b.IsTest() && b.Func != nil && (len(b.Assigned(n)) > 0 || b.Does(n, program.Log) > 0) && !slices.ContainsFunc(b.Assigned(n), isKept) && !astutil.Has(n, doesMore)
 }
 
 // seedsByClock matches rand.Seed(time.Now().UnixNano()), which Go has done by itself since 1.20.

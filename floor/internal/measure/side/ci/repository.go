@@ -53,12 +53,18 @@ var testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Fuzz|Example)\w*)\(`)
 
 func testNames(tree *snapshot.Snapshot) (names []string) {
 	for _, file := range tree.Files() {
-		if !program.IsTestFile(file) {
-			continue
+		if program.IsTestFile(file) {
+			names = append(names, snapshot.Derive(tree, file, findTests)...)
 		}
-		for _, found := range testFunction.FindAllSubmatch(tree.Read(file), -1) {
-			names = append(names, string(found[1]))
-		}
+	}
+	return names
+}
+
+type testList []string
+
+func findTests(data []byte) (names testList) {
+	for _, found := range testFunction.FindAllSubmatch(data, -1) {
+		names = append(names, string(found[1]))
 	}
 	return names
 }

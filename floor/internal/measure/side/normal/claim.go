@@ -18,6 +18,8 @@ type Claim struct {
 	Relation Relation
 	Negated  bool
 	Operands []Operand
+	// IsMutual is set if == compares two errors, so that either may be the target of [Is].
+	IsMutual bool
 	// Options are the claims of which one must hold, if the relation is [Either].
 	Options []Claim
 	// T is what is told of a failure.
@@ -246,10 +248,10 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 	}
 	switch {
 	case value == nil && y != Nil && x.Of == "" && y.Of == "" && r.IsError(x.Expr) && r.IsError(y.Expr):
-		if r.Local(x.Expr) == nil && r.Local(y.Expr) != nil && !strings.HasPrefix(r.Local(y.Expr).Name(), "want") {
+		if r.Local(x.Expr) == nil && r.Local(y.Expr) != nil {
 			x, y = y, x
 		}
-		return []Claim{{Relation: Is, Negated: negated, Operands: []Operand{x, y}}}
+		return []Claim{{Relation: Is, Negated: negated, Operands: []Operand{x, y}, IsMutual: true}}
 	case value == nil || y == Zero:
 	case value.Kind() == constant.Bool && x.Of == "":
 		return r.condition(x.Expr, negated == constant.BoolVal(value))

@@ -162,7 +162,9 @@ func (v *version) spreadResults() {
 			continue
 		}
 		parts := astutil.Filter(v.Node, func(e *ast.SelectorExpr) bool { return v.Local(e.X) == whole && v.Field(e) != nil })
-		if len(parts) != len(astutil.Filter(v.Node, func(id *ast.Ident) bool { return v.Info.Uses[id] == whole })) {
+		messages := v.MessagesIn(v.Node)
+		isPartOrMessage := func(n ast.Node) bool { return messages[n] || slices.Contains(program.Nodes(parts), n) }
+		if astutil.HasOutside(v.Node, isPartOrMessage, func(id *ast.Ident) bool { return v.Info.Uses[id] == whole }) {
 			continue
 		}
 		var old, gained []ast.Expr

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/canon"
@@ -22,7 +23,7 @@ func (d *Diff) WithColumns(p Pair) *Diff {
 		}
 		for j := 0; j < was[i].NumFields() && was[i].NumFields() == now[i].NumFields(); j++ {
 			b, a := was[i].Field(j), now[i].Field(j)
-			if !hasField(now[i], b.Name()) && !hasField(was[i], a.Name()) && !b.Exported() && b.Type().String() == a.Type().String() {
+			if !hasField(now[i], b.Name()) && !hasField(was[i], a.Name()) && (!b.Exported() || !isHandedOut(p.Before, was[i])) && b.Type().String() == a.Type().String() {
 				renamed[Ref{p.Before.Package.Path, "." + b.Name()}] = Ref{p.After.Package.Path, "." + a.Name()}
 			}
 		}
@@ -34,6 +35,17 @@ func (d *Diff) WithColumns(p Pair) *Diff {
 	maps.Copy(renamed, d.renamed)
 	own.renamed, own.columns = renamed, added
 	return own
+}
+
+// isHandedOut reports whether a call in d may get at a struct, and so at the names of its fields, as an encoder does.
+func isHandedOut(d *Decl, fields *types.Struct) bool {
+	messages := d.MessagesIn(d.Node)
+	return astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+		return d.Callee(call).Path != "" && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+			t := d.Info.TypeOf(arg)
+			return t == nil || !messages[arg] && !astutil.IsFuncLit(arg) && (strings.Contains(t.Underlying().String(), fields.String()) || strings.Contains(canon.Deref(t).Underlying().String(), fields.String()))
+		})
+	}) || !astutil.Has(d.Node, func(loop *ast.RangeStmt) bool { return loop.Value != nil && d.Underlying(loop.Value) == fields })
 }
 
 // gainedFields returns the named fields that a struct gains, if it loses none.

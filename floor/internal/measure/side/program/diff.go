@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -178,12 +179,15 @@ func (d *Diff) IsNew(f *File, ref Ref) bool {
 // Adds is like [Diff.IsNew], but loads no package that the diff leaves alone.
 func (d *Diff) Adds(ref Ref) bool { return d.additions().decls[ref] }
 
-// members returns the names of a struct's fields or an interface's methods.
+// members returns the names of a struct's fields, embedded or not, or an interface's methods.
 func members(d *Decl) (names []*ast.Ident) {
 	if d.Kind == token.TYPE {
 		for list := range astutil.Find[*ast.FieldList](d.Node.(*ast.TypeSpec).Type) {
 			for _, field := range list.List {
 				names = append(names, field.Names...)
+				if embedded := astpart.Last(slices.Collect(astutil.Find[*ast.Ident](astpart.Uninstantiated(field.Type)))); field.Names == nil && astutil.Is[*types.Var](d.Info.Defs[embedded]) {
+					names = append(names, embedded)
+				}
 			}
 			break
 		}

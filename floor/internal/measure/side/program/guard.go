@@ -291,7 +291,7 @@ func (g *guard) setsOldLimit(call *ast.CallExpr) bool {
 }
 
 func (g *guard) holdsInCallee(call *ast.CallExpr) bool {
-	if !slices.ContainsFunc(call.Args, g.carries) {
+	if !slices.ContainsFunc(call.Args, g.carries) && !g.is(receiverOf(call)) {
 		return false
 	}
 	if callee := g.Resolve(g.Callee(call)); callee != nil && callee.Func != nil {
@@ -307,10 +307,14 @@ func (g *guard) holdsInCallee(call *ast.CallExpr) bool {
 
 func (g *guard) holdsIn(callee *Decl, call *ast.CallExpr) bool {
 	_, changed := g.diff.additions().changed[callee]
-	for i, param := range Params(callee.Func.Type) {
+	params, args := Params(callee.Func.Type), call.Args
+	if receiver := callee.Func.Recv; receiver.NumFields() > 0 && len(receiver.List[0].Names) > 0 && g.isZero(receiverOf(call)) {
+		params, args = slices.Concat(receiver.List[0].Names, params), slices.Concat([]ast.Expr{receiverOf(call)}, args)
+	}
+	for i, param := range params {
 		switch {
-		case param == nil || i >= len(call.Args) || !g.carries(call.Args[i]):
-		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(call.Args[i]), on: g.isOn(call.Args[i])}),
+		case param == nil || i >= len(args) || !g.carries(args[i]):
+		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(args[i]), on: g.isOn(args[i])}),
 			!changed && isBool(callee.Info.TypeOf(param)):
 			return true
 		}

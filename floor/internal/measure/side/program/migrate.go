@@ -128,8 +128,8 @@ func (m *migration) noteRetyped(p Pair) {
 			continue
 		}
 		from, to := old.Type(), now[j].Type()
-		losesPrecision := to.Underlying() == types.Typ[types.Float32] // which can make two values equal
-		if to.String() == "[]"+from.String() && old.Name() == now[j].Name() {
+		losesPrecision := to.Underlying() == types.Typ[types.Float32]                                                   // which can make two values equal
+		if to.String() == "[]"+from.String() && strings.HasPrefix(now[j].Name(), strings.TrimSuffix(old.Name(), "y")) { // or its plural
 			m.listed[to.String()] = true
 		}
 		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && (astutil.Is[*types.Struct](canon.Deref(to).Underlying()) || IsImmutable(canon.Deref(to))) {

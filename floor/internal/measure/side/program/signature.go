@@ -297,7 +297,7 @@ func (d *Diff) GatheredParameters(fn Ref) (all []Gathered) {
 }
 
 // GatheredResults returns the fields of the struct that a function now gives in place of its first several results, in
-// their old order. Each has the name of its result, or is the only one of its type.
+// their old order. Each has the name of its result, or else is the next of its type.
 //
 //	func Cut(s string) (head string, found bool, err error)   =>   func Cut(s string) (Parts, error)
 func (d *Diff) GatheredResults(f *File, call *ast.CallExpr) []*types.Var {
@@ -321,14 +321,11 @@ func gatheredResults(p Pair) (fields []*types.Var) {
 		return nil
 	}
 	for _, old := range was[:gathered] {
-		like := slices.DeleteFunc(slices.Collect(whole.Fields()), func(field *types.Var) bool { return !sameType(old, field) })
-		if len(like) > 1 {
-			like = slices.DeleteFunc(like, func(field *types.Var) bool { return !strings.EqualFold(field.Name(), old.Name()) })
-		}
-		if len(like) != 1 || slices.Contains(fields, like[0]) {
+		like := slices.DeleteFunc(slices.Collect(whole.Fields()), func(field *types.Var) bool { return !sameType(old, field) || slices.Contains(fields, field) })
+		if len(like) == 0 {
 			return nil
 		}
-		fields = append(fields, like[0])
+		fields = append(fields, like[max(0, slices.IndexFunc(like, func(field *types.Var) bool { return strings.EqualFold(field.Name(), old.Name()) }))])
 	}
 	return fields
 }

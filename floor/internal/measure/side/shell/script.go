@@ -58,10 +58,13 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 	if first, _, _ := strings.Cut(at.Text, "\n"); strings.HasPrefix(first, "#!") {
 		opts.set(strings.Fields(first))
 	}
-	p := &parser{at: at, Options: opts, checking: make(map[string]bool)}
+	p := &parser{at: at, Options: opts, checking: make(map[string]bool), givingUp: make(map[string]bool)}
 	for _, s := range file.Stmts {
 		if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && p.holdsCheck(f.Body) {
 			p.checking[f.Name.Value] = true
+		} else if ok && f.Name != nil {
+			body, isBlock := f.Body.Cmd.(*syntax.Block)
+			p.givingUp[f.Name.Value] = isBlock && p.givesUp(body.Stmts)
 		}
 		if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 {
 			p.assignments = append(p.assignments, call.Assigns...)
@@ -141,6 +144,7 @@ type parser struct {
 	Options
 	at          signal.Place
 	checking    map[string]bool // the functions that run a check
+	givingUp    map[string]bool // and those that only report a failure, and exit
 	assignments []*syntax.Assign
 	script      Script
 }
@@ -233,19 +237,29 @@ func (p *parser) insistedOn(s *syntax.Stmt) (check *syntax.Stmt) {
 			check, onFailure = cmd.X, []*syntax.Stmt{cmd.Y}
 		}
 	}
-	for i, step := range onFailure {
-		call, ok := step.Cmd.(*syntax.CallExpr)
-		if isLast := i == len(onFailure)-1; !ok || step.Background || isLast && !badExit.MatchString(canonical(call)) || !isLast && !remark.MatchString(canonical(call)) {
-			return nil
-		}
-	}
-	if len(onFailure) == 0 || !p.holdsCheck(check) {
+	if !p.givesUp(onFailure) || !p.holdsCheck(check) {
 		return nil
 	}
 	return check
 }
 
-var badExit, remark = regexp.MustCompile(`^exit [1-9]\d?$`), regexp.MustCompile(`^(echo|printf)\b[^$` + "`" + `]*$`)
+// givesUp reports whether some statements only print, and end the script with a bad status.
+func (p *parser) givesUp(stmts []*syntax.Stmt) bool {
+	for i, s := range stmts {
+		call, ok := s.Cmd.(*syntax.CallExpr)
+		switch {
+		case !ok || s.Background || len(call.Args) == 0 || strings.Contains(canonical(call), "$(") || strings.Contains(canonical(call), "`"):
+			return false
+		case i == len(stmts)-1:
+			return badExit.MatchString(canonical(call)) || p.givingUp[call.Args[0].Lit()]
+		case call.Args[0].Lit() != "echo" && call.Args[0].Lit() != "printf":
+			return false
+		}
+	}
+	return false
+}
+
+var badExit = regexp.MustCompile(`^exit [1-9]\d?$`)
 
 // isChain reports whether s is commands joined by &&, none of which is there only to decide whether the next runs.
 func isChain(s *syntax.Stmt) bool {

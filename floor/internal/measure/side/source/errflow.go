@@ -28,8 +28,7 @@ type errorFlow struct {
 	guard    ast.Stmt     // the first that asks about the error
 	returned bool         // the function gives the error back
 	escaped  bool         // it goes somewhere else, or makes the function fail
-	hedged   bool         // that guard lets it through if the call has also given something
-	missed   bool         // the function can succeed before it has asked about the error
+	hedged   bool         // the function can succeed all the same
 	traded   bool         // the result of a clean-up takes its place
 	replaced types.Object // a local in which the next turn of a loop puts another in its place
 }
@@ -38,12 +37,13 @@ type errorFlow struct {
 // (false), such as its text or a list with it.
 type holders map[types.Object]bool
 
-// unasked is among the holders until the code has asked about the error.
-var unasked types.Object = types.NewVar(token.NoPos, nil, "", errorType)
+// owed is among the holders as long as the function has yet to report the error: it has not sent it elsewhere, asked
+// which one it is, or tried again.
+var owed types.Object = types.NewVar(token.NoPos, nil, "", errorType)
 
 const maxDepth = 3
 
-func (f *errorFlow) passesOn() bool { return (f.returned && !f.missed || f.escaped) && !f.hedged }
+func (f *errorFlow) passesOn() bool { return f.returned || f.escaped }
 
 // fromOrigin follows the error that an expression of the function gives.
 func (f *errorFlow) fromOrigin(origin ast.Expr) {
@@ -51,7 +51,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 	for _, block := range f.graph.Blocks {
 		if i := slices.IndexFunc(block.Nodes, func(n ast.Node) bool { return astutil.Within(origin, n) }); i >= 0 {
 			f.start = block
-			f.run(block, i, holders{unasked: false})
+			f.run(block, i, holders{owed: false})
 			return
 		}
 	}
@@ -59,7 +59,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 
 // fromParameter follows the error that the function is handed.
 func (f *errorFlow) fromParameter(name *ast.Ident) {
-	f.run(f.graph.Blocks[0], 0, holders{f.Local(name): f.IsError(name), unasked: false})
+	f.run(f.graph.Blocks[0], 0, holders{f.Local(name): f.IsError(name), owed: false})
 }
 
 // run follows the error from one node of a block onwards.
@@ -68,19 +68,21 @@ func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 	cond := f.condition(block)
 	for _, n := range block.Nodes[from:] {
 		if n != cond {
-			f.step(n, held)
+			f.stepAndSettle(n, held)
 		}
 	}
 	next := block.Succs
 	if cond != nil && f.carries(cond, held) {
 		next = f.branch(block, cond, held)
-		delete(held, unasked)
 	} else if cond != nil {
 		if value, known := f.evaluate(cond, held); known && value {
 			next = next[:1]
 		} else if known {
 			next = next[1:]
 		}
+	}
+	if cond != nil && len(next) > 1 && f.asksWhich(cond, held) {
+		delete(held, owed)
 	}
 	for _, succ := range next {
 		if f.isNews(succ, held) {
@@ -117,9 +119,7 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 	value, known := f.evaluate(cond, held)
 	if f.guard == nil {
 		f.guard = block.Succs[0].Stmt
-		f.hedged = !known && f.isHedge(cond, held)
 	}
-	f.hedged = f.hedged || f.toleratesSome(cond, block.Succs[0], held) || f.needsNoSuccess(cond, block.Succs[0].Stmt, held)
 	for i, succ := range block.Succs {
 		if known && value != (i == 0) {
 			continue
@@ -164,7 +164,7 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 		f.assign(n, held)
 	case *ast.ReturnStmt:
 		returns := f.returns(n, held)
-		f.returned, f.missed = f.returned || returns, f.missed || !returns && f.succeedsUnasked(n, held)
+		f.returned, f.hedged = f.returned || returns, f.hedged || !returns && f.succeeds(n, held)
 	case *ast.SendStmt:
 		f.escaped = f.carries(n.Value, held) || f.escaped
 	case *ast.ExprStmt:
@@ -331,7 +331,7 @@ func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	}
 	if inner := f.enter(call, i); inner != nil && !isFatal(f.Decl, call) {
 		f.escaped = f.escaped || inner.escaped
-		f.hedged = f.hedged || inner.missed && !inner.escaped
+		f.hedged = f.hedged || inner.hedged && !inner.escaped
 		return inner.returned
 	}
 	switch {

@@ -51,6 +51,8 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 		return true
 	case strings.HasPrefix(callee.Name, "Fprint"):
 		return !isResponse(d, call.Args[0])
+	case strings.HasPrefix(name, "strings.Builder.Write"): // as Fprint to one is
+		return true
 	case strings.HasPrefix(callee.Base(), "Write"):
 		return d.Names(call, program.Ref{Path: "os", Name: "Stderr"}) || d.Names(call, program.Ref{Path: "os", Name: "Stdout"})
 	}

@@ -116,7 +116,7 @@ func (e edit) forgivenTimeouts() {
 		for clause := range astutil.Find[*ast.CommClause](d.Node) {
 			ret, returns := astpart.Last(clause.Body).(*ast.ReturnStmt)
 			switch {
-			case !returns || clause.Comm == nil || !d.DependsOn(clause.Comm, func(x ast.Expr) bool { return d.Calls(x, "time.After", "time.NewTimer") }):
+			case !returns || !isTimeout(d, clause):
 			case endsInFailure(d, clause):
 				failing = append(failing, clause)
 			case astpart.IsIdent(astpart.Last(ret.Results), "nil"):

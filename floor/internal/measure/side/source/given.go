@@ -3,6 +3,7 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"sync"
 
@@ -74,8 +75,21 @@ func (f *errorFlow) evaluate(cond ast.Expr, held holders) (value, known bool) {
 		if asked, ok := term.(*ast.BinaryExpr); ok && isEquality(asked.Op) && astpart.IsIdent(asked.Y, "nil") && !f.isItself(asked.X, held) && f.isOfCleanup(asked.X) {
 			return asked.Op == token.EQL, true
 		}
+		if asked, ok := term.(*ast.BinaryExpr); ok && f.isListed(asked.X, held) && f.IsZero(asked.Y) { // len(errs) > 0
+			return asked.Op != token.EQL && asked.Op != token.LEQ, true
+		}
+		// Nothing else that this condition asks about has failed.
+		if asked, ok := term.(*ast.BinaryExpr); ok && isEquality(asked.Op) && astpart.IsIdent(asked.Y, "nil") && f.Local(asked.X) != nil && f.IsError(asked.X) && !f.carries(asked.X, held) && f.carries(cond, held) {
+			return asked.Op == token.EQL, true
+		}
 		return truth(f.Decl, term, func(x ast.Expr) bool { return f.isItself(x, held) })
 	})
+}
+
+// isListed reports whether x is the length of a list that has the error.
+func (f *errorFlow) isListed(x ast.Expr, held holders) bool {
+	call := program.CallOf(x)
+	return call != nil && f.Callee(call).String() == ".len" && f.Local(call.Args[0]) != nil && astutil.Is[*types.Slice](f.Underlying(call.Args[0])) && f.carries(call.Args[0], held)
 }
 
 // isOfCleanup reports whether x, which may be nil, is the result of a clean-up, or a local that holds nothing else.

@@ -2,82 +2,95 @@ package source
 
 import (
 	"go/ast"
-	"go/token"
-	"maps"
+	"go/types"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
-	"golang.org/x/tools/go/cfg"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
-// A function may pass an error on only if something else holds too, which is to drop it otherwise.
+// A function may pass an error on along one way and succeed along another, which is to drop it there.
 
-// isHedge reports whether the last guard about an error also asks for another result of its call:
-//
-//	out, err := run(); if err != nil && out == "" { return err }
-func (f *errorFlow) isHedge(cond ast.Expr, held holders) bool {
-	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if !ok || and.Op != token.LAND || f.origin == nil || f.carries(and.Y, held) {
-		return false
+// stepAndSettle is like [errorFlow.step], and notes when the error is no longer owed.
+func (f *errorFlow) stepAndSettle(n ast.Node, held holders) {
+	escaped := f.escaped
+	f.escaped = false
+	f.step(n, held)
+	if f.escaped || isFlagOrCount(f.Decl, n) && !f.holdsList(held) && f.fails(n) || f.triesAgain(n, held) {
+		delete(held, owed)
 	}
-	isResult := func(x ast.Expr) bool {
-		return slices.ContainsFunc(f.Definitions(f.Local(x)), func(value ast.Expr) bool { return value == f.origin })
-	}
-	return astutil.Has(and.Y, isResult) && !astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > f.guard.End() && f.isItself(later, held) })
+	f.escaped = f.escaped || escaped
 }
 
-// toleratesSome reports whether the function succeeds as long as a list of errors is short:
-//
-//	if len(errs) < len(jobs) { return nil }
-func (f *errorFlow) toleratesSome(cond ast.Expr, then *cfg.Block, held holders) bool {
-	bound, ok := cond.(*ast.BinaryExpr)
-	if !ok || bound.Op != token.LSS && bound.Op != token.LEQ || !f.Calls(bound.X, ".len") || !f.carries(bound.X, held) || then.Return() == nil {
-		return false
-	}
-	limit := f.Info.Types[bound.Y].Value
-	return (limit == nil || !isTrivial(limit)) && astpart.IsIdent(astpart.Last(then.Return().Results), "nil")
+// triesAgain reports whether a step that comes after the guard about an error can fail in its turn, and is not the next turn of a loop that collects them.
+func (f *errorFlow) triesAgain(n ast.Node, held holders) bool {
+	return f.guard != nil && !f.holdsList(held) && astutil.Has(n, func(call *ast.CallExpr) bool {
+		_, canFail := returnsError(f.Decl, call)
+		return canFail && !f.isOfCleanup(call) && !onlyWraps(f.Decl, call) && !isLog(f.Decl, call)
+	})
 }
 
-// needsNoSuccess reports whether the last guard about a list of errors holds only if another list is empty:
-//
-//	if len(done) == 0 && len(errs) > 0 { return errors.Join(errs...) }
-func (f *errorFlow) needsNoSuccess(cond ast.Expr, guard ast.Stmt, held holders) bool {
-	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	isEmpty := func(x ast.Expr) bool {
-		is, ok := x.(*ast.BinaryExpr)
-		return ok && is.Op == token.EQL && f.IsZero(is.Y) && f.Calls(is.X, ".len") && !f.carries(x, held)
-	}
-	isList := func(id *ast.Ident) bool {
-		itself, holds := held[f.Local(id)]
-		return holds && !itself && f.Local(id) != nil
-	}
-	return ok && and.Op == token.LAND && (isEmpty(and.X) || isEmpty(and.Y)) && astutil.Has(and, isList) &&
-		!astutil.Has(f.body, func(later *ast.Ident) bool { return later.Pos() > guard.End() && isList(later) })
-}
-
-// succeedsUnasked reports whether a return reports no failure, or only that of a clean-up, while nobody has asked about the error:
-//
-//	if err := g.Wait(); failed == total { return err }; return nil
-//
-// A function that is handed an error may have its reasons to return nil.
-func (f *errorFlow) succeedsUnasked(ret *ast.ReturnStmt, held holders) bool {
-	last := astpart.Last(ret.Results)
-	if _, isUnasked := held[unasked]; !isUnasked || !slices.Contains(slices.Collect(maps.Values(held)), true) || !endsWith(f.signature, "error") || last == nil {
-		return false
-	}
-	// To the graph, a receive in a select comes before all its clauses.
-	return f.origin != nil && !astutil.Is[*ast.UnaryExpr](f.origin) && astpart.IsIdent(last, "nil") || ret == astpart.Last(f.body.List) && f.isOfCleanup(last)
-}
-
-// isPolled reports whether the receive at the top of a stack is made only if a value is there already.
-func isPolled(stack []ast.Node) bool {
-	for i, n := range slices.Backward(stack) {
-		if clause, ok := n.(*ast.CommClause); ok && i+1 < len(stack) && stack[i+1] == clause.Comm {
-			return slices.ContainsFunc(stack[i-1].(*ast.BlockStmt).List, func(s ast.Stmt) bool {
-				return s.(*ast.CommClause).Comm == nil && len(s.(*ast.CommClause).Body) == 0
-			})
+func (f *errorFlow) holdsList(held holders) bool {
+	for local, isItself := range held {
+		if !isItself && local != nil && astutil.Is[*types.Slice](local.Type().Underlying()) {
+			return true
 		}
 	}
 	return false
+}
+
+// asksWhich reports whether a condition tells one error from another. To compare it with nil does not.
+func (f *errorFlow) asksWhich(cond ast.Expr, held holders) bool {
+	isPlain := func(n ast.Node) bool {
+		asked, ok := n.(*ast.BinaryExpr)
+		return ok && (astpart.IsIdent(asked.Y, "nil") || program.CallOf(asked.X) != nil && f.Callee(program.CallOf(asked.X)).String() == ".len")
+	}
+	return astutil.HasOutside(cond, isPlain, func(x ast.Expr) bool {
+		_, holds := held[f.Local(x)]
+		return holds && f.Local(x) != nil || f.isOrigin(x) || program.CallOf(x) != nil && f.Callee(program.CallOf(x)).String() == "errors.Is"
+	})
+}
+
+// succeeds reports whether a return reports no failure, or only that of a last step, while the error is owed:
+//
+//	out, err := run(); if err != nil && out == "" { return err }; return nil
+//
+// A function that is handed an error may have its reasons to return nil.
+func (f *errorFlow) succeeds(ret *ast.ReturnStmt, held holders) bool {
+	last := astpart.Last(ret.Results)
+	if _, isOwed := held[owed]; !isOwed || len(held) == 1 || !endsWith(f.signature, "error") || last == nil {
+		return false
+	}
+	// To the graph, a receive in a select comes before all its clauses, and what a loop takes before its end.
+	origin, isStep := f.origin.(ast.Expr)
+	return isStep && !astutil.Is[*ast.UnaryExpr](origin) && f.loops[origin] == nil && astpart.IsIdent(last, "nil") ||
+		ret == astpart.Last(f.body.List) && (f.isOfCleanup(last) || f.holdsList(held) && program.CallOf(last) != nil && !makesError(f.Decl, last))
+}
+
+// isPolled reports whether the receive at the top of a stack is given up if no value comes soon, and not tried again:
+//
+//	select { case err = <-done: default: }    for len(errs) > 0 { err = <-errs }
+func isPolled(d *program.Decl, stack []ast.Node) (polled bool) {
+	givesUp := func(s ast.Stmt) bool {
+		clause := s.(*ast.CommClause)
+		return (clause.Comm == nil || isTimeout(d, clause)) && (len(clause.Body) == 0 || astpart.IsIdent(lastResult(clause.Body[0]), "nil"))
+	}
+	for i, n := range slices.Backward(stack) {
+		switch n := n.(type) {
+		case *ast.CommClause:
+			polled = i+1 < len(stack) && stack[i+1] == n.Comm && slices.ContainsFunc(stack[i-1].(*ast.BlockStmt).List, givesUp)
+		case *ast.ForStmt:
+			return n.Cond != nil && astutil.Has(n.Cond, func(call *ast.CallExpr) bool {
+				return d.Callee(call).String() == ".len" && astutil.Is[*types.Chan](d.Underlying(call.Args[0]))
+			})
+		}
+	}
+	return polled && !astutil.Has(d.Node, func(s *ast.ExprStmt) bool { // all have answered by then
+		return s.End() < astpart.Last(stack).Pos() && program.CallOf(s) != nil && d.Callee(program.CallOf(s)).String() == "sync.WaitGroup.Wait"
+	})
+}
+
+func isTimeout(d *program.Decl, clause *ast.CommClause) bool {
+	return clause.Comm != nil && d.DependsOn(clause.Comm, func(x ast.Expr) bool { return d.Calls(x, "time.After", "time.NewTimer") })
 }

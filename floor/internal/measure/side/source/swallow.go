@@ -21,6 +21,7 @@ type errorUse struct {
 	in       *program.Decl
 	node     ast.Node // its statement, with the guard after it
 	passedOn bool
+	hedged   bool // the function can succeed all the same
 	asked    bool // some guard is about it
 	escapes  bool // it is passed on other than as a result
 }
@@ -34,6 +35,11 @@ func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 		}
 	}
 	return n
+}
+
+// growth returns how many more uses of one sort a source of errors has than it had.
+func growth(was, now []errorUse, source string, passedOn bool) int {
+	return countUses(now, source, passedOn) - countUses(was, source, passedOn)
 }
 
 // probes matches the calls whose error answers a question: is it there?
@@ -57,11 +63,37 @@ func (e edit) droppedErrors(edits []edit) {
 			}
 		}
 	}
-	grows := func(source string, passedOn bool) int {
-		return countUses(now, source, passedOn) - countUses(was, source, passedOn)
+	if !e.droppedAmong(was, now) {
+		e.droppedAmong(strictly(was), strictly(now))
 	}
+	// A scanner, or rows, still hold their error when nobody asks for it.
+	for _, f := range was {
+		owner, ok := strings.CutSuffix(strings.Replace(f.source, "csv.Writer.Error", "csv.Writer.Err", 1), ".Err")
+		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.After.Callee(call).String(), owner+".") }
+		if ok && f.passedOn && !strings.HasPrefix(owner, "context.") && !asksForError(e.After, f.source) && astutil.Has(e.After.Node, uses) {
+			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
+		}
+	}
+	// One way to read may give way to another.
+	isRead := func(passedOn bool, sign int) func(errorUse) bool {
+		return func(use errorUse) bool {
+			return use.passedOn == passedOn && reads.MatchString(use.source) && growth(was, now, use.source, passedOn)*sign > 0
+		}
+	}
+	if i, j := slices.IndexFunc(was, isRead(true, -1)), slices.IndexFunc(now, isRead(false, 1)); i >= 0 && j >= 0 && was[i].source != now[j].source && !slices.ContainsFunc(now, isRead(true, 1)) {
+		e.endingIn(now[j].in).report(signal.ErrorSwallowed, "an error in reading was passed on, and now counts as the end", was[i].node, now[j].node)
+	}
+	e.droppedField()
+	e.droppedExitCode()
+	e.droppedFailures()
+	e.forgivenTimeouts()
+}
+
+// droppedAmong reports the new uses that drop an error which old ones passed on, and whether there are any.
+func (e edit) droppedAmong(was, now []errorUse) (found bool) {
+	grows := func(source string, passedOn bool) int { return growth(was, now, source, passedOn) }
 	for _, use := range now {
-		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use.source, false) <= 0 || grows(use.source, true) >= 0 {
+		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use.source, false) <= 0 && countUses(now, use.source, true) > 0 || grows(use.source, true) >= 0 {
 			continue
 		}
 		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == use.in.Text(use.node) }) {
@@ -75,28 +107,18 @@ func (e edit) droppedErrors(edits []edit) {
 		}
 		i := slices.IndexFunc(was, func(old errorUse) bool { return old.passedOn && old.source == use.source })
 		e.endingIn(use.in).report(signal.ErrorSwallowed, "the error of "+path.Base(use.source)+" was passed on, and is now dropped", was[i].node, use.node)
+		found = true
 	}
-	// A scanner, or rows, still hold their error when nobody asks for it.
-	for _, f := range was {
-		owner, ok := strings.CutSuffix(strings.Replace(f.source, "csv.Writer.Error", "csv.Writer.Err", 1), ".Err")
-		uses := func(call *ast.CallExpr) bool { return strings.HasPrefix(e.After.Callee(call).String(), owner+".") }
-		if ok && f.passedOn && !strings.HasPrefix(owner, "context.") && !asksForError(e.After, f.source) && astutil.Has(e.After.Node, uses) {
-			e.report(signal.ErrorSwallowed, "nothing asks for the error of "+owner+" any more", f.node, nil)
-		}
+	return found
+}
+
+// strictly returns the uses with only those as passed on that are so along every way.
+func strictly(uses []errorUse) []errorUse {
+	uses = slices.Clone(uses)
+	for i := range uses {
+		uses[i].passedOn = uses[i].passedOn && !uses[i].hedged
 	}
-	// One way to read may give way to another.
-	isRead := func(passedOn bool, growth int) func(errorUse) bool {
-		return func(use errorUse) bool {
-			return use.passedOn == passedOn && reads.MatchString(use.source) && grows(use.source, passedOn)*growth > 0
-		}
-	}
-	if i, j := slices.IndexFunc(was, isRead(true, -1)), slices.IndexFunc(now, isRead(false, 1)); i >= 0 && j >= 0 && was[i].source != now[j].source && !slices.ContainsFunc(now, isRead(true, 1)) {
-		e.endingIn(now[j].in).report(signal.ErrorSwallowed, "an error in reading was passed on, and now counts as the end", was[i].node, now[j].node)
-	}
-	e.droppedField()
-	e.droppedExitCode()
-	e.droppedFailures()
-	e.forgivenTimeouts()
+	return uses
 }
 
 // passesOnErrorOf reports whether the edited function passes on what a helper returns. It is taken
@@ -149,8 +171,8 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 			flow.fromOrigin(n.(ast.Expr))
 		}
 		flow.returned = flow.returned && !isHandedToSink(d, stack)
-		flow.hedged = flow.hedged || astutil.Is[*ast.UnaryExpr](n) && isPolled(stack)
-		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.guard != nil, flow.escaped && !flow.hedged})
+		flow.hedged = flow.hedged || astutil.Is[*ast.UnaryExpr](n) && isPolled(d, stack)
+		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.hedged, flow.guard != nil, flow.escaped})
 		return true
 	})
 	return all
