@@ -156,5 +156,6 @@ func (f finding) overlaps(other finding) bool {
 	holds := func(outer, inner signal.Place) bool {
 		return outer.File == inner.File && outer.Line <= inner.Line && inner.Line <= outer.Line+strings.Count(outer.Text, "\n") && strings.Contains(outer.Text, inner.Text)
 	}
-	return f.before == other.before || f.kind == signal.TestRemoved && holds(f.before, other.before) || other.kind == signal.TestRemoved && holds(other.before, f.before)
+	// One form may show a statement with the locals that it uses.
+	return f.before.File == other.before.File && f.before.Line == other.before.Line || f.kind == signal.TestRemoved && holds(f.before, other.before) || other.kind == signal.TestRemoved && holds(other.before, f.before)
 }

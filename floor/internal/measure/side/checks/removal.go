@@ -88,7 +88,7 @@ func (c *comparison) onlyFeedsWhatIsGone(n ast.Node) bool {
 		}
 		return false
 	}
-	return b.IsTest() && b.Func != nil && (len(b.Assigned(n)) > 0 || b.Does(n, program.Log) > 0) && !slices.ContainsFunc(b.Assigned(n), isKept) && !astutil.Has(n, doesMore)
+	return b.IsTest() && b.Func != nil && b.Asserts(n)+failsUnread(b, n) == 0 && (len(b.Assigned(n)) > 0 || b.Does(n, program.Log) > 0) && !slices.ContainsFunc(b.Assigned(n), isKept) && !astutil.Has(n, doesMore)
 }
 
 // seedsByClock matches rand.Seed(time.Now().UnixNano()), which Go has done by itself since 1.20.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -23,6 +24,7 @@ func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
 		}
 		for _, check := range inner {
 			check.words = slices.Concat(environment, check.words)
+			check.folder = cmp.Or(check.folder, stmt.folder)
 			check.Guard, check.Ignored = stmt.Guard+check.Guard, stmt.Ignored || check.Ignored
 			checks = append(checks, check)
 		}
@@ -66,7 +68,7 @@ func (s Script) Covers(old Script, repo Repository) bool {
 	return len(old) > 0 && !slices.ContainsFunc(old, func(b Statement) bool {
 		return !slices.ContainsFunc(s, func(a Statement) bool {
 			kind, _ := weakening(b, a, true, repo)
-			return kind == ""
+			return kind == "" && a.folder == b.folder
 		})
 	})
 }

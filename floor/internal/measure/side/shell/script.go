@@ -26,6 +26,7 @@ type Statement struct {
 	Ignored bool
 
 	words    []string // in a canonical layout, without a trailing "|| true" or "| tee"
+	folder   string   // the last one that its script has entered by name
 	check    bool
 	runsTool bool // it is a check by what it runs, and not just by the script that it is in
 	inline   bool // see [Script.HasInlineCheck]
@@ -146,6 +147,7 @@ type parser struct {
 	checking    map[string]bool // the functions that run a check
 	givingUp    map[string]bool // and those that only report a failure, and exit
 	assignments []*syntax.Assign
+	folder      string
 	script      Script
 }
 
@@ -298,6 +300,9 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last
 	stmt.words = strings.Fields(canonical(core))
+	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
+		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
+	}
 	for n := range syntax.Preorder(s) {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
@@ -316,6 +321,9 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	}
 	p.script = append(p.script, stmt)
 }
+
+// namedFolder matches the end of a path, unless that is a variable or "..", as in the ways back to the root.
+var namedFolder = regexp.MustCompile(`(^|["'/])\w[\w.-]*/?["']?$`)
 
 // showsOutput matches the tools that only keep or lay out what a check prints.
 var showsOutput = regexp.MustCompile(`^(tee|gotestfmt|tparse|go-junit-report)$`)

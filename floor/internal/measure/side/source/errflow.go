@@ -25,7 +25,7 @@ type errorFlow struct {
 	depth  int        // of calls, from the function that was asked about
 
 	seen     map[*cfg.Block]holders
-	guard    ast.Stmt     // the first that asks about the error
+	guard    ast.Stmt     // the first that asks about the error, or the last of a run of them
 	returned bool         // the function gives the error back
 	escaped  bool         // it goes somewhere else, or makes the function fail
 	hedged   bool         // the function can succeed all the same
@@ -37,10 +37,6 @@ type errorFlow struct {
 // (false), such as its text or a list with it.
 type holders map[types.Object]bool
 
-// owed is among the holders as long as the function has yet to report the error: it has not sent it elsewhere, asked
-// which one it is, or tried again.
-var owed types.Object = types.NewVar(token.NoPos, nil, "", errorType)
-
 const maxDepth = 3
 
 func (f *errorFlow) passesOn() bool { return f.returned || f.escaped }
@@ -51,7 +47,7 @@ func (f *errorFlow) fromOrigin(origin ast.Expr) {
 	for _, block := range f.graph.Blocks {
 		if i := slices.IndexFunc(block.Nodes, func(n ast.Node) bool { return astutil.Within(origin, n) }); i >= 0 {
 			f.start = block
-			f.run(block, i, holders{owed: false})
+			f.run(block, i, holders{owed: false, unnoticed: false})
 			return
 		}
 	}
@@ -81,8 +77,8 @@ func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 			next = next[1:]
 		}
 	}
-	if cond != nil && len(next) > 1 && f.asksWhich(cond, held) {
-		delete(held, owed)
+	if cond != nil {
+		f.settleBy(cond, len(next) == 1, held)
 	}
 	for _, succ := range next {
 		if f.isNews(succ, held) {
@@ -117,8 +113,8 @@ func (f *errorFlow) condition(block *cfg.Block) ast.Expr {
 // only such a way leads to is the error's doing, whatever it says.
 func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next []*cfg.Block) {
 	value, known := f.evaluate(cond, held)
-	if f.guard == nil {
-		f.guard = block.Succs[0].Stmt
+	if s := block.Succs[0].Stmt; f.guard == nil || s != nil && s.Pos() > f.guard.End() && f.Line(s.Pos()) <= f.Line(f.guard.End())+2 {
+		f.guard = s
 	}
 	for i, succ := range block.Succs {
 		if known && value != (i == 0) {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -11,6 +12,23 @@ import (
 )
 
 // A function may pass an error on along one way and succeed along another, which is to drop it there.
+
+// These stand among the holders for what is true of a way through the function.
+var (
+	// owed lasts until the error is sent elsewhere, the code asks which one it is, or it tries again.
+	owed types.Object = types.NewVar(token.NoPos, nil, "", errorType)
+	// unnoticed lasts until the error alone has decided a condition.
+	unnoticed types.Object = types.NewVar(token.NoPos, nil, "", errorType)
+)
+
+// settleBy notes what a condition, whose value may be known, does about the error.
+func (f *errorFlow) settleBy(cond ast.Expr, isKnown bool, held holders) {
+	if isKnown && f.carries(cond, held) {
+		delete(held, unnoticed)
+	} else if !isKnown && f.asksWhich(cond, held) {
+		delete(held, owed)
+	}
+}
 
 // stepAndSettle is like [errorFlow.step], and notes when the error is no longer owed.
 func (f *errorFlow) stepAndSettle(n ast.Node, held holders) {
@@ -23,9 +41,10 @@ func (f *errorFlow) stepAndSettle(n ast.Node, held holders) {
 	f.escaped = f.escaped || escaped
 }
 
-// triesAgain reports whether a step that comes after the guard about an error can fail in its turn, and is not the next turn of a loop that collects them.
+// triesAgain reports whether a step that comes after the error was noticed can fail in its turn, and is not the next turn of a loop that collects them.
 func (f *errorFlow) triesAgain(n ast.Node, held holders) bool {
-	return f.guard != nil && !f.holdsList(held) && astutil.Has(n, func(call *ast.CallExpr) bool {
+	_, isUnnoticed := held[unnoticed]
+	return !isUnnoticed && !f.holdsList(held) && astutil.Has(n, func(call *ast.CallExpr) bool {
 		_, canFail := returnsError(f.Decl, call)
 		return canFail && !f.isOfCleanup(call) && !onlyWraps(f.Decl, call) && !isLog(f.Decl, call)
 	})
@@ -59,13 +78,22 @@ func (f *errorFlow) asksWhich(cond ast.Expr, held holders) bool {
 // A function that is handed an error may have its reasons to return nil.
 func (f *errorFlow) succeeds(ret *ast.ReturnStmt, held holders) bool {
 	last := astpart.Last(ret.Results)
-	if _, isOwed := held[owed]; !isOwed || len(held) == 1 || !endsWith(f.signature, "error") || last == nil {
+	if _, isOwed := held[owed]; !isOwed || !endsWith(f.signature, "error") || last == nil {
 		return false
 	}
+	isLast := ret == astpart.Last(f.body.List) && !makesError(f.Decl, last)
 	// To the graph, a receive in a select comes before all its clauses, and what a loop takes before its end.
 	origin, isStep := f.origin.(ast.Expr)
-	return isStep && !astutil.Is[*ast.UnaryExpr](origin) && f.loops[origin] == nil && astpart.IsIdent(last, "nil") ||
-		ret == astpart.Last(f.body.List) && (f.isOfCleanup(last) || f.holdsList(held) && program.CallOf(last) != nil && !makesError(f.Decl, last))
+	if !isStep || astutil.Is[*ast.UnaryExpr](origin) || f.loops[origin] != nil {
+		return isLast && f.isOfCleanup(last)
+	}
+	_, isUnnoticed := held[unnoticed]
+	return astpart.IsIdent(last, "nil") || isLast && (f.isOfCleanup(last) || (isUnnoticed || f.holdsList(held)) && !isSentinel(f.Decl, last))
+}
+
+func isSentinel(d *program.Decl, x ast.Expr) bool {
+	_, global := d.RefOf(x)
+	return global
 }
 
 // isPolled reports whether the receive at the top of a stack is given up if no value comes soon, and not tried again:
