@@ -123,11 +123,11 @@ func (c *comparison) isAnotherCase(x *item) bool {
 		other := program.CallOf(valueOf(a, y.node))
 		return other != nil && c.diff.Key(a.File, other.Fun) == c.diff.Key(a.File, call.Fun) && a.Local(a.Root(other.Fun)) == a.Local(a.Root(call.Fun)) && isChecked(y)
 	}
-	// What it leaves behind is seen first by the next old step, if that shares any state.
+	// What it leaves behind is seen first by the next old step, if that shares any state, and by no old claim.
 	next := slices.IndexFunc(x.later, func(y *item) bool {
 		return y.claim == nil && y.partner != nil && !c.isCleanup(a, y) && (isAlike(y) || astutil.Has(y.node, func(id *ast.Ident) bool { return c.isShared(id) }))
 	})
-	return next >= 0 && isAlike(x.later[next])
+	return next >= 0 && isAlike(x.later[next]) && !slices.ContainsFunc(x.later[:next], func(y *item) bool { return y.claim != nil && y.partner != nil && !isErrorCheck(a, *y.claim) })
 }
 
 // asksOnlyForErrors reports whether all that an item claims is that steps fail, or that they do not.

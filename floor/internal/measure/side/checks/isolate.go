@@ -108,5 +108,18 @@ func clearsEach(d *program.Decl, loop *ast.RangeStmt) bool {
 
 // keepsOut reports whether to give a variable a value, or nil for none, only keeps the machine's from the test.
 func (c *comparison) keepsOut(name string, value ast.Expr) bool {
-	return name != "CI" && !c.knowsVariable(name) && (value == nil || c.After.IsZero(value) || inTempDir(c.After, value) || gitSetting.MatchString(name))
+	return name != "CI" && !c.knowsVariable(name) && (value == nil || c.After.IsZero(value) || inTempDir(c.After, value) && !c.isFurnished(value) || gitSetting.MatchString(name))
+}
+
+// isFurnished reports whether a new step writes a file in the temporary folder that a value names. The code may find that as its config.
+func (c *comparison) isFurnished(value ast.Expr) bool {
+	a := c.After
+	isFolder := func(e ast.Expr) bool {
+		return isTempDir(a, e) && a.DependsOn(value, func(own ast.Expr) bool { return own == e })
+	}
+	return slices.ContainsFunc(c.additions, func(x *item) bool {
+		return astutil.Has(x.node, func(call *ast.CallExpr) bool {
+			return (a.Idiom(call) == "os.WriteFile" || a.Idiom(call) == "os.Create") && len(call.Args) > 0 && a.DependsOn(call.Args[0], isFolder)
+		})
+	})
 }

@@ -19,15 +19,17 @@ var (
 	queryName = regexp.MustCompile(`^(?i:get|list|find|count|has|is|lookup|query|exists|contains|validate|parse|format|render|marshal|unmarshal|equals?|cmp|compare)([A-Z0-9]|$)|^(ReadFile|ReadDir|Readlink|Stat|Lstat|Glob|Getenv|Getwd|Bytes|View|Header|Result|Mode|Size|Cap|Keys|Values|Names|Peek|Perm|Load|Load(Ui|I)nt\d+)$`)
 	// A query by its name may yet make what it does not find.
 	upsertName = regexp.MustCompile(`Or[A-Z]|And[A-Z]`)
+	// With no result to keep, these leave what they read in their receiver.
+	fillsReceiver = regexp.MustCompile(`\.(Parse|Unmarshal|Load)`)
 	// Go names a getter with a noun. These are the verbs of methods that take nothing and give one value.
-	actionName = regexp.MustCompile(`^(Accept|Acquire|Add|Advance|Allow|Apply|Begin|Build|Call|Cancel|Clear|Close|Commit|Compact|Create|Dec|Delete|Dequeue|Disable|Do|Drain|Enable|Evict|Exec|Execute|Fetch|Finish|Fire|First|Flush|Inc|Incr|Increment|Init|Last|Lock|Move|Must|New|Next|Open|Pause|Poll|Pop|Prev|Prune|Pull|Purge|Read|Receive|Recv|Refresh|Release|Reload|Remove|Reserve|Reset|Resume|Reverse|Rewind|Run|Save|Scan|Send|Set|Shift|Shuffle|Skip|Sort|Start|Step|Stop|Sync|Take|Tick|Toggle|Truncate|Try|Unlock|Update|Wait|Write)([A-Z0-9]|$)`)
+	actionName = regexp.MustCompile(`^(Accept|Acquire|Add|Advance|Allow|Apply|Begin|Blur|Build|Call|Cancel|Clear|Close|Commit|Compact|Create|Dec|Delete|Dequeue|Disable|Discard|Do|Drain|Enable|Evict|Exec|Execute|Expect|Fetch|Finish|Fire|First|Flush|Focus|Inc|Incr|Increment|Init|Last|Lock|Move|Must|New|Next|Open|Pause|Poll|Pop|Prev|Prune|Pull|Purge|Read|Receive|Recv|Refresh|Release|Reload|Remove|Reserve|Reset|Resume|Reverse|Rewind|Run|Save|Scan|Send|Set|Shift|Shuffle|Skip|Sort|Start|Step|Stop|Sync|Take|Tick|Toggle|Truncate|Try|Unlock|Unset|Update|Wait|Write)([A-Z0-9]|$)`)
 )
 
 // isQuery reports whether a call only reads: it is named as one that does and shows no sign
 // of doing more, or its code says so.
 func isQuery(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
-	if isNamedAsQuery(callee) {
+	if isNamedAsQuery(callee) && (d.Own(callee) || givesValue(d, call) || !fillsReceiver.MatchString(callee.Name)) {
 		return !slices.ContainsFunc(targetsOf(d, call), func(fn *program.Decl) bool {
 			return reaches(fn, func(d *program.Decl) bool { return writesOperand(d) || writesGlobal(d) })
 		})
@@ -54,6 +56,8 @@ func isGetter(d *program.Decl, call *ast.CallExpr) bool {
 	signature, ok := d.Info.TypeOf(call.Fun).(*types.Signature)
 	switch {
 	case !ok || callee.Path == "" || d.Own(callee) || signature.Results().Len() != 1 || strings.Contains(callee.Path, "/rand"):
+		return false
+	case !d.IsError(call) && !givesValue(d, call): // it is made for its effect
 		return false
 	case !strings.Contains(callee.Name, "."):
 		return signature.Params().Len() == 1 && types.Identical(signature.Params().At(0).Type(), types.NewPointer(signature.Results().At(0).Type())) && !actionName.MatchString(callee.Name)

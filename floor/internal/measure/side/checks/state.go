@@ -193,11 +193,26 @@ func reaches(from *program.Decl, f func(*program.Decl) bool) bool {
 
 // writesGlobals reports whether a call may change a variable of a package for good, or hand one out.
 func (c *comparison) writesGlobals(d *program.Decl, call *ast.CallExpr) bool {
-	if method, ok := call.Fun.(*ast.SelectorExpr); ok && isVariable(d, d.Root(method.X)) {
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && startsAtGlobal(d, method.X) {
 		return true
 	}
 	callee := d.Resolve(d.Callee(call))
 	return callee != nil && (callee.Func == nil || reaches(callee, writesGlobal) || handsOutGlobal(callee))
+}
+
+// startsAtGlobal reports whether e is a variable of a package, or is got from one by fields and getters:
+//
+//	root.Flags()    flags, after flags := root.Flags()
+func startsAtGlobal(d *program.Decl, e ast.Expr) bool {
+	e = d.Root(e)
+	if values := d.Definitions(d.Local(e)); len(values) == 1 && values[0].End() <= e.Pos() && program.CallOf(values[0]) != nil {
+		e = values[0]
+	}
+	if call, ok := e.(*ast.CallExpr); ok {
+		method, isMethod := call.Fun.(*ast.SelectorExpr)
+		return isMethod && isQuery(d, call) && startsAtGlobal(d, method.X)
+	}
+	return isVariable(d, e)
 }
 
 func handsOutGlobal(fn *program.Decl) bool {
