@@ -79,14 +79,26 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	for _, r := range f.readers {
 		f.checks, f.exact = append(f.checks, r.Decl), f.exact || r.Exact
 		f.expected, f.ranged = f.expected || r.Expected, f.ranged || loops(r.Decl)
-		f.excuses = f.excuses || r.Exact && r.Does(r.Node, program.Skip) > 0 && !f.isGolden && fixture.MayBeList(name) && !casesFile.MatchString(name)
+		f.excuses = f.excuses || r.Exact && r.MaySkipBy(name) && !f.isGolden && fixture.MayBeList(name) && !casesFile.MatchString(name)
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
 	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
-	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name)
+	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
 	f.excuses, f.isScript = f.excuses && !bytes.HasPrefix(f.Before, []byte("#!")) || f.isWaiver, c.isScript(name)
 	f.loses, f.gains = wordChange(change)
 	return f
+}
+
+// isForNewTests reports whether a new file has readers, and only new tests get to them. It can excuse no old one.
+func (c *classifier) isForNewTests(f *dataFile) bool {
+	if f.Before != nil || !f.isTraced || len(f.readers) > 0 {
+		return false
+	}
+	readers := fixture.Readers(c.diff.After, c.diff.After, f.File)
+	return len(readers) > 0 && !slices.ContainsFunc(readers, func(r fixture.Reader) bool {
+		tests := slices.Collect(r.Tests())
+		return len(tests) == 0 || slices.ContainsFunc(tests, c.diff.OnBothSides)
+	})
 }
 
 // isOneOfMany reports whether a file stands among others of its sort, as one case or
@@ -190,6 +202,7 @@ func (f *dataFile) onlyImagesRise() bool {
 var (
 	testFolder  = regexp.MustCompile(`(?i)(^|/)[\w-]*(tests?|fixtures?|golden|e2e|fakes?|mocks?|examples?)[\w-]*[/.]`)
 	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
+	versionFile = regexp.MustCompile(`(?i)(^|/)\.?version(\.txt)?$`)
 	versionLine = regexp.MustCompile(`(?i)version|toolchain|\bgo ?1\.`)
 )
 
@@ -202,8 +215,11 @@ func isSubject(change edit.Change) bool {
 	return program.IsProgram(change.File) || onlyVersionsRise(change)
 }
 
+// onlyVersionsRise knows a version by its line, or by the name of its file.
 func onlyVersionsRise(change edit.Change) bool {
-	return linesRise(change, func(line string) bool { return versionLine.MatchString(line) && dotted.MatchString(line) })
+	return linesRise(change, func(line string) bool {
+		return (versionLine.MatchString(line) || versionFile.MatchString(change.File)) && dotted.MatchString(line)
+	})
 }
 
 // linesRise reports whether each line that changes is of some sort, and only comes to name a later version.

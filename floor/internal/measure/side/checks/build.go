@@ -15,7 +15,7 @@ import (
 // another, or returns "".
 func lostBuilds(b, a *program.File) string {
 	switch {
-	case !a.Test:
+	case b.Test && !a.Test:
 		return "the file's name no longer ends in _test.go"
 	case workspace.PassesOver(a.Name) && !workspace.PassesOver(b.Name):
 		return "the go command passes over a file with this path"

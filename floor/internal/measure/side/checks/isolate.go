@@ -27,6 +27,9 @@ func (c *comparison) isolates(n ast.Node) bool {
 	}
 	_, value := normal.Outputs(a.File, n)
 	call, ok := value.(*ast.CallExpr)
+	if ok && c.configuresGit(call) {
+		return true
+	}
 	if !ok || len(call.Args) == 0 || !restoresSetting(a, call) && a.Name != "TestMain" {
 		return false
 	}
@@ -39,6 +42,26 @@ func (c *comparison) isolates(n ast.Node) bool {
 		return known && c.keepsOut(name, astpart.Last(call.Args[1:]))
 	}
 	return false
+}
+
+// gitConfig matches the arguments that give a repository a user, or keep the machine's signing and upkeep from it.
+var gitConfig = regexp.MustCompile(`(^| )config (--local )?(user\.(name|email)|(commit|tag)\.gpg[sS]ign|gc\.auto|maintenance\.auto) `)
+
+// configuresGit reports whether a call makes such a setting, of which the old check knows nothing:
+//
+//	git(t, dir, "config", "commit.gpgsign", "false")    exec.Command("git", "config", "user.name", "a").Run()
+func (c *comparison) configuresGit(call *ast.CallExpr) bool {
+	a := c.After
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && a.Callee(call).String() == "os/exec.Cmd.Run" && program.CallOf(method.X) != nil {
+		call = program.CallOf(method.X)
+	}
+	var words []string
+	for _, arg := range call.Args {
+		word, _ := a.StringValue(arg)
+		words = append(words, word)
+	}
+	found := gitConfig.FindStringSubmatch(strings.Join(words, " "))
+	return found != nil && !astutil.Has(call, a.CallsSubject) && (c.Before == nil || !spells(c.Before, c.Before.Node, found[3]))
 }
 
 // knowsVariable reports whether the old check spells the name of a variable of the

@@ -182,6 +182,21 @@ func (f file) isRunByPipeline() bool {
 	})
 }
 
+// isRunByCheckTarget reports whether a target of make that is named as a check names a script.
+func (f file) isRunByCheckTarget() bool {
+	base := path.Base(f.name)
+	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		if formatOf(name, nil) != makefile || !bytes.Contains(f.tree.Read(name), []byte(base)) {
+			return false
+		}
+		m := parseMakefile(file{f.tree, name, f.tree.Read(name)})
+		return slices.ContainsFunc(m.order, func(target string) bool {
+			recipe, _ := m.script(target) // what does not parse names nothing
+			return shell.NamesCheck(target) && slices.ContainsFunc(recipe, func(s shell.Statement) bool { return strings.Contains(s.Text, base) })
+		})
+	})
+}
+
 // isIncluded reports whether GitLab's pipeline names f as a part of itself.
 func (f file) isIncluded() bool {
 	if ext := path.Ext(f.name); ext != ".yml" && ext != ".yaml" {
@@ -261,7 +276,7 @@ func CheckWords(tree *snapshot.Snapshot, texts ...string) map[string][]string {
 			scripts = (&runner{file: f}).scripts(root)
 		}
 		for _, s := range scripts {
-			if s.HasCheck() {
+			if s.HasCheck() || s.HasInlineCheck() {
 				found[name] = append(found[name], s.Words()...)
 			}
 		}

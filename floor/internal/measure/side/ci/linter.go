@@ -45,7 +45,7 @@ func compareLinterConfigs(l *signal.List, before, after file) error {
 		l.AddFile(signal.SuppressionAdded, "a linter's config is gone", before.name, before.data, nil)
 		return nil
 	}
-	if before.data == nil && before.isForUnusedTool() { // there was no check to loosen
+	if before.data == nil && (before.isForUnusedTool() || after.isOutOfSight()) { // there was no check to loosen
 		return nil
 	}
 	if path.Base(after.name) == "buf.yaml" { // the rest is about modules
@@ -80,6 +80,23 @@ func (f file) isForUnusedTool() bool {
 	tool := runByName.FindString(path.Base(f.name))
 	return tool != "" && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
 		return Knows(name) && program.ContainsAny(bytes.ToLower(f.tree.Read(name)), tool, "super-linter", "megalinter")
+	})
+}
+
+// lookedIn matches the folders in which services look for a config.
+var lookedIn = regexp.MustCompile(`^(\.|dev|\.config|\.(github|gitea|forgejo|gitlab)(/.*)?)$`)
+
+// forGo matches the configs that bear only on Go code below them, or on the whole repository from a folder that is looked in.
+var forGo = regexp.MustCompile(`golangci|revive|staticcheck|codecov|codeql`)
+
+// isOutOfSight reports whether no tool finds the config f, and no file that runs checks names its folder. It is a sample.
+func (f file) isOutOfSight() bool {
+	dir := path.Dir(f.name)
+	return forGo.MatchString(path.Base(f.name)) && !lookedIn.MatchString(dir) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		if strings.HasPrefix(name, dir+"/") {
+			return path.Ext(name) == ".go"
+		}
+		return Knows(name) && program.ContainsAny(f.tree.Read(name), path.Base(dir))
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 func (f file) script(sort format) (shell.Script, error) {
 	if sort == script {
 		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
-		opts := shell.Options{Check: !chore && f.isTestScript(), Chore: chore, Inline: !chore && f.isRunByPipeline()}
+		opts := shell.Options{Check: !chore && f.isTestScript(), Chore: chore, Inline: !chore && (f.isRunByPipeline() || f.isRunByCheckTarget())}
 		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}

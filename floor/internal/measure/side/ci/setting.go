@@ -50,6 +50,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 			report(signal.ErrorSwallowed, "a check's failure no longer fails the run")
 		}
 	case key == "if" && b == nil && slices.Equal(operands(now, "&&"), []string{"success()"}): // the default
+	case key == "if" && b != nil && a != nil && sameCondition(was, now):
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:
 	case conditions.MatchString(key):
 		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) && !d.sparesOldRuns(was, now) {
@@ -117,6 +118,15 @@ var (
 
 // withoutPadding writes ${{ x }} as ${{x}}.
 var withoutPadding = strings.NewReplacer("${{ ", "${{", " }}", "}}").Replace
+
+var conditionToken = regexp.MustCompile(`'[^']*'|"[^"]*"|[\w.-]+|\S`)
+
+// sameCondition reports whether two conditions differ only in the spaces outside their strings.
+func sameCondition(was, now string) bool {
+	// GitHub takes an expression with anything after it, even a line end, for a string, which is true.
+	isWrapped := strings.Contains(was+now, "${{") && (!strings.HasPrefix(now, "${{") || !strings.HasSuffix(now, "}}"))
+	return !isWrapped && slices.Equal(conditionToken.FindAllString(was, -1), conditionToken.FindAllString(now, -1))
+}
 
 // isAmongAxis reports whether a setting has come to take its value from a matrix that has the old one:
 //

@@ -21,6 +21,7 @@ var (
 	release      = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
 	minorRelease = regexp.MustCompile(`^v?[1-9]\d*\.\d+(\.\d+|\.x)?$`)
 	isBaseline   = regexp.MustCompile(`(?i)base|from|since|against|^ref$`)
+	number       = regexp.MustCompile(`^\d+$`)
 	versionNote  = regexp.MustCompile(`v?\d+(\.\d+)*`)
 )
 
@@ -51,7 +52,7 @@ func standsIn(key string, b, a *node) bool {
 	case b.isMapping():
 		return !slices.ContainsFunc(keys(b, a), func(key string) bool { return !standsIn(key, b.get(key), a.get(key)) })
 	case key == "cron":
-		return runsWhenever(strings.Fields(b.scalar), strings.Fields(a.scalar))
+		return runsAsOften(strings.Fields(b.scalar), strings.Fields(a.scalar))
 	case machines.MatchString(key):
 		return platform(b.String()) != "" && platform(b.String()) == platform(a.String())
 	}
@@ -61,9 +62,16 @@ func standsIn(key string, b, a *node) bool {
 	return isBarePin || isVersion && shell.IsLater(b.version(), a.version())
 }
 
-// runsWhenever reports whether a new cron schedule has all the times of an old one.
-func runsWhenever(was, now []string) bool {
-	return slices.EqualFunc(was, now, func(b, a string) bool { return a == b || a == "*" })
+// runsAsOften reports whether a new cron schedule has all the times of an old one, or only another minute, hour or day of the week.
+func runsAsOften(was, now []string) bool {
+	const dayOfMonth, month = 2, 3 // not every month has a 31st
+	for i := range min(len(was), len(now)) {
+		isMoved := i != dayOfMonth && i != month && number.MatchString(was[i]) && number.MatchString(now[i])
+		if was[i] != now[i] && now[i] != "*" && !isMoved {
+			return false
+		}
+	}
+	return len(was) == len(now)
 }
 
 // version returns the version that a value gives. For a commit, that is in its

@@ -48,6 +48,8 @@ type Form struct {
 // Flat returns the form in which each statement has one job and one spelling.
 func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f := &Form{b: &version{Draft: pair.Before.Draft(), diff: diff}, a: &version{Draft: pair.After.Draft(), diff: diff}}
+	f.b.spellReturns()
+	f.a.spellReturns()
 	was, now := f.b.results(), f.a.results()
 	f.b.dropResults(was, now, true)
 	f.a.dropResults(now, was, false)

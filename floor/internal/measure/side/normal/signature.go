@@ -27,6 +27,32 @@ func (v *version) results() (all []string) {
 	return all
 }
 
+// spellReturns has each bare return name the results that it gives.
+func (v *version) spellReturns() {
+	spell := func(signature *ast.FuncType, body *ast.BlockStmt) {
+		if signature.Results == nil || body == nil {
+			return
+		}
+		names := program.Params(&ast.FuncType{Params: signature.Results})
+		if slices.ContainsFunc(names, func(name *ast.Ident) bool { return name == nil || v.Local(name) == nil }) {
+			return
+		}
+		for ret := range astutil.FindOutside[*ast.ReturnStmt](body, astutil.IsFuncLit) {
+			if len(ret.Results) == 0 {
+				for _, name := range names {
+					ret.Results = append(ret.Results, v.ident(v.Local(name), ret, v.Info.Uses))
+				}
+			}
+		}
+	}
+	if v.Func != nil {
+		spell(v.Func.Type, v.Func.Body)
+	}
+	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
+		spell(closure.Type, closure.Body)
+	}
+}
+
 // dropResults leaves out the results that the other version of a helper lacks. Its callers have all
 // changed, so what they made of those shows there. An error that the new version lacks becomes an assertion:
 //

@@ -2,6 +2,7 @@ package program
 
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -21,7 +22,7 @@ import (
 // and for unexported code that only such code uses.
 func (d *Decl) IsCheck() bool {
 	if d.check == nil {
-		d.check = new(d.Test || (d.takesTesting() || d.isDouble() || d.Package.Program.IsSupport(d.Package.Dir)) && !d.Package.isProduct())
+		d.check = new(d.Test || (d.takesTesting() || d.isDouble() || d.isInSupport()) && !d.Package.isProduct())
 		if !*d.check && !ast.IsExported(d.Ident.Name) && d.Receiver() == "" && d.Package.Program.MayServeChecks(d.Package.Dir) {
 			// Tests do not count as users: what they alone call is under test.
 			users := d.Package.users(d)
@@ -29,6 +30,11 @@ func (d *Decl) IsCheck() bool {
 		}
 	}
 	return *d.check
+}
+
+// isInSupport leaves out generated code, such as messages that only tests send, unless its folder is named for them.
+func (d *Decl) isInSupport() bool {
+	return d.Package.Program.IsSupport(d.Package.Dir) && (!ast.IsGenerated(d.Syntax) || supportName.MatchString(d.Package.Dir) || doubleName.MatchString(cmp.Or(d.Receiver(), d.Name)))
 }
 
 // isProduct reports whether a package for tests is one that the repository publishes, and

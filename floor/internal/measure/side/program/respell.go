@@ -169,10 +169,12 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case p.Callee(call).Path == "sync/atomic":
 		operation, variable, args := p.AtomicCall(call)
 		return variable != nil && p.as("atomic."+operation, append([]ast.Expr{variable}, args...)...)
-	case name == "time.Since", name == "errors.Is", name == "strings.ReplaceAll", name == "bytes.ReplaceAll", name == "bytes.Equal":
+	case name == "time.Since", name == "time.Until", name == "errors.Is", name == "strings.ReplaceAll", name == "bytes.ReplaceAll", name == "bytes.Equal":
 		return p.as(name, args...)
 	case name == "time.Time.Sub" && CallOf(receiverOf(call)) != nil && p.Callee(CallOf(receiverOf(call))).String() == "time.Now":
 		return p.as("time.Since", args...)
+	case name == "time.Time.Sub" && len(args) == 1 && CallOf(args[0]) != nil && p.Callee(CallOf(args[0])).String() == "time.Now":
+		return p.as("time.Until", receiverOf(call))
 	case (name == "strings.Replace" || name == "bytes.Replace") && len(args) == 4 && p.Info.Types[args[3]].Value != nil && p.Info.Types[args[3]].Value.ExactString() == "-1":
 		return p.as(name+"All", args[:3]...)
 	case name == "errors.New", name == "fmt.Errorf" && len(args) == 1 && p.hasNoVerb(args[0]):

@@ -85,7 +85,7 @@ func compareOrder(l *signal.List, before, after Script) {
 }
 
 func (s Statement) key() string {
-	return fmt.Sprint(s.Guard, s.words, s.Ignored && s.check)
+	return fmt.Sprint(s.Guard, s.words, s.Ignored && s.check, s.bailsOut)
 }
 
 // endsHarmlessly reports whether a new command comes after all the old ones, which keep their say, and
@@ -220,6 +220,8 @@ func weakening(b, a Statement, retries bool, repo Repository) (signal.Kind, stri
 	switch {
 	case a.check && a.Ignored && !b.Ignored:
 		return signal.ErrorSwallowed, "the check's failure no longer fails the run"
+	case a.bailsOut && !b.bailsOut:
+		return signal.TestSkipped, "its failure now ends the script with success"
 	case b.Guard == a.Guard, a.Guard == "" && a.check && !strings.Contains(b.Guard, " for "):
 	case loopsMore(b.Guard, a.Guard, repo) && retries:
 		return signal.AssertionLoosened, "a failed check is tried more often"
@@ -233,6 +235,9 @@ func weakening(b, a Statement, retries bool, repo Repository) (signal.Kind, stri
 	}
 	if b.failsScript() && a.exits && !a.failsScript() {
 		return signal.ErrorSwallowed, "a failure now ends the script with success"
+	}
+	if n := len(a.words) - 3; n > 0 && a.check && a.words[n] == "||" && badExit.MatchString(strings.Join(a.words[n+1:], " ")) && !slices.Contains(b.words, "||") {
+		a.words = a.words[:n] // it only fails sooner
 	}
 	was, now := Narrowing(b.words, a.words, repo)
 	if slices.Equal(was, now) {

@@ -32,6 +32,7 @@ type Statement struct {
 	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
 	exits    bool     // it has an exit or a return
+	bailsOut bool     // it ends in "|| exit 0"
 	assigns  []string // the variables that it sets, if it does nothing else
 	reads    []string
 }
@@ -299,7 +300,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	stmt.runsTool, stmt.harmless = stmt.check, !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last
-	stmt.words = strings.Fields(canonical(core))
+	stmt.words, stmt.bailsOut = strings.Fields(canonical(core)), strings.HasSuffix(canonical(s), "|| exit 0")
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
 	}

@@ -321,6 +321,9 @@ func (f *errorFlow) capturedBy(lit *ast.FuncLit, held holders) bool {
 // call reports whether the result of a call has something of the error.
 func (f *errorFlow) call(call *ast.CallExpr, held holders) bool {
 	inReceiver := f.carries(call.Fun, held)
+	if exits(f.Decl, call) && astutil.Has(call.Fun, func(x ast.Expr) bool { return f.isItself(x, held) }) { // log.Fatal().Err(err).Send()
+		f.escaped = true
+	}
 	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return f.carries(arg, held) })
 	if i < 0 || answersWithSuccess(f.Decl, call) || slices.ContainsFunc(call.Args, f.IsBadStatus) && sendsNoStatus(f.Decl, call) {
 		return inReceiver

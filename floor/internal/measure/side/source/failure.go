@@ -17,9 +17,10 @@ var (
 	errorType = types.Universe.Lookup("error").Type()
 
 	// asksKind matches the calls that tell whether an error is a particular one.
-	asksKind  = regexp.MustCompile(`errors\.(Is|As)$|^os\.Is[A-Z]|^strings\.(Contains|HasPrefix|HasSuffix)$`)
-	logName   = regexp.MustCompile(`(?i)^(f?print|log|debug|info|notice|warn|warning|err|error|trace)(f|ln|w|s|context|attrs)?$`)
-	fatalName = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
+	asksKind   = regexp.MustCompile(`errors\.(Is|As)$|^os\.Is[A-Z]|^strings\.(Contains|HasPrefix|HasSuffix)$`)
+	logName    = regexp.MustCompile(`(?i)^(f?print|log|debug|info|notice|warn|warning|err|error|trace)(f|ln|w|s|context|attrs)?$`)
+	sendsEvent = regexp.MustCompile(`^(Msgf?|Send)$`)
+	fatalName  = regexp.MustCompile(`^(Fatal|Panic)(f|ln)?$|^panic$`)
 )
 
 func returnsError(d *program.Decl, x ast.Expr) (known, returns bool) {
@@ -91,6 +92,11 @@ func isFatal(d *program.Decl, call *ast.CallExpr) bool {
 
 func exits(d *program.Decl, call *ast.CallExpr) bool {
 	callee := d.Callee(call)
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && sendsEvent.MatchString(method.Sel.Name) { // log.Fatal().Err(err).Msg("...")
+		return astutil.Has(method.X, func(level *ast.CallExpr) bool {
+			return len(level.Args) == 0 && fatalName.MatchString(calledName(level))
+		})
+	}
 	return fatalName.MatchString(callee.Base()) || callee.String() == "os.Exit" && len(call.Args) == 1 && d.Text(call.Args[0]) != "0"
 }
 

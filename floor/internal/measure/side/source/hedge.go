@@ -77,8 +77,13 @@ func (f *errorFlow) asksWhich(cond ast.Expr, held holders) bool {
 //
 // A function that is handed an error may have its reasons to return nil.
 func (f *errorFlow) succeeds(ret *ast.ReturnStmt, held holders) bool {
+	if _, isOwed := held[owed]; !isOwed || !endsWith(f.signature, "error") {
+		return false
+	}
 	last := astpart.Last(ret.Results)
-	if _, isOwed := held[owed]; !isOwed || !endsWith(f.signature, "error") || last == nil {
+	if names := astpart.Last(f.signature.Results.List).Names; last == nil && len(names) > 0 { // a bare return
+		last = astpart.Last(names)
+	} else if last == nil {
 		return false
 	}
 	isLast := ret == astpart.Last(f.body.List) && !makesError(f.Decl, last)
