@@ -125,7 +125,8 @@ var conditionToken = regexp.MustCompile(`'[^']*'|"[^"]*"|[\w.-]+|\S`)
 func sameCondition(was, now string) bool {
 	// GitHub takes an expression with anything after it, even a line end, for a string, which is true.
 	isWrapped := strings.Contains(was+now, "${{") && (!strings.HasPrefix(now, "${{") || !strings.HasSuffix(now, "}}"))
-	return !isWrapped && slices.Equal(conditionToken.FindAllString(was, -1), conditionToken.FindAllString(now, -1))
+	hasPattern := strings.Contains(now, "=~") // which needs no quotes
+	return !isWrapped && !hasPattern && slices.Equal(conditionToken.FindAllString(was, -1), conditionToken.FindAllString(now, -1))
 }
 
 // isAmongAxis reports whether a setting has come to take its value from a matrix that has the old one:

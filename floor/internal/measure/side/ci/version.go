@@ -29,13 +29,17 @@ var (
 // earlier one.
 func lost(key string, b, a *node) []*node {
 	gained := signal.Subtract(a.list(), b.list(), (*node).String)
-	return slices.DeleteFunc(signal.Subtract(b.list(), a.list(), (*node).String), func(old *node) bool {
-		i := slices.IndexFunc(gained, func(n *node) bool { return standsIn(key, old, n) })
-		if i >= 0 {
-			gained = slices.Delete(gained, i, i+1)
-		}
-		return i >= 0
-	})
+	gone := signal.Subtract(b.list(), a.list(), (*node).String)
+	for _, onlySame := range []bool{true, false} { // 1.14.x is first of all for 1.14
+		gone = slices.DeleteFunc(gone, func(old *node) bool {
+			i := slices.IndexFunc(gained, func(n *node) bool { return standsIn(key, old, n) && (!onlySame || standsIn(key, n, old)) })
+			if i >= 0 {
+				gained = slices.Delete(gained, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	return gone
 }
 
 // standsIn reports whether a is b, at most in a later version.
@@ -111,8 +115,10 @@ func (d pipelineDiff) uncovered(key string, b, a *node) []*node {
 		if old.isMapping() { // a job that is listed with its matrix
 			return slices.ContainsFunc(a.list(), func(n *node) bool { return d.covers(key, old, n) })
 		}
+		// Before 1.21 the go line kept no older Go out, so it says something only as it rises.
 		least := d.after.moduleGo()
-		return goVersions.MatchString(key) && a != nil && least != "" && shell.IsLater(old.String(), least) && !shell.IsLater(least, old.String())
+		binds := least != "" && (shell.IsLater("1.21", least) || least != d.before.moduleGo())
+		return goVersions.MatchString(key) && a != nil && binds && shell.IsLater(old.String(), least) && !shell.IsLater(least, old.String())
 	})
 }
 
