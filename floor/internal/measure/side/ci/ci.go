@@ -171,28 +171,31 @@ func (f file) entries() []string {
 	return slices.DeleteFunc(strings.Split(f.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
 }
 
+// isNamedIn reports whether a file of some format has f's name, and is one that counts.
+func (f file) isNamedIn(sort format, counts func(user file) bool) bool {
+	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
+		return formatOf(name, nil) == sort && bytes.Contains(f.tree.Read(name), []byte(path.Base(f.name))) && counts(file{f.tree, name, f.tree.Read(name)})
+	})
+}
+
 // isRunByPipeline reports whether a pipeline that judges changes names a script.
 func (f file) isRunByPipeline() bool {
-	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		if formatOf(name, nil) != pipeline || !bytes.Contains(f.tree.Read(name), []byte(path.Base(f.name))) {
-			return false
-		}
-		root, _ := parseYAML(file{f.tree, name, f.tree.Read(name)}) // what does not parse has no events
-		return judgesChanges(name, root)
+	return f.isNamedIn(pipeline, func(user file) bool {
+		root, _ := parseYAML(user) // what does not parse has no events
+		return judgesChanges(user.name, root)
 	})
 }
 
 // isRunByCheckTarget reports whether a target of make that is named as a check names a script.
 func (f file) isRunByCheckTarget() bool {
-	base := path.Base(f.name)
-	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		if formatOf(name, nil) != makefile || !bytes.Contains(f.tree.Read(name), []byte(base)) {
-			return false
-		}
-		m := parseMakefile(file{f.tree, name, f.tree.Read(name)})
+	return f.isNamedIn(makefile, func(user file) bool {
+		m := parseMakefile(user)
 		return slices.ContainsFunc(m.order, func(target string) bool {
+			if !shell.NamesCheck(target) {
+				return false
+			}
 			recipe, _ := m.script(target) // what does not parse names nothing
-			return shell.NamesCheck(target) && slices.ContainsFunc(recipe, func(s shell.Statement) bool { return strings.Contains(s.Text, base) })
+			return slices.ContainsFunc(recipe, func(s shell.Statement) bool { return strings.Contains(s.Text, path.Base(f.name)) })
 		})
 	})
 }
