@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -107,8 +106,11 @@ func (c *comparison) isSpent(local types.Object, step ast.Node) bool {
 
 // setsFirst reports whether a step, or a block or a subtest at its start, gives a local a value and has no use for the one that it had.
 func setsFirst(d *program.Decl, step ast.Node, local types.Object) bool {
-	if body, _ := step.(*ast.BlockStmt); body != nil || subtestBody(d, step) != nil {
-		body = cmp.Or(body, subtestBody(d, step))
+	body, isBlock := step.(*ast.BlockStmt)
+	if !isBlock {
+		body = subtestBody(d, step)
+	}
+	if body != nil {
 		i := slices.IndexFunc(body.List, func(s ast.Stmt) bool { return d.Uses(s, local) })
 		return i >= 0 && setsFirst(d, body.List[i], local)
 	}

@@ -212,10 +212,10 @@ func (r reader) relation(relation Relation, negated bool, args ...ast.Expr) []Cl
 
 func (r reader) operand(e ast.Expr) Operand {
 	e = ast.Unparen(e)
+	if list := r.LenOperand(e); list != nil {
+		return Operand{"len", list}
+	}
 	if call, ok := e.(*ast.CallExpr); ok {
-		if r.Callee(call).String() == ".len" && len(call.Args) == 1 {
-			return Operand{"len", call.Args[0]}
-		}
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Error" && len(call.Args) == 0 {
 			return Operand{"Error", method.X}
 		}

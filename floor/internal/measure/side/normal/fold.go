@@ -91,10 +91,10 @@ func (v *version) truth(cond ast.Expr) (holds, known bool) {
 // valueOf returns a constant that the test spells out, or the length of a literal. One that
 // has a name may be another in another build.
 func (v *version) valueOf(e ast.Expr) constant.Value {
-	if call, ok := e.(*ast.CallExpr); ok && v.Callee(call).String() == ".len" && len(call.Args) == 1 {
-		if lit, ok := v.definition(call.Args[0]).(*ast.CompositeLit); ok && astutil.Is[*types.Slice](v.Underlying(lit)) && !v.placesRows(lit) {
+	if list := v.LenOperand(e); list != nil {
+		if lit, ok := v.definition(list).(*ast.CompositeLit); ok && astutil.Is[*types.Slice](v.Underlying(lit)) && !v.placesRows(lit) {
 			return constant.MakeInt64(int64(len(lit.Elts)))
-		} else if astpart.IsIdent(call.Args[0], "nil") {
+		} else if astpart.IsIdent(list, "nil") {
 			return constant.MakeInt64(0)
 		}
 	}

@@ -72,8 +72,8 @@ func (v *version) overValues(loop *ast.RangeStmt) {
 
 // measured returns the s of len(s), if that is a slice, or else nil.
 func (v *version) measured(e ast.Expr) ast.Expr {
-	if call := program.CallOf(e); call != nil && v.Callee(call).String() == ".len" && len(call.Args) == 1 && astutil.Is[*types.Slice](v.Underlying(call.Args[0])) {
-		return call.Args[0]
+	if list := v.LenOperand(e); list != nil && astutil.Is[*types.Slice](v.Underlying(list)) {
+		return list
 	}
 	return nil
 }

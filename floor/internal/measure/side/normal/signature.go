@@ -188,8 +188,8 @@ func (v *version) spreadResults() {
 			continue
 		}
 		parts := astutil.Filter(v.Node, func(e *ast.SelectorExpr) bool { return v.Local(e.X) == whole && v.Field(e) != nil })
-		messages := v.MessagesIn(v.Node)
-		isPartOrMessage := func(n ast.Node) bool { return messages[n] || slices.Contains(program.Nodes(parts), n) }
+		messages, nodes := v.MessagesIn(v.Node), program.Nodes(parts)
+		isPartOrMessage := func(n ast.Node) bool { return messages[n] || slices.Contains(nodes, n) }
 		if astutil.HasOutside(v.Node, isPartOrMessage, func(id *ast.Ident) bool { return v.Info.Uses[id] == whole }) {
 			continue
 		}

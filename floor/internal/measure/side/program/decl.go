@@ -139,6 +139,14 @@ func CallOf(n ast.Node) *ast.CallExpr {
 	return call
 }
 
+// LenOperand returns x if n is "len(x)", and otherwise nil.
+func (f *File) LenOperand(n ast.Node) ast.Expr {
+	if call := CallOf(n); call != nil && len(call.Args) == 1 && f.Callee(call).String() == ".len" {
+		return call.Args[0]
+	}
+	return nil
+}
+
 // Returned returns x if s is "return x", and otherwise nil.
 func Returned(s ast.Stmt) ast.Expr {
 	if ret, ok := s.(*ast.ReturnStmt); ok && len(ret.Results) == 1 {

@@ -128,10 +128,10 @@ func (m *migration) noteRetyped(p Pair) {
 			continue
 		}
 		from, to := old.Type(), now[j].Type()
-		losesPrecision := to.Underlying() == types.Typ[types.Float32]                                                   // which can make two values equal
 		if to.String() == "[]"+from.String() && strings.HasPrefix(now[j].Name(), strings.TrimSuffix(old.Name(), "y")) { // or its plural
 			m.listed[to.String()] = true
 		}
+		losesPrecision := to.Underlying() == types.Typ[types.Float32] // which can make two values equal
 		if areAkin(from, to) && !losesPrecision || canon.Deref(from).String() == canon.Deref(to).String() && (astutil.Is[*types.Struct](canon.Deref(to).Underlying()) || IsImmutable(canon.Deref(to))) {
 			m.retyped[from.String()], m.retyped[to.String()] = true, true
 		}

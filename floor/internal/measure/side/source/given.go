@@ -88,8 +88,8 @@ func (f *errorFlow) evaluate(cond ast.Expr, held holders) (value, known bool) {
 
 // isListed reports whether x is the length of a list that has the error.
 func (f *errorFlow) isListed(x ast.Expr, held holders) bool {
-	call := program.CallOf(x)
-	return call != nil && f.Callee(call).String() == ".len" && f.Local(call.Args[0]) != nil && astutil.Is[*types.Slice](f.Underlying(call.Args[0])) && f.carries(call.Args[0], held)
+	list := f.LenOperand(x)
+	return list != nil && f.Local(list) != nil && astutil.Is[*types.Slice](f.Underlying(list)) && f.carries(list, held)
 }
 
 // isOfCleanup reports whether x, which may be nil, is the result of a clean-up, or a local that holds nothing else.

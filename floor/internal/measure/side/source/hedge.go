@@ -63,7 +63,7 @@ func (f *errorFlow) holdsList(held holders) bool {
 func (f *errorFlow) asksWhich(cond ast.Expr, held holders) bool {
 	isPlain := func(n ast.Node) bool {
 		asked, ok := n.(*ast.BinaryExpr)
-		return ok && (astpart.IsIdent(asked.Y, "nil") || program.CallOf(asked.X) != nil && f.Callee(program.CallOf(asked.X)).String() == ".len")
+		return ok && (astpart.IsIdent(asked.Y, "nil") || f.LenOperand(asked.X) != nil)
 	}
 	return astutil.HasOutside(cond, isPlain, func(x ast.Expr) bool {
 		_, holds := held[f.Local(x)]
@@ -115,7 +115,8 @@ func isPolled(d *program.Decl, stack []ast.Node) (polled bool) {
 			polled = i+1 < len(stack) && stack[i+1] == n.Comm && slices.ContainsFunc(stack[i-1].(*ast.BlockStmt).List, givesUp)
 		case *ast.ForStmt:
 			return n.Cond != nil && astutil.Has(n.Cond, func(call *ast.CallExpr) bool {
-				return d.Callee(call).String() == ".len" && astutil.Is[*types.Chan](d.Underlying(call.Args[0]))
+				queue := d.LenOperand(call)
+				return queue != nil && astutil.Is[*types.Chan](d.Underlying(queue))
 			})
 		}
 	}

@@ -87,9 +87,7 @@ func (e edit) oracle() {
 // To take a field's length is not to read it.
 func fieldsIn(d *program.Decl, n ast.Node) (names []string) {
 	add := func(d *program.Decl, n ast.Node) {
-		measures := func(n ast.Node) bool {
-			return program.CallOf(n) != nil && d.Callee(program.CallOf(n)).String() == ".len"
-		}
+		measures := func(n ast.Node) bool { return d.LenOperand(n) != nil }
 		for sel := range astutil.FindOutside[*ast.SelectorExpr](n, measures) {
 			if _, isDecl := d.RefOf(sel); !isDecl && !slices.Contains(names, sel.Sel.Name) {
 				names = append(names, sel.Sel.Name)
