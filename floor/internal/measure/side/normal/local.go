@@ -80,10 +80,14 @@ func (v *version) rename(list []ast.Stmt, from, to types.Object) {
 	}
 }
 
-func (v *version) localNames() map[string]bool {
+// localNames returns those of a declaration, which may be nil.
+func localNames(d *program.Decl) map[string]bool {
+	if d == nil {
+		return nil
+	}
 	names := make(map[string]bool)
-	for id := range astutil.Find[*ast.Ident](v.Node) {
-		names[id.Name] = names[id.Name] || v.declares(id) && v.Local(id) != nil
+	for id := range astutil.Find[*ast.Ident](d.Node) {
+		names[id.Name] = names[id.Name] || d.Info.Defs[id] != nil && d.Local(id) != nil
 	}
 	return names
 }

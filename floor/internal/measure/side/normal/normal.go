@@ -117,7 +117,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 	}
 	b.simplify()
 	a.simplify()
-	was, now := b.localNames(), a.localNames()
+	was, now := localNames(b.Decl), localNames(a.Decl)
 	b.substitute(func(name string) bool { return !now[name] })
 	a.substitute(func(name string) bool { return !was[name] })
 	return f
@@ -127,7 +127,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 // whether there were any.
 func inlineHelpers(b, a *version) (inlined bool) {
 	for range maxNesting {
-		b.namesakes, a.namesakes = a.localNames(), b.localNames()
+		b.namesakes, a.namesakes = localNames(a.Decl), localNames(b.Decl)
 		was, now := b.helperCalls(), a.helperCalls()
 		differs := func(form string) bool { return was[form] != now[form] }
 		if inB, inA := b.inline(differs), a.inline(differs); !inB && !inA {

@@ -186,7 +186,8 @@ func (f *File) isZeroValue(e ast.Expr) bool {
 	return f.IsZero(e) || ok && len(lit.Elts) == 0 && astutil.Is[*types.Struct](f.Underlying(lit))
 }
 
-func isBool(t types.Type) bool { return t != nil && t.Underlying() == types.Typ[types.Bool] }
+// IsBool reports whether t, which may be nil, is a boolean type.
+func IsBool(t types.Type) bool { return t != nil && t.Underlying() == types.Typ[types.Bool] }
 
 // IsContext reports whether t, which may be nil, is context.Context.
 func IsContext(t types.Type) bool { return t != nil && t.String() == "context.Context" }

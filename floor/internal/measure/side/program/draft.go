@@ -78,6 +78,8 @@ func (d *Draft) take(from *Decl, file *File, moves bool) {
 	d.Func, _ = d.Node.(*ast.FuncDecl)
 	if _, values = astpart.Assignment(d.Node); at >= 0 {
 		d.Value = values[at]
+	} else if from.Value == from.Node { // a part of a value
+		d.Value = d.Node.(ast.Expr)
 	}
 }
 

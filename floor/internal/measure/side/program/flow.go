@@ -231,3 +231,8 @@ func (d *Decl) Sets(name string) bool {
 		return astpart.IsIdent(target, name)
 	})
 }
+
+// IsEverSet reports whether code of its package, or a test, may give a variable another value.
+func (d *Decl) IsEverSet() bool {
+	return d.Kind == token.VAR && slices.ContainsFunc(d.Package.Decls, func(user *Decl) bool { return user != d && user.Spells(d.Name) && user.Sets(d.Name) })
+}

@@ -261,7 +261,7 @@ func (g *guard) passesOn(value, target ast.Expr) bool {
 	if field := g.Field(target); field != nil {
 		// Code that the diff leaves alone may go by an old switch, and a library by any of its settings.
 		isSetting := !g.carrier.zero && !g.Own(Ref{Path: field.Pkg().Path()}) && astutil.Is[*ast.SelectorExpr](target) && IsImmutable(field.Type())
-		isSwitch := !g.diff.IsNewField(g.File, field) && isBool(field.Type()) && (!g.isZero(value) || g.wasSet(field))
+		isSwitch := !g.diff.IsNewField(g.File, field) && IsBool(field.Type()) && (!g.isZero(value) || g.wasSet(field))
 		return isSetting || isSwitch || g.diff.guardsOldCode(carrier{field: g.fieldID(field), zero: g.isZero(value), on: g.isOn(value)})
 	}
 	local := g.Local(target)
@@ -315,7 +315,7 @@ func (g *guard) holdsIn(callee *Decl, call *ast.CallExpr) bool {
 		switch {
 		case param == nil || i >= len(args) || !g.carries(args[i]):
 		case changed && g.diff.guardsOldCode(carrier{in: callee, local: callee.Info.Defs[param], zero: g.isZero(args[i]), on: g.isOn(args[i])}),
-			!changed && isBool(callee.Info.TypeOf(param)):
+			!changed && IsBool(callee.Info.TypeOf(param)):
 			return true
 		}
 	}

@@ -272,7 +272,7 @@ func (d *Decl) usedElsewhere() bool {
 func (d *Decl) Reaches(target *Decl) bool {
 	seen := map[*Decl]bool{d: true}
 	for queue := []*Decl{d}; len(queue) > 0; queue = queue[1:] {
-		if queue[0] == target || queue[0].Ident == target.Ident && queue[0].File == target.File { // it may be a part of that
+		if queue[0] == target || queue[0].Ident == target.Ident && queue[0].Package == target.Package { // it may be a part or a draft of that
 			return true
 		}
 		for ref := range queue[0].Refs() {

@@ -42,7 +42,7 @@ func (p *printer) respell(e ast.Expr) bool {
 		if e.Op == token.ADD && isString(p.Info.TypeOf(e)) {
 			return p.concatenation(e)
 		}
-		if (e.Op == token.EQL || e.Op == token.NEQ) && (astpart.IsIdent(e.Y, "true") || astpart.IsIdent(e.Y, "false")) && isBool(p.Info.TypeOf(e.X)) {
+		if (e.Op == token.EQL || e.Op == token.NEQ) && (astpart.IsIdent(e.Y, "true") || astpart.IsIdent(e.Y, "false")) && IsBool(p.Info.TypeOf(e.X)) {
 			if (e.Op == token.EQL) == p.IsZero(e.Y) {
 				p.out.Node(&ast.UnaryExpr{Op: token.NOT, X: e.X})
 			} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -302,6 +303,7 @@ func (e edit) matchedByPredicate(call *ast.CallExpr, edits []edit) (values []con
 		return nil
 	}
 	predicate, others := edits[i], slices.Delete(slices.Clone(edits), i, i+1)
+	predicate.Pair, _ = normal.Source(e.diff, predicate.Pair)
 	if result := program.Returned(astpart.Last(predicate.After.Statements())); result != nil {
 		values, _ = predicate.matched(result, nil, others)
 	}

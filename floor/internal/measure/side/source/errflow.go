@@ -370,7 +370,7 @@ func functionCalled(d *program.Decl, call *ast.CallExpr) (owner *program.Decl, f
 	case callee.Path != d.Package.Path || owner == nil:
 	case owner.Func != nil && owner.Func.Body != nil:
 		return owner, owner.Node
-	case astutil.IsFuncLit(owner.Value) && !isEverSet(owner, owner.Ident): // a hook, as it is by default
+	case astutil.IsFuncLit(owner.Value) && !owner.IsEverSet(): // a hook, as it is by default
 		return owner, owner.Value
 	}
 	return nil, nil

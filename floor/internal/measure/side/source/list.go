@@ -3,7 +3,6 @@ package source
 import (
 	"fmt"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -82,11 +81,17 @@ func (e edit) entries(d *program.Decl) (list []entry, ok bool) {
 	return list, ok || astpart.IsIdent(value, "nil")
 }
 
+// stringOf returns the text that e always is, be it as a variable that keeps its first value. Otherwise it is "".
 func stringOf(d *program.Decl, e ast.Expr) string {
-	if v := d.Info.Types[e].Value; v != nil && v.Kind() == constant.String {
-		return constant.StringVal(v)
+	if id, ok := e.(*ast.Ident); ok && astutil.Is[*types.Var](d.Info.Uses[id]) && d.Field(id) == nil && d.Underlying(id) == types.Typ[types.String] {
+		if values := d.Definitions(d.Local(id)); len(values) == 1 && d.IsFixed(d.Local(id)) {
+			e = values[0]
+		} else if global := d.Package.Lookup(id.Name); d.Local(id) == nil && global != nil && !global.IsEverSet() {
+			d, e = global, global.Value
+		}
 	}
-	return ""
+	text, _ := d.StringValue(e)
+	return text
 }
 
 // listChange returns the entries that the declaration's list loses and gains.

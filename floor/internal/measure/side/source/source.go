@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -38,11 +39,11 @@ func Compare(l *signal.List, diff *program.Diff) {
 			continue
 		}
 		if _, body := e.After.Body(); body != nil {
-			e.function(edits)
+			e.inEachForm(edits)
 		} else {
 			e.startsByCI()
 			for _, pair := range diff.Closures(e.Pair) {
-				edit{l, pair, diff}.function(edits)
+				edit{l, pair, diff}.inEachForm(edits)
 			}
 		}
 		if e.Before != nil {
@@ -60,6 +61,17 @@ func isExample(pkg *program.Package) bool {
 	return root != nil && pkg.Files[0].Syntax.Name.Name == "main" && !slices.ContainsFunc(tree.Files(), func(name string) bool {
 		return program.IsTestFile(name) && (strings.HasPrefix(name, pkg.Dir[:root[1]]) || program.ContainsAny(tree.Read(name), pkg.Dir))
 	})
+}
+
+// inEachForm judges the edit to a function as it is written and, if that shows nothing, in plain form.
+func (e edit) inEachForm(edits []edit) {
+	known := len(e.Signals)
+	if e.function(edits); len(e.Signals) > known {
+		return
+	}
+	if plain, differs := normal.Source(e.diff, e.Pair); differs {
+		edit{e.List, plain, e.diff}.function(edits)
+	}
 }
 
 // function judges the edit to a function, which may be new.

@@ -90,7 +90,10 @@ func (e edit) readsNewConstants() bool {
 		ref, _ := e.After.RefOf(x)
 		return e.diff.IsNewSource(ref)
 	}})
-	return was.Text == now.Text && !slices.ContainsFunc(was.Masked, func(x ast.Expr) bool { return isEverSet(e.Before, x) })
+	return was.Text == now.Text && !slices.ContainsFunc(was.Masked, func(x ast.Expr) bool {
+		gone := e.Before.Package.Lookup(types.ExprString(x))
+		return gone != nil && gone.IsEverSet()
+	})
 }
 
 // isConstructor reports whether a function takes nothing, and only returns a struct with some fields set.
@@ -101,12 +104,6 @@ func isConstructor(d *program.Decl) bool {
 	}
 	lit, ok := value.(*ast.CompositeLit)
 	return ok && d.Func != nil && d.Receiver() == "" && len(lit.Elts) > 0 && astutil.Is[*types.Struct](d.Underlying(lit))
-}
-
-// isEverSet reports whether the source assigns to a variable of d's package.
-func isEverSet(d *program.Decl, variable ast.Expr) bool {
-	name := types.ExprString(variable)
-	return slices.ContainsFunc(d.Package.Decls, func(user *program.Decl) bool { return user.Func != nil && user.Spells(name) && user.Sets(name) })
 }
 
 // isStrangerTo reports whether the edit is to a method of a new type of which a test knows nothing. The test
