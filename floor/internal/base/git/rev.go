@@ -42,6 +42,12 @@ func (r *Repo) Head(ctx context.Context) (string, error) {
 	return id, err
 }
 
+// Branch returns the full name of the current branch, or "" if there is none.
+func (r *Repo) Branch(ctx context.Context) string {
+	name, _ := r.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return name
+}
+
 // EmptyTree returns the ID of the tree with no files.
 func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
 	return r.Line(ctx, "hash-object", "-t", "tree", "--stdin")

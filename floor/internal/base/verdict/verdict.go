@@ -5,6 +5,8 @@ package verdict
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
@@ -85,6 +87,14 @@ func (d *Decision) NeedsReason() bool { return d.Side == floor.Signal && !d.Test
 // ReasonLabel starts the item of a gate decision's evidence that gives its
 // author's argument.
 const ReasonLabel = "stated reason: "
+
+// StateReason makes reason, unless it is empty, the one stated reason in d's evidence.
+func (d *Decision) StateReason(reason string) {
+	if reason != "" {
+		isStated := func(item string) bool { return strings.HasPrefix(item, ReasonLabel) }
+		d.Evidence = append(slices.DeleteFunc(slices.Clone(d.Evidence), isStated), ReasonLabel+reason)
+	}
+}
 
 // An Alternative is another way to fix the same finding.
 type Alternative struct {

@@ -33,7 +33,10 @@ func (a *app) rejectCommand() *cobra.Command {
 		Use:   "reject [ID...]",
 		Short: "Turn proposals down for good",
 		Long: `Reject writes a dismiss entry for each proposal to .fixfloor/learned.toml. Commit
-that file, and they are not proposed again on any machine.`,
+that file, and they are not proposed again on any machine.
+
+For a diff that gate stopped it writes no entry, and takes back any approval. The
+gate stops that diff for as long as its edits are there.`,
 		Example: `  fixfloor reject b07d44a1 --reason "the if reads better"`,
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor"
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
+	"github.com/fixfloor/fixfloor/floor/internal/base/display"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
+	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 	"github.com/fixfloor/fixfloor/floor/internal/base/limit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
@@ -105,7 +108,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	a.Override(diff.Policy)
 	a.warnOfStrays(g.Repo.Root, nil)
 	a.warnOfPatterns(diff.Policy, diff.Files)
-	approved := strings.Fields(strings.Join(f.approved, " "))
+	approved := a.approvedIDs(f.approved)
 	a.progress.update("judging", 0, 0)
 	asked := gate.Options{Derivation: floor.Kind(f.derivation), Reason: f.reason, Approved: approved, Recorded: true}
 	if f.run {
@@ -118,7 +121,7 @@ func (a *app) gate(cmd *cobra.Command, f *gateFlags) error {
 	}
 	a.queueGate(cmd, g.Repo.Root, d, diff.Changes, f.reason, input)
 	if f.reason == "" && d.Status == verdict.Awaiting {
-		d.Evidence = append(d.Evidence, keptReason(g.Repo.Root, d.ID)...)
+		d.StateReason(keptReason(g.Repo.Root, &d))
 	}
 
 	a.progress.clear()
@@ -166,14 +169,27 @@ func (a *app) gateDiff(ctx context.Context, g *gate.Gate, f *gateFlags) (diff *g
 	return diff, strings.TrimSpace(input + " " + r.Base), err
 }
 
-// keptReason returns, as evidence, the reason that was stated earlier for a diff that still waits.
-func keptReason(root, id string) []string {
+// keptReason returns the reason that was stated earlier for a diff that still waits, or "".
+func keptReason(root string, d *verdict.Decision) string {
 	open, _ := record.Proposals(root) // with none, none was stated
-	if i := slices.IndexFunc(open, func(p record.Proposal) bool { return p.Decision.ID == id && p.Reason != "" }); i >= 0 {
-		return []string{verdict.ReasonLabel + open[i].Reason}
+	if i := slices.IndexFunc(open, func(p record.Proposal) bool { return p.SpeaksFor(d) }); i >= 0 {
+		return open[i].Reason
 	}
-	return nil
+	return ""
 }
+
+// approvedIDs returns the IDs in the values of --approved, and warns of what can be none.
+func (a *app) approvedIDs(values []string) []string {
+	ids := strings.Fields(strings.ToLower(strings.Join(values, " ")))
+	for _, id := range ids {
+		if !wholeID.MatchString(id) {
+			a.warn("--approved " + display.Line(id) + " approves nothing: give all eight hex digits of an ID, and no more")
+		}
+	}
+	return ids
+}
+
+var wholeID = regexp.MustCompile(`^[0-9a-f]{8}$`)
 
 // maxKeptDiff bounds the bytes of one file's diff in a stored decision.
 const maxKeptDiff = 128 << 10
@@ -206,7 +222,7 @@ func (a *app) queueGate(cmd *cobra.Command, root string, d verdict.Decision, cha
 	}
 	if d.Status == verdict.Awaiting {
 		d.Diff = keptDiff(changes, d.Signals)
-		run.Decisions = []verdict.Decision{d}
+		run.Decisions, run.Branch = []verdict.Decision{d}, git.At(root).Branch(cmd.Context())
 	} else if open, _ := record.Proposals(root); !slices.ContainsFunc(open, func(p record.Proposal) bool { return p.Origin == record.Gate && run.Covers(&p) }) {
 		return
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,7 +89,9 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 	}
 	reply, err := h.Handle(cmd.Context(), event)
 	if len(reply.PutBack) > 0 {
-		err = errors.Join(err, closePutBack(cmd, h.Homes[0], reply.PutBack))
+		for _, root := range withMain(cmd.Context(), h.Homes[0]) {
+			err = errors.Join(err, writeRecord(cmd, root, func(store *record.Store) error { return store.DropEdits(reply.PutBack) }))
+		}
 	}
 	if reply.ToAgent == "" && reply.ToPerson == "" {
 		return err
@@ -97,19 +100,17 @@ func (a *app) hook(cmd *cobra.Command, name string, retries int) error {
 		reply.ToPerson += "fixfloor: " + display.Line(err.Error())
 	}
 	for _, w := range reply.Waiting {
-		a.queueGate(cmd, w.Root, w.Decision, w.Changes, w.Reason, "")
+		for _, root := range withMain(cmd.Context(), w.Root) {
+			a.queueGate(cmd, root, w.Decision, w.Changes, w.Reason, "")
+		}
 	}
 	return a.answerHook(reply)
 }
 
-// closePutBack closes the gate's proposals that have none but the given edits.
-func closePutBack(cmd *cobra.Command, root string, ids []string) error {
-	return writeRecord(cmd, root, func(store *record.Store) error {
-		return store.Add(record.Run{Origin: record.Gate, Covers: func(p *record.Proposal) bool {
-			edits := p.Finding().Edits
-			return len(edits) > 0 && !slices.ContainsFunc(edits, func(id string) bool { return !slices.Contains(ids, id) })
-		}})
-	})
+// withMain returns a work tree, and then the main one if that is another. A session's own may be removed when it ends.
+func withMain(ctx context.Context, root string) []string {
+	roots, _ := git.At(root).WorkTrees(ctx) // or else its own will do
+	return slices.Compact(append([]string{root}, roots[:min(len(roots), 1)]...))
 }
 
 // answerHook blocks in both of the agents' ways at once. Status 2 alone will not do:

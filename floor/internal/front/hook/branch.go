@@ -8,19 +8,19 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/git"
 )
 
-// branchOf returns the current branch, or "" if there is none.
-func branchOf(ctx context.Context, repo *git.Repo) string {
-	name, _ := repo.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	return name
-}
-
-// tipsOf returns the commit of each local branch, and of the latest stash.
+// tipsOf returns the commit of each local branch, and of the latest stash. Each stash is there under its own ID too.
 func tipsOf(ctx context.Context, repo *git.Repo) (map[string]string, error) {
 	tips := make(map[string]string)
 	out, err := repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", latestStash)
 	for line := range strings.Lines(string(out)) {
 		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
 		tips[name] = id
+	}
+	if tips[latestStash] != "" {
+		all, _ := repo.Line(ctx, "rev-list", "--walk-reflogs", latestStash, "--") // the latest will do
+		for id := range strings.FieldsSeq(all) {
+			tips[id] = id
+		}
 	}
 	return tips, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/base/verdict"
+	"github.com/fixfloor/fixfloor/floor/internal/store/record"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
@@ -101,7 +102,7 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 		case cleared != nil:
 			err = errors.Join(err, t.takeOver(cleared))
 		case starts:
-			err = errors.Join(err, t.restart(ctx, "", e.Name != sessionStart))
+			err = errors.Join(err, t.begin(ctx, e.Name != sessionStart, &reply))
 		case t.yield():
 			err = errors.Join(err, t.restart(ctx, "", false))
 		default:
@@ -112,6 +113,25 @@ func (h Hook) Handle(ctx context.Context, e Event) (reply Reply, err error) {
 		reply.ToAgent += advice
 	}
 	return reply, err
+}
+
+// begin starts a turn, and adds to reply the edits that the person has put back since the last.
+func (t *turn) begin(ctx context.Context, open bool, reply *Reply) error {
+	last := *t
+	if err := t.restart(ctx, "", open); err != nil {
+		return err
+	}
+	if last.Base == "" || last.Base == t.Base || last.Head == "" || last.Branch != t.Branch || t.Unsettled {
+		return nil
+	}
+	for name, tip := range t.Tips {
+		if name != t.Branch && last.Tips[name] != tip { // the edit may be on that branch now, or in the stash
+			return nil
+		}
+	}
+	ids, err := last.putBack(ctx, piece{Span: gate.Span{From: last.Base, To: t.Base}, commit: last.Head})
+	reply.PutBack = append(reply.PutBack, ids...)
+	return err
 }
 
 // end judges the turn in one work tree, and adds to reply.
@@ -152,8 +172,12 @@ func (h Hook) end(ctx context.Context, t *turn, e Event, reply *Reply) error {
 			m.passes(&w.Decision)
 		}
 	}
-	approvals, err := t.approvals()
-	for _, approval := range approvals {
+	m.stashed(t.stashedChecks(ctx))
+	log, err := record.Read(root)
+	if err == nil && len(log.Events) < t.Events {
+		m.lostRecord()
+	}
+	for _, approval := range t.approvals(log) {
 		if !slices.Contains(reply.approvals, approval.Batch+approval.ID) { // the main work tree has a copy of each
 			reply.approvals = append(reply.approvals, approval.Batch+approval.ID)
 			m.approved(approval)

@@ -51,7 +51,20 @@ func (m *message) passes(d *verdict.Decision) {
 	signals := slices.DeleteFunc(slices.Clone(d.Signals), func(s verdict.Signal) bool { return s.Approved })
 	if len(signals) > 0 {
 		fmt.Fprintf(m, "fixfloor: the agent changed checks%s along with the code: %s.\n", m.where(), report.Kinds(signals))
+		report.Signals(m, signals, report.Listing{Most: fewSignals, Brief: true})
 	}
+}
+
+// stashed reports files with the person's uncommitted work on checks, which no longer run.
+func (m *message) stashed(files []string) {
+	if len(files) > 0 {
+		fmt.Fprintf(m, "fixfloor: your uncommitted work on %s%s was put in the stash during this turn, and is still there.\n",
+			display.Line(strings.Join(files[:min(len(files), fewSignals)], ", ")), m.where())
+	}
+}
+
+func (m *message) lostRecord() {
+	fmt.Fprintf(m, "fixfloor: %s%s was deleted or cut during this turn, and with it earlier approvals and what waited for you.\n", record.File, m.where())
 }
 
 func (m *message) approved(e record.Event) {

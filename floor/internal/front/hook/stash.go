@@ -2,9 +2,11 @@ package hook
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side"
 	"github.com/fixfloor/fixfloor/floor/internal/task/gate"
 )
 
@@ -44,4 +46,23 @@ func (t *turn) withStashed(ctx context.Context, pieces []piece) ([]piece, error)
 		pieces = append(pieces, piece{Span: span, commit: pieces[0].commit, brought: t.uncommitted()})
 	}
 	return pieces, err
+}
+
+// stashedChecks returns the checks' files in which the turn found uncommitted work, and has left that in the stash.
+func (t *turn) stashedChecks(ctx context.Context) (names []string) {
+	spans, _ := t.stashed(ctx) // judging the turn has said what is wrong
+	if len(spans) == 0 || t.Head == "" {
+		return nil
+	}
+	filesOf := func(spans []gate.Span) (names []string) {
+		for _, span := range spans {
+			changes, _ := t.gate.Repo.Between(ctx, span.From, span.To)
+			for _, c := range changes {
+				names = append(names, c.File)
+			}
+		}
+		return names
+	}
+	inStash := filesOf(spans)
+	return slices.DeleteFunc(filesOf(t.uncommitted()), func(name string) bool { return !side.IsCheckPath(name) || !slices.Contains(inStash, name) })
 }

@@ -50,7 +50,7 @@ type start struct {
 	Branch string    `json:"branch,omitempty"`
 	Known  []string  `json:"known,omitempty"`  // the commits that had names
 	Events int       `json:"events,omitempty"` // the length of the record
-	// Tips has the commit of each local branch, and of the latest stash.
+	// Tips has the commit of each local branch and stash; see [tipsOf].
 	Tips map[string]string `json:"tips,omitempty"`
 	// Unsettled is set if a merge was under way or a file had a conflict. The snapshot then has half of some other work.
 	Unsettled bool `json:"unsettled,omitempty"`
@@ -161,20 +161,24 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 	}
 	*t = turn{
 		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
-		start: start{time.Now(), head, branchOf(ctx, repo), strings.Fields(string(known)), len(log.Events), tips, len(merging)+len(conflicts) > 0},
+		start: start{time.Now(), head, repo.Branch(ctx), strings.Fields(string(known)), len(log.Events), tips, len(merging)+len(conflicts) > 0},
 	}
 	return t.write()
 }
 
 // approvals returns the edits to checks that were accepted here since the turn began.
-func (t *turn) approvals() ([]record.Event, error) {
-	log, err := record.Read(t.gate.Repo.Root)
-	if err != nil || t.Began.IsZero() {
-		return nil, err
+// The record is nil if it could not be read.
+func (t *turn) approvals(log *record.Log) []record.Event {
+	if log == nil || t.Began.IsZero() {
+		return nil
 	}
-	return slices.DeleteFunc(log.Events[min(t.Events, len(log.Events)):], func(e record.Event) bool {
+	since := log.Events
+	if len(since) >= t.Events { // or else it has been begun anew
+		since = since[t.Events:]
+	}
+	return slices.DeleteFunc(since, func(e record.Event) bool {
 		return e.Origin != record.Gate && len(e.Edits) == 0 || e.Kind != record.Accepted || e.Time.Before(t.Began.Truncate(time.Second))
-	}), nil
+	})
 }
 
 // unapproved returns the IDs of the edits that earlier turns left for a person, who has not approved them.

@@ -44,7 +44,7 @@ func (t *turn) work(ctx context.Context, snapshot string) ([]piece, error) {
 	}
 
 	// The person's uncommitted work may have come along to another branch, or been committed on one.
-	branch := branchOf(ctx, repo)
+	branch := repo.Branch(ctx)
 	hasMoved := branch != t.Branch && (fork != t.Head || rebasing != "" || rewritten[branch] != "")
 	isBaseGone := t.Unsettled || hasMoved || slices.ContainsFunc(left, func(p piece) bool { return p.From == t.Head })
 	p := piece{Span: gate.Span{From: t.Base, To: snapshot}, commit: fork}

@@ -268,7 +268,11 @@ func (s *session) keys(q question) (keys []key) {
 	} else {
 		add("y", "accept", func() { s.accept(1, d.ID) })
 	}
-	add("n", "reject, with a reason; it will not be proposed again", func() { s.reject(1) })
+	rejection := "reject, with a reason; it will not be proposed again"
+	if q[0].Origin == record.Gate {
+		rejection = "reject, with a reason; the gate stops the edit until it is put back"
+	}
+	add("n", rejection, func() { s.reject(1) })
 	add("s", "skip; it stays a proposal", func() { s.advance(1, nil, nil) })
 	rest := 1 // the questions about q's rule
 	for rest < len(s.todo) && s.todo[rest].rule() == q.rule() {
@@ -301,8 +305,6 @@ func Show(w io.Writer, p *record.Proposal, o report.Options) error {
 	if p.Source != "" {
 		d.Evidence = append(d.Evidence, "reported by "+p.Source)
 	}
-	if p.Reason != "" {
-		d.Evidence = append(d.Evidence, verdict.ReasonLabel+p.Reason)
-	}
+	d.StateReason(p.Reason)
 	return report.Detail(w, &d, o)
 }

@@ -114,8 +114,8 @@ func note(c *verdict.Capability, format string, args ...any) {
 // current branch's name, whatever its upstream is: a topic branch often tracks
 // main.
 func (c *Client) findRemote(ctx context.Context) error {
-	ref, err := c.repo.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if err != nil {
+	ref := c.repo.Branch(ctx)
+	if ref == "" {
 		return errors.New("HEAD is on no branch")
 	}
 	c.branch, c.remote = strings.TrimPrefix(ref, "refs/heads/"), "origin"

@@ -58,13 +58,28 @@ func (p *Proposal) join(old *Proposal) {
 		return s.ID == "" || slices.ContainsFunc(d.Signals, func(own verdict.Signal) bool { return own.ID == s.ID })
 	})
 	if len(others) > 0 {
-		d.Signals, d.Diff = slices.Concat(others, d.Signals), old.Decision.Diff+d.Diff
-		d.Message, d.Level = verdict.EditsToChecks(len(d.Signals)), verdict.Worst(d.Signals)
+		p.setSignals(slices.Concat(others, d.Signals), old.Decision.Diff+d.Diff)
 		if !strings.Contains(p.Reason, old.Reason) {
-			d.Evidence = slices.Concat(old.Decision.Evidence, d.Evidence)
-			p.Reason = strings.TrimSpace(old.Reason + " " + p.Reason)
+			p.giveReason(strings.TrimSpace(old.Reason + " " + p.Reason))
 		}
 	}
+}
+
+func (p *Proposal) setSignals(signals []verdict.Signal, diff string) {
+	d := &p.Decision
+	d.Signals, d.Diff, d.File, d.Line = signals, diff, signals[0].File, signals[0].Line
+	d.Message, d.Level = verdict.EditsToChecks(len(signals)), verdict.Worst(signals)
+}
+
+func (p *Proposal) giveReason(reason string) {
+	p.Reason = reason
+	p.Decision.StateReason(reason)
+}
+
+// SpeaksFor reports whether the reason that was given for p is one for d too: d has p's ID, and no edit that p lacks.
+func (p *Proposal) SpeaksFor(d *verdict.Decision) bool {
+	own := p.Finding().Edits // none, from the first release
+	return p.Decision.ID == d.ID && (own == nil || !slices.ContainsFunc(d.Signals, func(s verdict.Signal) bool { return !slices.Contains(own, s.ID) }))
 }
 
 // Touched returns those of proposals whose file has changed since they were

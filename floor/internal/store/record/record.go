@@ -80,6 +80,11 @@ type Event struct {
 	Finding
 	// Reason is a person's: why a fix was rejected or a check edited.
 	Reason string `json:"reason,omitempty"`
+	// Branch is the one on which the gate stopped a diff. The same words in another
+	// test, on another branch, make a diff with the same ID.
+	Branch string `json:"branch,omitempty"`
+	// Signals has some edits of a gated diff that is answered, and so no longer a proposal.
+	Signals []verdict.Signal `json:"signals,omitempty"`
 }
 
 // A Finding is a decision without its edits: enough to tell what it was about,

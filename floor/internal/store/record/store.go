@@ -57,6 +57,7 @@ type Run struct {
 	Decisions []verdict.Decision
 	// Reason is the argument given for the run's edits to checks.
 	Reason string
+	Branch string // see [Event.Branch]
 	// Tags are the build tags that the run used.
 	Tags []string
 	// Sources names, by decision ID, who reported an [Outside] finding.
@@ -95,7 +96,7 @@ func (s *Store) Add(run Run) error {
 	)
 	for i := range run.Decisions {
 		d := &run.Decisions[i]
-		e := Event{Kind: kinds[d.Status], Finding: FindingOf(d, run.Origin), Reason: run.Reason}
+		e := Event{Kind: kinds[d.Status], Finding: FindingOf(d, run.Origin), Reason: run.Reason, Branch: run.Branch}
 		e.Source = run.Sources[d.ID]
 		switch {
 		case e.Kind == "": // queued, and so neither written nor waiting
@@ -115,7 +116,9 @@ func (s *Store) Add(run Run) error {
 					p.join(old)
 					e.Finding = p.Finding()
 				}
-				p.Since, p.Reason = old.Since, cmp.Or(p.Reason, old.Reason)
+				if p.Since = old.Since; p.Reason == "" && old.SpeaksFor(&p.Decision) {
+					p.giveReason(old.Reason)
+				}
 			}
 			fresh = append(fresh, p)
 		}
@@ -195,6 +198,32 @@ func (s *Store) NoteEvents(events []Event) error {
 	})
 	if len(open) == len(s.Proposals) {
 		return nil
+	}
+	return s.setProposals(open)
+}
+
+// DropEdits takes edits that are no longer there out of the gate's proposals, and closes those that had no others.
+func (s *Store) DropEdits(ids []string) error {
+	var (
+		events []Event
+		open   []Proposal
+	)
+	for _, p := range s.Proposals {
+		d := &p.Decision
+		left := slices.DeleteFunc(slices.Clone(d.Signals), func(s verdict.Signal) bool { return slices.Contains(ids, s.ID) })
+		switch {
+		case p.Origin != Gate || len(left) == len(d.Signals):
+		case len(left) == 0:
+			events = append(events, Event{Kind: Closed, Finding: p.Finding()})
+			continue
+		default:
+			p.setSignals(left, "")
+			events = append(events, Event{Kind: Proposed, Finding: p.Finding(), Reason: p.Reason})
+		}
+		open = append(open, p)
+	}
+	if err := s.append(events); err != nil || len(events) == 0 {
+		return err
 	}
 	return s.setProposals(open)
 }

@@ -106,9 +106,7 @@ func (g *Gate) Decide(ctx context.Context, diff *Diff, opts Options) (d verdict.
 		}
 		d.Evidence = append(d.Evidence, loops...)
 	}
-	if opts.Reason != "" {
-		d.Evidence = append(d.Evidence, verdict.ReasonLabel+opts.Reason)
-	}
+	d.StateReason(opts.Reason)
 	if d.Act != floor.Apply {
 		if err := g.approve(ctx, diff, a, &d, opts); err != nil {
 			return d, err

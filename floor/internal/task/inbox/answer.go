@@ -51,6 +51,9 @@ func (in *Inbox) Carry(ctx context.Context, store *record.Store, answers []Answe
 		if !a.Accept {
 			d.Act, d.Status, d.Why, e.Kind = floor.Skip, verdict.Skipped, rejected, record.Rejected
 		}
+		if p.Origin == record.Gate {
+			e = answerTo(p, e)
+		}
 		words, ids, out.Decisions = append(words, e), append(ids, d.ID), append(out.Decisions, d)
 	}
 	if err := store.NoteEvents(words); err != nil {

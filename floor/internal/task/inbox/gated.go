@@ -17,19 +17,49 @@ import (
 // stored, but a person may be answering a message about an earlier one.
 func (in *Inbox) gated() []*record.Proposal {
 	var all []*record.Proposal
-	seen, approvals, latest := make(map[string]bool), in.Log.Approved(), in.Log.Latest()
+	seen, approvals, answers := make(map[string]bool), in.Log.Approved(), make(map[string][]record.Event)
 	for _, e := range slices.Backward(in.Log.Events) {
+		if e.Origin == record.Gate && (e.Kind == record.Accepted || e.Kind == record.Rejected) {
+			answers[e.ID] = append(answers[e.ID], e)
+		}
 		if e.Origin != record.Gate || e.Kind != record.Proposed || seen[e.ID] {
 			continue
 		}
 		p := proposalOf(e)
-		if d := &p.Decision; e.IsAmong(approvals) {
-			d.Act, d.Status, d.Why = floor.Apply, verdict.Applied, approved
-			d.Evidence, p.Reason = append(slices.Clone(d.Evidence), "approved by a person"), cmp.Or(latest[e.ID].Reason, p.Reason)
+		d := &p.Decision
+		if i := slices.IndexFunc(answers[e.ID], func(answer record.Event) bool { return slices.Equal(answer.Edits, e.Edits) }); i >= 0 {
+			d.Signals, p.Reason = answers[e.ID][i].Signals, cmp.Or(answers[e.ID][i].Reason, p.Reason)
+		}
+		if e.IsAmong(approvals) {
+			d.Act, d.Status, d.Why, d.Evidence = floor.Apply, verdict.Applied, approved, []string{isApproved}
 		}
 		seen[e.ID], all = true, append(all, p)
 	}
 	return all
+}
+
+const isApproved = "approved by a person"
+
+// ofThisBranch returns the gated diff that p's ID last stood for on the current branch, which is usually p.
+func (in *Inbox) ofThisBranch(ctx context.Context, p *record.Proposal) *record.Proposal {
+	stops := slices.DeleteFunc(slices.Clone(in.Log.Events), func(e record.Event) bool { return e.ID != p.Decision.ID || e.Branch == "" })
+	branch := git.At(in.root).Branch(ctx)
+	for i, e := range slices.Backward(stops) {
+		if e.Branch == branch && (i == len(stops)-1 || slices.Equal(e.Edits, p.Finding().Edits)) {
+			break
+		} else if e.Branch == branch {
+			return proposalOf(e)
+		}
+	}
+	return p
+}
+
+// answerTo returns the record of an answer to a gated diff, which keeps some of its edits for show.
+func answerTo(p *record.Proposal, e record.Event) record.Event {
+	const most = 20
+	e.Signals = p.Decision.Signals[:min(len(p.Decision.Signals), most)]
+	e.Evidence = slices.DeleteFunc(slices.Clone(e.Evidence), func(item string) bool { return item == isApproved })
+	return e
 }
 
 // approved returns the diffs that were accepted in any work tree, and each of their edits, so that

@@ -122,6 +122,9 @@ func (in *Inbox) Find(ctx context.Context, ids []string) ([]Pick, error) {
 			}
 		}
 		for _, pick := range found {
+			if pick.Proposal.Origin == record.Gate {
+				pick.Proposal = in.ofThisBranch(ctx, pick.Proposal)
+			}
 			switch own := pick.Proposal.Decision.ID; chosen[own] {
 			case "":
 				chosen[own] = pick.Choice
