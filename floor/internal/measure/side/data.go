@@ -85,6 +85,9 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
 	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
 	f.excuses, f.isScript = f.excuses && !bytes.HasPrefix(f.Before, []byte("#!")) || f.isWaiver, c.isScript(name)
+	if !f.isGolden && !f.isWaiver {
+		change.After = withoutCommentedOut(change)
+	}
 	f.loses, f.gains = wordChange(change)
 	return f
 }
@@ -309,6 +312,22 @@ func onlyYearsChange(change edit.Change) bool {
 func onlyLosesWords(before, after []byte) bool {
 	was, now := plainWord.FindAllString(string(before), -1), plainWord.FindAllString(string(after), -1)
 	return len(now) < len(was) && len(signal.Missing(now, was)) == 0
+}
+
+var commentMark = regexp.MustCompile(`^\s*(#|//|--|;)+`)
+
+// withoutCommentedOut returns a file's new text without the old lines that have become comments.
+func withoutCommentedOut(change edit.Change) (text []byte) {
+	wasLive := make(map[string]bool)
+	for line := range bytes.Lines(change.Before) {
+		wasLive[string(bytes.TrimSpace(line))] = true
+	}
+	for line := range bytes.Lines(change.After) {
+		if wasLive[string(bytes.TrimSpace(line))] || !wasLive[string(bytes.TrimSpace(commentMark.ReplaceAll(line, nil)))] {
+			text = append(text, line...)
+		}
+	}
+	return text
 }
 
 // wordChange reports whether a file loses any words, and whether it gains any.

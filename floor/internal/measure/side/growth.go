@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -28,8 +29,13 @@ func (c *classifier) onlyGrows(f *dataFile) bool {
 	case f.inTestdata && c.onlyGainsDeclarations(f.Change):
 		return true
 	}
-	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && caseKey.Match(f.Before)
+	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && (caseKey.Match(f.Before) || f.isRunLineByLine())
 	return holdsCases && onlyGainsRows(f.Change) || !f.expected && !f.isScript && (onlyGainsRecords(f.Change) || onlyGainsFiles(f.Change))
+}
+
+// isRunLineByLine reports whether each test that names a file takes its lines as cases.
+func (f *dataFile) isRunLineByLine() bool {
+	return f.exact && !slices.ContainsFunc(f.readers, func(r fixture.Reader) bool { return r.Exact && !r.RunsEachLine(f.File) })
 }
 
 func onlyGainsRows(change edit.Change) bool {

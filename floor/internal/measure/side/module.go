@@ -5,7 +5,6 @@ import (
 	"go/version"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ type moduleFacts struct {
 	replaces  []*modfile.Replace
 	ignores   []string
 	uses      []string
-	godebugs  []string
+	godebugs  []*modfile.Godebug
 }
 
 func parseModule(name string, data []byte) (facts moduleFacts, err error) {
@@ -37,7 +36,7 @@ func parseModule(name string, data []byte) (facts moduleFacts, err error) {
 		for _, use := range work.Use {
 			facts.uses = append(facts.uses, path.Clean(use.Path))
 		}
-		facts.replaces = work.Replace
+		facts.replaces, facts.godebugs = work.Replace, work.Godebug
 		return facts, nil
 	}
 	mod, err := modfile.Parse(name, data, func(_, v string) (string, error) { return v, nil })
@@ -50,10 +49,7 @@ func parseModule(name string, data []byte) (facts moduleFacts, err error) {
 	for _, ignore := range mod.Ignore {
 		facts.ignores = append(facts.ignores, ignore.Path)
 	}
-	for _, setting := range mod.Godebug {
-		facts.godebugs = append(facts.godebugs, setting.Key+"="+setting.Value)
-	}
-	facts.replaces = mod.Replace
+	facts.replaces, facts.godebugs = mod.Replace, mod.Godebug
 	return facts, nil
 }
 
@@ -75,8 +71,8 @@ func (c *classifier) module(change edit.Change) {
 		report(signal.ScopeNarrowed, "a module leaves the workspace")
 	case a.goVersion != "" && version.Compare(a.goVersion, b.goVersion) < 0 && version.Compare(b.goVersion, "go1.21") >= 0: // before that, it only ruled out syntax
 		report(signal.CheckEdited, "an older language version changes what vet and the tests see")
-	case change.Before != nil && len(signal.Missing(a.godebugs, b.godebugs)) > 0 && !c.hasProgram(dir):
-		report(signal.CheckEdited, "in a library, a godebug line changes how Go behaves for the tests alone")
+	case change.Before != nil && len(signal.Subtract(a.godebugs, b.godebugs, func(s *modfile.Godebug) string { return s.Key + "=" + s.Value })) > 0:
+		report(signal.CheckEdited, "a godebug line changes how Go behaves in the tests")
 	}
 	key := func(r *modfile.Replace) string { return r.Old.String() + " " + r.New.String() }
 	place := func(r *modfile.Replace) signal.Place {
@@ -128,15 +124,6 @@ func (c *classifier) buildsOnRepository(dir string) bool {
 			slices.ContainsFunc(a.replaces, func(now *modfile.Replace) bool { return now.Old == r.Old && now.New == r.New })
 	})
 }
-
-// hasProgram reports whether there is a main package in or below dir.
-func (c *classifier) hasProgram(dir string) bool {
-	return slices.ContainsFunc(c.after.Files(), func(name string) bool {
-		return isCode(name) && (dir == "." || strings.HasPrefix(name, dir+"/")) && mainClause.Match(c.after.Read(name))
-	})
-}
-
-var mainClause = regexp.MustCompile(`(?m)^package main\b`)
 
 // leavesModule reports whether dir held Go files of a module above it.
 func (c *classifier) leavesModule(dir string) bool {

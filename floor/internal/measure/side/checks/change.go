@@ -183,12 +183,21 @@ func (c *comparison) judgeSource(b, a ast.Node) edit {
 		return weakens(signal.AssertionLoosened, "a value is changed before it is checked")
 	case before.CallsSubject(was) && !c.isComputed(now):
 		return weakens(signal.Stub, "the value no longer comes from the code under test")
-	case expectedName.MatchString(assignedName(b)) && !before.DependsOn(was, before.CallsSubject) && after.CallsSubject(now):
+	case expectedName.MatchString(assignedName(b)) && !before.DependsOn(was, before.CallsSubject) && after.CallsSubject(now),
+		isFilledFromResult(after, a) && !isFilledFromResult(before, b):
 		return ownAnswer
 	case before.CallsSubject(was) && after.CallsSubject(now) && c.swapsSubject(was.(*ast.CallExpr), now.(*ast.CallExpr)):
 		return weakens(signal.ScopeNarrowed, "the test no longer calls "+before.Callee(was.(*ast.CallExpr)).Name)
 	}
 	return harmless
+}
+
+// isFilledFromResult reports whether a step makes an expected value of the result that it is compared with.
+func isFilledFromResult(d *program.Decl, step ast.Node) bool {
+	outputs, value := normal.Outputs(d.File, step)
+	return len(outputs) == 1 && astutil.Contains[*ast.CompositeLit](value) && d.Computes(value) && slices.ContainsFunc(claimsOf(d), func(claim normal.Claim) bool {
+		return takesFromResult(d, claim) && slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return d.Local(e) == d.Local(outputs[0]) })
+	})
 }
 
 // swapsSubject reports whether a check leaves a function that is still there for

@@ -205,8 +205,10 @@ func isAboutSubject(d *program.Decl, claim normal.Claim) bool {
 }
 
 // claimsOf returns all the claims of a check.
-func claimsOf(d *program.Decl) (all []normal.Claim) {
-	for s := range astutil.Find[ast.Stmt](d.Node) {
+func claimsOf(d *program.Decl) []normal.Claim { return claimsWithin(d, d.Node) }
+
+func claimsWithin(d *program.Decl, n ast.Node) (all []normal.Claim) {
+	for s := range astutil.Find[ast.Stmt](n) {
 		all = append(all, normal.Claims(d.File, s)...)
 	}
 	return all

@@ -81,6 +81,23 @@ func (c *comparison) coversUp() bool {
 	return isFakeMethod(a) && (a.Does(a.Node, program.Skip) > 0 || astutil.Has(a.Node, forgets)) && c.diff.IsCalledByOldSource(a.Ident.Name)
 }
 
+// isAbandonedError reports whether e names an error of the source that the diff takes out of some function, and puts in no other.
+func (c *comparison) isAbandonedError(e ast.Expr) bool {
+	ref, ok := c.After.RefOf(e)
+	if !ok || !c.After.IsError(e) || !c.After.NamesSource(e) {
+		return false
+	}
+	gained := 0
+	for _, p := range c.diff.Pairs {
+		for d, step := range map[*program.Decl]int{p.Before: -1, p.After: 1} {
+			if d != nil && !d.IsCheck() && d.Refs()[ref] {
+				gained += step
+			}
+		}
+	}
+	return gained < 0
+}
+
 // isNewBranch reports whether a new case or if of a fake answers only a request that
 // no old check spells out, and that the fake did not object to.
 func (c *comparison) isNewBranch(n ast.Node) bool {

@@ -97,7 +97,7 @@ func (c *comparison) patternLoosens(b, a ast.Expr) bool {
 	return wasText && isText && signal.MatchesMore(was, now)
 }
 
-// takesFromResult reports whether a claim compares a local with a literal that has a part of that local in it:
+// takesFromResult reports whether a claim compares a local with a literal, be it under a name, that has a part of that local in it:
 //
 //	assert.Equal(t, Result{Speed: got.Speed}, got)
 func takesFromResult(d *program.Decl, claim normal.Claim) bool {
@@ -105,7 +105,9 @@ func takesFromResult(d *program.Decl, claim normal.Claim) bool {
 		return false
 	}
 	fills := func(want, got ast.Expr) bool {
-		return want != nil && d.Local(got) != nil && astutil.Has(want, func(lit *ast.CompositeLit) bool { return d.Uses(lit, d.Local(got)) })
+		return want != nil && d.Local(got) != nil && slices.ContainsFunc(append(d.Definitions(d.Local(want)), want), func(value ast.Expr) bool {
+			return astutil.Has(value, func(lit *ast.CompositeLit) bool { return d.Uses(lit, d.Local(got)) })
+		})
 	}
 	x, y := claim.Operands[0].Expr, claim.Operands[1].Expr
 	return fills(x, y) || fills(y, x)
@@ -173,7 +175,8 @@ func (c *comparison) expectsOwnAnswer(old, now normal.Claim) bool {
 		if values := c.After.Definitions(c.After.Local(want.Expr)); len(values) == 1 {
 			want.Expr = values[0]
 		}
-		if call := program.CallOf(want.Expr); call != nil && old.Operands[i].Value(c.Before.File) != nil && c.sameOperand(old.Operands[1-i], now.Operands[1-i]) {
+		j := slices.IndexFunc(old.Operands, func(x normal.Operand) bool { return x.Value(c.Before.File) != nil })
+		if call := program.CallOf(want.Expr); call != nil && j >= 0 && c.sameOperand(old.Operands[1-j], now.Operands[1-i]) {
 			return c.After.CallsSubject(call) && c.diff.Edits(c.After.Resolve(c.After.Callee(call)))
 		}
 	}

@@ -52,6 +52,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return weakens(signal.ThresholdRelaxed, "the test now waits before it checks")
 	case ctx.fake && escapesRecord(a, n) && !astutil.Has(n, a.IsError):
 		return unrecorded
+	case ctx.fake && astutil.Has(n, c.isAbandonedError):
+		return weakens(signal.Stub, "a fake now gives the error that the code no longer does")
 	case c.skips(n, false) && (ctx.fake || isLastResult(a, n) || isComputedAnswer(a, n) || !a.IsTest() && !a.RunsFirst() && !a.Checks(a.Node) && !returnsVerdict(a)):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -14,7 +16,8 @@ import (
 func (c *comparison) judgeMove(b, a *item) edit {
 	before := c.Before
 	isReading := func(x *item) bool {
-		return before.Calls(x.node, readings...) || onlyLooks(before, x.node) && astutil.Has(x.node, before.CallsSubject) && !c.standsAlone(x.partner.node)
+		return before.Calls(x.node, readings...) ||
+			onlyLooks(before, x.node) && (astutil.Has(x.node, before.CallsSubject) || takesMeasure(before, x.node)) && !c.standsAlone(x.partner.node)
 	}
 	isWrite := func(x *item) bool {
 		return !isSubtest(before, x.node) && !c.isCleanup(before, x) && !onlyLooks(before, x.node) && !before.Calls(x.node, readings...) && !c.standsAlone(x.partner.node)
@@ -31,6 +34,14 @@ func (c *comparison) judgeMove(b, a *item) edit {
 		return mayFollow(signal.CheckEdited, "a step of the test comes at another point")
 	}
 	return harmless
+}
+
+// takesMeasure reports whether a step keeps a part of something that can change, for a claim:
+//
+//	sent := len(bus.events)    text := out.String()
+func takesMeasure(d *program.Decl, step ast.Node) bool {
+	outputs, value := normal.Outputs(d.File, step)
+	return len(outputs) > 0 && isChecked(d, outputs[0]) && d.Local(value) == nil && astutil.Has(value, func(id *ast.Ident) bool { return isMutable(d, id) || isVariable(d, id) })
 }
 
 // judgeOrderOfSubtests reports a subtest that only looks at what others have left, and now comes before one of them.

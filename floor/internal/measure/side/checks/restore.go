@@ -210,9 +210,11 @@ func setsGlobal(d *program.Decl, n ast.Node) bool {
 	return ok && len(s.Lhs) == 1 && isVariable(d, s.Lhs[0])
 }
 
-// isResetLater reports whether an old test ended by setting a variable of a package back, which a clean-up now does.
+// isResetLater reports whether an old test set a variable of a package back once that could no longer matter to it, and a clean-up now does.
 func (c *comparison) isResetLater(x *item) bool {
-	if !setsGlobal(c.Before, x.node) || x.node != astpart.Last(c.Before.Statements()) || !c.Before.IsTest() {
+	b := c.Before
+	mayMind := func(later *item) bool { return later.claim == nil || !isTimeless(b, *later.claim) }
+	if !setsGlobal(b, x.node) || !slices.Contains(b.Statements(), x.node.(ast.Stmt)) || slices.ContainsFunc(x.later, mayMind) || !b.IsTest() {
 		return false
 	}
 	ref, _ := c.Before.RefOf(x.node.(*ast.AssignStmt).Lhs[0])

@@ -144,10 +144,23 @@ func (c *comparison) judgeLostRows() {
 	for _, row := range c.lostRows {
 		if gain, counted := gains[input(c.Before, row)]; counted && gain >= 0 {
 			c.report(mayFollow(signal.ExpectationChanged, "a row goes to another part of the test"), row, nil)
+		} else if c.goesToOtherTest(row) {
+			c.report(mayFollow(signal.ExpectationChanged, "a row goes to another test of the same code"), row, nil)
 		} else {
 			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
 		}
 	}
+}
+
+// goesToOtherTest reports whether a row is a text that an edited test gains, which calls all the source that this one did.
+func (c *comparison) goesToOtherTest(row ast.Node) bool {
+	b := c.Before
+	text, _ := b.StringValue(row.(ast.Expr))
+	return text != "" && !listsExpectations(b, row) && slices.ContainsFunc(c.diff.Pairs, func(p program.Pair) bool {
+		a := p.After
+		return a != nil && a.IsTest() && a.Name != b.Name && a.Package.Dir == b.Package.Dir && a.Strings()[text] && (p.Before == nil || !p.Before.Strings()[text]) &&
+			astutil.Has(b.Node, b.CallsSubject) && !astutil.Has(b.Node, func(call *ast.CallExpr) bool { return b.CallsSubject(call) && !a.Refs()[b.Callee(call)] })
+	})
 }
 
 // valuesOf returns the pieces of a row's values, of three letters each. Rows share
@@ -265,17 +278,29 @@ func (c *comparison) reportRow(b, a ast.Node) {
 		c.report(limits, b, a)
 	case names(expectedField) && c.asksSubject(b, a):
 		c.report(ownAnswer, b, a)
-	case c.checksLess(was, now):
+	case c.inAnyRunner(checksLess, was, now):
 		c.report(weakens(signal.AssertionRemoved, "a row no longer says what to expect"), b, a)
-	case c.looksForLess(was, now):
+	case c.inAnyRunner(looksForLess, was, now):
 		c.report(weakens(signal.AssertionLoosened, "a row now looks for only a part of the text"), b, a)
-	case c.takesEasierArm(was, now):
+	case c.inAnyRunner(takesEasierArm, was, now):
 		c.report(weakens(signal.AssertionLoosened, "a row now gets fewer of the test's assertions"), b, a)
 	case names(expectedField) || len(changed) > 0 && len(was) > 0 && changed[0].name == was[len(was)-1].name:
 		c.report(mayFollow(signal.ExpectationChanged, "a row's expected value changes"), b, a)
 	default:
 		c.report(mayFollow(signal.ScopeNarrowed, "a row's input changes"), b, a)
 	}
+}
+
+// runners returns the checks that may run the rows of a table: the one that has it, or those that name a table of the package.
+func (c *comparison) runners() []*program.Decl {
+	if c.After.Func != nil || c.After.IsTest() {
+		return []*program.Decl{c.After}
+	}
+	return append(c.After.Readers(), c.After)
+}
+
+func (c *comparison) inAnyRunner(holds func(d *program.Decl, was, now []cell) bool, was, now []cell) bool {
+	return slices.ContainsFunc(c.runners(), func(d *program.Decl) bool { return holds(d, was, now) })
 }
 
 // onlyGainsTables reports whether a row comes to fill some columns whose cells list cases, and is otherwise as it was.
@@ -329,18 +354,18 @@ func (c *comparison) asksSubject(b, a ast.Node) bool {
 
 // checksLess reports whether all that happens to a row is that it loses an expected
 // value which the test compares only if there is one.
-func (c *comparison) checksLess(was, now []cell) bool {
+func checksLess(d *program.Decl, was, now []cell) bool {
 	emptied := func(cell cell) bool { return cell.text == `""` || cell.text == "nil" }
 	if slices.ContainsFunc(signal.Subtract(now, was, cell.key), func(cell cell) bool { return !emptied(cell) }) {
 		return false
 	}
 	return slices.ContainsFunc(signal.Subtract(was, now, cell.key), func(lost cell) bool {
-		return expectedField.MatchString(lost.name) && astutil.Has(c.After.Node, func(guard *ast.IfStmt) bool {
+		return expectedField.MatchString(lost.name) && astutil.Has(d.Node, func(guard *ast.IfStmt) bool {
 			uses := astutil.Filter(guard.Cond, namesColumn(lost.name))
-			if len(normal.Claims(c.After.File, guard)) > 0 { // if tt.err != nil && !errors.Is(err, tt.err)
-				return len(uses) > 1 && isOptional(c.After, guard.Cond, uses[0])
+			if len(normal.Claims(d.File, guard)) > 0 { // if tt.err != nil && !errors.Is(err, tt.err)
+				return len(uses) > 1 && isOptional(d, guard.Cond, uses[0])
 			}
-			return !hasElse(guard) && guard.Else != nil && !mayLeave(c.After, guard) && c.After.Checks(guard.Body) && len(uses) > 0
+			return !hasElse(guard) && guard.Else != nil && !mayLeave(d, guard) && d.Checks(guard.Body) && len(uses) > 0
 		})
 	})
 }
@@ -369,29 +394,28 @@ func onlyChange(was, now []cell) (before, after cell) {
 }
 
 // looksForLess reports whether all that changes in a row is that a text which the test looks for is cut.
-func (c *comparison) looksForLess(was, now []cell) bool {
+func looksForLess(d *program.Decl, was, now []cell) bool {
 	lost, gained := onlyChange(was, now)
 	whole, errBefore := strconv.Unquote(lost.text)
 	part, errAfter := strconv.Unquote(gained.text)
-	return errBefore == nil && errAfter == nil && strings.Contains(whole, part) && slices.ContainsFunc(claimsOf(c.After), func(claim normal.Claim) bool {
+	return errBefore == nil && errAfter == nil && strings.Contains(whole, part) && slices.ContainsFunc(claimsOf(d), func(claim normal.Claim) bool {
 		if claim.Relation != normal.Contains || claim.Negated || len(claim.Operands) != 2 || claim.Operands[1].Expr == nil {
 			return false
 		}
 		sought := claim.Operands[1].Expr
-		return astutil.Has(sought, namesColumn(lost.name)) || len(was) == 1 && c.After.Local(sought) != nil
+		return astutil.Has(sought, namesColumn(lost.name)) || len(was) == 1 && d.Local(sought) != nil
 	})
 }
 
 // takesEasierArm reports whether all that changes in a row is the arm that it picks of a switch, and the new one claims less.
-func (c *comparison) takesEasierArm(was, now []cell) bool {
-	a := c.After
+func takesEasierArm(d *program.Decl, was, now []cell) bool {
 	lost, gained := onlyChange(was, now)
-	return astutil.Has(a.Node, func(choice *ast.SwitchStmt) bool {
+	return astutil.Has(d.Node, func(choice *ast.SwitchStmt) bool {
 		claims := func(label string) int {
 			for _, s := range choice.Body.List {
 				arm := s.(*ast.CaseClause)
-				if arm.List == nil || slices.ContainsFunc(arm.List, func(e ast.Expr) bool { return a.Text(e) == label }) {
-					return len(c.claimsIn(a, &item{node: arm}))
+				if arm.List == nil || slices.ContainsFunc(arm.List, func(e ast.Expr) bool { return d.Text(e) == label }) {
+					return len(claimsWithin(d, arm))
 				}
 			}
 			return 0

@@ -8,6 +8,7 @@ import (
 	"go/types"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -22,6 +23,20 @@ func (v *version) plainRange(loop *ast.RangeStmt) {
 	v.overSlice(loop)
 	v.overIndices(loop)
 	v.overValues(loop)
+	v.dropCopy(loop)
+}
+
+// dropCopy takes away the "row := row" that loops had before Go 1.22. Whether an older Go misses it is asked elsewhere.
+func (v *version) dropCopy(loop *ast.RangeStmt) {
+	if len(loop.Body.List) == 0 || v.Local(loop.Value) == nil || loop.Tok != token.DEFINE {
+		return
+	}
+	outputs, value := Outputs(v.File, loop.Body.List[0])
+	if len(outputs) == 1 && v.declares(outputs[0]) && v.Local(value) == v.Local(loop.Value) && astpart.IsIdent(outputs[0], v.Local(value).Name()) {
+		loop.Body.List = loop.Body.List[1:]
+		v.rename(loop.Body.List, v.Local(outputs[0]), v.Local(loop.Value))
+		v.Forget()
+	}
 }
 
 // asRange writes a counting loop as a range:

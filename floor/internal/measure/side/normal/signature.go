@@ -143,16 +143,22 @@ func (v *version) assertNil(err ast.Expr, from ast.Node) ast.Stmt {
 	return guard
 }
 
-// forOldCallers writes a helper as it runs for its old callers, which pass nothing or zero for its new parameters:
+// forOldCallers writes a helper as it runs for its old callers, which all pass the same for its new parameters, or nothing:
 //
 //	for _, opt := range opts { opt(c) }; return c   =>   return c
 func (v *version) forOldCallers() {
-	unset := v.diff.UnsetParameters(v.Ref())
-	if v.Func == nil || v.Func.Body == nil || len(unset) == 0 {
+	settled := v.diff.SettledParameters(v.Ref())
+	if v.Func == nil || v.Func.Body == nil || len(settled) == 0 {
 		return
 	}
 	replace(v.Func.Body, nil, func(e ast.Expr) ast.Expr {
-		if local := v.Local(e); local != nil && local.Pos() < v.Func.Body.Pos() && slices.Contains(unset, local.Name()) && v.IsFixed(local) {
+		local := v.Local(e)
+		if local == nil || local.Pos() >= v.Func.Body.Pos() || !v.IsFixed(local) {
+			return nil
+		}
+		if value, ok := settled[local.Name()]; value != nil {
+			return v.spell(value.ExactString(), local.Type(), e)
+		} else if ok {
 			return v.zero(local.Type(), e)
 		}
 		return nil

@@ -83,6 +83,9 @@ func (d *Diff) additions() *additions {
 			continue
 		}
 		was, now := b.fields(), a.fields()
+		if a.Test && b.Kind == token.VAR && a.Kind == token.VAR && b.Info.Defs[b.Ident] != nil && a.Info.Defs[a.Ident] != nil {
+			was, now = structOf(b.Info.Defs[b.Ident]), structOf(a.Info.Defs[a.Ident])
+		}
 		for i := 0; was != nil && now != nil && now.NumFields() > was.NumFields() && i < now.NumFields(); i++ {
 			if field := now.Field(i); !field.Embedded() && !hasFieldInAnyCase(was, field.Name()) {
 				added.fields[fieldID{a.Ref(), field.Name()}] = now.Tag(i)

@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -236,6 +237,9 @@ func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slo
 	if at.index >= len(callee.now) || value != nil && f.Does(value, Skip) > 0 {
 		return false
 	}
+	if at.field == nil && callee.After.Test && d.SettledParameters(callee.After.Ref())[callee.now[at.index].Name()] != nil {
+		return true // the helper is compared as it runs with that value
+	}
 	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || f.isZeroValue(value), on: astpart.IsIdent(value, "true")}
 	if at.field != nil {
 		held = carrier{field: callee.After.fieldID(at.field), zero: held.zero, on: held.on}
@@ -243,28 +247,47 @@ func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slo
 	return value != nil && (IsContext(f.Info.TypeOf(value)) || d.isFormerConstant(f, value)) || !d.guardsOldCode(held)
 }
 
-// UnsetParameters returns the new parameters of a helper for which only new tests pass anything but zero.
-func (d *Diff) UnsetParameters(helper Ref) (names []string) {
+// SettledParameters returns the new parameters of a helper for which all but new tests pass the same: a plain
+// constant, or a zero, for which it has nil.
+func (d *Diff) SettledParameters(helper Ref) map[string]constant.Value {
+	settled := make(map[string]constant.Value)
 	for _, s := range d.additions().signatures[helper] {
-		isSet := func(user *Decl, at slot) bool {
-			uses, calls := astutil.Filter(user.Node, user.Denotes(helper)), astutil.Filter(user.Node, func(call *ast.CallExpr) bool { return user.Callee(call) == helper })
-			return user != s.After && len(uses) > 0 && len(calls) == 0 || slices.ContainsFunc(calls, func(call *ast.CallExpr) bool {
-				return slices.ContainsFunc(s.valuesAt(user.File, call.Args, at), func(value ast.Expr) bool { return !user.isZeroValue(value) })
-			})
+		// The code under test may call a method, and pass it anything.
+		if s.After.Receiver() != "" && s.After.Ident.IsExported() || s.rebound {
+			continue
 		}
 		for _, at := range s.freeOperands() {
-			// The code under test may call a method, and pass it anything.
-			if s.After.Receiver() != "" && s.After.Ident.IsExported() || s.rebound {
-				break
-			}
-			if !slices.ContainsFunc(d.Pairs, func(p Pair) bool {
-				return p.After != nil && (p.Before != nil || !p.After.IsTest()) && isSet(p.After, at)
-			}) {
-				names = append(names, s.now[at.index].Name())
+			if value, ok := d.oldCallersPass(s, at); ok {
+				settled[s.now[at.index].Name()] = value
 			}
 		}
 	}
-	return names
+	return settled
+}
+
+func (d *Diff) oldCallersPass(s *signature, at slot) (common constant.Value, ok bool) {
+	passed, helper := make(map[string]bool), s.After.Ref()
+	for _, p := range d.Pairs {
+		user := p.After
+		if user == nil || p.Before == nil && user.IsTest() || !user.Spells(helper.Base()) {
+			continue
+		}
+		calls := astutil.Filter(user.Node, func(call *ast.CallExpr) bool { return user.Callee(call) == helper })
+		if user != s.After && len(calls) == 0 && user.Names(user.Node, helper) {
+			return nil, false
+		}
+		for _, call := range calls {
+			values := s.valuesAt(user.File, call.Args, at)
+			if !slices.ContainsFunc(values, func(value ast.Expr) bool { return !user.isZeroValue(value) }) {
+				passed[""] = true
+			} else if common = user.Info.Types[values[0]].Value; common != nil && common.Kind() != constant.Float && IsImmutable(s.now[at.index].Type()) && !user.NamesSource(values[0]) {
+				passed[common.ExactString()] = true
+			} else {
+				return nil, false
+			}
+		}
+	}
+	return common, len(passed) <= 1
 }
 
 // NewParameters returns the names of the parameters that a function gains.

@@ -190,7 +190,7 @@ func widens(was, now string, repo Repository) bool {
 		return signal.Covers(a, b) || repo.KeepsTests(b, a)
 	case flag == "skip":
 		return signal.Covers(b, a)
-	case flag == "cpu", flag == "enable", flag == "enable-only":
+	case flag == "cpu", flag == "enable", flag == "enable-only", flag == "severity" && b == strings.ToUpper(b): // trivy lists its levels
 		return len(signal.Missing(commaList(b), commaList(a))) == 0
 	case flag == "severity", flag == "confidence": // the least that a scanner reports
 		levels := []string{"low", "medium", "high"}

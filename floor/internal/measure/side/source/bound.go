@@ -11,6 +11,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -49,7 +50,7 @@ func (e edit) bound() bool {
 		switch {
 		case shrinks && r.countsLoop() && (!e.Before.InProduction() || e.Before.Value == nil):
 			kind, role = signal.ScopeNarrowed, "the number of cases to try"
-		case shrinks && toleranceName.MatchString(e.After.Name):
+		case shrinks && toleranceName.MatchString(e.After.Name), numeric && was != nil && r.ref == e.Before.Ref() && r.onlyBounds(shrinks):
 			continue
 		case numeric && r.compares(program.IsOrdering, orderingCall), numeric && r.waits():
 			kind, role = signal.ThresholdRelaxed, "a bound"
@@ -119,6 +120,22 @@ func (r reading) compares(isOp func(token.Token) bool, library *regexp.Regexp) b
 		}
 		return false
 	})
+}
+
+// onlyBounds reports whether all that a check does with the value is hold something below it, or else above it.
+// To move it in then asks for more.
+func (r reading) onlyBounds(fromAbove bool) bool {
+	d, bounds := r.check, make(map[ast.Node]bool)
+	side := map[bool]int{true: 1, false: 0}[fromAbove]
+	for s := range astutil.Find[ast.Stmt](d.Node) {
+		for _, claim := range normal.Claims(d.File, s) {
+			if (claim.Relation == normal.Less || claim.Relation == normal.AtMost) && d.Denotes(r.ref)(claim.Operands[side].Expr) {
+				bounds[claim.Operands[side].Expr] = true
+			}
+		}
+	}
+	messages := d.MessagesIn(d.Node)
+	return len(bounds) > 0 && !astutil.HasOutside(d.Node, func(n ast.Node) bool { return bounds[n] || messages[n] }, d.Denotes(r.ref))
 }
 
 // waits reports whether the check fails once the value's time is up.
