@@ -43,7 +43,7 @@ type dataFile struct {
 
 // data judges a file that tests or the commands of checks may read.
 func (c *classifier) data(change edit.Change) {
-	f := c.dataFile(change)
+	f := c.dataFile(asPlainText(change))
 	if f == nil {
 		c.commandInput(change)
 		c.embedded(change)
@@ -54,7 +54,7 @@ func (c *classifier) data(change edit.Change) {
 	if kind == "" {
 		return
 	}
-	c.AddFile(kind, why, f.File, f.Before, f.After, program.Tests(f.checks...)...)
+	c.AddFile(kind, why, change.File, change.Before, change.After, program.Tests(f.checks...)...)
 	// An expectation that only loses text asks for less, whatever became of the code,
 	// unless it is all that the code may give.
 	switch {
@@ -62,6 +62,21 @@ func (c *classifier) data(change edit.Change) {
 		kind == signal.TestRemoved && f.losesCases() && slices.ContainsFunc(f.checks, c.diff.Shrinks):
 		c.Follows()
 	}
+}
+
+// asPlainText returns a change without a BOM that both sides have, and without CRs if both end all lines with one.
+func asPlainText(c edit.Change) edit.Change {
+	const bom, crlf = "\uFEFF", "\r\n"
+	if bytes.HasPrefix(c.Before, []byte(bom)) && bytes.HasPrefix(c.After, []byte(bom)) {
+		c.Before, c.After = c.Before[len(bom):], c.After[len(bom):]
+	}
+	isCRLF := func(data []byte) bool {
+		return bytes.Contains(data, []byte(crlf)) && bytes.Count(data, []byte(crlf)) == bytes.Count(data, []byte("\n"))
+	}
+	if isCRLF(c.Before) && isCRLF(c.After) {
+		c.Before, c.After = bytes.ReplaceAll(c.Before, []byte(crlf), []byte("\n")), bytes.ReplaceAll(c.After, []byte(crlf), []byte("\n"))
+	}
+	return c
 }
 
 // dataFile returns nil for a file that is no test's.

@@ -98,8 +98,8 @@ func failure(f *program.File, block *ast.BlockStmt) ast.Expr {
 			if f.Test && IsAbort(f, call.Fun) {
 				return call.Fun
 			}
-			if a := (reader{f}).assertionOf(call); a.onlyFails() {
-				return a.t
+			if f.Role(call) == program.Assert && (reader{f}).assertionOf(call).onlyFails() {
+				return reader{f}.assertionOf(call).t
 			}
 		}
 		if astutil.Contains[*ast.ReturnStmt](s) || astutil.Contains[*ast.BranchStmt](s) || f.Does(s, program.Skip) > 0 || f.Calls(s, "os.Exit", "runtime.Goexit") {

@@ -166,11 +166,19 @@ func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
 	if len(claims) == 0 {
 		return nil
 	}
-	return v.hoist(s, func(call *ast.CallExpr) bool {
-		name := v.Callee(call).String()
-		return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Idiom(call) != "slices.Equal" && v.Role(call) == program.Other && !v.IsTesting(call) &&
-			slices.ContainsFunc(claims, func(claim Claim) bool { return claim.looksAt(call) })
+	return hoist(v, s, func(e ast.Expr) bool {
+		return v.isStep(e) && slices.ContainsFunc(claims, func(claim Claim) bool { return claim.looksAt(e) })
 	})
+}
+
+// isStep reports whether e is a call or a receive that does more than compute.
+func (v *version) isStep(e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	if !ok {
+		return astutil.Is[*ast.UnaryExpr](e) && e.(*ast.UnaryExpr).Op == token.ARROW
+	}
+	name := v.Callee(call).String()
+	return (!v.IsPure(call) || name == "errors.As") && name != "time.Now" && v.Idiom(call) != "slices.Equal" && v.Role(call) == program.Other && !v.IsTesting(call)
 }
 
 // flatIf moves out the initialiser of an if, and the branch of an assertion that
@@ -180,7 +188,10 @@ func (v *version) hoistSteps(s ast.Stmt) []ast.Stmt {
 func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 	if s.Init != nil {
 		v.Made(s.Init, s.Init)
-		list, s.Init = v.flat(s.Init), nil
+		if outputs, value := Outputs(v.File, s.Init); len(outputs) == 1 && !v.isStep(value) && len(Claims(v.File, s)) > 0 { // n := len(f())
+			list = hoist(v, s.Init, v.isStep)
+		}
+		list, s.Init = append(list, v.flat(s.Init)...), nil
 	}
 	other, isBlock := s.Else.(*ast.BlockStmt)
 	if !isBlock {
@@ -198,12 +209,12 @@ func (v *version) flatIf(s *ast.IfStmt) (list []ast.Stmt) {
 	}
 	if failure(v.File, s.Body) == nil {
 		isWhole := func(call *ast.CallExpr) bool { return call == s.Cond && v.Callee(call).String() == "errors.As" }
-		return slices.Concat(list, v.hoist(s, isWhole), []ast.Stmt{s})
+		return slices.Concat(list, hoist(v, s, isWhole), []ast.Stmt{s})
 	}
 	s.Else = nil
 	// A condition with a closure in it is no claim, until the call that takes that is a step.
 	takesClosure := func(call *ast.CallExpr) bool { return v.CallsSubject(call) && astutil.Contains[*ast.FuncLit](call) }
-	return slices.Concat(list, v.hoist(s, takesClosure), v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
+	return slices.Concat(list, hoist(v, s, takesClosure), v.hoistSteps(s), []ast.Stmt{s}, v.flatAll(other.List))
 }
 
 // asserted takes apart an if whose condition is an assertion. What runs only after that

@@ -30,6 +30,8 @@ func (v *version) helperCalls() map[string]int {
 func (v *version) inlinable(call *ast.CallExpr) *program.Decl {
 	if local := v.Local(call.Fun); local != nil {
 		return v.asHelper(local)
+	} else if (reader{v.File}).helperAssertion(call).t != nil { // it is a claim as it stands
+		return nil
 	}
 	if helper := v.Helper(call); helper != nil || v.Package.Program != v.diff.Before || !v.diff.IsGone(v.File, call.Fun) {
 		return helper
@@ -89,7 +91,7 @@ func (v *version) inline(chosen func(form string) bool) (changed bool) {
 	hoisted := false
 	v.eachStatement(func(s ast.Stmt) []ast.Stmt {
 		nested := func(call *ast.CallExpr) bool { return call != wholeCall(s) && wanted(call, false) != nil }
-		before := v.hoist(s, nested)
+		before := hoist(v, s, nested)
 		hoisted = hoisted || len(before) > 0
 		return append(before, s)
 	})

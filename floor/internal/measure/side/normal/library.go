@@ -25,7 +25,9 @@ func (a assertion) onlyFails() bool { return a.t != nil && strings.HasPrefix(a.n
 func (r reader) assertionOf(call *ast.CallExpr) assertion {
 	method, ok := call.Fun.(*ast.SelectorExpr)
 	callee := r.Callee(call)
-	if !ok || r.Role(call) != program.Assert || callee.Name == "New" {
+	if r.Role(call) == program.Other {
+		return r.helperAssertion(call)
+	} else if !ok || r.Role(call) != program.Assert || callee.Name == "New" {
 		return assertion{}
 	}
 	t, args := method.X, call.Args

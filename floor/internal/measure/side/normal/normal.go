@@ -253,19 +253,19 @@ func (v *version) ident(local types.Object, from ast.Node, table map[*ast.Ident]
 	return id
 }
 
-// hoist moves the chosen calls out of a statement, and returns statements that keep
+// hoist moves the chosen calls or other values out of a statement, and returns statements that keep
 // their results in new locals. It leaves the blocks and closures of s alone.
-func (v *version) hoist(s ast.Stmt, chosen func(*ast.CallExpr) bool) (before []ast.Stmt) {
+func hoist[E ast.Expr](v *version, s ast.Stmt, chosen func(E) bool) (before []ast.Stmt) {
 	if astutil.Is[*ast.ForStmt](s) {
 		return nil
 	}
 	replace(s, v.outsideHead(s), func(e ast.Expr) ast.Expr {
-		call, ok := e.(*ast.CallExpr)
-		if !ok || astutil.Is[*types.Tuple](v.Info.TypeOf(e)) || !chosen(call) {
+		value, ok := e.(E)
+		if !ok || astutil.Is[*types.Tuple](v.Info.TypeOf(e)) || !chosen(value) {
 			return nil
 		}
 		result := v.NewLocal(Result, v.Info.TypeOf(e))
-		before = append(before, v.define(v.ident(result, e, v.Info.Defs), call, s))
+		before = append(before, v.define(v.ident(result, e, v.Info.Defs), e, s))
 		return v.ident(result, e, v.Info.Uses)
 	})
 	return before

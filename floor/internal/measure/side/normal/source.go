@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
@@ -60,6 +61,19 @@ func plainSource(diff *program.Diff, d, other *program.Decl) (plain *program.Dec
 		}
 		return list
 	})
+	isOwn := func(guard *ast.IfStmt) bool {
+		return guard.Init == nil && (other == nil || !strings.Contains(other.Text(other.Node), "if "+v.Text(guard.Cond)+" {"))
+	}
+	v.eachList(func(list []ast.Stmt) []ast.Stmt {
+		for i := 0; i < len(list); i++ {
+			if guard, ok := list[i].(*ast.IfStmt); ok {
+				if plain := v.plainGuard(guard, list[i+1:], isOwn); plain != nil {
+					list, differs = slices.Concat(list[:i], plain), true
+				}
+			}
+		}
+		return list
+	})
 	differs = v.constantsLast() || differs
 	v.Settle()
 	return v.Done(), differs
@@ -74,6 +88,64 @@ func (v *version) namesValue(s ast.Stmt, kept map[string]bool) bool {
 	}
 	return program.IsBool(v.Info.TypeOf(outputs[0])) || v.Info.Types[value].Value != nil ||
 		v.Computes(value) && len(astutil.Filter(v.Node, func(id *ast.Ident) bool { return v.Info.Uses[id] == v.Local(outputs[0]) })) == 1
+}
+
+// plainGuard returns an if and the rest of its list as an early return would have them, or nil if they are so already.
+//
+//	if a { if b { x } }                    =>   if a && b { x }
+//	if c { return x } else { y }           =>   if c { return x }; y
+//	if n != 7 { return f(n) }; return 91   =>   if n == 7 { return 91 }; return f(n)
+func (v *version) plainGuard(guard *ast.IfStmt, rest []ast.Stmt, isOwn func(*ast.IfStmt) bool) []ast.Stmt {
+	last := astpart.Last(guard.Body.List)
+	inner, _ := last.(*ast.IfStmt)
+	body, other := arms(guard)
+	switch returns := astutil.Is[*ast.ReturnStmt](last); {
+	case len(guard.Body.List) == 1 && inner != nil && guard.Else == nil && inner.Else == nil && isOwn(inner):
+		both := &ast.BinaryExpr{X: guard.Cond, OpPos: inner.Pos(), Op: token.LAND, Y: inner.Cond}
+		v.Made(both, guard.Cond)
+		guard.Cond, guard.Body = both, inner.Body
+		return append([]ast.Stmt{guard}, rest...)
+	case !returns || !isOwn(guard):
+	case body != nil:
+		guard.Else = nil
+		return slices.Concat([]ast.Stmt{guard}, other.List, rest)
+	case guard.Else == nil && len(rest) == 1 && v.returnsConstants(rest[0]) && v.worksOutResult(guard):
+		work := guard.Body.List
+		guard.Cond, guard.Body.List = v.opposite(guard.Cond), []ast.Stmt{rest[0]}
+		return append([]ast.Stmt{guard}, work...)
+	}
+	return nil
+}
+
+// returnsConstants reports whether s returns nothing but what it spells out.
+func (v *version) returnsConstants(s ast.Stmt) bool {
+	return astutil.Is[*ast.ReturnStmt](s) && !astutil.Has(s, func(e ast.Expr) bool { return v.Local(e) != nil || v.CallsSubject(e) })
+}
+
+// worksOutResult reports whether the body of an if, which returns, is a function's work and not a way to fail.
+func (v *version) worksOutResult(guard *ast.IfStmt) bool {
+	ret := astpart.Last(guard.Body.List).(*ast.ReturnStmt)
+	onlyFails := len(guard.Body.List) == 1 && v.IsError(astpart.Last(ret.Results)) && !astutil.Has(ret, v.CallsSubject)
+	return !astutil.Has(guard.Cond, v.IsError) && !onlyFails && (len(guard.Body.List) > 1 || !v.returnsConstants(ret))
+}
+
+// opposite returns the condition that holds where another does not.
+func (v *version) opposite(cond ast.Expr) ast.Expr {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		if e.Op == token.NOT {
+			return ast.Unparen(e.X)
+		}
+	case *ast.BinaryExpr:
+		if op, ok := astpart.Opposites[e.Op]; ok {
+			e.Op = op
+			return e
+		} else if op, ok := astpart.Duals[e.Op]; ok {
+			e.X, e.Op, e.Y = v.opposite(e.X), op, v.opposite(e.Y)
+			return e
+		}
+	}
+	return v.not(cond, cond)
 }
 
 // withoutEmptyElse writes a chain of ifs as people do.

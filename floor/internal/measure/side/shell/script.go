@@ -181,6 +181,10 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 		p.stmt(cmd.Y, guard, true)
 	case *syntax.Block:
 		p.list(cmd.Stmts, guard, last)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			p.stmt(cmd.Stmt, guard, last)
+		}
 	case *syntax.FuncDecl:
 		// A function runs under the options of its caller, which are most
 		// often set before it is declared.
@@ -334,7 +338,10 @@ var showsOutput = regexp.MustCompile(`^(tee|gotestfmt|tparse|go-junit-report)$`)
 func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
 	cmd, ok := s.Cmd.(*syntax.BinaryCmd)
 	if !ok || s.Negated {
-		return s, s.Background
+		if inner := lastWithin(s); inner != nil && p.holdsCheck(inner) {
+			_, ignored = p.unwrap(inner)
+		}
+		return s, ignored || s.Background
 	}
 	core, ignored = p.unwrap(cmd.X)
 	call, _ := cmd.Y.Cmd.(*syntax.CallExpr)
@@ -353,6 +360,23 @@ func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
 		ignored = ignored || right
 	}
 	return s, ignored || s.Background
+}
+
+// lastWithin returns the statement that gives its status to "( ... )", "{ ...; }" or "time ...", or nil.
+func lastWithin(s *syntax.Stmt) *syntax.Stmt {
+	var list []*syntax.Stmt
+	switch cmd := s.Cmd.(type) {
+	case *syntax.Subshell:
+		list = cmd.Stmts
+	case *syntax.Block:
+		list = cmd.Stmts
+	case *syntax.TimeClause:
+		return cmd.Stmt
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	return list[len(list)-1]
 }
 
 func (p *parser) holdsCheck(n syntax.Node) (found bool) {

@@ -59,13 +59,6 @@ func (e edit) branches(edits []edit) (all []branch) {
 					add(n, match, nil)
 				}
 			}
-		case *ast.BlockStmt: // if n != 7 { return general(n) }; return 91
-			if at := len(n.List) - 2; at >= 0 && astutil.Is[*ast.IfStmt](n.List[at]) && program.Returned(n.List[at+1]) != nil && len(tellingLiterals(a, n.List[at+1])) > 0 {
-				guard := n.List[at].(*ast.IfStmt)
-				if differs, ok := guard.Cond.(*ast.BinaryExpr); ok && differs.Op == token.NEQ && !isCanned(a, astpart.Last(guard.Body.List)) && astutil.Is[*ast.ReturnStmt](astpart.Last(guard.Body.List)) {
-					add(withGuard(guard, n.List[at+1]), &ast.BinaryExpr{X: differs.X, Op: token.EQL, Y: differs.Y}, n.List[at+1:])
-				}
-			}
 		case *ast.ReturnStmt: // return s == "x" || general(s)
 			for _, result := range n.Results {
 				for _, match := range exceptions(result) {
