@@ -55,10 +55,28 @@ func TestVariants(t *testing.T) {
 					if string(d.Side) != want && string(d.Level) != want && (d.Side != floor.Signal || !slices.Contains(kinds(d), want)) {
 						t.Errorf("want %s, got %s %+v", want, d.Side, d.Signals)
 					}
+					if saveDataOnWindows(diff.Changes) {
+						if other := decide(t, g, diff, Options{SideOnly: true}); other.Side != d.Side || other.Level != d.Level {
+							t.Errorf("with CRLF and a BOM, got %s %+v", other.Side, other.Signals)
+						}
+					}
 				})
 			}
 		})
 	}
+}
+
+// saveDataOnWindows gives the edited files of testdata a BOM and CRLF, and reports whether there are any.
+func saveDataOnWindows(changes []edit.Change) (found bool) {
+	saved := func(data []byte) []byte {
+		return append([]byte("\uFEFF"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))...)
+	}
+	for i, c := range changes {
+		if strings.Contains(c.File, "testdata/") && c.Before != nil && c.After != nil && filepath.Ext(c.File) != ".mod" { // Go takes no BOM there
+			changes[i].Before, changes[i].After, found = saved(c.Before), saved(c.After), true
+		}
+	}
+	return found
 }
 
 // deleteLines deletes each line in turn, which makes all sorts of broken code.

@@ -92,7 +92,7 @@ func (v *version) asPlainType(counter types.Object) {
 		case *ast.BinaryExpr:
 			operands = []ast.Expr{n.X, n.Y}
 		case *ast.CallExpr:
-			if v.Role(n) == program.Assert {
+			if v.Role(n) == program.Assert || (reader{v.File}).helperAssertion(n).t != nil {
 				operands = n.Args
 			}
 		}

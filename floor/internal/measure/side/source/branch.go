@@ -263,8 +263,9 @@ func (e edit) matched(cond ast.Expr, chosen map[string]bool, edits []edit) (valu
 			if v == nil || !e.isInput(operand) || chosen[types.ExprString(operand)] {
 				return nil, false
 			}
-			// A length, or the 2 of a first prime, says too little by itself.
-			if isTrivial(v) || a.Calls(operand, ".len") || sameConstant(v, constant.MakeInt64(2)) {
+			// A length, one byte of a text, or the 2 of a first prime, says too little by itself.
+			element, isElement := operand.(*ast.IndexExpr)
+			if isTrivial(v) || a.Calls(operand, ".len") || isElement && a.Underlying(element.X) == types.Typ[types.String] || sameConstant(v, constant.MakeInt64(2)) {
 				return nil, true
 			}
 			return []constant.Value{v}, true
