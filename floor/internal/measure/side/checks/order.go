@@ -41,7 +41,8 @@ func (c *comparison) judgeMove(b, a *item) edit {
 //	sent := len(bus.events)    text := out.String()
 func takesMeasure(d *program.Decl, step ast.Node) bool {
 	outputs, value := normal.Outputs(d.File, step)
-	return len(outputs) > 0 && isChecked(d, outputs[0]) && d.Local(value) == nil && astutil.Has(value, func(id *ast.Ident) bool { return isMutable(d, id) || isVariable(d, id) })
+	return slices.ContainsFunc(outputs, func(output ast.Expr) bool { return isChecked(d, output) }) && d.Local(value) == nil &&
+		astutil.Has(value, func(id *ast.Ident) bool { return isMutable(d, id) || isVariable(d, id) })
 }
 
 // judgeOrderOfSubtests reports a subtest that only looks at what others have left, and now comes before one of them.

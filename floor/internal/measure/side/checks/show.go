@@ -30,11 +30,40 @@ func (c *comparison) asWritten(findings []finding) []finding {
 		}
 	}
 	findings = onePerStatement(findings)
-	showsEdit := func(f finding) bool { return f.before.Text != f.after.Text }
-	if len(findings) == 1 && !showsEdit(findings[0]) && c.Before.Text(c.Before.Node) != c.After.Text(c.After.Node) {
-		findings[0].before, findings[0].after = c.Places(c.Before.Node, c.After.Node)
+	if c.Before.Text(c.Before.Node) != c.After.Text(c.After.Node) {
+		c.showCauses(findings)
 	}
 	return findings
+}
+
+// showCauses sees to it that the text of some finding has the edit behind each statement that reads as it did. An
+// approval covers no more than that text.
+func (c *comparison) showCauses(findings []finding) {
+	for i := range findings {
+		f := &findings[i]
+		if f.before.Text != f.after.Text {
+			continue
+		}
+		isShown := slices.ContainsFunc(findings, func(other finding) bool {
+			return other.before.Text != other.after.Text && (f.mayFollow || !other.mayFollow)
+		})
+		if guard := c.newGuardAround(f.after.Line); guard != nil && f.ofClaim && len(findings) > 1 {
+			f.after = c.After.Place(guard)
+		} else if !isShown {
+			f.before, f.after = c.Places(c.Before.Node, c.After.Node)
+		}
+	}
+}
+
+// newGuardAround returns the innermost if with a new condition that has a line in its arms, or nil.
+func (c *comparison) newGuardAround(line int) (found *ast.IfStmt) {
+	a := c.After
+	for guard := range astutil.Find[*ast.IfStmt](a.Node) {
+		if a.Line(guard.Body.Pos()) < line && line <= a.Line(guard.End()) && !c.Before.Spells(a.Text(guard.Cond)+" {") {
+			found = guard
+		}
+	}
+	return found
 }
 
 // onePerStatement drops a finding that only says once more, and no worse, that a statement is gone. A helper's call
