@@ -69,8 +69,31 @@ func (c *comparison) areSought(gains []ast.Node) bool {
 		return slices.Contains(sought, x) && !slices.Contains(old, x) && (c.same[x.local] == nil || c.isGivenAnew(x.local))
 	}
 	return !slices.ContainsFunc(gains, func(gain ast.Node) bool {
-		return astutil.Contains[*ast.FuncLit](gain) || !slices.ContainsFunc(inputsOf(a, gain), isSought)
+		return astutil.Contains[*ast.FuncLit](gain) || !slices.ContainsFunc(inputsOf(a, gain), isSought) ||
+			slices.ContainsFunc(c.newSettings(gain), func(words []input) bool { return !slices.ContainsFunc(words, isSought) })
 	})
+}
+
+var settingLine = regexp.MustCompile(`(?m)^\s*"?([\w.-]+)"? ?[:=] ?\S.*$`)
+
+// newSettings returns the words of each "key = value" in a text whose key is new to the check, and not known to be inert.
+// Each is a gain of its own.
+func (c *comparison) newSettings(gain ast.Node) (lines [][]input) {
+	lit, ok := gain.(*ast.BasicLit)
+	if !ok {
+		return nil
+	}
+	text, _ := c.After.StringValue(lit)
+	for _, line := range settingLine.FindAllStringSubmatch(text, -1) {
+		if !c.Before.Says(line[1]) && !c.diff.IsInertKey(line[1]) {
+			var words []input
+			for _, word := range wordOfData.FindAllString(line[0], -1) {
+				words = append(words, input{word: word})
+			}
+			lines = append(lines, words)
+		}
+	}
+	return lines
 }
 
 // isNewCase reports whether a new step has input of its own, and is checked for more than that it went well.

@@ -30,6 +30,7 @@ type errorFlow struct {
 	escaped  bool         // it goes somewhere else, or makes the function fail
 	hedged   bool         // the function can succeed all the same
 	traded   bool         // the result of a clean-up takes its place
+	instead  []ast.Node   // what runs only because of the error
 	replaced types.Object // a local in which the next turn of a loop puts another in its place
 }
 
@@ -125,20 +126,22 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		if i == 1 && (!known || !astutil.Has(cond, func(x ast.Expr) bool { return astpart.IsIdent(x, "nil") })) {
 			continue
 		}
-		f.escaped = f.escaped || f.mustFail(succ) || f.failsOnlyBy(succ, block.Succs[1-i], block)
+		own := f.onlyBy(succ, block.Succs[1-i], block)
+		f.instead = append(f.instead, own...)
+		f.escaped = f.escaped || f.mustFail(succ) || slices.ContainsFunc(own, f.fails)
 	}
 	return next
 }
 
-// failsOnlyBy reports whether one way from a fork leads to a failure that the other does not.
-func (f *errorFlow) failsOnlyBy(way, other, fork *cfg.Block) bool {
+// onlyBy returns the code that one way from a fork leads to, and the other does not.
+func (f *errorFlow) onlyBy(way, other, fork *cfg.Block) (nodes []ast.Node) {
 	shared := reachable(other, fork)
 	for block := range reachable(way, fork, f.start) { // the next turn of a loop has an error of its own
-		if !shared[block] && slices.ContainsFunc(block.Nodes, f.fails) {
-			return true
+		if !shared[block] {
+			nodes = append(nodes, block.Nodes...)
 		}
 	}
-	return false
+	return nodes
 }
 
 // reachable returns the blocks that can be reached from one without passing some others.
@@ -168,6 +171,14 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 	case *ast.GoStmt:
 		f.carries(n.Call, held)
 	case *ast.DeferStmt:
+		if astutil.IsFuncLit(n.Call.Fun) && f.signature.Results != nil { // it sees the results as a return leaves them
+			held = maps.Clone(held)
+			for _, name := range program.Params(&ast.FuncType{Params: f.signature.Results}) {
+				if name != nil {
+					delete(held, f.Local(name))
+				}
+			}
+		}
 		f.carries(n.Call, held)
 	case ast.Expr: // what a loop ranges over has its elements
 		switch loop := f.loops[n]; {

@@ -55,8 +55,8 @@ func (e edit) fallsBackOnSamples(edits []edit) {
 // work is an error, or is empty.
 func (e edit) asksIfWorkFailed(cond ast.Expr) bool {
 	a := e.After
-	_, body := a.Body()
-	isResult := func(x ast.Expr) bool { return a.Local(x) != nil && a.Local(x).Pos() > body.Pos() }
+	signature, _ := a.Body()
+	isResult := func(x ast.Expr) bool { return a.Local(x) != nil && a.Local(x).Pos() > signature.Params.End() }
 	asksWhich := func(call *ast.CallExpr) bool {
 		return len(call.Args) > 0 && a.IsError(call.Args[0]) && isResult(call.Args[0])
 	}

@@ -71,8 +71,14 @@ func (e edit) droppedFailures() {
 		if last := astpart.Last(old.Body.List); astutil.Is[*ast.IfStmt](last) || !endsInFailure(e.Before, last) && !astutil.Has(old.Body, answers) || astutil.Has(old.Cond, e.Before.IsError) || onlyStopsWalk(e.Before, old) {
 			continue
 		}
-		same := func(guard *ast.IfStmt) bool {
-			return types.ExprString(guard.Cond) == types.ExprString(old.Cond)
+		asks := func(cond ast.Expr) func(*ast.IfStmt) bool {
+			return func(guard *ast.IfStmt) bool { return types.ExprString(guard.Cond) == types.ExprString(cond) }
+		}
+		same := asks(old.Cond)
+		if !astutil.Has(e.After.Node, same) { // the condition may be edited along with it
+			same = func(guard *ast.IfStmt) bool {
+				return areAlike(types.ExprString(guard.Cond), types.ExprString(old.Cond)) && !astutil.Has(e.Before.Node, asks(guard.Cond))
+			}
 		}
 		if astutil.Has(e.After.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.After, guard.Body) }) {
 			continue

@@ -19,11 +19,21 @@ import (
 type errorUse struct {
 	source   string // what gives it: a function, a channel or a parameter
 	in       *program.Decl
+	origin   ast.Node
 	node     ast.Node // its statement, with the guard after it
 	passedOn bool
-	hedged   bool // the function can succeed all the same
-	asked    bool // some guard is about it
-	escapes  bool // it is passed on other than as a result
+	hedged   bool       // the function can succeed all the same
+	asked    bool       // some guard is about it
+	escapes  bool       // it is passed on other than as a result
+	instead  []ast.Node // see [errorFlow]
+}
+
+// leadsTo reports whether another use comes about only because of u's error. For one in a helper there is
+// no telling what its caller makes of the outcome, so any other counts.
+func (u errorUse) leadsTo(next errorUse, edited *program.Decl) bool {
+	return u.in != edited && next.in != u.in || slices.ContainsFunc(u.instead, func(n ast.Node) bool {
+		return next.in == u.in && astutil.Within(next.origin, n) || next.in != u.in && u.in.Names(n, next.in.Ref())
+	})
 }
 
 const aParameter = "a parameter"
@@ -101,7 +111,7 @@ func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
 		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && next.source != aParameter && next.source != use.in.Ref().String() && !cleanup.MatchString(next.source) && (next.in.File != use.in.File || next.node.Pos() > use.node.Pos()) && grows(next.source, true) > 0
+			return next.passedOn && next.source != aParameter && next.source != use.in.Ref().String() && !cleanup.MatchString(next.source) && use.leadsTo(next, e.After) && grows(next.source, true) > 0
 		}) {
 			continue
 		}
@@ -172,7 +182,10 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 		}
 		flow.returned = flow.returned && !isHandedToSink(d, stack)
 		flow.hedged = flow.hedged || astutil.Is[*ast.UnaryExpr](n) && isPolled(d, stack)
-		all = append(all, errorUse{source, d, withGuard(statementAround(d, n), flow.guard), flow.passesOn(), flow.hedged, flow.guard != nil, flow.escaped})
+		all = append(all, errorUse{
+			source: source, in: d, origin: n, node: withGuard(statementAround(d, n), flow.guard),
+			passedOn: flow.passesOn(), hedged: flow.hedged, asked: flow.guard != nil, escapes: flow.escaped, instead: flow.instead,
+		})
 		return true
 	})
 	return all
