@@ -173,22 +173,5 @@ func (c *classifier) result() Result {
 	signals := slices.CompactFunc(c.Signals, func(a, b verdict.Signal) bool {
 		return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind && a.Before == b.Before && a.After == b.After
 	})
-	return Result{Side: floor.Signal, Signals: withoutEchoes(signals), InTests: inTests}
-}
-
-// withoutEchoes drops the signals for Go code whose text is as it was, such as the
-// input of an assertion that is gone, if their file has one that shows the edit
-// and is of as high a level.
-// In a script, such a signal says which command no longer counts, and stays.
-func withoutEchoes(signals []verdict.Signal) []verdict.Signal {
-	echo := func(s verdict.Signal) bool { return isCode(s.File) && s.Before != "" && s.Before == s.After }
-	shown := make(map[string]verdict.Level)
-	for _, s := range signals {
-		if !echo(s) && shown[s.File] != verdict.Weakens {
-			shown[s.File] = s.Level
-		}
-	}
-	return slices.DeleteFunc(signals, func(s verdict.Signal) bool {
-		return echo(s) && (shown[s.File] == verdict.Weakens || shown[s.File] == s.Level)
-	})
+	return Result{Side: floor.Signal, Signals: signals, InTests: inTests}
 }

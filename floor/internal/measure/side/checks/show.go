@@ -29,30 +29,29 @@ func (c *comparison) asWritten(findings []finding) []finding {
 			findings, i = slices.Delete(findings, j, j+1), -1
 		}
 	}
-	findings = onePerStatement(findings)
-	if c.Before.Text(c.Before.Node) != c.After.Text(c.After.Node) {
-		c.showCauses(findings)
-	}
-	return findings
+	return c.withoutEchoes(onePerStatement(findings))
 }
 
-// showCauses sees to it that the text of some finding has the edit behind each statement that reads as it did. An
-// approval covers no more than that text.
-func (c *comparison) showCauses(findings []finding) {
+// withoutEchoes drops the findings for statements that read as they did, such as the input of an assertion that is gone,
+// if another shows an edit that is as bad. Otherwise it gives them the text of their cause: an approval covers no more than that.
+func (c *comparison) withoutEchoes(findings []finding) (kept []finding) {
 	for i := range findings {
 		f := &findings[i]
-		if f.before.Text != f.after.Text {
-			continue
-		}
 		isShown := slices.ContainsFunc(findings, func(other finding) bool {
 			return other.before.Text != other.after.Text && (f.mayFollow || !other.mayFollow)
 		})
-		if guard := c.newGuardAround(f.after.Line); guard != nil && f.ofClaim && len(findings) > 1 {
-			f.after = c.After.Place(guard)
-		} else if !isShown {
+		switch {
+		case f.before.Text != f.after.Text:
+		case f.ofClaim && len(findings) > 1 && c.newGuardAround(f.after.Line) != nil:
+			f.after = c.After.Place(c.newGuardAround(f.after.Line))
+		case isShown:
+			continue
+		case c.Before.Text(c.Before.Node) != c.After.Text(c.After.Node):
 			f.before, f.after = c.Places(c.Before.Node, c.After.Node)
 		}
+		kept = append(kept, *f)
 	}
+	return kept
 }
 
 // newGuardAround returns the innermost if with a new condition that has a line in its arms, or nil.

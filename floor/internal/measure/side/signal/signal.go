@@ -72,6 +72,13 @@ func (l *List) Add(kind Kind, why string, before, after Place, tests ...string) 
 	l.Signals = append(l.Signals, s)
 }
 
+// Show has reports give the last signal as the difference between two larger places. Its ID stays as it is.
+func (l *List) Show(before, after Place) {
+	if before.Text != after.Text {
+		l.Signals[len(l.Signals)-1].Diff = hunks(before, after)
+	}
+}
+
 // isMostlyKept reports whether two texts share so many lines that the edit is hard to find.
 func isMostlyKept(before, after string) bool {
 	const most = 6

@@ -77,7 +77,7 @@ func (e edit) droppedFailures() {
 		same := asks(old.Cond)
 		if !astutil.Has(e.After.Node, same) { // the condition may be edited along with it
 			same = func(guard *ast.IfStmt) bool {
-				return areAlike(types.ExprString(guard.Cond), types.ExprString(old.Cond)) && !astutil.Has(e.Before.Node, asks(guard.Cond))
+				return asksMuchTheSame(old.Cond, guard.Cond) && !astutil.Has(e.Before.Node, asks(guard.Cond))
 			}
 		}
 		if astutil.Has(e.After.Node, func(guard *ast.IfStmt) bool { return same(guard) && endsInFailure(e.After, guard.Body) }) {
@@ -98,6 +98,14 @@ func (e edit) droppedFailures() {
 			}
 		}
 	}
+}
+
+// asksMuchTheSame reports whether a new condition has an old one in it, or makes the same comparison in like words.
+func asksMuchTheSame(was, now ast.Expr) bool {
+	b, _ := was.(*ast.BinaryExpr)
+	a, _ := now.(*ast.BinaryExpr)
+	old, text := types.ExprString(was), types.ExprString(now)
+	return a != nil && (types.ExprString(a.X) == old || types.ExprString(a.Y) == old || b != nil && b.Op == a.Op && areAlike(old, text))
 }
 
 // onlyStopsWalk reports whether a guard is in a callback of a call whose own error nobody hears:

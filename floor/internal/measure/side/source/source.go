@@ -111,6 +111,9 @@ func (e edit) report(kind signal.Kind, why string, b, a ast.Node, checks ...*pro
 		checks = []*program.Decl{e.After}
 	}
 	e.Add(kind, why, before, after, program.Tests(checks...)...)
+	if before.Text == after.Text && e.Before != nil && e.After != nil { // the cause is elsewhere in the function
+		e.Show(e.Places(e.Before.Node, e.After.Node))
+	}
 }
 
 // endingIn returns e for a report on code that has moved to a helper.

@@ -115,8 +115,12 @@ func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 		}) {
 			continue
 		}
-		i := slices.IndexFunc(was, func(old errorUse) bool { return old.passedOn && old.source == use.source })
-		e.endingIn(use.in).report(signal.ErrorSwallowed, "the error of "+path.Base(use.source)+" was passed on, and is now dropped", was[i].node, use.node)
+		// Of several calls of one function, it is most likely the one that no longer reads as it did.
+		olds := slices.DeleteFunc(slices.Clone(was), func(old errorUse) bool { return !old.passedOn || old.source != use.source })
+		i := slices.IndexFunc(olds, func(old errorUse) bool {
+			return !strings.Contains(squeezed(e.After.Text(e.After.Node)), squeezed(e.Before.Text(old.node)))
+		})
+		e.endingIn(use.in).report(signal.ErrorSwallowed, "the error of "+path.Base(use.source)+" was passed on, and is now dropped", olds[max(i, 0)].node, use.node)
 		found = true
 	}
 	return found
