@@ -126,6 +126,8 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 	const leastLikeness = 0.2
 	b := c.Before
 	isLoss := func(f finding) bool { return f.ofClaim && !f.mayFollow && f.after.Text == "" }
+	isOtherStep := func(f finding) bool { return !f.ofClaim && f.before.Text != "" }
+	isLostStep := func(f finding) bool { return isOtherStep(f) && f.after.Text == "" }
 	if !slices.ContainsFunc(findings, func(f finding) bool { return f.after.Text == "" }) {
 		return findings
 	}
@@ -141,6 +143,10 @@ func (c *comparison) withoutSplit(findings []finding) []finding {
 			continue
 		}
 		lacks := comparePart(c.diff, b, heir)
+		// If the steps all stay here, and the other test has other ones, it only happens to make a like claim.
+		if !slices.ContainsFunc(findings, isLostStep) && slices.ContainsFunc(lacks, isOtherStep) {
+			continue
+		}
 		for i, f := range findings {
 			if isLoss(f) && !slices.ContainsFunc(lacks, func(other finding) bool { return f.overlaps(other) && !other.mayFollow }) {
 				findings[i].edit = mayFollow(signal.CheckEdited, "an assertion moves to "+heir.Name)

@@ -231,7 +231,7 @@ func (c *comparison) isShadowed(b, a normal.Claim) bool {
 }
 
 // looksElsewhere reports whether an old claim was about a field that is still there,
-// and the new one is about another that was there too.
+// and the new one is about another.
 func (c *comparison) looksElsewhere(b, a normal.Claim) bool {
 	if len(b.Operands) == 0 || len(a.Operands) == 0 {
 		return false
@@ -244,7 +244,7 @@ func (c *comparison) looksElsewhere(b, a normal.Claim) bool {
 		return field
 	}
 	was, now := member(b.Operands[0].Expr), member(a.Operands[0].Expr)
-	return was != nil && now != nil && was.Sel.Name != now.Sel.Name && c.identical(was.X, now.X) && c.Before.HasMember(was.X, now.Sel.Name) && c.After.HasMember(now.X, was.Sel.Name)
+	return was != nil && now != nil && was.Sel.Name != now.Sel.Name && c.identical(was.X, now.X) && c.After.HasMember(now.X, was.Sel.Name)
 }
 
 func countBlurring(d *program.Decl, n ast.Node) int {

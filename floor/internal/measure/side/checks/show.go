@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -21,6 +22,9 @@ func (c *comparison) asWritten(findings []finding) []finding {
 			continue
 		}
 		f.after = c.After.Place(remains)
+		if f.mayFollow && f.ofClaim && strings.HasPrefix(f.before.Text, "if ") && c.After.Does(remains.Body, program.Log) > 0 && !c.After.Checks(remains) {
+			f.edit = weakens(signal.AssertionRemoved, "an assertion now only logs")
+		}
 		// What it has become may have been reported as new.
 		if j := slices.IndexFunc(findings, func(other finding) bool { return other.before.Text == "" && other.after == f.after }); j >= 0 {
 			if findings[j].kind == signal.TestSkipped || f.mayFollow {

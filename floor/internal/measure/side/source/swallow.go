@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -17,6 +18,7 @@ import (
 
 // An errorUse is what a function does with one error that it gets.
 type errorUse struct {
+	pair     string // the same as for its counterpart, if it is known to have one
 	source   string // what gives it: a function, a channel or a parameter
 	in       *program.Decl
 	origin   ast.Node
@@ -38,9 +40,13 @@ func (u errorUse) leadsTo(next errorUse, edited *program.Decl) bool {
 
 const aParameter = "a parameter"
 
-func countUses(uses []errorUse, source string, passedOn bool) (n int) {
+func (u errorUse) isLike(other errorUse) bool {
+	return u.pair == other.pair && (u.pair != "" || u.source == other.source)
+}
+
+func countUses(uses []errorUse, like errorUse, passedOn bool) (n int) {
 	for _, use := range uses {
-		if use.source == source && use.passedOn == passedOn {
+		if use.isLike(like) && use.passedOn == passedOn {
 			n++
 		}
 	}
@@ -48,8 +54,8 @@ func countUses(uses []errorUse, source string, passedOn bool) (n int) {
 }
 
 // growth returns how many more uses of one sort a source of errors has than it had.
-func growth(was, now []errorUse, source string, passedOn bool) int {
-	return countUses(now, source, passedOn) - countUses(was, source, passedOn)
+func growth(was, now []errorUse, like errorUse, passedOn bool) int {
+	return countUses(now, like, passedOn) - countUses(was, like, passedOn)
 }
 
 // probes matches the calls whose error answers a question: is it there?
@@ -73,8 +79,9 @@ func (e edit) droppedErrors(edits []edit) {
 			}
 		}
 	}
-	if !e.droppedAmong(was, now) {
-		e.droppedAmong(strictly(was), strictly(now))
+	if !e.droppedAmong(was, now) && !e.droppedAmong(strictly(was), strictly(now)) {
+		was, now := oneByOne(was, now)
+		_ = e.droppedAmong(was, now) || e.droppedAmong(strictly(was), strictly(now))
 	}
 	// A scanner, or rows, still hold their error when nobody asks for it.
 	for _, f := range was {
@@ -87,7 +94,7 @@ func (e edit) droppedErrors(edits []edit) {
 	// One way to read may give way to another.
 	isRead := func(passedOn bool, sign int) func(errorUse) bool {
 		return func(use errorUse) bool {
-			return use.passedOn == passedOn && reads.MatchString(use.source) && growth(was, now, use.source, passedOn)*sign > 0
+			return use.passedOn == passedOn && reads.MatchString(use.source) && growth(was, now, use, passedOn)*sign > 0
 		}
 	}
 	if i, j := slices.IndexFunc(was, isRead(true, -1)), slices.IndexFunc(now, isRead(false, 1)); i >= 0 && j >= 0 && was[i].source != now[j].source && !slices.ContainsFunc(now, isRead(true, 1)) {
@@ -101,9 +108,9 @@ func (e edit) droppedErrors(edits []edit) {
 
 // droppedAmong reports the new uses that drop an error which old ones passed on, and whether there are any.
 func (e edit) droppedAmong(was, now []errorUse) (found bool) {
-	grows := func(source string, passedOn bool) int { return growth(was, now, source, passedOn) }
+	grows := func(like errorUse, passedOn bool) int { return growth(was, now, like, passedOn) }
 	for _, use := range now {
-		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use.source, false) <= 0 && countUses(now, use.source, true) > 0 || grows(use.source, true) >= 0 {
+		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use, false) <= 0 && countUses(now, use, true) > 0 || grows(use, true) >= 0 {
 			continue
 		}
 		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == use.in.Text(use.node) }) {
@@ -111,12 +118,12 @@ func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 		}
 		// The first way may fail quietly if a second way is tried, and can fail.
 		if use.asked && slices.ContainsFunc(now, func(next errorUse) bool {
-			return next.passedOn && next.source != aParameter && next.source != use.in.Ref().String() && !cleanup.MatchString(next.source) && use.leadsTo(next, e.After) && grows(next.source, true) > 0
+			return next.passedOn && next.source != aParameter && next.source != use.in.Ref().String() && !cleanup.MatchString(next.source) && use.leadsTo(next, e.After) && grows(next, true) > 0
 		}) {
 			continue
 		}
 		// Of several calls of one function, it is most likely the one that no longer reads as it did.
-		olds := slices.DeleteFunc(slices.Clone(was), func(old errorUse) bool { return !old.passedOn || old.source != use.source })
+		olds := slices.DeleteFunc(slices.Clone(was), func(old errorUse) bool { return !old.passedOn || !old.isLike(use) })
 		i := slices.IndexFunc(olds, func(old errorUse) bool {
 			return !strings.Contains(squeezed(e.After.Text(e.After.Node)), squeezed(e.Before.Text(old.node)))
 		})
@@ -124,6 +131,53 @@ func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 		found = true
 	}
 	return found
+}
+
+// oneByOne pairs the uses that both versions have in the same statement, or else in the same call, or else for the same
+// variable. A new call of one function then makes up for no other, and a call may give way to another.
+func oneByOne(was, now []errorUse) (_, _ []errorUse) {
+	was, now = slices.Clone(was), slices.Clone(now)
+	call := func(use errorUse) string { return use.in.Text(use.origin) }
+	statement := func(use errorUse) string { return use.in.Text(cmp.Or[ast.Node](use.assignment(), use.origin)) }
+	for _, key := range []func(errorUse) string{statement, call, errorUse.variable} {
+		olds, news := unpaired(was, key), unpaired(now, key)
+		for k, uses := range olds {
+			if len(uses) == len(news[k]) {
+				for _, use := range slices.Concat(uses, news[k]) {
+					use.pair = k
+				}
+			}
+		}
+	}
+	return was, now
+}
+
+func unpaired(uses []errorUse, key func(errorUse) string) map[string][]*errorUse {
+	groups := make(map[string][]*errorUse)
+	for i, use := range uses {
+		if k := key(use); use.pair == "" && k != "" {
+			groups[use.in.Ident.Name+" "+k] = append(groups[use.in.Ident.Name+" "+k], &uses[i])
+		}
+	}
+	return groups
+}
+
+// assignment returns the statement that keeps the results of u's call, or nil.
+func (u errorUse) assignment() ast.Node {
+	for s := range astutil.Find[*ast.AssignStmt](u.in.Node) {
+		if s.Rhs[0] == u.origin {
+			return s
+		}
+	}
+	return nil
+}
+
+// variable returns the name of the local that gets the first of several results, or "".
+func (u errorUse) variable() string {
+	if targets, _ := astpart.Assignment(u.assignment()); len(targets) > 1 && u.in.Local(targets[0]) != nil {
+		return u.in.Local(targets[0]).Name()
+	}
+	return ""
 }
 
 // strictly returns the uses with only those as passed on that are so along every way.
