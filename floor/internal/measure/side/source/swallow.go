@@ -133,13 +133,14 @@ func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 	return found
 }
 
-// oneByOne pairs the uses that both versions have in the same statement, or else in the same call, or else for the same
-// variable. A new call of one function then makes up for no other, and a call may give way to another.
+// oneByOne pairs the uses of a function that both versions have in the same statement, or else in the same call, from the
+// same source, or for the same variable. A new call then makes up for no other, and one may give way to another.
 func oneByOne(was, now []errorUse) (_, _ []errorUse) {
 	was, now = slices.Clone(was), slices.Clone(now)
 	call := func(use errorUse) string { return use.in.Text(use.origin) }
 	statement := func(use errorUse) string { return use.in.Text(cmp.Or[ast.Node](use.assignment(), use.origin)) }
-	for _, key := range []func(errorUse) string{statement, call, errorUse.variable} {
+	source := func(use errorUse) string { return use.source }
+	for _, key := range []func(errorUse) string{statement, call, source, errorUse.variable} {
 		olds, news := unpaired(was, key), unpaired(now, key)
 		for k, uses := range olds {
 			if len(uses) == len(news[k]) {
