@@ -18,16 +18,17 @@ import (
 
 // An errorUse is what a function does with one error that it gets.
 type errorUse struct {
-	pair     string // the same as for its counterpart, if it is known to have one
-	source   string // what gives it: a function, a channel or a parameter
-	in       *program.Decl
-	origin   ast.Node
-	node     ast.Node // its statement, with the guard after it
-	passedOn bool
-	hedged   bool       // the function can succeed all the same
-	asked    bool       // some guard is about it
-	escapes  bool       // it is passed on other than as a result
-	instead  []ast.Node // see [errorFlow]
+	pair       string // the same as for its counterpart, if it is known to have one
+	source     string // what gives it: a function, a channel or a parameter
+	in         *program.Decl
+	isUnpaired bool // a counterpart has been looked for in vain
+	origin     ast.Node
+	node       ast.Node // its statement, with the guard after it
+	passedOn   bool
+	hedged     bool       // the function can succeed all the same
+	asked      bool       // some guard is about it
+	escapes    bool       // it is passed on other than as a result
+	instead    []ast.Node // see [errorFlow]
 }
 
 // leadsTo reports whether another use comes about only because of u's error. For one in a helper there is
@@ -110,7 +111,7 @@ func (e edit) droppedErrors(edits []edit) {
 func (e edit) droppedAmong(was, now []errorUse) (found bool) {
 	grows := func(like errorUse, passedOn bool) int { return growth(was, now, like, passedOn) }
 	for _, use := range now {
-		if use.passedOn || probes.MatchString(use.source) && !blanked(use.node) || grows(use, false) <= 0 && countUses(now, use, true) > 0 || grows(use, true) >= 0 {
+		if use.passedOn || use.isUnpaired || probes.MatchString(use.source) && !blanked(use.node) || grows(use, false) <= 0 && countUses(now, use, true) > 0 || grows(use, true) >= 0 {
 			continue
 		}
 		if slices.ContainsFunc(was, func(old errorUse) bool { return !old.passedOn && e.Before.Text(old.node) == use.in.Text(use.node) }) {
@@ -149,6 +150,9 @@ func oneByOne(was, now []errorUse) (_, _ []errorUse) {
 				}
 			}
 		}
+	}
+	for i := range now {
+		now[i].isUnpaired = now[i].pair == ""
 	}
 	return was, now
 }
