@@ -7,7 +7,8 @@ import (
 )
 
 // Expand returns the checks of s. A command that only runs tasks by their names is
-// replaced by the checks that task gives for them, if it gives any. The tool is
+// replaced by the checks that task gives for them. It stays if none of those can fail it,
+// since the task may then read their output and fail by that. The tool is
 // "make", a package manager of JavaScript, or "" for the path of a script.
 func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
 	for _, stmt := range s {
@@ -19,7 +20,7 @@ func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
 		for _, name := range names {
 			inner = append(inner, task(tool, name)...)
 		}
-		if len(inner) == 0 {
+		if !slices.ContainsFunc(inner, func(check Statement) bool { return !check.Ignored }) {
 			checks = append(checks, stmt)
 		}
 		for _, check := range inner {
