@@ -62,7 +62,7 @@ var testifyNames = map[Relation]string{Equal: "Equal", Identical: "Same", Is: "E
 
 // onlyClaim returns the claim of a helper, which may be nil, if it does no more than make one.
 func onlyClaim(helper *program.Decl) (claim Claim, ok bool) {
-	if helper == nil || helper.Statements() == nil || len(helper.Statements()) > 2 || helper.Func.Type.Results != nil {
+	if helper == nil || len(helper.Statements()) == 0 || len(helper.Statements()) > 2 || helper.Func.Type.Results != nil {
 		return claim, false
 	}
 	last := astpart.Last(helper.Statements())

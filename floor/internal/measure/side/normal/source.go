@@ -167,7 +167,8 @@ func (v *version) inlineNewConstants() (found bool) {
 			return nil
 		}
 		global := v.Resolve(ref)
-		if global == nil || global.Constant() == nil || !astutil.Is[*ast.BasicLit](global.Value) || !astutil.Is[*types.Basic](global.Info.TypeOf(global.Ident)) || global.IsEverSet() {
+		isPlain := global != nil && astutil.Is[*ast.BasicLit](global.Value) && astutil.Is[*types.Basic](global.Info.TypeOf(global.Ident))
+		if !isPlain || global.Constant() == nil || global.IsEverSet() {
 			return nil
 		}
 		found = true

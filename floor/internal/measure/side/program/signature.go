@@ -280,11 +280,13 @@ func (d *Diff) oldCallersPass(s *signature, at slot) (common constant.Value, ok 
 			values := s.valuesAt(user.File, call.Args, at)
 			if !slices.ContainsFunc(values, func(value ast.Expr) bool { return !user.isZeroValue(value) }) {
 				passed[""] = true
-			} else if common = user.Info.Types[values[0]].Value; common != nil && common.Kind() != constant.Float && IsImmutable(s.now[at.index].Type()) && !user.NamesSource(values[0]) {
-				passed[common.ExactString()] = true
-			} else {
+				continue
+			}
+			common = user.Info.Types[values[0]].Value
+			if common == nil || common.Kind() == constant.Float || !IsImmutable(s.now[at.index].Type()) || user.NamesSource(values[0]) {
 				return nil, false
 			}
+			passed[common.ExactString()] = true
 		}
 	}
 	return common, len(passed) <= 1
