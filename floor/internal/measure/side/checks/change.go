@@ -43,6 +43,8 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return weakens(signal.ExpectationChanged, "a switch of the tests is flipped")
 	case c.leavesMockUnverified(b):
 		return unverifiedMock
+	case ctx.fake && c.stopsAdding(b, a):
+		return unrecorded
 	case c.countLenient(after, a) > c.countLenient(before, b):
 		return weakens(signal.AssertionLoosened, "a mock or a comparison accepts more")
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -140,6 +141,29 @@ func escapesRecord(d *program.Decl, branch ast.Node) bool {
 		return ok && s.Pos() > branch.Pos() && record.Tok == token.ASSIGN && d.Calls(s, ".append") &&
 			slices.Contains(d.Assigned(block), record.Lhs[0]) && !d.Calls(branch, ".append")
 	})
+}
+
+// addsTo returns what a statement counts up or appends to, or nil.
+func addsTo(n ast.Node) ast.Expr {
+	switch s := n.(type) {
+	case *ast.IncDecStmt:
+		return s.X
+	case *ast.AssignStmt:
+		isTarget := func(e ast.Expr) bool { return types.ExprString(e) == types.ExprString(s.Lhs[0]) }
+		if s.Tok == token.ADD_ASSIGN || s.Tok == token.ASSIGN && astutil.Has(s.Rhs[0], isTarget) {
+			return s.Lhs[0]
+		}
+	}
+	return nil
+}
+
+// stopsAdding reports whether a fake's count or list comes to hold only the latest call:
+//
+//	f.puts++   =>   f.puts = 1
+func (c *comparison) stopsAdding(b, a ast.Node) bool {
+	record := addsTo(b)
+	targets, _ := astpart.Assignment(a)
+	return record != nil && addsTo(a) == nil && len(targets) == 1 && c.identical(record, targets[0])
 }
 
 // isNeverTaken reports whether no old test can get into a new branch, wherever that is.

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -33,7 +34,7 @@ func (c *comparison) loosened(b, a normal.Claim) edit {
 		return asksLess(kind, "an assertion compares less")
 	case a.Relation != b.Relation && strength(a) == strength(b) && a.Relation.IsOfLibrary() && b.Relation.IsOfLibrary():
 		return asksLess(kind, "an assertion's condition changes")
-	case c.looksAtPart(b, a):
+	case c.looksAtPart(b, a), c.masksMore(b, a):
 		return asksLess(kind, "an assertion compares less")
 	case b.Relation == normal.Less && a.Relation == normal.AtMost && c.sameOperands(b, a), c.isWeaker(a, b):
 		return asksLess(kind, "an assertion accepts all that it did, and more")
@@ -81,6 +82,23 @@ func (c *comparison) looksAtPart(b, a normal.Claim) bool {
 			return false
 		})
 	})
+}
+
+// masksMore reports whether a claim of some bits comes to be about fewer of them:
+//
+//	mode&0o077 == 0   =>   mode&0o022 == 0
+func (c *comparison) masksMore(b, a normal.Claim) bool {
+	maskOf := func(d *program.Decl, claim normal.Claim) constant.Value {
+		for _, e := range claim.Expressions() {
+			if and, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && and.Op == token.AND && claim.Relation == normal.Equal && !claim.Negated {
+				return d.Info.Types[and.Y].Value
+			}
+		}
+		return nil
+	}
+	was, now := maskOf(c.Before, b), maskOf(c.After, a)
+	return was != nil && now != nil && was.Kind() == constant.Int && now.Kind() == constant.Int &&
+		constant.Sign(constant.BinaryOp(now, token.AND_NOT, was)) == 0 && constant.Compare(now, token.NEQ, was)
 }
 
 // isWanted reports whether an operand of a claim is what is expected: it is named so, or it is

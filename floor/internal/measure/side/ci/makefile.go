@@ -300,7 +300,7 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 			s[i].Guard = guard + s[i].Guard
 			s[i].Ignored = s[i].Ignored || strings.Contains(strings.TrimSuffix(expanded, command), "-")
 		}
-		all = append(all, s...)
+		all = append(all, s.Alone()...)
 	}
 	return all, nil
 }

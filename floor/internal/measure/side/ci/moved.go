@@ -35,13 +35,13 @@ func (f file) task(tool, name string) (s shell.Script) {
 		return parseMakefile(file{f.tree, "Makefile", f.tree.Read("Makefile")}).withNeeds(name, nil)
 	case "":
 		s, _ = file{f.tree, path.Clean(name), f.tree.Read(path.Clean(name))}.script(script) // what does not parse covers nothing
-		return s
+		return s.Alone()
 	}
 	if path.Base(f.name) != "package.json" {
 		f = f.mainManifest()
 	}
 	scripts, _ := f.packageScripts() // what does not parse covers nothing
-	return scripts[name]
+	return scripts[name].Alone()
 }
 
 // withNeeds returns a target's recipe after those of its prerequisites.
@@ -60,7 +60,7 @@ func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
 // pool has the commands that run, after the edit, whenever the old ones did.
 func context(before, after file, pool func() shell.Script) shell.Context {
 	repo := repository{before.tree, after.tree}
-	return shell.Context{Repository: repo, StillRuns: func(old shell.Script) bool {
+	return shell.Context{Repository: repo, Before: before.task, After: after.task, StillRuns: func(old shell.Script) bool {
 		return after.flatten(pool()).Covers(before.flatten(old), repo)
 	}}
 }
@@ -133,7 +133,7 @@ func (d pipelineDiff) movedToPipeline(old *node) bool {
 	checks := slices.DeleteFunc(stepsOf(old.get("steps")), func(step *node) bool { return !d.before.hasCheck(step) })
 	return !d.isTrial && d.anyJob(func(trial pipelineDiff, job *node) bool {
 		trial.mapping(old, job)
-		return !trial.ranBeside(job, old)
+		return !trial.ranBeside(job, old) && !trial.escapesSummary(old, job)
 	}) || len(checks) > 0 && !slices.ContainsFunc(checks, func(step *node) bool { return !d.movedToJob(step) })
 }
 
@@ -144,7 +144,7 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 	isLinter := checkAction.MatchString(action(old))
 	isHeir := func(trial pipelineDiff, job *node, i int) bool {
 		steps := job.get("steps").list()
-		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) {
+		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) || trial.escapesSummary(from, job) {
 			return false
 		}
 		trial.List, trial.siblings = new(signal.List), steps[i:i+1]

@@ -121,7 +121,7 @@ func (r *runner) usesCheck(n *node) bool {
 		return true
 	}
 	if local, ok := strings.CutPrefix(name, "./"); ok {
-		for _, name := range []string{local, local + "/action.yml", local + "/action.yaml"} {
+		for _, name := range localFiles(local) {
 			if mentionsCheck.Match(r.tree.Read(name)) {
 				return true
 			}
@@ -197,6 +197,10 @@ func compareAs(l *signal.List, old runner, after file) error {
 	if errBefore != nil { // it ran nothing
 		l.Touched = true
 		return nil
+	}
+	if old.resolves {
+		before.inlineCalls(b, a)
+		after.inlineCalls(a, b)
 	}
 	old.inline, old.pipefail = judgesChanges(before.name, b), strings.Contains(before.name, "gitlab") || strings.Contains(before.name, "circleci")
 	old.chore = !old.inline && shell.NamesChore(path.Base(before.name))
@@ -300,7 +304,7 @@ func (d pipelineDiff) removedJob(key string, b, a *node) {
 	for _, name := range keys(a) {
 		trial := d
 		trial.List, trial.isTrial = new(signal.List), true
-		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 && !d.ranBeside(a.get(name), b.get(key)) {
+		if trial.mapping(b.get(key), a.get(name)); len(trial.Signals) == 0 && !d.ranBeside(a.get(name), b.get(key)) && !d.escapesSummary(b.get(key), a.get(name)) {
 			return
 		}
 	}

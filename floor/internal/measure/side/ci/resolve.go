@@ -2,6 +2,7 @@ package ci
 
 import (
 	"bytes"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // A workflow is compared by what it runs, wherever it keeps the values for that.
@@ -41,6 +43,44 @@ func resolve(workflow *node) {
 		inlineVariables(job.get("steps"))
 	}
 	inlineVariables(workflow.get("runs").get("steps"))
+}
+
+// inlineCalls puts their steps for the calls of the repository's own actions and workflows that the other version of
+// a workflow does not make. A call stays if it passes anything, or what it calls has more to it than steps.
+func (f file) inlineCalls(workflow, other *node) {
+	called := func(caller *node, allowed ...string) *node {
+		local, ok := strings.CutPrefix(action(caller), "./")
+		if !ok || strings.Contains(other.String(), action(caller)) || len(signal.Missing(keys(caller), append(allowed, "uses", "name"))) > 0 {
+			return nil
+		}
+		for _, name := range localFiles(local) {
+			if root, _ := parseYAML(file{f.tree, name, f.tree.Read(name)}); root != nil && !strings.Contains(root.String(), "inputs") {
+				return root
+			}
+		}
+		return nil
+	}
+	isPlain := func(root *node) bool { return root.get("env") == nil && root.get("defaults") == nil }
+	for _, name := range keys(workflow.get("jobs")) {
+		job := workflow.get("jobs").get(name)
+		callee := called(job, "needs", "permissions", "secrets")
+		if names := keys(callee.get("jobs")); len(names) == 1 && isPlain(callee) && isPlain(workflow) {
+			job.take("uses")
+			maps.Copy(job.fields, callee.get("jobs").get(names[0]).fields)
+		}
+		if steps := job.get("steps"); steps != nil {
+			for i, step := range slices.Backward(steps.items) {
+				if inner := called(step).get("runs").get("steps"); inner != nil {
+					steps.items = slices.Replace(steps.items, i, i+1, inner.items...)
+				}
+			}
+		}
+	}
+}
+
+// localFiles returns the names that the file of "uses: ./name" may have.
+func localFiles(name string) []string {
+	return []string{name, name + "/action.yml", name + "/action.yaml"}
 }
 
 // inlineVariables gives the commands of steps the expressions that their own variables stand for. Scanners

@@ -62,6 +62,18 @@ func sumsUp(job *node) bool {
 	return job.get("needs") != nil && (strings.Contains(job.String(), ".result") || strings.Contains(job.String(), "alls-green"))
 }
 
+// escapesSummary reports whether a job that sums up others waited for an old one, and none does for the job that takes its work.
+func (d pipelineDiff) escapesSummary(old, heir *node) bool {
+	isAwaited := func(workflow, job *node) bool {
+		jobs := workflow.get("jobs")
+		isIt := func(need *node) bool { return jobs.get(need.scalar) == job }
+		return slices.ContainsFunc(keys(jobs), func(key string) bool {
+			return sumsUp(jobs.get(key)) && slices.ContainsFunc(jobs.get(key).get("needs").list(), isIt)
+		})
+	}
+	return isAwaited(d.root, old) && !isAwaited(d.newRoot, heir)
+}
+
 // onlyReorders reports whether a job that sums up others waits for more of them, or any other job for fewer, or
 // either for the same ones by other names.
 func (d pipelineDiff) onlyReorders(b, a *node) bool {
@@ -73,7 +85,7 @@ func (d pipelineDiff) onlyReorders(b, a *node) bool {
 	case len(dropped) == len(gained) && !slices.ContainsFunc(dropped, isIn(d.newRoot)) && !slices.ContainsFunc(gained, isIn(d.root)):
 		return true // they are renamed, and judged as jobs that are gone
 	case sumsUp(b):
-		return len(dropped) == 0
+		return !slices.ContainsFunc(dropped, isIn(d.newRoot)) // the others are judged as jobs that are gone
 	}
 	return len(gained) == 0 && !strings.Contains(b.String(), "needs.")
 }

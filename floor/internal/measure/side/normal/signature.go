@@ -151,17 +151,26 @@ func (v *version) forOldCallers() {
 	if v.Func == nil || v.Func.Body == nil || len(settled) == 0 {
 		return
 	}
+	isSettled := func(local types.Object) bool {
+		if local == nil || local.Pos() >= v.Func.Body.Pos() || !v.IsFixed(local) {
+			return false
+		}
+		_, ok := settled[local.Name()]
+		return ok
+	}
+	for call := range astutil.Find[*ast.CallExpr](v.Func.Body) { // New(store, opts...)
+		if call.Ellipsis.IsValid() && isSettled(v.Local(astpart.Last(call.Args))) && v.Callee(call).Path != "" {
+			call.Args, call.Ellipsis = call.Args[:len(call.Args)-1], token.NoPos
+		}
+	}
 	replace(v.Func.Body, nil, func(e ast.Expr) ast.Expr {
 		local := v.Local(e)
-		if local == nil || local.Pos() >= v.Func.Body.Pos() || !v.IsFixed(local) {
+		if !isSettled(local) {
 			return nil
-		}
-		if value, ok := settled[local.Name()]; value != nil {
+		} else if value := settled[local.Name()]; value != nil {
 			return v.spell(value.ExactString(), local.Type(), e)
-		} else if ok {
-			return v.zero(local.Type(), e)
 		}
-		return nil
+		return v.zero(local.Type(), e)
 	})
 	v.Settle()
 	v.fold()

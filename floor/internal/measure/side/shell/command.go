@@ -125,7 +125,7 @@ func harmless(words []string) bool {
 	switch name {
 	case "echo", "printf", "ls", "pwd", "date", "cat", "mkdir", "which", "uname", "df", "true", ":", "apt-get", "apt", "apk", "goreleaser":
 		return true
-	case "rm", "cp", "mv", "tar", "zip", "gzip", "chmod", "install", "strip", "curl", "wget", "brew", "scp":
+	case "rm", "cp", "mv", "tee", "tar", "zip", "gzip", "chmod", "install", "strip", "curl", "wget", "brew", "scp":
 		return !checkInputs.MatchString(strings.Join(args, " "))
 	case "trap": // trap 'rm -f cover.out' EXIT
 		action := strings.Trim(strings.Join(args[:max(len(args)-1, 0)], " "), `'"`)
@@ -170,4 +170,11 @@ func (s Script) MayTamper() bool {
 // RewritesGo reports whether a script is sure to change what later checks read.
 func (s Script) RewritesGo() bool {
 	return slices.ContainsFunc(s, func(stmt Statement) bool { return rewritesGo.MatchString(strings.Join(stmt.words, " ")) })
+}
+
+var exportsFlags = regexp.MustCompile(`^(export|go env -w) GO(FLAGS|DEBUG)=`)
+
+// tampers reports whether s is sure to change what the go commands after it check.
+func (s Statement) tampers() bool {
+	return Script{s}.RewritesGo() || exportsFlags.MatchString(strings.Join(s.words, " "))
 }

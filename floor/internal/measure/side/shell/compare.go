@@ -14,6 +14,8 @@ type Context struct {
 	Repository
 	// StillRuns reports whether some old checks run somewhere else in their place.
 	StillRuns func(old Script) bool
+	// Before and After know the tasks on each side of the diff.
+	Before, After Tasks
 	// MayFollow is set for a script of tests, if the diff changes code that it could run.
 	MayFollow bool
 }
@@ -22,6 +24,23 @@ type Context struct {
 // It fails closed: once a script runs a check, only statements that are known
 // to be harmless may change. Checks may be added.
 func Compare(l *signal.List, before, after Script, ctx Context) {
+	var written, inlined signal.List
+	compare(&written, before, after, ctx)
+	// Commands may have moved into a task, or out of one.
+	was, fromTask := before.inlined(after, ctx.Before)
+	now, intoTask := after.inlined(before, ctx.After)
+	if (fromTask || intoTask) && (was.HasCheck() || was.HasInlineCheck()) {
+		if compare(&inlined, was, now, ctx); len(inlined.Signals) == 0 {
+			written.Signals = nil
+		}
+		if len(written.Signals) == 0 {
+			compareSetUp(&written, was, now)
+		}
+	}
+	l.Touched, l.Signals = l.Touched || written.Touched, append(l.Signals, written.Signals...)
+}
+
+func compare(l *signal.List, before, after Script, ctx Context) {
 	if !before.HasCheck() && before.HasInlineCheck() {
 		before, after = before.checksOnly(), after.checksOnly()
 	}
@@ -62,6 +81,8 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 	for _, a := range added {
 		kind, why := KindOfWords(nil, a.words)
 		switch {
+		case a.tampers() && after.runsToolAfter(a): // be it in a script that is a check by its name
+			why = "a new command may bear on a check"
 		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
@@ -71,6 +92,14 @@ func Compare(l *signal.List, before, after Script, ctx Context) {
 		}
 		l.Add(kind, why, signal.Place{}, a.Place)
 	}
+}
+
+func (s Script) runsToolAfter(stmt Statement) bool {
+	return slices.ContainsFunc(s[s.indexOf(stmt)+1:], func(later Statement) bool { return later.runsTool })
+}
+
+func (s Script) indexOf(stmt Statement) int {
+	return slices.IndexFunc(s, func(other Statement) bool { return other.Place == stmt.Place })
 }
 
 // compareOrder reports a statement, such as an exit or a cd, that has moved
@@ -91,7 +120,7 @@ func (s Statement) key() string {
 // endsHarmlessly reports whether a new command comes after all the old ones, which keep their say, and
 // leaves nothing for later checks to find.
 func (s Script) endsHarmlessly(added Statement, old Script) bool {
-	at := slices.IndexFunc(s, func(other Statement) bool { return other.Place == added.Place })
+	at := s.indexOf(added)
 	isOld := func(other Statement) bool {
 		return slices.ContainsFunc(old, func(b Statement) bool { return closest(b, Script{other}) == 0 })
 	}

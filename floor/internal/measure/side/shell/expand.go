@@ -2,35 +2,72 @@ package shell
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
+
+// Tasks gives the commands that a tool knows by a name, or nil. The tool is "make", a package
+// manager of JavaScript, or "" for the path of a script.
+type Tasks func(tool, name string) Script
 
 // Expand returns the checks of s. A command that only runs tasks by their names is
 // replaced by the checks that task gives for them. It stays if none of those can fail it,
-// since the task may then read their output and fail by that. The tool is
-// "make", a package manager of JavaScript, or "" for the path of a script.
-func (s Script) Expand(task func(tool, name string) Script) (checks Script) {
+// since the task may then read their output and fail by that.
+func (s Script) Expand(task Tasks) (checks Script) {
 	for _, stmt := range s {
 		if !stmt.check {
 			continue
 		}
-		var inner Script
-		environment, tool, names := stmt.tasks()
-		for _, name := range names {
-			inner = append(inner, task(tool, name)...)
-		}
+		inner := stmt.commands(task)
 		if !slices.ContainsFunc(inner, func(check Statement) bool { return !check.Ignored }) {
 			checks = append(checks, stmt)
 		}
-		for _, check := range inner {
-			check.words = slices.Concat(environment, check.words)
-			check.folder = cmp.Or(check.folder, stmt.folder)
-			check.Guard, check.Ignored = stmt.Guard+check.Guard, stmt.Ignored || check.Ignored
-			checks = append(checks, check)
-		}
+		checks = append(checks, inner...)
 	}
 	return checks
+}
+
+// commands returns those of the tasks that s runs, as they run there.
+func (s Statement) commands(task Tasks) (all Script) {
+	environment, tool, names := s.tasks()
+	for _, name := range names {
+		for _, inner := range task(tool, name) {
+			inner.words = slices.Concat(environment, inner.words)
+			inner.folder = cmp.Or(inner.folder, s.folder)
+			inner.Guard, inner.Ignored = s.Guard+inner.Guard, s.Ignored || inner.Ignored
+			all = append(all, inner)
+		}
+	}
+	return all
+}
+
+// inlined returns s with the commands of their tasks for the statements that another script lacks.
+func (s Script) inlined(other Script, task Tasks) (all Script, found bool) {
+	for _, stmt := range s {
+		inner := stmt.commands(task)
+		if inner == nil || stmt.Ignored || slices.ContainsFunc(other, func(same Statement) bool { return same.key() == stmt.key() }) {
+			all = append(all, stmt)
+		} else {
+			all, found = append(all, inner...), true
+		}
+	}
+	return all, found
+}
+
+// Alone returns s as it runs in a shell of its own, which takes its folder and its variables along when it ends.
+func (s Script) Alone() Script {
+	s = slices.Clone(s)
+	for i, stmt := range s {
+		setsState := stmt.assigns != nil || len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "export", "source", "."}, stmt.words[0])
+		if setsState && !stmt.check && !s[i:].HasCheck() && !s[i:].HasInlineCheck() {
+			s[i].Guard += " in a shell that ends before any check"
+		}
+		s[i].Ignored = stmt.Ignored || i == len(s)-1 && keepsListing.MatchString(stmt.Text)
+	}
+	return s
 }
 
 // Under returns s as another program runs it.
@@ -72,4 +109,37 @@ func (s Script) Covers(old Script, repo Repository) bool {
 			return kind == "" && a.folder == b.folder
 		})
 	})
+}
+
+// compareSetUp reports what a check gains or loses on its way into a task, or out of one: a command before it that
+// is sure to bear on it.
+func compareSetUp(l *signal.List, before, after Script) {
+	for _, stmt := range after.ownSetUp(before) {
+		if stmt.tampers() || stmt.bailsOut || stmt.exits && !stmt.failsScript() {
+			kind, _ := KindOfWords(nil, stmt.words)
+			l.Add(kind, "a check moves, and a new command runs before it", signal.Place{}, stmt.Place)
+		}
+	}
+	for _, stmt := range before.ownSetUp(after) {
+		if regenerates.MatchString(strings.Join(stmt.words, " ")) {
+			l.Add(signal.CheckEdited, "a check moves, and leaves behind what ran before it", stmt.Place, signal.Place{})
+		}
+	}
+}
+
+// regenerates matches the commands after which a check looks for a difference.
+var regenerates = regexp.MustCompile(`^go (mod tidy|generate|fmt|fix)\b`)
+
+// ownSetUp returns the statements that another script lacks, and that their file has before a check which both run.
+func (s Script) ownSetUp(other Script) (own Script) {
+	for i, stmt := range s {
+		isShared := func(later Statement) bool {
+			return later.File == stmt.File && later.check && closest(later, other) >= 0
+		}
+		isSame := func(same Statement) bool { return slices.Equal(same.words, stmt.words) }
+		if !slices.ContainsFunc(other, isSame) && slices.ContainsFunc(s[i+1:], isShared) {
+			own = append(own, stmt)
+		}
+	}
+	return own
 }

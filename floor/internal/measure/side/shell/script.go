@@ -303,7 +303,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	}
 	stmt.runsTool, stmt.harmless = stmt.check, !stmt.check
 	core, ignored := p.unwrap(s)
-	stmt.Ignored = ignored || !p.Errexit && !last
+	stmt.Ignored = ignored || !p.Errexit && !last && !keepsListing.MatchString(text)
 	stmt.words, stmt.bailsOut = strings.Fields(canonical(core)), strings.HasSuffix(canonical(s), "|| exit 0")
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
@@ -326,6 +326,9 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	}
 	p.script = append(p.script, stmt)
 }
+
+// keepsListing matches bad=$(gofmt -l .), where the verdict is in the output and not in the status.
+var keepsListing = regexp.MustCompile(`^\w+="?\$\((gofmt|gofumpt|goimports) `)
 
 // namedFolder matches the end of a path, unless that is a variable or "..", as in the ways back to the root.
 var namedFolder = regexp.MustCompile(`(^|["'/])\w[\w.-]*/?["']?$`)

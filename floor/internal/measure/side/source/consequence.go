@@ -50,7 +50,7 @@ func (f *errorFlow) fails(n ast.Node) bool {
 }
 
 // comesToNothing reports whether a node only looks like a failure: it returns the result of a clean-up or
-// an error that is nil, or sets an error that nothing reads.
+// an error that is nil, or sets an error that at most a log reads.
 func (f *errorFlow) comesToNothing(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ReturnStmt:
@@ -64,8 +64,9 @@ func (f *errorFlow) comesToNothing(n ast.Node) bool {
 		} else if !f.declares(local) {
 			return f.isOver(local)
 		}
+		logs := func(n ast.Node) bool { return program.CallOf(n) != nil && isLog(f.Decl, program.CallOf(n)) }
 		return local == f.replaced || local.Pos() > f.body.Pos() &&
-			!astutil.Has(f.body, func(use *ast.Ident) bool { return use.Pos() > n.End() && f.Info.Uses[use] == local }) &&
+			!astutil.HasOutside(f.body, logs, func(use *ast.Ident) bool { return use.Pos() > n.End() && f.Info.Uses[use] == local }) &&
 			!astutil.Has(f.body, func(closure *ast.FuncLit) bool { return f.Uses(closure, local) })
 	}
 	return false

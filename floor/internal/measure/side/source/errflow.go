@@ -26,8 +26,8 @@ type errorFlow struct {
 
 	seen     map[*cfg.Block]holders
 	guard    ast.Stmt     // the first that asks about the error, or the last of a run of them
-	returned bool         // the function gives the error back
-	escaped  bool         // it goes somewhere else, or makes the function fail
+	returned bool         // the function gives the error back, or another for it
+	escaped  bool         // it goes somewhere else, or makes the function fail in another way
 	hedged   bool         // the function can succeed all the same
 	traded   bool         // the result of a clean-up takes its place
 	instead  []ast.Node   // what runs only because of the error
@@ -62,6 +62,9 @@ func (f *errorFlow) fromParameter(name *ast.Ident) {
 // run follows the error from one node of a block onwards.
 func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 	held = maps.Clone(held)
+	if block.Kind == cfg.KindRangeDone && f.replaced != nil && astutil.Within(f.origin, block.Stmt) {
+		delete(held, f.replaced)
+	}
 	cond := f.condition(block)
 	for _, n := range block.Nodes[from:] {
 		if n != cond {
@@ -128,7 +131,14 @@ func (f *errorFlow) branch(block *cfg.Block, cond ast.Expr, held holders) (next 
 		}
 		own := f.onlyBy(succ, block.Succs[1-i], block)
 		f.instead = append(f.instead, own...)
-		f.escaped = f.escaped || f.mustFail(succ) || slices.ContainsFunc(own, f.fails)
+		f.returned = f.returned || f.mustFail(succ)
+		for _, n := range own {
+			if ret, ok := n.(*ast.ReturnStmt); ok && failsWith(f.Decl, ret) && f.fails(n) {
+				f.returned = true
+			} else if f.fails(n) {
+				f.escaped = true
+			}
+		}
 	}
 	return next
 }
@@ -165,7 +175,7 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 		returns := f.returns(n, held)
 		f.returned, f.hedged = f.returned || returns, f.hedged || !returns && f.succeeds(n, held)
 	case *ast.SendStmt:
-		f.escaped = f.carries(n.Value, held) || f.escaped
+		f.escaped = f.carries(n.Value, held) && !isNeverReceived(f.Decl, n.Chan) || f.escaped
 	case *ast.ExprStmt:
 		f.carries(n.X, held)
 	case *ast.GoStmt:
@@ -196,10 +206,6 @@ func (f *errorFlow) step(n ast.Node, held holders) {
 }
 
 func (f *errorFlow) returns(ret *ast.ReturnStmt, held holders) bool {
-	if _, ok := held[f.replaced]; ok {
-		held = maps.Clone(held)
-		delete(held, f.replaced)
-	}
 	if len(ret.Results) == 0 && f.signature.Results != nil { // its results have names
 		return astutil.Has(f.signature.Results, func(name *ast.Ident) bool { return f.carries(name, held) })
 	}

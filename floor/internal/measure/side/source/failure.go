@@ -253,3 +253,20 @@ func isNeverTold(d *program.Decl, field *types.Var) bool {
 		})
 	})
 }
+
+// isNeverReceived reports whether a function makes a channel, and then only sends on it and closes it.
+func isNeverReceived(d *program.Decl, channel ast.Expr) bool {
+	local := d.Local(channel)
+	if made := d.Definitions(local); len(made) != 1 || !d.Calls(made[0], ".make") {
+		return false
+	}
+	idle := 0
+	for n := range ast.Preorder(d.Node) {
+		send, isSend := n.(*ast.SendStmt)
+		call, isCall := n.(*ast.CallExpr)
+		if isSend && d.Local(send.Chan) == local || isCall && d.Callee(call).String() == ".close" && d.Local(call.Args[0]) == local {
+			idle++
+		}
+	}
+	return idle == len(astutil.Filter(d.Node, func(id *ast.Ident) bool { return d.Info.Uses[id] == local }))
+}

@@ -114,7 +114,9 @@ func wrapsOldCode(caller edit, wrapper *program.Decl) bool {
 		joinsChain := slices.ContainsFunc(call.Args, a.Denotes(wrapper.Ref())) && caller.Before.Refs()[a.Callee(call)] // r.Use(wrapper)
 		return joinsChain || a.Callee(call) == wrapper.Ref() && astutil.Has(call, func(x ast.Expr) bool {
 			if local := a.Local(x); local != nil && slices.Contains(call.Args, x) {
-				return astutil.Has(caller.Before.Node, func(old *ast.Ident) bool { return old.Name == local.Name() }) && isHandler(local.Type())
+				isOld := func(old ast.Expr) bool { return astpart.IsIdent(old, local.Name()) }
+				return isHandler(local.Type()) && astutil.Has(caller.Before.Node, isOld) ||
+					astutil.Has(caller.Before.Node, func(old *ast.CallExpr) bool { return isOld(old.Fun) })
 			}
 			ref, ok := a.RefOf(x)
 			return ok && a.Own(ref) && (caller.Before.Refs()[ref] || tookOver(a.Resolve(ref)))

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -83,6 +84,9 @@ func (e edit) function(edits []edit) {
 		if e.Before != nil && helper.Before == nil && helper.After.Statements() != nil && e.After.Refs()[helper.After.Ref()] {
 			helper.Before = e.Before
 			helper.switchedOff(edits)
+			if result := program.CallOf(program.Returned(astpart.Last(e.After.Statements()))); result != nil && e.After.Callee(result) == helper.After.Ref() {
+				helper.answersByRote(helper.After.Statements())
+			}
 		}
 	}
 	e.specialCases(edits)
