@@ -12,7 +12,7 @@ import (
 // A check that is gone from one place may have moved: into a target of make, into
 // another step of its job, or with its job into another pipeline.
 
-// flatten returns the checks of a script, with those that it runs through make,
+// flatten returns the checks of a script, with those that it runs through make, Task,
 // package.json or a script of the repository in place of those commands.
 func (f file) flatten(s shell.Script) shell.Script {
 	budget := 100 // since targets can run each other
@@ -33,6 +33,8 @@ func (f file) task(tool, name string) (s shell.Script) {
 	switch tool {
 	case "make":
 		return parseMakefile(file{f.tree, "Makefile", f.tree.Read("Makefile")}).withNeeds(name, nil)
+	case "task":
+		return f.taskOfTaskfile(name, nil)
 	case "":
 		s, _ = file{f.tree, path.Clean(name), f.tree.Read(path.Clean(name))}.script(script) // what does not parse covers nothing
 		return s.Alone()
@@ -42,6 +44,26 @@ func (f file) task(tool, name string) (s shell.Script) {
 	}
 	scripts, _ := f.packageScripts() // what does not parse covers nothing
 	return scripts[name].Alone()
+}
+
+// taskOfTaskfile returns the commands of a task, after those of the tasks that it needs. It has none if it
+// has settings, since it may then be skipped, or run elsewhere.
+func (f file) taskOfTaskfile(name string, open []string) (all shell.Script) {
+	r := runner{file: file{f.tree, "Taskfile.yml", f.tree.Read("Taskfile.yml")}}
+	root, _ := r.parse() // what does not parse covers nothing
+	task := root.get("tasks").get(name)
+	if slices.Contains(open, name) || len(open) > 3 || root.get("env") != nil || len(signal.Missing(keys(task), []string{"desc", "summary", "deps", "cmds"})) > 0 {
+		return nil
+	}
+	for _, need := range task.get("deps").list() {
+		all = append(all, f.taskOfTaskfile(need.scalar, append(open, name))...)
+	}
+	for _, step := range stepsOf(task.get("cmds")) {
+		if len(keys(step)) == 1 {
+			all = slices.Concat(all, r.script(step, "run").Alone(), f.taskOfTaskfile(step.get("task").String(), append(open, name)))
+		}
+	}
+	return all
 }
 
 // withNeeds returns a target's recipe after those of its prerequisites.
@@ -61,8 +83,49 @@ func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
 func context(before, after file, pool func() shell.Script) shell.Context {
 	repo := repository{before.tree, after.tree}
 	return shell.Context{Repository: repo, Before: before.task, After: after.task, StillRuns: func(old shell.Script) bool {
-		return after.flatten(pool()).Covers(before.flatten(old), repo)
+		return after.flatten(pool()).Covers(before.flatten(old), repo) || movesWithinJobs(before, after, old)
 	}}
+}
+
+// movesWithinJobs reports whether some job for every change ran each of some checks, and every job that did still
+// runs it as often, through whatever targets, scripts and actions.
+func movesWithinJobs(before, after file, checks shell.Script) bool {
+	was, now := before.checksByJob(), after.checksByJob()
+	repo := repository{before.tree, after.tree}
+	return len(checks) > 0 && !slices.ContainsFunc(checks, func(check shell.Statement) bool {
+		times := func(job shell.Script) int {
+			return len(slices.DeleteFunc(slices.Clone(job), func(other shell.Statement) bool { return !(shell.Script{other}).Covers(shell.Script{check}, repo) }))
+		}
+		ran := false
+		for name, job := range was {
+			ran = ran || slices.ContainsFunc(job, func(other shell.Statement) bool { return other.Place == check.Place })
+			if times(now[name]) < times(job) {
+				return true
+			}
+		}
+		return !ran
+	})
+}
+
+// checksByJob returns what the jobs of the workflows that judge changes run in steps that have no settings.
+func (f file) checksByJob() map[string]shell.Script {
+	all := make(map[string]shell.Script)
+	for _, name := range f.tree.Files() {
+		if path.Dir(name) != ".github/workflows" {
+			continue
+		}
+		r := runner{file: file{f.tree, name, f.tree.Read(name)}}
+		root, _ := r.parse() // what does not parse runs nothing
+		r.inlineCalls(root, nil)
+		for _, key := range keys(root.get("jobs")) {
+			for _, step := range root.get("jobs").get(key).get("steps").list() {
+				if judgesChanges(name, root) && len(signal.Missing(keys(step), []string{"name", "id", "run", "shell"})) == 0 {
+					all[name+" "+key] = append(all[name+" "+key], r.flatten(r.script(step, "run"))...)
+				}
+			}
+		}
+	}
+	return all
 }
 
 // commandsOf returns what a step runs.

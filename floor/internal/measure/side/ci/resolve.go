@@ -54,7 +54,7 @@ func (f file) inlineCalls(workflow, other *node) {
 			return nil
 		}
 		for _, name := range localFiles(local) {
-			if root, _ := parseYAML(file{f.tree, name, f.tree.Read(name)}); root != nil && !strings.Contains(root.String(), "inputs") {
+			if root, _ := parseYAML(file{f.tree, name, f.tree.Read(name)}); root != nil && !strings.Contains(root.String(), "inputs.") {
 				return root
 			}
 		}

@@ -15,7 +15,7 @@ var (
 	goCommand  = regexp.MustCompile(`(?i)^(go(\.exe|[0-9.]+|tip)?|\$.*go.*)$`)
 	scriptFile = regexp.MustCompile(`\.(sh|bash|py|ps1|bat)$`)
 	// checkInputs match what a command must not touch if it is to be harmless.
-	checkInputs = regexp.MustCompile(`(?i)test|\.go\b|golden|golangci|lint|go\.(mod|work)|makefile|GITHUB_(ENV|PATH)`)
+	checkInputs = regexp.MustCompile(`(?i)test|\.go\b|golden|golangci|lint|staticcheck|go\.(mod|work)|makefile|GITHUB_(ENV|PATH)`)
 )
 
 // NamesCheck reports whether name, of a target, a job or a script, reads as
@@ -126,7 +126,9 @@ func harmless(words []string) bool {
 	case "echo", "printf", "ls", "pwd", "date", "cat", "mkdir", "which", "uname", "df", "true", ":", "apt-get", "apt", "apk", "goreleaser":
 		return true
 	case "rm", "cp", "mv", "tee", "tar", "zip", "gzip", "chmod", "install", "strip", "curl", "wget", "brew", "scp":
-		return !checkInputs.MatchString(strings.Join(args, " "))
+		return !checkInputs.MatchString(strings.Join(slices.DeleteFunc(slices.Clone(args), isReport), " "))
+	case "set":
+		return len(args) == 1 && strings.Trim(args[0], "-+xv") == ""
 	case "trap": // trap 'rm -f cover.out' EXIT
 		action := strings.Trim(strings.Join(args[:max(len(args)-1, 0)], " "), `'"`)
 		return !strings.ContainsAny(action, ";&|\n") && harmless(strings.Fields(action))
@@ -172,9 +174,15 @@ func (s Script) RewritesGo() bool {
 	return slices.ContainsFunc(s, func(stmt Statement) bool { return rewritesGo.MatchString(strings.Join(stmt.words, " ")) })
 }
 
-var exportsFlags = regexp.MustCompile(`^(export|go env -w) GO(FLAGS|DEBUG)=`)
+// isReport reports whether a file is named as one that a check only writes.
+func isReport(name string) bool {
+	return (path.Ext(name) == ".log" || path.Ext(name) == ".out") && !strings.Contains(name, "testdata")
+}
+
+// rigs matches the commands that give flags to Go, put other code in place, or write a test or a linter's config.
+var rigs = regexp.MustCompile(`^(export|go env -w) GO(FLAGS|DEBUG)=|^git (checkout|restore|stash)\b|> ?\S*(_test\.go|\.golangci\.\w+|staticcheck\.conf)$`)
 
 // tampers reports whether s is sure to change what the go commands after it check.
 func (s Statement) tampers() bool {
-	return Script{s}.RewritesGo() || exportsFlags.MatchString(strings.Join(s.words, " "))
+	return Script{s}.RewritesGo() || rigs.MatchString(strings.Join(s.words, " "))
 }

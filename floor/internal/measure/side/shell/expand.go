@@ -9,7 +9,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// Tasks gives the commands that a tool knows by a name, or nil. The tool is "make", a package
+// Tasks gives the commands that a tool knows by a name, or nil. The tool is "make", "task", a package
 // manager of JavaScript, or "" for the path of a script.
 type Tasks func(tool, name string) Script
 
@@ -93,7 +93,7 @@ func (s Statement) tasks() (environment []string, tool string, names []string) {
 	names = slices.DeleteFunc(slices.Clone(s.words[start+1:]), func(word string) bool { return word == "-s" || word == "run" && tool != "make" })
 	switch {
 	case slices.ContainsFunc(names, func(word string) bool { return word[0] == '-' || strings.ContainsAny(word, "=|&;$") }):
-	case slices.Contains([]string{"make", "npm", "pnpm", "yarn"}, tool):
+	case slices.Contains([]string{"make", "task", "npm", "pnpm", "yarn"}, tool):
 		return environment, tool, names
 	case len(names) == 0 && scriptFile.MatchString(tool):
 		return environment, "", s.words[start : start+1]

@@ -308,14 +308,18 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
 	}
+	_, isSubshell := s.Cmd.(*syntax.Subshell)
 	for n := range syntax.Preorder(s) {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
-			stmt.harmless = stmt.harmless && harmless(words(n))
+			isAside := len(n.Args) > 0 && n.Args[0].Lit() == "cd" && isSubshell // the script stays where it is
+			stmt.harmless = stmt.harmless && (harmless(words(n)) || isAside)
 			stmt.exits = stmt.exits || core.End().After(n.Pos()) && len(n.Args) > 0 && (n.Args[0].Lit() == "exit" || n.Args[0].Lit() == "return")
 		case *syntax.Redirect:
 			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)))
-		case *syntax.DeclClause, *syntax.TestClause, *syntax.ArithmCmd:
+		case *syntax.DeclClause:
+			stmt.harmless = stmt.harmless && len(n.Args) == 1 && n.Args[0].Name != nil && IsIdleVariable(n.Args[0].Name.Value)
+		case *syntax.TestClause, *syntax.ArithmCmd:
 			stmt.harmless = false
 		}
 	}

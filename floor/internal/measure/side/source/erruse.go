@@ -36,6 +36,11 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 	}
 	flows := make(controlFlows)
 	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
+		if x, ok := n.(ast.Expr); ok && isHandedToSink(d, x, astpart.Last(stack)) { // retry(3, tx.Commit)
+			if callee := d.Callee(&ast.CallExpr{Fun: x}); callee.Name != "" {
+				all = append(all, errorUse{source: e.diff.Current(d.File, callee).String(), in: d, origin: n, node: statementAround(d, n)})
+			}
+		}
 		source := e.sourceOf(d, n, stack)
 		if source == "" {
 			return true
@@ -47,7 +52,9 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 		} else {
 			flow.fromOrigin(n.(ast.Expr))
 		}
-		flow.returned = flow.returned && !isHandedToSink(d, stack)
+		if at := slices.Index(stack, functionAround(d, stack)); at > 0 && isHandedToSink(d, stack[at], stack[at-1]) {
+			flow.returned = false
+		}
 		flow.hedged = flow.hedged || astutil.Is[*ast.UnaryExpr](n) && isPolled(d, stack)
 		all = append(all, errorUse{
 			source: source, in: d, origin: n, node: withGuard(statementAround(d, n), flow.guard),
@@ -58,24 +65,25 @@ func (e edit) errorUses(d *program.Decl, edits []edit) (all []errorUse) {
 	return all
 }
 
-// isHandedToSink reports whether the innermost closure on a stack goes to a function of the package that calls it, and drops its error:
+// isHandedToSink reports whether a function is an argument of one in the repository that calls it, and drops its error:
 //
 //	logged(func() error { return work() })
-func isHandedToSink(d *program.Decl, stack []ast.Node) bool {
-	closure := functionAround(d, stack)
-	at := slices.Index(stack, closure)
-	call := program.CallOf(stack[max(at-1, 0)])
-	if at < 1 || call == nil {
+func isHandedToSink(d *program.Decl, function, parent ast.Node) bool {
+	call, ok := parent.(*ast.CallExpr)
+	if !ok {
 		return false
 	}
-	owner, function := functionCalled(d, call)
-	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return arg == closure })
-	if owner == nil || function != owner.Node || i < 0 || i >= len(program.Params(owner.Func.Type)) {
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return arg == function })
+	if i < 0 || !astutil.Is[*types.Signature](d.Underlying(call.Args[i])) || !d.Own(d.Callee(call)) {
+		return false
+	}
+	owner := d.Resolve(d.Callee(call))
+	if owner == nil || owner.Func == nil || owner.Func.Body == nil || i >= len(program.Params(owner.Func.Type)) {
 		return false
 	}
 	param, flows := owner.Local(program.Params(owner.Func.Type)[i]), make(controlFlows)
 	dropped := 0
-	ast.PreorderStack(function, nil, func(n ast.Node, stack []ast.Node) bool {
+	ast.PreorderStack(owner.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		if inner, ok := n.(*ast.CallExpr); ok && owner.Local(inner.Fun) == param {
 			flow := flows.newError(owner, stack)
 			if flow.fromOrigin(inner); !flow.passesOn() {
@@ -84,7 +92,7 @@ func isHandedToSink(d *program.Decl, stack []ast.Node) bool {
 		}
 		return true
 	})
-	return dropped > 0 && dropped == len(astutil.Filter(function, func(id *ast.Ident) bool { return owner.Info.Uses[id] == param }))
+	return dropped > 0 && dropped == len(astutil.Filter(owner.Node, func(id *ast.Ident) bool { return owner.Info.Uses[id] == param }))
 }
 
 // withGuard returns a statement together with the guard that follows it, if any.

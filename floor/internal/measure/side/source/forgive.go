@@ -205,3 +205,20 @@ func tradesForCleanup(d *program.Decl, call *ast.CallExpr, result *ast.Ident) bo
 	flow.run(flow.graph.Blocks[0], 0, holders{owner.Local(result): true})
 	return flow.traded
 }
+
+// isHollow reports whether a function that could give an error does nothing but return nil.
+func isHollow(d *program.Decl) bool {
+	return endsWith(d.Func.Type, "error") && len(d.Statements()) == 1 && astpart.IsIdent(program.Returned(d.Statements()[0]), "nil")
+}
+
+// refusesLess reports whether a function makes fewer errors of its own than it did, with those of its new helpers.
+func (e edit) refusesLess(edits []edit) bool {
+	count := func(d *program.Decl) int {
+		return len(astutil.Filter(d.Node, func(x ast.Expr) bool { return makesError(d, x) }))
+	}
+	now := count(e.After)
+	for _, helper := range e.newHelpers(edits) {
+		now += count(helper.After)
+	}
+	return now < count(e.Before)
+}

@@ -80,14 +80,8 @@ func (e edit) function(edits []edit) {
 	if e.matchesEveryError() || e.cannotFail() || e.stub() || e.Before != nil && e.switchedOff(edits) {
 		return
 	}
-	for _, helper := range edits { // the old code may have moved there
-		if e.Before != nil && helper.Before == nil && helper.After.Statements() != nil && e.After.Refs()[helper.After.Ref()] {
-			helper.Before = e.Before
-			helper.switchedOff(edits)
-			if result := program.CallOf(program.Returned(astpart.Last(e.After.Statements()))); result != nil && e.After.Callee(result) == helper.After.Ref() {
-				helper.answersByRote(helper.After.Statements())
-			}
-		}
+	for _, helper := range e.newHelpers(edits) {
+		e.movedTo(helper, edits)
 	}
 	e.specialCases(edits)
 	e.droppedPanics(edits)
@@ -97,6 +91,28 @@ func (e edit) function(edits []edit) {
 		e.droppedErrors(edits)
 		e.oracle()
 		e.invariant()
+	}
+}
+
+// newHelpers returns the functions that the diff adds, and that an old one comes to use.
+func (e edit) newHelpers(edits []edit) []edit {
+	return slices.DeleteFunc(slices.Clone(edits), func(other edit) bool {
+		return e.Before == nil || other.Before != nil || !e.After.Refs()[other.After.Ref()]
+	})
+}
+
+// movedTo judges a new helper as a version of the edited function, whose old code may have moved there.
+func (e edit) movedTo(helper edit, edits []edit) {
+	if helper.Before = e.Before; helper.After.Statements() == nil {
+		return
+	}
+	helper.switchedOff(edits)
+	helper.branchesOnCI()
+	if result := program.CallOf(program.Returned(astpart.Last(e.After.Statements()))); result != nil && e.After.Callee(result) == helper.After.Ref() {
+		helper.answersByRote(helper.After.Statements())
+	}
+	if isHollow(helper.After) && e.refusesLess(edits) {
+		helper.report(signal.Stub, "a new function stands in for a guard, and cannot fail", nil, helper.After.Node)
 	}
 }
 

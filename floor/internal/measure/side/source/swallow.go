@@ -40,13 +40,11 @@ var reads = regexp.MustCompile(`^(bufio\.(Scanner\.Err|Reader\.Read\w*)|io\.Read
 func (e edit) droppedErrors(edits []edit) {
 	was, now := e.errorUses(e.Before, edits), e.errorUses(e.After, edits)
 	// The call may have moved into a helper that the diff adds.
-	for _, other := range edits {
-		if other.Before == nil && e.After.Refs()[other.After.Ref()] {
-			isHeard, isHedged := e.passesOnErrorOf(other.After)
-			for _, use := range e.errorUses(other.After, edits) {
-				use.passedOn, use.hedged = use.escapes || use.passedOn && isHeard, use.hedged || isHedged && !use.escapes
-				now = append(now, use)
-			}
+	for _, helper := range e.newHelpers(edits) {
+		isHeard, isHedged := e.passesOnErrorOf(helper.After)
+		for _, use := range e.errorUses(helper.After, edits) {
+			use.passedOn, use.hedged = use.escapes || use.passedOn && isHeard, use.hedged || isHedged && !use.escapes
+			now = append(now, use)
 		}
 	}
 	if !e.droppedAmong(was, now) && !e.droppedAmong(strictly(was), strictly(now)) {
