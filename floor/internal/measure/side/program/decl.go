@@ -407,3 +407,8 @@ func (d *Decl) Says(text string) bool {
 	}
 	return false
 }
+
+// As returns a function under the name of another, whose users and tests it then has.
+func (d *Decl) As(other *Decl) *Decl {
+	return &Decl{File: d.File, Name: other.Name, Kind: d.Kind, Ident: other.Ident, Doc: other.Doc, Node: d.Node, Func: d.Func}
+}

@@ -31,6 +31,7 @@ func Compare(l *signal.List, diff *program.Diff) {
 		}
 	}
 	detectsTests(edits)
+	edits = withoutForwarders(edits)
 	for _, e := range edits {
 		if e.unregistered(edits) || e.After == nil {
 			continue
