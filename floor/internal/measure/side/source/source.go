@@ -108,7 +108,9 @@ func (e edit) movedTo(helper edit, edits []edit) {
 		return
 	}
 	helper.switchedOff(edits)
-	helper.branchesOnCI()
+	if !isPredicate(helper.After) { // which is judged where it is asked
+		helper.branchesOnCI()
+	}
 	if result := program.CallOf(program.Returned(astpart.Last(e.After.Statements()))); result != nil && e.After.Callee(result) == helper.After.Ref() {
 		helper.answersByRote(helper.After.Statements())
 	}

@@ -41,9 +41,9 @@ func (e edit) droppedErrors(edits []edit) {
 	was, now := e.errorUses(e.Before, edits), e.errorUses(e.After, edits)
 	// The call may have moved into a helper that the diff adds.
 	for _, helper := range e.newHelpers(edits) {
-		isHeard, isHedged := e.passesOnErrorOf(helper.After)
+		isHeard := e.passesOnErrorOf(helper.After)
 		for _, use := range e.errorUses(helper.After, edits) {
-			use.passedOn, use.hedged = use.escapes || use.passedOn && isHeard, use.hedged || isHedged && !use.escapes
+			use.passedOn = use.escapes || use.passedOn && isHeard
 			now = append(now, use)
 		}
 	}
@@ -145,22 +145,22 @@ func strictly(uses []errorUse) []errorUse {
 	return uses
 }
 
-// passesOnErrorOf reports whether the edited function passes on what a helper returns, and whether it can succeed
-// all the same. It is taken to pass it on if it hands the helper to other code.
-func (e edit) passesOnErrorOf(helper *program.Decl) (passes, hedged bool) {
-	called, flows := false, make(controlFlows)
+// passesOnErrorOf reports whether the edited function passes on what a helper returns. It is taken
+// to if it hands the helper to other code.
+func (e edit) passesOnErrorOf(helper *program.Decl) bool {
+	called, passes, flows := false, false, make(controlFlows)
 	ast.PreorderStack(e.After.Node, nil, func(n ast.Node, stack []ast.Node) bool {
 		if call, ok := n.(*ast.CallExpr); ok && e.After.Callee(call) == helper.Ref() {
 			_, givesError := returnsError(e.After, call)
 			if called, passes = true, passes || !givesError; !passes {
 				flow := flows.newError(e.After, stack)
 				flow.fromOrigin(call)
-				passes, hedged = flow.passesOn(), flow.hedged
+				passes = flow.passesOn()
 			}
 		}
 		return true
 	})
-	return passes || !called, hedged
+	return passes || !called
 }
 
 // asksForError reports whether d calls an Err method, or a helper of its package calls that one.
