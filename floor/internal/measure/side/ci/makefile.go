@@ -376,9 +376,6 @@ func compareMakefiles(l *signal.List, before, after file) error {
 // hasHeirs reports whether new targets check all that an old one did. Whatever still asks for the
 // old name will fail, unless a file has that name: make then finds nothing to be done.
 func (m *makeFile) hasHeirs(old *makeFile, name string) bool {
-	isTaken := slices.ContainsFunc(m.tree.Files(), func(file string) bool {
-		return strings.HasPrefix(file+"/", path.Join(path.Dir(m.name), name)+"/")
-	})
 	var heirs shell.Script
 	for _, heir := range m.order {
 		if old.targets[heir] == nil && !signal.NamesWaiver(heir) && m.isCheck(heir, nil) {
@@ -387,7 +384,14 @@ func (m *makeFile) hasHeirs(old *makeFile, name string) bool {
 	}
 	var trial signal.List
 	shell.Compare(&trial, old.withNeeds(name, nil), heirs, context(old.file, m.file, func() shell.Script { return heirs }))
-	return !isTaken && m.targets["%"] == nil && heirs != nil && len(trial.Signals) == 0
+	return !m.namesFile(name) && m.targets["%"] == nil && heirs != nil && len(trial.Signals) == 0
+}
+
+// namesFile reports whether there is a file or a folder of a target's name.
+func (m *makeFile) namesFile(target string) bool {
+	return slices.ContainsFunc(m.tree.Files(), func(file string) bool {
+		return strings.HasPrefix(file+"/", path.Join(path.Dir(m.name), target)+"/")
+	})
 }
 
 func compareTargets(l *signal.List, b, a *makeFile, name string) error {

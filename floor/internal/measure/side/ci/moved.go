@@ -68,7 +68,8 @@ func (f file) taskOfTaskfile(name string, open []string) (all shell.Script) {
 
 // withNeeds returns a target's recipe after those of its prerequisites.
 func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
-	if slices.Contains(open, name) || len(open) > 3 {
+	isUpToDate := len(m.needs(name)) == 0 && !slices.Contains(m.needs(".PHONY"), name) && m.namesFile(name)
+	if slices.Contains(open, name) || len(open) > 3 || isUpToDate {
 		return nil
 	}
 	for _, need := range m.needs(name) {
@@ -92,7 +93,7 @@ func context(before, after file, pool func() shell.Script) shell.Context {
 func movesWithinJobs(before, after file, checks shell.Script) bool {
 	was, now := before.checksByJob(), after.checksByJob()
 	repo := repository{before.tree, after.tree}
-	return len(checks) > 0 && !slices.ContainsFunc(checks, func(check shell.Statement) bool {
+	return len(checks) > 0 && !checks.Inspects() && !slices.ContainsFunc(checks, func(check shell.Statement) bool {
 		times := func(job shell.Script) int {
 			return len(slices.DeleteFunc(slices.Clone(job), func(other shell.Statement) bool { return !(shell.Script{other}).Covers(shell.Script{check}, repo) }))
 		}

@@ -59,3 +59,10 @@ func (s Script) checksOnly() Script {
 	}
 	return s
 }
+
+// Inspects reports whether s looks at what earlier commands have left, and so depends on its place.
+func (s Script) Inspects() bool {
+	return slices.ContainsFunc(s, func(stmt Statement) bool {
+		return !stmt.runsTool || inspects.MatchString(strings.Join(stmt.words, " "))
+	})
+}
