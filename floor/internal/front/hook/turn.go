@@ -135,7 +135,8 @@ func (t *turn) yield() bool {
 // restart makes the present work tree the base. If that was just stored, from the
 // same HEAD, it is snapshot.
 func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
-	repo := t.gate.Repo
+	// The times of files lag the clock by some milliseconds. One that is written once the hook has returned must still come after this.
+	began, repo := time.Now(), t.gate.Repo
 	head, err := repo.Head(ctx)
 	if err != nil {
 		return err
@@ -161,7 +162,7 @@ func (t *turn) restart(ctx context.Context, snapshot string, open bool) error {
 	}
 	*t = turn{
 		Base: snapshot, Open: open, Home: t.Home, gate: t.gate, path: t.path,
-		start: start{time.Now(), head, repo.Branch(ctx), strings.Fields(string(known)), len(log.Events), tips, len(merging)+len(conflicts) > 0},
+		start: start{began, head, repo.Branch(ctx), strings.Fields(string(known)), len(log.Events), tips, len(merging)+len(conflicts) > 0},
 	}
 	return t.write()
 }
