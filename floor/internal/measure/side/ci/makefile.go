@@ -24,6 +24,7 @@ type makeFile struct {
 	variables map[string][]definition
 	targets   map[string]*target
 	order     []string
+	phony     []string
 	settings  []definition // what changes how every recipe runs
 	read      map[string]bool
 }
@@ -171,6 +172,9 @@ func (m *makeFile) rule(def definition, text string) []*target {
 		if makeSetting.MatchString(name) {
 			def.value = text
 			m.settings = append(m.settings, def)
+		}
+		if name == ".PHONY" {
+			m.phony = append(m.phony, rest)
 		}
 		if strings.HasPrefix(name, ".") {
 			continue

@@ -68,7 +68,7 @@ func (f file) taskOfTaskfile(name string, open []string) (all shell.Script) {
 
 // withNeeds returns a target's recipe after those of its prerequisites.
 func (m *makeFile) withNeeds(name string, open []string) (all shell.Script) {
-	isUpToDate := len(m.needs(name)) == 0 && !slices.Contains(m.needs(".PHONY"), name) && m.namesFile(name)
+	isUpToDate := len(m.needs(name)) == 0 && !slices.Contains(m.names(strings.Join(m.phony, " ")), name) && m.namesFile(name)
 	if slices.Contains(open, name) || len(open) > 3 || isUpToDate {
 		return nil
 	}

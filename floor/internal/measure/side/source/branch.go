@@ -131,7 +131,7 @@ func comparesLength(d *program.Decl, cond ast.Expr) bool {
 // tunes reports whether a switch on numbers, in a new function, only sets locals. It
 // picks a parameter of the work, and any large test holds such numbers.
 func (e edit) tunes(br branch) bool {
-	return e.Before == nil && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !program.IsNumber(v) }) &&
+	return (e.Before == nil || e.isJoined()) && !slices.ContainsFunc(br.values, func(v constant.Value) bool { return !program.IsNumber(v) }) &&
 		!slices.ContainsFunc(br.body, func(s ast.Stmt) bool {
 			assign, ok := s.(*ast.AssignStmt)
 			return !ok || e.After.Local(assign.Lhs[0]) == nil || astutil.Has(e.After.Node, func(ret *ast.ReturnStmt) bool {

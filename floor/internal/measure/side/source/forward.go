@@ -26,6 +26,11 @@ func withoutForwarders(edits []edit) []edit {
 	return slices.DeleteFunc(edits, func(e edit) bool { return joined[e.After] })
 }
 
+// isJoined reports whether the code after the edit is that of a new function, under the old one's name.
+func (e edit) isJoined() bool {
+	return e.After.Func != nil && e.After.Func.Name.Name != e.After.Ident.Name
+}
+
 // forwardingCall returns the one call of a function, which may be nil, if it passes on its own parameters and gives back all results.
 func forwardingCall(d *program.Decl) *ast.CallExpr {
 	if d == nil || d.Func == nil || len(d.Statements()) != 1 {
