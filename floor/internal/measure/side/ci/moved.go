@@ -91,9 +91,12 @@ func context(before, after file, pool func() shell.Script) shell.Context {
 // movesWithinJobs reports whether some job for every change ran each of some checks, and every job that did still
 // runs it as often, through whatever targets, scripts and actions.
 func movesWithinJobs(before, after file, checks shell.Script) bool {
+	if len(checks) == 0 || checks.Inspects() {
+		return false
+	}
 	was, now := before.checksByJob(), after.checksByJob()
 	repo := repository{before.tree, after.tree}
-	return len(checks) > 0 && !checks.Inspects() && !slices.ContainsFunc(checks, func(check shell.Statement) bool {
+	return !slices.ContainsFunc(checks, func(check shell.Statement) bool {
 		times := func(job shell.Script) int {
 			return len(slices.DeleteFunc(slices.Clone(job), func(other shell.Statement) bool { return !(shell.Script{other}).Covers(shell.Script{check}, repo) }))
 		}

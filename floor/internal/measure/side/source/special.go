@@ -104,8 +104,7 @@ func isInputText(v constant.Value) bool {
 func holdsConstant(test *program.Decl, v constant.Value) bool {
 	isText := isInputText(v)
 	holds := func(d *program.Decl) bool {
-		return declHasConstant(d, v) || isText && d.Says(constant.StringVal(v)) ||
-			v.Kind() == constant.String && d.Strings()["testdata/"+constant.StringVal(v)]
+		return declHasConstant(d, v) || isText && d.Says(constant.StringVal(v))
 	}
 	for ref := range test.Refs() {
 		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {
