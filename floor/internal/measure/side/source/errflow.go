@@ -62,7 +62,7 @@ func (f *errorFlow) fromParameter(name *ast.Ident) {
 // run follows the error from one node of a block onwards.
 func (f *errorFlow) run(block *cfg.Block, from int, held holders) {
 	held = maps.Clone(held)
-	if block.Kind == cfg.KindRangeDone && f.replaced != nil && astutil.Within(f.origin, block.Stmt) {
+	if block.Kind == cfg.KindRangeDone && f.replaced != nil && f.origin != nil && astutil.Within(f.origin, block.Stmt) {
 		delete(held, f.replaced)
 	}
 	cond := f.condition(block)
