@@ -81,8 +81,8 @@ func (e edit) newData(block *ast.BlockStmt, edits []edit) (values []constant.Val
 			continue
 		}
 		values = append(values, tellingLiterals(e.After, s)...)
-		for _, other := range edits {
-			if d := other.After; other.Before == nil && e.After.Refs()[d.Ref()] && e.After.Names(s, d.Ref()) && isData(d) {
+		for _, helper := range e.newHelpers(edits) {
+			if d := helper.After; e.After.Names(s, d.Ref()) && isData(d) {
 				values = append(values, tellingLiterals(d, d.Node)...)
 				named = named || sampleName.MatchString(d.Ident.Name)
 			}

@@ -95,11 +95,14 @@ func (e edit) function(edits []edit) {
 	}
 }
 
-// newHelpers returns the functions that the diff adds, and that an old one comes to use.
-func (e edit) newHelpers(edits []edit) []edit {
-	return slices.DeleteFunc(slices.Clone(edits), func(other edit) bool {
-		return e.Before == nil || other.Before != nil || !e.After.Refs()[other.After.Ref()]
-	})
+// newHelpers returns the declarations that the diff adds, and that an old function comes to use.
+func (e edit) newHelpers(edits []edit) (helpers []edit) {
+	for _, other := range edits {
+		if e.Before != nil && other.Before == nil && e.After.Refs()[other.After.Ref()] {
+			helpers = append(helpers, other)
+		}
+	}
+	return helpers
 }
 
 // movedTo judges a new helper as a version of the edited function, whose old code may have moved there.
