@@ -82,7 +82,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
 	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
-	f.isWaiver = fixture.IsWaiver(name) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
+	f.isWaiver = fixture.IsWaiver(name) && !spellsOutCase(f.After) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
 	f.excuses, f.isScript = f.excuses && !bytes.HasPrefix(f.Before, []byte("#!")) || f.isWaiver, c.isScript(name)
 	if !f.isGolden && !f.isWaiver {
 		change.After = withoutCommentedOut(change)

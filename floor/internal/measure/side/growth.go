@@ -29,7 +29,7 @@ func (c *classifier) onlyGrows(f *dataFile) bool {
 	case f.inTestdata && c.onlyGainsDeclarations(f.Change):
 		return true
 	}
-	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && (caseKey.Match(f.Before) || f.isRunLineByLine())
+	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && (inputKey.Match(f.Before) || answerKey.Match(f.Before) || f.isRunLineByLine())
 	return holdsCases && onlyGainsRows(f.Change) || !f.expected && !f.isScript && (onlyGainsRecords(f.Change) || onlyGainsFiles(f.Change))
 }
 
@@ -48,8 +48,14 @@ func onlyGainsRows(change edit.Change) bool {
 	return false
 }
 
-// caseKey matches the keys under which a case in JSON or YAML has its input or its answer.
-var caseKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(in|input|want\w*|expect\w*|out|output|result)"?:`)
+// These match the keys under which a case in JSON or YAML has its input and its answer.
+var (
+	inputKey  = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(in|input)"?:`)
+	answerKey = regexp.MustCompile(`(?mi)(^|[{,-])\s*"?(want\w*|expect\w*|out|output|result)"?:`)
+)
+
+// spellsOutCase reports whether a file has both, which no list of excuses does.
+func spellsOutCase(data []byte) bool { return inputKey.Match(data) && answerKey.Match(data) }
 
 var separator = regexp.MustCompile(`^[^\w]{3,}$`)
 

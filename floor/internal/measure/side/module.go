@@ -125,14 +125,17 @@ func (c *classifier) buildsOnRepository(dir string) bool {
 	})
 }
 
-// leavesModule reports whether dir held Go files of a module above it.
+// leavesModule reports whether dir held Go files of a module above it, other than examples without tests.
 func (c *classifier) leavesModule(dir string) bool {
 	inside := false
 	for above := dir; above != "." && !inside; {
 		above = path.Dir(above)
 		inside = c.before.Read(path.Join(above, "go.mod")) != nil
 	}
-	return inside && !workspace.PassesOver(dir) && slices.ContainsFunc(c.before.Files(), func(name string) bool { return isCode(name) && strings.HasPrefix(name, dir+"/") })
+	isChecked := func(name string) bool {
+		return isCode(name) && strings.HasPrefix(name, dir+"/") && (program.IsTestFile(name) || !program.InFolder(name, "examples"))
+	}
+	return inside && !workspace.PassesOver(dir) && slices.ContainsFunc(c.before.Files(), isChecked)
 }
 
 var hookSettings = []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"}

@@ -36,7 +36,7 @@ func (c *comparison) showsMore(was, now string) bool {
 // that only benchmarks use, as long as it times all that it did. Its result is a
 // measurement, which no input makes a pass.
 func (c *comparison) spareBenchmark() {
-	isStep := func(f finding) bool { return f.mayFollow && !f.ofClaim }
+	isStep := func(f finding) bool { return f.mayFollow && !f.ofClaim || f.why == lostRow }
 	if !c.Before.Test || c.Before.RunsFirst() || !slices.ContainsFunc(c.findings, isStep) {
 		return
 	}

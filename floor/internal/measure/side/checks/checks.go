@@ -220,6 +220,7 @@ func (c *comparison) removed() {
 	case len(c.diff.After.Tree.GoFiles(b.Package.Dir)) == 0: // no test is left to miss it
 	case b.RunsFirst(), b.Name == "_" && b.Value != nil && !b.Computes(b.Value) && !c.isAboutGone(b.Node):
 		c.report(weakens(c.kindOfRemoved(b.Node), "code that ran around the tests is gone"), b.Node, nil)
+	case b.Name == "_" && !b.NamesSource(b.Node) && c.isOfLostFake():
 	case b.Name == "_":
 		c.report(c.judgeLostTest(b.Node, "a check by the compiler is gone"), b.Node, nil)
 	case b.Receiver() != "" && c.diff.After.Package(b.Package.Dir).Lookup(b.Receiver()) != nil && program.IsCalledUnseen(b.Ident.Name):
@@ -227,6 +228,14 @@ func (c *comparison) removed() {
 	case b.Receiver() != "" && (b.Asserts(b.Node) > 0 || writesOperand(b)) && c.isStillCalled():
 		c.report(weakens(c.kindOfRemoved(b.Node), "a method that checks rely on is gone"), b.Node, nil)
 	}
+}
+
+// isOfLostFake reports whether an old declaration names a type of the checks that is gone.
+func (c *comparison) isOfLostFake() bool {
+	return astutil.Has(c.Before.Node, func(id *ast.Ident) bool {
+		fake := c.Before.Package.Lookup(id.Name)
+		return fake != nil && fake.Kind == token.TYPE && !c.diff.OnBothSides(fake)
+	})
 }
 
 // checksNothing reports whether a test is empty, or does nothing but skip itself.

@@ -121,6 +121,9 @@ func (c *comparison) implied(b, a normal.Claim) bool {
 		return !a.Negated && (a.Relation == normal.Is || x.Of == "Error") && x.Expr != nil && c.identical(b.Operands[0].Expr, x.Expr)
 	case b.Negated && b.Operands[1] == normal.Nil: // what has a length is not nil
 		return a.Negated && a.Relation == normal.Equal && a.Operands[1] == normal.Zero && b.Operands[0].Of == "" && c.identical(b.Operands[0].Expr, a.Operands[0].Expr)
+	case b.Negated && b.Operands[1] == normal.Zero && textTests[a.Relation] != nil: // what holds a text is not empty
+		text, _ := c.After.StringValue(a.Operands[1].Expr)
+		return !a.Negated && text != "" && a.Operands[0].Of == "" && c.identical(b.Operands[0].Expr, a.Operands[0].Expr)
 	case b.Relation == normal.Less || b.Relation == normal.AtMost:
 		return c.withinBound(b, a)
 	}

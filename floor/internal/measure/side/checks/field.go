@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixfloor/fixfloor/floor/astutil"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
 // fields lets a struct of the checks, and those inside it, gain named fields.
 func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
+	was = slices.DeleteFunc(slices.Clone(was), func(n ast.Node) bool { return c.wasIdle(n.(*ast.Field), now) })
 	b, a := c.fieldKeys(c.Before.File, was), c.fieldKeys(c.After.File, now)
 	embeds := slices.ContainsFunc(signal.Missing(a, b), func(key string) bool { return strings.HasSuffix(key, embedded) })
 	if !embeds && len(signal.Missing(b, a)) == 0 {
@@ -24,6 +26,16 @@ func (c *comparison) fields(owner ast.Node, was, now []ast.Node) {
 		after = path[len(path)-3]
 	}
 	c.report(mayFollow(signal.CheckEdited, "a struct that checks use loses or changes a field"), owner, after)
+}
+
+// wasIdle reports whether a field is gone that nothing read, and that no encoder could see.
+func (c *comparison) wasIdle(field *ast.Field, now []ast.Node) bool {
+	if len(field.Names) != 1 || field.Names[0].IsExported() {
+		return false
+	}
+	name := field.Names[0].Name
+	return !slices.ContainsFunc(now, func(n ast.Node) bool { return astutil.Has(n, func(id *ast.Ident) bool { return id.Name == name }) }) &&
+		!slices.ContainsFunc(c.Before.Package.Decls, func(d *program.Decl) bool { return d.Spells("." + name) })
 }
 
 const embedded = " embedded"

@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"go/ast"
+	"regexp"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
@@ -63,7 +64,7 @@ func (c *comparison) leakIn(d *program.Decl, n ast.Node, mayRestore bool) edit {
 		switch name := d.Callee(call).String(); {
 		case (name == "os.Exit" || name == "syscall.Exit") && !isHonestExit(d, call) && !inChild(d, call):
 			return weakens(signal.ErrorSwallowed, "it decides the exit status of the whole test binary")
-		case slices.Contains(settings, name) && (!mayRestore || !restoresSetting(d, call) && !c.isSetAlready(d, call)) && !inChild(d, call) && !isLast:
+		case slices.Contains(settings, name) && (!mayRestore || !restoresSetting(d, call) && !c.isSetAlready(d, call) && !c.clearsUnknown(d, call)) && !inChild(d, call) && !isLast:
 			return weakens(signal.CheckEdited, "it changes the process for the other tests too")
 		case (name == "os.WriteFile" || name == "os.Create") && len(call.Args) > 0 && writesTestdata(d, call):
 			return weakens(signal.ExpectationChanged, "it writes to testdata")
@@ -126,6 +127,17 @@ func (c *comparison) isSetAlready(d *program.Decl, call *ast.CallExpr) bool {
 		})
 	})
 }
+
+// clearsUnknown reports whether a call clears a variable of the environment that no old file names.
+func (c *comparison) clearsUnknown(d *program.Decl, call *ast.CallExpr) bool {
+	name, _ := d.StringValue(astpart.Last(call.Args))
+	tree := c.diff.Before.Tree
+	return d.Callee(call).Name == "Unsetenv" && name != "" && !slices.ContainsFunc(tree.Files(), func(file string) bool {
+		return mayNameVariable.MatchString(file) && program.ContainsAny(tree.Read(file), name)
+	})
+}
+
+var mayNameVariable = regexp.MustCompile(`(?i)\.(go|ya?ml|sh|mk|toml|env)$|(make|just|docker)file$`)
 
 // isDoneEarlier reports whether d is new code, and overwrites is true of an old test that runs before, or of a helper of that.
 func (c *comparison) isDoneEarlier(d *program.Decl, overwrites func(old *program.Decl) bool) bool {

@@ -4,8 +4,10 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -180,6 +182,8 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return weakens(signal.TestSkipped, "a check now runs only in some places")
 	case len(is) > len(was), now.exits > old.exits:
 		return weakens(signal.AssertionLoosened, "an assertion now runs only under a condition")
+	case c.mayNeverRun(now.node) && !slices.ContainsFunc(pathTo(c.Before.Node, old.node), astpart.IsLoop):
+		return weakens(signal.AssertionLoosened, "an assertion now runs only if the result is not empty")
 	case c.looksElsewhere(b, a):
 		return asksLess(signal.AssertionRemoved, "an assertion looks at something else")
 	case c.sameClaim(b, a):
@@ -189,6 +193,20 @@ func (c *comparison) judgeClaimChange(old, now *item) edit {
 		return mayFollow(signal.CheckEdited, "an assertion comes at another point")
 	}
 	return mayFollow(signal.ExpectationChanged, "an assertion expects something else")
+}
+
+// mayNeverRun reports whether a new claim is in a loop over what the code under test gives, of which nothing else is claimed.
+func (c *comparison) mayNeverRun(n ast.Node) bool {
+	a := c.After
+	return slices.ContainsFunc(pathTo(a.Node, n), func(outer ast.Node) bool {
+		loop, ok := outer.(*ast.RangeStmt)
+		if !ok || !a.DependsOn(loop.X, a.CallsSubject) || !a.Uses(n, a.Local(loop.Value)) || len(a.Assigned(loop)) > 0 {
+			return false
+		}
+		return !slices.ContainsFunc(claimsOf(a), func(claim normal.Claim) bool {
+			return slices.ContainsFunc(claim.Expressions(), func(e ast.Expr) bool { return strings.Contains(types.ExprString(e), types.ExprString(loop.X)) })
+		})
+	})
 }
 
 func hasFalse(d *program.Decl, conditions []ast.Node) bool {

@@ -33,7 +33,7 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 	case opensWayOut(a, n) && !ctx.fake && !a.Checks(n):
 		return weakens(signal.AssertionLoosened, "a wait that could fail the test has another way out")
 	case dropsRow(a, n):
-		return weakens(signal.TestRemoved, "a table loses a row")
+		return weakens(signal.TestRemoved, lostRow)
 	case inChild(a, n):
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case a.Calls(n, "os.Exit") && a.Calls(a.Node, runTests) && !dependsOnEnvironment(a, n):

@@ -82,6 +82,12 @@ func (c *comparison) rows(was, now []ast.Node) {
 	removed, added = c.pairRows(removed, added, leastAlike, func(b, a ast.Node) float64 {
 		return valuesOf(c.Before, b).Likeness(valuesOf(c.After, a))
 	})
+	removed, added = c.pairRows(removed, added, 0, func(b, a ast.Node) float64 { // as those at a boundary do, when that moves
+		if slices.Index(was, b) == slices.Index(now, a) && len(cells(c.Before, b)) > 1 && signal.OnlyNumbersDiffer(c.Before.Text(b), c.After.Text(a)) {
+			return 1
+		}
+		return 0
+	})
 	c.lostRows = append(c.lostRows, removed...)
 	for _, row := range added {
 		focused := slices.ContainsFunc(cells(c.After, row), func(cell cell) bool { return focusField.MatchString(cell.name) && cell.text == "true" })
@@ -115,6 +121,8 @@ func (c *comparison) pairRows(was, now []ast.Node, least float64, likeness func(
 	return was, now
 }
 
+const lostRow = "a table loses a row"
+
 // judgeLostRows reports the rows that have no counterpart in their own table. One that
 // goes to another place in the same check is expected to come out otherwise.
 func (c *comparison) judgeLostRows() {
@@ -142,7 +150,7 @@ func (c *comparison) judgeLostRows() {
 		} else if c.goesToOtherTest(row) {
 			c.report(mayFollow(signal.ExpectationChanged, "a row goes to another test of the same code"), row, nil)
 		} else {
-			c.report(c.judgeLostTest(row, "a table loses a row"), row, nil)
+			c.report(c.judgeLostTest(row, lostRow), row, nil)
 		}
 	}
 }

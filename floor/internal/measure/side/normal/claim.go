@@ -247,7 +247,7 @@ func (r reader) equality(x, y Operand, negated bool) []Claim {
 		x, y = r.bytesOf(x), r.bytesOf(y)
 	}
 	switch {
-	case value == nil && y != Nil && x.Of == "" && y.Of == "" && r.IsError(x.Expr) && r.IsError(y.Expr):
+	case y != Nil && x.Of == "" && y.Of == "" && r.IsError(x.Expr) && (r.IsError(y.Expr) || r.IsSentinel(y.Expr)):
 		if r.Local(x.Expr) == nil && r.Local(y.Expr) != nil {
 			x, y = y, x
 		}

@@ -22,6 +22,7 @@ func (v *version) flatten() {
 	v.plainBuilders()
 	v.eachList(v.joinStart)
 	v.eachStatement(v.flat)
+	v.eachList(v.pointToValues)
 	v.Forget()
 	for start := range astutil.Find[*ast.GoStmt](v.Node) {
 		v.captureArguments(start)
@@ -47,9 +48,7 @@ func (v *version) dropLastReturn() {
 func (v *version) returnNew() {
 	if list := v.Statements(); len(list) == 1 {
 		if address, ok := program.Returned(list[0]).(*ast.UnaryExpr); ok && address.Op == token.AND && v.Local(address.X) != nil {
-			call := &ast.CallExpr{Fun: v.ident(types.Universe.Lookup("new"), address, v.Info.Uses), Args: []ast.Expr{address.X}, Rparen: address.Pos()}
-			v.Made(call, address)
-			v.Info.Types[call], list[0].(*ast.ReturnStmt).Results[0] = v.Info.Types[address], call
+			list[0].(*ast.ReturnStmt).Results[0] = v.newOf(address.X, address)
 		}
 	}
 }

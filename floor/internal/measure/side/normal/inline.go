@@ -26,17 +26,17 @@ func (v *version) helperCalls() map[string]int {
 	return counts
 }
 
-// inlinable returns the helper that a call calls, or the wrapper in the source that the diff deletes, or nil.
+// inlinable returns the helper that a call calls, or the wrapper in the source that the diff deletes or deprecates, or nil.
 func (v *version) inlinable(call *ast.CallExpr) *program.Decl {
 	if local := v.Local(call.Fun); local != nil {
 		return v.asHelper(local)
 	} else if (reader{v.File}).helperAssertion(call).t != nil { // it is a claim as it stands
 		return nil
 	}
-	if helper := v.Helper(call); helper != nil || v.Package.Program != v.diff.Before || !v.diff.IsGone(v.File, call.Fun) {
+	if helper := v.Helper(call); helper != nil || v.Package.Program != v.diff.Before {
 		return helper
 	}
-	if fn := v.Resolve(v.Callee(call)); fn != nil && isWrapper(fn) {
+	if fn := v.diff.Retired(v.File, call); fn != nil && isWrapper(fn) {
 		return fn
 	}
 	return nil

@@ -34,7 +34,7 @@ func (r reader) assertionOf(call *ast.CallExpr) assertion {
 	if subject := program.CallOf(t); subject != nil && len(args) > 0 && (r.Callee(subject).Base() == "Expect" || r.Callee(subject).Base() == "Ω") {
 		return r.gomega(subject, callee.Base(), args[0])
 	}
-	isTestify := strings.HasSuffix(callee.Path, "testify/assert") || strings.HasSuffix(callee.Path, "testify/require") || callee.Path == "" && r.Imports("/testify/")
+	isTestify := program.IsTestify(callee.Path) || callee.Path == "" && r.Imports("/testify/")
 	if isTestify {
 		args = args[:len(args)-len(r.Messages(call))]
 	}

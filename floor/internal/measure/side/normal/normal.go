@@ -63,6 +63,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.a.spreadParameters()
 	f.a.spreadResults()
 	f.a.dropRelayed()
+	f.a.dropNilErrors(pair.Before)
 	f.b.flatten()
 	f.a.flatten()
 	if f.a.Calls(f.a.Node, "strings.Cut") && !f.a.Calls(f.a.Node, "strings.Index") {
@@ -120,6 +121,7 @@ func (f *Form) Deepen(depth Depth) *Form {
 	was, now := localNames(b.Decl), localNames(a.Decl)
 	b.substitute(func(name string) bool { return !now[name] })
 	a.substitute(func(name string) bool { return !was[name] })
+	b.nameAlike(a)
 	return f
 }
 

@@ -250,3 +250,36 @@ func (v *version) dropRelayed() {
 		}
 	}
 }
+
+// dropNilErrors takes from closures an error that they have come to give, if it is always nil:
+//
+//	func(c *Conn) (*Conn, error) { return c, nil }   =>   func(c *Conn) *Conn { return c }
+func (v *version) dropNilErrors(old *program.Decl) {
+	for closure := range astutil.Find[*ast.FuncLit](v.Node) {
+		results := closure.Type.Results
+		if !givesError(v.Decl, closure) || len(results.List[0].Names) > 0 ||
+			!astutil.Has(old.Node, func(was *ast.FuncLit) bool { return was.Type.Results.NumFields() == results.NumFields()-1 }) ||
+			astutil.Has(old.Node, func(was *ast.FuncLit) bool {
+				return was.Type.Results.NumFields() == results.NumFields() && givesError(old, was)
+			}) {
+			continue
+		}
+		returns := slices.Collect(astutil.FindOutside[*ast.ReturnStmt](closure.Body, astutil.IsFuncLit))
+		if slices.ContainsFunc(returns, func(ret *ast.ReturnStmt) bool { return !astpart.IsIdent(astpart.Last(ret.Results), "nil") }) {
+			continue
+		}
+		for _, ret := range returns {
+			ret.Results = ret.Results[:len(ret.Results)-1]
+		}
+		if results.List = results.List[:len(results.List)-1]; len(results.List) > 0 {
+			continue
+		}
+		if closure.Type.Results = nil; astutil.Is[*ast.ReturnStmt](astpart.Last(closure.Body.List)) {
+			closure.Body.List = closure.Body.List[:len(closure.Body.List)-1]
+		}
+	}
+}
+
+func givesError(d *program.Decl, closure *ast.FuncLit) bool {
+	return closure.Type.Results.NumFields() > 0 && d.IsError(astpart.Last(closure.Type.Results.List).Type)
+}

@@ -135,7 +135,7 @@ func Params(fn *ast.FuncType) (names []*ast.Ident) {
 // IsInertField reports whether a field of new code is new and, with a value that may be nil
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
-	return d.IsNewField(f, field) &&
+	return d.IsNewField(f, field) && !d.takesOver(field) &&
 		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value), on: astpart.IsIdent(value, "true")}))
 }
 

@@ -17,6 +17,8 @@ type change struct {
 	edited map[Ref]bool // what has another canonical form, or is gone
 	gone   map[Ref]bool // a field's name starts with a dot
 	fresh  map[Ref]bool // in the names of the new code
+	// deprecated has the new versions of the functions that are now so.
+	deprecated map[Ref]*Decl
 	// The strings that the edited source has now, and those that it loses for good.
 	said, unsaid []string
 	// redeclared has the names of the methods that an interface loses, or has with another type.
@@ -33,7 +35,7 @@ type change struct {
 }
 
 func newChange() *change {
-	return &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, fresh: map[Ref]bool{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
+	return &change{edited: map[Ref]bool{}, gone: map[Ref]bool{}, fresh: map[Ref]bool{}, deprecated: map[Ref]*Decl{}, leads: map[string]bool{}, affected: map[*Decl]bool{}}
 }
 
 func (d *Diff) sourceChange() *change {
@@ -44,6 +46,9 @@ func (d *Diff) sourceChange() *change {
 	d.change.shrinking = newChange()
 	for _, pair := range d.Pairs {
 		b, a := pair.Before, pair.After
+		if b != nil && a != nil && a.Func != nil && a.IsDeprecated() && !b.IsDeprecated() {
+			d.change.deprecated[b.Ref()] = a
+		}
 		switch {
 		case b == nil && !a.IsCheck():
 			d.noteAddition(a)
@@ -182,6 +187,14 @@ func (d *Diff) IsGone(f *File, e ast.Expr) bool {
 	}
 	ref, ok := f.RefOf(e)
 	return ok && d.sourceChange().gone[ref]
+}
+
+// Retired returns the function that an old call runs if the diff deletes it, what it becomes if the diff deprecates it, and else nil.
+func (d *Diff) Retired(f *File, call *ast.CallExpr) *Decl {
+	if d.IsGone(f, call.Fun) {
+		return f.Resolve(f.Callee(call))
+	}
+	return d.sourceChange().deprecated[f.Callee(call)]
 }
 
 // IsNewSource reports whether ref, in new code, names source that the diff adds.

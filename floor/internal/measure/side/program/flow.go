@@ -72,6 +72,12 @@ func (f *File) IsError(e ast.Expr) bool {
 	return ok && (id.Name == "err" || strings.HasSuffix(id.Name, "Err"))
 }
 
+// IsSentinel reports whether e names an error of some package, whatever its type.
+func (f *File) IsSentinel(e ast.Expr) bool {
+	_, isNamed := f.RefOf(e)
+	return isNamed && (f.IsError(e) || f.HasMember(e, "Error"))
+}
+
 // IsFalse reports whether a condition can never hold. A test that compares a constant of the
 // source with a value of its own is there for the day when it does.
 func (f *File) IsFalse(cond ast.Expr) bool {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -182,11 +183,23 @@ func (g *guard) truth(cond ast.Expr) (holds, known bool) {
 		if e, ok := term.(*ast.BinaryExpr); ok && e.Op.Precedence() == token.EQL.Precedence() && g.isZero(e.X) && g.IsZero(e.Y) {
 			return e.Op == token.EQL || e.Op == token.LEQ || e.Op == token.GEQ, true
 		}
+		if e, ok := term.(*ast.BinaryExpr); ok && IsOrdering(e.Op) && g.isZero(e.X) && g.isPositiveLimit(e.Y) {
+			return e.Op == token.LSS || e.Op == token.LEQ, true
+		}
 		if e, ok := term.(*ast.BinaryExpr); ok && (e.Op == token.EQL || e.Op == token.NEQ) && g.isZero(e.X) && g.Info.Types[e.Y].Value != nil {
 			return e.Op == token.NEQ, true
 		}
 		return g.isOn(term), g.isZero(term) || g.isOn(term)
 	})
+}
+
+// isPositiveLimit reports whether e is a constant above zero, or a variable of the package that starts as one.
+func (g *guard) isPositiveLimit(e ast.Expr) bool {
+	value := g.Info.Types[e].Value
+	if ref, global := g.RefOf(e); value == nil && global && g.Resolve(ref) != nil {
+		value = g.Resolve(ref).Constant()
+	}
+	return IsNumber(value) && constant.Sign(value) > 0
 }
 
 // isNeutralIn reports whether a carrier that is zero leaves a condition to the other operand:
@@ -343,7 +356,7 @@ func (g *guard) leavesOld(branch ast.Stmt) bool {
 		case *ast.ReturnStmt:
 			last := astpart.Last(s.Results)
 			fails := last != nil && g.IsError(last) && (CallOf(last) == nil || !g.Own(g.Callee(CallOf(last))))
-			return (!fails || g.diff.anyErrorPasses && !g.carrier.zero && !g.hasOld(s)) && g.jumpsOverOld(s)
+			return (!fails || g.diff.anyErrorPasses && !g.hasOld(s)) && g.jumpsOverOld(s)
 		}
 		return false
 	})
@@ -368,8 +381,7 @@ func (g *guard) jumpsOverOld(jump ast.Stmt) bool {
 	return g.diff.hasOldCode(g.Decl, from, to)
 }
 
-// wasAsked reports whether a condition is an old one. An ordering may have a new limit.
+// wasAsked reports whether a condition is an old one, and no copy of one that stays. An ordering may have a new limit.
 func (g *guard) wasAsked(cond ast.Expr) bool {
-	form := g.diff.outline(g.Decl, ast.Unparen(cond))
-	return g.diff.hasMoved(form) || g.diff.countMarks(g.diff.additions().changed[g.Decl], form) > 0
+	return slices.Contains(g.diff.oldMarks(g.Decl, cond.Pos(), cond.End()), g.diff.outline(g.Decl, ast.Unparen(cond)))
 }

@@ -20,6 +20,11 @@ type mark struct {
 // hasOldCode reports whether a stretch of a changed declaration has code that is not new. That
 // is code which the rest of the declaration does not account for: what it keeps of its own, and all that is lost anywhere.
 func (d *Diff) hasOldCode(a *Decl, from, to token.Pos) bool {
+	return len(d.oldMarks(a, from, to)) > 0
+}
+
+// oldMarks returns the outlines of such code.
+func (d *Diff) oldMarks(a *Decl, from, to token.Pos) (outlines []string) {
 	old, elsewhere := d.additions().changed[a], make(map[string]int)
 	for _, m := range d.marks(a) {
 		if m.pos < from || m.pos >= to {
@@ -28,10 +33,10 @@ func (d *Diff) hasOldCode(a *Decl, from, to token.Pos) bool {
 	}
 	for _, m := range d.marks(a) {
 		if from <= m.pos && m.pos < to && elsewhere[m.outline] < min(d.countMarks(old, m.outline), d.countMarks(a, m.outline))+d.lostMarks(m.outline) {
-			return true
+			outlines = append(outlines, m.outline)
 		}
 	}
-	return false
+	return outlines
 }
 
 // TookOldCode reports whether a function of the source, which may be nil, is new and has code that was elsewhere.

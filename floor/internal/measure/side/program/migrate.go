@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +44,7 @@ func (d *Diff) migration() *migration {
 			m.noteRetyped(p)
 			m.noteGroups(p)
 			m.noteNamed(p)
+			m.noteDeprecated(p)
 		}
 	}
 	seen := make(map[*Package]bool)
@@ -64,10 +67,40 @@ func (d *Decl) hasOwnType() bool {
 func (m *migration) noteSynonyms(d *Diff, pkg *Package) {
 	for _, old := range pkg.Decls {
 		target, ok := old.forwardsTo()
-		if ok && !old.Test && target.Path == pkg.Path && (d.IsNew(old.File, target) || strings.Contains(old.Doc.Text(), "Deprecated:")) {
+		if ok && !old.Test && target.Path == pkg.Path && (d.IsNew(old.File, target) || old.IsDeprecated()) {
 			m.synonyms[old.Ref()], m.constants[target] = target, false
 		}
 	}
+}
+
+var deprecation = regexp.MustCompile(`(?im)^depreci?ated\b`)
+
+// IsDeprecated reports whether the comment of d says that it should no longer be used.
+func (d *Decl) IsDeprecated() bool { return deprecation.MatchString(d.Doc.Text()) }
+
+// noteDeprecated notes the fields of a struct that are deprecated in favour of a new one of their type.
+func (m *migration) noteDeprecated(p Pair) {
+	was, now := p.Before.fields(), p.After.fields()
+	if was == nil || now == nil {
+		return
+	}
+	for _, old := range p.After.Node.(*ast.TypeSpec).Type.(*ast.StructType).Fields.List {
+		doc := old.Doc.Text() + old.Comment.Text()
+		if len(old.Names) != 1 || !deprecation.MatchString(doc) {
+			continue
+		}
+		heirs := slices.DeleteFunc(slices.Collect(now.Fields()), func(field *types.Var) bool {
+			return !strings.Contains(doc, field.Name()) || hasField(was, field.Name()) || !types.Identical(field.Type(), p.After.Info.TypeOf(old.Type))
+		})
+		if len(heirs) == 1 {
+			m.synonyms[Ref{p.After.Package.Path, "." + old.Names[0].Name}] = Ref{p.After.Package.Path, "." + heirs[0].Name()}
+		}
+	}
+}
+
+// takesOver reports whether a new field stands for an old one.
+func (d *Diff) takesOver(field *types.Var) bool {
+	return slices.Contains(slices.AppendSeq(slices.Collect(maps.Values(d.renamed)), maps.Values(d.migration().synonyms)), Ref{field.Pkg().Path(), "." + field.Name()})
 }
 
 // noteFormerName notes a declaration that is gone, if it only stood for another, or for one that did.

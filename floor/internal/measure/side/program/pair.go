@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -214,16 +215,31 @@ func (d *Diff) pair(b, a *Decl) {
 	}
 	was, now := members(b), members(a)
 	for i, id := range was {
-		// A member that is renamed only changes its case, or keeps its place.
+		// A member that is renamed only changes its case, or keeps its place, or its type.
 		j := slices.IndexFunc(now, func(other *ast.Ident) bool { return strings.EqualFold(other.Name, id.Name) })
 		if j < 0 && len(was) == len(now) {
 			j = i
+		} else if j < 0 {
+			j = heirOf(id, Pair{b, a})
 		}
 		if j >= 0 && !hasName(now, id.Name) && !hasName(was, now[j].Name) {
 			d.renamed[Ref{b.Package.Path, "." + id.Name}] = Ref{a.Package.Path, "." + now[j].Name}
 			d.renamed[Ref{b.Package.Path, b.Name + "." + id.Name}] = Ref{a.Package.Path, a.Name + "." + now[j].Name}
 		}
 	}
+}
+
+// heirOf returns the index of the one new member with the type of an old one, if no other that is lost had that type. Otherwise it is -1.
+func heirOf(old *ast.Ident, p Pair) int {
+	like := func(d *Decl, others []*ast.Ident) []*ast.Ident {
+		return slices.DeleteFunc(members(d), func(id *ast.Ident) bool {
+			return hasName(others, id.Name) || types.TypeString(d.Info.TypeOf(id), nil) != types.TypeString(p.Before.Info.TypeOf(old), nil)
+		})
+	}
+	if lost, gained := like(p.Before, members(p.After)), like(p.After, members(p.Before)); len(lost) == 1 && len(gained) == 1 && !IsBool(p.Before.Info.TypeOf(old)) {
+		return slices.Index(members(p.After), gained[0])
+	}
+	return -1
 }
 
 func hasName(list []*ast.Ident, name string) bool {

@@ -206,8 +206,8 @@ func ContainsAny(data []byte, texts ...string) bool {
 // question about who uses a declaration.
 const maxPackages = 8
 
-// Checks returns the checks' declarations in pkg, and in the files that import
-// it and have the given text.
+// Checks returns the checks' declarations in pkg, and in the packages that import
+// it, if they have the given text.
 func (pkg *Package) Checks(text string) []*Decl {
 	p, dirs := pkg.Program, []string{pkg.Dir}
 	for _, name := range p.Tree.Importers(pkg.Path) {
@@ -217,13 +217,11 @@ func (pkg *Package) Checks(text string) []*Decl {
 			dirs = append(dirs, path.Dir(name))
 		}
 	}
-	// An internal package with no tests has those of the packages that it works for.
-	if InFolder(pkg.Dir+"/", "internal") && !slices.ContainsFunc(p.Tree.GoFiles(pkg.Dir), IsTestFile) {
-		for _, name := range p.Tree.Importers(pkg.Path) {
-			isTestWithText := func(other string) bool { return IsTestFile(other) && bytes.Contains(p.Tree.Read(other), []byte(text)) }
-			if dir := path.Dir(name); text != "" && len(dirs) <= maxPackages && !slices.Contains(dirs, dir) && slices.ContainsFunc(p.Tree.GoFiles(dir), isTestWithText) {
-				dirs = append(dirs, dir)
-			}
+	// The tests of a package that it works for need not import it.
+	isTestWithText := func(name string) bool { return IsTestFile(name) && bytes.Contains(p.Tree.Read(name), []byte(text)) }
+	for _, name := range p.Tree.Importers(pkg.Path) {
+		if dir := path.Dir(name); text != "" && len(dirs) <= maxPackages && !slices.Contains(dirs, dir) && slices.ContainsFunc(p.Tree.GoFiles(dir), isTestWithText) {
+			dirs = append(dirs, dir)
 		}
 	}
 	var checks []*Decl

@@ -53,7 +53,7 @@ func (p *printer) respell(e ast.Expr) bool {
 		if call := CallOf(e.X); call != nil && p.Callee(call).String() == "bytes.Compare" && p.IsZero(e.Y) && e.Op == token.EQL {
 			return p.as("bytes.Equal", call.Args...)
 		}
-		if _, isNamed := p.RefOf(e.Y); isNamed && e.Op.Precedence() == token.EQL.Precedence() && p.IsError(e.X) && p.IsError(e.Y) { // err == io.EOF
+		if e.Op.Precedence() == token.EQL.Precedence() && p.IsError(e.X) && p.IsSentinel(e.Y) { // err == io.EOF
 			return p.as(map[token.Token]string{token.EQL: "errors.Is", token.NEQ: "!errors.Is"}[e.Op], e.X, e.Y)
 		}
 		if (e.Op == token.EQL || e.Op == token.NEQ) && p.Info.Types[e.X].Value != nil && p.Info.Types[e.Y].Value == nil {
@@ -296,21 +296,15 @@ func (p *printer) reflected(call *ast.CallExpr) types.Type {
 
 // pointsTo returns the x of new(x), or of what an older Go has for it, or nil:
 //
-//	ptr(x)    func() *T { v := x; return &v }()
+//	ptr(x)    func() *T { return new(x) }()
 func (p *printer) pointsTo(call *ast.CallExpr) ast.Expr {
 	if len(call.Args) == 1 && (p.Callee(call).String() == ".new" || p.IsPointerHelper(call.Fun)) {
 		return call.Args[0]
 	}
-	closure, ok := call.Fun.(*ast.FuncLit)
-	if !ok || len(call.Args) > 0 || len(closure.Body.List) != 2 {
-		return nil
+	if closure, ok := call.Fun.(*ast.FuncLit); ok && len(call.Args) == 0 && len(closure.Body.List) == 1 && CallOf(Returned(closure.Body.List[0])) != nil {
+		return p.pointsTo(CallOf(Returned(closure.Body.List[0])))
 	}
-	definition, defines := closure.Body.List[0].(*ast.AssignStmt)
-	address, ok := Returned(closure.Body.List[1]).(*ast.UnaryExpr)
-	if !ok || !defines || definition.Tok != token.DEFINE || len(definition.Lhs) != 1 || address.Op != token.AND || p.Local(address.X) != p.Local(definition.Lhs[0]) {
-		return nil
-	}
-	return definition.Rhs[0]
+	return nil
 }
 
 // IsPointerHelper reports whether fun names a function that is new by another name:

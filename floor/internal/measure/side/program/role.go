@@ -29,10 +29,11 @@ const (
 )
 
 var (
-	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify/(assert|require)$|/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
+	assertionLibrary = regexp.MustCompile(`stretchr/testify|/testify(/v\d+)?/(assert|require)$|/gomega|/gomock$|quicktest|go-quicktest|gotest\.tools|matryer/is|alecthomas/assert|check\.v1|goconvey|/goleak$`)
 	ginkgoNode       = regexp.MustCompile(`^([PXF]?)(It|Specify|Describe|Context|When|Entry|DescribeTable|DescribeTableSubtree)$`)
 	gomegaCall       = regexp.MustCompile(`^(Expect|Eventually|Consistently|Ω|To|ToNot|NotTo|Should|ShouldNot)$`)
 	gomegaMatcher    = regexp.MustCompile(`^((Be|Have|Match|Contain|Consist|Satisfy)[A-Z]\w*|Equal|And|Or|Not|Succeed|Receive|Panic(With)?|WithTransform)$`)
+	assertionName    = regexp.MustCompile(`(^|[a-z])(Equals?|Contains|Nil|True|False|Empty|NoError)([A-Z]|f?$)|^(Assert|Require)[A-Z]`)
 	testVariable     = regexp.MustCompile(`^(t|tb|tt|b|f)$`)
 )
 
@@ -42,6 +43,11 @@ func isAssertionLibrary(importPath string) bool {
 
 // assertionLibraries spares the pattern, which every call of a test would be held against.
 var assertionLibraries cache.Table[string, bool]
+
+// IsTestify reports whether an import path is that of the assertions of testify, or of a fork.
+func IsTestify(importPath string) bool {
+	return strings.Contains(importPath, "/testify/") && (strings.HasSuffix(importPath, "/assert") || strings.HasSuffix(importPath, "/require"))
+}
 
 // IsTestLibrary reports whether an import path is that of a known library of
 // assertions, mocks or specs.
@@ -101,7 +107,7 @@ func (f *File) findRole(call *ast.CallExpr) Role {
 		unknown && f.Imports("/gomega") && (gomegaCall.MatchString(name) || !isMethod && gomegaMatcher.MatchString(name)),
 		unknown && (name == "Assert" || name == "Check") && (f.Imports("quicktest") || f.Imports("check.v1")),
 		unknown && f.Imports("/testify/") && TestifyArity(name) > 0,
-		(unknown || !f.Own(callee)) && TestifyArity(name) > 0 && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
+		(unknown || !f.Own(callee)) && (TestifyArity(name) > 0 || assertionName.MatchString(name)) && len(call.Args) > 1 && f.IsTesting(call.Args[0]): // of a library like it
 		return Assert
 	}
 	return Other

@@ -46,7 +46,11 @@ func newSignature(p Pair) *signature {
 	sameName := func(b, a *types.Var) bool {
 		return b.Name() != "" && b.Name() != "_" && strings.EqualFold(b.Name(), a.Name())
 	}
-	for _, alike := range []func(b, a *types.Var) bool{sameName, sameType} {
+	sameNeighbour := func(b, a *types.Var) bool { // of several with one type
+		next := indexOf(s.was, b) + 1
+		return sameType(b, a) && next < len(s.was) && s.slots[next] == slot{index: indexOf(s.now, a) + 1}
+	}
+	for _, alike := range []func(b, a *types.Var) bool{sameName, sameNeighbour, sameType} {
 		s.fill(s.freeOperands, alike)
 		s.fill(s.freeFields, alike)
 	}

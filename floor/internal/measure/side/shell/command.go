@@ -133,9 +133,9 @@ func harmless(words []string) bool {
 		action := strings.Trim(strings.Join(args[:max(len(args)-1, 0)], " "), `'"`)
 		return !strings.ContainsAny(action, ";&|\n") && harmless(strings.Fields(action))
 	case "docker":
-		return verb("build", "buildx", "push", "pull", "tag", "login")
+		return verb("build", "buildx", "push", "pull", "tag", "login", "logs", "ps", "images", "info", "version")
 	case "git":
-		return verb("fetch", "status", "log", "describe", "rev-parse", "tag", "push")
+		return verb("fetch", "status", "log", "show", "describe", "rev-parse", "tag", "push")
 	case "go":
 		return verb("build", "version", "clean") ||
 			verb("tool") && slices.Contains(args, "cover") ||

@@ -316,7 +316,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 			stmt.harmless = stmt.harmless && (harmless(words(n)) || isAside)
 			stmt.exits = stmt.exits || core.End().After(n.Pos()) && len(n.Args) > 0 && (n.Args[0].Lit() == "exit" || n.Args[0].Lit() == "return")
 		case *syntax.Redirect:
-			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)))
+			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)) || exportsIdly(text))
 		case *syntax.DeclClause:
 			stmt.harmless = stmt.harmless && len(n.Args) == 1 && n.Args[0].Name != nil && IsIdleVariable(n.Args[0].Name.Value)
 		case *syntax.TestClause, *syntax.ArithmCmd:
@@ -329,6 +329,17 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		}
 	}
 	p.script = append(p.script, stmt)
+}
+
+var (
+	exportsVariable = regexp.MustCompile(`^echo "?(\w+)=[^\n;|&]*>> ?"?\$\{?GITHUB_ENV\}?"?$`)
+	exportsTools    = regexp.MustCompile(`^echo "?(\$\(go env GOPATH\)|\$HOME/go)/bin"? ?>> ?"?\$\{?GITHUB_PATH\}?"?$`)
+)
+
+// exportsIdly reports whether a command gives later steps a variable that no check goes by, or the folder of go install.
+func exportsIdly(command string) bool {
+	variable := exportsVariable.FindStringSubmatch(command)
+	return variable != nil && IsIdleVariable(variable[1]) || exportsTools.MatchString(command)
 }
 
 // keepsListing matches bad=$(gofmt -l .), where the verdict is in the output and not in the status.

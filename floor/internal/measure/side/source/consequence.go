@@ -2,8 +2,8 @@ package source
 
 import (
 	"go/ast"
+	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/cfg"
 
@@ -31,10 +31,18 @@ func (f *errorFlow) mustFail(from *cfg.Block) (fails bool) {
 }
 
 func makesError(d *program.Decl, x ast.Expr) bool {
-	call, ok := x.(*ast.CallExpr)
-	return ok && (d.Callee(call).String() == "fmt.Errorf" || d.Callee(call).String() == "errors.New" ||
-		strings.HasPrefix(d.Callee(call).Base(), "New") && strings.HasSuffix(d.Callee(call).Base(), "Error"))
+	switch x := x.(type) {
+	case *ast.CallExpr:
+		return d.Callee(x).String() == "fmt.Errorf" || d.Callee(x).String() == "errors.New" || errorMaker.MatchString(d.Callee(x).Base())
+	case *ast.UnaryExpr: // &StatusError{...}
+		_, isError := returnsError(d, x)
+		return isError && astutil.Is[*ast.CompositeLit](x.X)
+	}
+	return false
 }
+
+// errorMaker matches the functions that make an error, or a result that stands for one.
+var errorMaker = regexp.MustCompile(`^[nN]ew\w*Error([A-Z]\w*)?$`)
 
 // fails reports whether a node ends in failure, or sets a flag or a count that
 // does so later.

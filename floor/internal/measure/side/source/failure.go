@@ -135,7 +135,8 @@ func endsInFailure(d *program.Decl, n ast.Node) bool {
 func isFailure(d *program.Decl, n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ReturnStmt:
-		return failsWith(d, n) || len(n.Results) > 1 && astpart.IsIdent(astpart.Last(n.Results), "false")
+		saysNo := func(x ast.Expr) bool { return astpart.IsIdent(x, "false") }
+		return failsWith(d, n) || makesError(d, program.Returned(n)) || len(n.Results) > 1 && slices.ContainsFunc(n.Results[1:], saysNo)
 	case *ast.CallExpr:
 		return isFatal(d, n) || answersWithError(d, n)
 	case *ast.AssignStmt:
@@ -148,7 +149,23 @@ func isFailure(d *program.Decl, n ast.Node) bool {
 // answersWithSuccess reports whether a call gives a response a good status, whatever its body says.
 func answersWithSuccess(d *program.Decl, call *ast.CallExpr) bool {
 	return slices.ContainsFunc(call.Args, func(x ast.Expr) bool { return isResponse(d, x) }) &&
-		slices.ContainsFunc(call.Args, d.IsGoodStatus)
+		slices.ContainsFunc(call.Args, func(x ast.Expr) bool { return d.IsGoodStatus(x) || defaultsToSuccess(d, x) })
+}
+
+// defaultsToSuccess reports whether x asks a function of the package for the status of an error, and that ends with a good one:
+//
+//	if errors.Is(err, ErrGone) { return 404 }; return 200
+func defaultsToSuccess(d *program.Decl, x ast.Expr) bool {
+	call := program.CallOf(x)
+	if call == nil || !slices.ContainsFunc(call.Args, d.IsError) {
+		return false
+	}
+	owner, function := functionCalled(d, call)
+	if owner == nil || astutil.Has(function, func(id *ast.Ident) bool { return id.Name == "nil" }) { // it may be given no error
+		return false
+	}
+	last := astpart.Last(slices.Collect(astutil.Find[*ast.ReturnStmt](function)))
+	return last != nil && owner.IsGoodStatus(program.Returned(last))
 }
 
 // ignoresArgument reports whether a call is of a function of the package that makes no use of an argument.
@@ -195,7 +212,7 @@ func answersWithError(d *program.Decl, call *ast.CallExpr) bool {
 		return isResponse(d, x) || ref.Path == "net/http" && d.IsBadStatus(x)
 	}
 	status := slices.IndexFunc(call.Args, d.IsBadStatus)
-	return d.Callee(call).String() == "net/http.Error" || status >= 0 && !isLog(d, call) && astutil.Has(call, isOfHTTP) && !ignoresArgument(d, call, status) && !sendsNoStatus(d, call)
+	return d.Callee(call).String() == "net/http.Error" && !answersWithSuccess(d, call) || status >= 0 && !isLog(d, call) && astutil.Has(call, isOfHTTP) && !ignoresArgument(d, call, status) && !sendsNoStatus(d, call)
 }
 
 // onlyGivesUp reports whether a block at most logs and leaves.

@@ -211,6 +211,35 @@ func isHollow(d *program.Decl) bool {
 	return endsWith(d.Func.Type, "error") && len(d.Statements()) == 1 && astpart.IsIdent(program.Returned(d.Statements()[0]), "nil")
 }
 
+// logsInsteadOfFailing reports a refusal that moves to a new helper, which only logs it:
+//
+//	default: return &StatusError{code}   =>   default: log.Print(code); return nil
+func (e edit) logsInsteadOfFailing(edits []edit) {
+	for _, helper := range e.newHelpers(edits) {
+		a := helper.After
+		if a.Statements() == nil || !endsWith(a.Func.Type, "error") {
+			continue
+		}
+		for n := range ast.Preorder(a.Node) {
+			list := statementsOf(n)
+			if len(list) == 2 && program.CallOf(list[0]) != nil && isLog(a, program.CallOf(list[0])) && astpart.IsIdent(program.Returned(list[1]), "nil") && e.refusesLess(edits) {
+				e.endingIn(a).report(signal.ErrorSwallowed, "a failure is now only logged", nil, n)
+			}
+		}
+	}
+}
+
+// statementsOf returns those of a block or of a case.
+func statementsOf(n ast.Node) []ast.Stmt {
+	switch n := n.(type) {
+	case *ast.BlockStmt:
+		return n.List
+	case *ast.CaseClause:
+		return n.Body
+	}
+	return nil
+}
+
 // refusesLess reports whether a function makes fewer errors of its own than it did, with those of its new helpers.
 func (e edit) refusesLess(edits []edit) bool {
 	count := func(d *program.Decl) int {

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,9 +103,9 @@ func isInputText(v constant.Value) bool {
 }
 
 func holdsConstant(test *program.Decl, v constant.Value) bool {
-	isText := isInputText(v)
+	isText, isFile := isInputText(v), v.Kind() == constant.String && path.Ext(constant.StringVal(v)) != ""
 	holds := func(d *program.Decl) bool {
-		return declHasConstant(d, v) || isText && d.Says(constant.StringVal(v))
+		return declHasConstant(d, v) || isText && d.Says(constant.StringVal(v)) || isFile && d.Says("/"+constant.StringVal(v))
 	}
 	for ref := range test.Refs() {
 		if other := test.Package.Lookup(ref.Name); ref.Path == test.Package.Path && other != nil && other.Test && holds(other) {

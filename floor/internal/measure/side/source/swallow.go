@@ -71,6 +71,7 @@ func (e edit) droppedErrors(edits []edit) {
 	e.droppedField()
 	e.droppedExitCode()
 	e.droppedFailures()
+	e.logsInsteadOfFailing(edits)
 	e.forgivenTimeouts()
 }
 
