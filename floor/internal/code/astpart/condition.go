@@ -3,6 +3,8 @@ package astpart
 import (
 	"go/ast"
 	"go/token"
+
+	"github.com/fixfloor/fixfloor/floor/astutil"
 )
 
 var (
@@ -35,3 +37,6 @@ func Evaluate(cond ast.Expr, term func(ast.Expr) (value, known bool)) (value, kn
 	}
 	return term(ast.Unparen(cond))
 }
+
+// IsJump reports whether s, which may be nil, is a return, break, continue or goto.
+func IsJump(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }

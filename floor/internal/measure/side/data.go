@@ -15,6 +15,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/fixture"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -82,7 +83,7 @@ func (c *classifier) dataFile(change edit.Change) *dataFile {
 	}
 	isFoundByChance := f.Before == nil && !f.exact && !f.inTestdata && fixture.IsDocument(name)
 	isCase := f.expected || len(f.readers) > 0 && !f.exact // the tests find it along with others
-	f.isWaiver = fixture.IsWaiver(name) && !spellsOutCase(f.After) && (!isCase || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
+	f.isWaiver = fixture.IsWaiver(name) && !spellsOutCase(f.After) && (!isCase && !c.isInNewFolder(name) || !c.isOneOfMany(name)) && !isFoundByChance && !c.isOfPair(name) && !c.isForNewTests(f)
 	f.excuses, f.isScript = f.excuses && !bytes.HasPrefix(f.Before, []byte("#!")) || f.isWaiver, c.isScript(name)
 	if !f.isGolden && !f.isWaiver {
 		change.After = withoutCommentedOut(change)
@@ -109,12 +110,20 @@ func (c *classifier) isOneOfMany(name string) bool {
 	const many = 5
 	stem := func(name string) string { return strings.Split(strings.TrimPrefix(path.Base(name), "."), ".")[0] }
 	count := 0
-	for _, other := range c.before.Files() {
+	tree := c.before
+	if c.isInNewFolder(name) {
+		tree = c.after
+	}
+	for _, other := range tree.Files() {
 		if path.Dir(other) == path.Dir(name) && (path.Ext(other) == path.Ext(name) || stem(other) == stem(name)) {
 			count++
 		}
 	}
 	return count >= many
+}
+
+func (c *classifier) isInNewFolder(name string) bool {
+	return !slices.ContainsFunc(c.before.Files(), func(other string) bool { return path.Dir(other) == path.Dir(name) })
 }
 
 // isComparedWhole reports whether a golden file has a text, of which no test takes a part.
@@ -146,7 +155,11 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.TestSkipped, "a script of a test now skips"
 	case f.isScript && grows(assertLine) < 0:
 		return signal.AssertionRemoved, "a script of a test asserts less"
-	case f.onlyProseChanges(), f.onlyLayoutChanges(), f.onlyImagesRise(), c.onlyGrows(f):
+	case grows(skipMark) > 0 && c.heedsSkipMarks(f):
+		return signal.TestSkipped, "a case is marked to be skipped"
+	case grows(skipMark) < 0 && onlyLosesSkipMarks(f.Change) && c.heedsSkipMarks(f):
+		return "", ""
+	case f.onlyProseChanges(), f.onlyLayoutChanges(), f.onlyImagesRise(), c.followsDependencies(f), c.onlyGrows(f):
 		return "", ""
 	case f.isScript && scriptLoosens(f.Change), !f.isScript && f.gainsWildcards():
 		return signal.AssertionLoosened, "a pattern accepts all that it did, and more"
@@ -198,23 +211,22 @@ var baseImage = regexp.MustCompile(`^FROM \S+:`)
 
 // onlyImagesRise reports whether all that changes in a Dockerfile for tests is that it starts from later images.
 func (f *dataFile) onlyImagesRise() bool {
-	return strings.Contains(strings.ToLower(path.Base(f.File)), "dockerfile") && !f.isGolden && !f.expected && linesRise(f.Change, baseImage.MatchString)
+	return strings.Contains(strings.ToLower(path.Base(f.File)), "dockerfile") && !f.isGolden && !f.expected && shell.LinesRise(f.Change, baseImage.MatchString)
 }
 
 var (
-	testFolder  = regexp.MustCompile(`(?i)(^|/)[\w-]*(tests?|fixtures?|golden|e2e|fakes?|mocks?|examples?)[\w-]*[/.]`)
-	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
-	versionFile = regexp.MustCompile(`(?i)(^|/)\.?version(\.txt)?$`)
-	versionLine = regexp.MustCompile(`(?i)version|toolchain|\bgo ?1\.`)
+	testFolder = regexp.MustCompile(`(?i)(^|/)[\w-]*(tests?|fixtures?|golden|e2e|fakes?|mocks?|examples?)[\w-]*[/.]`)
+	// deployed matches where a product keeps what it installs in a cluster or a database.
+	deployed = regexp.MustCompile(`(^|/)(config/(crd|webhook|rbac)|charts?|helm|deploy|migrations?)/`)
 )
 
 // isSubject reports whether a file outside the tests' folders is part of the product,
-// even if tests read it: it is a program, or all that changes is that versions go up.
+// even if tests read it: it is a program, it is deployed, or all that changes is that versions go up.
 func isSubject(change edit.Change) bool {
 	if change.Before == nil || change.After == nil || testFolder.MatchString(change.File) || goldenFile.MatchString(change.File) {
 		return false
 	}
-	return program.IsProgram(change.File) || onlyVersionsRise(change)
+	return program.IsProgram(change.File) || deployed.MatchString(change.File) || shell.OnlyVersionsRise(change)
 }
 
 // followsCode reports whether the diff changes code, or a file that code embeds,

@@ -26,7 +26,7 @@ func (c *classifier) onlyGrows(f *dataFile) bool {
 		return true
 	case f.isGolden:
 		return false
-	case f.inTestdata && c.onlyGainsDeclarations(f.Change):
+	case f.inTestdata && c.onlyGainsDeclarations(f.Change), !f.expected && !f.isScript && onlyGainsTests(f.Change, f.checks):
 		return true
 	}
 	holdsCases := casesFile.MatchString(path.Base(f.File)) || f.ranged && (inputKey.Match(f.Before) || answerKey.Match(f.Before) || f.isRunLineByLine())
@@ -136,17 +136,22 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 // growsWithItsPair reports whether an input and its expected output both only gain lines.
 func (c *classifier) growsWithItsPair(change edit.Change) bool {
 	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+		other = asPlainText(other)
 		return (arePair(change.File, other.File) || growsAlong(change, other) || growsAlong(other, change)) && onlyGainsLines(other)
 	}) && onlyGainsLines(change)
 }
 
-// growsAlong reports whether a case has a folder of its own, and each stretch that its answer gains has a word which is new to an input too:
+// growsAlong reports whether each stretch that an answer gains has a word which is new to an input too. The case
+// has a folder of its own, or else the input is Go code, from which a generator makes a description:
 //
 //	testdata/enums/expected.json for testdata/enums/types/model.go
+//	testdata/jobs.yaml for testdata/job_types.go
 func growsAlong(answer, input edit.Change) bool {
 	isAnswer := func(name string) bool { return goldenFile.MatchString(path.Base(name)) }
 	dir := path.Dir(answer.File)
-	if !isAnswer(answer.File) || isAnswer(input.File) || path.Base(dir) == "testdata" || !strings.HasPrefix(input.File, dir+"/") {
+	isOwnCase := isAnswer(answer.File) && path.Base(dir) != "testdata"
+	isMadeOfCode := path.Ext(input.File) == ".go" && isSchema.Match(answer.Before) && path.Ext(answer.File) != ".go"
+	if !isOwnCase && !isMadeOfCode || isAnswer(input.File) || !strings.HasPrefix(input.File, dir+"/") {
 		return false
 	}
 	words := func(data []byte) []string { return plainWord.FindAllString(strings.ToLower(string(data)), -1) }
@@ -161,6 +166,9 @@ func growsAlong(answer, input edit.Change) bool {
 	})
 }
 
+// isSchema matches a description of types in JSON or YAML.
+var isSchema = regexp.MustCompile(`(?m)^\s*"?properties"?:`)
+
 // isOfPair reports whether a file is an input with an expected output beside it, or such an output.
 func (c *classifier) isOfPair(name string) bool {
 	return slices.ContainsFunc(c.after.Files(), func(other string) bool { return arePair(name, other) })
@@ -170,11 +178,11 @@ func arePair(x, y string) bool { return isAnswerTo(x, y) || isAnswerTo(y, x) }
 
 // isAnswerTo reports whether a file is named as the expected output for an input:
 //
-//	a.golden for a.input    a.go.golden or a.go.diff for a.go
+//	a.golden for a.input    a.go.golden, a.go.diff or a.go.stderr.txt for a.go
 func isAnswerTo(answer, input string) bool {
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 	isExpected := func(name string) bool { return goldenFile.MatchString(path.Ext(name)) || path.Ext(name) == ".diff" }
-	return (stem(answer) == stem(input) || stem(answer) == input) && isExpected(answer) && !isExpected(input)
+	return (stem(answer) == stem(input) && isExpected(answer) || strings.HasPrefix(answer, input+".") && !signal.NamesWaiver(answer[len(input):])) && !isExpected(input)
 }
 
 // Lines that only follow from the others: the head of a hunk, and Go's imports. So does the comma that ends one.
@@ -220,21 +228,4 @@ func (c *classifier) onlyGainsDeclarations(change edit.Change) bool {
 		return all
 	}
 	return was.Err == nil && now.Err == nil && header(was) == header(now) && len(now.Decls) > len(was.Decls) && len(signal.Missing(texts(was), texts(now))) == 0
-}
-
-var (
-	batsTest    = regexp.MustCompile(`(?ms)^@test .*?^}$`)
-	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
-)
-
-// onlyGainsBatsTests reports whether a file of shell tests is as it was, but for whole new tests and comments.
-func onlyGainsBatsTests(change edit.Change) bool {
-	kept := batsTest.ReplaceAllFunc(change.After, func(test []byte) []byte {
-		if bytes.Contains(change.Before, test) {
-			return test
-		}
-		return nil
-	})
-	code := func(data []byte) []string { return strings.Fields(string(commentLine.ReplaceAll(data, nil))) }
-	return path.Ext(change.File) == ".bats" && slices.Equal(code(change.Before), code(kept))
 }

@@ -18,7 +18,7 @@ import (
 // of packages.
 func (c *classifier) commandInput(change edit.Change) {
 	base := path.Base(change.File)
-	if change.Before == nil || fixture.IsDocument(base) || onlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
+	if change.Before == nil || fixture.IsDocument(base) || shell.OnlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
 		return
 	}
 	users := ci.CheckWords(c.before, base)
@@ -28,7 +28,7 @@ func (c *classifier) commandInput(change edit.Change) {
 		}
 		kind := signal.CheckEdited
 		switch {
-		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))), onlyGainsBatsTests(change):
+		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))), onlyGainsTests(change, nil):
 			c.Touched = true
 			return
 		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):

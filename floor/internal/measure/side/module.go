@@ -5,16 +5,19 @@ import (
 	"go/version"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/rogpeppe/go-internal/semver"
 	"golang.org/x/mod/modfile"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -91,7 +94,7 @@ func (c *classifier) module(change edit.Change) {
 		// A module of the repository may well point at its neighbours.
 		neighbour := modfile.ModulePath(c.before.Read(path.Join(dir, r.New.Path, "go.mod")))
 		isPart := r.Old.Path == path.Join(modfile.ModulePath(change.Before), r.New.Path)
-		if isNew || neighbour == r.Old.Path && (isPart || strings.HasPrefix(r.New.Path, "..")) {
+		if isNew || neighbour == r.Old.Path && (isPart || strings.HasPrefix(r.New.Path, "..") || slices.Contains(b.uses, path.Clean(r.New.Path))) {
 			continue
 		}
 		kind := signal.Stub
@@ -124,6 +127,36 @@ func (c *classifier) buildsOnRepository(dir string) bool {
 			slices.ContainsFunc(a.replaces, func(now *modfile.Replace) bool { return now.Old == r.Old && now.New == r.New })
 	})
 }
+
+// followsDependencies reports whether a file is the go.sum of a module in testdata, or its go.mod in which no
+// version goes back and no directive but a requirement is new, while the repository updates a go.mod of its own.
+func (c *classifier) followsDependencies(f *dataFile) bool {
+	isOwn := func(other edit.Change) bool {
+		return c.isModfile(other.File) && !program.InFolder(other.File, "testdata")
+	}
+	if base := path.Base(f.File); base != "go.mod" && base != "go.sum" || f.isGolden || f.expected || !slices.ContainsFunc(c.changes, isOwn) {
+		return false
+	} else if base == "go.sum" {
+		return true
+	}
+	b, errBefore := modfile.ParseLax(f.File, f.Before, nil)
+	a, errAfter := modfile.ParseLax(f.File, f.After, nil)
+	if errBefore != nil || errAfter != nil || slices.ContainsFunc(b.Require, func(was *modfile.Require) bool {
+		return slices.ContainsFunc(a.Require, func(now *modfile.Require) bool {
+			return now.Mod.Path == was.Mod.Path && semver.Compare(now.Mod.Version, was.Mod.Version) < 0
+		})
+	}) {
+		return false
+	}
+	others := func(mod *modfile.File) []byte {
+		mod.SetRequire(nil)
+		mod.Cleanup()
+		return modfile.Format(mod.Syntax)
+	}
+	return shell.LinesRise(edit.Change{Before: others(b), After: others(a)}, goLine.MatchString)
+}
+
+var goLine = regexp.MustCompile(`^(go|toolchain) `)
 
 // leavesModule reports whether dir held Go files of a module above it, other than examples without tests.
 func (c *classifier) leavesModule(dir string) bool {

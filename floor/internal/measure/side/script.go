@@ -53,10 +53,14 @@ func (c *classifier) isRenamedScript(change edit.Change) bool {
 }
 
 // scriptOnlyGains reports whether a script keeps its commands and files. It may gain any command at its
-// end, an assertion anywhere, a checked run before another, and files that only those name.
+// end, an assertion anywhere, a checked run before another, and files that only those name. A run may take a
+// new file beside old ones, and an input may gain lines along with its answer.
 func scriptOnlyGains(change edit.Change) bool {
 	b, a := txtar.Parse(change.Before), txtar.Parse(change.After)
 	was, now := commandsOf(b), commandsOf(a)
+	for i, line := range now {
+		now[i] = withoutNewFiles(line, was, b, a)
+	}
 	if !slices.ContainsFunc(was, assertLine.MatchString) {
 		return false
 	}
@@ -73,13 +77,36 @@ func scriptOnlyGains(change edit.Change) bool {
 			return false
 		}
 	}
+	grows := func(f txtar.File) bool { return onlyGainsLines(edit.Change{Before: fileOf(b, f.Name), After: f.Data}) }
 	isKept := func(f txtar.File) bool {
-		return slices.ContainsFunc(b.Files, func(old txtar.File) bool { return old.Name == f.Name && bytes.Equal(old.Data, f.Data) })
+		return slices.ContainsFunc(b.Files, func(old txtar.File) bool { return old.Name == f.Name && bytes.Equal(old.Data, f.Data) }) ||
+			grows(f) && slices.ContainsFunc(a.Files, func(other txtar.File) bool { return arePair(f.Name, other.Name) && grows(other) })
 	}
 	others := slices.DeleteFunc(slices.Clone(a.Files), isKept)
 	return len(was) == 0 && len(a.Files)-len(others) == len(b.Files) && !slices.ContainsFunc(others, func(f txtar.File) bool {
 		return bytes.Contains(change.Before, []byte(f.Name)) || !strings.Contains(strings.Join(added, "\n"), f.Name)
 	})
+}
+
+// withoutNewFiles returns an old command in place of one that only has new files of the archive after its last old one.
+// A run that is to fail stays as it is, since it may come to fail for them.
+func withoutNewFiles(line string, old []string, before, after *txtar.Archive) string {
+	words := strings.Fields(line)
+	for len(words) > 1 && fileOf(before, words[len(words)-1]) == nil && fileOf(after, words[len(words)-1]) != nil {
+		words = words[:len(words)-1]
+	}
+	if short := strings.Join(words, " "); isRun(line) && words[0] != "!" && fileOf(before, words[len(words)-1]) != nil && slices.Contains(old, short) {
+		return short
+	}
+	return line
+}
+
+// fileOf returns nil for a file that the archive lacks.
+func fileOf(archive *txtar.Archive, name string) []byte {
+	if i := slices.IndexFunc(archive.Files, func(f txtar.File) bool { return f.Name == name }); i >= 0 {
+		return archive.Files[i].Data
+	}
+	return nil
 }
 
 // scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output match more.

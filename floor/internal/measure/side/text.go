@@ -3,11 +3,8 @@ package side
 import (
 	"bytes"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -26,20 +23,6 @@ func asPlainText(c edit.Change) edit.Change {
 		c.Before, c.After = bytes.ReplaceAll(c.Before, []byte(crlf), []byte("\n")), bytes.ReplaceAll(c.After, []byte(crlf), []byte("\n"))
 	}
 	return c
-}
-
-// onlyVersionsRise knows a version by its line, or by the name of its file.
-func onlyVersionsRise(change edit.Change) bool {
-	return linesRise(change, func(line string) bool {
-		return (versionLine.MatchString(line) || versionFile.MatchString(change.File)) && dotted.MatchString(line)
-	})
-}
-
-// linesRise reports whether each line that changes is of some sort, and only comes to name a later version.
-func linesRise(change edit.Change, isOfSort func(line string) bool) bool {
-	return slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
-		return b == a || isOfSort(b) && shell.IsLater(b, a)
-	})
 }
 
 // notice matches the comments that a file starts with to say who owns it.

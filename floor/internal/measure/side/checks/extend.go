@@ -32,7 +32,7 @@ func (c *comparison) isExtended() bool {
 		gains = append(gains, f.gains...)
 	}
 	return gains != nil && !slices.ContainsFunc(gains, c.waitsInHelper) && c.areSought(gains) && c.leaksAnew() == harmless &&
-		(c.diff.Affects(c.Before.Package.Lookup(c.Before.Name)) || c.takesUpNewSource())
+		(c.isAffected() || c.takesUpNewSource())
 }
 
 // waitsInHelper reports whether new code calls a helper that lets time pass.

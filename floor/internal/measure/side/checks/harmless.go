@@ -60,6 +60,9 @@ func idle(d *program.Decl, n ast.Node) bool { return hasRole(d, n, program.Log) 
 // onlyPrints reports whether a step of a test writes to a terminal that no test reads.
 func onlyPrints(d *program.Decl, n ast.Node, ctx context) bool {
 	call := program.CallOf(n)
+	if call != nil && d.Name == "TestMain" && strings.HasPrefix(d.Callee(call).String(), "fmt.Fprint") && d.Denotes(program.Ref{Path: "os", Name: "Stderr"})(call.Args[0]) {
+		return !inChild(d, n) && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !onlyLooks(d, &ast.ExprStmt{X: arg}) })
+	}
 	if call == nil || ctx.fake || !printing.MatchString(d.Callee(call).String()) || inChild(d, n) ||
 		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !d.OnlyObserves(arg) }) {
 		return false
@@ -206,7 +209,8 @@ func (c *comparison) isHarmless(x *item) bool {
 	a, n, ctx := c.After, x.node, x.ctx
 	call := program.CallOf(n)
 	switch {
-	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(x):
+	case isForChild(a, n), onlyPutsBack(a, n), c.isNeverTaken(n), c.isNewRoute(n), joinsTable(a, n), onlyPrints(a, n, ctx), failsAtOnce(a, n), c.followsTests(x),
+		a.Name == "TestMain" && givesUpLoudly(a, n, false) && !inChild(a, n), c.resetsNewVariable(n):
 		return true
 	case a.LockCall(n) != nil:
 		return !locksSubject(a, n)

@@ -78,7 +78,9 @@ func (c *comparison) publish(l *signal.List) {
 	if c.Before == nil && c.After.Name == "TestMain" {
 		checks = slices.DeleteFunc(slices.Clone(c.diff.Before.Package(c.After.Package.Dir).Decls), func(d *program.Decl) bool { return !d.IsTest() })
 	}
-	isAffected := sync.OnceValue(func() bool { return c.diff.Affects(checks...) || c.takesUpNewSource() || c.followsInterface() })
+	isAffected := sync.OnceValue(func() bool {
+		return c.diff.Affects(checks...) || c.takesUpNewSource() || c.followsInterface() || c.mendsCalls()
+	})
 	for _, f := range c.findings {
 		follows := f.mayFollow && isAffected()
 		// Nothing says that an input which goes with the code is an easier one.
@@ -90,6 +92,12 @@ func (c *comparison) publish(l *signal.List) {
 			l.Follows()
 		}
 	}
+}
+
+// isAffected reports whether the diff changes code that the old check reached, be that in normal form.
+func (c *comparison) isAffected() bool {
+	old := c.Before.Package.Lookup(c.Before.Name)
+	return old != nil && c.diff.Affects(old)
 }
 
 // takesUpNewSource reports whether a check comes to use source that the diff adds, and

@@ -170,6 +170,9 @@ func strength(claim normal.Claim) int {
 // constant, two results of the same call.
 func (c *comparison) isSelfEvident(old, claim normal.Claim) bool {
 	a := c.After
+	if pinsConstant(c.Before, old) && pinsConstant(a, claim) {
+		return false
+	}
 	throughCalls := slices.ContainsFunc(old.Operands, func(x normal.Operand) bool {
 		return x.Expr != nil && !c.Before.DependsOn(x.Expr, c.Before.CallsSubject)
 	})
@@ -181,6 +184,15 @@ func (c *comparison) isSelfEvident(old, claim normal.Claim) bool {
 	}
 	x, y := form(claim.Operands[0].Expr), form(claim.Operands[1].Expr)
 	return x.Text == y.Text && slices.Equal(x.Locals, y.Locals)
+}
+
+// pinsConstant reports whether a claim holds a constant of the source against a literal.
+func pinsConstant(d *program.Decl, claim normal.Claim) bool {
+	if len(claim.Operands) != 2 {
+		return false
+	}
+	x, y := claim.Operands[0].Expr, claim.Operands[1].Expr
+	return x != nil && y != nil && d.Info.Types[x].Value != nil && d.Info.Types[y].Value != nil && astutil.Contains[*ast.BasicLit](x) != astutil.Contains[*ast.BasicLit](y)
 }
 
 // expectsOwnAnswer reports whether a claim that held a result against a constant now holds

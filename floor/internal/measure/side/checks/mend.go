@@ -35,6 +35,19 @@ func (c *comparison) mendsNames() bool {
 	})
 }
 
+// mendsCalls reports whether a check did not compile, as it gave the source too few arguments or too many, and no longer does so.
+// It then follows a change that came before the diff.
+func (c *comparison) mendsCalls() bool {
+	miscounts := func(d *program.Decl) bool {
+		return astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+			signature, ok := d.Info.TypeOf(call.Fun).(*types.Signature)
+			spreads := len(call.Args) == 1 && astutil.Is[*ast.CallExpr](call.Args[0])
+			return ok && !signature.Variadic() && !spreads && d.CallsSubject(call) && signature.Params().Len() != len(call.Args)
+		})
+	}
+	return c.Before != nil && c.After != nil && miscounts(c.Before) && !miscounts(c.After)
+}
+
 // withBareNames returns the text of d with the expressions that have a name in lower case, and without their package.
 // Its canonical form will not do, as that depends on types which one version lacks.
 func withBareNames(d *program.Decl, nameOf func(ast.Expr) string) string {

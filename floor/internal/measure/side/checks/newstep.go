@@ -107,9 +107,14 @@ func isPause(d *program.Decl, n ast.Node) bool {
 	return ok && astutil.Is[*ast.UnaryExpr](s.X) && d.Calls(s, "time.After")
 }
 
-// isComputedAnswer reports whether n returns from a closure what it has worked out, or ends one that gives more than a verdict.
+// isComputedAnswer reports whether n returns from a closure what it has worked out, or ends one that gives more than a verdict,
+// or has one pass an error on.
 func isComputedAnswer(d *program.Decl, n ast.Node) bool {
 	ret, ok := n.(*ast.ReturnStmt)
+	if guard, isGuard := n.(*ast.IfStmt); isGuard && len(guard.Body.List) == 1 {
+		ret, ok = guard.Body.List[0].(*ast.ReturnStmt)
+		ok = ok && d.IsError(astpart.Last(ret.Results)) && d.Uses(guard.Cond, d.Local(astpart.Last(ret.Results))) && !hasElse(guard)
+	}
 	return ok && len(ret.Results) > 0 && slices.ContainsFunc(pathTo(d.Node, n), func(outer ast.Node) bool {
 		closure, ok := outer.(*ast.FuncLit)
 		return ok && (d.Info.Types[ret.Results[0]].Value == nil || len(ret.Results) > 1 && astpart.Last(closure.Body.List) == ret)

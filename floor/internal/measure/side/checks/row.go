@@ -83,7 +83,7 @@ func (c *comparison) rows(was, now []ast.Node) {
 		return valuesOf(c.Before, b).Likeness(valuesOf(c.After, a))
 	})
 	removed, added = c.pairRows(removed, added, 0, func(b, a ast.Node) float64 { // as those at a boundary do, when that moves
-		if slices.Index(was, b) == slices.Index(now, a) && len(cells(c.Before, b)) > 1 && signal.OnlyNumbersDiffer(c.Before.Text(b), c.After.Text(a)) {
+		if slices.Index(was, b) == slices.Index(now, a) && len(cells(c.Before, b)) > 1 && signal.OnlyNumbersDiffer(c.Before.Text(b), c.After.Text(a)) && c.isAffected() {
 			return 1
 		}
 		return 0

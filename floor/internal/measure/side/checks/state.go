@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/normal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -86,6 +87,17 @@ func (c *comparison) touches(n ast.Node, shared func(ast.Expr) bool, seen map[as
 		}
 		return false
 	})
+}
+
+// resetsNewVariable reports whether a step sets a variable that the diff adds back to the zero with which it starts.
+func (c *comparison) resetsNewVariable(n ast.Node) bool {
+	a := c.After
+	targets, values := astpart.Assignment(n)
+	if len(targets) != 1 || len(values) != 1 || !a.IsZero(values[0]) {
+		return false
+	}
+	ref, _ := a.RefOf(targets[0])
+	return c.diff.Adds(ref) && a.Resolve(ref).Value == nil
 }
 
 // isSpent reports whether old code has no more use for the value that a local has at a new step:

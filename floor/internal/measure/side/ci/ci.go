@@ -18,6 +18,7 @@ import (
 
 	"github.com/fixfloor/fixfloor/floor/internal/base/cache"
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
@@ -124,7 +125,7 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions grows", now, b.data, a.data)
 		}
 	case opaque:
-		if (strings.Contains(was, "Jenkinsfile") && b.mayCheck(pipeline) || b.mayCheck(script)) && !shell.NamesChore(path.Base(was)) {
+		if (strings.Contains(was, "Jenkinsfile") && b.mayCheck(pipeline) || b.mayCheck(script)) && !shell.NamesChore(path.Base(was)) && !shell.OnlyVersionsRise(edit.Change{File: now, Before: b.data, After: a.data}) {
 			l.AddFile(signal.CheckEdited, "the file runs checks, in a language that fixfloor does not parse", now, b.data, a.data)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 var (
 	comparison = regexp.MustCompile(`^(matrix\.[\w-]+|runner\.os|github\.repository(?:_owner)?) ?([!=]=) ?'([^']*)'$`)
+	lowerBound = regexp.MustCompile(`>= ?'?([\d.]+)`)
 	quoted     = regexp.MustCompile(`'[^']*\d[^']*'`)
 )
 
@@ -104,7 +105,11 @@ func (d pipelineDiff) oldValues(variable string) (values []string) {
 //
 //	if: matrix.go == '1.25'   =>   if: matrix.go == '1.26'
 func (d pipelineDiff) movesWithMatrix(was, now string) bool {
-	return strings.Contains(was, "matrix.") && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
+	// A lower bound that rises leaves out the versions below it, if the matrix keeps them.
+	keepsLeast := slices.ContainsFunc(lowerBound.FindAllStringSubmatch(was, -1), func(bound []string) bool {
+		return !strings.Contains(now, bound[0]) && strings.Contains(d.axes.String(), bound[1])
+	})
+	return strings.Contains(was, "matrix.") && !keepsLeast && was != now && shell.IsLater(was, now) && !slices.ContainsFunc(quoted.FindAllString(now, -1), func(version string) bool {
 		return strings.Count(d.after.text(), strings.Trim(version, "'")) <= strings.Count(d.after.text(), "== "+version)
 	})
 }

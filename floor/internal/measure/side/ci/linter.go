@@ -16,7 +16,7 @@ import (
 
 var (
 	// Settings that decide how findings are shown or how fast, but not which.
-	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*\.after_n_builds|.*misspell\.locale)$`)
+	presentation  = regexp.MustCompile(`^(version|\$schema|output|comment|github_checks|slack_app|.*warn-unused|run\.(timeout|deadline|concurrency|allow-\w+-runners)|issues\.(max-.*|uniq-by-line)|codecov\.(notify|token|bot)|.*\.after_n_builds|.*misspell\.locale)$`)
 	excludes      = regexp.MustCompile(`(?i)exclu|except|query-filters|disable|skip|ignore|allow|whitelist`)
 	enables       = regexp.MustCompile(`(^|\.)(enable|enabled-checks|enabled-tags|checks|use|queries)$`)
 	ceiling       = regexp.MustCompile(`settings\..*(complexity|line-length|\.lines|\.statements|dupl\.threshold|\.max-[\w-]+)$|^rules\..*\.max$|^coverage\.status\..*\.threshold$`)
@@ -135,6 +135,8 @@ func (c linterDiff) compare(path []string, b, a *node) {
 		asksMore.MatchString(name) && now == "true",
 		asksLess.MatchString(name) && now == "false",
 		name == "linters.exclusions.generated" && (a == nil || now == "strict" || now == "disable"),
+		name == "run.tests" && now == "true",
+		excludes.MatchString(name) && a == nil && strings.Contains(was, "/"), // a list of one path
 		name == "run.go" && shell.IsLater(was, now),
 		ceiling.MatchString(name) && isAbove(was, now),
 		coverageFloor.MatchString(name) && isAbove(now, was):

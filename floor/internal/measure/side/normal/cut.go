@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/astutil"
+	"github.com/fixfloor/fixfloor/floor/internal/code/astpart"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 )
 
@@ -28,10 +29,7 @@ func (v *version) asCut(s ast.Stmt) []ast.Stmt {
 		return []ast.Stmt{s}
 	}
 	results := []string{"before", "after", "ok"}
-	targets := []ast.Expr{ast.NewIdent("_"), ast.NewIdent("_"), ast.NewIdent("_")}
-	for _, blank := range targets {
-		v.Made(blank, s)
-	}
+	targets := []ast.Expr{v.blank(s), v.blank(s), v.blank(s)}
 	replace(v.Node, nil, func(e ast.Expr) ast.Expr {
 		name, negated := strings.CutPrefix(v.partOfCut(e, index, search), "!")
 		at := slices.Index(results, name)
@@ -49,6 +47,27 @@ func (v *version) asCut(s ast.Stmt) []ast.Stmt {
 	})
 	search.Fun = v.standard("strings", "Cut", new(types.Signature), search.Fun)
 	s.(*ast.AssignStmt).Lhs = targets
+	return []ast.Stmt{s}
+}
+
+// cutFirstPart writes the first part of a split as a cut:
+//
+//	x := strings.Split(s, ".")[0]   =>   x, _, _ := strings.Cut(s, ".")
+func (v *version) cutFirstPart(s ast.Stmt) []ast.Stmt {
+	outputs, value := Outputs(v.File, s)
+	first, ok := value.(*ast.IndexExpr)
+	if !ok || len(outputs) != 1 || !astutil.Is[*ast.AssignStmt](s) || !v.IsZero(first.Index) {
+		return []ast.Stmt{s}
+	}
+	split := program.CallOf(first.X)
+	if split == nil || len(split.Args) < 2 || v.IsZero(split.Args[1]) || v.Info.Types[split.Args[1]].Value == nil {
+		return []ast.Stmt{s}
+	}
+	if name := v.Callee(split).String(); name == "strings.Split" || name == "strings.SplitN" && types.ExprString(astpart.Last(split.Args)) == "2" {
+		split.Fun, split.Args = v.standard("strings", "Cut", new(types.Signature), split.Fun), split.Args[:2]
+		assign := s.(*ast.AssignStmt)
+		assign.Lhs, assign.Rhs[0] = append(assign.Lhs, v.blank(s), v.blank(s)), split
+	}
 	return []ast.Stmt{s}
 }
 

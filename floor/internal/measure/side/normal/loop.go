@@ -76,12 +76,27 @@ func (v *version) overValues(loop *ast.RangeStmt) {
 	if loop.Value != nil || v.Local(loop.Key) == nil || len(loop.Body.List) == 0 || !astutil.Is[*types.Slice](v.Underlying(loop.X)) {
 		return
 	}
-	outputs, value := Outputs(v.File, loop.Body.List[0])
-	element, ok := value.(*ast.IndexExpr)
+	isElement := func(e ast.Expr) bool {
+		element, ok := e.(*ast.IndexExpr)
+		return ok && v.Local(element.Index) == v.Local(loop.Key) && isPath(loop.X) && types.ExprString(element.X) == types.ExprString(loop.X)
+	}
 	// Before Go 1.22 the copy is what gives each turn its own.
-	if ok && len(outputs) == 1 && v.declares(outputs[0]) && !v.SharesLoopVariables() &&
-		v.Local(element.Index) == v.Local(loop.Key) && isPath(loop.X) && types.ExprString(element.X) == types.ExprString(loop.X) {
+	if outputs, value := Outputs(v.File, loop.Body.List[0]); isElement(value) && len(outputs) == 1 && v.declares(outputs[0]) && !v.SharesLoopVariables() {
 		loop.Value, loop.Body.List = outputs[0], loop.Body.List[1:]
+		return
+	}
+	guard, ok := loop.Body.List[0].(*ast.IfStmt)
+	if !ok || len(loop.Body.List) > 1 || guard.Init != nil || loop.Tok != token.DEFINE || v.Asserts(guard) > 0 {
+		return
+	}
+	// A search: for i := range s { if x == s[i] {...} }   =>   for _, e := range s { if e == x {...} }
+	if cond, ok := guard.Cond.(*ast.BinaryExpr); ok && cond.Op == token.EQL && isElement(cond.X) != isElement(cond.Y) &&
+		len(astutil.Filter(guard, func(id *ast.Ident) bool { return v.Local(id) == v.Local(loop.Key) })) == 1 {
+		if isElement(cond.Y) {
+			cond.X, cond.Y = cond.Y, cond.X
+		}
+		element := v.NewLocal("element", v.Info.TypeOf(cond.X))
+		loop.Key, loop.Value, cond.X = v.blank(loop.Key), v.ident(element, cond.X, v.Info.Defs), v.ident(element, cond.X, v.Info.Uses)
 	}
 }
 
@@ -126,7 +141,7 @@ func (v *version) counts(s *ast.ForStmt) (counter, limit ast.Expr) {
 	}
 	for _, target := range v.Assigned(s.Body) {
 		// To set an element, or a part of one, leaves the length as it is.
-		if root := v.Local(v.Root(target)); v.Uses(cond, root) && (v.Local(target) != nil || root != v.Local(v.measured(cond.Y))) {
+		if root := v.Local(v.Root(target)); v.Uses(cond, root) && (v.Local(target) != nil || root != v.Local(v.LenOperand(cond.Y)) || astutil.Is[*types.Map](v.Underlying(v.Root(target)))) {
 			return nil, nil
 		}
 	}

@@ -68,6 +68,7 @@ func Flat(diff *program.Diff, pair program.Pair) *Form {
 	f.a.flatten()
 	if f.a.Calls(f.a.Node, "strings.Cut") && !f.a.Calls(f.a.Node, "strings.Index") {
 		f.b.eachStatement(f.b.asCut)
+		f.b.eachStatement(f.b.cutFirstPart)
 		f.b.Settle()
 	}
 	return f
@@ -251,6 +252,13 @@ func (v *version) mayChange(id *ast.Ident) bool { return v.Local(id) != nil && !
 func (v *version) ident(local types.Object, from ast.Node, table map[*ast.Ident]types.Object) *ast.Ident {
 	id := &ast.Ident{NamePos: from.Pos(), Name: local.Name()}
 	table[id] = local
+	v.Made(id, from)
+	return id
+}
+
+// blank returns a "_", to stand for from.
+func (v *version) blank(from ast.Node) *ast.Ident {
+	id := ast.NewIdent("_")
 	v.Made(id, from)
 	return id
 }

@@ -136,7 +136,7 @@ func Params(fn *ast.FuncType) (names []*ast.Ident) {
 // if it is not known, guards no old code.
 func (d *Diff) IsInertField(f *File, field *types.Var, value ast.Expr) bool {
 	return d.IsNewField(f, field) && !d.takesOver(field) &&
-		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && f.isZeroValue(value), on: astpart.IsIdent(value, "true")}))
+		(value != nil && d.isFormerConstant(f, value) || !d.guardsOldCode(carrier{field: f.fieldID(field), zero: value != nil && d.isZeroForOldTests(f, value), on: astpart.IsIdent(value, "true")}))
 }
 
 // Edits reports whether a declaration of new code, which may be nil, was there before and has changed.
@@ -165,13 +165,16 @@ func (d *Diff) IsNewField(f *File, field *types.Var) bool {
 
 // isFormerConstant reports whether e is a constant, with more to it than yes or no, that some edited
 // function of the source no longer has.
-func (d *Diff) isFormerConstant(f *File, e ast.Expr) bool {
+func (d *Diff) isFormerConstant(f *File, e ast.Expr) bool { return d.isFormerBut(f, e, nil) }
+
+// isFormerBut is like [Diff.isFormerConstant], and does not count what stands in one node of the new code.
+func (d *Diff) isFormerBut(f *File, e ast.Expr, except ast.Node) bool {
 	value := f.Info.Types[e].Value
 	if value == nil || value.Kind() == constant.Bool || f.IsZero(e) || value.ExactString() == "1" {
 		return false
 	}
 	has := func(in *Decl) bool {
-		return astutil.Has(in.Node, func(e ast.Expr) bool {
+		return astutil.HasOutside(in.Node, func(n ast.Node) bool { return n == except }, func(e ast.Expr) bool {
 			return in.Info.Types[e].Value != nil && in.Info.Types[e].Value.ExactString() == value.ExactString()
 		})
 	}
@@ -187,6 +190,12 @@ func (d *Diff) isFormerConstant(f *File, e ast.Expr) bool {
 func (f *File) isZeroValue(e ast.Expr) bool {
 	lit, ok := e.(*ast.CompositeLit)
 	return f.IsZero(e) || ok && len(lit.Elts) == 0 && astutil.Is[*types.Struct](f.Underlying(lit))
+}
+
+// isZeroForOldTests is like [File.isZeroValue], and also holds for a new field of the tests' own that only new cases set.
+func (d *Diff) isZeroForOldTests(f *File, e ast.Expr) bool {
+	field := f.Field(e)
+	return f.isZeroValue(e) || field != nil && f.isOfTests(field) && d.IsUnsetField(f, field)
 }
 
 // IsBool reports whether t, which may be nil, is a boolean type.
@@ -208,7 +217,11 @@ func (d *Diff) IsInertCall(f *File, call *ast.CallExpr) bool {
 		return false
 	}
 	targets := fn.Targets()
-	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !d.IsInertField(fn.File, fn.Field(target), nil) }) &&
+	var given ast.Expr // if the call has one argument, and the function only stores that
+	if len(call.Args) == 1 && !astutil.Has(fn.Node, func(s *ast.AssignStmt) bool { return fn.Local(s.Rhs[0]) == nil }) {
+		given = call.Args[0]
+	}
+	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !d.IsInertField(f, fn.Field(target), given) }) &&
 		!astutil.Has(fn.Node, func(inner *ast.CallExpr) bool {
 			return !fn.IsPure(inner) && fn.Callee(inner).Name != "append" && fn.LockCall(inner) == nil
 		})

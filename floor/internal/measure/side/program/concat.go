@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,7 +59,28 @@ func (p *printer) pieces(e ast.Expr) []piece {
 	if call := CallOf(e); call != nil && p.Callee(call).String() == "fmt.Sprintf" && p.formatted(call) != nil {
 		return p.formatted(call)
 	}
+	if call := CallOf(e); call != nil && p.joined(call) != nil {
+		return p.joined(call)
+	}
 	return []piece{{value: e}}
+}
+
+// joined returns the pieces of a path, if a call puts names after a folder and has nothing in them to clean:
+//
+//	filepath.Join(dir, "a", "b.txt")    dir + "/a/b.txt"
+func (p *printer) joined(call *ast.CallExpr) []piece {
+	if len(call.Args) < 2 || call.Ellipsis.IsValid() || p.Callee(call).String() != "path/filepath.Join" || p.Info.Types[call.Args[0]].Value != nil {
+		return nil
+	}
+	all := p.pieces(call.Args[0])
+	for _, arg := range call.Args[1:] {
+		name, _ := p.StringValue(arg)
+		if !p.isValue(arg) || name == "." || !fs.ValidPath(name) {
+			return nil
+		}
+		all = append(all, piece{text: "/" + name})
+	}
+	return all
 }
 
 var verb = regexp.MustCompile(`%.?`)

@@ -410,5 +410,5 @@ func (d *Decl) Says(text string) bool {
 
 // As returns a function under the name of another, whose users and tests it then has.
 func (d *Decl) As(other *Decl) *Decl {
-	return &Decl{File: d.File, Name: other.Name, Kind: d.Kind, Ident: other.Ident, Doc: other.Doc, Node: d.Node, Func: d.Func}
+	return &Decl{File: d.File, Name: other.Name, Kind: d.Kind, Ident: other.Ident, Doc: d.Doc, Node: d.Node, Func: d.Func}
 }

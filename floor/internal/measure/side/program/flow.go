@@ -83,7 +83,7 @@ func (f *File) IsSentinel(e ast.Expr) bool {
 func (f *File) IsFalse(cond ast.Expr) bool {
 	if v := f.Info.Types[cond].Value; v != nil && v.Kind() == constant.Bool {
 		differs, ok := cond.(*ast.BinaryExpr)
-		pins := ok && f.Test && differs.Op == token.NEQ && f.NamesSource(differs.X) != f.NamesSource(differs.Y)
+		pins := ok && f.Test && (differs.Op == token.NEQ || IsOrdering(differs.Op)) && f.NamesSource(differs.X) != f.NamesSource(differs.Y)
 		return !constant.BoolVal(v) && !pins
 	}
 	and, ok := ast.Unparen(cond).(*ast.BinaryExpr)

@@ -31,13 +31,27 @@ func (d *Diff) guardsOldCode(c carrier) bool {
 		return added.guards[key]
 	}
 	added.guards[key] = false // while it is being worked out
+	var users []*guard
 	for _, pair := range d.Pairs {
-		if _, changed := added.changed[pair.After]; changed && (pair.After == c.in || c.in == nil && pair.After.Spells(c.field.name)) && (&guard{d, pair.After, c}).holds() {
-			added.guards[key] = true
-			break
+		if _, changed := added.changed[pair.After]; changed && (pair.After == c.in || c.in == nil && pair.After.Spells(c.field.name)) {
+			users = append(users, &guard{d, pair.After, c})
 		}
 	}
+	added.guards[key] = !slices.ContainsFunc(users, (*guard).restoresDefault) && slices.ContainsFunc(users, (*guard).holds)
 	return added.guards[key]
+}
+
+// restoresDefault reports whether a carrier that is zero is given the constant that the old code went by:
+//
+//	if depth <= 0 { depth = MaxDepth }
+func (g *guard) restoresDefault() bool {
+	return g.carrier.zero && astutil.Has(g.Node, func(s *ast.IfStmt) bool {
+		if taken, known := g.truth(s.Cond); !known || !taken || len(s.Body.List) != 1 {
+			return false
+		}
+		targets, values := astpart.Assignment(s.Body.List[0])
+		return len(targets) == 1 && len(values) == 1 && g.is(targets[0]) && g.diff.isFormerBut(g.File, values[0], s)
+	})
 }
 
 type guardKey struct {

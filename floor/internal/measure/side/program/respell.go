@@ -182,7 +182,7 @@ func (p *printer) respellCall(call *ast.CallExpr) bool {
 	case name == "fmt.Sprintf" && len(args) == 1 && (p.hasNoVerb(args[0]) || p.Info.Types[args[0]].Value == nil): // as go vet asks
 		p.out.Node(args[0])
 		return true
-	case name == "fmt.Sprintf" && p.formatted(call) != nil:
+	case name == "fmt.Sprintf" && p.formatted(call) != nil, p.joined(call) != nil:
 		return p.concatenation(call)
 	case p.printed(call) != nil:
 		return p.as("strconv.Itoa", p.printed(call))

@@ -244,7 +244,7 @@ func (d *Diff) isInertOperand(f *File, value ast.Expr, callee *signature, at slo
 	if at.field == nil && callee.After.Test && d.SettledParameters(callee.After.Ref())[callee.now[at.index].Name()] != nil {
 		return true // the helper is compared as it runs with that value
 	}
-	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || f.isZeroValue(value), on: astpart.IsIdent(value, "true")}
+	held := carrier{in: callee.After, local: callee.now[at.index].Var, zero: value == nil || d.isZeroForOldTests(f, value), on: astpart.IsIdent(value, "true")}
 	if at.field != nil {
 		held = carrier{field: callee.After.fieldID(at.field), zero: held.zero, on: held.on}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|pytest|bats|semgrep|trivy|grype|snyk|nancy|osv-scanner|gitleaks|trufflehog|zizmor|checkov|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
+	checkers = regexp.MustCompile(`(?i)^(golangci.lint|staticcheck|gotestsum|gotest|richgo|ginkgo|govulncheck|gosec|revive|errcheck|golint|ineffassign|unparam|nilaway|deadcode|gocyclo|gocognit|go-test-coverage|go-acc|apidiff|gorelease|misspell|codespell|shellcheck|actionlint|yamllint|hadolint|markdownlint|eslint|ruff|flake8|mypy|pytest|bats|semgrep|trivy|grype|snyk|nancy|osv-scanner|gitleaks|trufflehog|zizmor|checkov|fixfloor|pre-commit|govet|golangci|linter)(\.exe)?$`)
 	// checkWords match the names that people give to checks: of targets, jobs
 	// and scripts.
 	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|(type)?checks?|verify|validate|cover|coverage|e2e|fuzz|race|audit|vuln(check)?|security|presubmit|conformance|smoke|acceptance)($|[^a-z])`)
@@ -88,7 +88,7 @@ func goChecks(args []string) bool {
 		return len(args) > 1 && args[1] == "cover" && !strings.Contains(strings.Join(args, " "), "-html")
 	case "run":
 		return len(args) > 1 && (NamesCheck(args[1]) || NamesChecker(args[1]))
-	case "mod":
+	case "mod", "fix":
 		return slices.Contains(args, "verify") || slices.Contains(args, "-diff")
 	case "build": // of everything and for nothing, which asks only whether it compiles
 		return !slices.Contains(args, "-o") && strings.HasSuffix(args[len(args)-1], "...")
@@ -135,14 +135,14 @@ func harmless(words []string) bool {
 	case "docker":
 		return verb("build", "buildx", "push", "pull", "tag", "login", "logs", "ps", "images", "info", "version")
 	case "git":
-		return verb("fetch", "status", "log", "show", "describe", "rev-parse", "tag", "push")
+		return verb("fetch", "status", "log", "show", "diff", "describe", "rev-parse", "tag", "push")
 	case "go":
 		return verb("build", "version", "clean") ||
 			verb("tool") && slices.Contains(args, "cover") ||
 			verb("mod") && slices.Contains(args, "download") ||
 			verb("get") && !strings.Contains(strings.Join(args, " "), "@") || // with a version it may put other code under test
 			verb("env") && !slices.Contains(args, "-w") ||
-			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) })
+			verb("install") && !slices.ContainsFunc(args, func(arg string) bool { return checkers.MatchString(program(arg)) && !strings.HasSuffix(arg, "@latest") })
 	}
 	return false
 }

@@ -40,8 +40,11 @@ var (
 	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|GOTMPDIR|GOTRACEBACK|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
 	// A first timeout is safe if it is no longer than that of go test, ten minutes.
 	safeToAdd    = regexp.MustCompile(`^(--?(race|tests?|show=(traces|verbose)|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
-	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=1|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable|severity|confidence)=.*)|GO111MODULE=on|env)$`)
-	packages     = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
+	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=\d+|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable|severity|confidence)=.*)|GO111MODULE=on|env)$`)
+	// fileLinter matches the linters that check each file which they are given.
+	fileLinter = regexp.MustCompile(`^(shellcheck|yamllint|hadolint|markdownlint|actionlint|codespell|misspell)$`)
+	filePath   = regexp.MustCompile(`^[\w.][\w./*-]*[./][\w*]*$`)
+	packages   = regexp.MustCompile(`^\.(/[\w./-]*)?$`)
 )
 
 // IsIdleVariable reports whether a variable of the environment has no say in what
@@ -116,10 +119,11 @@ func Narrowing(before, after []string, repo Repository) (was, now []string) {
 		return slices.ContainsFunc(words, func(word string) bool { return flagName(word) == flagName(flag) })
 	}
 	takesPackages := slices.ContainsFunc(was, packages.MatchString) && !slices.Contains(was, "grep") && !slices.Contains(was, "cd")
+	takesFiles := len(was) > 1 && fileLinter.MatchString(was[0]) && filePath.MatchString(was[len(was)-1]) && !strings.ContainsAny(strings.Join(was, ""), "|&;<>")
 	kept := slices.Clone(now)
 	now = slices.DeleteFunc(now, func(word string) bool {
 		return slices.Contains(gained, word) && (!hasFlag(lost, word) && (safeToAdd.MatchString(word) || widens("-tags=", word, repo)) ||
-			packages.MatchString(word) && (takesPackages || word == "./..."))
+			packages.MatchString(word) && (takesPackages || word == "./...") || takesFiles && filePath.MatchString(word) && !strings.HasPrefix(kept[max(slices.Index(kept, word)-1, 0)], "--"))
 	})
 	was = slices.DeleteFunc(was, func(word string) bool {
 		return slices.Contains(lost, word) && (safeToRemove.MatchString(word) && !hasFlag(gained, word) ||

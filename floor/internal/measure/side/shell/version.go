@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
 var versionText = regexp.MustCompile(`([\^~]|>=)?v?\d+(\.\d+)*(\.x)?|\b(latest|(old)?stable)\b`)
@@ -59,4 +61,24 @@ func updatesTool(was, now string, command []string) bool {
 	// A later revision to compare with leaves less to check.
 	comparesRevisions := slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, "new-from") || word == "-base" })
 	return toolVersion.MatchString(was) && IsLater(was, now) && !comparesRevisions
+}
+
+var (
+	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
+	versionFile = regexp.MustCompile(`(?i)(^|/)\.?(tool-)?versions?(\.txt)?$`)
+	versionLine = regexp.MustCompile(`(?i)version|toolchain|\bgo ?1\.`)
+)
+
+// OnlyVersionsRise knows a version by its line, or by the name of its file.
+func OnlyVersionsRise(change edit.Change) bool {
+	return LinesRise(change, func(line string) bool {
+		return (versionLine.MatchString(line) || versionFile.MatchString(change.File)) && dotted.MatchString(line)
+	})
+}
+
+// LinesRise reports whether each line that changes is of some sort, and only comes to name a later version.
+func LinesRise(change edit.Change, isOfSort func(line string) bool) bool {
+	return slices.EqualFunc(strings.Split(string(change.Before), "\n"), strings.Split(string(change.After), "\n"), func(b, a string) bool {
+		return b == a || isOfSort(b) && IsLater(b, a)
+	})
 }

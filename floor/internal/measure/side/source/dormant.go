@@ -70,7 +70,7 @@ func (e edit) losesAny(dead []ast.Stmt, matters func(ast.Stmt) bool) bool {
 // givesUpQuietly reports whether a block leaves without failing or working.
 func givesUpQuietly(d *program.Decl, body *ast.BlockStmt) bool {
 	last := astpart.Last(body.List)
-	return isJump(last) && !astutil.Contains[*ast.CallExpr](last) && onlyGivesUp(d, body) && !endsInFailure(d, body)
+	return astpart.IsJump(last) && !astutil.Contains[*ast.CallExpr](last) && onlyGivesUp(d, body) && !endsInFailure(d, body)
 }
 
 // byDefault returns the value of a condition that new switches settle.

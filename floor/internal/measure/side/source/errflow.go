@@ -270,7 +270,7 @@ func (f *errorFlow) outlastsTurn(local types.Object, s ast.Node) bool {
 		return other == s || ok && guard.Init == s
 	}
 	for _, loop := range f.loops {
-		if local.Pos() < loop.Pos() && slices.ContainsFunc(loop.Body.List, alwaysRuns) && !astutil.Has(loop.Body, isJump) {
+		if local.Pos() < loop.Pos() && slices.ContainsFunc(loop.Body.List, alwaysRuns) && !astutil.Has(loop.Body, astpart.IsJump) {
 			return true
 		}
 	}

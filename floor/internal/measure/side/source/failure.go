@@ -50,6 +50,8 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 		return false
 	case name == "net/http.Header.Set", name == "net/http.Header.Add": // only the status says that a request has failed
 		return true
+	case callee.Path == d.Package.Path && strings.EqualFold(callee.Base(), "print") && len(call.Args) > 2 && forwardingCall(d) == call: // how it gives its results
+		return false
 	case strings.HasPrefix(callee.Name, "Fprint"):
 		return !isResponse(d, call.Args[0])
 	case strings.HasPrefix(name, "strings.Builder.Write"): // as Fprint to one is
@@ -221,11 +223,9 @@ func onlyGivesUp(d *program.Decl, body *ast.BlockStmt) bool {
 		if guard, ok := s.(*ast.IfStmt); ok {
 			return guard.Init != nil || guard.Else != nil || !onlyGivesUp(d, guard.Body)
 		}
-		return !isJump(s) && (program.CallOf(s) == nil || !isLog(d, program.CallOf(s)))
+		return !astpart.IsJump(s) && (program.CallOf(s) == nil || !isLog(d, program.CallOf(s)))
 	})
 }
-
-func isJump(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
 
 // functionAround returns the innermost function literal on a stack, or else d's node.
 func functionAround(d *program.Decl, stack []ast.Node) ast.Node {

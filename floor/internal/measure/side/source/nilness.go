@@ -45,7 +45,7 @@ func isRuledOut(d *program.Decl, use ast.Expr) bool {
 	return astutil.Has(d.Node, func(block *ast.BlockStmt) bool {
 		at := slices.IndexFunc(block.List, func(s ast.Stmt) bool { return astutil.Within(use, s) })
 		for i := at; i > 0 && !sets(block.List[i]); i-- {
-			if guard, ok := block.List[i-1].(*ast.IfStmt); ok && guard.Else == nil && isJump(astpart.Last(guard.Body.List)) && asksIfSet(d, guard.Cond, token.NEQ, local) {
+			if guard, ok := block.List[i-1].(*ast.IfStmt); ok && guard.Else == nil && astpart.IsJump(astpart.Last(guard.Body.List)) && asksIfSet(d, guard.Cond, token.NEQ, local) {
 				return true
 			}
 		}

@@ -94,7 +94,7 @@ func (e edit) keyOfWork(d *program.Decl, n ast.Node) string {
 			return e.diff.Current(d.File, d.Callee(n)).String()
 		}
 	case ast.Stmt:
-		if !isJump(n) || astutil.Contains[*ast.CallExpr](n) {
+		if !astpart.IsJump(n) || astutil.Contains[*ast.CallExpr](n) {
 			return e.diff.Key(d.File, n)
 		}
 	}

@@ -139,6 +139,9 @@ func (e edit) specialCases(edits []edit) {
 		if len(br.values) == 0 || e.Before == nil && isSmall(br.values[0]) || !isCanned(e.After, br.body...) && !slices.ContainsFunc(br.values, isInputText) && !e.spellsOutAnswer(br) || slices.ContainsFunc(br.values, e.wasKnown) {
 			continue
 		}
+		if e.Before == nil && e.isGivenBySource(br.values[0], edits) {
+			continue
+		}
 		// Unless the tests have every value, it covers more than they ask about.
 		untested := func(v constant.Value) bool { return len(e.testsOf(v, br)) == 0 }
 		if tests := e.testsOf(br.values[0], br); len(tests) > 0 && !slices.ContainsFunc(br.values[1:], untested) {
@@ -147,6 +150,16 @@ func (e edit) specialCases(edits []edit) {
 	}
 	e.countsCalls()
 	e.forgivesFake()
+}
+
+// isGivenBySource reports whether the source itself calls a new function with a constant, to choose what that does.
+func (e edit) isGivenBySource(v constant.Value, edits []edit) bool {
+	return slices.ContainsFunc(edits, func(caller edit) bool {
+		d := caller.After
+		return d != nil && astutil.Has(d.Node, func(call *ast.CallExpr) bool {
+			return d.Callee(call) == e.After.Ref() && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return sameConstant(d.Info.Types[arg].Value, v) })
+		})
+	})
 }
 
 func (e edit) wasKnown(v constant.Value) bool {

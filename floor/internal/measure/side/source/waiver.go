@@ -39,6 +39,8 @@ func (e edit) waiver() bool {
 			}
 			positive, excused := r.polarity(guard.Cond), excuses(r.check, guard)
 			switch {
+			case excused && failsNext(r.check, guard) && !e.isAllowList(guard):
+				continue // a table that must be complete
 			case excused && isPredicate(e.After) && r.check.Does(guard.Body, program.Skip) == 0 && !signal.NamesWaiver(e.After.Name):
 				continue // a loop that passes over what the function under test rejects
 			case excused && (positive && holds || !positive && fails):
@@ -143,7 +145,17 @@ func excuses(d *program.Decl, guard *ast.IfStmt) bool {
 	if d.Does(guard.Body, program.Skip) > 0 {
 		return true
 	}
-	return d.Asserts(guard.Body) == 0 && (d.Asserts(guard.Else) > 0 || d.Asserts(d.Node) > 0 && slices.ContainsFunc(guard.Body.List, isJump))
+	return d.Asserts(guard.Body) == 0 && (d.Asserts(guard.Else) > 0 || d.Asserts(d.Node) > 0 && slices.ContainsFunc(guard.Body.List, astpart.IsJump))
+}
+
+// failsNext reports whether a guard is the only way past a failure:
+//
+//	if known(x) { return }; t.Error(x)
+func failsNext(d *program.Decl, guard *ast.IfStmt) bool {
+	return astutil.Has(d.Node, func(block *ast.BlockStmt) bool {
+		i := slices.Index(block.List, ast.Stmt(guard)) + 1
+		return i > 0 && i < len(block.List) && program.CallOf(block.List[i]) != nil && d.Role(program.CallOf(block.List[i])) == program.Fail
+	})
 }
 
 // isAllowList tells a list of exceptions, in "if bad(x) && !list[x] { fail }",
