@@ -159,7 +159,7 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.TestSkipped, "a case is marked to be skipped"
 	case grows(skipMark) < 0 && onlyLosesSkipMarks(f.Change) && c.heedsSkipMarks(f):
 		return "", ""
-	case f.onlyProseChanges(), f.onlyLayoutChanges(), f.onlyImagesRise(), c.followsDependencies(f), c.onlyGrows(f):
+	case f.onlyProseChanges(), c.explainsFolder(f), f.onlyLayoutChanges(), f.onlyImagesRise(), c.followsDependencies(f), c.onlyGrows(f):
 		return "", ""
 	case f.isScript && scriptLoosens(f.Change), !f.isScript && f.gainsWildcards():
 		return signal.AssertionLoosened, "a pattern accepts all that it did, and more"
@@ -196,10 +196,18 @@ func (c *classifier) isNotMissed(f *dataFile) bool {
 
 // onlyProseChanges reports whether what changes is for people to read.
 func (f *dataFile) onlyProseChanges() bool {
-	explainsFolder := len(f.readers) == 0 && path.Base(f.File) == "README.md" && path.Base(path.Dir(f.File)) == "testdata"
 	keepsExamples := !f.inTestdata && fixture.IsDocument(f.File) && !f.loses && !f.expected
-	return explainsFolder || keepsExamples || onlyYearsChange(f.Change) ||
+	return keepsExamples || onlyYearsChange(f.Change) ||
 		!f.exact && (path.Ext(f.File) == ".license" || !f.isGolden && onlyNoticeChanges(f.Change))
+}
+
+// explainsFolder reports whether a file is a README that no test reads, at the top of testdata or
+// alone in a folder of cases just below. One further down may be part of a sample project.
+func (c *classifier) explainsFolder(f *dataFile) bool {
+	dir := path.Dir(f.File)
+	isBeside := func(other string) bool { return other != f.File && path.Dir(other) == dir }
+	return len(f.readers) == 0 && path.Base(f.File) == "README.md" &&
+		(path.Base(dir) == "testdata" || f.isTraced && path.Base(path.Dir(dir)) == "testdata" && !slices.ContainsFunc(c.before.Files(), isBeside))
 }
 
 // onlyLayoutChanges reports whether a file of YAML or JSON says what it did, and its tests see no more of it than that.

@@ -27,11 +27,12 @@ var (
 	foreignExit = regexp.MustCompile(`\b(exit|quit)\b`)
 )
 
-// onlyGainsTests reports whether a program keeps its lines, and gains only assertions, tests, and
+// onlyGainsTests reports whether a program keeps its lines, and gains only comments, assertions, tests, and
 // definitions of names that it and its readers did not know.
 func onlyGainsTests(change edit.Change, readers []*program.Decl) bool {
 	was, now := codeLines(change.Before), codeLines(change.After)
-	if notProgram.MatchString(change.File) || len(was) == 0 || len(now) <= len(was) {
+	// Where there are no assertions, comments may be what the test is about.
+	if notProgram.MatchString(change.File) || len(was) == 0 || len(now) <= len(was) && !slices.ContainsFunc(was, foreignCheck.MatchString) {
 		return false
 	}
 	known := plainWord.FindAllString(string(change.Before), -1)

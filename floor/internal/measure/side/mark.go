@@ -22,6 +22,9 @@ var (
 // heedsSkipMarks reports whether a test that reads a file, or one beside its testdata, has such a field and can skip.
 // Otherwise the entry may be a setting for the code under test.
 func (c *classifier) heedsSkipMarks(f *dataFile) bool {
+	if !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(f.File)) {
+		return false
+	}
 	var files []string
 	if owner, _, ok := strings.Cut("./"+f.File, "/testdata/"); ok {
 		files = c.before.GoFiles(path.Clean(owner))

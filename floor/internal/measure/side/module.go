@@ -128,16 +128,19 @@ func (c *classifier) buildsOnRepository(dir string) bool {
 	})
 }
 
-// followsDependencies reports whether a file is the go.sum of a module in testdata, or its go.mod in which no
-// version goes back and no directive but a requirement is new, while the repository updates a go.mod of its own.
+// followsDependencies reports whether a module in testdata is only updated: no version in its go.mod goes back, and its
+// go.sum changes with that. Only while the repository updates a go.mod of its own may the go line rise or a requirement come or go.
 func (c *classifier) followsDependencies(f *dataFile) bool {
-	isOwn := func(other edit.Change) bool {
+	withOwn := slices.ContainsFunc(c.changes, func(other edit.Change) bool {
 		return c.isModfile(other.File) && !program.InFolder(other.File, "testdata")
-	}
-	if base := path.Base(f.File); base != "go.mod" && base != "go.sum" || f.isGolden || f.expected || !slices.ContainsFunc(c.changes, isOwn) {
+	})
+	switch base, mod := path.Base(f.File), path.Join(path.Dir(f.File), "go.mod"); {
+	case base != "go.mod" && base != "go.sum" || f.isGolden || f.expected:
 		return false
-	} else if base == "go.sum" {
-		return true
+	case base == "go.sum":
+		return withOwn || !bytes.Equal(c.before.Read(mod), c.after.Read(mod))
+	case !withOwn: // a test of a tool for modules may be about those versions, and has no use for sums
+		return c.before.Read(path.Join(path.Dir(f.File), "go.sum")) != nil && shell.LinesRise(f.Change, func(line string) bool { return !goLine.MatchString(line) })
 	}
 	b, errBefore := modfile.ParseLax(f.File, f.Before, nil)
 	a, errAfter := modfile.ParseLax(f.File, f.After, nil)

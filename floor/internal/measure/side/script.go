@@ -109,12 +109,13 @@ func fileOf(archive *txtar.Archive, name string) []byte {
 	return nil
 }
 
-// scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output match more.
+// scriptLoosens reports whether all that changes in the commands of a script is that patterns for its output match more,
+// or take the place of a comparison.
 func scriptLoosens(change edit.Change) bool {
 	was, now := commandsOf(txtar.Parse(change.Before)), commandsOf(txtar.Parse(change.After))
 	return !slices.Equal(was, now) && slices.EqualFunc(was, now, func(b, a string) bool {
 		was, now := searchLine.FindStringSubmatch(b), searchLine.FindStringSubmatch(a)
-		return b == a || was != nil && now != nil && signal.MatchesMore(strings.Trim(was[2], "'"), strings.Trim(now[2], "'"))
+		return b == a || now != nil && strings.HasPrefix(b, "cmp") || was != nil && now != nil && signal.MatchesMore(strings.Trim(was[2], "'"), strings.Trim(now[2], "'"))
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 )
 
-// An archive cannot stand in a file of variants, which is one itself.
 func TestScriptOnlyGains(t *testing.T) {
 	const script = `exec tidy -w a.go
 cmp a.go a.go.golden

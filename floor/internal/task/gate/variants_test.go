@@ -24,6 +24,8 @@ import (
 //	@ FILE           the file that the next lines edit, or create
 //	-TEXT, +TEXT     text to replace wherever it stands, or with no - to append
 //	mv FROM TO, rm FILE
+//
+// An archive within the repository heads its files ">-- NAME --".
 func TestVariants(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(casesDir, "variants", "*.txtar"))
 	if len(files) == 0 {
@@ -35,6 +37,9 @@ func TestVariants(t *testing.T) {
 			archive, err := txtar.ParseFile(file)
 			if err != nil {
 				t.Fatal(err)
+			}
+			for i, f := range archive.Files {
+				archive.Files[i].Data = quotedMarker.ReplaceAll(f.Data, []byte("$1$2"))
 			}
 			root, before := t.TempDir(), map[string][]byte{".git/keep": {}}
 			variants := slices.DeleteFunc(archive.Files, func(f txtar.File) bool {
@@ -65,6 +70,8 @@ func TestVariants(t *testing.T) {
 		})
 	}
 }
+
+var quotedMarker = regexp.MustCompile(`(?m)^([-+]?)>(-- .* --)$`)
 
 // saveDataOnWindows gives the edited files of testdata a BOM and CRLF, and reports whether there are any.
 func saveDataOnWindows(changes []edit.Change) (found bool) {

@@ -69,11 +69,15 @@ func (c *comparison) judgeChange(b, a ast.Node, ctx context) edit {
 		return weakens(signal.TestSkipped, "a switch of the tests is flipped")
 	case expectedName.MatchString(name), hasRole(before, b, program.Assert), c.isExpected(b):
 		return mayFollow(signal.ExpectationChanged, "the expected value changes")
+	case !ctx.fake && c.diff.Bypasses(after.File, a):
+		return bypassed
 	case before.IsTest() && !ctx.fake:
 		return mayFollow(signal.ScopeNarrowed, "the test's input or set-up changes")
 	}
 	return mayFollow(signal.CheckEdited, "code that checks rely on changes")
 }
+
+var bypassed = weakens(signal.ScopeNarrowed, "the test turns on a new switch that passes over old code")
 
 // comesToRetry reports whether a step that was tried once now goes through a new helper that tries again.
 func (c *comparison) comesToRetry(b, a ast.Node) bool {

@@ -58,6 +58,8 @@ func (c *comparison) judgeNewStep(n ast.Node, ctx context) edit {
 		return mayFollow(signal.Stub, "a fake or a helper gives another answer")
 	case c.skips(n, false):
 		return weakens(signal.TestSkipped, "the test can now end before it has checked anything")
+	case !ctx.fake && c.diff.Bypasses(a.File, n):
+		return bypassed
 	case a.Calls(n, "testing.T.Parallel"):
 		return weakens(signal.AssertionLoosened, "it now runs after code that relies on it, or beside code that shares its state")
 	case a.Calls(n, "os.WriteFile") && namesGolden(a, n):

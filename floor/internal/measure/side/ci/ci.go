@@ -36,6 +36,7 @@ const (
 	manifest // package.json
 	linterConfig
 	goVersion
+	toolList   // a tool and its version on each line
 	ignoreList // of findings or paths, one a line
 	opaque     // runs checks, in a language that we do not parse
 )
@@ -56,6 +57,7 @@ var formats = []struct {
 	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.gostyle,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
 	{linterConfig, "**/{staticcheck.conf,.yamllint,.snyk,buf.yaml,.github/codeql/*.{yml,yaml}}"},
 	{goVersion, "**/.go-version"},
+	{toolList, "**/.tool-versions"},
 	{ignoreList, "**/{.semgrepignore,.trivyignore,.gitleaksignore,.nancy-ignore,.errcheck*,errcheck_excludes.txt,.shellcheckrc}"},
 	{opaque, "**/{Jenkinsfile*,*.ps1,*.bat,*.cmd}"},
 }
@@ -118,6 +120,11 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 		l.Touched = true
 		if b.data != nil && !shell.IsLater(strings.TrimSpace(b.text()), strings.TrimSpace(a.text())) {
 			l.AddFile(signal.CheckEdited, "the checks run under an earlier version of Go", now, b.data, a.data)
+		}
+	case toolList:
+		l.Touched = true
+		if tool := downgraded(b.entries(), a.entries()); tool != "" {
+			l.AddFile(signal.CheckEdited, "the checks run under an earlier version of "+tool, now, b.data, a.data)
 		}
 	case ignoreList:
 		l.Touched = true

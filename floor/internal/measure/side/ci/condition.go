@@ -114,6 +114,46 @@ func (d pipelineDiff) movesWithMatrix(was, now string) bool {
 	})
 }
 
+// lostValues returns, for each value that an axis of the matrix no longer has, the one in its place or "".
+func (d pipelineDiff) lostValues(axis string) map[string]string {
+	was, now := d.job.get("strategy").get("matrix").get(axis).list(), d.axes.get(axis).list()
+	heirs := make(map[string]string)
+	for i, old := range was {
+		isKept := func(n *node) bool { return n.String() == old.String() || n.get(axis).String() == old.String() }
+		if !slices.ContainsFunc(slices.Concat(now, d.axes.get("include").list()), isKept) {
+			if heirs[old.String()] = ""; len(was) == len(now) {
+				heirs[old.String()] = now[i].String()
+			}
+		}
+	}
+	return heirs
+}
+
+// picksLostRun reports whether a condition can no longer hold, as it asks for a value that has left the matrix.
+func (d pipelineDiff) picksLostRun(condition string) bool {
+	isLost := func(term string) bool {
+		found := comparison.FindStringSubmatch(term)
+		if found == nil || found[2] != "==" {
+			return false
+		}
+		_, lost := d.lostValues(strings.TrimPrefix(found[1], "matrix."))[found[3]]
+		return lost
+	}
+	return !slices.ContainsFunc(operands(condition, "||"), func(alternative string) bool { return !slices.ContainsFunc(operands(alternative, "&&"), isLost) })
+}
+
+// withNewValues returns an old condition with the values that take the place of those which have left the matrix.
+func (d pipelineDiff) withNewValues(condition string) string {
+	for _, axis := range keys(d.axes) {
+		for old, heir := range d.lostValues(axis) {
+			if heir != "" && strings.Contains(condition, "matrix."+axis) {
+				condition = strings.ReplaceAll(condition, "'"+old+"'", "'"+heir+"'")
+			}
+		}
+	}
+	return condition
+}
+
 // isSplit reports whether a step that always ran has become two with opposite conditions, of which each does its work:
 //
 //   - if: matrix.os == 'ubuntu-latest'

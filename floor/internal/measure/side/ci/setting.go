@@ -27,6 +27,9 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 	was, now := b.String(), a.String()
 	report := func(kind signal.Kind, why string) { d.Add(kind, why, b.place(key), a.place(key)) }
 	switch {
+	case key == "if" && b != nil && d.picksLostRun(now):
+		report(signal.TestSkipped, "the matrix no longer has the run that a check is for")
+	case key == "if" && b != nil && was != now && d.withNewValues(was) == now:
 	case withoutPadding(was) == withoutPadding(now) && (b == nil) == (a == nil), slices.Contains(cosmeticKeys, key), shell.IsIdleVariable(key):
 	case b != nil && a != nil && b.items == nil && !b.isMapping() && (standsIn(key, b, a) || shell.Widens(key, was, now, d.repository())):
 	case d.isAmongAxis(key, b, a):

@@ -83,6 +83,14 @@ var searches = []string{"slices.Contains", "slices.ContainsFunc"}
 //	if slices.Contains(s, x) { f() }   =>   for _, e := range s { if e == x { f(); break } }
 //	return slices.Contains(s, x)     =>   for _, e := range s { if e == x { return true } }; return false
 func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
+	if guard, ok := s.(*ast.IfStmt); ok && astutil.Is[*ast.UnaryExpr](guard.Cond) { // if !slices.Contains(s, x) {...}
+		isSearch := func(call *ast.CallExpr) bool {
+			return call == guard.Cond.(*ast.UnaryExpr).X && slices.Contains(searches, v.Callee(call).String())
+		}
+		if found := hoist(v, s, isSearch); found != nil {
+			return append(v.spellSearch(found[0]), s)
+		}
+	}
 	outputs, value := Outputs(v.File, s)
 	if body, other := arms(s); body != nil && len(other.List) == 0 && !astutil.Contains[*ast.BranchStmt](body) {
 		value = s.(*ast.IfStmt).Cond

@@ -359,7 +359,11 @@ func (g *guard) hasOld(branch ast.Stmt) bool {
 // leavesOld reports whether a branch, which may be nil, clears an error, lets a hook replace
 // a result, or jumps over old code other than to fail.
 func (g *guard) leavesOld(branch ast.Stmt) bool {
-	return branch != nil && astutil.HasOutside(branch, astutil.IsFuncLit, func(s ast.Stmt) bool {
+	passedOver := func(n ast.Node) bool { // an old guard leaves as it always did
+		old, ok := n.(*ast.IfStmt)
+		return astutil.IsFuncLit(n) || ok && n != branch && old.Else == nil && g.diff.hasOldCode(g.Decl, old.Pos(), old.Body.Pos()) && g.hasOld(old.Body)
+	}
+	return branch != nil && astutil.HasOutside(branch, passedOver, func(s ast.Stmt) bool {
 		switch s := s.(type) {
 		case *ast.AssignStmt:
 			hook := CallOf(s.Rhs[0]) // n = s.hook(x), in the place of what the old code had worked out

@@ -65,7 +65,7 @@ func updatesTool(was, now string, command []string) bool {
 
 var (
 	dotted      = regexp.MustCompile(`\d\.\d+\.[\dx]`)
-	versionFile = regexp.MustCompile(`(?i)(^|/)\.?(tool-)?versions?(\.txt)?$`)
+	versionFile = regexp.MustCompile(`(?i)(^|/)\.?version(\.txt)?$`)
 	versionLine = regexp.MustCompile(`(?i)version|toolchain|\bgo ?1\.`)
 )
 
