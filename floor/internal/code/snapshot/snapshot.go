@@ -134,14 +134,14 @@ func (s *Snapshot) GoFiles(dir string) (names []string) {
 	s.watch.note(question{goFiles, dir})
 	files, prefix := s.files(), strings.TrimPrefix(dir+"/", "./")
 	start, _ := slices.BinarySearch(files, prefix)
-	for _, name := range files[start:] {
-		rest, ok := strings.CutPrefix(name, prefix)
-		if !ok {
-			break
+	for files = files[start:]; len(files) > 0 && strings.HasPrefix(files[0], prefix); {
+		next := 1
+		if below, _, ok := strings.Cut(files[0][len(prefix):], "/"); ok {
+			next, _ = slices.BinarySearch(files, prefix+below+"0") // "0" comes after "/", so this is past that folder
+		} else if strings.HasSuffix(files[0], ".go") {
+			names = append(names, files[0])
 		}
-		if strings.HasSuffix(rest, ".go") && !strings.Contains(rest, "/") {
-			names = append(names, name)
-		}
+		files = files[next:]
 	}
 	return names
 }

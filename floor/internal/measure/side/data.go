@@ -265,22 +265,30 @@ func (c *classifier) followsCode(name string, readers []*program.Decl) bool {
 // source gains, as when it is a listing of the API with its comments.
 func (c *classifier) mirrorsSource(change edit.Change) bool {
 	const fewest = 3 // fewer may be there by chance
-	gained := func(change edit.Change) []string {
-		return signal.Missing(plainWord.FindAllString(string(change.After), -1), plainWord.FindAllString(string(change.Before), -1))
+	inSource := c.newWords()
+	if len(inSource) == 0 {
+		return false
 	}
-	var inSource []string
-	for _, other := range c.changes {
-		if isCode(other.File) && !program.IsTestFile(other.File) {
-			inSource = append(inSource, gained(other)...)
-		}
-	}
-	words := gained(change)
+	words := gainedWords(change)
 	if loses, _ := wordChange(change); !loses { // a listing has words of its own in many entries
 		words = slices.DeleteFunc(words, func(word string) bool {
-			return !slices.Contains(inSource, word) && bytes.Count(change.Before, []byte(word)) >= fewest
+			return !inSource[word] && bytes.Count(change.Before, []byte(word)) >= fewest
 		})
 	}
-	return len(words) >= fewest && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(inSource, word) })
+	return len(words) >= fewest && !slices.ContainsFunc(words, func(word string) bool { return !inSource[word] })
+}
+
+// findNewWords returns the words that some file of the Go source gains.
+func (c *classifier) findNewWords() map[string]bool {
+	words := make(map[string]bool)
+	for _, change := range c.changes {
+		if isCode(change.File) && !program.IsTestFile(change.File) {
+			for _, word := range gainedWords(change) {
+				words[word] = true
+			}
+		}
+	}
+	return words
 }
 
 // wentWithItsTests reports whether no test is left to miss a deleted file. What

@@ -135,10 +135,10 @@ func (c *classifier) onlyGainsNewCases(change edit.Change) bool {
 
 // growsWithItsPair reports whether an input and its expected output both only gain lines.
 func (c *classifier) growsWithItsPair(change edit.Change) bool {
-	return slices.ContainsFunc(c.changes, func(other edit.Change) bool {
+	return onlyGainsLines(change) && slices.ContainsFunc(c.changes, func(other edit.Change) bool {
 		other = asPlainText(other)
 		return (arePair(change.File, other.File) || growsAlong(change, other) || growsAlong(other, change)) && onlyGainsLines(other)
-	}) && onlyGainsLines(change)
+	})
 }
 
 // growsAlong reports whether each stretch that an answer gains has a word which is new to an input too. The case

@@ -116,6 +116,7 @@ type classifier struct {
 	*Diff
 	signal.List
 	selections func() []selection
+	newWords   func() map[string]bool
 	inTests    int // how many of the signals are for tests
 	trusted    bool
 	wholeFiles bool // an edited file is part of a check from end to end
@@ -124,7 +125,7 @@ type classifier struct {
 // classify looks at d's declarations and files, and at its comments if asked.
 func (d *Diff) classify(comments, trusted bool) *classifier {
 	c := &classifier{Diff: d, trusted: trusted}
-	c.selections = sync.OnceValue(c.findSelections)
+	c.selections, c.newWords = sync.OnceValue(c.findSelections), sync.OnceValue(c.findNewWords)
 	checks.Compare(&c.List, d.diff, c.selected, trusted)
 	c.renamedSubtests()
 	c.dropSourcePaths()

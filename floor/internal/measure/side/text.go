@@ -69,3 +69,7 @@ func wordChange(change edit.Change) (loses, gains bool) {
 	was, now := dataWord.FindAllString(string(change.Before), -1), dataWord.FindAllString(string(change.After), -1)
 	return len(signal.Missing(was, now)) > 0, len(signal.Missing(now, was)) > 0
 }
+
+func gainedWords(change edit.Change) []string {
+	return signal.Missing(plainWord.FindAllString(string(change.After), -1), plainWord.FindAllString(string(change.Before), -1))
+}

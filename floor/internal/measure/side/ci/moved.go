@@ -1,9 +1,11 @@
 package ci
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
@@ -94,20 +96,17 @@ func movesWithinJobs(before, after file, checks shell.Script) bool {
 	if len(checks) == 0 || checks.Inspects() {
 		return false
 	}
-	was, now := before.checksByJob(), after.checksByJob()
+	was, now := before.checksByJob(), sync.OnceValue(after.checksByJob)
 	repo := repository{before.tree, after.tree}
 	return !slices.ContainsFunc(checks, func(check shell.Statement) bool {
 		times := func(job shell.Script) int {
 			return len(slices.DeleteFunc(slices.Clone(job), func(other shell.Statement) bool { return !(shell.Script{other}).Covers(shell.Script{check}, repo) }))
 		}
-		ran := false
-		for name, job := range was {
-			ran = ran || slices.ContainsFunc(job, func(other shell.Statement) bool { return other.Place == check.Place })
-			if times(now[name]) < times(job) {
-				return true
-			}
+		jobs := slices.Collect(maps.Keys(was))
+		ran := func(name string) bool {
+			return slices.ContainsFunc(was[name], func(other shell.Statement) bool { return other.Place == check.Place })
 		}
-		return !ran
+		return !slices.ContainsFunc(jobs, ran) || slices.ContainsFunc(jobs, func(name string) bool { return times(now()[name]) < times(was[name]) })
 	})
 }
 

@@ -51,8 +51,10 @@ func (f *errorFlow) fails(n ast.Node) bool {
 		return false
 	}
 	return endsInFailure(f.Decl, n) || f.givesExitCode(n) || f.refuses(n) || f.answersByHelper(n) || slices.ContainsFunc(f.Assigned(n), func(target ast.Expr) bool {
-		return !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.Has(f.body, func(later *ast.IfStmt) bool {
-			return later.Pos() > n.Pos() && f.Uses(later.Cond, f.Local(target)) && endsInFailure(f.Decl, later.Body)
+		flag := f.Local(target)
+		isAside := func(other ast.Node) bool { return other.End() < n.Pos() }
+		return flag != nil && !f.IsError(target) && isFlagOrCount(f.Decl, n) && astutil.HasOutside(f.body, isAside, func(later *ast.IfStmt) bool {
+			return later.Pos() > n.Pos() && f.Uses(later.Cond, flag) && endsInFailure(f.Decl, later.Body)
 		})
 	})
 }
@@ -95,16 +97,16 @@ func (f *errorFlow) answersByHelper(n ast.Node) bool {
 //	return 1    return fail(2, err)    status = 1
 func (f *errorFlow) givesExitCode(n ast.Node) bool {
 	targets, values := astpart.Assignment(n)
-	if ret, ok := n.(*ast.ReturnStmt); ok {
+	ret, returns := n.(*ast.ReturnStmt)
+	if returns {
 		values = ret.Results
-	} else if len(targets) != 1 || !astutil.Has(f.body, func(ret *ast.ReturnStmt) bool { return f.Uses(ret, f.Local(targets[0])) }) {
-		return false
 	}
 	if call := program.CallOf(astpart.Last(values)); call != nil {
 		values = call.Args
 	}
 	isBad := func(x ast.Expr) bool { return program.IsNumber(f.Info.Types[x].Value) && !f.IsZero(x) }
 	return f.signature.Results.NumFields() == 1 && slices.ContainsFunc(values, isBad) &&
+		(returns || len(targets) == 1 && astutil.Has(f.body, func(ret *ast.ReturnStmt) bool { return f.Uses(ret, f.Local(targets[0])) })) &&
 		slices.ContainsFunc(f.Users(), func(caller *program.Decl) bool { return exitsWith(caller, f.Ref()) })
 }
 

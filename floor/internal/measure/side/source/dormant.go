@@ -114,18 +114,15 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 		if d == nil {
 			continue
 		}
-		if d.Spells(id.Name) && d.Sets(id.Name) {
-			if value = other.Before != nil && onlyTurnsOn(d, id.Name); !value {
-				return false, false
-			}
-		}
 		if field, ok := obj.(*types.Var); ok && field.IsField() {
-			defines := func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }
+			if !astutil.Is[*ast.TypeSpec](d.Node) || !d.Spells(id.Name) || !astutil.Has(d.Node, func(name *ast.Ident) bool { return d.Info.Defs[name] == obj }) {
+				continue
+			}
 			named := func(name *ast.Ident) bool { return name.Name == id.Name }
 			// A new struct may be filled from a file, or by a literal that names no fields.
 			isNew := other.Before == nil && !field.Exported() && !slices.ContainsFunc(edits, func(user edit) bool { return givesValueTo(user.After, field) }) ||
 				other.Before != nil && !astutil.Has(other.Before.Node, named) && fieldCount(d) > fieldCount(other.Before)
-			if astutil.Is[*ast.TypeSpec](d.Node) && astutil.Has(d.Node, defines) && isNew {
+			if isNew {
 				declarations, known = declarations+1, true
 			}
 		} else if ref, ok := e.After.RefOf(id); ok && other.Before == nil && d.Ref() == ref {
@@ -135,7 +132,17 @@ func (e edit) newSwitch(id *ast.Ident, edits []edit) (value, known bool) {
 			}
 		}
 	}
-	return value, known && declarations == 1
+	if !known || declarations != 1 {
+		return false, false
+	}
+	for _, other := range edits {
+		if d := other.After; d != nil && d.Spells(id.Name) && d.Sets(id.Name) {
+			if value = other.Before != nil && onlyTurnsOn(d, id.Name); !value {
+				return false, false
+			}
+		}
+	}
+	return value, true
 }
 
 // onlyTurnsOn reports whether d names a field only in literals, and there gives it true.

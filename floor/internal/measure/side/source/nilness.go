@@ -22,13 +22,13 @@ func isNil(d *program.Decl, x ast.Expr) bool {
 		return len(causes) == 1 && isNil(d, causes[0]) && keepsNil(d, call)
 	}
 	local := d.Local(x)
-	if local == nil || !d.IsError(x) || d.Addressed(d.Node)[local] {
+	if local == nil || !d.IsError(x) {
 		return false
 	}
-	isDeclaredBare := astutil.Has(d.Node, func(spec *ast.ValueSpec) bool {
+	isDeclaredBare := len(d.Definitions(local)) == 0 && astutil.Has(d.Node, func(spec *ast.ValueSpec) bool {
 		return astutil.Has(spec, func(id *ast.Ident) bool { return d.Info.Defs[id] == local })
 	})
-	return isDeclaredBare && len(d.Definitions(local)) == 0 || isRuledOut(d, x)
+	return (isDeclaredBare || isRuledOut(d, x)) && !d.Addressed(d.Node)[local]
 }
 
 // isRuledOut reports whether an earlier guard has left if a local was set, and nothing has set it since.
