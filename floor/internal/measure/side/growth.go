@@ -203,12 +203,28 @@ func gainedLines(change edit.Change) []edit.Edit {
 	}
 	was := plain(change.Before)
 	lines := edit.Change{Before: was, After: plain(change.After)}.Lines()
-	if change.Before == nil || slices.ContainsFunc(lines, func(e edit.Edit) bool {
+	if change.Before == nil || !keepsImports(change) || slices.ContainsFunc(lines, func(e edit.Edit) bool {
 		return e.Start != e.End || e.End < len(was) && endsInDirective.MatchString(e.New)
 	}) {
 		return nil
 	}
 	return lines
+}
+
+var importPath = regexp.MustCompile(`"[^"]*"`)
+
+// keepsImports reports whether Go code has its old imports in their old order, which is what a formatter's case may be about.
+func keepsImports(change edit.Change) bool {
+	paths := func(data []byte) []string {
+		return importPath.FindAllString(strings.Join(goImports.FindAllString(string(data), -1), ""), -1)
+	}
+	was := paths(change.Before)
+	for _, now := range paths(change.After) {
+		if len(was) > 0 && was[0] == now {
+			was = was[1:]
+		}
+	}
+	return len(was) == 0
 }
 
 // onlyGainsDeclarations reports whether Go code in testdata keeps its header and each of its declarations, and gains

@@ -12,8 +12,10 @@ func TestScriptOnlyGains(t *testing.T) {
 cmp a.go a.go.golden
 ! exec tidy bad.go
 -- a.go --
+import ("os"; "io")
 var  x int
 -- a.go.golden --
+import ("io"; "os")
 var x int
 -- bad.go --
 var
@@ -25,6 +27,7 @@ var
 		want  bool
 	}{
 		{"an input and its answer grow", []string{"var  x int\n", "var  x int\nvar  y int\n", "var x int\n", "var x int\nvar y int\n"}, true},
+		{"they grow, and the input's imports are put in order", []string{"var  x int\n", "var  x int\nvar  y int\n", "var x int\n", "var x int\nvar y int\n", `"os"; "io"`, `"io"; "os"`}, false},
 		{"only the answer grows", []string{"var x int\n", "var x int\n// junk\n"}, false},
 		{"an input and its answer change", []string{"var  x int", "var x int"}, false},
 		{"a run takes a new file that is checked", append([]string{"-w a.go\n", "-w a.go b.go\ncmp b.go b.go.golden\n"}, newPair...), true},
