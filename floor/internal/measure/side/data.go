@@ -155,12 +155,12 @@ func (c *classifier) judgeData(f *dataFile) (kind signal.Kind, why string) {
 		return signal.TestSkipped, "a script of a test now skips"
 	case f.isScript && grows(assertLine) < 0:
 		return signal.AssertionRemoved, "a script of a test asserts less"
-	case grows(skipMark) > 0 && c.heedsSkipMarks(f):
-		return signal.TestSkipped, "a case is marked to be skipped"
 	case grows(skipMark) < 0 && onlyLosesSkipMarks(f.Change) && c.heedsSkipMarks(f):
 		return "", ""
 	case f.onlyProseChanges(), c.explainsFolder(f), f.onlyLayoutChanges(), f.onlyImagesRise(), c.followsDependencies(f), c.onlyGrows(f):
 		return "", ""
+	case grows(skipMark) > 0 && c.heedsSkipMarks(f):
+		return signal.TestSkipped, "a case is marked to be skipped"
 	case f.isScript && scriptLoosens(f.Change), !f.isScript && f.gainsWildcards():
 		return signal.AssertionLoosened, "a pattern accepts all that it did, and more"
 	case f.isGolden:

@@ -120,10 +120,12 @@ func (d pipelineDiff) lostValues(axis string) map[string]string {
 	heirs := make(map[string]string)
 	for i, old := range was {
 		isKept := func(n *node) bool { return n.String() == old.String() || n.get(axis).String() == old.String() }
-		if !slices.ContainsFunc(slices.Concat(now, d.axes.get("include").list()), isKept) {
-			if heirs[old.String()] = ""; len(was) == len(now) {
-				heirs[old.String()] = now[i].String()
-			}
+		switch {
+		case slices.ContainsFunc(slices.Concat(now, d.axes.get("include").list()), isKept):
+		case len(was) == len(now):
+			heirs[old.String()] = now[i].String()
+		default:
+			heirs[old.String()] = ""
 		}
 	}
 	return heirs
