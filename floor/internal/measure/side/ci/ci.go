@@ -124,7 +124,7 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 	case toolList:
 		l.Touched = true
 		if tool := downgraded(b.entries(), a.entries()); tool != "" {
-			l.AddFile(signal.CheckEdited, "the checks run under an earlier version of "+tool, now, b.data, a.data)
+			l.AddFile(signal.CheckEdited, "the checks get an earlier version of "+tool+", or none", now, b.data, a.data)
 		}
 	case ignoreList:
 		l.Touched = true

@@ -217,7 +217,9 @@ func compareAs(l *signal.List, old runner, after file) error {
 		l.Touched = true
 	default:
 		l.Touched = true
+		spellSwitches(b, a)
 		d.mapping(b, a)
+		d.wiring()
 	}
 	return cmp.Or(d.before.err, d.after.err)
 }

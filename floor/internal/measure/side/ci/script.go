@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
@@ -42,6 +43,11 @@ func compareScripts(l *signal.List, before, after file, sort format, changesCode
 	shell.Compare(l, b, a, ctx)
 	if !b.HasCheck() && a.Failures() < b.Failures() && before.isSourcedByCheck() {
 		l.AddFile(signal.ErrorSwallowed, "a script that a check takes in has fewer ways to fail", after.name, before.data, after.data)
+	}
+	if before.data != nil && !slices.Equal(before.entries(), after.entries()) {
+		if workflow := before.decidingWorkflow(); workflow != "" {
+			l.AddFile(signal.TestSkipped, "the script decides which checks of "+workflow+" run", after.name, before.data, after.data)
+		}
 	}
 	if mark := []byte("shellcheck disable"); before.data != nil && bytes.Count(after.data, mark) > bytes.Count(before.data, mark) {
 		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)

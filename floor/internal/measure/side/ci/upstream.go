@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (d pipelineDiff) decidesForChecks(name string) bool {
 // switchboard compares two versions of such a job, by its outputs and by the paths that it watches.
 func (d pipelineDiff) switchboard(b, a *node) {
 	for _, name := range keys(b.get("outputs")) {
-		if was, now := b.get("outputs").get(name), a.get("outputs").get(name); withoutPadding(was.String()) != withoutPadding(now.String()) {
+		if was, now := b.get("outputs").get(name), a.get("outputs").get(name); withoutPadding(withoutIDs(b, was)) != withoutPadding(withoutIDs(a, now)) {
 			d.Add(signal.TestSkipped, "an output that starts a check changes", was.place(name), now.place(name))
 		}
 	}
@@ -40,6 +41,14 @@ func (d pipelineDiff) switchboard(b, a *node) {
 		slices.ContainsFunc(signal.Missing(patterns(now), patterns(was)), isNegated) {
 		d.Add(signal.ScopeNarrowed, "the checks run for fewer changes", was.place("filters"), now.place("filters"))
 	}
+}
+
+// withoutIDs returns an output of a job with the steps that it asks known by what they run, whatever their ids.
+func withoutIDs(job, output *node) string {
+	return stepTerm.ReplaceAllStringFunc(output.String(), func(term string) string {
+		step := stepByID(job, stepTerm.FindStringSubmatch(term)[1])
+		return cmp.Or(action(step), step.get("run").String(), term)
+	})
 }
 
 var (

@@ -144,12 +144,12 @@ func (d pipelineDiff) takesGoFromFile(b, a *node) bool {
 	return name != "" && a.get("go-version") == nil && (shell.IsLater(was, now) || was == "" && b.get("go-version-file") == nil)
 }
 
-// downgraded returns Go or a checker if its line in a list of tools comes to name an earlier version, and else "".
+// downgraded returns Go or a checker if its line in a list of tools comes to name an earlier version or none, and else "".
 func downgraded(was, now []string) string {
 	for _, line := range signal.Missing(was, now) {
 		tool, _, _ := strings.Cut(line, " ")
 		if (tool == "golang" || tool == "go" || shell.NamesChecker(tool)) &&
-			slices.ContainsFunc(now, func(other string) bool { return strings.HasPrefix(other, tool+" ") && !shell.IsLater(line, other) }) {
+			len(now) > 0 && !slices.ContainsFunc(now, func(other string) bool { return shell.IsLater(line, other) }) {
 			return tool
 		}
 	}
