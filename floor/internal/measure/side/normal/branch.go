@@ -186,9 +186,8 @@ func (v *version) unguard(kept map[string]bool) {
 		if len(body.List) == 0 {
 			body, other = other, body
 		}
-		leaves := func(s ast.Stmt) bool { return astutil.Is[*ast.ReturnStmt](s) || astutil.Is[*ast.BranchStmt](s) }
 		passedOver := func(n ast.Node) bool { return astutil.IsFuncLit(n) || len(Claims(v.File, n)) > 0 }
-		if len(other.List) > 0 || v.Asserts(body) == 0 || len(v.Assigned(body)) > 0 || v.Does(body, program.Skip) > 0 || astutil.HasOutside(body, passedOver, leaves) {
+		if len(other.List) > 0 || v.Asserts(body) == 0 || len(v.Assigned(body)) > 0 || v.Does(body, program.Skip) > 0 || astutil.HasOutside(body, passedOver, astpart.IsJump) {
 			return []ast.Stmt{s}
 		}
 		return body.List

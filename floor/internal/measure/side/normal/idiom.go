@@ -117,7 +117,7 @@ func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
 	v.Info.Types[yes] = types.TypeAndValue{Type: types.Typ[types.Bool], Value: constant.MakeBool(true)}
 	found := v.block(nil, s)
 	guard := &ast.IfStmt{If: s.Pos(), Cond: cond, Body: found, Else: v.block(nil, s)}
-	loop := &ast.RangeStmt{For: s.Pos(), Key: ast.NewIdent("_"), Value: element, Tok: token.DEFINE, X: call.Args[0], Body: v.block([]ast.Stmt{guard}, s)}
+	loop := &ast.RangeStmt{For: s.Pos(), Key: v.blank(s), Value: element, Tok: token.DEFINE, X: call.Args[0], Body: v.block([]ast.Stmt{guard}, s)}
 	no, list := v.zero(types.Typ[types.Bool], s), []ast.Stmt{s, loop}
 	switch s := s.(type) {
 	case *ast.AssignStmt:
@@ -133,7 +133,7 @@ func (v *version) spellSearch(s ast.Stmt) []ast.Stmt {
 		found.List = []ast.Stmt{&ast.ReturnStmt{Return: s.Pos(), Results: []ast.Expr{yes}}}
 		s.Results[0], list = no, []ast.Stmt{loop, s}
 	}
-	for _, n := range []ast.Node{astpart.Last(found.List), guard, loop.Key, loop} {
+	for _, n := range []ast.Node{astpart.Last(found.List), guard, loop} {
 		v.Made(n, s)
 	}
 	return list
