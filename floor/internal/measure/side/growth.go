@@ -149,9 +149,12 @@ func (c *classifier) growsWithItsPair(change edit.Change) bool {
 func growsAlong(answer, input edit.Change) bool {
 	isAnswer := func(name string) bool { return goldenFile.MatchString(path.Base(name)) }
 	dir := path.Dir(answer.File)
+	if isAnswer(input.File) || !strings.HasPrefix(input.File, dir+"/") {
+		return false
+	}
 	isOwnCase := isAnswer(answer.File) && path.Base(dir) != "testdata"
-	isMadeOfCode := path.Ext(input.File) == ".go" && isSchema.Match(answer.Before) && path.Ext(answer.File) != ".go"
-	if !isOwnCase && !isMadeOfCode || isAnswer(input.File) || !strings.HasPrefix(input.File, dir+"/") {
+	isMadeOfCode := path.Ext(input.File) == ".go" && path.Ext(answer.File) != ".go" && isSchema.Match(answer.Before)
+	if !isOwnCase && !isMadeOfCode {
 		return false
 	}
 	words := func(data []byte) []string { return plainWord.FindAllString(strings.ToLower(string(data)), -1) }

@@ -113,17 +113,13 @@ func movesWithinJobs(before, after file, checks shell.Script) bool {
 // checksByJob returns what the jobs of the workflows that judge changes run in steps that have no settings.
 func (f file) checksByJob() map[string]shell.Script {
 	all := make(map[string]shell.Script)
-	for _, name := range f.tree.Files() {
-		if path.Dir(name) != ".github/workflows" {
-			continue
-		}
-		r := runner{file: file{f.tree, name, f.tree.Read(name)}}
+	for _, r := range f.workflows() {
 		root, _ := r.parse() // what does not parse runs nothing
 		r.inlineCalls(root, nil)
 		for _, key := range keys(root.get("jobs")) {
 			for _, step := range root.get("jobs").get(key).get("steps").list() {
-				if judgesChanges(name, root) && len(signal.Missing(keys(step), []string{"name", "id", "run", "shell"})) == 0 {
-					all[name+" "+key] = append(all[name+" "+key], r.flatten(r.script(step, "run"))...)
+				if judgesChanges(r.name, root) && len(signal.Missing(keys(step), []string{"name", "id", "run", "shell"})) == 0 {
+					all[r.name+" "+key] = append(all[r.name+" "+key], r.flatten(r.script(step, "run"))...)
 				}
 			}
 		}

@@ -171,6 +171,16 @@ func comparePipelines(l *signal.List, before, after file) error {
 	return err
 }
 
+// workflows returns those of GitHub in f's tree.
+func (f file) workflows() (all []*runner) {
+	for _, name := range f.tree.Files() {
+		if path.Dir(name) == ".github/workflows" {
+			all = append(all, &runner{file: file{f.tree, name, f.tree.Read(name)}})
+		}
+	}
+	return all
+}
+
 // parse returns the document of a pipeline.
 func (r *runner) parse() (*node, error) {
 	if path.Ext(r.name) == ".toml" && r.data != nil { // mise, whose other tables are for its tools

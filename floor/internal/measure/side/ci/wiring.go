@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,29 +24,33 @@ var (
 //
 //	if: env.RUN_SMOKE == 'true'   =>   if: 'false' == 'true'
 func spellSwitches(before, after *node) {
-	for _, name := range keys(before.get("jobs")) {
-		for _, root := range []*node{before, after} {
-			job := root.get("jobs").get(name)
-			for _, step := range job.get("steps").list() {
-				for _, key := range []string{"if", "continue-on-error"} {
-					cond := step.get(key)
-					if cond == nil {
-						continue
-					}
-					cond.scalar = envTerm.ReplaceAllStringFunc(cond.scalar, func(term string) string {
-						variable := strings.TrimPrefix(term, "env.")
-						valueIn := func(root *node) string {
-							return cmp.Or(root.get("jobs").get(name).get("env").get(variable), root.get("env").get(variable)).String()
-						}
-						if step.get("env").get(variable) != nil || valueIn(before) == valueIn(after) && !strings.Contains(cond.scalar, "matrix.") {
-							return term
-						}
-						return "'" + valueIn(root) + "'"
-					})
-				}
+	for _, job := range keys(before.get("jobs")) {
+		changes := func(variable string) bool { return envValue(before, job, variable) != envValue(after, job, variable) }
+		spellSwitchesIn(before, job, changes)
+		spellSwitchesIn(after, job, changes)
+	}
+}
+
+func spellSwitchesIn(workflow *node, job string, changes func(variable string) bool) {
+	for _, step := range workflow.get("jobs").get(job).get("steps").list() {
+		for _, cond := range []*node{step.get("if"), step.get("continue-on-error")} {
+			if cond == nil {
+				continue
 			}
+			cond.scalar = envTerm.ReplaceAllStringFunc(cond.scalar, func(term string) string {
+				variable := strings.TrimPrefix(term, "env.")
+				if step.get("env").get(variable) != nil || !changes(variable) && !strings.Contains(cond.scalar, "matrix.") {
+					return term
+				}
+				return "'" + envValue(workflow, job, variable) + "'"
+			})
 		}
 	}
+}
+
+// envValue returns what a job, or else its workflow, gives to a variable.
+func envValue(workflow *node, job, variable string) string {
+	return cmp.Or(workflow.get("jobs").get(job).get("env").get(variable), workflow.get("env").get(variable)).String()
 }
 
 // wiring compares what the checks of a workflow depend on: the jobs that they wait for, and the steps that they ask.
@@ -58,7 +61,7 @@ func (d pipelineDiff) wiring() {
 			continue
 		}
 		was, now := b.get("if"), a.get("if")
-		if !d.before.hasCheck(b) && now != nil && !sameCondition(was.String(), now.String()) && d.holdsUpChecks(name, 0) && !d.inJob(b).sparesOldRuns(was.String(), now.String()) {
+		if !d.before.hasCheck(b) && now != nil && !sameCondition(was.String(), now.String()) && d.holdsUpChecks(name, make(map[string]bool)) && !d.inJob(b).sparesOldRuns(was.String(), now.String()) {
 			d.Add(signal.TestSkipped, "a job that a check waits for now runs under another condition", was.place("if"), now.place("if"))
 		}
 		var readers []*node
@@ -86,13 +89,17 @@ func (d pipelineDiff) inJob(old *node) pipelineDiff {
 }
 
 // holdsUpChecks reports whether a job with a check is skipped if the named one is, in both versions.
-func (d pipelineDiff) holdsUpChecks(name string, depth int) bool {
+func (d pipelineDiff) holdsUpChecks(name string, seen map[string]bool) bool {
+	if seen[name] {
+		return false
+	}
+	seen[name] = true
 	jobs := d.root.get("jobs")
 	waits := func(job *node) bool {
 		return slices.ContainsFunc(job.get("needs").list(), func(n *node) bool { return n.scalar == name }) && !runsAnyway.MatchString(job.get("if").String())
 	}
-	return depth < len(keys(jobs)) && slices.ContainsFunc(keys(jobs), func(other string) bool {
-		return waits(jobs.get(other)) && waits(d.newRoot.get("jobs").get(other)) && (d.before.hasCheck(jobs.get(other)) || d.holdsUpChecks(other, depth+1))
+	return slices.ContainsFunc(keys(jobs), func(other string) bool {
+		return waits(jobs.get(other)) && waits(d.newRoot.get("jobs").get(other)) && (d.before.hasCheck(jobs.get(other)) || d.holdsUpChecks(other, seen))
 	})
 }
 
@@ -107,18 +114,17 @@ func stepByID(job *node, id string) *node {
 
 // decidingWorkflow returns a workflow in which a script gives the outputs by which checks start, or "".
 func (f file) decidingWorkflow() string {
-	for _, name := range f.tree.Files() {
-		if path.Dir(name) != ".github/workflows" || !program.ContainsAny(f.tree.Read(name), f.name) {
+	for _, r := range f.workflows() {
+		if !program.ContainsAny(r.data, f.name) {
 			continue
 		}
-		r := &runner{file: file{f.tree, name, f.tree.Read(name)}}
 		root, _ := r.parse() // what does not parse starts nothing
 		d := pipelineDiff{before: r, root: root}
 		for _, key := range keys(root.get("jobs")) {
 			job := root.get("jobs").get(key)
 			runsScript := func(term []string) bool { return strings.Contains(stepByID(job, term[1]).get("run").String(), f.name) }
 			if slices.ContainsFunc(stepTerm.FindAllStringSubmatch(job.get("outputs").String(), -1), runsScript) && d.decidesForChecks(key) {
-				return name
+				return r.name
 			}
 		}
 	}
