@@ -55,7 +55,7 @@ func (r *run) gatherFixes(ctx context.Context) error {
 		if !it.pending() || it.Stale != "" {
 			continue
 		}
-		if it.Changes != nil { // it deletes a file, which no edit can
+		if it.Changes != nil { // it does what no edit can
 			it.fixes = []*fix{{made: patcher.FromChanges(it.claim(it.Fixes[0].Message), it.Changes)}}
 			continue
 		}

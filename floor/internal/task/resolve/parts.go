@@ -133,10 +133,10 @@ func findingOf(f findings.Finding, group []*piece) *findings.Finding {
 	f.Changes, f.Rule, f.File, f.Line, f.EndLine = nil, "edit", first.change.File, first.line, first.line
 	var edits []edit.Edit
 	var said []string
-	deleted := make(map[string]bool)
+	whole := make(map[string]edit.Change)
 	for _, p := range group {
 		edits = slices.Concat(edits, p.imports, p.edits)
-		deleted[p.change.File] = p.change.After == nil
+		whole[p.change.File] = p.change
 		for _, e := range p.edits {
 			said = append(said, e.File, fmt.Sprint(e.Start), string(p.change.Before[e.Start:e.End]), e.New)
 		}
@@ -149,11 +149,12 @@ func findingOf(f findings.Finding, group []*piece) *findings.Finding {
 		f.Message += ", with " + display.Count(len(group)-1, "other place")
 	}
 	fix := findings.Fix{Message: "take this part of the diff", Edits: edits}
-	if slices.ContainsFunc(group, func(p *piece) bool { return p.change.After == nil }) {
-		for name, some := range edit.ByFile(edits) {
-			c := group[slices.IndexFunc(group, func(p *piece) bool { return p.change.File == name })].change
-			if !deleted[name] {
-				c.After, _ = edit.Apply(c.Before, some) // they come from this very text
+	// No edit can delete a file, or make an empty one.
+	if slices.ContainsFunc(group, func(p *piece) bool { return p.change.After == nil || len(p.edits) == 0 }) {
+		byFile := edit.ByFile(edits)
+		for name, c := range whole {
+			if c.After != nil {
+				c.After, _ = edit.Apply(c.Before, byFile[name]) // they come from this very text
 			}
 			f.Changes = append(f.Changes, c)
 		}
