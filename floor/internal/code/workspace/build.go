@@ -92,8 +92,11 @@ func (ws *Workspace) Includes(f *File) bool { return ws.env.includes(ws.build, f
 func (f *File) Constrained() bool { return f.constraint != nil || f.Cgo || len(NameTags(f.Name)) > 0 }
 
 // Constraint returns all that decides which builds include f, in a form that is
-// only good for comparing: "" if all do.
+// only good for comparing: "" if all do, or if f is nil.
 func (f *File) Constraint() string {
+	if f == nil {
+		return ""
+	}
 	terms := NameTags(f.Name)
 	if f.constraint != nil {
 		terms = append(terms, f.constraint.String())
@@ -116,8 +119,10 @@ func (ws *Workspace) OtherBuilds(pkg *Package, beside *File) []Build {
 		if fits(ws.build) || slices.ContainsFunc(builds, fits) {
 			continue
 		}
-		if b, ok := ws.findBuild(slices.Concat(f.tags(), NameTags(f.Name), beside.tags()), fits); ok {
-			builds = append(builds, b)
+		// The search is long where no build fits, as for a file of an earlier Go.
+		wanted := [...]string{ws.build.String(), f.Constraint(), beside.Constraint()}
+		if b := ws.builds.Get(wanted, func() *Build { return ws.findBuild(slices.Concat(f.tags(), NameTags(f.Name), beside.tags()), fits) }); b != nil {
+			builds = append(builds, *b)
 		}
 	}
 	return builds
@@ -149,8 +154,8 @@ func (f *File) standalone(pkg *Package) bool {
 }
 
 // findBuild searches the builds that differ from the snapshot's in their
-// platform and in the given tags, nearest first.
-func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) (Build, bool) {
+// platform and in the given tags, nearest first. It returns nil if none fits.
+func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) *Build {
 	candidates := append([]string{ws.build.GOOS + "/" + ws.build.GOARCH}, platforms...)
 	for _, goos := range tags {
 		for _, goarch := range tags {
@@ -185,11 +190,11 @@ func (ws *Workspace) findBuild(tags []string, fits func(Build) bool) (Build, boo
 				}
 			}
 			if slices.Sort(b.Tags); fits(b) {
-				return b, true
+				return &b
 			}
 		}
 	}
-	return Build{}, false
+	return nil
 }
 
 // tags returns the tags that f's constraint mentions. f may be nil.

@@ -87,8 +87,9 @@ type session struct {
 	loads         cache.Table[cache.Key, *loaded] // by the identity of a library's API
 	serial        atomic.Uint64                   // of the last library loaded
 	listings      cache.Table[listingID, *listing]
-	trimmed       sync.Map // import path -> the *Checked syntax of its last library: see [library.syntax]
-	overlaid      sync.Map // name -> the last two *File that overlays made of it: a diff has two sides
+	builds        cache.Table[[3]string, *Build] // see [Workspace.OtherBuilds]
+	trimmed       sync.Map                       // import path -> the *Checked syntax of its last library: see [library.syntax]
+	overlaid      sync.Map                       // name -> the last two *File that overlays made of it: a diff has two sides
 }
 
 // A Package is a folder of Go files.
