@@ -21,9 +21,12 @@ import (
 // Some Go code is no test, and is a check because a pipeline or mage runs it.
 
 // isChecker reports whether a Go file is part of a program that the repository's
-// commands run as a check.
+// commands run as a check, or has rules for a linter.
 func (c *classifier) isChecker(name string) bool {
 	dir := path.Dir(name)
+	if hasRules.Match(c.before.Read(name)) && !program.IsTestFile(name) {
+		return true
+	}
 	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
 		return false
 	}
@@ -85,7 +88,11 @@ func (c *classifier) withoutNewCalls(d *program.Decl) string {
 	return text
 }
 
-var importsMage = regexp.MustCompile(`(?m)^\s*(import )?([\w.]+ )?"github\.com/magefile/mage/`)
+var (
+	importsMage = regexp.MustCompile(`(?m)^\s*(import )?([\w.]+ )?"github\.com/magefile/mage/`)
+	// hasRules matches a file for ruleguard.
+	hasRules = regexp.MustCompile(`\nfunc \w+\(\w+ dsl\.Matcher\)`)
+)
 
 // losesMageCheck reports whether a file has targets for mage, and loses a mention of a check.
 func losesMageCheck(change edit.Change) bool {

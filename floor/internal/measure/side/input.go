@@ -28,7 +28,8 @@ func (c *classifier) commandInput(change edit.Change) {
 		}
 		kind := signal.CheckEdited
 		switch {
-		case floorFile.MatchString(base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))), onlyGainsTests(change, nil):
+		case floorFile.MatchString(strings.TrimSuffix(user, path.Ext(user))+"-"+base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))),
+			subjectList.MatchString(base) && !fixture.IsWaiver(change.File) && len(signal.Missing(ci.Entries(change.Before), ci.Entries(change.After))) == 0, onlyGainsTests(change, nil):
 			c.Touched = true
 			return
 		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
@@ -45,7 +46,11 @@ func (c *classifier) commandInput(change edit.Change) {
 
 var (
 	floorFile = regexp.MustCompile(`(?i)cover\w*[-_.]?(floor|min|threshold)|min\w*[-_.]?cover`)
-	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
+	// subjectList matches the name of a list of what is to be checked.
+	subjectList = regexp.MustCompile(`(?i)^\.?((test|lint|go)[-_])?(modules|packages|pkgs)(\.|$)`)
+	// withoutComments matches the filter through which a list is read: grep -v '^#'
+	withoutComments = regexp.MustCompile(`\bgrep (-\w+ )*-\w*v\w* (-\w+ )*\S*#\S*`)
+	shellWord       = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
 	// readsWhole matches what stands before a file that a command takes in whole.
 	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
 )
@@ -56,7 +61,7 @@ func takesIn(words []string, dir, name string) bool {
 	base := path.Base(name)
 	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name)
 	previous := ""
-	for _, word := range shellWord.FindAllString(strings.Join(words, " "), -1) {
+	for _, word := range shellWord.FindAllString(withoutComments.ReplaceAllString(strings.Join(words, " "), "cat"), -1) {
 		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {
 			return true
 		}

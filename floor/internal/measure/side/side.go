@@ -17,6 +17,7 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
 	"github.com/fixfloor/fixfloor/floor/internal/code/workspace"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/checks"
+	"github.com/fixfloor/fixfloor/floor/internal/measure/side/ci"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/source"
@@ -135,6 +136,7 @@ func (d *Diff) classify(comments, trusted bool) *classifier {
 		source.Suppressions(&c.List, d.diff)
 		source.DebugSettings(&c.List, d.diff)
 	}
+	ci.CompareShadows(&c.List, c.before, c.after, d.changes)
 	c.dropSourcePaths()
 	for _, change := range d.changes {
 		if !isCode(change.File) && !c.isSourcePath(change.File) {

@@ -20,7 +20,6 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/base/disk"
 	"github.com/fixfloor/fixfloor/floor/internal/base/edit"
 	"github.com/fixfloor/fixfloor/floor/internal/code/snapshot"
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/shell"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
@@ -95,12 +94,12 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 	b, a := file{before, was, before.Read(was)}, file{after, now, after.Read(now)}
 	sort := formatOf(was, b.data)
 	if b.data == nil {
-		sort = formatOf(now, a.data)
+		sort, b = formatOf(now, a.data), a.displaced(before)
 	} else if was != now && (formatOf(now, a.data) != sort || sort != pipeline && sort != linterConfig && !a.isCalledInPlaceOf(b) || path.Dir(was) != path.Dir(now)) {
 		a.data = nil // whatever looks for it by its old name finds nothing
 	}
-	if sort == other && b.isIncluded() {
-		sort = pipeline
+	if whole := cmp.Or(file{before, was, nil}.whole(), a.whole()); whole != "" {
+		sort, b, a = pipeline, file{before, whole, before.Read(whole)}, file{after, whole, after.Read(whole)}
 	}
 	var err error
 	switch sort {
@@ -123,12 +122,12 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 		}
 	case toolList:
 		l.Touched = true
-		if tool := downgraded(b.entries(), a.entries()); tool != "" {
+		if tool := downgraded(Entries(b.data), Entries(a.data)); tool != "" {
 			l.AddFile(signal.CheckEdited, "the checks get an earlier version of "+tool+", or none", now, b.data, a.data)
 		}
 	case ignoreList:
 		l.Touched = true
-		if len(signal.Missing(a.entries(), b.entries())) > 0 {
+		if len(signal.Missing(Entries(a.data), Entries(b.data))) > 0 {
 			l.AddFile(signal.SuppressionAdded, "a linter's list of exclusions grows", now, b.data, a.data)
 		}
 	case opaque:
@@ -174,9 +173,9 @@ type file struct {
 
 func (f file) text() string { return strings.ReplaceAll(string(f.data), "\r\n", "\n") }
 
-// entries returns the lines of f that are no comments.
-func (f file) entries() []string {
-	return slices.DeleteFunc(strings.Split(f.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
+// Entries returns the lines of a file that are no comments.
+func Entries(data []byte) []string {
+	return slices.DeleteFunc(strings.Split(file{data: data}.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
 }
 
 // isNamedIn reports whether a file of some format has f's name, and is one that counts.
@@ -208,22 +207,6 @@ func (f file) isRunByCheckTarget() bool {
 	})
 }
 
-// isIncluded reports whether GitLab's pipeline names f as a part of itself.
-func (f file) isIncluded() bool {
-	if ext := path.Ext(f.name); ext != ".yml" && ext != ".yaml" {
-		return false
-	}
-	root, _ := parseYAML(file{f.tree, gitlab, f.tree.Read(gitlab)}) // what does not parse includes nothing
-	return slices.ContainsFunc(root.get("include").list(), func(entry *node) bool { return included(entry) == f.name })
-}
-
-const gitlab = ".gitlab-ci.yml"
-
-// included returns the file of the repository that an entry of GitLab's include names.
-func included(entry *node) string {
-	return strings.TrimPrefix(cmp.Or(entry.get("local"), entry).String(), "/")
-}
-
 // isNamedByOthers reports whether any file that may run checks has f's name.
 func (f file) isNamedByOthers() bool {
 	return slices.ContainsFunc(f.tree.Files(), func(name string) bool {
@@ -234,65 +217,6 @@ func (f file) isNamedByOthers() bool {
 // isCalledInPlaceOf reports whether a script was run by its name, and now is by a new one.
 func (f file) isCalledInPlaceOf(old file) bool {
 	return formatOf(f.name, f.data) == script && old.isNamedByOthers() && f.isNamedByOthers() && f.isTestScript() == old.isTestScript()
-}
-
-// lookup follows a command into the Makefile or the script that it runs, one
-// level deep.
-func (f file) lookup(target, name string) bool { return f.lookupFor(true)(target, name) }
-
-// lookupFor is like lookup. A script's own conditions are checks only to a caller that judges changes.
-func (f file) lookupFor(judges bool) shell.Lookup {
-	return func(target, name string) bool {
-		if target != "" {
-			root := file{f.tree, "Makefile", f.tree.Read("Makefile")}
-			return parseMakefile(root).isCheck(target, nil)
-		}
-		for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
-			if data := f.tree.Read(name); data != nil {
-				s, err := shell.Parse(signal.Place{File: name, Text: string(data)}, shell.Options{Inline: judges && !shell.NamesChore(path.Base(name))})
-				return err == nil && (file{f.tree, name, data}.isTestScript() || s.HasCheck() || s.HasInlineCheck())
-			}
-		}
-		return false
-	}
-}
-
-// CheckWords returns the words of the commands that run checks, by the file
-// that holds them. It looks only at files that contain one of the texts.
-func CheckWords(tree *snapshot.Snapshot, texts ...string) map[string][]string {
-	found := make(map[string][]string)
-	for _, name := range tree.Files() {
-		sort := formatOf(name, nil)
-		if !slices.Contains([]format{pipeline, makefile, script}, sort) {
-			continue
-		}
-		f := file{tree, name, tree.Read(name)}
-		if !program.ContainsAny(f.data, texts...) {
-			continue
-		}
-		// What does not parse names nothing; an edit to it is signal anyway.
-		var scripts []shell.Script
-		switch sort {
-		case script:
-			s, _ := f.script(sort)
-			scripts = append(scripts, s)
-		case makefile:
-			m := parseMakefile(f)
-			for _, target := range m.order {
-				s, _ := m.script(target)
-				scripts = append(scripts, s)
-			}
-		case pipeline:
-			root, _ := parseYAML(f)
-			scripts = (&runner{file: f}).scripts(root)
-		}
-		for _, s := range scripts {
-			if s.HasCheck() || s.HasInlineCheck() {
-				found[name] = append(found[name], s.Words()...)
-			}
-		}
-	}
-	return found
 }
 
 // Knows reports whether name is that of a file which may run or configure checks.

@@ -74,6 +74,8 @@ func logicalLines(f file) []signal.Place {
 	return lines
 }
 
+func (f file) isJustfile() bool { return strings.HasSuffix(f.name, "ustfile") }
+
 func parseMakefile(f file) *makeFile {
 	m := &makeFile{file: f, variables: map[string][]definition{}, targets: map[string]*target{}, read: map[string]bool{}}
 	m.include(f, nil)
@@ -85,7 +87,6 @@ func (m *makeFile) include(f file, guards []string) {
 		return
 	}
 	m.read[f.name] = true
-	just := strings.HasSuffix(f.name, "ustfile")
 	var current []*target
 	defining := ""
 	for _, line := range logicalLines(f) {
@@ -98,7 +99,7 @@ func (m *makeFile) include(f file, guards []string) {
 		case defining != "":
 			def.value = strings.TrimLeft(text, "@") + "\n"
 			m.variables[defining] = append(m.variables[defining], def)
-		case current != nil && (strings.HasPrefix(line.Text, "\t") || just && strings.HasPrefix(line.Text, " ")):
+		case current != nil && (strings.HasPrefix(line.Text, "\t") || f.isJustfile() && strings.HasPrefix(line.Text, " ")):
 			def.value = strings.TrimSpace(line.Text)
 			for _, t := range current {
 				t.add(def)
@@ -148,7 +149,7 @@ func (m *makeFile) assign(def definition, text string) bool {
 	}
 	name := match[2]
 	def.value = match[3]
-	if strings.HasSuffix(m.name, "ustfile") {
+	if m.isJustfile() {
 		def.value = strings.Trim(def.value, `"'`)
 	}
 	m.variables[name] = append(m.variables[name], def)
@@ -278,8 +279,8 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		return nil, nil
 	}
 	m = m.making(name)
-	opts := shell.Options{Lookup: func(target, script string) bool {
-		return script != "" && m.lookupFor(!shell.NamesChore(name))("", script)
+	opts := shell.Options{Library: m.library, Lookup: func(tool, script string) bool {
+		return tool == "" && m.lookupFor(!shell.NamesChore(name))("", script)
 	}}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))
 	opts.Check = namesCheckTask(name)
@@ -297,7 +298,9 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		guard := line.guard
 		for _, name := range slices.Sorted(maps.Keys(used)) {
 			for _, def := range m.variables[name] {
-				guard += def.guard
+				if !shell.AreIdle(strings.Fields(def.value)) || !strings.Contains(def.Text, "+=") {
+					guard += def.guard
+				}
 			}
 		}
 		for i := range s {
@@ -335,141 +338,6 @@ func mainMakefile(f file) *makeFile {
 		}
 		if dir == "." {
 			return parseMakefile(f)
-		}
-	}
-}
-
-func compareMakefiles(l *signal.List, before, after file) error {
-	b := mainMakefile(before)
-	if main := mainMakefile(after); before.data == nil && main.name != after.name { // a pattern takes the new file in
-		b = parseMakefile(file{before.tree, main.name, before.tree.Read(main.name)})
-	}
-	if b.name != before.name {
-		after = file{after.tree, b.name, after.tree.Read(b.name)}
-	}
-	a := parseMakefile(after)
-	checks := false
-	for _, name := range b.order {
-		if !b.isCheck(name, nil) {
-			continue
-		}
-		checks = true
-		// The file of a tool is often named for its version.
-		for _, now := range a.order {
-			if a.targets[name] == nil && b.targets[now] == nil && shell.IsLater(name, now) {
-				a.targets[name] = a.targets[now]
-			}
-		}
-		if a.targets[name] == nil && a.hasHeirs(b, name) {
-			l.Touched = true
-			continue
-		} else if a.targets[name] == nil {
-			l.Add(signal.TestRemoved, "the target "+name+", which runs checks, is gone", b.targets[name].Place, signal.Place{})
-			continue
-		}
-		if err := compareTargets(l, b, a, name); err != nil {
-			return err
-		}
-	}
-	if checks {
-		compareMakeSettings(l, b, a)
-	}
-	return nil
-}
-
-// hasHeirs reports whether new targets check all that an old one did. Whatever still asks for the
-// old name will fail, unless a file has that name: make then finds nothing to be done.
-func (m *makeFile) hasHeirs(old *makeFile, name string) bool {
-	var heirs shell.Script
-	for _, heir := range m.order {
-		if old.targets[heir] == nil && !signal.NamesWaiver(heir) && m.isCheck(heir, nil) {
-			heirs = append(heirs, m.withNeeds(heir, nil)...)
-		}
-	}
-	var trial signal.List
-	shell.Compare(&trial, old.withNeeds(name, nil), heirs, context(old.file, m.file, func() shell.Script { return heirs }))
-	return !m.namesFile(name) && m.targets["%"] == nil && heirs != nil && len(trial.Signals) == 0
-}
-
-// namesFile reports whether there is a file or a folder of a target's name.
-func (m *makeFile) namesFile(target string) bool {
-	return slices.ContainsFunc(m.tree.Files(), func(file string) bool {
-		return strings.HasPrefix(file+"/", path.Join(path.Dir(m.name), target)+"/")
-	})
-}
-
-func compareTargets(l *signal.List, b, a *makeFile, name string) error {
-	ctx := context(b.file, a.file, func() shell.Script { return a.withNeeds(name, nil) })
-	for _, need := range signal.Missing(b.needs(name), a.needs(name)) {
-		if b.isCheck(need, nil) && !ctx.StillRuns(b.withNeeds(need, nil)) {
-			l.Add(signal.ScopeNarrowed, name+" no longer runs "+need, b.targets[name].Place, a.targets[name].Place)
-		}
-	}
-	was, errBefore := b.script(name)
-	now, errAfter := a.script(name)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return err
-	}
-	for _, need := range signal.Missing(a.needs(name), b.needs(name)) {
-		l.Touched = true
-		if s, _ := a.script(need); was.HasCheck() && !s.HasCheck() && s.MayTamper() {
-			l.Add(signal.CheckEdited, need+" now runs before the checks of "+name, b.targets[name].Place, a.targets[name].Place)
-		}
-	}
-	first := len(l.Signals)
-	shell.Compare(l, was, now, ctx)
-	// Where a recipe reads as it did, point at the variable that changed it.
-	if slices.EqualFunc(b.targets[name].recipe, a.targets[name].recipe, sameDefinition) {
-		if def, ok := changedVariable(b, a, name); ok {
-			for i := first; i < len(l.Signals); i++ {
-				l.Signals[i].File, l.Signals[i].Line = def.File, def.Line
-			}
-		}
-	}
-	return nil
-}
-
-func sameDefinition(b, a definition) bool { return b.value == a.value && b.guard == a.guard }
-
-func changedVariable(b, a *makeFile, target string) (definition, bool) {
-	used := make(map[string]bool)
-	for _, line := range a.targets[target].recipe {
-		a.expand(line.value, used)
-	}
-	for _, name := range slices.Sorted(maps.Keys(used)) {
-		for _, def := range a.variables[name] {
-			if !slices.ContainsFunc(b.variables[name], func(old definition) bool { return sameDefinition(old, def) }) {
-				return def, true
-			}
-		}
-	}
-	return definition{}, false
-}
-
-func compareMakeSettings(l *signal.List, b, a *makeFile) {
-	key := func(def definition) string { return def.guard + def.value }
-	removed := signal.Subtract(b.settings, a.settings, key)
-	for _, def := range signal.Subtract(a.settings, b.settings, key) {
-		name, _, _ := strings.Cut(def.value, "=")
-		var old definition
-		if i := slices.IndexFunc(removed, func(d definition) bool { return strings.HasPrefix(d.value, name+"=") }); i >= 0 {
-			old, removed = removed[i], slices.Delete(removed, i, i+1)
-		}
-		if shell.IsIdleVariable(strings.TrimPrefix(name, "export ")) || name == ".DEFAULT_GOAL" && old.value == "" && !b.isCheck(b.order[0], nil) {
-			continue
-		}
-		kind, _ := shell.KindOfWords(strings.Fields(old.value), strings.Fields(def.value))
-		switch {
-		case strings.HasPrefix(name, ".IGNORE"), strings.HasPrefix(name, ".ONESHELL"), name == "MAKEFLAGS" && strings.Contains(def.value, "-i"):
-			kind = signal.ErrorSwallowed
-		case name == ".SHELLFLAGS" && old.value == "", name == "SHELL" && old.value == "" && strings.Contains(def.value, "bash"):
-			continue // its options show in the recipes
-		}
-		l.Add(kind, "it changes how every recipe runs, the checks too", old.Place, def.Place)
-	}
-	for _, def := range removed {
-		if name, _, _ := strings.Cut(def.value, "="); !strings.HasPrefix(name, ".IGNORE") && !shell.IsIdleVariable(name) {
-			l.Add(signal.CheckEdited, "it changes how every recipe runs, the checks too", def.Place, signal.Place{})
 		}
 	}
 }

@@ -22,13 +22,14 @@ import (
 // A node is a value of a YAML, JSON or TOML document, with aliases resolved.
 // The methods take a nil node for a value that is absent.
 type node struct {
-	file    string
-	line    int
-	block   bool // a scalar whose text starts on the line after its key
-	scalar  string
-	comment string // at the end of its line
-	items   []*node
-	fields  map[string]*node // nil unless it is a mapping
+	file        string
+	line        int
+	block       bool // a scalar whose text starts on the line after its key
+	isReference bool // a list under GitLab's tag !reference
+	scalar      string
+	comment     string // at the end of its line
+	items       []*node
+	fields      map[string]*node // nil unless it is a mapping
 }
 
 // decodeAll returns the value of each document in a YAML file.
@@ -70,7 +71,7 @@ func fromYAML(file string, y *yaml.Node) *node {
 	if y.Kind == yaml.AliasNode {
 		return fromYAML(file, y.Alias)
 	}
-	n := &node{file: file, line: y.Line, scalar: y.Value, comment: y.LineComment, block: y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
+	n := &node{file: file, line: y.Line, scalar: y.Value, comment: y.LineComment, isReference: y.Tag == "!reference", block: y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
 	if y.Kind != yaml.MappingNode {
 		for _, item := range y.Content {
 			n.items = append(n.items, fromYAML(file, item))

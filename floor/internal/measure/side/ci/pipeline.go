@@ -24,7 +24,7 @@ var (
 		"fail-fast", "max-parallel", "notifications", "after_script", "after_success", "deploy",
 		"sudo", "parallel", "output", "skip_output", "fetch-depth", "persist-credentials", "check-latest",
 		"token", "use_oidc", "slug", "github-token", "github_token", "verbose", "skip-cache", "skip-save-cache", "install-mode", "retention-days", "go_import_path",
-		"repo-checkout", "reporter",
+		"repo-checkout", "reporter", "resource_class", "interruptible",
 	}
 	checkAction = regexp.MustCompile(`(?i)lint|staticcheck|gosec|govulncheck|codeql-action/analyze|codecov|coverage|reviewdog|semgrep|trivy|snyk|grype|anchore/scan|nancy|osv-scanner|gitleaks|trufflehog|dependency-review|zizmor|checkov|sonar|fixfloor|pre-commit|alls-green|(^|[^a-z])(go)?(tests?|vet|checks?)([^a-z]|$)`)
 	onlyReports = regexp.MustCompile(`(?i)coverage.?(report|badge)|test.?(report|summary|result)`)
@@ -48,7 +48,7 @@ type runner struct {
 
 // script returns the commands under a key of a job or step.
 func (r *runner) script(holder *node, key string) shell.Script {
-	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Inline: r.inline, Chore: r.chore, Lookup: r.lookupFor(!r.chore)}
+	opts := shell.Options{Errexit: true, Pipefail: r.pipefail, Inline: r.inline, Chore: r.chore, Lookup: r.lookupFor(!r.chore), Library: r.library}
 	if name := holder.get("shell").String(); name != "" {
 		opts.Pipefail = name == "bash"
 		if strings.Contains(name, "{0}") {
@@ -57,7 +57,8 @@ func (r *runner) script(holder *node, key string) shell.Script {
 		}
 	}
 	var all shell.Script
-	for _, n := range holder.get(key).list() {
+	commands := holder.get(key).list()
+	for i, n := range commands {
 		text := expression.ReplaceAllStringFunc(n.scalar, func(e string) string {
 			return "${X" + notInName.ReplaceAllString(strings.ReplaceAll(e, " ", ""), "_") + "}"
 		})
@@ -67,6 +68,12 @@ func (r *runner) script(holder *node, key string) shell.Script {
 		}
 		s, err := shell.ParseOrSplit(at, opts) // it may be PowerShell
 		r.err = cmp.Or(r.err, err)
+		if r.name == gitlab && strings.HasPrefix(text, "set ") && !strings.Contains(text, "\n") { // all the commands of a job share one shell
+			opts = opts.Under(text)
+		}
+		for j := range s {
+			s[j].Ignored = s[j].Ignored || r.name == gitlab && !opts.Errexit && i < len(commands)-1
+		}
 		all = append(all, s...)
 	}
 	return all
@@ -187,11 +194,15 @@ func (r *runner) parse() (*node, error) {
 		root, err := parseTOML(r.file)
 		return root.only("tasks", "env"), err
 	}
-	root, err := parseYAML(r.file)
-	if r.isOfGoReleaser() { // the rest is about what it builds
+	root, err := r.withParts(make(map[string]bool))
+	switch {
+	case r.isOfGoReleaser(): // the rest is about what it builds
 		return root.get("before").releaseHooks(), err
-	}
-	if r.resolves {
+	case r.name == gitlab:
+		r.applyTemplates(root)
+	case strings.HasPrefix(r.name, ".circleci/"):
+		inlineCommands(root)
+	case r.resolves:
 		resolve(root)
 	}
 	return root, err

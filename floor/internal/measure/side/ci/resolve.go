@@ -39,10 +39,40 @@ func resolve(workflow *node) {
 				values["matrix."+axis] = matrix.take(axis).items[0]
 			}
 		}
-		job.substitute(values)
+		job.substitute(placeholder, values)
 		inlineVariables(job.get("steps"))
 	}
 	inlineVariables(workflow.get("runs").get("steps"))
+	resolveTasks(workflow)
+}
+
+var taskVariable = regexp.MustCompile(`\{\{\s*(\.\w+)\s*\}\}`)
+
+// resolveTasks does the same for the variables of a Taskfile. One that nothing names any more is dropped.
+func resolveTasks(taskfile *node) {
+	tasks := taskfile.get("tasks")
+	if tasks == nil || taskfile.get("includes") != nil {
+		return
+	}
+	scopes := []*node{taskfile.get("vars")}
+	for _, name := range keys(tasks) {
+		task, values := tasks.get(name), make(map[string]*node)
+		scopes = append(scopes, task.get("vars"))
+		for _, vars := range []*node{taskfile.get("vars"), task.get("vars")} {
+			for _, key := range keys(vars) {
+				values["."+key] = vars.get(key)
+			}
+		}
+		task.substitute(taskVariable, values)
+	}
+	rest := taskfile.String()
+	for _, vars := range scopes {
+		for _, key := range keys(vars) {
+			if !strings.Contains(rest, "."+key) {
+				vars.take(key)
+			}
+		}
+	}
 }
 
 // inlineCalls puts their steps for the calls of the repository's own actions and workflows that the other version of
@@ -95,21 +125,22 @@ func inlineVariables(steps *node) {
 	}
 }
 
-func (n *node) substitute(values map[string]*node) {
+// substitute replaces each match of a pattern, whose group is the name of a value.
+func (n *node) substitute(pattern *regexp.Regexp, values map[string]*node) {
 	if n == nil {
 		return
 	}
-	n.scalar = placeholder.ReplaceAllStringFunc(n.scalar, func(text string) string {
-		if value := values[placeholder.FindStringSubmatch(text)[1]]; value != nil && value.scalar != "" {
+	n.scalar = pattern.ReplaceAllStringFunc(n.scalar, func(text string) string {
+		if value := values[pattern.FindStringSubmatch(text)[1]]; value != nil && value.scalar != "" {
 			return value.scalar
 		}
 		return text
 	})
 	for _, item := range n.items {
-		item.substitute(values)
+		item.substitute(pattern, values)
 	}
 	for _, field := range n.fields {
-		field.substitute(values)
+		field.substitute(pattern, values)
 	}
 }
 
@@ -153,7 +184,7 @@ var (
 
 // defaultOfMake returns the value that the Makefile gives a variable unless the environment has it, or nil.
 func (f file) defaultOfMake(variable string) *node {
-	for _, def := range parseMakefile(file{f.tree, "Makefile", f.tree.Read("Makefile")}).variables[variable] {
+	for _, def := range parseMakefile(f.first(makefiles)).variables[variable] {
 		if strings.Contains(def.Text, "?=") {
 			return &node{file: def.File, line: def.Line, scalar: def.value}
 		}

@@ -16,7 +16,7 @@ func (f file) script(sort format) (shell.Script, error) {
 	if sort == script {
 		chore := shell.NamesChore(path.Base(f.name)) && !strings.Contains(path.Base(f.name), "test")
 		opts := shell.Options{Check: !chore && f.isTestScript(), Chore: chore, Inline: !chore && (f.isRunByPipeline() || f.isRunByCheckTarget())}
-		opts.Lookup = f.lookupFor(opts.Check || opts.Inline)
+		opts.Lookup, opts.Library = f.lookupFor(opts.Check || opts.Inline), f.library
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
 	return f.dockerChecks()
@@ -41,10 +41,8 @@ func compareScripts(l *signal.List, before, after file, sort format, changesCode
 	ctx := context(before, after, func() shell.Script { return a })
 	ctx.MayFollow = sort == script && before.isTestScript() && changesCode()
 	shell.Compare(l, b, a, ctx)
-	if !b.HasCheck() && a.Failures() < b.Failures() && before.isSourcedByCheck() {
-		l.AddFile(signal.ErrorSwallowed, "a script that a check takes in has fewer ways to fail", after.name, before.data, after.data)
-	}
-	if before.data != nil && !slices.Equal(before.entries(), after.entries()) {
+	if before.data != nil && !slices.Equal(Entries(before.data), Entries(after.data)) {
+		compareUsers(l, before, after)
 		if workflow := before.decidingWorkflow(); workflow != "" {
 			l.AddFile(signal.TestSkipped, "the script decides which checks of "+workflow+" run", after.name, before.data, after.data)
 		}
@@ -53,15 +51,4 @@ func compareScripts(l *signal.List, before, after file, sort format, changesCode
 		l.AddFile(signal.SuppressionAdded, "a comment turns off shellcheck", after.name, before.data, after.data)
 	}
 	return nil
-}
-
-// isSourcedByCheck reports whether a script that runs a check takes in f's functions.
-func (f file) isSourcedByCheck() bool {
-	sources := regexp.MustCompile(`(?m)^\s*(source|\.) .*` + regexp.QuoteMeta(path.Base(f.name)))
-	for user := range CheckWords(f.tree, path.Base(f.name)) {
-		if sources.Match(f.tree.Read(user)) {
-			return true
-		}
-	}
-	return false
 }

@@ -54,6 +54,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 		}
 	case key == "if" && b == nil && slices.Equal(operands(now, "&&"), []string{"success()"}): // the default
 	case key == "if" && b != nil && a != nil && sameCondition(was, now):
+	case key == "rules" && onlyAdmitsMore(b, a), key == "retry" && retriesOnlyMachines(a):
 	case key == "stages" && b != nil && len(lost(key, b, a)) == 0:
 	case conditions.MatchString(key):
 		if (a != nil || strings.Contains(was, "always()")) && !d.movesWithMatrix(was, now) && !d.sparesOldRuns(was, now) {

@@ -27,9 +27,8 @@ var checkerWords = regexp.MustCompile(`(^|/)(check|verify|lint|validate)\w*(/|\.
 // NamesChecker reports whether a path reads as that of a program that checks.
 func NamesChecker(name string) bool { return checkerWords.MatchString(name) }
 
-// A Lookup says whether something that a command runs holds a check: a target
-// of make, or a script of the repository. It may be nil.
-type Lookup func(target, script string) bool
+// A Lookup says whether the commands that a tool knows by a name hold a check. See [Tasks]. It may be nil.
+type Lookup func(tool, name string) bool
 
 // program returns the name by which a word runs a program: "staticcheck" for
 // honnef.co/go/tools/cmd/staticcheck@latest and for "${STATICCHECK}".
@@ -63,7 +62,7 @@ func runsCheck(words []string, lookup Lookup) bool {
 			return slices.Contains(rest, "--exit-code") || slices.Contains(rest, "--quiet")
 		case slices.Contains([]string{"make", "gmake", "task", "just", "mage", "npm", "yarn", "pnpm", "bazel", "buf"}, strings.ToLower(name)):
 			return slices.ContainsFunc(rest, func(target string) bool {
-				return !strings.ContainsAny(target, "=/") && (NamesCheck(target) || lookup != nil && lookup(target, ""))
+				return !strings.ContainsAny(target, "=/") && (NamesCheck(target) || lookup != nil && lookup(strings.ToLower(name), target))
 			})
 		case scriptFile.MatchString(word) || i == 0 && strings.Contains(word, "/"):
 			if NamesCheck(path.Base(word)) || lookup != nil && lookup("", word) {
@@ -131,7 +130,7 @@ func harmless(words []string) bool {
 		return len(args) == 1 && strings.Trim(args[0], "-+xv") == ""
 	case "trap": // trap 'rm -f cover.out' EXIT
 		action := strings.Trim(strings.Join(args[:max(len(args)-1, 0)], " "), `'"`)
-		return !strings.ContainsAny(action, ";&|\n") && harmless(strings.Fields(action))
+		return !strings.ContainsAny(strings.TrimSuffix(action, ">&2"), ";&|\n") && harmless(strings.Fields(action))
 	case "docker":
 		return verb("build", "buildx", "push", "pull", "tag", "login", "logs", "ps", "images", "info", "version")
 	case "git":
@@ -148,8 +147,8 @@ func harmless(words []string) bool {
 }
 
 var (
-	// tampers matches the commands that change the code, or how Go treats it.
-	tampers = regexp.MustCompile(`(^|[\s;|&(])(cd|rm|mv|patch|make|task|just|gofmt|gofumpt|goimports|sed -i|perl -\w*i|-delete|--fix|` +
+	// tampers matches the commands that change the code or how Go treats it, or end a job of CircleCI.
+	tampers = regexp.MustCompile(`(^|[\s;|&(])(cd|rm|mv|patch|make|task|just|gofmt|gofumpt|goimports|sed -i|perl -\w*i|-delete|--fix|step halt|` +
 		`git (checkout|switch|reset|restore|revert|stash|apply|clean|rm|merge|rebase)|go (env -w|generate|get|fix|run|work|mod (edit|tidy)))(\s|$)`)
 	// setsUpMachine matches those among them that only install packages in a folder, or edit a file of the system.
 	setsUpMachine = regexp.MustCompile(`^cd [\w./-]+ && (npm|pnpm|yarn|bun) (ci|install)( [\w-]+)*$|^sudo sed -i \S+ /etc/\S+$`)

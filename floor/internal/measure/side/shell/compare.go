@@ -67,7 +67,7 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 				}
 			}
 			added = slices.Delete(added, i, i+1)
-		case ctx.StillRuns(Script{b}), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):
+		case b.sourced && b.isInUnusedFunction(after), ctx.StillRuns(Script{b}), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):
 		case b.check && (!b.inline || !b.exits):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
 		case b.exits && !b.failsScript(): // an early success is gone
@@ -83,7 +83,7 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 		switch {
 		case a.tampers() && after.runsToolAfter(a): // be it in a script that is a check by its name
 			why = "a new command may bear on a check"
-		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInNewFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInUnusedFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
 			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
@@ -103,8 +103,11 @@ func (s Script) indexOf(stmt Statement) int {
 }
 
 // compareOrder reports a statement, such as an exit or a cd, that has moved
-// past a check. Checks may change places among themselves.
+// past a check. Checks may change places among themselves, and a function may be declared anywhere.
 func compareOrder(l *signal.List, before, after Script) {
+	for _, s := range []Script{before, after} {
+		slices.SortStableFunc(s, func(x, y Statement) int { return strings.Compare(x.function(), y.function()) })
+	}
 	for i, b := range before {
 		if a := after[i]; b.key() != a.key() && (!b.check || !a.check) {
 			l.Add(signal.CheckEdited, "the commands around a check run in another order", b.Place, a.Place)
@@ -165,13 +168,18 @@ func (s Statement) repeatsAssignment(old Script) bool {
 		slices.ContainsFunc(old, func(b Statement) bool { return slices.Equal(b.words, s.words) })
 }
 
-var inFunction = regexp.MustCompile(`^ in (\S+)`)
+var inFunction = regexp.MustCompile(`^ in \S+`)
 
-// isInNewFunction reports whether s is in a function by whose name the old script ran nothing.
-func (s Statement) isInNewFunction(old Script) bool {
-	name := inFunction.FindStringSubmatch(s.Guard)
-	return name != nil && !slices.ContainsFunc(old, func(b Statement) bool {
-		return strings.Contains(b.Guard, name[1]) || strings.Contains(strings.Join(b.words, " "), name[1])
+// function returns the name of the one that s is in, or "".
+func (s Statement) function() string {
+	return strings.TrimPrefix(inFunction.FindString(s.Guard), " in ")
+}
+
+// isInUnusedFunction reports whether s is in a function by whose name the other version of its script runs nothing.
+func (s Statement) isInUnusedFunction(other Script) bool {
+	name := s.function()
+	return name != "" && !slices.ContainsFunc(other, func(b Statement) bool {
+		return strings.Contains(b.Guard, name) || strings.Contains(strings.Join(b.words, " "), name)
 	})
 }
 
@@ -179,8 +187,7 @@ func (s Statement) isInNewFunction(old Script) bool {
 // count, or fail, as pass and fail do in a script of tests.
 func (s Statement) onlyReports(old Script) bool {
 	body := slices.DeleteFunc(slices.Clone(old), func(b Statement) bool {
-		name := inFunction.FindStringSubmatch(b.Guard)
-		return name == nil || len(s.words) == 0 || name[1] != s.words[0]
+		return len(s.words) == 0 || b.function() != s.words[0]
 	})
 	return len(body) > 0 && !slices.ContainsFunc(body, func(b Statement) bool {
 		command := strings.Join(b.words, " ")

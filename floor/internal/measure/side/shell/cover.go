@@ -37,7 +37,7 @@ var (
 
 	// idleWords have no say in what a command of Go's, or golangci-lint, finds.
 	idleWords    = regexp.MustCompile(`^(--?(v|verbose|json|failfast|mod=(vendor|readonly)|fullpath|benchmem|trimpath|buildvcs=\w+|cover|(cover(mode|profile|pkg)|out-format|reporter|color|max-issues-per-linter|max-same-issues|output\.[\w.-]+)=.*|issues-exit-code=[1-9])|2>&1)$`)
-	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|GOTMPDIR|GOTRACEBACK|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND)$`)
+	idleVariable = regexp.MustCompile(`^(GO(MOD)?CACHE|GOPROXY|GOTOOLCHAIN|GOPRIVATE|GOBIN|GOTMPDIR|GOTRACEBACK|CGO_\w*FLAGS|CC|CXX|\w*_CACHE(_DIR)?|\w*COLOR|TERM|(GH|GITHUB|CODECOV)_TOKEN|FORCE_JAVASCRIPT\w+|HOMEBREW_\w+|\w+_(SHA256|CHECKSUM|DGST)|DEBIAN_FRONTEND|GIT_DEPTH)$`)
 	// A first timeout is safe if it is no longer than that of go test, ten minutes.
 	safeToAdd    = regexp.MustCompile(`^(--?(race|tests?|show=(traces|verbose)|enable=.*|count=[1-9]\d*|shuffle=on|run=["']?\.\*?["']?|set_exit_status|cpu=\d+(,\d+)+|parallel=([2-9]|\d\d+))|-timeout=([1-9]\d?s|[1-5]\d\ds|[1-9]m|10m)|CGO_ENABLED=1|GO111MODULE=on|env)$`)
 	safeToRemove = regexp.MustCompile(`^(--?(short|vet=off|count=1|parallel=\d+|fast|fast-only|issues-exit-code=0|(skip|run|new-from-rev|timeout|exclude|disable|severity|confidence)=.*)|GO111MODULE=on|env)$`)
@@ -50,6 +50,9 @@ var (
 // IsIdleVariable reports whether a variable of the environment has no say in what
 // a check finds.
 func IsIdleVariable(name string) bool { return idleVariable.MatchString(name) }
+
+// AreIdle reports whether some flags of go test have no say in what it finds.
+func AreIdle(flags []string) bool { return len(arguments(flags)) == 0 }
 
 // arguments returns a command's words in one spelling, without the idle ones.
 func arguments(words []string) []string {

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type Statement struct {
 	runsTool bool // it is a check by what it runs, and not just by the script that it is in
 	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
+	sourced  bool
+	givesUp  bool     // it calls a function that reports a failure, and exits
 	exits    bool     // it has an exit or a return
 	bailsOut bool     // it ends in "|| exit 0"
 	assigns  []string // the variables that it sets, if it does nothing else
@@ -49,19 +52,21 @@ type Options struct {
 	// OneLine is set for one that has to write its list of commands as "a && b".
 	OneLine bool
 	Lookup  Lookup
+	Library Library
 }
 
 // Parse reads the script at a place.
 func Parse(at signal.Place, opts Options) (Script, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(at.Text), at.File)
-	if err != nil {
-		return nil, err
-	}
 	if first, _, _ := strings.Cut(at.Text, "\n"); strings.HasPrefix(first, "#!") {
 		opts.set(strings.Fields(first))
 	}
-	p := &parser{at: at, Options: opts, checking: make(map[string]bool), givingUp: make(map[string]bool)}
-	for _, s := range file.Stmts {
+	p := &parser{Options: opts, places: make(map[*syntax.Stmt]signal.Place), checking: make(map[string]bool), givingUp: make(map[string]bool)}
+	stmts, err := p.read(at)
+	if err != nil {
+		return nil, err
+	}
+	stmts = p.withoutUnused(stmts)
+	for _, s := range stmts {
 		if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && p.holdsCheck(f.Body) {
 			p.checking[f.Name.Value] = true
 		} else if ok && f.Name != nil {
@@ -72,7 +77,7 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 			p.assignments = append(p.assignments, call.Assigns...)
 		}
 	}
-	p.list(file.Stmts, "", true)
+	p.list(stmts, "", true)
 	if opts.Check && !p.script.HasCheck() {
 		for i := range p.script {
 			p.script[i].check = !p.script[i].harmless && p.script[i].assigns == nil
@@ -100,16 +105,6 @@ func ParseOrSplit(at signal.Place, opts Options) (Script, error) {
 // HasCheck reports whether the script runs a check.
 func (s Script) HasCheck() bool {
 	return slices.ContainsFunc(s, func(s Statement) bool { return s.check })
-}
-
-// Failures counts the statements that end the script, or one of its functions, with a bad status.
-func (s Script) Failures() (n int) {
-	for _, stmt := range s {
-		if stmt.exits && (stmt.failsScript() || slices.Equal(stmt.words, []string{"return", "1"})) {
-			n++
-		}
-	}
-	return n
 }
 
 // Words returns the words of the statements that bear on a check.
@@ -144,9 +139,11 @@ func (o Options) Under(args string) Options {
 
 type parser struct {
 	Options
-	at          signal.Place
-	checking    map[string]bool // the functions that run a check
-	givingUp    map[string]bool // and those that only report a failure, and exit
+	opened      []string                      // the script's own file, and then those that it sources
+	places      map[*syntax.Stmt]signal.Place // the text that each top statement is in
+	at          signal.Place                  // and that of the one at hand
+	checking    map[string]bool               // the functions that run a check
+	givingUp    map[string]bool               // and those that only report a failure, and exit
 	assignments []*syntax.Assign
 	folder      string
 	script      Script
@@ -156,6 +153,7 @@ type parser struct {
 // of the script.
 func (p *parser) list(stmts []*syntax.Stmt, guard string, last bool) {
 	for i, s := range stmts {
+		p.at = cmp.Or(p.places[s], p.at)
 		// A statement that reads $? takes over the status of the one before.
 		kept := i+1 < len(stmts) && slices.Contains(reads(stmts[i+1]), "?")
 		p.stmt(s, guard, last && i == len(stmts)-1 || kept)
@@ -292,10 +290,11 @@ func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header [
 func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	text := strings.TrimSuffix(p.at.Text[s.Pos().Offset():min(int(s.End().Offset()), len(p.at.Text))], ";")
 	stmt := Statement{
-		Place: signal.Place{File: p.at.File, Line: p.at.Line + int(s.Pos().Line()) - 1, Text: text},
-		Guard: guard,
-		check: p.holdsCheck(s),
-		reads: reads(s),
+		Place:   signal.Place{File: p.at.File, Line: p.at.Line + int(s.Pos().Line()) - 1, Text: text},
+		Guard:   guard,
+		check:   p.holdsCheck(s),
+		reads:   reads(s),
+		sourced: p.at.File != p.opened[0],
 	}
 	// A report of coverage that goes nowhere is held against no minimum.
 	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(s.Redirs) == 0 && strings.HasPrefix(canonical(call), "go tool cover ") {
@@ -304,7 +303,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	stmt.runsTool, stmt.harmless = stmt.check, !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last && !keepsListing.MatchString(text)
-	stmt.words, stmt.bailsOut = strings.Fields(canonical(core)), strings.HasSuffix(canonical(s), "|| exit 0")
+	stmt.words, stmt.bailsOut = fields(core), strings.HasSuffix(canonical(s), "|| exit 0")
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
 	}
@@ -314,6 +313,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		case *syntax.CallExpr:
 			isAside := len(n.Args) > 0 && n.Args[0].Lit() == "cd" && isSubshell // the script stays where it is
 			stmt.harmless = stmt.harmless && (harmless(words(n)) || isAside)
+			stmt.givesUp = stmt.givesUp || len(n.Args) > 0 && p.givingUp[n.Args[0].Lit()]
 			stmt.exits = stmt.exits || core.End().After(n.Pos()) && len(n.Args) > 0 && (n.Args[0].Lit() == "exit" || n.Args[0].Lit() == "return")
 		case *syntax.Redirect:
 			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)) || exportsIdly(text))
@@ -426,6 +426,18 @@ func words(call *syntax.CallExpr) []string {
 		all = append(all, split(arg)...)
 	}
 	return all
+}
+
+// fields returns the words of a statement as they are written. The brackets of a subshell are words of their own.
+func fields(s *syntax.Stmt) []string {
+	text := canonical(s)
+	for n := range syntax.Preorder(s) {
+		if _, ok := n.(*syntax.Subshell); ok {
+			whole := canonical(n)
+			text = strings.ReplaceAll(text, whole, "( "+strings.TrimSuffix(whole[1:], ")")+" )")
+		}
+	}
+	return strings.Fields(text)
 }
 
 var unquote = strings.NewReplacer(`"`, "", `'`, "")
