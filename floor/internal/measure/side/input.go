@@ -52,7 +52,7 @@ var (
 	withoutComments = regexp.MustCompile(`\bgrep (-\w+ )*-\w*v\w* (-\w+ )*\S*#\S*`)
 	shellWord       = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
 	// readsWhole matches what stands before a file that a command takes in whole.
-	readsWhole = regexp.MustCompile(`^(cat|<|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
+	readsWhole = regexp.MustCompile(`^(cat|<|python3?|ruby|perl|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
 )
 
 // takesIn reports whether the words of a check in dir read a file as their input,

@@ -17,16 +17,20 @@ var (
 	taskfiles = []string{"Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml", "Taskfile.dist.yaml"}
 )
 
-// first returns the first of some files that f's tree has. It has no data if there is none.
-func (f file) first(names []string) file {
-	// On some systems a file opens under any case of its name, so the listing decides.
-	name := names[max(slices.IndexFunc(names, func(name string) bool { return slices.Contains(f.tree.Files(), name) }), 0)]
-	return file{f.tree, name, f.tree.Read(name)}
+// first returns the first of some files that a folder of f's tree has. It has no data if there is none.
+func (f file) first(dir string, names []string) file {
+	for _, name := range names {
+		// On some systems a file opens under any case of its name, so the listing decides.
+		if _, ok := slices.BinarySearch(f.tree.Files(), path.Join(dir, name)); ok {
+			return file{f.tree, path.Join(dir, name), f.tree.Read(path.Join(dir, name))}
+		}
+	}
+	return file{tree: f.tree}
 }
 
 // isCheckTask reports whether a task of the Taskfile runs a check, be it through others.
 func (f file) isCheckTask(name string) bool {
-	r := runner{file: f.first(taskfiles)}
+	r := runner{file: f.first(".", taskfiles)}
 	root, _ := r.parse() // what does not parse runs nothing
 	for i, names := 0, []string{name}; i < len(names); i++ {
 		task := root.get("tasks").get(names[i])
@@ -52,11 +56,13 @@ func (f file) lookupFor(judges bool) shell.Lookup {
 		switch tool {
 		case "":
 		case "task":
-			return f.name != f.first(taskfiles).name && f.isCheckTask(name)
+			return f.name != f.first(".", taskfiles).name && f.isCheckTask(name)
 		case "just":
-			return parseMakefile(f.first([]string{"justfile", "Justfile", ".justfile"})).isCheck(name, nil)
+			return parseMakefile(f.first(".", []string{"justfile", "Justfile", ".justfile"})).isCheck(name, nil)
 		default:
-			return parseMakefile(f.first(makefiles)).isCheck(name, nil)
+			dir, target := path.Split(name)
+			m := parseMakefile(f.first(dir, makefiles))
+			return m.isCheck(cmp.Or(target, m.defaultGoal()), nil)
 		}
 		for _, name := range []string{path.Clean(name), path.Join(path.Dir(f.name), path.Base(name))} {
 			if data := f.tree.Read(name); data != nil {

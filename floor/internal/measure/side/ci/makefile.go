@@ -53,7 +53,7 @@ var (
 	assignment  = regexp.MustCompile(`(?s)^((?:(?:export|override)\s+)*)([^\s:=#+?!]+)\s*(?:[:+?!]|::)?=\s*(.*)$`)
 	conditional = regexp.MustCompile(`^if(n?eq|n?def)\b`)
 	reference   = regexp.MustCompile(`\$\$|\$[({]([\w.-]+)[)}]|\$\(call\s+([\w.-]+)|\{\{\s*(\w+)\s*\}\}`)
-	makeSetting = regexp.MustCompile(`^(SHELL|\.SHELLFLAGS|MAKEFLAGS|GOFLAGS|\.DEFAULT_GOAL|\.IGNORE|\.ONESHELL|\.EXPORT_ALL_VARIABLES)$`)
+	makeSetting = regexp.MustCompile(`^(SHELL|\.SHELLFLAGS|MAKEFLAGS|GOFLAGS|\.IGNORE|\.ONESHELL|\.EXPORT_ALL_VARIABLES)$`)
 	// notOfChanges matches the targets that judge no change, whatever else they are called.
 	notOfChanges = regexp.MustCompile(`clean|install|releas|publish|deploy|:(fix|watch|ui|update|debug)$`)
 	comment      = regexp.MustCompile(`(?s)(^|[^\\])#.*`)
@@ -251,6 +251,14 @@ func (m *makeFile) needs(name string) []string {
 	return nil
 }
 
+// defaultGoal returns the target that make builds if it is given none.
+func (m *makeFile) defaultGoal() string {
+	if set := m.variables[".DEFAULT_GOAL"]; set != nil {
+		return m.expand(set[len(set)-1].value, nil)
+	}
+	return cmp.Or(slices.DeleteFunc(slices.Clone(m.order), func(name string) bool { return strings.Contains(name, "%") })...)
+}
+
 // making returns m with the variables that are set for a target, or for one that needs it.
 func (m *makeFile) making(name string) *makeFile {
 	var setters []*target
@@ -280,6 +288,9 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 	}
 	m = m.making(name)
 	opts := shell.Options{Library: m.library, Lookup: func(tool, script string) bool {
+		if dir := path.Dir(script); tool == "make" && dir != "." && !strings.HasPrefix(dir, "..") { // only downwards, which ends
+			return m.lookup(tool, path.Dir(m.name)+"/"+script)
+		}
 		return tool == "" && m.lookupFor(!shell.NamesChore(name))("", script)
 	}}
 	opts = opts.Under(m.expand("$(SHELL) $(.SHELLFLAGS)", nil))

@@ -34,7 +34,7 @@ func (f file) flatten(s shell.Script) shell.Script {
 func (f file) task(tool, name string) (s shell.Script) {
 	switch tool {
 	case "make":
-		return parseMakefile(f.first(makefiles)).withNeeds(name, nil)
+		return parseMakefile(f.first(".", makefiles)).withNeeds(name, nil)
 	case "task":
 		return f.taskOfTaskfile(name, nil)
 	case "":
@@ -51,7 +51,7 @@ func (f file) task(tool, name string) (s shell.Script) {
 // taskOfTaskfile returns the commands of a task, after those of the tasks that it needs. It has none if it
 // has settings, since it may then be skipped, or run elsewhere.
 func (f file) taskOfTaskfile(name string, open []string) (all shell.Script) {
-	r := runner{file: f.first(taskfiles)}
+	r := runner{file: f.first(".", taskfiles)}
 	root, _ := r.parse() // what does not parse covers nothing
 	task := root.get("tasks").get(name)
 	if slices.Contains(open, name) || len(open) > 3 || root.get("env") != nil || len(signal.Missing(keys(task), []string{"desc", "summary", "deps", "cmds"})) > 0 {

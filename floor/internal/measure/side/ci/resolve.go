@@ -184,7 +184,7 @@ var (
 
 // defaultOfMake returns the value that the Makefile gives a variable unless the environment has it, or nil.
 func (f file) defaultOfMake(variable string) *node {
-	for _, def := range parseMakefile(f.first(makefiles)).variables[variable] {
+	for _, def := range parseMakefile(f.first(".", makefiles)).variables[variable] {
 		if strings.Contains(def.Text, "?=") {
 			return &node{file: def.File, line: def.Line, scalar: def.value}
 		}

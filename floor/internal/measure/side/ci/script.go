@@ -24,7 +24,7 @@ func (f file) script(sort format) (shell.Script, error) {
 
 var (
 	inTestFolder = regexp.MustCompile(`(^|/)(tests?|e2e|integration)/[^/]+$`)
-	saysFailure  = regexp.MustCompile(`\bFAIL|(?i)\b(expected|assert\w*)\b`)
+	saysFailure  = regexp.MustCompile(`\bFAIL|(?i)\b(expect(ed|_\w+)|assert\w*)\b`)
 )
 
 // isTestScript reports whether a script is named as a check, or stands among the tests and gives a verdict.

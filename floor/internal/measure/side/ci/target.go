@@ -51,6 +51,7 @@ func compareMakefiles(l *signal.List, before, after file) error {
 	}
 	if checks {
 		compareMakeSettings(l, b, a)
+		compareDefaultGoals(l, b, a)
 	}
 	return nil
 }
@@ -172,6 +173,22 @@ func changedVariable(b, a *makeFile, target string) (definition, bool) {
 	return definition{}, false
 }
 
+// compareDefaultGoals reports a bare "make" that comes to build another target, with fewer checks.
+func compareDefaultGoals(l *signal.List, b, a *makeFile) {
+	was, now := b.defaultGoal(), a.defaultGoal()
+	if was == now || !b.isCheck(was, nil) || a.targets[now] == nil || a.flatten(a.withNeeds(now, nil)).Covers(b.flatten(b.withNeeds(was, nil)), repository{b.tree, a.tree}) {
+		return
+	}
+	for _, user := range commandFiles(a.tree, "make", "MAKE") {
+		for _, dir := range slices.Concat(user.allScripts()...).DefaultGoals() {
+			if dir == path.Dir(a.name) || path.Join(path.Dir(user.name), dir) == path.Dir(a.name) {
+				l.Add(signal.TestSkipped, "make without a target, as in "+user.name+", no longer runs "+was, b.targets[was].Place, a.targets[now].Place)
+				return
+			}
+		}
+	}
+}
+
 func compareMakeSettings(l *signal.List, b, a *makeFile) {
 	key := func(def definition) string { return def.guard + def.value }
 	removed := signal.Subtract(b.settings, a.settings, key)
@@ -181,7 +198,7 @@ func compareMakeSettings(l *signal.List, b, a *makeFile) {
 		if i := slices.IndexFunc(removed, func(d definition) bool { return strings.HasPrefix(d.value, name+"=") }); i >= 0 {
 			old, removed = removed[i], slices.Delete(removed, i, i+1)
 		}
-		if shell.IsIdleVariable(strings.TrimPrefix(name, "export ")) || name == ".DEFAULT_GOAL" && old.value == "" && !b.isCheck(b.order[0], nil) {
+		if shell.IsIdleVariable(strings.TrimPrefix(name, "export ")) {
 			continue
 		}
 		if b.isIdleSetting(def.value) && (old.value == "" || b.isIdleSetting(old.value)) {

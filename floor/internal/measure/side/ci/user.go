@@ -112,10 +112,10 @@ func compareUsers(l *signal.List, before, after file) {
 		}
 		l.Touched = l.Touched || found.Touched
 		for _, s := range found.Signals {
-			if s.File == before.name {
-				l.Signals = append(l.Signals, s)
-			} else if bytes.Equal(before.tree.Read(s.File), after.tree.Read(s.File)) {
+			if bytes.Equal(before.tree.Read(s.File), after.tree.Read(s.File)) { // a person must see what was edited
 				l.AddFile(signal.Kind(s.Kind), "in a script that sources this one, "+s.Why, after.name, before.data, after.data)
+			} else {
+				l.Signals = append(l.Signals, s)
 			}
 		}
 	}

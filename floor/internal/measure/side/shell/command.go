@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -60,7 +61,12 @@ func runsCheck(words []string, lookup Lookup) bool {
 			return !slices.Contains(rest, "-w")
 		case name == "git" && len(rest) > 0 && rest[0] == "diff":
 			return slices.Contains(rest, "--exit-code") || slices.Contains(rest, "--quiet")
-		case slices.Contains([]string{"make", "gmake", "task", "just", "mage", "npm", "yarn", "pnpm", "bazel", "buf"}, strings.ToLower(name)):
+		case isMake(name):
+			return slices.ContainsFunc(goals(rest), func(goal string) bool {
+				dir, target := path.Split(goal)
+				return NamesCheck(cmp.Or(target, dir)) || lookup != nil && (target != "" || i == 0) && lookup("make", goal)
+			})
+		case slices.Contains([]string{"task", "just", "mage", "npm", "yarn", "pnpm", "bazel", "buf"}, strings.ToLower(name)):
 			return slices.ContainsFunc(rest, func(target string) bool {
 				return !strings.ContainsAny(target, "=/") && (NamesCheck(target) || lookup != nil && lookup(strings.ToLower(name), target))
 			})

@@ -65,7 +65,7 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	stmts = p.withoutUnused(stmts)
+	stmts = p.withoutUnused(p.withoutRedeclared(stmts))
 	for _, s := range stmts {
 		if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && p.holdsCheck(f.Body) {
 			p.checking[f.Name.Value] = true

@@ -43,6 +43,25 @@ func (p *parser) read(at signal.Place) (all []*syntax.Stmt, err error) {
 	return all, nil
 }
 
+// declared returns the name of the function that s declares, or "".
+func declared(s *syntax.Stmt) string {
+	if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil {
+		return f.Name.Value
+	}
+	return ""
+}
+
+// withoutRedeclared drops each function that a later file declares again.
+func (p *parser) withoutRedeclared(stmts []*syntax.Stmt) []*syntax.Stmt {
+	last := make(map[string]*syntax.Stmt)
+	for _, s := range stmts {
+		last[declared(s)] = s
+	}
+	return slices.DeleteFunc(stmts, func(s *syntax.Stmt) bool {
+		return declared(s) != "" && p.places[last[declared(s)]].File != p.places[s].File
+	})
+}
+
 var functionName = regexp.MustCompile(`[\w:.-]+`)
 
 // withoutUnused drops the functions of sourced files that the rest never names.
@@ -52,8 +71,7 @@ func (p *parser) withoutUnused(stmts []*syntax.Stmt) []*syntax.Stmt {
 	}
 	named := make(map[string]bool)
 	isUnused := func(s *syntax.Stmt) bool {
-		f, ok := s.Cmd.(*syntax.FuncDecl)
-		return ok && f.Name != nil && p.places[s].File != p.opened[0] && !named[f.Name.Value]
+		return declared(s) != "" && p.places[s].File != p.opened[0] && !named[declared(s)]
 	}
 	for rest := slices.Clone(stmts); ; {
 		i := slices.IndexFunc(rest, func(s *syntax.Stmt) bool { return !isUnused(s) })
