@@ -17,6 +17,9 @@ import (
 // fewNames is how many reached declarations and tests are named unasked.
 const fewNames = 6
 
+// manyNames is the most that a report names beside edits, which thousands would bury.
+const manyNames = 40
+
 // Detail writes all that a person needs to judge d: the edit, why it waits,
 // who is reached and which tests get there. Under [Options.Explain] it names
 // every declaration and test.
@@ -183,7 +186,7 @@ func Gate(w io.Writer, d *verdict.Decision, o Options) error {
 			t.fact("note", display.Line(item))
 		}
 	}
-	for _, f := range facts(d, nameLimit(o), true) {
+	for _, f := range facts(d, min(nameLimit(o), manyNames), true) {
 		if f.Label != "evidence" && (f.Label != "waits" || d.Side != floor.Signal) {
 			t.fact(f.Label, f.Value)
 		}

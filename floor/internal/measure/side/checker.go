@@ -44,6 +44,21 @@ func (c *classifier) isChecker(name string) bool {
 	return false
 }
 
+// isOfChecker reports whether a file of data lies beside such a program, which names it.
+func (c *classifier) isOfChecker(name string) bool {
+	return slices.ContainsFunc(c.before.GoFiles(path.Dir(name)), func(code string) bool {
+		return path.Dir(name) != "." && program.ContainsAny(c.before.Read(code), path.Base(name)) && c.isChecker(code)
+	})
+}
+
+// servesChecker reports whether a Go file is in a package among the repository's tools that such a program imports.
+func (c *classifier) servesChecker(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return slices.Contains([]string{"tools", "hack", "scripts", "ci"}, top) && !program.IsTestFile(name) && slices.ContainsFunc(c.before.Files(), func(user string) bool {
+		return strings.HasPrefix(user, top+"/") && isCode(user) && program.ContainsAny(c.before.Read(user), "/"+path.Dir(name)+`"`) && c.isChecker(user)
+	})
+}
+
 // onlyGainsChecks reports whether a file of such a program gains functions, and its old ones gain no more than calls of those:
 //
 //	func main() { checkPut(); checkGet() }   =>   func main() { checkPut(); checkList(); checkGet() }

@@ -18,30 +18,46 @@ import (
 // of packages.
 func (c *classifier) commandInput(change edit.Change) {
 	base := path.Base(change.File)
-	if change.Before == nil || fixture.IsDocument(base) || shell.OnlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
+	if fixture.IsDocument(base) || ci.CompareLoaded(&c.List, c.before, c.after, change) {
+		return
+	}
+	if change.Before != nil && c.isOfChecker(change.File) {
+		c.input(change, path.Dir(change.File))
+		return
+	}
+	if change.Before == nil || shell.OnlyVersionsRise(change) && !fixture.IsWaiver(change.File) {
 		return
 	}
 	users := ci.CheckWords(c.before, base)
 	for _, user := range slices.Sorted(maps.Keys(users)) {
-		if !takesIn(users[user], path.Dir(user), change.File) {
-			continue
-		}
-		kind := signal.CheckEdited
-		switch {
-		case floorFile.MatchString(strings.TrimSuffix(user, path.Ext(user))+"-"+base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))),
-			subjectList.MatchString(base) && !fixture.IsWaiver(change.File) && len(signal.Missing(ci.Entries(change.Before), ci.Entries(change.After))) == 0, onlyGainsTests(change, nil):
-			c.Touched = true
+		if takesIn(users[user], path.Dir(user), change.File) {
+			c.input(change, user)
 			return
-		case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
-			kind = signal.ThresholdRelaxed
-		case fixture.IsWaiver(change.File):
-			kind = signal.TestSkipped
-		case len(change.After) < len(change.Before):
-			kind = signal.ScopeNarrowed
 		}
-		c.AddFile(kind, "a check in "+user+" reads this file", change.File, change.Before, change.After)
-		return
 	}
+}
+
+// input judges a file that a check in another takes in.
+func (c *classifier) input(change edit.Change, user string) {
+	base, kind := path.Base(change.File), signal.CheckEdited
+	was, now := ci.Entries(change.Before), ci.Entries(change.After)
+	c.Touched = true
+	switch {
+	case ci.IsOfVariables(change.File):
+		ci.CompareVariables(&c.List, c.before, c.after, change)
+		return
+	case floorFile.MatchString(strings.TrimSuffix(user, path.Ext(user))+"-"+base) && shell.IsAtLeast(strings.TrimSpace(string(change.After)), strings.TrimSpace(string(change.Before))),
+		subjectList.MatchString(base) && !fixture.IsWaiver(change.File) && len(signal.Missing(was, now)) == 0,
+		fixture.IsWaiver(change.File) && len(signal.Missing(now, was)) == 0, onlyGainsTests(change, nil):
+		return
+	case signal.OnlyNumbersDiffer(string(change.Before), string(change.After)):
+		kind = signal.ThresholdRelaxed
+	case fixture.IsWaiver(change.File):
+		kind = signal.TestSkipped
+	case len(change.After) < len(change.Before):
+		kind = signal.ScopeNarrowed
+	}
+	c.AddFile(kind, "a check in "+user+" reads this file", change.File, change.Before, change.After)
 }
 
 var (
@@ -50,7 +66,9 @@ var (
 	subjectList = regexp.MustCompile(`(?i)^\.?((test|lint|go)[-_])?(modules|packages|pkgs)(\.|$)`)
 	// withoutComments matches the filter through which a list is read: grep -v '^#'
 	withoutComments = regexp.MustCompile(`\bgrep (-\w+ )*-\w*v\w* (-\w+ )*\S*#\S*`)
-	shellWord       = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
+	// toolData matches a table that is kept with the scripts, and so is no part of the product.
+	toolData  = regexp.MustCompile(`^(tools|hack|scripts|ci|\.ci)/.*\.(txt|tsv|csv|list)$`)
+	shellWord = regexp.MustCompile("[^\\s\"'()<=;`]+|<")
 	// readsWhole matches what stands before a file that a command takes in whole.
 	readsWhole = regexp.MustCompile(`^(cat|<|python3?|ruby|perl|source|\.|-c|-\w+f|--?[\w-]*(config|file|baseline|exclude|ignore|list)[\w-]*)$`)
 )
@@ -59,7 +77,7 @@ var (
 // their settings or their program. One that they search or lint is their subject.
 func takesIn(words []string, dir, name string) bool {
 	base := path.Base(name)
-	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name)
+	isOfCheck := goldenFile.MatchString(base) || fixture.IsWaiver(name) || shell.NamesCheck(base) || shell.NamesChecker(name) || toolData.MatchString(name)
 	previous := ""
 	for _, word := range shellWord.FindAllString(withoutComments.ReplaceAllString(strings.Join(words, " "), "cat"), -1) {
 		if (strings.HasSuffix("/"+word, "/"+name) || path.Join(dir, word) == name) && (isOfCheck || readsWhole.MatchString(previous)) {

@@ -147,7 +147,7 @@ func (d *Diff) classify(comments, trusted bool) *classifier {
 			c.wholeFile(change, "the config names this file as part of a check")
 		case d.IsRun != nil && d.IsRun(change.File):
 			c.wholeFile(change, "the check runs this file")
-		case isCode(change.File) && !c.isSourcePath(change.File) && c.isChecker(change.File):
+		case isCode(change.File) && !c.isSourcePath(change.File) && (c.isChecker(change.File) || c.servesChecker(change.File)):
 			if c.Touched = true; !c.onlyGainsChecks(change.File) {
 				c.wholeFile(change, "a check runs this program")
 			}

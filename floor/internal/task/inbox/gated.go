@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/fixfloor/fixfloor/floor"
@@ -113,4 +114,18 @@ func (in *Inbox) singleEdits() (all []*record.Proposal) {
 		}
 	}
 	return all
+}
+
+// withoutApproved drops the gated diffs that were accepted in another work tree. The main one has a copy of every answer.
+func (in *Inbox) withoutApproved(ctx context.Context, proposals []*record.Proposal) ([]*record.Proposal, error) {
+	roots, _ := git.At(in.root).WorkTrees(ctx) // outside git there is only this one
+	if len(roots) < 2 || git.IsTracked(ctx, filepath.Join(roots[0], record.File)) {
+		return proposals, nil
+	}
+	log, err := record.Read(roots[0])
+	if err != nil {
+		return nil, err
+	}
+	approvals := log.Approved()
+	return slices.DeleteFunc(proposals, func(p *record.Proposal) bool { return p.Origin == record.Gate && p.Finding().IsAmong(approvals) }), nil
 }

@@ -81,7 +81,10 @@ type Pick struct {
 // Open returns the proposals that wait, of the given rules if any are given.
 // Until fix has queued some, they include those that check would show.
 func (in *Inbox) Open(ctx context.Context, rules []string) ([]*record.Proposal, error) {
-	all := slices.Clone(in.stored)
+	all, err := in.withoutApproved(ctx, slices.Clone(in.stored))
+	if err != nil {
+		return nil, err
+	}
 	queued := slices.ContainsFunc(in.Log.Events, func(e record.Event) bool { return e.Origin == record.Analyzer && e.Kind == record.Proposed })
 	if !queued {
 		found, err := in.check(ctx, false)

@@ -32,6 +32,7 @@ const (
 	makefile
 	script
 	dockerfile
+	dockerIgnore
 	manifest // package.json
 	linterConfig
 	goVersion
@@ -49,8 +50,9 @@ var formats = []struct {
 	{pipeline, "**/{.circleci,.buildkite,.woodpecker,.gitlab,.semaphore}/**/*.{yml,yaml}"},
 	{pipeline, "**/{action,*.gitlab-ci,azure-pipelines*,cloudbuild,buildspec,[Tt]askfile*,.pre-commit-config,lefthook,.lefthook,compose,compose.*,docker-compose*,.goreleaser,goreleaser}.{yml,yaml}"},
 	{pipeline, "**/{mise,.mise}.toml"},
-	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile}"},
+	{makefile, "**/{[Mm]akefile,GNUmakefile,Makefile.*,*.mk,*.make,[Jj]ustfile,.justfile,*.just}"},
 	{script, "**/*.{sh,bash}"},
+	{dockerIgnore, "**/*.dockerignore"},
 	{dockerfile, "**/{Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile,Earthfile}"},
 	{manifest, "**/package.json"},
 	{linterConfig, "**/{.golangci*,golangci*,.revive,revive,codecov,.codecov,.testcoverage,.coverage,.octocov,.gosec,.gostyle,.semgrep,trivy,.trivyignore,.grype,.gitleaks,gitleaks,osv-scanner,codeql-config,dependency-review-config,.yamllint,.markdownlint,.hadolint}.{yml,yaml,toml,json}"},
@@ -101,6 +103,9 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 	if whole := cmp.Or(file{before, was, nil}.whole(), a.whole()); whole != "" {
 		sort, b, a = pipeline, file{before, whole, before.Read(whole)}, file{after, whole, after.Read(whole)}
 	}
+	if sort == other {
+		sort = cmp.Or(b.formatByUse(), a.formatByUse())
+	}
 	var err error
 	switch sort {
 	case other:
@@ -111,6 +116,8 @@ func Compare(l *signal.List, before, after *snapshot.Snapshot, was, now string, 
 		err = compareMakefiles(l, b, a)
 	case script, dockerfile:
 		err = compareScripts(l, b, a, sort, changesCode)
+	case dockerIgnore:
+		compareContexts(l, b, a)
 	case manifest:
 		err = compareManifests(l, b, a)
 	case linterConfig:

@@ -58,7 +58,7 @@ func (f file) lookupFor(judges bool) shell.Lookup {
 		case "task":
 			return f.name != f.first(".", taskfiles).name && f.isCheckTask(name)
 		case "just":
-			return parseMakefile(f.first(".", []string{"justfile", "Justfile", ".justfile"})).isCheck(name, nil)
+			return parseMakefile(f.first(".", justfiles)).isCheck(name, nil)
 		default:
 			dir, target := path.Split(name)
 			m := parseMakefile(f.first(dir, makefiles))

@@ -17,8 +17,7 @@ import (
 )
 
 // A makeFile is a Makefile with those that it includes. Nothing is evaluated:
-// both arms of a conditional are kept, each under its condition. A justfile is
-// close enough to be read as one.
+// both arms of a conditional are kept, each under its condition.
 type makeFile struct {
 	file
 	variables map[string][]definition
@@ -74,8 +73,6 @@ func logicalLines(f file) []signal.Place {
 	return lines
 }
 
-func (f file) isJustfile() bool { return strings.HasSuffix(f.name, "ustfile") }
-
 func parseMakefile(f file) *makeFile {
 	m := &makeFile{file: f, variables: map[string][]definition{}, targets: map[string]*target{}, read: map[string]bool{}}
 	m.include(f, nil)
@@ -87,6 +84,10 @@ func (m *makeFile) include(f file, guards []string) {
 		return
 	}
 	m.read[f.name] = true
+	if m.isJustfile() {
+		m.includeJust(f)
+		return
+	}
 	var current []*target
 	defining := ""
 	for _, line := range logicalLines(f) {
@@ -99,7 +100,7 @@ func (m *makeFile) include(f file, guards []string) {
 		case defining != "":
 			def.value = strings.TrimLeft(text, "@") + "\n"
 			m.variables[defining] = append(m.variables[defining], def)
-		case current != nil && (strings.HasPrefix(line.Text, "\t") || f.isJustfile() && strings.HasPrefix(line.Text, " ")):
+		case current != nil && strings.HasPrefix(line.Text, "\t"):
 			def.value = strings.TrimSpace(line.Text)
 			for _, t := range current {
 				t.add(def)
@@ -149,9 +150,6 @@ func (m *makeFile) assign(def definition, text string) bool {
 	}
 	name := match[2]
 	def.value = match[3]
-	if m.isJustfile() {
-		def.value = strings.Trim(def.value, `"'`)
-	}
 	m.variables[name] = append(m.variables[name], def)
 	if strings.Contains(match[1], "export") || makeSetting.MatchString(name) {
 		def.value = name + "=" + def.value
@@ -180,11 +178,7 @@ func (m *makeFile) rule(def definition, text string) []*target {
 		if strings.HasPrefix(name, ".") {
 			continue
 		}
-		t := m.targets[name]
-		if t == nil {
-			t = &target{Place: def.Place, variables: map[string]definition{}}
-			m.targets[name], m.order = t, append(m.order, name)
-		}
+		t := m.target(name, def.Place)
 		if match := assignment.FindStringSubmatch(rest); match != nil { // a variable for this target alone
 			t.variables[match[2]] = definition{def.Place, match[3], def.guard}
 			def.value = fmt.Sprintf("export %s='%s'", match[2], match[3])
@@ -201,6 +195,14 @@ func (m *makeFile) rule(def definition, text string) []*target {
 		targets = append(targets, t)
 	}
 	return targets
+}
+
+// target returns the one of a name, which is made if this is its first rule.
+func (m *makeFile) target(name string, at signal.Place) *target {
+	if m.targets[name] == nil {
+		m.targets[name], m.order = &target{Place: at, variables: map[string]definition{}}, append(m.order, name)
+	}
+	return m.targets[name]
 }
 
 // expand turns a recipe into shell. A variable becomes all of its values, one
@@ -263,7 +265,7 @@ func (m *makeFile) defaultGoal() string {
 func (m *makeFile) making(name string) *makeFile {
 	var setters []*target
 	for _, other := range m.order {
-		if t := m.targets[other]; len(t.variables) > 0 && (other == name || slices.Contains(m.needs(other), name)) {
+		if t := m.targets[other]; len(t.variables) > 0 && (other == name || !m.isJustfile() && slices.Contains(m.needs(other), name)) {
 			setters = append(setters, t)
 		}
 	}
@@ -301,6 +303,10 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 		used := make(map[string]bool)
 		expanded := strings.TrimSpace(m.expand(line.value, used))
 		command := strings.TrimLeft(expanded, "@-+ ")
+		opts := opts
+		if strings.HasPrefix(command, "#!") { // a script of just, which has only its own options
+			opts.Errexit, opts.Pipefail, opts.Chore = false, false, shell.NamesChore(name) && !opts.Check
+		}
 		// Make's own functions are not shell.
 		s, err := shell.ParseOrSplit(signal.Place{File: line.File, Line: line.Line, Text: command}, opts)
 		if err != nil {
@@ -340,12 +346,13 @@ func (m *makeFile) isCheck(name string, open []string) bool {
 	return slices.ContainsFunc(m.needs(name), func(need string) bool { return m.isCheck(need, append(open, name)) })
 }
 
-// mainMakefile returns the Makefile that includes f, or else f.
+// mainMakefile returns the Makefile or the justfile that includes f, or else f.
 func mainMakefile(f file) *makeFile {
 	for dir := path.Dir(f.name); ; dir = path.Dir(dir) {
-		name := path.Join(dir, "Makefile")
-		if m := parseMakefile(file{f.tree, name, f.tree.Read(name)}); name != f.name && m.read[f.name] {
-			return m
+		for _, names := range [][]string{makefiles, justfiles} {
+			if m := parseMakefile(f.first(dir, names)); m.name != f.name && m.read[f.name] {
+				return m
+			}
 		}
 		if dir == "." {
 			return parseMakefile(f)

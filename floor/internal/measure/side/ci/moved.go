@@ -35,6 +35,11 @@ func (f file) task(tool, name string) (s shell.Script) {
 	switch tool {
 	case "make":
 		return parseMakefile(f.first(".", makefiles)).withNeeds(name, nil)
+	case "docker":
+		s, _ = f.first(".", []string{"Dockerfile"}).dockerChecks(name) // what does not parse covers nothing
+		return slices.DeleteFunc(s, func(stmt shell.Statement) bool { return strings.HasSuffix(stmt.Guard, notBuilt) })
+	case "just":
+		return parseMakefile(f.first(".", justfiles)).withNeeds(name, nil)
 	case "task":
 		return f.taskOfTaskfile(name, nil)
 	case "":
@@ -105,7 +110,9 @@ func movesWithinJobs(before, after file, checks shell.Script) bool {
 		ran := func(name string) bool {
 			return slices.ContainsFunc(was[name], func(other shell.Statement) bool { return other.Place == check.Place })
 		}
-		return !slices.ContainsFunc(jobs, ran) || slices.ContainsFunc(jobs, func(name string) bool { return times(now()[name]) < times(was[name]) })
+		return !slices.ContainsFunc(jobs, ran) || slices.ContainsFunc(jobs, func(name string) bool {
+			return times(now()[name]) < times(was[name]) || ran(name) && times(now()[name]) == 0
+		})
 	})
 }
 

@@ -155,6 +155,14 @@ func (n *node) list() []*node {
 	return []*node{n}
 }
 
+// scalars returns the texts of a list.
+func (n *node) scalars() (all []string) {
+	for _, item := range n.list() {
+		all = append(all, item.scalar)
+	}
+	return all
+}
+
 // keys returns the keys of any of the nodes, sorted.
 func keys(nodes ...*node) []string {
 	var all []string

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"regexp"
@@ -17,6 +18,7 @@ const gitlab = ".gitlab-ci.yml"
 
 var (
 	lefthookFiles = []string{"lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"}
+	composeFiles  = []string{"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"}
 	lefthookLocal = strings.NewReplacer("lefthook.", "lefthook-local.")
 )
 
@@ -25,13 +27,30 @@ func (f file) whole() string {
 	if ext := path.Ext(f.name); ext != ".yml" && ext != ".yaml" {
 		return ""
 	}
-	for _, name := range append([]string{gitlab}, lefthookFiles...) {
+	for _, name := range slices.Concat([]string{gitlab}, lefthookFiles, composeFiles) {
 		main, parts := file{f.tree, name, f.tree.Read(name)}, make(map[string]bool)
 		if root, _ := main.withParts(parts); root != nil && parts[f.name] { // what does not parse has no parts
 			return name
 		}
 	}
 	return ""
+}
+
+// formatByUse returns the format of a file whose name tells none, but that the main Makefile or Taskfile includes.
+func (f file) formatByUse() format {
+	base := []byte(path.Base(f.name))
+	if main := f.first(".", makefiles); bytes.Contains(main.data, base) && parseMakefile(main).read[f.name] {
+		return makefile
+	}
+	if main := f.first(".", taskfiles); bytes.Contains(main.data, base) {
+		root, _ := parseYAML(main) // what does not parse includes nothing
+		for _, key := range keys(root.get("includes")) {
+			if entry := root.get("includes").get(key); path.Clean(cmp.Or(entry.get("taskfile"), entry).scalar) == f.name {
+				return pipeline
+			}
+		}
+	}
+	return other
 }
 
 // withParts returns the document of a pipeline with those that are merged into it, which it adds to parts.
@@ -58,6 +77,8 @@ func (f file) withParts(parts map[string]bool) (*node, error) {
 		for _, name := range lefthookFiles {
 			root = merged(root, read(lefthookLocal.Replace(name)))
 		}
+	case slices.Contains(composeFiles, f.name):
+		root = merged(root, read(strings.TrimSuffix(f.name, path.Ext(f.name))+".override.{yml,yaml}"))
 	case f.name == gitlab || parts[f.name]:
 		var below *node
 		for _, entry := range root.get("include").list() {

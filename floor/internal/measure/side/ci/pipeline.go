@@ -58,6 +58,9 @@ func (r *runner) script(holder *node, key string) shell.Script {
 	}
 	var all shell.Script
 	commands := holder.get(key).list()
+	if n := holder.get(key); n != nil && n.items != nil && key == "command" && strings.Contains(path.Base(r.name), "compose") { // the words of one
+		commands = []*node{n.text(strings.Join(holder.get(key).scalars(), " "))}
+	}
 	for i, n := range commands {
 		text := expression.ReplaceAllStringFunc(n.scalar, func(e string) string {
 			return "${X" + notInName.ReplaceAllString(strings.ReplaceAll(e, " ", ""), "_") + "}"

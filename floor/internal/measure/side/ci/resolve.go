@@ -93,8 +93,8 @@ func (f file) inlineCalls(workflow, other *node) {
 	isPlain := func(root *node) bool { return root.get("env") == nil && root.get("defaults") == nil }
 	for _, name := range keys(workflow.get("jobs")) {
 		job := workflow.get("jobs").get(name)
-		callee := called(job, "needs", "permissions", "secrets")
-		if names := keys(callee.get("jobs")); len(names) == 1 && isPlain(callee) && isPlain(workflow) {
+		callee := called(job, "if", "needs", "permissions", "secrets")
+		if names := keys(callee.get("jobs")); len(names) == 1 && isPlain(callee) && isPlain(workflow) && (job.get("if") == nil || callee.get("jobs").get(names[0]).get("if") == nil) {
 			job.take("uses")
 			maps.Copy(job.fields, callee.get("jobs").get(names[0]).fields)
 		}
@@ -152,7 +152,7 @@ var toolVariable = regexp.MustCompile(`(?i)^(c?go|ci$|gh_|github_|runner_|make|b
 func (f file) isUnread(variable string) bool {
 	reads := regexp.MustCompile(`\$\{?` + regexp.QuoteMeta(variable) + `\b|\$env:` + regexp.QuoteMeta(variable))
 	return (!toolVariable.MatchString(variable) || strings.HasSuffix(variable, "_VERSION")) && !f.isReadByCode(variable) && !slices.ContainsFunc(f.tree.Files(), func(name string) bool {
-		return formatOf(name, nil) == pipeline && reads.Match(f.tree.Read(name))
+		return strings.HasSuffix(name, "ml") && (formatOf(name, nil) == pipeline || file{f.tree, name, nil}.formatByUse() == pipeline) && reads.Match(f.tree.Read(name))
 	})
 }
 

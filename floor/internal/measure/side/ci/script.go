@@ -19,17 +19,18 @@ func (f file) script(sort format) (shell.Script, error) {
 		opts.Lookup, opts.Library = f.lookupFor(opts.Check || opts.Inline), f.library
 		return shell.Parse(signal.Place{File: f.name, Line: 1, Text: f.text()}, opts)
 	}
-	return f.dockerChecks()
+	return f.dockerChecks("")
 }
 
 var (
-	inTestFolder = regexp.MustCompile(`(^|/)(tests?|e2e|integration)/[^/]+$`)
-	saysFailure  = regexp.MustCompile(`\bFAIL|(?i)\b(expect(ed|_\w+)|assert\w*)\b`)
+	inTestFolder  = regexp.MustCompile(`(^|/)(tests?|e2e|integration)/[^/]+$`)
+	inCheckFolder = regexp.MustCompile(`(^|/)(checks|verify|lint)/[^/]+$`)
+	saysFailure   = regexp.MustCompile(`\bFAIL|(?i)\b(expect(ed|_\w+)|assert\w*)\b`)
 )
 
-// isTestScript reports whether a script is named as a check, or stands among the tests and gives a verdict.
+// isTestScript reports whether a script or its folder is named as a check, or it stands among the tests and gives a verdict.
 func (f file) isTestScript() bool {
-	return shell.NamesCheck(path.Base(f.name)) || inTestFolder.MatchString(f.name) && saysFailure.Match(f.data)
+	return shell.NamesCheck(path.Base(f.name)) || inCheckFolder.MatchString(f.name) || inTestFolder.MatchString(f.name) && saysFailure.Match(f.data)
 }
 
 func compareScripts(l *signal.List, before, after file, sort format, changesCode func() bool) error {

@@ -19,7 +19,7 @@ var (
 	// A filter narrows by being there, and widens as it grows.
 	filters    = regexp.MustCompile(`^(branches|tags|paths|types|files)$`)
 	exclusions = regexp.MustCompile(`^(.*-ignore|exclude|except)$`)
-	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires|depends|ports)$`)
+	lists      = regexp.MustCompile(`^(jobs|stages|deps|include|schedule|go|os|arch|needs|requires|depends|ports|volumes|for|default_stages)$`)
 )
 
 // setting compares the values of a key that bears on a check.
@@ -42,6 +42,7 @@ func (d pipelineDiff) setting(key string, b, a *node) {
 				d.setting(name, cmp.Or(b.get(name), d.after.defaultOfMake(name)), a.get(name))
 			}
 		}
+	case key == "includes" && !slices.ContainsFunc(keys(b), func(name string) bool { return b.get(name).String() != a.get(name).String() }): // of Task, each under a name of its own
 	case key == "on":
 		d.triggers(b, a)
 	case key == "matrix":
@@ -242,12 +243,9 @@ func (d pipelineDiff) triggers(b, a *node) {
 	}
 }
 
-func events(on *node) (names []string) {
+func events(on *node) []string {
 	if on.isMapping() {
 		return keys(on)
 	}
-	for _, item := range on.list() {
-		names = append(names, item.scalar)
-	}
-	return names
+	return on.scalars()
 }

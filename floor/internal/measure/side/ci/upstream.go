@@ -11,11 +11,11 @@ import (
 
 // A job or an action that runs no check may yet decide whether one runs, or how.
 
-// decidesForChecks reports whether a job with a check runs only if another's outputs say so.
+// decidesForChecks reports whether a job with a check takes its condition or its matrix from another's outputs.
 func (d pipelineDiff) decidesForChecks(name string) bool {
 	jobs := d.root.get("jobs")
 	return slices.ContainsFunc(keys(jobs), func(key string) bool {
-		return strings.Contains(jobs.get(key).get("if").String(), "needs."+name+".outputs") && d.before.hasCheck(jobs.get(key))
+		return strings.Contains(jobs.get(key).only("if", "strategy").String(), "needs."+name+".outputs") && d.before.hasCheck(jobs.get(key))
 	})
 }
 
@@ -35,12 +35,16 @@ func (d pipelineDiff) switchboard(b, a *node) {
 		return nil
 	}
 	was, now := filters(b), filters(a)
-	patterns := func(n *node) []string { return pathPattern.FindAllString(n.String(), -1) }
-	isNegated := func(pattern string) bool { return strings.Contains(pattern, "!") }
-	if slices.ContainsFunc(signal.Missing(patterns(was), patterns(now)), func(pattern string) bool { return !isNegated(pattern) }) ||
-		slices.ContainsFunc(signal.Missing(patterns(now), patterns(was)), isNegated) {
+	if watchesLess(was.String(), now.String()) {
 		d.Add(signal.ScopeNarrowed, "the checks run for fewer changes", was.place("filters"), now.place("filters"))
 	}
+}
+
+// watchesLess reports whether a text of filters for paths loses a pattern, or gains one that is negated.
+func watchesLess(was, now string) bool {
+	b, a := pathPattern.FindAllString(was, -1), pathPattern.FindAllString(now, -1)
+	isNegated := func(pattern string) bool { return strings.Contains(pattern, "!") }
+	return slices.ContainsFunc(signal.Missing(b, a), func(pattern string) bool { return !isNegated(pattern) }) || slices.ContainsFunc(signal.Missing(a, b), isNegated)
 }
 
 // withoutIDs returns an output of a job with the steps that it asks known by what they run, whatever their ids.

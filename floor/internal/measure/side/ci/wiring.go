@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixfloor/fixfloor/floor/internal/measure/side/program"
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
@@ -110,23 +109,4 @@ func stepByID(job *node, id string) *node {
 		return steps[i]
 	}
 	return nil
-}
-
-// decidingWorkflow returns a workflow in which a script gives the outputs by which checks start, or "".
-func (f file) decidingWorkflow() string {
-	for _, r := range f.workflows() {
-		if !program.ContainsAny(r.data, f.name) {
-			continue
-		}
-		root, _ := r.parse() // what does not parse starts nothing
-		d := pipelineDiff{before: r, root: root}
-		for _, key := range keys(root.get("jobs")) {
-			job := root.get("jobs").get(key)
-			runsScript := func(term []string) bool { return strings.Contains(stepByID(job, term[1]).get("run").String(), f.name) }
-			if slices.ContainsFunc(stepTerm.FindAllStringSubmatch(job.get("outputs").String(), -1), runsScript) && d.decidesForChecks(key) {
-				return r.name
-			}
-		}
-	}
-	return ""
 }

@@ -14,6 +14,7 @@ var (
 	// and scripts.
 	checkWords = regexp.MustCompile(`(?i)(^|[^a-z])((unit|go|e2e|smoke)?tests?|testing|(go)?lint(ers?|ing)?|(go)?vet|(type)?checks?|verify|validate|cover|coverage|e2e|fuzz|race|audit|vuln(check)?|security|presubmit|conformance|smoke|acceptance)($|[^a-z])`)
 	goCommand  = regexp.MustCompile(`(?i)^(go(\.exe|[0-9.]+|tip)?|\$.*go.*)$`)
+	targetFlag = regexp.MustCompile(`--target[= ](\S+)`)
 	scriptFile = regexp.MustCompile(`\.(sh|bash|py|ps1|bat)$`)
 	// checkInputs match what a command must not touch if it is to be harmless.
 	checkInputs = regexp.MustCompile(`(?i)test|\.go\b|golden|golangci|lint|staticcheck|go\.(mod|work)|makefile|GITHUB_(ENV|PATH)`)
@@ -55,6 +56,9 @@ func runsCheck(words []string, lookup Lookup) bool {
 			}
 		case strings.HasPrefix(word, "--exit-code-from"): // of docker compose, which then fails with a container of tests
 			return true
+		case name == "docker" && slices.Contains(rest[:min(len(rest), 2)], "build"):
+			stage := targetFlag.FindStringSubmatch(strings.Join(rest, " "))
+			return stage != nil && NamesCheck(stage[1])
 		case name == "goveralls": // it runs the tests unless it is handed their profile
 			return !strings.Contains(strings.Join(rest, " "), "-coverprofile")
 		case name == "gofmt" || name == "goimports" || name == "gofumpt":

@@ -83,16 +83,20 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 		switch {
 		case a.tampers() && after.runsToolAfter(a): // be it in a script that is a check by its name
 			why = "a new command may bear on a check"
-		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInUnusedFunction(all), a.onlyReports(all), after.endsHarmlessly(a, before):
+		case a.quits && a.function() == "" && after[after.indexOf(a)+1:].HasCheck():
+			kind, why = signal.TestSkipped, endsEarly
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInUnusedFunction(all), a.onlyReports(all), a.onlyReports(after), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
-			kind, why = signal.TestSkipped, "the script can now end before its checks have their say"
+			kind, why = signal.TestSkipped, endsEarly
 		case kind == signal.CheckEdited:
 			why = "a new command may bear on a check"
 		}
 		l.Add(kind, why, signal.Place{}, a.Place)
 	}
 }
+
+const endsEarly = "the script can now end before its checks have their say"
 
 func (s Script) runsToolAfter(stmt Statement) bool {
 	return slices.ContainsFunc(s[s.indexOf(stmt)+1:], func(later Statement) bool { return later.runsTool })
@@ -183,19 +187,21 @@ func (s Statement) isInUnusedFunction(other Script) bool {
 	})
 }
 
-// onlyReports reports whether s calls an old function that does no more than print and
-// count, or fail, as pass and fail do in a script of tests.
+// onlyReports reports whether s calls a function of a script that does no more than print, count,
+// ask for a tool or fail, as pass and fail do in a script of tests.
 func (s Statement) onlyReports(old Script) bool {
 	body := slices.DeleteFunc(slices.Clone(old), func(b Statement) bool {
 		return len(s.words) == 0 || b.function() != s.words[0]
 	})
 	return len(body) > 0 && !slices.ContainsFunc(body, func(b Statement) bool {
 		command := strings.Join(b.words, " ")
-		return !b.harmless && !prints(b.words) && !b.failsScript() && !counts.MatchString(command)
+		return !b.harmless && !prints(b.words) && !b.failsScript() && !counts.MatchString(command) && (!b.givesUp || !asksForTool.MatchString(command))
 	})
 }
 
 var counts = regexp.MustCompile(`^\w+=\$\(\(.*\+ ?1\)\)$|^\(\(\w+\+\+\)\)|^\w+=1$|^local `)
+
+var asksForTool = regexp.MustCompile(`^command -v \S+( [12&]*> ?(/dev/null|&1))* \|\| \S+$`)
 
 // retries reports whether a loop of the script ends at its first success.
 func (s Script) retries() bool {

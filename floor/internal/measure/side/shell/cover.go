@@ -180,7 +180,7 @@ func holdsPackages(outer, inner string) bool {
 }
 
 var (
-	effortName  = regexp.MustCompile(`(?i)^-*(count|fuzz_?time|benchtime)$|^\w*(min_?cover|cover\w*_(min|threshold))\w*$`)
+	effortName  = regexp.MustCompile(`(?i)^-*(count|fuzz_?time|benchtime)$|^\w*(min_?cover|cover\w*_(min|floor|threshold))\w*$`)
 	timeoutName = regexp.MustCompile(`(?i)timeout(-minutes)?$`)
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/fixfloor/fixfloor/floor/internal/measure/side/signal"
 )
 
-// Tasks gives the commands that a tool knows by a name, or nil. The tool is "make", "task", a package
-// manager of JavaScript, or "" for the path of a script.
+// Tasks gives the commands that a tool knows by a name, or nil. The tool is "make", "just", "task", a package
+// manager of JavaScript, "docker" for a stage, or "" for the path of a script.
 type Tasks func(tool, name string) Script
 
 // Expand returns the checks of s. A command that only runs tasks by their names is
@@ -85,15 +85,19 @@ func (s Statement) tasks() (environment []string, tool string, names []string) {
 	if start < 0 {
 		return nil, "", nil
 	}
+	if command := strings.Join(s.words, " "); s.words[start] == "docker" && targetFlag.MatchString(command) { // all else that it says bears on the stage
+		return strings.Fields(targetFlag.ReplaceAllString(command, "")), "docker", targetFlag.FindStringSubmatch(command)[1:]
+	}
 	environment = s.words[:start]
 	if len(s.words) == start+2 && (s.words[start] == "bash" || s.words[start] == "sh") {
 		start++
 	}
 	tool = strings.ToLower(program(s.words[start]))
-	names = slices.DeleteFunc(slices.Clone(s.words[start+1:]), func(word string) bool { return word == "-s" || word == "run" && tool != "make" })
+	names = slices.DeleteFunc(slices.Clone(s.words[start+1:]), func(word string) bool { return word == "-s" || word == "run" && tool != "make" && tool != "just" })
 	switch {
 	case slices.ContainsFunc(names, func(word string) bool { return word[0] == '-' || strings.ContainsAny(word, "=|&;$") }):
-	case slices.Contains([]string{"make", "task", "npm", "pnpm", "yarn"}, tool):
+	case tool == "just" && len(names) > 1: // the rest may be arguments
+	case slices.Contains([]string{"make", "just", "task", "npm", "pnpm", "yarn"}, tool):
 		return environment, tool, names
 	case len(names) == 0 && scriptFile.MatchString(tool):
 		return environment, "", s.words[start : start+1]

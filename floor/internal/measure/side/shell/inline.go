@@ -37,7 +37,7 @@ func (s Script) markInline() {
 	for i, stmt := range s {
 		computed = append(computed, stmt.assigns...)
 		command := strings.Join(stmt.words, " ")
-		fails := failingExit.MatchString(command) || stmt.givesUp || assertion.MatchString(command) && !stmt.Ignored && !strings.Contains(command, "&&")
+		fails := failingExit.MatchString(command) || stmt.givesUp || (assertion.MatchString(command) || strings.Contains(command, " | diff ")) && !stmt.Ignored && !strings.Contains(command, "&&")
 		looks := inspects.MatchString(text(stmt)) || slices.ContainsFunc(stmt.reads, func(name string) bool { return slices.Contains(computed, name) })
 		s[i].inline = fails && looks && !precondition.MatchString(text(stmt))
 	}

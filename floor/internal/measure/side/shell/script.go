@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -33,6 +32,7 @@ type Statement struct {
 	inline   bool // see [Script.HasInlineCheck]
 	harmless bool
 	sourced  bool
+	quits    bool     // it calls one that may end the script with success
 	givesUp  bool     // it calls a function that reports a failure, and exits
 	exits    bool     // it has an exit or a return
 	bailsOut bool     // it ends in "|| exit 0"
@@ -60,24 +60,22 @@ func Parse(at signal.Place, opts Options) (Script, error) {
 	if first, _, _ := strings.Cut(at.Text, "\n"); strings.HasPrefix(first, "#!") {
 		opts.set(strings.Fields(first))
 	}
-	p := &parser{Options: opts, places: make(map[*syntax.Stmt]signal.Place), checking: make(map[string]bool), givingUp: make(map[string]bool)}
+	p := &parser{Options: opts, places: make(map[*syntax.Stmt]signal.Place), functions: make(map[string]function)}
 	stmts, err := p.read(at)
 	if err != nil {
 		return nil, err
 	}
 	stmts = p.withoutUnused(p.withoutRedeclared(stmts))
 	for _, s := range stmts {
-		if f, ok := s.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && p.holdsCheck(f.Body) {
-			p.checking[f.Name.Value] = true
-		} else if ok && f.Name != nil {
-			body, isBlock := f.Body.Cmd.(*syntax.Block)
-			p.givingUp[f.Name.Value] = isBlock && p.givesUp(body.Stmts)
+		if name := declared(s); name != "" {
+			p.functions[name] = p.sortOf(s.Cmd.(*syntax.FuncDecl).Body)
 		}
 		if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 {
 			p.assignments = append(p.assignments, call.Assigns...)
 		}
 	}
 	p.list(stmts, "", true)
+	p.script.markAnswers()
 	if opts.Check && !p.script.HasCheck() {
 		for i := range p.script {
 			p.script[i].check = !p.script[i].harmless && p.script[i].assigns == nil
@@ -142,8 +140,7 @@ type parser struct {
 	opened      []string                      // the script's own file, and then those that it sources
 	places      map[*syntax.Stmt]signal.Place // the text that each top statement is in
 	at          signal.Place                  // and that of the one at hand
-	checking    map[string]bool               // the functions that run a check
-	givingUp    map[string]bool               // and those that only report a failure, and exit
+	functions   map[string]function
 	assignments []*syntax.Assign
 	folder      string
 	script      Script
@@ -224,48 +221,6 @@ func (p *parser) stmt(s *syntax.Stmt, guard string, last bool) {
 	}
 }
 
-// insistedOn returns the check whose failure a statement only remarks on and passes on, or nil:
-//
-//	if ! go vet ./...; then echo "see above"; exit 1; fi    go vet ./... || exit 1
-func (p *parser) insistedOn(s *syntax.Stmt) (check *syntax.Stmt) {
-	var onFailure []*syntax.Stmt
-	switch cmd := s.Cmd.(type) {
-	case *syntax.IfClause:
-		if len(cmd.Cond) == 1 && cmd.Cond[0].Negated && cmd.Else == nil {
-			check, onFailure = new(*cmd.Cond[0]), cmd.Then
-			check.Negated, check.Position = false, check.Cmd.Pos()
-		}
-	case *syntax.BinaryCmd:
-		if block, ok := cmd.Y.Cmd.(*syntax.Block); cmd.Op == syntax.OrStmt && ok {
-			check, onFailure = cmd.X, block.Stmts
-		} else if cmd.Op == syntax.OrStmt {
-			check, onFailure = cmd.X, []*syntax.Stmt{cmd.Y}
-		}
-	}
-	if !p.givesUp(onFailure) || !p.holdsCheck(check) {
-		return nil
-	}
-	return check
-}
-
-// givesUp reports whether some statements only print, and end the script with a bad status.
-func (p *parser) givesUp(stmts []*syntax.Stmt) bool {
-	for i, s := range stmts {
-		call, ok := s.Cmd.(*syntax.CallExpr)
-		switch {
-		case !ok || s.Background || len(call.Args) == 0 || strings.Contains(canonical(call), "$(") || strings.Contains(canonical(call), "`"):
-			return false
-		case i == len(stmts)-1:
-			return badExit.MatchString(canonical(call)) || p.givingUp[call.Args[0].Lit()]
-		case call.Args[0].Lit() != "echo" && call.Args[0].Lit() != "printf":
-			return false
-		}
-	}
-	return false
-}
-
-var badExit = regexp.MustCompile(`^exit [1-9]\d?$`)
-
 // isChain reports whether s is commands joined by &&, none of which is there only to decide whether the next runs.
 func isChain(s *syntax.Stmt) bool {
 	cmd, ok := s.Cmd.(*syntax.BinaryCmd)
@@ -282,6 +237,9 @@ func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header [
 	p.list(stmts, guard, last)
 	for i := first; i < len(p.script); i++ {
 		for _, s := range header {
+			if _, isLoop := s.Cmd.(*syntax.ForClause); isLoop && listsFaults.MatchString(canonical(s)) {
+				p.script[i].check, p.script[i].harmless = true, false
+			}
 			p.script[i].reads = append(p.script[i].reads, reads(s)...)
 		}
 	}
@@ -304,6 +262,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last && !keepsListing.MatchString(text)
 	stmt.words, stmt.bailsOut = fields(core), strings.HasSuffix(canonical(s), "|| exit 0")
+	stmt.words = p.withoutMessage(core, stmt.words)
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
 	}
@@ -312,8 +271,9 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
 			isAside := len(n.Args) > 0 && n.Args[0].Lit() == "cd" && isSubshell // the script stays where it is
-			stmt.harmless = stmt.harmless && (harmless(words(n)) || isAside)
-			stmt.givesUp = stmt.givesUp || len(n.Args) > 0 && p.givingUp[n.Args[0].Lit()]
+			stmt.harmless = stmt.harmless && (harmless(words(n)) || isAside || p.called(n) == printing)
+			stmt.quits = stmt.quits || p.mayQuit(n)
+			stmt.givesUp = stmt.givesUp || p.called(n) == givingUp
 			stmt.exits = stmt.exits || core.End().After(n.Pos()) && len(n.Args) > 0 && (n.Args[0].Lit() == "exit" || n.Args[0].Lit() == "return")
 		case *syntax.Redirect:
 			stmt.harmless = stmt.harmless && (n.Op == syntax.Hdoc || !checkInputs.MatchString(canonical(n.Word)) || exportsIdly(text))
@@ -345,6 +305,9 @@ func exportsIdly(command string) bool {
 // keepsListing matches bad=$(gofmt -l .), where the verdict is in the output and not in the status.
 var keepsListing = regexp.MustCompile(`^\w+="?\$\((gofmt|gofumpt|goimports) `)
 
+// listsFaults matches the head of a loop over that output.
+var listsFaults = regexp.MustCompile(`\b(gofmt|gofumpt|goimports) (-s )?-l\b`)
+
 // namedFolder matches the end of a path, unless that is a variable or "..", as in the ways back to the root.
 var namedFolder = regexp.MustCompile(`(^|["'/])\w[\w.-]*/?["']?$`)
 
@@ -365,7 +328,7 @@ func (p *parser) unwrap(s *syntax.Stmt) (core *syntax.Stmt, ignored bool) {
 	call, _ := cmd.Y.Cmd.(*syntax.CallExpr)
 	switch cmd.Op {
 	case syntax.OrStmt:
-		if call != nil && (harmless(words(call)) || canonical(call) == "exit 0") {
+		if call != nil && (harmless(words(call)) || p.called(call) == printing || canonical(call) == "exit 0") {
 			return core, true
 		}
 	case syntax.Pipe, syntax.PipeAll:
@@ -401,7 +364,7 @@ func (p *parser) holdsCheck(n syntax.Node) (found bool) {
 	syntax.Walk(n, func(n syntax.Node) bool {
 		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 			w := p.expand(words(call))
-			found = found || runsCheck(w, p.Lookup) || len(w) > 0 && p.checking[w[0]]
+			found = found || runsCheck(w, p.Lookup) || len(w) > 0 && p.functions[w[0]] == checking
 		}
 		return !found
 	})
@@ -416,74 +379,4 @@ func (p *parser) expand(words []string) []string {
 		}
 	}
 	return words
-}
-
-// words returns a command's words without quotes. A quoted phrase is split, so
-// that the command in sh -c "go test" is seen.
-func words(call *syntax.CallExpr) []string {
-	var all []string
-	for _, arg := range call.Args {
-		all = append(all, split(arg)...)
-	}
-	return all
-}
-
-// fields returns the words of a statement as they are written. The brackets of a subshell are words of their own.
-func fields(s *syntax.Stmt) []string {
-	text := canonical(s)
-	for n := range syntax.Preorder(s) {
-		if _, ok := n.(*syntax.Subshell); ok {
-			whole := canonical(n)
-			text = strings.ReplaceAll(text, whole, "( "+strings.TrimSuffix(whole[1:], ")")+" )")
-		}
-	}
-	return strings.Fields(text)
-}
-
-var unquote = strings.NewReplacer(`"`, "", `'`, "")
-
-func split(word *syntax.Word) []string { return strings.Fields(unquote.Replace(canonical(word))) }
-
-func reads(root syntax.Node) (names []string) {
-	for n := range syntax.Preorder(root) {
-		switch n := n.(type) {
-		case *syntax.ParamExp:
-			if n.Param != nil {
-				names = append(names, n.Param.Value)
-			}
-		case *syntax.Assign: // export NAME
-			if n.Naked && n.Name != nil {
-				names = append(names, n.Name.Value)
-			}
-		case *syntax.BinaryArithm: // where a bare word is a variable
-			for _, x := range []syntax.ArithmExpr{n.X, n.Y} {
-				if word, ok := x.(*syntax.Word); ok {
-					names = append(names, word.Lit())
-				}
-			}
-		}
-	}
-	return names
-}
-
-// printers spares each word a printer of its own, with its buffer.
-var printers = sync.Pool{New: func() any { return syntax.NewPrinter(syntax.SingleLine(true)) }}
-
-// quotedVariable matches a word that shellcheck has had put in quotes.
-var quotedVariable = regexp.MustCompile(`(^|[\s(=])"(\$\w+|\$\{\w+\})"([\s);]|$)`)
-
-// canonical prints n on one line, without comments, and without quotes around a variable.
-func canonical(n syntax.Node) string {
-	if lit, ok := n.(*syntax.Lit); ok {
-		return lit.Value
-	}
-	var b strings.Builder
-	printer := printers.Get().(*syntax.Printer)
-	defer printers.Put(printer)
-	_ = printer.Print(&b, n) // a Builder takes every write
-	text := strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "\\\n", " ")), " ")
-	for range 2 { // two in a row share a space
-		text = quotedVariable.ReplaceAllString(text, "$1$2$3")
-	}
-	return text
 }

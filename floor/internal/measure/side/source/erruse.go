@@ -141,9 +141,10 @@ func (e edit) sourceOf(d *program.Decl, n ast.Node, stack []ast.Node) string {
 		if lit, ok := functionAround(d, stack).(*ast.FuncLit); ok {
 			signature = lit.Type
 		}
-		// A function that only says what sort of error it has passes none on.
+		// A function that only says what sort of error it has passes none on. Nor does one that its callers take for a log.
 		sorts := signature.Results.NumFields() == 1 && endsWith(signature, "bool")
-		if !sorts && astutil.Within(n, signature.Params) && d.Info.Defs[n] != nil && d.IsError(n) {
+		logs := functionAround(d, stack) == d.Node && isNamedAsLog(d)
+		if !sorts && !logs && astutil.Within(n, signature.Params) && d.Info.Defs[n] != nil && d.IsError(n) {
 			return aParameter
 		}
 	}

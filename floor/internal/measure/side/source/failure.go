@@ -50,8 +50,6 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 		return false
 	case name == "net/http.Header.Set", name == "net/http.Header.Add": // only the status says that a request has failed
 		return true
-	case callee.Path == d.Package.Path && strings.EqualFold(callee.Base(), "print") && len(call.Args) > 2 && forwardingCall(d) == call: // how it gives its results
-		return false
 	case strings.HasPrefix(callee.Name, "Fprint"):
 		return !isResponse(d, call.Args[0])
 	case strings.HasPrefix(name, "strings.Builder.Write"): // as Fprint to one is
@@ -60,6 +58,11 @@ func isLog(d *program.Decl, call *ast.CallExpr) bool {
 		return d.Names(call, program.Ref{Path: "os", Name: "Stderr"}) || d.Names(call, program.Ref{Path: "os", Name: "Stdout"})
 	}
 	return callee.Path != d.Package.Path && purity.IsLogger(callee.Path) || logName.MatchString(calledName(call))
+}
+
+// isNamedAsLog reports whether all that callers expect of a function is that it prints.
+func isNamedAsLog(d *program.Decl) bool {
+	return d.Func != nil && d.Func.Type.Results == nil && logName.MatchString(d.Ident.Name)
 }
 
 // printsToWriter reports whether a print goes to a writer that the function is handed, which may be a file.

@@ -39,7 +39,7 @@ func (e edit) stub() bool {
 		if e.readsNewConstants() || isConstructor(e.Before) && isConstructor(e.After) {
 			return false
 		}
-		if signature.Results.NumFields() == 0 && !named && onlyLogs(e.Before, old) && len(live) > 0 {
+		if signature.Results.NumFields() == 0 && !named && (onlyLogs(e.Before, old) || isNamedAsLog(e.Before)) && len(live) > 0 {
 			return false // that was all its work
 		}
 		if returnsOnlyError(e.After, live) && !mentionsTodo(e.After) && len(live) == len(body.List) {
