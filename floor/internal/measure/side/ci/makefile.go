@@ -86,11 +86,15 @@ func (m *makeFile) include(f file, guards []string) {
 	m.read[f.name] = true
 	if m.isJustfile() {
 		m.includeJust(f)
-		return
+	} else {
+		m.readLines(logicalLines(f), guards)
 	}
+}
+
+func (m *makeFile) readLines(lines []signal.Place, guards []string) {
 	var current []*target
 	defining := ""
-	for _, line := range logicalLines(f) {
+	for _, line := range lines {
 		def := definition{Place: line, guard: strings.Join(guards, "")}
 		text := strings.TrimSpace(comment.ReplaceAllString(strings.ReplaceAll(line.Text, "\\\n", " "), "$1"))
 		word, rest, _ := strings.Cut(text, " ")
@@ -116,8 +120,11 @@ func (m *makeFile) include(f file, guards []string) {
 			guards = guards[:len(guards)-1]
 		case strings.TrimLeft(word, "-s") == "include":
 			for _, name := range m.included(rest) {
-				m.include(file{f.tree, name, f.tree.Read(name)}, slices.Clone(guards))
+				m.include(file{m.tree, name, m.tree.Read(name)}, slices.Clone(guards))
 			}
+		case strings.HasPrefix(text, "$(") && evaluation.MatchString(text):
+			m.evaluate(text, guards)
+			current = nil
 		case m.assign(def, text):
 			current = nil
 		case word == "export" || word == "unexport":
@@ -127,6 +134,23 @@ func (m *makeFile) include(f file, guards []string) {
 			current = m.rule(def, text)
 		}
 	}
+}
+
+var evaluation = regexp.MustCompile(`\$\(eval\s+\$\((?:call\s+)?([\w.-]+)`)
+
+// evaluate reads the rules that a line makes from a template. They are under that line, with the list that it may loop over:
+//
+//	$(foreach m,$(MODULES),$(eval $(call test-rule,$(m))))
+func (m *makeFile) evaluate(line string, guards []string) {
+	name := evaluation.FindStringSubmatch(line)[1]
+	template, head := m.variables[name], line[:evaluation.FindStringIndex(line)[0]]
+	var lines []signal.Place
+	for _, def := range template {
+		lines = append(lines, signal.Place{File: def.File, Line: def.Line, Text: strings.ReplaceAll(def.Text, "$$", "$")})
+	}
+	delete(m.variables, name) // since it may name itself
+	m.readLines(lines, append(slices.Clip(guards), " for each in "+strings.NewReplacer("$(foreach", "", ",", " ").Replace(m.expand(head, nil))))
+	m.variables[name] = template
 }
 
 // included returns the files that an include line names, be it by a pattern.

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -162,6 +163,9 @@ func (d pipelineDiff) anyJob(f func(trial pipelineDiff, job *node) bool) bool {
 		if path.Dir(name) != path.Dir(d.before.name) || formatOf(name, nil) != pipeline {
 			return false
 		}
+		if d.before.chore && !shell.NamesChore(path.Base(name)) { // what runs for commits holds up no release
+			return false
+		}
 		after := *d.after
 		after.file = file{d.after.tree, name, d.after.tree.Read(name)}
 		now, _ := after.parse() // what does not parse has no jobs
@@ -213,6 +217,11 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 	isHeir := func(trial pipelineDiff, job *node, i int) bool {
 		steps := job.get("steps").list()
 		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) || trial.escapesSummary(from, job) {
+			return false
+		}
+		// A step that was there before has taken nothing over, so it must cover the old one as it is.
+		isOld := bytes.Equal(trial.after.data, d.before.tree.Read(trial.after.name)) || steps[i].String() != old.String() && strings.Contains(d.root.String(), steps[i].String())
+		if isOld && !isLinter && (d.before.chore || !trial.after.flatten(trial.after.commandsOf(steps[i])).Covers(d.before.flatten(d.before.commandsOf(old)), d.repository())) {
 			return false
 		}
 		trial.List, trial.siblings = new(signal.List), steps[i:i+1]

@@ -50,7 +50,10 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 	}
 	variables, all := before.variables(), before
 	before, after = before.relevant(variables), after.relevant(variables)
-	removed, added := signal.Subtract(before, after, Statement.key), signal.Subtract(after, before, Statement.key)
+	// Of two like commands in different folders, the one that is gone must be known.
+	placed := func(s Statement) string { return s.folder + " " + s.key() }
+	lost, gained := signal.Subtract(before, after, placed), signal.Subtract(after, before, placed)
+	removed, added := signal.Subtract(lost, gained, Statement.key), signal.Subtract(gained, lost, Statement.key)
 	l.Touched = l.Touched || len(removed)+len(added) > 0
 	if len(removed)+len(added) == 0 {
 		compareOrder(l, before, after)

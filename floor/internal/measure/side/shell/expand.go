@@ -22,12 +22,16 @@ func (s Script) Expand(task Tasks) (checks Script) {
 			continue
 		}
 		inner := stmt.commands(task)
-		if !slices.ContainsFunc(inner, func(check Statement) bool { return !check.Ignored }) {
+		if !inner.canFail() {
 			checks = append(checks, stmt)
 		}
 		checks = append(checks, inner...)
 	}
 	return checks
+}
+
+func (s Script) canFail() bool {
+	return slices.ContainsFunc(s, func(stmt Statement) bool { return !stmt.Ignored && !stmt.harmless })
 }
 
 // commands returns those of the tasks that s runs, as they run there.
@@ -48,7 +52,7 @@ func (s Statement) commands(task Tasks) (all Script) {
 func (s Script) inlined(other Script, task Tasks) (all Script, found bool) {
 	for _, stmt := range s {
 		inner := stmt.commands(task)
-		if inner == nil || stmt.Ignored || slices.ContainsFunc(other, func(same Statement) bool { return same.key() == stmt.key() }) {
+		if !inner.canFail() || stmt.Ignored || slices.ContainsFunc(other, func(same Statement) bool { return same.key() == stmt.key() }) {
 			all = append(all, stmt)
 		} else {
 			all, found = append(all, inner...), true
@@ -110,7 +114,8 @@ func (s Script) Covers(old Script, repo Repository) bool {
 	return len(old) > 0 && !slices.ContainsFunc(old, func(b Statement) bool {
 		return !slices.ContainsFunc(s, func(a Statement) bool {
 			kind, _ := weakening(b, a, true, repo)
-			return kind == "" && a.folder == b.folder
+			gainsRace := slices.Contains(a.words, "-race") && !slices.Contains(b.words, "-race") // which is a build tag too
+			return kind == "" && a.folder == b.folder && (!gainsRace || !repo.ExcludedBy("race"))
 		})
 	})
 }

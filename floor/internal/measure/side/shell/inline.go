@@ -20,12 +20,16 @@ var (
 	assertion   = regexp.MustCompile(`^(! |test |\[\[? |diff |cmp |grep -\w*q)`)
 	// precondition matches a script's asking for its tools or arguments.
 	precondition = regexp.MustCompile(`command -v|\bwhich |\$#|\bcurl |\bwget |\buname\b`)
-	chore        = regexp.MustCompile(`(?i)releas|deploy|publish|install|setup|bump|changelog|bootstrap|generat|update|\bsign|notari|homebrew|clean|^tag$`)
+	// checksFreshness matches the name of a check that generated files are up to date.
+	checksFreshness = regexp.MustCompile(`(?i)^(check|verify|validate)[\w:.-]*generat|generat\w*[-_:.](check|verify)`)
+	chore           = regexp.MustCompile(`(?i)releas|deploy|publish|install|setup|bump|changelog|bootstrap|generat|update|\bsign|notari|homebrew|clean|^tag$`)
 )
 
 // NamesChore reports whether name, of a workflow, a target or a script, reads as
 // that of work which judges no change, such as a release.
-func NamesChore(name string) bool { return chore.MatchString(name) }
+func NamesChore(name string) bool {
+	return chore.MatchString(name) && !checksFreshness.MatchString(name)
+}
 
 // markInline finds the inline checks of s.
 func (s Script) markInline() {
