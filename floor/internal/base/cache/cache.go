@@ -21,7 +21,8 @@ import (
 // A Cache is a folder of entries. The nil Cache stores nothing.
 type Cache struct {
 	dir  string
-	salt Key // identifies the program, whose every change may change a result
+	salt Key   // identifies the program, whose every change may change a result
+	room int64 // the bytes that [Cache.Trim] leaves
 }
 
 // Default returns the cache in $FIXFLOOR_CACHE, or else in the user's cache
@@ -43,7 +44,7 @@ func Open(dir string) *Cache {
 	if err != nil {
 		return nil
 	}
-	c := &Cache{dir: dir}
+	c := &Cache{dir: dir, room: 1 << 30}
 	if c.salt, err = c.program(); err != nil {
 		return nil
 	}
@@ -94,7 +95,9 @@ func Put[T any](c *Cache, key Key, value T) {
 		return
 	}
 	data := encode(make([]byte, crc32.Size, 4096), value)
-	binary.BigEndian.PutUint32(data, checksum(key, data[crc32.Size:]))
+	sum := checksum(key, data[crc32.Size:])
+	binary.BigEndian.PutUint32(data, sum)
+	c.noteGrowth(sum, len(data))
 	_ = disk.Replace(c.path(key), data, 0o600) // a full or read-only disk only costs time
 }
 

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,8 +85,21 @@ func TestTrim(t *testing.T) {
 	if !exists(c.path(older)) || !exists(c.path(used)) || exists(c.path(stale)) || !exists(foreign) {
 		t.Error("Trim must remove the stale entry and nothing else")
 	}
-	c.trim(time.Time{}, 2500)
+	c.trim(time.Time{}, 5*blockSize/2)
 	if !exists(c.path(fresh)) || exists(c.path(older)) {
 		t.Error("over its size, the least recently used entry must go first")
+	}
+}
+
+func TestBusyCacheKeepsToItsSize(t *testing.T) {
+	const fits = 20
+	c := Open(t.TempDir())
+	c.room = fits * blockSize
+	for run := range 50 * fits {
+		Put(c, Sum(fmt.Append(nil, run)), run)
+		c.Trim()
+	}
+	if entries, _ := filepath.Glob(filepath.Join(c.dir, "??", "*")); len(entries) < fits || len(entries) > 5*fits {
+		t.Errorf("%d entries are left, where %d fit", len(entries), fits)
 	}
 }
