@@ -279,6 +279,10 @@ func (d pipelineDiff) mapping(b, a *node) {
 			d.commands(b, a, key)
 		case slices.Contains(stepKeys, key) || slices.Contains(commandKeys, key) && !was.isMapping():
 			d.steps(key, was, now)
+		case key == "if" && d.before.chore && b.get("run") != nil && d.before.hasCheck(b): // it bears on the check alone, and not on when to release
+			strict := d
+			strict.before = &runner{file: d.before.file}
+			strict.setting(key, was, now)
 		case key == "needs" && d.onlyReorders(b, a):
 		case key == "with" && isAside(b) && isAside(a), key == "with" && fetchesOther(b) != "" && fetchesOther(b) == fetchesOther(a):
 		case key == "with" && action(b) == "codecov/codecov-action" && action(a) == action(b): // the rest says what to upload
