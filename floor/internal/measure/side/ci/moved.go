@@ -148,12 +148,21 @@ func (d pipelineDiff) contextOf(step *node) shell.Context {
 		for _, other := range d.siblings {
 			differs := func(key string) bool { return other.get(key).String() != step.get(key).String() }
 			limits := func(key string) bool { return other.get(key) != nil && differs(key) }
-			if !differs("env") && !differs("working-directory") && !limits("if") && !limits("continue-on-error") {
+			if !d.wereTwins(step, other) && !differs("env") && !differs("working-directory") && !limits("if") && !limits("continue-on-error") {
 				pool = append(pool, d.after.commandsOf(other)...)
 			}
 		}
 		return pool
 	})
+}
+
+// wereTwins reports whether the old job ran the commands of one of its steps twice, and another step has them still.
+// What happens in between is then why.
+func (d pipelineDiff) wereTwins(old, other *node) bool {
+	isSame := func(step *node) bool {
+		return step.only("run", "env", "if", "working-directory").String() == old.only("run", "env", "if", "working-directory").String()
+	}
+	return old.get("run") != nil && isSame(other) && slices.ContainsFunc(d.jobOf(old).get("steps").list(), func(step *node) bool { return step != old && isSame(step) })
 }
 
 // anyJob reports whether f is true of a job, in a workflow that runs for all the
@@ -216,7 +225,7 @@ func (d pipelineDiff) movedToJob(old *node) bool {
 	isLinter := checkAction.MatchString(action(old))
 	isHeir := func(trial pipelineDiff, job *node, i int) bool {
 		steps := job.get("steps").list()
-		if action(steps[i]) != action(old) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) || trial.escapesSummary(from, job) {
+		if action(steps[i]) != action(old) || d.wereTwins(old, steps[i]) || !trial.after.hasCheck(steps[i]) || !isLinter && trial.ranBeside(job, from) || trial.escapesSummary(from, job) {
 			return false
 		}
 		// A step that was there before has taken nothing over, so it must cover the old one as it is.

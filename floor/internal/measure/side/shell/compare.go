@@ -60,9 +60,11 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 	}
 	for _, b := range removed {
 		i := closest(b, added)
+		// A command is given twice for what happens in between, so its twin does not do its work.
+		stillRuns := func() bool { return (before.count(b) < 2 || after.count(b) == 0) && ctx.StillRuns(Script{b}) }
 		switch {
 		case i >= 0:
-			if kind, why := weakening(b, added[i], after.retries(), ctx.Repository); kind != "" && !all.raisesFloor(b, added[i]) && !ctx.StillRuns(Script{b}) {
+			if kind, why := weakening(b, added[i], after.retries(), ctx.Repository); kind != "" && !all.raisesFloor(b, added[i]) && !stillRuns() {
 				l.Add(kind, why, b.Place, added[i].Place)
 				if ctx.MayFollow && onlyTextsChange(b, added[i]) {
 					l.Signals[len(l.Signals)-1].Kind = string(signal.ExpectationChanged)
@@ -70,7 +72,7 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 				}
 			}
 			added = slices.Delete(added, i, i+1)
-		case b.sourced && b.isInUnusedFunction(after), ctx.StillRuns(Script{b}), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):
+		case b.sourced && b.isInUnusedFunction(after), stillRuns(), b.Guard != "" && slices.Equal(b.words, []string{"exit", "0"}):
 		case b.check && (!b.inline || !b.exits):
 			l.Add(signal.TestRemoved, "a check no longer runs", b.Place, signal.Place{})
 		case b.exits && !b.failsScript(): // an early success is gone
@@ -103,6 +105,11 @@ const endsEarly = "the script can now end before its checks have their say"
 
 func (s Script) runsToolAfter(stmt Statement) bool {
 	return slices.ContainsFunc(s[s.indexOf(stmt)+1:], func(later Statement) bool { return later.runsTool })
+}
+
+// count returns how many statements have the words of one.
+func (s Script) count(stmt Statement) int {
+	return len(slices.DeleteFunc(slices.Clone(s), func(other Statement) bool { return !slices.Equal(other.words, stmt.words) }))
 }
 
 func (s Script) indexOf(stmt Statement) int {
