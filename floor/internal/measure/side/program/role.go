@@ -243,7 +243,7 @@ func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
 	name := f.Callee(call).Base()
 	switch f.Role(call) {
 	case Other: // the usage of a flag of the tests
-		if f.Callee(call).Path == "flag" && len(call.Args) > 2 && name != "Func" && name != "BoolFunc" && f.Imports("testing") {
+		if f.Callee(call).String() == "flag."+name && len(call.Args) > 2 && !strings.HasSuffix(name, "Func") && f.Imports("testing") {
 			return call.Args[len(call.Args)-1:]
 		}
 	case Fail, Log:

@@ -52,7 +52,7 @@ func (s Statement) commands(task Tasks) (all Script) {
 func (s Script) inlined(other Script, task Tasks) (all Script, found bool) {
 	for _, stmt := range s {
 		inner := stmt.commands(task)
-		if !inner.canFail() || stmt.Ignored || slices.ContainsFunc(other, func(same Statement) bool { return same.key() == stmt.key() }) {
+		if inner == nil || inner.HasCheck() && !inner.canFail() || stmt.Ignored || slices.ContainsFunc(other, func(same Statement) bool { return same.key() == stmt.key() }) {
 			all = append(all, stmt)
 		} else {
 			all, found = append(all, inner...), true
