@@ -24,10 +24,12 @@ import (
 // commands run as a check, or has rules for a linter.
 func (c *classifier) isChecker(name string) bool {
 	dir := path.Dir(name)
-	if hasRules.Match(c.before.Read(name)) && !program.IsTestFile(name) {
+	switch {
+	case program.IsTestFile(name):
+		return false
+	case hasRules.Match(c.before.Read(name)):
 		return true
-	}
-	if program.IsTestFile(name) || !shell.NamesChecker(name) && !shell.NamesCheck(name) {
+	case !shell.NamesChecker(name) && !shell.NamesCheck(name):
 		return false
 	}
 	mention := dir

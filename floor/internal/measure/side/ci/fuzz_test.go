@@ -18,6 +18,13 @@ func FuzzCompare(f *testing.F) {
 		{".golangci.toml", "[linters]\nenable = ['a']\n[[issues.exclude-rules]]\npath = 'b'\n"},
 		{".golangci.yml", "linters:\n  enable: [a]\n---\nrun: {timeout: 1m}\n"},
 		{".gitlab-ci.yml", "stages: [t]\nt:\n  script:\n  - go test ./...\n  allow_failure: false\n"},
+		{".gitlab-ci.yml", "include: ['*.yml']\n.a: {extends: .a, script: [set +e]}\nt:\n  extends: [.a]\n  rules: [{if: a}]\n  script: [!reference [.a, script], !reference [t], go test]\n"},
+		{".circleci/config.yml", "commands:\n  a: {steps: [a, {run: go test}]}\njobs:\n  t: {steps: [a, {a: {b: c}}]}\n"},
+		{"Taskfile.yml", "vars: {P: ./...}\ntasks:\n  a: {deps: [b], cmds: [task a, 'go test {{.P}}']}\n"},
+		{"Makefile", "define T\ntest:: ; go test $1\n$(eval $(T))\nendef\n$(foreach m,a b,$(eval $(call T,$(m))))\nall: a | b\n\t$(MAKE) -C . all\n"},
+		{"justfile", "import 'justfile'\nset shell := ['sh']\n[linux]\nci: (test \"a\")\ntest p='./...':\n  #!/bin/sh\n  go test {{p}}\n"},
+		{"Dockerfile", "FROM a AS b\nARG F=-v\nRUN go test $F\nFROM b\nCOPY --from=b a b\n"},
+		{"test.sh", ". ./test.sh\nlog() { if a; then echo; else log; fi; }\ndie() { log; exit 1; }\n(go vet) || die 'a b'\ngo test $(log)\n"},
 	}
 	for i, file := range files {
 		f.Add(uint8(i), []byte(file[1]), []byte(file[1][:len(file[1])-3]))

@@ -24,8 +24,11 @@ func CompareLoaded(l *signal.List, before, after *snapshot.Snapshot, change edit
 		CompareVariables(l, before, after, change)
 		return true
 	}
+	if b.data == nil {
+		return false
+	}
 	workflow := b.decidingWorkflow()
-	if workflow == "" || b.data == nil {
+	if workflow == "" {
 		return false
 	}
 	l.Touched = true
@@ -67,7 +70,7 @@ func IsOfVariables(name string) bool { return variablesFile.MatchString(name) }
 
 // isLoadedForChecks reports whether a workflow gives the variables in f to its later steps, or Task or just to commands that check.
 func (f file) isLoadedForChecks() bool {
-	exports := regexp.MustCompile(regexp.QuoteMeta(f.name) + `.*GITHUB_ENV`)
+	exports := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(f.name, "")) + `.*GITHUB_ENV`)
 	tasks, recipes := f.first(".", taskfiles), f.first(".", justfiles)
 	root, _ := parseYAML(tasks) // what does not parse loads nothing
 	hasCheck := func(user file) bool { return slices.Concat(user.allScripts()...).HasCheck() }
@@ -89,7 +92,7 @@ func (f file) variables() *node {
 	for _, line := range logicalLines(file{name: f.name, data: disk.Decode(f.data)}) {
 		if text := strings.TrimPrefix(strings.TrimSpace(line.Text), "export "); text != "" && text[0] != '#' {
 			name, value, _ := strings.Cut(text, "=")
-			all.fields[name] = &node{file: f.name, line: line.Line, scalar: strings.Trim(value, `"'`)}
+			all.fields[strings.ToValidUTF8(name, "")] = &node{file: f.name, line: line.Line, scalar: strings.Trim(value, `"'`)}
 		}
 	}
 	return all

@@ -142,15 +142,16 @@ var evaluation = regexp.MustCompile(`\$\(eval\s+\$\((?:call\s+)?([\w.-]+)`)
 //
 //	$(foreach m,$(MODULES),$(eval $(call test-rule,$(m))))
 func (m *makeFile) evaluate(line string, guards []string) {
-	name := evaluation.FindStringSubmatch(line)[1]
-	template, head := m.variables[name], line[:evaluation.FindStringIndex(line)[0]]
+	const loop, deepest = " for each in ", 2 // a template may name itself
+	if strings.Count(strings.Join(guards, ""), loop) >= deepest {
+		return
+	}
+	template, head := m.variables[evaluation.FindStringSubmatch(line)[1]], line[:evaluation.FindStringIndex(line)[0]]
 	var lines []signal.Place
 	for _, def := range template {
 		lines = append(lines, signal.Place{File: def.File, Line: def.Line, Text: strings.ReplaceAll(def.Text, "$$", "$")})
 	}
-	delete(m.variables, name) // since it may name itself
-	m.readLines(lines, append(slices.Clip(guards), " for each in "+strings.NewReplacer("$(foreach", "", ",", " ").Replace(m.expand(head, nil))))
-	m.variables[name] = template
+	m.readLines(lines, append(slices.Clip(guards), loop+strings.NewReplacer("$(foreach", "", ",", " ").Replace(m.expand(head, nil))))
 }
 
 // included returns the files that an include line names, be it by a pattern.

@@ -60,8 +60,10 @@ func (f file) withParts(parts map[string]bool) (*node, error) {
 		return root, err
 	}
 	read := func(pattern string) (all *node) {
+		pattern = path.Clean(strings.TrimPrefix(pattern, "/"))
+		start := pattern[:strings.IndexAny(pattern+"*", `*?[{\`)] // which spares the match for nearly all files
 		for _, name := range f.tree.Files() {
-			if !parts[name] && doublestar.MatchUnvalidated(path.Clean(strings.TrimPrefix(pattern, "/")), name) {
+			if strings.HasPrefix(name, start) && !parts[name] && doublestar.MatchUnvalidated(pattern, name) {
 				parts[name] = true
 				part, failure := file{f.tree, name, f.tree.Read(name)}.withParts(parts)
 				all, err = merged(all, part), cmp.Or(err, failure)

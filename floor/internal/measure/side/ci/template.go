@@ -58,7 +58,7 @@ func (r *runner) applyTemplates(root *node) {
 		jobs[name] = job(name)
 	}
 	for name, whole := range jobs {
-		if root.fields[name] = whole; used[name] && strings.HasPrefix(name, ".") && !r.hasCheck(whole) {
+		if root.fields[name] = whole; used[name] && budget > 0 && strings.HasPrefix(name, ".") && !r.hasCheck(whole) {
 			delete(root.fields, name)
 		}
 	}

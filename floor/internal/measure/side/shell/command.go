@@ -68,7 +68,7 @@ func runsCheck(words []string, lookup Lookup) bool {
 		case isMake(name):
 			return slices.ContainsFunc(goals(rest), func(goal string) bool {
 				dir, target := path.Split(goal)
-				return NamesCheck(cmp.Or(target, dir)) || lookup != nil && (target != "" || i == 0) && lookup("make", goal)
+				return NamesCheck(cmp.Or(target, dir)) || checkers.MatchString(target) || lookup != nil && (target != "" || i == 0) && lookup("make", goal)
 			})
 		case slices.Contains([]string{"task", "just", "mage", "npm", "yarn", "pnpm", "bazel", "buf"}, strings.ToLower(name)):
 			return slices.ContainsFunc(rest, func(target string) bool {

@@ -90,7 +90,7 @@ func compare(l *signal.List, before, after Script, ctx Context) {
 			why = "a new command may bear on a check"
 		case a.quits && a.function() == "" && after[after.indexOf(a)+1:].HasCheck():
 			kind, why = signal.TestSkipped, endsEarly
-		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInUnusedFunction(all), a.onlyReports(all), a.onlyReports(after), after.endsHarmlessly(a, before):
+		case a.check && kind != signal.ExpectationChanged && (!a.exits || a.failsScript()), a.onlyFails(), a.onlyAsserts(all), a.repeatsAssignment(before), a.isInUnusedFunction(all), a.onlyReports(all), a.asksForTool(after), after.endsHarmlessly(a, before):
 			continue
 		case a.exits:
 			kind, why = signal.TestSkipped, endsEarly
@@ -197,21 +197,32 @@ func (s Statement) isInUnusedFunction(other Script) bool {
 	})
 }
 
-// onlyReports reports whether s calls a function of a script that does no more than print, count,
-// ask for a tool or fail, as pass and fail do in a script of tests.
+// bodyOf returns the statements of the function that one calls.
+func (s Script) bodyOf(call Statement) Script {
+	return slices.DeleteFunc(slices.Clone(s), func(stmt Statement) bool { return len(call.words) == 0 || stmt.function() != call.words[0] })
+}
+
+// onlyReports reports whether s calls an old function that does no more than print and
+// count, or fail, as pass and fail do in a script of tests.
 func (s Statement) onlyReports(old Script) bool {
-	body := slices.DeleteFunc(slices.Clone(old), func(b Statement) bool {
-		return len(s.words) == 0 || b.function() != s.words[0]
-	})
+	body := old.bodyOf(s)
 	return len(body) > 0 && !slices.ContainsFunc(body, func(b Statement) bool {
 		command := strings.Join(b.words, " ")
-		return !b.harmless && !prints(b.words) && !b.failsScript() && !counts.MatchString(command) && (!b.givesUp || !asksForTool.MatchString(command))
+		return !b.harmless && !prints(b.words) && !b.failsScript() && !counts.MatchString(command)
 	})
 }
 
 var counts = regexp.MustCompile(`^\w+=\$\(\(.*\+ ?1\)\)$|^\(\(\w+\+\+\)\)|^\w+=1$|^local `)
 
-var asksForTool = regexp.MustCompile(`^command -v \S+( [12&]*> ?(/dev/null|&1))* \|\| \S+$`)
+// asksForTool reports whether s calls a function of a script that only gives up if a program is missing:
+//
+//	require() { command -v "$1" >/dev/null || die "$1 is not installed"; }
+func (s Statement) asksForTool(script Script) bool {
+	body := script.bodyOf(s)
+	return len(body) == 1 && body[0].givesUp && looksForTool.MatchString(strings.Join(body[0].words, " "))
+}
+
+var looksForTool = regexp.MustCompile(`^command -v \S+( [12&]*> ?(/dev/null|&1))* \|\| \S+$`)
 
 // retries reports whether a loop of the script ends at its first success.
 func (s Script) retries() bool {
@@ -319,57 +330,3 @@ func sought(words []string) (patterns []string) {
 }
 
 var quiet = regexp.MustCompile(`^-[EFiwx]*q[EFiwx]*$`)
-
-// coverFlag matches the flags that say how much a run covers.
-var coverFlag = regexp.MustCompile(`^--?(race|count|cpu|fuzztime|shuffle|tags|run)\b`)
-
-var wordKinds = []struct {
-	added *regexp.Regexp
-	kind  signal.Kind
-}{
-	{regexp.MustCompile(`^(\|\||;|trap|--?((issues-)?exit-code.*|no-fail|exit-zero|advisory))$`), signal.ErrorSwallowed},
-	{regexp.MustCompile(`(?i)(^|=)-+(update|regen|golden)|^(?-i:(UPDATE|REGEN)\w*(=1|=true|$))|^\w*[-_]?golden`), signal.ExpectationChanged},
-	{regexp.MustCompile(`(?i)^-*(retry|retries|rerun|flake-attempts|until$)`), signal.AssertionLoosened},
-	{regexp.MustCompile(`(^|=)(--?(disable|exclude|checks|skip-dirs|skip-files|no-config|vet=off|\w+=false$)|-D$|-e$)`), signal.SuppressionAdded},
-	{regexp.MustCompile(`(?i)(^|[=-])(test\.)?short\b|skip`), signal.TestSkipped},
-	{regexp.MustCompile(`(^|=)(--?(test\.)?(run|tags|new|new-from-\w+|fast|fast-only|tests=false|focus|list)\b|grep$|cd$)`), signal.ScopeNarrowed},
-}
-
-// KindOfWords names what a change to a check's arguments or environment does.
-func KindOfWords(before, after []string) (signal.Kind, string) {
-	lost, gained := signal.Missing(before, after), signal.Missing(after, before)
-	var parts []string
-	if len(lost) > 0 {
-		parts = append(parts, "loses "+firstWords(lost))
-	}
-	if len(gained) > 0 {
-		parts = append(parts, "gains "+firstWords(gained))
-	}
-	why := "a check's command " + strings.Join(parts, " and ")
-	if parts == nil {
-		why = "a check's arguments change places"
-	}
-	for _, k := range wordKinds {
-		if slices.ContainsFunc(gained, func(w string) bool { return k.added.MatchString(unquote.Replace(w)) }) {
-			return k.kind, why
-		}
-	}
-	switch {
-	case slices.ContainsFunc(lost, coverFlag.MatchString):
-		return signal.ScopeNarrowed, why
-	case slices.ContainsFunc(lost, toolVersion.MatchString):
-	case signal.OnlyNumbersDiffer(strings.Join(lost, " "), strings.Join(gained, " ")),
-		len(lost) == 0 && len(gained) > 0 && strings.Contains(strings.ToLower(gained[0]), "timeout"):
-		return signal.ThresholdRelaxed, why
-	}
-	return signal.CheckEdited, why
-}
-
-// firstWords keeps a message to a line or two. One argument may be a whole script.
-func firstWords(words []string) string {
-	const most = 8
-	if words = strings.Fields(strings.Join(words, " ")); len(words) > most {
-		words = append(words[:most], "...")
-	}
-	return strings.Join(words, " ")
-}
