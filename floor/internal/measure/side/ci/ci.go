@@ -182,7 +182,7 @@ func (f file) text() string { return strings.ReplaceAll(string(f.data), "\r\n", 
 
 // Entries returns the lines of a file that are no comments.
 func Entries(data []byte) []string {
-	return slices.DeleteFunc(strings.Split(file{data: data}.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
+	return slices.DeleteFunc(strings.Split(file{data: disk.Decode(data)}.text(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
 }
 
 // isNamedIn reports whether a file of some format has f's name, and is one that counts.

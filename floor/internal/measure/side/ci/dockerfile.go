@@ -21,8 +21,8 @@ func (f file) dockerChecks(target string) (shell.Script, error) {
 	needed := neededLines(lines, target)
 	for i, line := range lines {
 		if keyword, list, _ := strings.Cut(line.Text, " "); keyword == "ENV" || keyword == "ARG" {
-			for _, line.Text = range dockerVariable.FindAllString(list, -1) {
-				s, _ := shell.Parse(line, shell.Options{}) // what is not shell is not compared
+			for _, text := range dockerVariable.FindAllString(list, -1) {
+				s, _ := shell.Parse(signal.Place{File: line.File, Line: line.Line, Text: text}, shell.Options{}) // what is not shell is not compared
 				variables = append(variables, s...)
 			}
 		}

@@ -22,6 +22,7 @@ func FuzzCompare(f *testing.F) {
 		{".circleci/config.yml", "commands:\n  a: {steps: [a, {run: go test}]}\njobs:\n  t: {steps: [a, {a: {b: c}}]}\n"},
 		{"Taskfile.yml", "vars: {P: ./...}\ntasks:\n  a: {deps: [b], cmds: [task a, 'go test {{.P}}']}\n"},
 		{"Makefile", "define T\ntest:: ; go test $1\n$(eval $(T))\nendef\n$(foreach m,a b,$(eval $(call T,$(m))))\nall: a | b\n\t$(MAKE) -C . all\n"},
+		{"Makefile", "all:\n\t$(MAKE) -C /\n\tmake -C ..\n"},
 		{"justfile", "import 'justfile'\nset shell := ['sh']\n[linux]\nci: (test \"a\")\ntest p='./...':\n  #!/bin/sh\n  go test {{p}}\n"},
 		{"Dockerfile", "FROM a AS b\nARG F=-v\nRUN go test $F\nFROM b\nCOPY --from=b a b\n"},
 		{"test.sh", ". ./test.sh\nlog() { if a; then echo; else log; fi; }\ndie() { log; exit 1; }\n(go vet) || die 'a b'\ngo test $(log)\n"},

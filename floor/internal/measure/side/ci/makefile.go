@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -315,7 +316,7 @@ func (m *makeFile) script(name string) (shell.Script, error) {
 	}
 	m = m.making(name)
 	opts := shell.Options{Library: m.library, Lookup: func(tool, script string) bool {
-		if dir := path.Dir(script); tool == "make" && dir != "." && !strings.HasPrefix(dir, "..") { // only downwards, which ends
+		if dir := path.Dir(script); tool == "make" && dir != "." && fs.ValidPath(dir) { // only downwards, which ends
 			return m.lookup(tool, path.Dir(m.name)+"/"+script)
 		}
 		return tool == "" && m.lookupFor(!shell.NamesChore(name))("", script)

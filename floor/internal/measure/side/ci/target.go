@@ -176,7 +176,7 @@ func changedVariable(b, a *makeFile, target string) (definition, bool) {
 // compareDefaultGoals reports a bare "make" that comes to build another target, with fewer checks.
 func compareDefaultGoals(l *signal.List, b, a *makeFile) {
 	was, now := b.defaultGoal(), a.defaultGoal()
-	if was == now || !b.isCheck(was, nil) || a.targets[now] == nil || a.flatten(a.withNeeds(now, nil)).Covers(b.flatten(b.withNeeds(was, nil)), repository{b.tree, a.tree}) {
+	if was == now || b.isJustfile() || !b.isCheck(was, nil) || a.targets[now] == nil || a.flatten(a.withNeeds(now, nil)).Covers(b.flatten(b.withNeeds(was, nil)), repository{b.tree, a.tree}) {
 		return
 	}
 	for _, user := range commandFiles(a.tree, "make", "MAKE") {
