@@ -98,16 +98,16 @@ func (m *makeFile) isStamp(name string) bool {
 
 // CompareShadows reports the checks of the main Makefile that stop running because a new file or folder has their target's name.
 func CompareShadows(l *signal.List, before, after *snapshot.Snapshot, changes []edit.Change) {
-	data, added := before.Read("Makefile"), make(map[string]bool)
+	main, added := file{tree: before}.first(".", makefiles), make(map[string]bool)
 	for _, change := range changes {
-		if name, _, _ := strings.Cut(change.File, "/"); change.Before == nil && bytes.Contains(data, []byte(name+":")) {
+		if name, _, _ := strings.Cut(change.File, "/"); change.Before == nil && bytes.Contains(main.data, []byte(name+":")) {
 			added[name] = true
 		}
 	}
-	if len(added) == 0 || !bytes.Equal(data, after.Read("Makefile")) { // an edited one is compared by itself
+	if len(added) == 0 || !bytes.Equal(main.data, after.Read(main.name)) { // an edited one is compared by itself
 		return
 	}
-	b, a := parseMakefile(file{before, "Makefile", data}), parseMakefile(file{after, "Makefile", data})
+	b, a := parseMakefile(main), parseMakefile(file{after, main.name, main.data})
 	for _, name := range b.order {
 		if added[name] && b.isCheck(name, nil) && a.targets[name] != nil {
 			compareShadow(l, b, a, name)
