@@ -159,10 +159,10 @@ func (d pipelineDiff) contextOf(step *node) shell.Context {
 // wereTwins reports whether the old job ran the commands of one of its steps twice, and another step has them still.
 // What happens in between is then why.
 func (d pipelineDiff) wereTwins(old, other *node) bool {
-	isSame := func(step *node) bool {
-		return step.only("run", "env", "if", "working-directory").String() == old.only("run", "env", "if", "working-directory").String()
-	}
-	return old.get("run") != nil && isSame(other) && slices.ContainsFunc(d.jobOf(old).get("steps").list(), func(step *node) bool { return step != old && isSame(step) })
+	work := func(step *node) string { return step.only("run", "env", "if", "working-directory").String() }
+	own := work(old)
+	return old.get("run") != nil && work(other) == own &&
+		slices.ContainsFunc(d.jobOf(old).get("steps").list(), func(step *node) bool { return step != old && work(step) == own })
 }
 
 // anyJob reports whether f is true of a job, in a workflow that runs for all the

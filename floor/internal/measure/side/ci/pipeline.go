@@ -59,7 +59,7 @@ func (r *runner) script(holder *node, key string) shell.Script {
 	var all shell.Script
 	commands := holder.get(key).list()
 	if n := holder.get(key); n != nil && n.items != nil && key == "command" && strings.Contains(path.Base(r.name), "compose") { // the words of one
-		commands = []*node{n.text(strings.Join(holder.get(key).scalars(), " "))}
+		commands = []*node{n.text(strings.Join(n.scalars(), " "))}
 	}
 	for i, n := range commands {
 		text := expression.ReplaceAllStringFunc(n.scalar, func(e string) string {
@@ -71,11 +71,13 @@ func (r *runner) script(holder *node, key string) shell.Script {
 		}
 		s, err := shell.ParseOrSplit(at, opts) // it may be PowerShell
 		r.err = cmp.Or(r.err, err)
-		if r.name == gitlab && strings.HasPrefix(text, "set ") && !strings.Contains(text, "\n") { // all the commands of a job share one shell
-			opts = opts.Under(text)
-		}
-		for j := range s {
-			s[j].Ignored = s[j].Ignored || r.name == gitlab && !opts.Errexit && i < len(commands)-1
+		if r.name == gitlab { // all the commands of a job share one shell
+			if strings.HasPrefix(text, "set ") && !strings.Contains(text, "\n") {
+				opts = opts.Under(text)
+			}
+			for j := range s {
+				s[j].Ignored = s[j].Ignored || !opts.Errexit && i < len(commands)-1
+			}
 		}
 		all = append(all, s...)
 	}

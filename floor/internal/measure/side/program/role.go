@@ -240,10 +240,11 @@ func TestifyArity(name string) int {
 
 // Messages returns the arguments of a call that only word a report.
 func (f *File) Messages(call *ast.CallExpr) []ast.Expr {
-	name := f.Callee(call).Base()
+	callee := f.Callee(call)
+	name := callee.Base()
 	switch f.Role(call) {
 	case Other: // the usage of a flag of the tests
-		if f.Callee(call).String() == "flag."+name && len(call.Args) > 2 && !strings.HasSuffix(name, "Func") && f.Imports("testing") {
+		if callee == (Ref{Path: "flag", Name: name}) && len(call.Args) > 2 && !strings.HasSuffix(name, "Func") && f.Imports("testing") {
 			return call.Args[len(call.Args)-1:]
 		}
 	case Fail, Log:

@@ -58,10 +58,11 @@ func (p *parser) onlyPrint(stmts []*syntax.Stmt) bool {
 	})
 }
 
-// withoutMessage takes from the words of a statement what it says as it gives up:
+// withoutMessage returns the [fields] of a statement, but for what it says as it gives up:
 //
 //	[ -s cover.out ] || die "no profile"
-func (p *parser) withoutMessage(s *syntax.Stmt, all []string) []string {
+func (p *parser) withoutMessage(s *syntax.Stmt) []string {
+	all := fields(s)
 	if list, ok := s.Cmd.(*syntax.BinaryCmd); ok && list.Op != syntax.Pipe {
 		s = list.Y
 	}

@@ -235,12 +235,14 @@ func isChain(s *syntax.Stmt) bool {
 func (p *parser) guarded(stmts []*syntax.Stmt, guard string, last bool, header []*syntax.Stmt) {
 	first := len(p.script)
 	p.list(stmts, guard, last)
-	for i := first; i < len(p.script); i++ {
-		for _, s := range header {
-			if _, isLoop := s.Cmd.(*syntax.ForClause); isLoop && listsFaults.MatchString(canonical(s)) {
+	for _, s := range header {
+		_, isLoop := s.Cmd.(*syntax.ForClause)
+		overFaults, variables := isLoop && listsFaults.MatchString(canonical(s)), reads(s)
+		for i := first; i < len(p.script); i++ {
+			if overFaults {
 				p.script[i].check, p.script[i].harmless = true, false
 			}
-			p.script[i].reads = append(p.script[i].reads, reads(s)...)
+			p.script[i].reads = append(p.script[i].reads, variables...)
 		}
 	}
 }
@@ -261,8 +263,7 @@ func (p *parser) leaf(s *syntax.Stmt, guard string, last bool) {
 	stmt.runsTool, stmt.harmless = stmt.check, !stmt.check
 	core, ignored := p.unwrap(s)
 	stmt.Ignored = ignored || !p.Errexit && !last && !keepsListing.MatchString(text)
-	stmt.words, stmt.bailsOut = fields(core), strings.HasSuffix(canonical(s), "|| exit 0")
-	stmt.words = p.withoutMessage(core, stmt.words)
+	stmt.words, stmt.bailsOut = p.withoutMessage(core), strings.HasSuffix(canonical(s), "|| exit 0")
 	if stmt.folder = p.folder; len(stmt.words) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, stmt.words[0]) && !stmt.check {
 		p.folder = strings.Trim(namedFolder.FindString(strings.Join(stmt.words[1:], " ")), `"'/`)
 	}
